@@ -1,0 +1,295 @@
+import copy
+import gc
+import math
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from tinygrad_nn import (
+    NumericError,
+    Op,
+    Value,
+    dot,
+    grad,
+    log_softmax,
+    logsumexp,
+    maximum,
+    mean,
+    minimum,
+    ops,
+    softmax,
+)
+
+
+def gradients(fn, *numbers):
+    xs = [Value(x) for x in numbers]
+    fn(*xs).backward()
+    return [x.grad for x in xs]
+
+
+def test_a_long_sum_and_a_million_deep_chain_run_and_are_freed():
+    assert gradients(lambda *xs: sum(xs), *range(1500)) == [1.0] * 1500
+    y = x = Value(1)
+    for _ in range(1_000_000):
+        y = -y
+    y.backward()
+    assert repr(y) == "Value(data=1.0, grad=1.0, op='neg')"
+    del y
+    assert x.grad == 1
+
+
+def test_graphs_hold_no_reference_cycles():
+    gc.collect()
+    x = Value(2)
+    y = dot([x, x.tanh()], [x * x, 3]) ** 2
+    y.backward()
+    grad(y, [x], create_graph=True)
+    del x, y
+    assert gc.collect() == 0
+
+
+def test_leaves_accumulate_and_inner_nodes_show_the_latest_pass():
+    x = Value(3)
+    y = x * x * x
+    y.backward()
+    y.backward()
+    assert (x.grad, y.grad, y.inputs[0].grad) == (54, 1, 3)
+    x.grad = 0
+    y.backward()
+    assert x.grad == 27
+
+
+def test_nothing_is_propagated_from_a_stored_gradient():
+    x = Value(3)
+    h = x * x
+    (2 * h).backward()
+    (3 * h).backward()
+    assert (x.grad, h.grad) == (30, 3)
+
+
+def test_changing_data_after_the_forward_pass_changes_no_derivative():
+    a, b = Value(2), Value(5)
+    y = a * b * b
+    b.data = 100
+    y.backward()
+    assert (a.grad, b.grad) == (25, 20)
+    [slope] = grad(y, [a], create_graph=True)
+    assert (slope.data, grad(slope, [b])) == (25, [10])
+
+
+def test_powers():
+    assert gradients(lambda x, n: x**n, 2, 3) == approx([12, 5.545177444479562])
+    assert gradients(lambda n: 2**n, 3) == approx([5.545177444479562])
+    assert gradients(lambda x: x**2, -3) == [-6]
+    assert gradients(lambda n: 0**n, 2) == [0]
+    assert [gradients(lambda x: x**0, x) for x in (0, 5e-324, -2)] == [[0]] * 3
+    x = Value(0)
+    y = x**0 + x**1 + x**2
+    y.backward()
+    assert (y.data, x.grad) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "compute, message",
+    [
+        (lambda: Value(-2) ** 0.5, "(-2.0) ** 0.5 is undefined"),
+        (lambda: Value(0).log(), "log(0.0) is undefined"),
+        (lambda: 1 / Value(0), "1.0 / 0.0 is undefined"),
+        (lambda: Value(1000).exp(), "exp(1000.0) overflows"),
+        (lambda: Value(1e200) * 1e200, "1e+200 * 1e+200 overflows"),
+        (lambda: Value(1) / math.inf, "1.0 / inf has an operand that is not finite"),
+        (lambda: Value(math.nan), "must be finite, got nan"),
+        (lambda: Value(10**400), "too large"),
+        (lambda: ops.sqrt(-1), "sqrt(-1.0) is undefined"),
+        (lambda: Op("root", lambda x: x**0.5, abs)(Value(-1)), "root(-1.0) is undefined"),
+        (lambda: dot([Value(1e308)] * 9, [9] * 9), "... 11 more) overflows"),
+    ],
+)
+def test_domain_errors_name_the_op_and_its_operands(compute, message):
+    with pytest.raises(NumericError) as error:
+        compute()
+    assert message in str(error.value)
+    assert isinstance(error.value, ArithmeticError)
+
+
+@pytest.mark.parametrize("fn", [Value.relu, Value.step, lambda x: x**0, lambda x: maximum(1, x)])
+def test_a_nan_written_by_hand_does_not_come_out_as_a_number(fn):
+    x = Value(1)
+    x.data = math.nan
+    with pytest.raises(NumericError, match="nan"):
+        fn(x)
+
+
+@pytest.mark.parametrize(
+    "fn, at",
+    [
+        (lambda x: x.sqrt() ** 2, 0),
+        (lambda x: 0 * x**0.5, 0),
+        (lambda x: x.log(), 5e-324),
+        (lambda x: x * 1e200 * 1e200, 1e-300),
+        (lambda x: (-2) ** x, 2),
+        (Op("cbrt", math.cbrt, lambda x: x ** (-2 / 3) / 3), -8),
+    ],
+)
+def test_an_infinite_derivative_raises_and_changes_no_gradient(fn, at):
+    x, before, after = Value(at), Value(1), Value(1)
+    x.grad = 7.0
+    y = before + fn(x) + after
+    with pytest.raises(NumericError, match="infinite or undefined"):
+        y.backward()
+    assert (x.grad, before.grad, after.grad) == (7, 0, 0)
+    with pytest.raises(NumericError, match="infinite or undefined"):
+        grad(y, [x])
+
+
+def test_an_accumulated_gradient_that_overflows_raises():
+    x, other = Value(0), Value(0)
+    y = other + x * 1e308
+    y.backward()
+    with pytest.raises(NumericError, match="accumulated"):
+        y.backward()
+    assert (x.grad, other.grad) == (1e308, 1)
+
+
+def test_the_derivative_of_a_constant_is_never_an_error():
+    x = Value(1)
+    assert grad(x / 1e-200, [x], create_graph=True)[0].data == 1e200
+    n = Value(2)
+    assert grad((-x) ** n + Value(0).sqrt(), [x]) == [2]
+
+
+def test_tails():
+    for fn, low in ((Value.tanh, -1), (Value.sigmoid, 0)):
+        assert [fn(Value(x)).data for x in (-1000, 1000)] == [low, 1]
+        assert gradients(fn, -1000) == gradients(fn, 1000) == [0]
+    assert gradients(Value.tanh, 20) == approx([1.699e-17], rel=1e-3, abs=0)
+    assert gradients(Value.sigmoid, 40) == approx([4.248e-18], rel=1e-3, abs=0)
+    assert gradients(lambda *xs: logsumexp(xs), 1e16, 1e16) == [0.5, 0.5]
+    assert gradients(lambda *xs: logsumexp(xs), 1e308, -1e308) == [1, 0]
+    assert Value(-1000).exp().data == 0
+    assert (Value(49) / 49).data == 1
+
+
+def test_softmax_keeps_small_probabilities_and_their_gradients():
+    tiny = math.exp(-50)
+    close = {"rel": 1e-12, "abs": 0}
+    assert log_softmax([1000, 950]) == approx([-tiny, -50], **close)
+    assert gradients(lambda *xs: log_softmax(xs)[0], 1000, 950) == approx([tiny, -tiny], **close)
+    assert gradients(lambda *xs: softmax(xs)[0], 1000, 950) == approx([tiny, -tiny], **close)
+    assert gradients(lambda *xs: softmax(xs)[0], 1e16, 1e16) == [0.25, -0.25]
+
+
+def test_kinks():
+    for fn, slope in [(Value.relu, 0), (abs, 0), (Value.step, 0), (Value.elu, 1)]:
+        assert gradients(fn, 0) == [slope]
+    assert gradients(lambda x: x.leaky_relu(0.2), 0) == [0.2]
+    assert gradients(ops.leaky_relu, 0) == gradients(Value.leaky_relu, 0) == [0.01]
+    assert gradients(maximum, 1, 1, 0, 1) == [1 / 3, 1 / 3, 0, 1 / 3]
+    assert gradients(lambda *xs: minimum(xs), 1, 1, 2) == [0.5, 0.5, 0]
+    assert [Value(x).step().data for x in (-1, 0, 1e-300)] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.longdouble, np.uint8, np.bool_, bool])
+def test_numpy_scalars_become_python_floats(kind):
+    number, x = kind(1), Value(0.1)
+    written = Value(0)
+    written.data = number
+    for y in (number * x, x * number, x**number, Value(number) * x, written * x):
+        assert type(y.data) is float and y.data == 0.1
+    assert (np.float32(0.1) * Value(3)).data == float(np.float32(0.1)) * 3
+    assert (Value(-3) ** np.int64(2)).data == 9
+
+
+@pytest.mark.parametrize(
+    "thing", ["3", None, 1j, np.complex128(1), np.array([1.0]), np.array(1.0), [1], Value(1)]
+)
+def test_a_value_holds_only_a_real_number(thing):
+    with pytest.raises(TypeError, match="real number"):
+        Value(thing)
+
+
+def test_the_graph_cannot_be_cut_by_accident():
+    for cut in (math.exp, float, lambda x: x + "1"):
+        with pytest.raises(TypeError):
+            cut(Value(1))
+
+
+def test_one_node_for_each_op_typed():
+    a, b = Value(5), Value(3)
+    assert ((a - b).op.name, (a - b).inputs) == ("-", (a, b))
+    assert ((1 - a).inputs, (a + a).inputs, (a / b).op.name) == ((1.0, a), (a, a), "/")
+    assert a.op is None and a.inputs == ()
+    assert not hasattr(a, "__dict__")
+
+
+def test_comparisons_read_data_but_equality_is_identity():
+    a, b = Value(1), Value(1)
+    assert a <= b and a >= b and not a < b and not a > b
+    assert 0 < a < 2 and not Value(0)
+    assert a != b and len({a, b}) == 2
+    assert f"{a:.3f} {a}" == "1.000 Value(data=1.0, grad=0.0)"
+
+
+def test_grad_touches_no_gradient_and_reaches_inner_nodes():
+    x, unused = Value(3), Value(1)
+    h = x * x
+    y = 5 * h
+    assert grad(y, [x, h, y, unused]) == [30, 5, 1, 0]
+    assert (x.grad, h.grad, y.grad) == (0, 0, 0)
+    with pytest.raises(TypeError, match="plain number"):
+        grad(y, [3.0])
+
+
+def test_derivatives_of_any_order():
+    x = Value(2)
+    y, found = x**3, []
+    for _ in range(5):
+        [y] = grad(y, [x], create_graph=True)
+        found.append(y.data)
+    assert found == [12, 12, 6, 0, 0]
+
+
+def test_a_users_op():
+    hypot = Op("hypot", math.hypot, lambda a, b: (a / hypot(a, b), b / hypot(a, b)))
+    assert hypot(3, 4) == 5.0 and repr(hypot) == "Op('hypot')"
+    assert gradients(hypot, 3, 4) == [0.6, 0.8]
+    a = Value(3)
+    assert grad(grad(hypot(a, 4), [a], create_graph=True)[0], [a]) == approx([16 / 125])
+
+
+def test_mistakes_in_a_users_rule_name_the_op():
+    with pytest.raises(TypeError, match=r"derivative of area .* 2 inputs, but gave 1"):
+        gradients(Op("area", lambda a, b: a * b, lambda a, b: b), 1, 2)
+    x = Value(1)
+    with pytest.raises(TypeError, match=r"derivative of sine .* ops\.cos"):
+        grad(Op("sine", math.sin, math.cos)(x), [x], create_graph=True)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_values_and_ops_are_copied(clone):
+    x = Value(2, label="x")
+    x.grad = 3.0
+    assert repr(clone(x)) == "Value(label='x', data=2.0, grad=3.0)"
+    assert clone(x.relu()).op is ops.relu
+    assert clone(Op("sine", math.sin, math.cos))(1) == math.sin(1)
+
+
+def test_functions_refuse_bad_lists():
+    with pytest.raises(ValueError, match="2 and 1"):
+        dot([1, 2], [1])
+    for fn in (mean, maximum, logsumexp, softmax, log_softmax):
+        with pytest.raises(ValueError, match=f"{fn.__name__} needs at least one"):
+            fn([])
+    with pytest.raises(TypeError, match="mean takes a list"):
+        mean(Value(1))
+
+
+def test_importing_the_package_loads_no_extra():
+    program = "import sys, tinygrad_nn; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "tinygrad_nn.engine" in loaded
+    assert not {"numpy", "matplotlib", "hypothesis", "llvmlite"} & set(loaded)

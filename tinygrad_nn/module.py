@@ -1,0 +1,95 @@
+"""Module: the base of every model. It finds a model's parameters and names them."""
+
+from abc import ABCMeta
+from collections import deque
+from collections.abc import Iterator, Mapping, Set
+from typing import Any
+
+from .engine import Value
+
+_SHORT_NAMES = {"layers": "L", "neurons": "n"}
+
+
+class _PathLabel(str):
+    """A label such as "L0.n1.w0", which grows when its module joins a larger one."""
+
+
+class _LabelsParameters(ABCMeta):
+    """Once a model is built, label each parameter that the user has not, after where it lives."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        module = super().__call__(*args, **kwargs)
+        for path, part in _parts(module):
+            if isinstance(part, Value) and (not part.label or isinstance(part.label, _PathLabel)):
+                part.label = _PathLabel(path)
+        return module
+
+
+class Module(metaclass=_LabelsParameters):
+    """Subclass it, keep Values and other Modules in attributes, and define `__call__`.
+
+    >>> class Line(Module):
+    ...     def __init__(self):
+    ...         self.slope, self.offset = Value(1.0), Value(0.0)
+    ...     def __call__(self, x):
+    ...         return self.slope * x[0] + self.offset
+    >>> [p.label for p in Line().parameters()]
+    ['slope', 'offset']
+    """
+
+    def __call__(self, x: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x)")
+
+    def parameters(self) -> list[Value]:
+        """List the leaf Values in attributes, lists, tuples and dicts, once each, in order."""
+        found: list[Value] = []
+        for _, part in _parts(self, ask_modules=True):
+            found += [part] if isinstance(part, Value) else part.parameters()
+        return list(dict.fromkeys(found))
+
+    def zero_grad(self) -> None:
+        """Clear the parameters' gradients, which otherwise add up from pass to pass."""
+        for parameter in self.parameters():
+            parameter.grad = 0.0
+
+
+def _parts(root: Module, ask_modules: bool = False) -> Iterator[tuple[str, Value | Module]]:
+    """Yield each leaf inside `root` with its path.
+
+    With `ask_modules`, an inner module that has its own parameters() is yielded whole.
+    """
+    seen: dict[int, object] = {}  # holds each part, so that no id is used twice
+    stack: list[tuple[str, Any]] = [("", root)]
+    while stack:
+        path, part = stack.pop()
+        if id(part) in seen:
+            continue
+        seen[id(part)] = part
+        if isinstance(part, Value):
+            if part.op is None:
+                yield path, part
+        elif ask_modules and part is not root and _lists_its_own(part):
+            yield path, part
+        else:
+            stack += reversed(_children(path, part))
+
+
+def _lists_its_own(part: object) -> bool:
+    return isinstance(part, Module) and type(part).parameters is not Module.parameters
+
+
+def _children(path: str, part: Any) -> list[tuple[str, Any]]:
+    if getattr(getattr(part, "dtype", None), "kind", "") == "O":  # a NumPy array of Values
+        part = part.tolist()
+    if isinstance(part, list | tuple | deque):
+        stem = f"{path}." if path[-1].isdigit() else path
+        return [(f"{stem}{i}", x) for i, x in enumerate(part) if not isinstance(x, float | int)]
+    if isinstance(part, Module):
+        slots = [name for kind in type(part).__mro__ for name in vars(kind).get("__slots__", ())]
+        part = {name: getattr(part, name, None) for name in [*vars(part), *slots]}
+    if isinstance(part, Mapping):
+        stem = f"{path}." if path else ""
+        return [(f"{stem}{_SHORT_NAMES.get(key, key)}", x) for key, x in part.items()]
+    if isinstance(part, Set) and any(isinstance(x, Value | Module) for x in part):
+        raise TypeError(f"{path} is a set, which has no fixed order: keep parameters in a list")
+    return []
