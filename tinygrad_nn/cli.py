@@ -1,0 +1,92 @@
+"""The tinygrad-nn command."""
+
+import argparse
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from .engine import Value
+from .formula import MAX_LENGTH, FormulaError, build
+from .ops import NumericError
+from .viz.graph import draw
+from .viz.names import printable
+from .viz.picture import IMAGE_FORMATS
+
+EXAMPLE = ["z = w*x + b; y = tanh(z)", "w=-3", "x=2", "b=6.88"]
+FORMATS = (*IMAGE_FORMATS, "dot", "gv")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {printable(message)}\n")
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="tinygrad-nn",
+        allow_abbrev=False,
+        description="Differentiate a formula, and show how. With no formula, run an example.",
+        epilog='example: tinygrad-nn "h = relu(w*x); loss = (h - y)^2" w=2 x=3 y=5 -o graph.svg',
+    )
+    add = parser.add_argument
+    add("formula", nargs="?", help=f"statements separated by ; (at most {MAX_LENGTH} characters)")
+    add("settings", nargs="*", metavar="name=number", help="a value for each variable")
+    add("-o", "--output", metavar="FILE", help=f"write a file: .{', .'.join(FORMATS)}")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_intermixed_args(map(_shield, sys.argv[1:] if argv is None else argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _run(options)
+    except BrokenPipeError:  # as in `| head`; Python would complain again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (FormulaError, NumericError, OSError, RuntimeError) as error:
+        parser.error(str(error))
+
+
+def _shield(argument: str) -> str:
+    """Put a space before a formula's leading minus, so that it is not taken for an option."""
+    is_option = re.fullmatch(r"-[oh]|--[a-z]{2,}(=.*)?|--", argument)
+    return f" {argument}" if argument.startswith("-") and not is_option else argument
+
+
+def _run(options: argparse.Namespace) -> int:
+    formula, *settings = (
+        EXAMPLE if options.formula is None else [options.formula, *options.settings]
+    )
+    root, variables = build(formula, settings)
+    root.backward()
+    if options.output is not None:
+        _write(root, Path(options.output).expanduser())
+
+    if options.formula is None:
+        print(f'Example: tinygrad-nn "{formula}" {" ".join(settings)}\n')
+    print(f"{root.label} = {root.data:.10g}")
+    for variable in variables:
+        print(f"{variable.label}.grad = {variable.grad:.10g}")
+    if options.output is not None:
+        print(f"\nWrote {options.output}")
+    sys.stdout.flush()
+    return 0
+
+
+def _write(root: Value, path: Path) -> None:
+    format = path.suffix[1:].lower()
+    if format not in FORMATS:
+        raise OSError(f"cannot write {path}: its name must end in .{', .'.join(FORMATS)}")
+    content = draw(root).pipe(format) if format in IMAGE_FORMATS else draw(root).source.encode()
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Ways to watch a graph: steps, words, pictures, the player and plots."""

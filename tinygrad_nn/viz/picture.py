@@ -1,0 +1,130 @@
+"""A Graphviz graph that renders without Graphviz on the system, and safe text to put in it."""
+
+import html
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import graphviz
+
+from .names import printable
+
+# Blue and vermilion stay distinct under every common form of colour blindness.
+POSITIVE, NEGATIVE, NEUTRAL = "#0072b2", "#d55e00", "#9aa3ad"
+INK, FAINT_INK = "#1c2430", "#56616e"
+FONT = "Helvetica,Arial,sans-serif"
+IMAGE_FORMATS = ("svg", "png", "pdf")
+
+# pygraphviz runs in a child process: that keeps its warnings off stderr, and lets us stop it.
+_BUNDLED_GRAPHVIZ = """
+import sys, pygraphviz
+graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
+sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog=sys.argv[2]))
+"""
+
+FileName = str | os.PathLike[str]
+
+
+def escape(text: object, tooltip: bool = False) -> str:
+    """Make any text safe in an HTML-like label, or in a tooltip, whose \\ is unescaped twice."""
+    return html.escape(printable(text)).replace("\\", "\\" * (4 if tooltip else 2))
+
+
+def styled(text: object, colour: str = INK, size: float = 12, bold: bool = False) -> str:
+    """One run of plain text for an HTML-like label."""
+    inner = escape(text) or " "  # Graphviz refuses an empty element
+    inner = f"<b>{inner}</b>" if bold else inner
+    return f'<font color="{colour}" point-size="{size}">{inner}</font>'
+
+
+def stacked(*rows: str) -> str:
+    """An HTML-like label of centred rows, leaving out the empty ones."""
+    cells = "".join(f"<tr><td>{row}</td></tr>" for row in rows if row)
+    return f'<<table border="0" cellspacing="0" cellpadding="1">{cells}</table>>'
+
+
+def sign_colour(x: float) -> str:
+    return POSITIVE if x > 0 else NEGATIVE if x < 0 else NEUTRAL
+
+
+class Picture(graphviz.Digraph):  # type: ignore[misc]
+    """A graphviz.Digraph, laid out by `dot` where that is on PATH, and else by pygraphviz."""
+
+    time_limit: float = 120  # seconds
+
+    def pipe(
+        self, format: str | None = None, *, encoding: str | None = None, **options: Any
+    ) -> Any:
+        """Return the picture as bytes, or as text if given an `encoding`."""
+        format, engine = format or self.format, options.get("engine") or self.engine
+        command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine]
+        if dot := shutil.which("dot"):
+            command = [dot, f"-T{format}", f"-K{engine}"]
+        source = self.source
+        if format == "png":  # sharp enough for a slide; on an SVG, dpi would crop the picture
+            source = source.replace("{", "{ dpi=144;", 1)
+        try:
+            done = subprocess.run(
+                command, input=source.encode(), capture_output=True, timeout=self.time_limit
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(
+                f"Graphviz needed over {self.time_limit} s for this picture: lower max_nodes"
+            ) from None
+        # On a malformed label pygraphviz prints an error, yet succeeds.
+        if done.returncode or b"Error:" in done.stderr:
+            raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}")
+        return done.stdout.decode(encoding) if encoding else done.stdout
+
+    def save(
+        self, filename: FileName | None = None, directory: FileName | None = None, **options: Any
+    ) -> str:
+        """Write an image if the name ends in .svg, .png or .pdf, and else the DOT text."""
+        if _ending(filename) in IMAGE_FORMATS:
+            return self.render(filename, directory)
+        return str(super().save(filename, directory=directory, **options))
+
+    def render(
+        self,
+        filename: FileName | None = None,
+        directory: FileName | None = None,
+        view: bool = False,
+        cleanup: bool = False,
+        format: str | None = None,
+        *,
+        outfile: FileName | None = None,
+        **options: Any,
+    ) -> str:
+        """Write the image and return its path. No DOT file is left behind, whatever `cleanup` is.
+
+        The format is `format`, else the name's ending, else self.format.
+        """
+        name = os.fspath(outfile or filename or self.filename)
+        ending = _ending(name)
+        format = format or (ending if outfile or ending in IMAGE_FORMATS else self.format)
+        if not outfile and ending != format:
+            name += f".{format}"
+        image = self.pipe(format, **options)
+        path = Path(directory or self.directory, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(image)
+        if view:
+            graphviz.view(path)
+        return str(path)
+
+
+def _ending(filename: FileName | None) -> str:
+    return Path(filename or "").suffix[1:].lower()
+
+
+def blank_picture(**graph_attributes: str) -> Picture:
+    text = {"fontname": FONT, "fontcolor": INK}
+    return Picture(
+        format="svg",
+        graph_attr={"rankdir": "LR", "bgcolor": "white", "pad": "0.2", **text, **graph_attributes},
+        node_attr=text,
+        edge_attr=text,
+    )
