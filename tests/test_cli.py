@@ -1,4 +1,6 @@
+import io
 import math
+import os
 import subprocess
 import sys
 
@@ -86,10 +88,30 @@ def test_a_mistake_gets_one_line_that_names_it(capsys, arguments, cause):
 
 @pytest.mark.parametrize(
     "name, start",
-    [("g.svg", b"<?xml"), ("g.PNG", b"\x89PNG"), ("g.pdf", b"%PDF"), ("g.dot", b"digraph")],
+    [
+        ("g.html", b"<!DOCTYPE"),
+        ("g.svg", b"<?xml"),
+        ("g.PNG", b"\x89PNG"),
+        ("g.pdf", b"%PDF"),
+        ("g.dot", b"digraph"),
+    ],
 )
 def test_the_ending_chooses_the_format(tmp_path, name, start):
     command = [sys.executable, "-m", "tinygrad_nn", "w*x", "w=1", "-o", name, "x=2"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert [path.name for path in tmp_path.iterdir()] == [name] and done.stderr == b""
     assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_the_explanation_survives_a_plain_terminal(encoding):
+    command = [sys.executable, "-m", "tinygrad_nn", "tanh(θ*x)", "θ=1", "x=2"]
+    out = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": encoding})
+    assert b"+= dy/dv1 * y.grad" in out and b"(1 - tanh^2(v1))" in out and out.isascii()
+
+
+@pytest.mark.parametrize("typed, unread", [("\n" * 9, 4), ("\nq\n\n", 1), ("", 0)])
+def test_step_takes_one_enter_for_each_line(capsys, monkeypatch, typed, unread):
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    assert printed(capsys, "w*x", "w=2", "x=3", "--step") == {"y": 6, "w.grad": 3, "x.grad": 2}
+    assert len(sys.stdin.read()) == unread

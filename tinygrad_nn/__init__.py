@@ -5,13 +5,21 @@ from .engine import Value, grad
 from .functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
 from .ops import NumericError, Op
 from .viz.graph import draw
+from .viz.network import draw_network
+from .viz.player import player
+from .viz.source import track_source
+from .viz.steps import backward_steps
+from .viz.words import explain
 
 __all__ = [
     "NumericError",
     "Op",
     "Value",
+    "backward_steps",
     "dot",
     "draw",
+    "draw_network",
+    "explain",
     "grad",
     "log_softmax",
     "logsumexp",
@@ -20,5 +28,7 @@ __all__ = [
     "minimum",
     "nn",
     "ops",
+    "player",
     "softmax",
+    "track_source",
 ]

@@ -15,9 +15,11 @@ from .ops import NumericError
 from .viz.graph import draw
 from .viz.names import printable
 from .viz.picture import IMAGE_FORMATS
+from .viz.player import player
+from .viz.words import explain
 
 EXAMPLE = ["z = w*x + b; y = tanh(z)", "w=-3", "x=2", "b=6.88"]
-FORMATS = (*IMAGE_FORMATS, "dot", "gv")
+FORMATS = ("html", *IMAGE_FORMATS, "dot", "gv")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -35,7 +37,13 @@ def _parser() -> _Parser:
     add = parser.add_argument
     add("formula", nargs="?", help=f"statements separated by ; (at most {MAX_LENGTH} characters)")
     add("settings", nargs="*", metavar="name=number", help="a value for each variable")
-    add("-o", "--output", metavar="FILE", help=f"write a file: .{', .'.join(FORMATS)}")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=f"write the player or the picture: .{', .'.join(FORMATS)}",
+    )
+    add("--step", action="store_true", help="wait for Enter before each line")
     return parser
 
 
@@ -72,7 +80,8 @@ def _run(options: argparse.Namespace) -> int:
 
     if options.formula is None:
         print(f'Example: tinygrad-nn "{formula}" {" ".join(settings)}\n')
-    print(f"{root.label} = {root.data:.10g}")
+    _explain(root, options.step)
+    print(f"\n{root.label} = {root.data:.10g}")
     for variable in variables:
         print(f"{variable.label}.grad = {variable.grad:.10g}")
     if options.output is not None:
@@ -81,11 +90,31 @@ def _run(options: argparse.Namespace) -> int:
     return 0
 
 
+def _explain(root: Value, stepping: bool) -> None:
+    plain = not (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+    if not stepping:
+        print(explain(root, ascii=plain))
+        return
+    print("Press Enter for each line, or q and Enter for all the rest.\n")
+    for line in explain(root, max_lines=sys.maxsize, ascii=plain).splitlines():
+        if stepping and line.startswith(" "):
+            print(line, end="", flush=True)
+            answer = sys.stdin.readline()
+            stepping = answer != "" and answer.strip().lower() != "q"
+            if not (answer and sys.stdin.isatty() and sys.stdout.isatty()):
+                print()  # on a terminal, the Enter has ended the line
+        else:
+            print(line)
+
+
 def _write(root: Value, path: Path) -> None:
     format = path.suffix[1:].lower()
     if format not in FORMATS:
         raise OSError(f"cannot write {path}: its name must end in .{', .'.join(FORMATS)}")
-    content = draw(root).pipe(format) if format in IMAGE_FORMATS else draw(root).source.encode()
+    if format in IMAGE_FORMATS:
+        content = draw(root).pipe(format)
+    else:
+        content = (player(root).html if format == "html" else draw(root).source).encode()
     try:
         path.write_bytes(content)
     except OSError as error:

@@ -8,12 +8,11 @@ from .names import NamedGraph, Variables, number, shorten
 from .part import Edge, Part, tail
 from .picture import (
     FAINT_INK,
-    NEGATIVE,
     NEUTRAL,
-    POSITIVE,
     Picture,
     blank_picture,
     escape,
+    key_line,
     sign_colour,
     stacked,
     styled,
@@ -119,10 +118,7 @@ def _slopes(node: Value) -> dict[Edge, float]:
 
 
 def _key(differentiated: bool, labelled: bool) -> str:
-    entries = [("gradients appear after backward()", FAINT_INK)]
+    remarks = ["× local derivative"] if labelled else []
     if differentiated:
-        entries = [("positive gradient", POSITIVE), ("negative gradient", NEGATIVE)]
-        entries.append(("wider is larger", FAINT_INK))
-    if labelled:
-        entries.append(("× local derivative", FAINT_INK))
-    return styled("  ·  ", NEUTRAL, 11).join(styled(text, ink, 11) for text, ink in entries)
+        return key_line("gradient", *remarks)
+    return key_line("", "gradients appear after backward()", *remarks)

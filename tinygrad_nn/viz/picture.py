@@ -50,6 +50,14 @@ def sign_colour(x: float) -> str:
     return POSITIVE if x > 0 else NEGATIVE if x < 0 else NEUTRAL
 
 
+def key_line(signed: str, *remarks: str) -> str:
+    """The key under a picture whose edges show the sign and size of a `signed`, if any."""
+    signs = [(f"positive {signed}", POSITIVE), (f"negative {signed}", NEGATIVE)]
+    entries = [*signs, ("wider is larger", FAINT_INK)] if signed else []
+    entries += [(remark, FAINT_INK) for remark in remarks]
+    return styled("  ·  ", NEUTRAL, 11).join(styled(text, ink, 11) for text, ink in entries)
+
+
 class Picture(graphviz.Digraph):  # type: ignore[misc]
     """A graphviz.Digraph, laid out by `dot` where that is on PATH, and else by pygraphviz."""
 

@@ -1,0 +1,39 @@
+import pytest
+from helpers import svg_texts
+
+from tinygrad_nn import draw_network, nn
+from tinygrad_nn.viz.picture import NEGATIVE, POSITIVE
+
+
+def lines_with(picture, word):
+    return [line for line in picture.source.splitlines() if word in line]
+
+
+def test_weights_activations_and_inactive_relus(either_graphviz):
+    layer = nn.Layer(1, 2)
+    layer.neurons[0].w[0].data, layer.neurons[1].w[0].data = 2.0, -1.0
+    picture = draw_network(layer, [1.5])
+    assert {"input", "relu", "1.5", "3", "0", "dashed: inactive ReLU"} <= set(svg_texts(picture))
+    [weak], [strong] = lines_with(picture, "-> c1n1"), lines_with(picture, "-> c1n0")
+    assert NEGATIVE in weak and "penwidth=2.00" in weak
+    assert POSITIVE in strong and "penwidth=3.60" in strong
+    assert [line.split()[0] for line in lines_with(picture, "filled,dashed")] == ["c1n1"]
+
+
+def test_maxout_shows_the_weights_that_won():
+    neuron = nn.Neuron(1, "maxout")
+    neuron.w[0].data, neuron.w_alt[0].data = 2.0, -3.0
+    assert POSITIVE in lines_with(draw_network(neuron, [1]), "->")[0]
+    assert NEGATIVE in lines_with(draw_network(neuron, [-1]), "->")[0]
+
+
+def test_only_a_layer_too_wide_to_read_is_shortened():
+    assert len(lines_with(draw_network(nn.MLP(2, [16, 16, 1])), "->")) == 304
+    assert {"766 more", "110 more"} <= set(svg_texts(draw_network(nn.MLP(784, [128, 10]))))
+
+
+def test_mistakes():
+    with pytest.raises(ValueError, match="expected 2 inputs, got 1"):
+        draw_network(nn.MLP(2, [1]), [1])
+    with pytest.raises(TypeError, match="takes an MLP"):
+        draw_network(nn.Module())
