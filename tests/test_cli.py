@@ -115,3 +115,9 @@ def test_step_takes_one_enter_for_each_line(capsys, monkeypatch, typed, unread):
     monkeypatch.setattr("sys.stdin", io.StringIO(typed))
     assert printed(capsys, "w*x", "w=2", "x=3", "--step") == {"y": 6, "w.grad": 3, "x.grad": 2}
     assert len(sys.stdin.read()) == unread
+
+
+@pytest.mark.parametrize("x, verdict", [(1, "pass: "), (0, "unsure: relu(0.0) is at a kink")])
+def test_check(capsys, x, verdict):
+    assert main(["w = 3; w*relu(x)", f"x={x}", "--check"]) == 0
+    assert f"Gradient check\n{verdict}" in capsys.readouterr().out

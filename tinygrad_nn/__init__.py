@@ -4,6 +4,7 @@ from . import nn, ops
 from .engine import Value, grad
 from .functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
 from .ops import NumericError, Op
+from .testing.check import gradcheck
 from .viz.graph import draw
 from .viz.network import draw_network
 from .viz.player import player
@@ -21,6 +22,7 @@ __all__ = [
     "draw_network",
     "explain",
     "grad",
+    "gradcheck",
     "log_softmax",
     "logsumexp",
     "maximum",

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from .engine import Value
-from .formula import MAX_LENGTH, FormulaError, build
+from .formula import MAX_LENGTH, Formula, FormulaError
 from .ops import NumericError
+from .testing.check import gradcheck
 from .viz.graph import draw
 from .viz.names import printable
 from .viz.picture import IMAGE_FORMATS
@@ -44,6 +45,7 @@ def _parser() -> _Parser:
         help=f"write the player or the picture: .{', .'.join(FORMATS)}",
     )
     add("--step", action="store_true", help="wait for Enter before each line")
+    add("--check", action="store_true", help="check the gradients against measured slopes")
     return parser
 
 
@@ -70,24 +72,28 @@ def _shield(argument: str) -> str:
 
 
 def _run(options: argparse.Namespace) -> int:
-    formula, *settings = (
-        EXAMPLE if options.formula is None else [options.formula, *options.settings]
-    )
-    root, variables = build(formula, settings)
+    text, *settings = EXAMPLE if options.formula is None else [options.formula, *options.settings]
+    formula = Formula(text, settings)
+    root = formula()
     root.backward()
     if options.output is not None:
         _write(root, Path(options.output).expanduser())
 
     if options.formula is None:
-        print(f'Example: tinygrad-nn "{formula}" {" ".join(settings)}\n')
+        print(f'Example: tinygrad-nn "{text}" {" ".join(settings)}\n')
     _explain(root, options.step)
     print(f"\n{root.label} = {root.data:.10g}")
-    for variable in variables:
+    for variable in formula.variables:
         print(f"{variable.label}.grad = {variable.grad:.10g}")
+    failed = False
+    if options.check and formula.variables:
+        report = gradcheck(formula, formula.variables)
+        print(f"\nGradient check\n{report}")
+        failed = report.verdict == "fail"
     if options.output is not None:
         print(f"\nWrote {options.output}")
     sys.stdout.flush()
-    return 0
+    return int(failed)
 
 
 def _explain(root: Value, stepping: bool) -> None:

@@ -57,33 +57,40 @@ class FormulaError(ValueError):
     """The formula or a variable's value cannot be read."""
 
 
-def build(formula: str, settings: Sequence[str]) -> tuple[Value, list[Value]]:
-    """Return the result of the last statement, and the variables that it depends on.
+class Formula:
+    """Statements and their variables. Calling it builds the graph of the last statement afresh.
 
-    >>> y, [x] = build("h = 2×x; -h^2", ["x=3"])
-    >>> y.data
+    >>> Formula("h = 2×x; -h^2", ["x=3"])().data
     -36.0
     """
-    statements = [line for line in re.split(r"[;\r\n]", _plain(formula)) if line.strip()]
-    if not statements:
-        raise FormulaError("the formula is empty")
-    given = _read_settings(_plain(" ".join(settings)))
-    scope, variables = dict(given), list(given.values())
-    for position, statement in enumerate(statements, 1):
-        target = _TARGET.match(statement)
-        if not target and position < len(statements):
-            raise FormulaError(f"the result of {statement.strip()!r} is not used: give it a name")
-        result = _evaluate(statement[target.end() if target else 0 :], scope)
-        if not isinstance(result, Value):
-            result = Value(result)
-            variables += [result] if position < len(statements) else []
-        name = target[1] if target else "result" if "y" in scope else "y"
-        result.label = result.label or name
-        scope[_key(name)] = result
-    used = set(forward_order(result))
-    if unused := [variable.label for variable in variables if variable not in used]:
-        raise FormulaError(f"{result.label} does not use {', '.join(unused)}")
-    return result, variables
+
+    def __init__(self, text: str, settings: Sequence[str]) -> None:
+        self._statements = [line for line in re.split(r"[;\r\n]", _plain(text)) if line.strip()]
+        if not self._statements:
+            raise FormulaError("the formula is empty")
+        self._given = _read_settings(_plain(" ".join(settings)))
+        self._set_inside: dict[int, Value] = {}  # by statements such as `w = 3`
+        result = self()
+        leaves = [*self._given.values(), *self._set_inside.values()]
+        used = set(forward_order(result))
+        if unused := [leaf.label for leaf in leaves if leaf not in used]:
+            raise FormulaError(f"{result.label} does not use {', '.join(unused)}")
+        self.variables = leaves
+
+    def __call__(self) -> Value:
+        scope = dict(self._given)
+        for position, statement in enumerate(self._statements, 1):
+            target, is_last = _TARGET.match(statement), position == len(self._statements)
+            if not target and not is_last:
+                raise FormulaError(f"{statement.strip()!r} is not used: give it a name")
+            found = _evaluate(statement[target.end() if target else 0 :], scope)
+            result = found if isinstance(found, Value) else Value(found)
+            if result is not found and not is_last:
+                result = self._set_inside.setdefault(position, result)
+            name = target[1] if target else "result" if "y" in scope else "y"
+            result.label = result.label or name
+            scope[_key(name)] = result
+        return result
 
 
 def _plain(text: str) -> str:

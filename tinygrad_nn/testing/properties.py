@@ -1,0 +1,92 @@
+"""assert_gradients(): a whole property test in one line."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from ..engine import Value
+from ..ops import Op
+from .check import gradcheck, parameter_names
+from .expression import arity
+from .strategies import numbers
+
+Domain = tuple[float, float] | st.SearchStrategy[float] | None
+
+
+def assert_gradients(
+    fn: Callable[..., Value],
+    /,
+    *domains: Domain,
+    order: int = 1,
+    max_examples: int = 200,
+    **named: Domain,
+) -> None:
+    """Run gradcheck on inputs that Hypothesis picks, and raise AssertionError if one fails.
+
+    Each input is drawn from -10 to 10, unless given a `(low, high)` range or a strategy, by
+    position or by name. Points outside the domain and "unsure" ones are set aside, but a tenth
+    of the points must pass. Every run tries the same points.
+
+    >>> assert_gradients(lambda x, y: x.log() * y, x=(0.1, 100))
+    """
+    __tracebackhide__ = True
+    outcomes: Counter[str] = Counter()
+    obstacles = []
+
+    @settings(
+        max_examples=max_examples,
+        deadline=None,
+        derandomize=True,
+        database=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(st.tuples(*_strategies(fn, list(domains), named)))
+    def gradients_agree(point: tuple[float, ...]) -> None:
+        __tracebackhide__ = True
+        try:
+            report = gradcheck(fn, point, order)
+        except ArithmeticError as error:
+            outcomes["outside the domain"] += 1
+            obstacles.append(str(error))
+            return
+        if report.verdict == "fail":
+            raise AssertionError(f"wrong gradient at {list(point)}\n{report}")
+        outcomes[report.verdict] += 1
+        obstacles.extend([] if report else [report.reason])
+
+    gradients_agree()
+    if outcomes["pass"] < outcomes.total() / 10:
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
+        raise AssertionError(
+            f"too few points could be judged ({counts}); for one, {obstacles[-1]}. "
+            "Give each input a range where the function is defined and smooth"
+        )
+
+
+def _strategies(
+    fn: Callable[..., Value], domains: list[Domain], named: dict[str, Domain]
+) -> list[st.SearchStrategy[float]]:
+    names = parameter_names(fn)
+    count = max(arity(fn) if isinstance(fn, Op) and not domains else len(names), len(domains))
+    if not count:
+        raise TypeError("cannot tell how many inputs the function takes: give a range for each")
+    domains += [None] * (count - len(domains))
+    for name, domain in named.items():
+        if name not in names:
+            raise TypeError(f"the function has no input named {name}; it has {', '.join(names)}")
+        domains[names.index(name)] = domain
+    return [_strategy(domain) for domain in domains]
+
+
+def _strategy(domain: object) -> st.SearchStrategy[float]:
+    match domain:
+        case None:
+            return numbers()
+        case st.SearchStrategy():
+            return domain
+        case (float() | int() as low, float() | int() as high) if low <= high:
+            return numbers(low, high)
+    raise TypeError(f"each input takes its own (low, high) range or strategy, got {domain!r}")
