@@ -2,7 +2,7 @@
 
 from abc import ABCMeta
 from collections import deque
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any
 
 from .engine import Value
@@ -15,13 +15,11 @@ class _PathLabel(str):
 
 
 class _LabelsParameters(ABCMeta):
-    """Once a model is built, label each parameter that the user has not, after where it lives."""
+    """Labels a model's parameters as soon as its __init__ has run."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         module = super().__call__(*args, **kwargs)
-        for path, part in _parts(module):
-            if isinstance(part, Value) and (not part.label or isinstance(part.label, _PathLabel)):
-                part.label = _PathLabel(path)
+        label_parameters(module)
         return module
 
 
@@ -43,7 +41,7 @@ class Module(metaclass=_LabelsParameters):
     def parameters(self) -> list[Value]:
         """List the leaf Values in attributes, lists, tuples and dicts, once each, in order."""
         found: list[Value] = []
-        for _, part in _parts(self, ask_modules=True):
+        for _, part in parts(self, whole=lambda part: part is not self and _lists_its_own(part)):
             found += [part] if isinstance(part, Value) else part.parameters()
         return list(dict.fromkeys(found))
 
@@ -52,12 +50,22 @@ class Module(metaclass=_LabelsParameters):
         for parameter in self.parameters():
             parameter.grad = 0.0
 
+    def save(self, path: Any) -> None:
+        """Only an MLP has a file format, since any other model is code as well as numbers."""
+        raise TypeError(f"a file cannot restore a {type(self).__name__}, only an MLP: use pickle")
 
-def _parts(root: Module, ask_modules: bool = False) -> Iterator[tuple[str, Value | Module]]:
-    """Yield each leaf inside `root` with its path.
 
-    With `ask_modules`, an inner module that has its own parameters() is yielded whole.
-    """
+def label_parameters(module: Module) -> None:
+    """Label each parameter that the user has not, after where it lives."""
+    for path, part in parts(module):
+        if isinstance(part, Value) and (not part.label or isinstance(part.label, _PathLabel)):
+            part.label = _PathLabel(path)
+
+
+def parts(
+    root: Module, whole: Callable[[object], bool] = lambda part: False
+) -> Iterator[tuple[str, Value | Module]]:
+    """Yield each leaf inside `root` with its path. A module that is `whole` is yielded as one."""
     seen: dict[int, object] = {}  # holds each part, so that no id is used twice
     stack: list[tuple[str, Any]] = [("", root)]
     while stack:
@@ -68,7 +76,7 @@ def _parts(root: Module, ask_modules: bool = False) -> Iterator[tuple[str, Value
         if isinstance(part, Value):
             if part.op is None:
                 yield path, part
-        elif ask_modules and part is not root and _lists_its_own(part):
+        elif whole(part):
             yield path, part
         else:
             stack += reversed(_children(path, part))

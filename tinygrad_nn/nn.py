@@ -3,14 +3,14 @@
 import math
 import operator
 import random
-from collections.abc import Callable, Iterable
-from numbers import Integral, Real
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
 from typing import Any, TypeAlias
 
-from . import ops
+from . import ops, saving
 from .engine import Value
 from .functional import as_list, dot, maximum
-from .module import Module
+from .module import Module, label_parameters
 from .ops import Number
 
 __all__ = ["ACTIVATIONS", "MLP", "Layer", "Module", "Neuron"]
@@ -49,13 +49,14 @@ class Neuron(Module):
         if len(x) != len(self.w):
             raise ValueError(f"expected {len(self.w)} inputs, got {len(x)}")
         z: Value = dot(self.w, x, self.b)
-        if callable(self.activation):
-            z = self.activation(z)
-        elif self.activation == "maxout":
+        if self.activation == "maxout":
             z = maximum(z, dot(self.w_alt, x, self.b_alt))
-        elif self.activation != "linear":
-            z = getattr(z, self.activation)()
-        return z
+        return self.activate(z)
+
+    def activate(self, z: Value) -> Value:
+        if callable(self.activation):
+            return self.activation(z)
+        return z if self.activation in ("linear", "maxout") else getattr(z, self.activation)()
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}, {activation_name(self.activation)})"
@@ -118,6 +119,36 @@ class MLP(Module):
             outputs = layer(outputs)
         return outputs[0] if len(outputs) == 1 else outputs
 
+    def state_dict(self) -> dict[str, Any]:
+        """The weights as nested lists, under the keys of the matching torch.nn.Sequential."""
+        return saving.state_dict(self.layers)
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Take the weights of a state dict, ours or PyTorch's. A failed load changes nothing."""
+        saving.load_state_dict(self.layers, state)
+
+    def save(self, path: saving.FileName) -> None:
+        """Write the architecture and the exact weights as JSON."""
+        kinds = {type(part) for layer in self.layers for part in (self, layer, *layer.neurons)}
+        in_layers = {p for layer in self.layers for p in layer.parameters()}
+        if kinds != {MLP, Layer, Neuron} or in_layers != set(self.parameters()):
+            raise TypeError("a file cannot restore a subclass or added parameters: use pickle")
+        saving.write(self.layers, path)
+
+    @staticmethod
+    def load(path: saving.FileName) -> "MLP":
+        """Read a file that save() wrote."""
+        try:
+            sizes, activations, state = saving.read(path)
+            model = MLP(1, [1], seed=0)
+            shapes = zip(sizes, sizes[1:], activations, strict=False)
+            model.layers = [Layer(*shape, seed=0) for shape in shapes]
+            model.load_state_dict(state)
+        except ValueError as error:
+            raise ValueError(f"cannot load {path}: {error}") from None
+        label_parameters(model)
+        return model
+
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"
 
@@ -126,7 +157,7 @@ def as_row(x: Iterable[Number] | Value | float) -> list[Number]:
     """Read a model's inputs as a list. A bare number is a row of one."""
     if type(x) is list:
         return x
-    return [x] if isinstance(x, Value | Real | float) else as_list(x, "a model")
+    return as_list(x, "a model") if isinstance(x, Iterable) else [x]
 
 
 def activation_name(activation: Activation) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..engine import Value, forward_order
 from ..ops import NumericError, Op, Symbol, as_result
-from .slopes import Curve, Slope
+from .slopes import PRECISE, Curve, Slope
 
 _NEEDED = Symbol()  # marks the inputs whose slopes Op.slopes must work out
 
@@ -121,8 +121,9 @@ class _Edge:
         if not math.isfinite(miss):
             return math.inf
         # A zero has no relative error to speak of. At a peak, compare with the slopes around it.
-        level = abs(self.claim) <= 1e-14 * slope.steepness * max(1, abs(self.curve.x))
-        return 0.0 if level and (slope.flat or miss <= 1e-9 * slope.steepness) else miss
+        level = abs(self.claim) <= 1e-14 * slope.steepness * abs(self.curve.x)
+        truly_flat = slope.flat and slope.error <= PRECISE * max(1, abs(self.curve.y))
+        return 0.0 if level and (truly_flat or miss <= 1e-9 * slope.steepness) else miss
 
 
 def trouble(slope: Slope, what: str) -> str:

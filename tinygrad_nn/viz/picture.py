@@ -10,6 +10,7 @@ from typing import Any
 
 import graphviz
 
+from ..saving import FileName
 from .names import printable
 
 # Blue and vermilion stay distinct under every common form of colour blindness.
@@ -24,8 +25,6 @@ import sys, pygraphviz
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog=sys.argv[2]))
 """
-
-FileName = str | os.PathLike[str]
 
 
 def escape(text: object, tooltip: bool = False) -> str:

@@ -7,12 +7,12 @@ from pathlib import Path
 from string import Template
 
 from ..engine import Value
+from ..saving import FileName
 from .curves import curve
 from .equations import backward_equation, forward_equation
 from .layout import Json, lay_out
 from .names import NamedGraph, Variables, number, printable, shorten
 from .part import Edge, Part, tail
-from .picture import FileName
 from .steps import steps_by_position
 
 MOST_NODES = 2000

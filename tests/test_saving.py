@@ -1,0 +1,107 @@
+import json
+import math
+import random
+
+import pytest
+from helpers import ROOT, data_of
+
+from tinygrad_nn import Value, nn, predict
+
+VERSION_1 = ROOT / "tests" / "models" / "version-1.json"
+
+
+@pytest.mark.parametrize("activation", nn.ACTIVATIONS)
+def test_a_round_trip_is_exact(tmp_path, activation):
+    model = nn.MLP(2, [3, 3, 2], activation, output="sigmoid", seed=0)
+    model.layers[0].neurons[0].b.data = 5e-324
+    model.save(tmp_path / "model.json")
+    state = random.getstate()
+    loaded = nn.MLP.load(str(tmp_path / "model.json"))
+    assert list(map(repr, loaded.parameters())) == list(map(repr, model.parameters()))
+    assert predict(loaded, [[0.3, -1]]) == predict(model, [[0.3, -1]])
+    assert random.getstate() == state and len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_version_1_file_still_opens():
+    hidden = [math.tanh(0.5 * 1 - 1.25 * 2 + 0.1), math.tanh(2 * 1 + 0.75 * 2 - 3)]
+    expected = max(hidden[0] - hidden[1], -2 * hidden[0] + 0.5 * hidden[1] + 0.25)
+    assert predict(nn.MLP.load(VERSION_1), [[1, 2]]) == pytest.approx([expected], rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    "old, new, message",
+    [
+        ("]}}", "", "cut short"),
+        ("{", "[" * 100_000, "not JSON"),
+        ("tinygrad_nn.MLP", "other", "not written by"),
+        ('"version": 1', '"version": 2', "version 2.*upgrade"),
+        ("[2, 2, 1]", "[2, 1000000000000, 1]", "0.weight should have 1000000000000 entries, got 2"),
+        ("[2, 2, 1]", "[3, 2, 1]", r"0.weight\[0\] should have 3"),
+        ("[2, 2, 1]", "[2, 2.0, 1]", "whole numbers"),
+        ("[2, 2, 1]", "[2, 2]", "activations should have 1"),
+        ('"sizes"', '"widths"', "missing"),
+        ('"tanh"', '"swish"', "unknown activation"),
+        ('"maxout"', '"relu"', "keys"),
+        ("0.75", "NaN", r"0.weight\[1\]\[1\] is nan"),
+        ("0.75", '"0.75"', "not a finite number"),
+        ("[0.25]", "[]", "2.bias_alt should have 1"),
+    ],
+)
+def test_a_bad_file_gets_a_clear_error(tmp_path, old, new, message):
+    path = tmp_path / "bad.json"
+    path.write_text(VERSION_1.read_text().replace(old, new, 1))
+    with pytest.raises(ValueError, match=f"cannot load .*bad.json: .*{message}"):
+        nn.MLP.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "model.json"
+    path.write_text("old")
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(OSError, match=r"No space.*model.json"):
+        nn.MLP(1, [1]).save(path)
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_model_that_a_file_cannot_restore_says_so(tmp_path):
+    tied, broken, extended = (nn.MLP(1, [2]) for _ in range(3))
+    tied.layers[0].neurons[1].w = tied.layers[0].neurons[0].w
+    broken.parameters()[0].data = math.nan
+    extended.scale = Value(1)
+    for model, message in [
+        (nn.MLP(1, [2, 1], lambda z: z.sin()), "custom activation"),
+        (type("Mine", (nn.MLP,), {})(1, [1]), "subclass"),
+        (nn.Layer(1, 1), "only an MLP"),
+        (tied, "shares weights"),
+        (broken, "nan"),
+        (extended, "added parameters"),
+    ]:
+        with pytest.raises((ValueError, TypeError), match=message):
+            model.save(tmp_path / "model.json")
+    assert not list(tmp_path.iterdir())
+
+
+def test_weights_come_from_pytorch(torch):
+    theirs = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.GELU(), torch.nn.Linear(3, 2))
+    ours = nn.MLP(2, [3, 2], "gelu")
+    ours.load_state_dict(theirs.state_dict())
+    assert predict(ours, [[1, -2]])[0] == pytest.approx(theirs(torch.tensor([1.0, -2])).tolist())
+    assert json.loads(json.dumps(ours.state_dict())) == {
+        k: x.tolist() for k, x in theirs.state_dict().items()
+    }
+
+
+def test_a_failed_load_changes_nothing():
+    model, state = nn.MLP(2, [3, 1], seed=0), nn.MLP(2, [3, 1], seed=1).state_dict()
+    before = data_of(model)
+    for bad in (
+        {**state, "2.bias": [math.inf]},
+        {**state, "2.bias": [1, 2]},
+        {**state, "4.bias": []},
+    ):
+        with pytest.raises(ValueError, match=r"\.bias"):
+            model.load_state_dict(bad)
+    assert data_of(model) == before

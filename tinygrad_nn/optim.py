@@ -1,0 +1,128 @@
+"""Optimisers, which move parameters against their gradients. Both follow PyTorch's."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from . import ops
+from .engine import Value
+from .functional import as_list
+from .ops import Number, NumericError, as_float
+
+
+class Optimizer:
+    """What SGD and Adam share. Each gives `settings` and an `update` written in arithmetic."""
+
+    def __init__(self, params: Iterable[Value], lr: float, memory: int) -> None:
+        self.params = list(dict.fromkeys(as_list(params, "an optimiser, as from parameters(),")))
+        if not self.params or not all(isinstance(p, Value) and not p.op for p in self.params):
+            raise ValueError("an optimiser needs one or more leaf Values, as from parameters()")
+        self.lr = lr
+        self.steps = 0
+        self.state: list[Sequence[float]] = [(0.0,) * memory] * len(self.params)
+
+    @property
+    def lr(self) -> float:
+        return self._lr
+
+    @lr.setter
+    def lr(self, lr: float) -> None:
+        self._lr = within("lr", lr)
+
+    def settings(self, lr: Number, step: Number) -> Sequence[Number]:
+        """The numbers that all parameters share in step number `step`, counted from 1."""
+        raise NotImplementedError
+
+    @staticmethod
+    def update(data: Number, grad: Number, state: Number, settings: Number) -> Sequence[Number]:
+        """Give one parameter's new data, followed by its new state."""
+        raise NotImplementedError
+
+    def step(self) -> None:
+        """Update every parameter or, if one would not be finite, none."""
+        step = self.steps + 1
+        settings = self.settings(self.lr, step)
+        results = []
+        for p, state in zip(self.params, self.state, strict=True):
+            results.append(self.update(float(p.data), float(p.grad), state, settings))
+            if not all(map(math.isfinite, results[-1])):
+                raise NumericError(f"the update of {p} is not finite")
+        self.commit(results, step)
+
+    def commit(self, results: Sequence[Sequence[float]], step: int) -> None:
+        """Write each parameter's data and state, as they are after step number `step`."""
+
+        def write() -> None:
+            for p, result in zip(self.params, results, strict=True):
+                p.data = result[0]
+            self.state, self.steps = [result[1:] for result in results], step
+
+        try:
+            write()
+        except KeyboardInterrupt:  # never leave half a step
+            write()
+            raise
+
+    def zero_grad(self) -> None:
+        for p in self.params:
+            p.grad = 0.0
+
+
+class SGD(Optimizer):
+    """Gradient descent. With `momentum`, each step keeps that share of the one before."""
+
+    def __init__(
+        self, params: Iterable[Value], lr: float, momentum: float = 0.0, weight_decay: float = 0.0
+    ) -> None:
+        super().__init__(params, lr, memory=1)
+        self.momentum = within("momentum", momentum)
+        self.weight_decay = within("weight_decay", weight_decay)
+
+    def settings(self, lr: Number, step: Number) -> Sequence[Number]:
+        return lr, self.momentum, self.weight_decay
+
+    @staticmethod
+    def update(data: Number, grad: Number, state: Number, settings: Number) -> Sequence[Number]:
+        [velocity], (lr, momentum, weight_decay) = state, settings
+        velocity = momentum * velocity + (grad + weight_decay * data)
+        return data - lr * velocity, velocity
+
+
+class Adam(Optimizer):
+    """Steps of about `lr`, along a running mean of the gradient over its running size."""
+
+    def __init__(
+        self,
+        params: Iterable[Value],
+        lr: float = 1e-3,
+        weight_decay: float = 0.0,
+        *,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+    ) -> None:
+        super().__init__(params, lr, memory=2)
+        self.weight_decay = within("weight_decay", weight_decay)
+        self.betas = tuple(within("each of betas", beta, below=1) for beta in betas)
+        self.eps = within("eps", eps)
+        if not self.eps:
+            raise ValueError("eps must be above 0, or a gradient of 0 would be divided by 0")
+
+    def settings(self, lr: Number, step: Number) -> Sequence[Number]:
+        beta1, beta2 = self.betas
+        # Both means start at 0, so the early ones are too small by these factors.
+        rate, boost = lr / (1 - beta1**step), (1 - beta2**step) ** -0.5
+        return rate, boost, beta1, beta2, self.eps, self.weight_decay
+
+    @staticmethod
+    def update(data: Number, grad: Number, state: Number, settings: Number) -> Sequence[Number]:
+        (mean, square), (rate, boost, beta1, beta2, eps, weight_decay) = state, settings
+        grad = grad + weight_decay * data
+        mean = beta1 * mean + (1 - beta1) * grad
+        square = beta2 * square + (1 - beta2) * grad * grad
+        return data - rate * mean / (ops.sqrt(square) * boost + eps), mean, square
+
+
+def within(name: str, number: float, below: float = math.inf) -> float:
+    if not 0 <= (number := as_float(number)) < below:
+        limit = "finite" if below == math.inf else f"below {below:g}"
+        raise ValueError(f"{name} must be 0 or more, and {limit}, got {number}")
+    return number
