@@ -18,9 +18,9 @@ X = [[0, 1], [1, 0], [1, 1], [0, 0], [1, 1]]
 Y = [1, 1, 0, 0, 1]
 
 
-@pytest.fixture(params=["python"])
+@pytest.fixture(params=["python", "native"])
 def fit(request):
-    return partial(tinygrad_nn.fit)
+    return partial(tinygrad_nn.fit, native=request.param == "native")
 
 
 def fresh(outputs=1):

@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from . import losses
 from .engine import Value
+from .extras import needing
 from .job import History, Job, Loss
 from .nn import Module, Seed, as_row, generator, positive_count
 from .ops import Number, as_float
@@ -27,6 +28,7 @@ def fit(
     shuffle: bool = True,
     seed: Seed = None,
     progress: bool = True,
+    native: bool = False,
     *,
     validation: tuple[Any, Any] | None = None,
     schedule: Callable[[int], float] | None = None,
@@ -35,6 +37,7 @@ def fit(
 
     The optimizer defaults to Adam at a rate of 0.01, and a batch to all the rows. `validation`
     is a pair (X, y). `schedule(epoch)` gives the learning rate of each epoch, counted from 0.
+    `native=True` takes the same steps in machine code.
     After an error or Ctrl-C, the model holds the weights of the last completed step.
     """
     examples = Examples(X, y)
@@ -59,6 +62,10 @@ def fit(
     in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
     watched = progress and (in_notebook or (sys.stderr is not None and sys.stderr.isatty()))
     with tqdm(total=job.epochs * rows, unit=" rows", unit_scale=True, disable=not watched) as bar:
+        if native:
+            with needing("native"):
+                from .native import run
+            return run.train(job, bar)
         return _train(job, bar)
 
 
@@ -83,9 +90,13 @@ def _train(job: Job, bar: "tqdm[Any]") -> History:
     return history
 
 
-def predict(model: Module, X: Any) -> list[Any]:
+def predict(model: Module, X: Any, native: bool = False) -> list[Any]:
     """Return the model's output for each row, as a float or a list of floats."""
     table = Table(X, "X")
+    if native and table:
+        with needing("native"):
+            from .native import run
+        return run.predict(model, table)
     return [_plain(model(row)) for row in table]
 
 

@@ -148,7 +148,7 @@ class _Probe:
             return slope, "pass", ""
         if not thorough:
             return slope, "fail" if slope.refutes(claim) else "unsure", ""
-        if not intact and slope.refutes(claim, trust.doubt + PRECISE * trust.bulk):
+        if intact is False and slope.refutes(claim, trust.doubt + PRECISE * trust.bulk):
             return (
                 slope,
                 "fail",
@@ -165,7 +165,7 @@ class _Probe:
         )
 
     @staticmethod
-    def _agrees(slope: Slope, claim: float, trust: Trust, intact: bool) -> bool:
+    def _agrees(slope: Slope, claim: float, trust: Trust, intact: bool | None) -> bool:
         tolerance = PRECISE * trust.bulk
         if slope.confirms(claim) or (
             intact and slope.flat and claim == 0 and slope.error < PRECISE
@@ -181,16 +181,16 @@ class _Probe:
             self.leaf.data = x
             return self.build().data
 
-    def _is_intact(self) -> bool:
-        """Whether moving the leaf leaves the graph's ops, wiring and constants as they were."""
+    def _is_intact(self) -> bool | None:
+        """Whether the graph's ops, wiring and constants stay as the leaf moves; None if stuck."""
         x = self.curve.x
         for step in (self.curve.scale / 2**12, abs(x) / 2**12, abs(x) / 2**40):
             shapes = []
             with _restored([self.leaf]), suppress(ArithmeticError, ValueError):
                 for self.leaf.data in (x - step, x + step):
                     shapes.append(_shape(self.build(), self.leaves))
-                return step > 0 and shapes == [self.shape] * 2
-        return False
+                return shapes == [self.shape] * 2 if step else None
+        return None
 
 
 def _shape(root: Value, leaves: list[Value]) -> list[object]:

@@ -98,7 +98,7 @@ class Curve:
             if rival.settled and rival.step <= near and best.differs_from(rival.value, rival.error):
                 hidden = max(hidden, abs(rival.value - best.value))
         # Where floats are far apart, a wave can pass for a gentle curve at a few sizes of step.
-        if abs(self.x) > 1e9 and not best.flat and sum(s.settled for s in chain) < 6:
+        if abs(self.x) > 1e9 and not best.flat and sum(s.settled for s in chain) < 12:
             hidden = math.inf
         return replace(best, gap=0.0, hidden=hidden)
 

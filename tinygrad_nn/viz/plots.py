@@ -54,6 +54,7 @@ def plot_boundary(
     *,
     threshold: float | None = None,
     resolution: int = 60,
+    native: bool = False,
 ) -> Axes:
     """The rows of a two-column `X`, over the regions that the model gives each class.
 
@@ -69,7 +70,7 @@ def plot_boundary(
     margin = 0.12 * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
     ticks = np.linspace(points.min(axis=0) - margin, points.max(axis=0) + margin, resolution)
     across, up = np.meshgrid(ticks[:, 0], ticks[:, 1])
-    outputs = predict(model, np.column_stack([across.ravel(), up.ravel()]))
+    outputs = predict(model, np.column_stack([across.ravel(), up.ravel()]), native)
     scores = np.reshape(outputs, (resolution, resolution, -1))
     classes = np.arange(scores.shape[2])
     if len(classes) == 1:
