@@ -80,6 +80,7 @@ def test_right_gradients_pass(fn, inputs):
         (Value.sqrt, [0], "edge of a domain"),
         (lambda x: x**1.5, [0], "edge of its domain"),
         (Value.tanh, [30], "too little precision"),
+        (Value.cos, [1e-80], "too little precision"),
     ],
 )
 def test_unsure_says_why(fn, inputs, why):
@@ -98,6 +99,11 @@ def test_no_false_alarm_on_users_ops(op):
             assert report.verdict != "fail", report
             verdicts.append(report.verdict)
     assert op.name == "single" or verdicts.count("pass") > 50
+
+
+def test_no_false_alarm_where_floats_are_further_apart_than_a_wave():
+    for x in (1.4035922178528375e217, 3.574335935197503e224, 1e16):
+        assert gradcheck(lambda x: x.sin() + x.cos(), [x]).verdict == "unsure"
 
 
 def test_a_failure_names_the_op_its_operands_and_both_slopes():
@@ -271,7 +277,11 @@ def test_assert_gradients_misuse():
 
 @pytest.mark.parametrize(
     "missing, use, extra",
-    [("hypothesis", "from tinygrad_nn.testing import expressions", "test")],
+    [
+        ("hypothesis", "from tinygrad_nn.testing import expressions", "test"),
+        ("matplotlib", "plot_activation('relu')", "demos"),
+        ("llvmlite", "predict(nn.Neuron(1), [1], native=True)", "native"),
+    ],
 )
 def test_a_missing_extra_is_named(missing, use, extra):
     program = f"import sys; sys.modules['{missing}'] = None; from tinygrad_nn import *\n"

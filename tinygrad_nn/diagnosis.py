@@ -65,7 +65,7 @@ def diagnose(
             if node.op is ops.dot:
                 sums[node.inputs[-1]].append(node.data)
         if examples and loss:
-            slopes = grad(as_loss(loss(output, examples.target(i))), gradient)
+            slopes = grad(as_loss(loss(output, examples[i][1])), gradient)
             for parameter, slope in zip(gradient, slopes, strict=True):
                 gradient[parameter] += slope / len(table)
 

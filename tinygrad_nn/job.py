@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from . import losses
 from .engine import Value
-from .nn import Module
+from .nn import Module, as_row
 from .ops import Number, NumericError
 from .optim import Optimizer
 from .table import Examples
@@ -40,31 +40,32 @@ class Job:
         if trained is not None and set(own).isdisjoint(trained):
             raise ValueError("the optimizer holds none of this model's parameters")
         self.parameters: list[Value] = list(dict.fromkeys([*own, *(trained or [])]))
-        self._check_labels(self.examples)
         if self.validation:
             ours, theirs = self.examples, self.validation
             for a, b in (theirs.X, ours.X), (theirs.y, ours.y):
                 if a.width != b.width:
                     raise ValueError(f"{a.name} has {a.width} columns, but {b.name} has {b.width}")
-            self._check_labels(self.validation)
+        classifiers = (losses.hinge, losses.binary_cross_entropy, losses.cross_entropy)
+        self._labels_unchecked = self.loss in classifiers
 
-    def _check_labels(self, examples: Examples) -> None:
-        if self.loss not in (losses.hinge, losses.binary_cross_entropy, losses.cross_entropy):
-            return
-        with self.diverging(epoch=0):
-            output = self.model(examples.X[0])
+    def row_loss(self, x: list[Number], target: Number) -> Value:
+        output = self.model(x)
+        if self._labels_unchecked:  # the first output tells how many classes there are
+            for examples in filter(None, (self.examples, self.validation)):
+                self._check_labels(examples, outputs=len(as_row(output)))
+            self._labels_unchecked = False
+        return as_loss(self.loss(output, target))
+
+    def _check_labels(self, examples: Examples, outputs: int) -> None:
         first_rows = {tuple(examples.y[i]): i for i in reversed(range(len(examples)))}
         for i in sorted(first_rows.values()):
             try:
-                self.loss(output, examples.target(i))
+                self.loss([0.0] * outputs, examples.y[i])
             except ValueError as error:
                 raise ValueError(f"row {i} of {examples.y.name}: {error}") from None
 
-    def row_loss(self, examples: Examples, i: int) -> Value:
-        return as_loss(self.loss(self.model(examples.X[i]), examples.target(i)))
-
     def mean_loss(self, examples: Examples) -> float:
-        return sum(self.row_loss(examples, i).data / len(examples) for i in range(len(examples)))
+        return sum(self.row_loss(*examples[i]).data / len(examples) for i in range(len(examples)))
 
     def step(self, batch: Sequence[int]) -> float:
         """Take one step of descent, and return the batch's mean loss before it."""
@@ -72,7 +73,7 @@ class Job:
             parameter.grad = 0.0
         mean_loss = 0.0
         for i in batch:  # gradients add up in the leaves, so only one row's graph is ever needed
-            share = self.row_loss(self.examples, i) / len(batch)
+            share = self.row_loss(*self.examples[i]) / len(batch)
             share.backward()
             mean_loss += share.data
         self.optimizer.step()

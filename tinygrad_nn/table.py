@@ -75,5 +75,5 @@ class Examples:
     def __len__(self) -> int:
         return len(self.X)
 
-    def target(self, i: int) -> Number:
-        return self.y[i][0] if self.y.width == 1 else self.y[i]
+    def __getitem__(self, i: int) -> tuple[list[Number], Number]:
+        return self.X[i], self.y[i][0] if self.y.width == 1 else self.y[i]

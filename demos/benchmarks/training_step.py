@@ -158,17 +158,17 @@ def with_jax(job, scan):
     return train
 
 
-def microseconds_a_step(job, train, seconds):
-    """Grow the run until it lasts long enough, and then take the best of three."""
+def microseconds_a_step(job, train, seconds, fixed_cost):
+    """Grow the run until it is long, also beside a call's fixed cost. Take the best of three."""
 
     def timed(epochs):
         start = time.perf_counter()
         train(epochs)
         return time.perf_counter() - start
 
-    epochs = 1
-    while (took := min(timed(epochs), timed(epochs))) < seconds / 2:
-        epochs *= 4 if took < seconds / 8 else 2
+    epochs, enough = 1, max(seconds, 8 * timed(1) if fixed_cost else 0)
+    while (took := min(timed(epochs), timed(epochs))) < enough / 2:
+        epochs *= 4 if took < enough / 4 else 2
     return 1e6 * min(took, timed(epochs)) / (epochs * len(job.X) / job.batch_size)
 
 
@@ -191,7 +191,10 @@ def main():
         assert np.ptp(biases) < 1e-9, f"the contenders must take the same steps: {biases}"
         contenders["native=True"] = ours(job, native=True, shuffle=True)
 
-        times = {who: microseconds_a_step(job, train, seconds) for who, train in contenders.items()}
+        times = {
+            who: microseconds_a_step(job, train, seconds, fixed_cost=who == "native=True")
+            for who, train in contenders.items()
+        }
         print(f"\n{name:16}{'µs a step':>12}{'× native':>12}")
         for who, took in times.items():
             print(f"{who:16}{took:12,.1f}{took / times['native=True']:12,.2f}")

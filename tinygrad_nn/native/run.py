@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..engine import Value
-from ..job import History, Job, as_loss
+from ..job import History, Job
 from ..nn import Module
 from ..ops import Number, NumericError
 from ..table import Examples, Table
@@ -16,7 +16,7 @@ from .machine import OPTIMIZERS, Task, machine
 from .memory import DATA, GRADIENT, STATE, TRAINED, Array, Memory, address, row_addresses, zeros
 from .program import Program
 from .record import Recording, record, watching
-from .state import no_kept_state
+from .state import no_kept_state, no_randomness
 from .symbols import NotCompilable
 
 ROWS_PLANNED = 100_000  # whole epochs are shuffled ahead, up to about this many rows
@@ -32,7 +32,7 @@ def _compile(
 ) -> tuple[Recording, Program]:
     with no_kept_state(**roots):
         recording = record(fn, row, parameters)
-        with watching(parameters):
+        with watching(parameters), no_randomness():
             return recording, Program(recording, parameters, is_loss)
 
 
@@ -169,7 +169,7 @@ class _Training:
 
         def row_loss(row: list[Number]) -> Value:
             x, target = row[: examples.X.width], row[examples.X.width :]
-            return as_loss(job.loss(job.model(x), target if len(target) > 1 else target[0]))
+            return job.row_loss(x, target if len(target) > 1 else target[0])
 
         first = 0 if self.order is None else int(self.order[0])
         row = examples.X[first] + examples.y[first]

@@ -24,14 +24,14 @@ _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
 )
-_UNPREDICTABLE = {"urandom", "getrandom", "time", "time_ns", "perf_counter", "monotonic"}
-_RANDOM = "it draws random numbers or reads the clock"
+_UNPREDICTABLE = {"urandom", "rand", "randn"}  # the system's entropy, and PyTorch
+_RANDOM = "it draws random numbers"
 _ABSENT = object()
 
 
 @contextmanager
 def no_randomness() -> Iterator[None]:
-    """Refuse if the block calls on Python's generators, the system's entropy or the clock."""
+    """Refuse if the block calls on one of Python's generators, or on the system's entropy."""
     culprits = []
 
     def watch(frame: types.FrameType, event: str, function: Any) -> None:
@@ -60,8 +60,8 @@ def no_kept_state(**roots: object) -> Iterator[None]:
         yield
     finally:
         causes = [cause for check in checks if (cause := check())]
-    if causes:
-        raise NotCompilable(causes[0])
+        if causes:  # this is the root of any other error, so it takes that one's place
+            raise NotCompilable(causes[0])
 
 
 Check = Callable[[], str | None]  # puts things back, and says what had changed
