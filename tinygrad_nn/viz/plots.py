@@ -91,7 +91,7 @@ def plot_boundary(
         ax.scatter(
             mine[:, 0],
             mine[:, 1],
-            22,
+            22 if len(points) > 20 else 90,
             colour,
             marker=marker,
             edgecolors="white",

@@ -1,0 +1,103 @@
+"""The course's exact claims, and training on real data beside independent peers."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from sklearn.datasets import load_diabetes, load_digits, make_circles
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
+
+from tinygrad_nn import Value, fit, grad, losses, nn, ops, optim, predict
+
+XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
+RINGS = make_circles(100, noise=0.05, factor=0.4, random_state=0)
+
+
+def with_random_biases(model):
+    for i, p in enumerate(model.parameters()):
+        p.data = p.data or np.sin(i)
+    return model, list(map(np.array, model.state_dict().values()))
+
+
+def test_parameter_counts_and_the_matrix_form():
+    assert [len(nn.MLP(3, w).parameters()) for w in ([4, 2], [4, 4, 1])] == [26, 41]
+    model, (W1, b1, W2, b2, W3, b3) = with_random_biases(nn.MLP(3, [4, 4, 1], "sigmoid", seed=0))
+    x = np.array([0.5, -1, 2])
+    h1 = 1 / (1 + np.exp(-(W1 @ x + b1)))
+    h2 = 1 / (1 + np.exp(-(W2 @ h1 + b2)))
+    assert predict(model, [x]) == approx(W3 @ h2 + b3, rel=1e-14)
+
+
+@given(st.floats(-100, 100))
+def test_how_the_activations_are_related(x):
+    neuron = nn.Neuron(1, "maxout")
+    for slope, op in [(0.0, ops.relu), (0.01, ops.leaky_relu)]:
+        neuron.w[0].data, neuron.w_alt[0].data = 1.0, slope
+        assert neuron([x]).data == op(x)
+    assert ops.tanh(x) == approx(2 * ops.sigmoid(2 * x) - 1, abs=1e-15)
+
+
+def test_linear_layers_collapse_into_one():
+    model, (W1, b1, W2, b2) = with_random_biases(nn.MLP(2, [5, 1], "linear", seed=0))
+    assert predict(model, RINGS[0]) == approx(RINGS[0] @ (W2 @ W1)[0] + (W2 @ b1 + b2), abs=1e-14)
+
+
+@pytest.mark.parametrize(
+    "data, widths, activation, separated",
+    [
+        (XOR, [8, 1], "linear", False),
+        (RINGS, [8, 1], "linear", False),
+        (XOR, [8, 1], "relu", True),
+        (RINGS, [8, 1], "relu", True),
+        ((np.hypot(*RINGS[0].T)[:, None], RINGS[1]), [1], "linear", True),
+    ],
+)
+def test_what_separates_xor_and_rings(data, widths, activation, separated):
+    X, y = data
+    model = nn.MLP(X.shape[1], widths, activation, seed=0)
+    fit(model, X, y, losses.binary_cross_entropy, epochs=2000, native=True)
+    right = np.mean(np.greater(predict(model, X), 0) == y)
+    assert right == 1 if separated else right <= 0.75
+
+
+@given(st.lists(st.floats(0.01, 3), min_size=4, max_size=4), st.sampled_from([-1, 2]))
+def test_positive_inputs_give_weight_gradients_of_one_sign(x, target):
+    neuron = nn.Neuron(4, "sigmoid", seed=0)
+    slopes = grad(losses.squared_error(neuron(list(map(Value, x))), target), neuron.w)
+    assert set(np.sign(slopes)) == {-np.sign(target)}
+
+
+def test_digits_beside_pytorch_on_the_same_weights_and_batches(torch):
+    X, y = load_digits(return_X_y=True)
+    X, X_test, y, y_test = train_test_split(X / 16, y, test_size=0.25, stratify=y, random_state=0)
+    model = nn.MLP(64, [32, 10], seed=0)
+    twin = torch.nn.Sequential(torch.nn.Linear(64, 32), torch.nn.ReLU(), torch.nn.Linear(32, 10))
+    twin.load_state_dict({key: torch.tensor(x) for key, x in model.state_dict().items()})
+
+    optimizer = optim.Adam(model.parameters(), 0.01)
+    fit(model, X, y, losses.cross_entropy, optimizer, 20, 32, shuffle=False, native=True)
+    optimizer = torch.optim.Adam(twin.parameters(), 0.01)
+    for rows in torch.arange(len(X)).split(32) * 20:
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(
+            twin(torch.tensor(X)[rows]), torch.tensor(y)[rows]
+        ).backward()
+        optimizer.step()
+
+    ours = np.mean(np.argmax(predict(model, X_test), axis=1) == y_test)
+    theirs = np.mean(twin(torch.tensor(X_test)).argmax(1).numpy() == y_test)
+    print(f"held out: {ours:.2%}, PyTorch {theirs:.2%}")
+    assert ours >= 0.96 and abs(ours - theirs) <= 0.01
+
+
+def test_diabetes_beside_ridge():
+    X, y = (a / a.std(axis=0) for a in load_diabetes(return_X_y=True))
+    X, X_test, y, y_test = train_test_split(X, y - 2, random_state=0)
+    model = nn.MLP(10, [16, 1], seed=0)
+    optimizer = optim.Adam(model.parameters(), 0.01, weight_decay=0.03)
+    fit(model, X, y, losses.half_squared_error, optimizer, epochs=500, native=True)
+    ridge = Ridge().fit(X, y).score(X_test, y_test)
+    assert r2_score(y_test, predict(model, X_test)) > ridge - 0.03
