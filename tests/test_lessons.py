@@ -78,14 +78,15 @@ def test_digits_beside_pytorch_on_the_same_weights_and_batches(torch):
     twin.load_state_dict({key: torch.tensor(x) for key, x in model.state_dict().items()})
 
     optimizer = optim.Adam(model.parameters(), 0.01)
-    fit(model, X, y, losses.cross_entropy, optimizer, 20, 32, shuffle=False, native=True)
-    optimizer = torch.optim.Adam(twin.parameters(), 0.01)
-    for rows in torch.arange(len(X)).split(32) * 20:
-        optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(
-            twin(torch.tensor(X)[rows]), torch.tensor(y)[rows]
-        ).backward()
-        optimizer.step()
+    twins_optimizer = torch.optim.Adam(twin.parameters(), 0.01)
+    rng = np.random.default_rng(0)
+    for order in (rng.permutation(len(X)) for _ in range(20)):
+        fit(model, X[order], y[order], losses.cross_entropy, optimizer, 1, 32, shuffle=False, native=True)
+        for rows in torch.tensor(order).split(32):
+            twins_optimizer.zero_grad()
+            logits = twin(torch.tensor(X)[rows])
+            torch.nn.functional.cross_entropy(logits, torch.tensor(y)[rows]).backward()
+            twins_optimizer.step()
 
     ours = np.mean(np.argmax(predict(model, X_test), axis=1) == y_test)
     theirs = np.mean(twin(torch.tensor(X_test)).argmax(1).numpy() == y_test)

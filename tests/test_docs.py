@@ -1,0 +1,75 @@
+"""Run the manual. A `text` block is what the `python` block before it prints."""
+
+import doctest
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT
+
+from tinygrad_nn import ops
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def run(*arguments, **options):
+    environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, **options)
+    return done.stdout + done.stderr
+
+
+def assert_shows(expected, found):
+    assert doctest.OutputChecker().check_output(expected, found, doctest.ELLIPSIS), found
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda page: page.name)
+def test_the_examples(page, tmp_path, monkeypatch, capsys, request):
+    monkeypatch.chdir(tmp_path)
+    scope = {"__name__": "__main__"}
+    for number, (kind, text) in enumerate(blocks(page)):
+        if kind == "python":
+            if "import torch" in text:
+                request.getfixturevalue("torch")
+            script = tmp_path / str(number) / "example.py"
+            script.parent.mkdir()
+            script.write_text(text, "utf-8")
+            exec(compile(text, script, "exec"), scope)
+        elif kind == "text":
+            assert_shows(text, capsys.readouterr().out)
+        elif kind == "console":
+            command, expected = text.split("\n", 1)
+            assert_shows(expected, run("-m", "tinygrad_nn", *shlex.split(command)[2:]))
+
+
+def test_the_readmes_first_command(tmp_path):
+    command = shlex.split(blocks(ROOT / "README.md")[0][1].split("&& tinygrad-nn")[1])
+    assert "w.grad = 1.0019" in run("-m", "tinygrad_nn", *command, cwd=tmp_path)
+    assert (tmp_path / "backprop.html").read_text("utf-8").startswith("<!DOCTYPE html>")
+
+
+def test_the_pdb_session(tmp_path):
+    page = blocks(ROOT / "docs" / "debugger.md")
+    (tmp_path / "neuron.py").write_text(page[0][1])
+    session = "".join(text for kind, text in page if kind == "pdb").split("(Pdb) ")[1:]
+    commands, replies = zip(*(turn.split("\n", 1) for turn in session), strict=True)
+    found = run("-m", "pdb", "neuron.py", input="\n".join([*commands, "quit\n"]), cwd=tmp_path)
+    for expected, reply in zip(replies, found.split("(Pdb) ")[1:-1], strict=True):
+        assert_shows(expected, reply.replace("\\", "/"))
+
+
+def test_the_reference_lists_every_op():
+    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "ops.md").read_text("utf-8"), re.M)
+    assert sorted(listed) == sorted(ops.PRIMITIVES)
+
+
+def test_links_lead_somewhere():
+    links = [(p, x) for p in PAGES for x in re.findall(r"\]\(([^)#]+)", p.read_text("utf-8"))]
+    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
