@@ -22,7 +22,9 @@ def blocks(page):
 def run(*arguments, **options):
     environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
     command = [sys.executable, *arguments]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, **options)
+    done = subprocess.run(
+        command, capture_output=True, encoding="utf-8", env=environment, **options
+    )
     return done.stdout + done.stderr
 
 

@@ -81,7 +81,17 @@ def test_digits_beside_pytorch_on_the_same_weights_and_batches(torch):
     twins_optimizer = torch.optim.Adam(twin.parameters(), 0.01)
     rng = np.random.default_rng(0)
     for order in (rng.permutation(len(X)) for _ in range(20)):
-        fit(model, X[order], y[order], losses.cross_entropy, optimizer, 1, 32, shuffle=False, native=True)
+        fit(
+            model,
+            X[order],
+            y[order],
+            losses.cross_entropy,
+            optimizer,
+            1,
+            32,
+            shuffle=False,
+            native=True,
+        )
         for rows in torch.tensor(order).split(32):
             twins_optimizer.zero_grad()
             logits = twin(torch.tensor(X)[rows])

@@ -25,7 +25,7 @@ class Value(Symbol):
     __slots__ = ("data", "grad", "inputs", "label", "op", "operands", "source")
 
     def __init__(self, data: float, label: str = "") -> None:
-        self.data = as_float(data)
+        self.data = data if type(data) is float else as_float(data)
         if not isfinite(self.data):
             raise NumericError(f"a Value must be finite, got {self.data}")
         self.grad = 0.0
@@ -43,25 +43,27 @@ class Value(Symbol):
         for node in reversed(forward_order(self)):
             upstream = grads[node]  # complete, since all that uses this node came earlier
             for input, local in local_derivatives(node):
-                contribution = local * upstream  # the chain rule
-                total = grads.get(input, 0.0) + contribution  # paths add up
-                if not isfinite(total):
-                    raise gradient_error(node)
-                grads[input] = total
+                if isinstance(input, Value):  # a constant gets no gradient
+                    contribution = local * upstream  # the chain rule
+                    total = grads.get(input, 0.0) + contribution  # paths add up
+                    if not isfinite(total):
+                        raise gradient_error(node)
+                    grads[input] = total
         store(grads)
 
     def apply(self, op: Op, arguments: Sequence[Number]) -> Value:
         """Run `op` on Values and plain numbers, and record the result as a new node."""
-        inputs, operands = [], []
+        operands = []
         for argument in arguments:
             if isinstance(argument, Value):
                 operands.append(float(argument.data))
-            else:
-                argument = as_float(argument)
+            elif type(argument) is float:
                 operands.append(argument)
-            inputs.append(argument)
+            else:  # an int or a NumPy scalar
+                floats = [x if isinstance(x, Value) else as_float(x) for x in arguments]
+                return self.apply(op, floats)
         node = Value(op.evaluate(operands))
-        node.op, node.inputs, node.operands = op, tuple(inputs), tuple(operands)
+        node.op, node.inputs, node.operands = op, tuple(arguments), tuple(operands)
         return node
 
     def __add__(self, other: Value | float) -> Value:
@@ -177,7 +179,7 @@ def forward_order(root: Value) -> list[Value]:
     while stack:
         node, inputs = stack[-1]
         for input in inputs:
-            if isinstance(input, Value) and input not in seen:
+            if input not in seen and isinstance(input, Value):
                 seen.add(input)
                 stack.append((input, iter(input.inputs)))
                 break
@@ -187,19 +189,18 @@ def forward_order(root: Value) -> list[Value]:
     return order
 
 
-def local_derivatives(node: Value) -> list[tuple[Value, float]]:
-    """Pair each input that is a Value with ∂node/∂input, at the forward pass's numbers."""
+def local_derivatives(node: Value) -> Iterable[tuple[Value | float, float]]:
+    """Pair each input with ∂node/∂input, at the forward pass's numbers."""
     if node.op is None:
-        return []
+        return ()
     try:
         slopes = node.op.slopes(node.operands, node.inputs)
     except (ArithmeticError, ValueError):
         raise gradient_error(node) from None
-    return [
-        (input, slope if type(slope) is float else as_result(slope))
-        for input, slope in zip(node.inputs, slopes)  # noqa: B905 (slopes() checked the count)
-        if isinstance(input, Value)
-    ]
+    if node.op not in ops.BUILT_IN:  # a user's rule may give ints or NumPy's numbers
+        pairs = zip(node.inputs, slopes, strict=True)
+        slopes = [as_result(slope) if isinstance(x, Value) else 0.0 for x, slope in pairs]
+    return zip(node.inputs, slopes)  # noqa: B905 (strict is slow, and slopes() has counted)
 
 
 def gradient_error(node: Value) -> NumericError:

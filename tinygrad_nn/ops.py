@@ -43,8 +43,6 @@ def as_float(number: object) -> float:
 
 def as_result(number: object) -> float:
     """Turn what a rule gave into a float. A complex number, as from (-1) ** 0.5, is undefined."""
-    if type(number) is float:
-        return number
     return math.nan if isinstance(number, complex) else as_float(number)
 
 
@@ -77,7 +75,9 @@ class Op:
         if not math.isfinite(sum(operands)) and not all(map(math.isfinite, operands)):
             raise NumericError(f"{self.describe(operands)} has an operand that is not finite")
         try:
-            result = as_result(self.forward(*operands))
+            result = self.forward(*operands)
+            if type(result) is not float:
+                result = as_result(result)
         except OverflowError:
             result = math.inf
         except (ValueError, ZeroDivisionError):
@@ -115,8 +115,7 @@ class Op:
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """Pickle a built-in op by its name, so that it comes back as the same object."""
-        names = [name for name, op in PRIMITIVES.items() if op is self]
-        return names[0] if names else (Op, (self.name, self.forward, self.derivative))
+        return BUILT_IN.get(self) or (Op, (self.name, self.forward, self.derivative))
 
 
 # Arithmetic
@@ -367,3 +366,4 @@ monomial = Op(  # c * x**n, which is 0 whenever c is: so x**0 has slope 0 even a
 )
 
 PRIMITIVES = {name: op for name, op in globals().items() if isinstance(op, Op)}
+BUILT_IN = {op: name for name, op in PRIMITIVES.items()}

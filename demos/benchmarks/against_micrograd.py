@@ -9,6 +9,7 @@ import random
 import time
 import tracemalloc
 from collections.abc import Callable
+from statistics import median
 
 import micrograd.engine
 import micrograd.nn
@@ -77,7 +78,15 @@ def main() -> None:
     losses = [(step(), step())[1] for step in steps.values()]
     assert max(losses) - min(losses) < 1e-12, "the three must do the same work"
 
-    results = {name: (seconds(step, 40), peak_megabytes(step)) for name, step in steps.items()}
+    # They take turns, so that a change in the machine's speed falls on all alike.
+    repeats = dict(zip(steps, (8, 40, 8), strict=True))
+    rounds = [
+        {name: seconds(step, repeats[name]) for name, step in steps.items()} for _ in range(5)
+    ]
+    results = {
+        name: (median(r[name] for r in rounds), peak_megabytes(step))
+        for name, step in steps.items()
+    }
     their_time, their_memory = results["micrograd"]
     print(f"{'':28}{'ms':>8}{'faster':>9}{'MB':>8}{'smaller':>9}")
     for name, (took, memory) in results.items():

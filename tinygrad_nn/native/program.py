@@ -121,8 +121,8 @@ class Program:
             return op(*operands)
         if op in _REWRITES:
             return _REWRITES[op](self, *operands)
-        if op in _NAMES:
-            return self.emit(_NAMES[op], *operands)
+        if ops.BUILT_IN.get(op) in INSTRUCTIONS:
+            return self.emit(ops.BUILT_IN[op], *operands)
         return op.forward(*operands)  # written in other ops, as a user's must be
 
     def _rule(self, node: Value, run: Callable[[Op, list[Number]], Number]) -> Number:
@@ -266,7 +266,6 @@ def _logsumexp(p: Program, *xs: Number) -> Number:
     return top + p.emit("log1p", rest + (sum(tops) - 1))
 
 
-_NAMES = {op: name for name, op in ops.PRIMITIVES.items() if name in INSTRUCTIONS}
 _REWRITES: dict[Op, Callable[..., Number]] = {
     ops.add: _add,
     ops.mul: _mul,

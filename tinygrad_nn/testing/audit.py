@@ -84,7 +84,8 @@ class _Edge:
 
     def measure(self) -> Slope:
         slope = self.curve.glance([0.25, abs(self.curve.x) / 8, self.largest / 8], self.claim)
-        return slope if slope.confirms(self.claim) else self.curve.scan()
+        agreed = slope.confirms(self.claim) or (slope.flat and self.claim == 0)
+        return slope if agreed else self.curve.scan()
 
     def charge(self, slope: Slope) -> str:
         """Say what is wrong with the derivative rule, if the measured slope shows anything."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..ops import PRIMITIVES, Number, Op
+from ..ops import BUILT_IN, Number, Op
 from ..viz.names import INFIX, bracket
 from .check import parameter_names
 
@@ -53,8 +53,7 @@ class Expression:
 
 
 def _call(op: Op, terms: list[str]) -> str:
-    built_in = [name for name, primitive in PRIMITIVES.items() if primitive is op]
-    if built_in and op.name in INFIX:
+    if op in BUILT_IN and op.name in INFIX:
         return f" {op.name} ".join(map(bracket, terms))
-    name = f"ops.{built_in[0]}" if built_in else re.sub(r"\W|^(?=\d)", "_", op.name)
+    name = f"ops.{BUILT_IN[op]}" if op in BUILT_IN else re.sub(r"\W|^(?=\d)", "_", op.name)
     return f"{name}{'_' * keyword.iskeyword(name)}({', '.join(terms)})"

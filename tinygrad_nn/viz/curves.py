@@ -16,7 +16,8 @@ def curve(node: Value) -> dict[str, Any] | None:
     positions = [i for i, x in enumerate(node.inputs) if isinstance(x, Value)]
     if node.op is None or node.op in _STRAIGHT or len(positions) != 1:
         return None
-    [position], [(_, slope)] = positions, local_derivatives(node)
+    [position] = positions
+    _, slope = list(local_derivatives(node))[position]
     x, y = node.operands[position], node.data
     if max(abs(x), abs(y), abs(slope)) > 1e100:
         return None

@@ -110,11 +110,11 @@ def _add_edges(picture: Picture, graph: NamedGraph, part: Part, labelled: bool) 
 
 def _slopes(node: Value) -> dict[Edge, float]:
     """The local derivatives on the edges into `node`; NaN where its rule raises."""
-    edges = [Edge(node, i) for i, x in enumerate(node.inputs) if isinstance(x, Value)]
     try:
-        return {e: slope for e, (_, slope) in zip(edges, local_derivatives(node), strict=True)}
+        slopes = [slope for _, slope in local_derivatives(node)]
     except NumericError:  # such a graph is just the one that a user needs to look at
-        return dict.fromkeys(edges, math.nan)
+        slopes = [math.nan] * len(node.inputs)
+    return {Edge(node, i): slopes[i] for i, x in enumerate(node.inputs) if isinstance(x, Value)}
 
 
 def _key(differentiated: bool, labelled: bool) -> str:

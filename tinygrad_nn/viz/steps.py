@@ -30,11 +30,12 @@ def backward_steps(root: Value) -> Iterator[Step]:
     grads = {root: 1.0}
     for node in reversed(forward_order(root)):
         for input, local in local_derivatives(node):
-            contribution = local * grads[node]
-            grads[input] = grads.get(input, 0.0) + contribution
-            if not isfinite(grads[input]):
-                raise gradient_error(node)
-            yield Step(node, input, grads[node], local, contribution, grads[input])
+            if isinstance(input, Value):
+                contribution = local * grads[node]
+                grads[input] = grads.get(input, 0.0) + contribution
+                if not isfinite(grads[input]):
+                    raise gradient_error(node)
+                yield Step(node, input, grads[node], local, contribution, grads[input])
 
 
 def steps_by_position(root: Value) -> Iterator[tuple[Step, int]]:
