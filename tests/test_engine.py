@@ -212,6 +212,22 @@ def test_a_value_holds_only_a_real_number(thing):
         Value(thing)
 
 
+def test_a_symbol_must_say_what_ops_do_to_it():
+    with pytest.raises(NotImplementedError):
+        ops.sin(ops.Symbol())
+
+
+@pytest.mark.parametrize("name", ["exp", "log", "sqrt", "sin", "cos", "tanh"])
+def test_methods_match_the_math_module(name):
+    assert getattr(Value(0.7), name)().data == getattr(math, name)(0.7)
+
+
+def test_smooth_activations_at_one():
+    sigmoid, cdf = math.e / (1 + math.e), (1 + math.erf(0.5**0.5)) / 2
+    found = [Value(1).silu().data, Value(1).softplus().data, Value(1).gelu().data]
+    assert found == approx([sigmoid, math.log(1 + math.e), cdf])
+
+
 def test_the_graph_cannot_be_cut_by_accident():
     for cut in (math.exp, float, lambda x: x + "1"):
         with pytest.raises(TypeError):
