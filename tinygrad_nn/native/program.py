@@ -5,7 +5,8 @@ in place of floats: each `+` and `*` in a derivative rule then appends an instru
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -71,7 +72,8 @@ class Program:
             if node in dense:
                 self._dense_forward(dense[node])
             elif node not in self._wire_of:
-                self._wire_of[node] = self._rule(node, self.forward)
+                with _compiling(node) as op:
+                    self._wire_of[node] = self._wire(self.forward(op, self._operands(node)))
             self._needed.add(self._wire_of[node].number)
         outputs = [self._operand(x) for x in recording.outputs]
         if is_loss:
@@ -125,18 +127,8 @@ class Program:
             return self.emit(ops.BUILT_IN[op], *operands)
         return op.forward(*operands)  # written in other ops, as a user's must be
 
-    def _rule(self, node: Value, run: Callable[[Op, list[Number]], Number]) -> Number:
-        assert node.op is not None
-        try:
-            result = run(node.op, [self._operand(x) for x in node.inputs])
-            return result if isinstance(result, list) else self._wire(result)
-        except NotCompilable:
-            raise
-        except Exception as error:
-            raise NotCompilable(
-                f"the Op {node.op.name} cannot be compiled ({error})",
-                "Write its rules in arithmetic and built-in ops, such as ops.exp and maximum",
-            ) from error
+    def _operands(self, node: Value) -> list[Number]:
+        return [self._operand(x) for x in node.inputs]
 
     # Matrices
 
@@ -182,27 +174,21 @@ class Program:
         in_matrices = {node for g in dense.values() for nodes in g.rows.values() for node in nodes}
         grads: dict[object, Number] = defaultdict(float, {recording.outputs[0]: self.share})
 
-        def slopes(node: Value) -> list[Number]:
-            needed = [x if x in trained else None for x in node.inputs]
-            rule = lambda op, operands: [*map(self._wire_or_float, op.slopes(operands, needed))]  # noqa: E731
-            return list(self._rule(node, rule))
-
         for node in reversed(recording.nodes):
             if node in dense:
                 self._dense_backward(dense[node], grads, trained)
             elif node in grads and node in trained and node not in in_matrices:
-                for input, local in zip(node.inputs, slopes(node), strict=True):
-                    if input in trained:
-                        grads[input] += local * grads[node]  # the chain rule
+                inputs = [x if x in trained else None for x in node.inputs]
+                with _compiling(node) as op:
+                    slopes = op.slopes(self._operands(node), inputs)
+                for input, local in zip(inputs, slopes, strict=True):
+                    if input is not None:
+                        grads[input] += grads[node] * local  # the chain rule
                         self._needed.add(grads[input].number)
         for x, gradient in grads.items():
             if x in self._parameters:
                 assert isinstance(x, Value)
                 self._append("total", [], [gradient], x)
-
-    @staticmethod
-    def _wire_or_float(slope: Number) -> Number:
-        return slope if isinstance(slope, Wire) else as_float(slope)
 
     def _dense_backward(
         self, group: _Dense, grads: dict[object, Number], trained: set[object]
@@ -227,6 +213,21 @@ class Program:
                 kept.append(instruction)
                 needed.update(instruction.reads)
         self.instructions = kept[::-1]
+
+
+@contextmanager
+def _compiling(node: Value) -> Iterator[Op]:
+    """Give the node's op, and blame it for whatever goes wrong while its rules run on Wires."""
+    assert node.op is not None
+    try:
+        yield node.op
+    except NotCompilable:
+        raise
+    except Exception as error:
+        raise NotCompilable(
+            f"the Op {node.op.name} cannot be compiled ({error})",
+            "Write its rules in arithmetic and built-in ops, such as ops.exp and maximum",
+        ) from error
 
 
 # Ops that become other instructions, or none
