@@ -134,6 +134,10 @@ def test_a_users_loss_may_index_by_class_or_return_a_plain_zero():
         ({"validation": ([[1]], [1])}, "validation X has 1 columns"),
         ({"loss": lambda out, t: [out]}, "one Value"),
         ({"optimizer": optim.SGD([Value(1)], 0.1)}, "none of this model's"),
+        ({"loss": "mse"}, "loss must be a function"),
+        ({"optimizer": optim.Adam}, "optimizer must be"),
+        ({"validation": 0.2}, "a pair"),
+        ({"schedule": lambda epoch: -1}, "lr must be"),
         ({"epochs": 0}, "epochs"),
         ({"batch_size": 0}, "batch_size"),
     ],
@@ -143,6 +147,17 @@ def test_bad_input_is_refused_before_any_weight_changes(fit, changes, message):
     with pytest.raises((ValueError, TypeError), match=message):
         fit(model, **{"X": X, "y": Y, "batch_size": 1, "shuffle": False, **changes})
     assert data_of(model) == data_of(fresh())
+
+
+def test_a_weight_that_could_never_be_trained_is_refused(fit):
+    model = fresh()
+    model.scale = Value(0.5) * 0.1
+    with pytest.raises(ValueError, match="scale is the result of an op"):
+        fit(model, X, Y)
+
+
+def test_rows_of_ints_reach_the_model_as_floats():
+    assert predict(lambda x: np.array(x).dtype == float, [[2, 3]]) == [True]
 
 
 def test_divergence_names_the_epoch_and_keeps_the_last_step(fit):

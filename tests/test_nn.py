@@ -111,6 +111,17 @@ def test_parameters_of_a_subclass_are_found_once_in_order_and_named():
     assert labels[:5] == ["L0.n0.w0", "L0.n0.b", "L0.n1.w0", "L0.n1.b", "L1.n0.w0"]
 
 
+def test_slots_and_class_attributes_hold_parameters_too():
+    class Slotted(nn.Module):
+        __slots__ = ("own", "unset")
+        shared = Value(1)
+
+        def __init__(self):
+            self.own = Value(2)
+
+    assert sorted(p.label for p in Slotted().parameters()) == ["own", "shared"]
+
+
 def test_an_inner_modules_own_parameter_list_is_respected():
     class Frozen(nn.Neuron):
         def parameters(self):

@@ -54,6 +54,11 @@ def test_a_bad_file_gets_a_clear_error(tmp_path, old, new, message):
         nn.MLP.load(path)
 
 
+def test_load_on_a_model_is_not_mistaken_for_loading_into_it():
+    with pytest.raises(AttributeError, match="returns a new model"):
+        nn.MLP(1, [1]).load(VERSION_1)
+
+
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     def full_disk(descriptor):
         raise OSError(28, "No space left on device")

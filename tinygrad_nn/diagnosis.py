@@ -71,6 +71,8 @@ def diagnose(
 
     diagnosis = Diagnosis()
     for name, neurons in layers.items():
+        if not any(sums[neuron.b] for neuron in neurons):  # the model never calls it
+            continue
         flat = [(n.activation == "relu", _flat_share(n, sums[n.b])) for n in neurons]
         slopes = [gradient.get(p, 0.0) for neuron in neurons for p in neuron.parameters()]
         health = LayerHealth(

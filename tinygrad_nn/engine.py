@@ -221,7 +221,7 @@ def store(grads: dict[Value, float]) -> None:
         node.grad = total
 
 
-def grad(root: Value, wrt: Iterable[Value], create_graph: bool = False) -> list[Number]:
+def grad(root: Value, wrt: Iterable[Value] | Value, create_graph: bool = False) -> list[Number]:
     """Return ∂root/∂x for each x in `wrt`, touching no .grad.
 
     The results are floats. With `create_graph` the rules run on Values instead, so the results
@@ -232,7 +232,7 @@ def grad(root: Value, wrt: Iterable[Value], create_graph: bool = False) -> list[
     >>> slope.data, grad(slope, [x])
     (12.0, [12.0])
     """
-    wrt = list(wrt)
+    wrt = [wrt] if isinstance(wrt, Value) else list(wrt)
     if not all(isinstance(x, Value) for x in (root, *wrt)):
         raise TypeError("grad() takes a Value and a list of Values; a plain number has no gradient")
     wanted: set[object] = set(wrt)

@@ -47,7 +47,9 @@ _SIGNS = str.maketrans(
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NAME = r"[^\W\d][\w\u0300-\u036f]*['′]*"
-_TOKEN = re.compile(rf"{_NUMBER}|{_NAME}|\*\*|\S")
+_ATOM = f"{_NUMBER}|{_NAME}"
+_RAISED = "⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+"
+_TOKEN = re.compile(rf"{_ATOM}|\*\*|\S")
 _TARGET = re.compile(rf"\s*({_NAME})\s*(?:\([^()]*\)\s*)?=(?!=)")  # `y =` or `f(x) =`
 
 Scope = dict[str, Value]
@@ -86,6 +88,8 @@ class Formula:
             found = _evaluate(statement[target.end() if target else 0 :], scope)
             result = found if isinstance(found, Value) else Value(found)
             if result is not found and not is_last:
+                if target and _key(target[1]) in scope:
+                    raise FormulaError(f"{target[1]} is given twice")
                 result = self._set_inside.setdefault(position, result)
             name = target[1] if target else "result" if "y" in scope else "y"
             result.label = result.label or name
@@ -97,8 +101,14 @@ def _plain(text: str) -> str:
     """Turn typeset signs into Python's."""
     if len(text) > MAX_LENGTH:
         raise FormulaError(f"the input has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
-    text = re.sub("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda run: f"**{run[0].translate(_SUPERSCRIPTS)} ", text)
-    text = re.sub(rf"√\s*({_NUMBER}|{_NAME})", r"√(\1)", text)
+    if odd := re.search(rf"{_RAISED}\s*(\^|\*\*)", text):
+        raise FormulaError(f"{odd[0]!r} is ambiguous: add brackets")
+    text = re.sub(_RAISED, lambda run: f"**{run[0].translate(_SUPERSCRIPTS)} ", text)
+    for sign in text:
+        if unicodedata.decomposition(sign).startswith(("<super>", "<fraction>")):
+            raise FormulaError(f"cannot read {sign!r}: write powers with ^, and fractions with /")
+    # A root sign covers the next number or name, with its power.
+    text = re.sub(rf"√\s*((?:{_ATOM})(?:(?:\^|\*\*)-?(?:{_ATOM}))?)", r"√(\1)", text)
     return text.replace("√", " sqrt").translate(_SIGNS)
 
 
@@ -129,7 +139,7 @@ def _read_settings(text: str) -> Scope:
 def _parse(text: str) -> tuple[ast.expr, list[str]]:
     """Parse arithmetic. Token i stands in the tree as `_i`, so any name will do, even lambda."""
     tokens = _TOKEN.findall(text)
-    is_atom = [bool(re.fullmatch(f"{_NUMBER}|{_NAME}", token)) for token in tokens]
+    is_atom = [bool(re.fullmatch(_ATOM, token)) for token in tokens]
     for token, atom in zip(tokens, is_atom, strict=True):
         if not atom and token not in ("+", "-", "*", "/", "**", "(", ")", ","):
             advice = ": write abs(x)" if token == "|" else ""
@@ -137,6 +147,8 @@ def _parse(text: str) -> tuple[ast.expr, list[str]]:
     for (left, left_atom), (right, right_atom) in pairwise(zip(tokens, is_atom, strict=True)):
         if left.lower() in FUNCTIONS and right_atom:
             raise FormulaError(f"{left} needs brackets: write {left}({right})")
+        if left.lower() in FUNCTIONS and right == "**":
+            raise FormulaError(f"the power goes after the brackets: write {left}(x)^2")
         opens_product = right == "(" and not re.fullmatch(_NAME, left)
         if (left_atom or left == ")") and (right_atom or opens_product):
             raise FormulaError(f"an operator is missing in {left}{right}: write {left}*{right}")

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from . import losses
-from .engine import Value
+from .engine import Value, forward_order
+from .module import parts
 from .nn import Module, as_row
 from .ops import Number, NumericError
 from .optim import Optimizer
@@ -36,10 +37,25 @@ class Job:
     shuffler: random.Random | None
 
     def __post_init__(self) -> None:
+        if not callable(self.loss):
+            raise TypeError(f"loss must be a function, such as losses.hinge, got {self.loss!r}")
+        if isinstance(self.optimizer, type) or not hasattr(self.optimizer, "step"):
+            example = "optim.Adam(model.parameters())"
+            raise TypeError(f"optimizer must be one such as {example}, got {self.optimizer!r}")
         own, trained = self.model.parameters(), getattr(self.optimizer, "params", None)
         if trained is not None and set(own).isdisjoint(trained):
             raise ValueError("the optimizer holds none of this model's parameters")
         self.parameters: list[Value] = list(dict.fromkeys([*own, *(trained or [])]))
+        for path, kept in parts(self.model, whole=lambda x: isinstance(x, Value)):
+            if (
+                isinstance(kept, Value)
+                and kept.op
+                and set(forward_order(kept)).isdisjoint(self.parameters)
+            ):
+                raise ValueError(
+                    f"the model's {path} is the result of an op, so it would never be trained: "
+                    "write Value(0.5 * 0.1), not Value(0.5) * 0.1; for a constant, use a number"
+                )
         if self.validation:
             ours, theirs = self.examples, self.validation
             for a, b in (theirs.X, ours.X), (theirs.y, ours.y):

@@ -3,6 +3,7 @@
 from abc import ABCMeta
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Set
+from types import MemberDescriptorType
 from typing import Any
 
 from .engine import Value
@@ -55,6 +56,9 @@ class Module(metaclass=_LabelsParameters):
         raise TypeError(f"a file cannot restore a {type(self).__name__}, only an MLP: use pickle")
 
 
+_HOLDERS = (Value, Module, list, MemberDescriptorType)
+
+
 def label_parameters(module: Module) -> None:
     """Label each parameter that the user has not, after where it lives."""
     for path, part in parts(module):
@@ -65,7 +69,7 @@ def label_parameters(module: Module) -> None:
 def parts(
     root: Module, whole: Callable[[object], bool] = lambda part: False
 ) -> Iterator[tuple[str, Value | Module]]:
-    """Yield each leaf inside `root` with its path. A module that is `whole` is yielded as one."""
+    """Yield each leaf inside `root` with its path. Also yield, unopened, what is `whole`."""
     seen: dict[int, object] = {}  # holds each part, so that no id is used twice
     stack: list[tuple[str, Any]] = [("", root)]
     while stack:
@@ -73,12 +77,9 @@ def parts(
         if id(part) in seen:
             continue
         seen[id(part)] = part
-        if isinstance(part, Value):
-            if part.op is None:
-                yield path, part
-        elif whole(part):
+        if whole(part) or (isinstance(part, Value) and part.op is None):
             yield path, part
-        else:
+        elif not isinstance(part, Value):
             stack += reversed(_children(path, part))
 
 
@@ -93,8 +94,14 @@ def _children(path: str, part: Any) -> list[tuple[str, Any]]:
         stem = f"{path}." if path[-1].isdigit() else path
         return [(f"{stem}{i}", x) for i, x in enumerate(part) if not isinstance(x, float | int)]
     if isinstance(part, Module):
-        slots = [name for kind in type(part).__mro__ for name in vars(kind).get("__slots__", ())]
-        part = {name: getattr(part, name, None) for name in [*vars(part), *slots]}
+        # A class's own attributes hold its slots, and any Values that all its models share.
+        inherited = [
+            name
+            for kind in type(part).__mro__
+            for name, x in vars(kind).items()
+            if isinstance(x, _HOLDERS)
+        ]
+        part = {name: getattr(part, name, None) for name in [*vars(part), *inherited]}
     if isinstance(part, Mapping):
         stem = f"{path}." if path else ""
         return [(f"{stem}{_SHORT_NAMES.get(key, key)}", x) for key, x in part.items()]

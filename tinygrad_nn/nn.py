@@ -47,7 +47,8 @@ class Neuron(Module):
     def __call__(self, x: Iterable[Number]) -> Value:
         x = as_row(x)
         if len(x) != len(self.w):
-            raise ValueError(f"expected {len(self.w)} inputs, got {len(x)}")
+            hint = " (in a data set, each row is a list, as in [[1, 2]])" if len(x) == 1 else ""
+            raise ValueError(f"expected {len(self.w)} inputs, got {len(x)}{hint}")
         z: Value = dot(self.w, x, self.b)
         if self.activation == "maxout":
             z = maximum(z, dot(self.w_alt, x, self.b_alt))
@@ -135,6 +136,7 @@ class MLP(Module):
             raise TypeError("a file cannot restore a subclass or added parameters: use pickle")
         saving.write(self.layers, path)
 
+    @saving.OnClassOnly
     @staticmethod
     def load(path: saving.FileName) -> "MLP":
         """Read a file that save() wrote."""

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from . import ops
 from .engine import Value
-from .functional import as_list
 from .ops import Number, NumericError, as_float
 
 
@@ -13,9 +12,11 @@ class Optimizer:
     """What SGD and Adam share. Each gives `settings` and an `update` written in arithmetic."""
 
     def __init__(self, params: Iterable[Value], lr: float, memory: int) -> None:
-        self.params = list(dict.fromkeys(as_list(params, "an optimiser, as from parameters(),")))
+        self.params = list(dict.fromkeys(params)) if isinstance(params, Iterable) else []
         if not self.params or not all(isinstance(p, Value) and not p.op for p in self.params):
-            raise ValueError("an optimiser needs one or more leaf Values, as from parameters()")
+            raise ValueError(
+                "an optimiser needs one or more leaf Values, as from model.parameters()"
+            )
         self.lr = lr
         self.steps = 0
         self.state: list[Sequence[float]] = [(0.0,) * memory] * len(self.params)

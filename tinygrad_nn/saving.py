@@ -9,7 +9,7 @@ import shutil
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .engine import Value
 
@@ -20,6 +20,19 @@ FORMAT, VERSION = "tinygrad_nn.MLP", 1
 MOST_BYTES = 256_000_000
 
 FileName = str | os.PathLike[str]
+Loader = TypeVar("Loader")
+
+
+class OnClassOnly(Generic[Loader]):
+    """Guards MLP.load: `model.load(path)` would look as if it changed `model`, and would not."""
+
+    def __init__(self, load: Loader) -> None:
+        self._load = load
+
+    def __get__(self, model: object, owner: type) -> Loader:
+        if model is not None:
+            raise AttributeError("load returns a new model: write model = MLP.load(path)")
+        return self._load
 
 
 def _values(layer: Layer) -> dict[str, Any]:

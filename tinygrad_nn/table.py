@@ -11,13 +11,13 @@ from .ops import Number, as_float
 
 
 class Table:
-    """Rows of equal length, all finite. If every number is an int, the rows hold ints."""
+    """Rows of equal length, of finite floats."""
 
     def __init__(self, data: Any, name: str) -> None:
         self.name = name
         self.numbers = array("d")  # row after row
         self.width = 0
-        self._whole = True
+        self.all_ints = True
         self._headers = list(getattr(data, "columns", []))
         if hasattr(data, "to_numpy"):  # pandas, by position
             data = data.to_numpy()
@@ -35,7 +35,7 @@ class Table:
             expected = f"row 0 has {self.width}" if i else "one or more are needed"
             raise ValueError(f"row {i} of {self.name} has {len(row)} columns, but {expected}")
         kinds = set(map(type, row))
-        self._whole &= all(issubclass(kind, Integral) for kind in kinds)
+        self.all_ints &= all(issubclass(kind, Integral) for kind in kinds)
         if kinds != {float} or not math.isfinite(sum(row)):
             row = [self._number(x, i, j) for j, x in enumerate(row)]
         self.numbers.fromlist(row)
@@ -55,15 +55,14 @@ class Table:
         return len(self.numbers) // (self.width or 1)
 
     def __getitem__(self, i: int) -> list[Number]:
-        row = self.numbers[i * self.width : (i + 1) * self.width]
-        return list(map(int, row)) if self._whole else row.tolist()
+        return self.numbers[i * self.width : (i + 1) * self.width].tolist()
 
     def __iter__(self) -> Iterator[list[Number]]:
         return (self[i] for i in range(len(self)))
 
 
 class Examples:
-    """Inputs and their targets. A target of one column is a bare number."""
+    """Inputs and their targets. A target of one column is a bare number, and ints stay ints."""
 
     def __init__(self, X: Any, y: Any, prefix: str = "") -> None:
         self.X, self.y = Table(X, f"{prefix}X"), Table(y, f"{prefix}y")
@@ -76,4 +75,7 @@ class Examples:
         return len(self.X)
 
     def __getitem__(self, i: int) -> tuple[list[Number], Number]:
-        return self.X[i], self.y[i][0] if self.y.width == 1 else self.y[i]
+        target = self.y[i]
+        if len(target) > 1:
+            return self.X[i], target
+        return self.X[i], int(target[0]) if self.y.all_ints else target[0]

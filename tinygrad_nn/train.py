@@ -43,7 +43,7 @@ def fit(
     examples = Examples(X, y)
     rows = len(examples)
     size = rows if batch_size is None else min(rows, positive_count(batch_size, "batch_size"))
-    if validation is not None and len(validation) != 2:
+    if validation is not None and not (isinstance(validation, Sequence) and len(validation) == 2):
         raise ValueError("validation must be a pair (X, y)")
     job = Job(
         model=model,

@@ -4,16 +4,17 @@ The graph is right for other rows and weights only if the function never looked 
 while it runs, the parameters and all that is made from the row are of a class that objects.
 """
 
-import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+import numpy as np
+
 from ..engine import Value, forward_order, observer
-from ..ops import Number
+from ..ops import Number, NumericError
 from .state import no_randomness
 from .symbols import NotCompilable
 
@@ -86,7 +87,7 @@ class Recording:
         def wiring(x: Number) -> object:
             return index.get(x) or getattr(x, "data", x)
 
-        nodes = [(node.data, *map(wiring, node.inputs)) for node in self.nodes]
+        nodes = [(node.op and node.op.name, *map(wiring, node.inputs)) for node in self.nodes]
         return [*nodes, *map(wiring, self.outputs)]
 
 
@@ -112,12 +113,25 @@ def watching(parameters: Sequence[Value]) -> Iterator[None]:
 
 
 def record(
+    fn: Callable[[list[Number]], Number], rows: Sequence[list[Number]], parameters: Sequence[Value]
+) -> Recording:
+    """Record `fn` on the first row, and make sure that the last row gives the same graph."""
+    first = second = _record_checked(fn, rows[0], parameters)
+    with suppress(ArithmeticError):  # by that row's turn, the weights may have changed
+        second = _record_checked(fn, rows[-1], parameters)
+    if first.shape() != second.shape():
+        raise NotCompilable("it differs from call to call, as with random numbers or kept state")
+    _refuse_stale_nodes(first, parameters)
+    return first
+
+
+def _record_checked(
     fn: Callable[[list[Number]], Number], row: list[Number], parameters: Sequence[Value]
 ) -> Recording:
-    """Record `fn(row)`, and make sure that plain Python and a second recording agree with it."""
+    """Record `fn(row)`, and make sure that it gives the same on plain floats."""
     try:
-        first = _record_once(fn, row, parameters)
-    except NotCompilable:
+        recording = _record_once(fn, row, parameters)
+    except (NotCompilable, NumericError):
         raise
     except Exception as error:
         fn(list(row))  # an error that Python would also raise comes out as it is
@@ -127,15 +141,14 @@ def record(
         ) from error
     with no_randomness():
         plain = _as_list(fn(list(row)))
-    pairs = zip(plain, first.outputs, strict=True)
-    same = len(plain) == len(first.outputs) and all(
-        math.isclose(getattr(a, "data", a), getattr(b, "data", b), rel_tol=1e-9, abs_tol=1e-12)
-        for a, b in pairs
+    ours, theirs = (
+        [x.data if isinstance(x, Value) else x for x in xs] for xs in (recording.outputs, plain)
     )
-    if not same or first.shape() != _record_once(fn, row, parameters).shape():
-        raise NotCompilable("it differs from call to call, as with random numbers or kept state")
-    _refuse_stale_nodes(first, parameters)
-    return first
+    if len(ours) != len(theirs) or not np.allclose(ours, theirs, rtol=1e-11, atol=1e-13):
+        raise NotCompilable(
+            "it differs on a row of plain floats, as with float32 numbers, random ones or state"
+        )
+    return recording
 
 
 def _as_list(output: Number) -> list[Number]:

@@ -25,13 +25,13 @@ SECONDS_A_CALL = 0.02  # Python sees Ctrl-C, and moves the bar, only between cal
 
 def _compile(
     fn: Callable[[list[Number]], Number],
-    row: list[Number],
+    rows: list[list[Number]],
     parameters: list[Value],
     is_loss: bool,
     **roots: object,
 ) -> tuple[Recording, Program]:
     with no_kept_state(**roots):
-        recording = record(fn, row, parameters)
+        recording = record(fn, rows, parameters)
         with watching(parameters), no_randomness():
             return recording, Program(recording, parameters, is_loss)
 
@@ -130,14 +130,16 @@ class _Run:
 
 def _unmatched() -> NoReturn:
     raise NumericError(
-        "a number inside an Op's rule, or made from the row alone, is not finite. "
-        "Plain floats may hide that, so native=False may get past it"
+        "machine code met a number that is not finite, where Python carries on: plain floats "
+        "hide it, or the model catches the error. Use native=False"
     )
 
 
 def predict(model: Module, table: Table) -> list[Any]:
     parameters = model.parameters() if isinstance(model, Module) else []
-    recording, program = _compile(model, table[0], parameters, is_loss=False, model=model)
+    recording, program = _compile(
+        model, [table[0], table[len(table) - 1]], parameters, is_loss=False, model=model
+    )
     memory = Memory(program, parameters, host_lanes(), len(table))
     data = _data(memory, table)
     run = _Run(memory, data, memory.tile_size)
@@ -156,9 +158,7 @@ def train(job: Job, bar: Any) -> History:
 class _Training:
     def __init__(self, job: Job) -> None:
         self.job, examples, optimizer = job, job.examples, job.optimizer
-        if type(optimizer) not in OPTIMIZERS or {"step", "update", "settings"} & set(
-            vars(optimizer)
-        ):
+        if type(optimizer) not in OPTIMIZERS or any(map(callable, vars(optimizer).values())):
             raise NotCompilable(
                 f"the optimizer {type(optimizer).__name__} is not one that it can compile",
                 "Use optim.SGD or optim.Adam as they are",
@@ -172,10 +172,10 @@ class _Training:
             return job.row_loss(x, target if len(target) > 1 else target[0])
 
         first = 0 if self.order is None else int(self.order[0])
-        row = examples.X[first] + examples.y[first]
+        rows = [examples.X[i] + examples.y[i] for i in (first, (first - 1) % len(examples))]
         with job.diverging(epoch=0):
             _, program = _compile(
-                row_loss, row, job.parameters, is_loss=True, model=job.model, loss=job.loss
+                row_loss, rows, job.parameters, is_loss=True, model=job.model, loss=job.loss
             )
         self.memory = Memory(program, job.parameters, host_lanes(), job.batch_size)
         self.trained = [self.memory.place[p] for p in optimizer.params]
@@ -200,10 +200,12 @@ class _Training:
             no_kept_state(model=job.model, loss=job.loss, optimizer=job.optimizer),
             watching(job.parameters),
         ):
-            for epoch in range(job.epochs):
-                job.optimizer.lr = job.schedule(epoch)
-                rates.append(job.optimizer.lr)
-            job.optimizer.lr = first_rate
+            try:
+                for epoch in range(job.epochs):
+                    job.optimizer.lr = job.schedule(epoch)
+                    rates.append(job.optimizer.lr)
+            finally:
+                job.optimizer.lr = first_rate
         return rates
 
     def run(self, bar: Any) -> History:
@@ -236,6 +238,7 @@ class _Training:
         if run.failed or not valid:
             with job.diverging(epoch):  # Python meets the same number, and says where
                 self._replay(run, job.validation)
+            _unmatched()
         return history
 
     def _plan(self, data: Array, first_epoch: int) -> _Run:
@@ -274,11 +277,10 @@ class _Training:
         for parameter, place in self.memory.place.items():
             parameter.grad = gradients[place]
 
-    def _replay(self, run: _Run, validation: Examples | None) -> NoReturn:
+    def _replay(self, run: _Run, validation: Examples | None) -> None:
         if run.failed:
             self.job.step(
                 [i % run.rows if self.order is None else int(self.order[i]) for i in run.batch()]
             )
         elif validation:
             self.job.mean_loss(validation)
-        _unmatched()

@@ -89,9 +89,9 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
     def save(
         self, filename: FileName | None = None, directory: FileName | None = None, **options: Any
     ) -> str:
-        """Write an image if the name ends in .svg, .png or .pdf, and else the DOT text."""
-        if _ending(filename) in IMAGE_FORMATS:
-            return self.render(filename, directory)
+        """Write an image if the name's ending is a format such as .svg, and else the DOT text."""
+        if _ending(filename) in graphviz.FORMATS - {"dot", "gv"}:
+            return self.render(directory=directory, outfile=filename)
         return str(super().save(filename, directory=directory, **options))
 
     def render(
