@@ -95,12 +95,8 @@ def _children(path: str, part: Any) -> list[tuple[str, Any]]:
         return [(f"{stem}{i}", x) for i, x in enumerate(part) if not isinstance(x, float | int)]
     if isinstance(part, Module):
         # A class's own attributes hold its slots, and any Values that all its models share.
-        inherited = [
-            name
-            for kind in type(part).__mro__
-            for name, x in vars(kind).items()
-            if isinstance(x, _HOLDERS)
-        ]
+        classes = [vars(kind) for kind in type(part).__mro__ if kind not in (Module, object)]
+        inherited = [name for own in classes for name in own if isinstance(own[name], _HOLDERS)]
         part = {name: getattr(part, name, None) for name in [*vars(part), *inherited]}
     if isinstance(part, Mapping):
         stem = f"{path}." if path else ""

@@ -49,7 +49,7 @@ class Neuron(Module):
         if len(x) != len(self.w):
             hint = " (in a data set, each row is a list, as in [[1, 2]])" if len(x) == 1 else ""
             raise ValueError(f"expected {len(self.w)} inputs, got {len(x)}{hint}")
-        z: Value = dot(self.w, x, self.b)
+        z: Value = ops.dot(*self.w, *x, self.b)
         if self.activation == "maxout":
             z = maximum(z, dot(self.w_alt, x, self.b_alt))
         return self.activate(z)

@@ -64,10 +64,12 @@ class Op:
         self.derivative = derivative
 
     def __call__(self, *arguments: Number) -> Number:
+        operands = []
         for argument in arguments:
             if isinstance(argument, Symbol):
                 return argument.apply(self, arguments)
-        return self.evaluate(tuple(map(as_float, arguments)))
+            operands.append(argument if type(argument) is float else as_float(argument))
+        return self.evaluate(operands)
 
     def evaluate(self, operands: Sequence[float]) -> float:
         """Run the forward rule. Finite numbers go in and a finite float comes out, or it raises."""
@@ -275,7 +277,7 @@ def dot_forward(*operands: float) -> float:
 
 def dot_derivative(*operands: Number) -> Number:
     n = len(operands) // 2
-    return *operands[n:-1], *operands[:n], 1.0
+    return operands[n:-1] + operands[:n] + (1.0,)
 
 
 def mean_forward(*xs: float) -> float:
