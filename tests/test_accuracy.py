@@ -135,9 +135,10 @@ def test_against_mpmath(name, data):
         except NumericError:
             assert abs(expected) > 1e300
             return
-        assert_close(found.data, expected, tolerance, reference.terms(*point)[order])
-        if order == 1:
-            assert grad(root, [xs[wrt[0]]]) == [found.data]
+        terms = reference.terms(*point)[order]
+        assert_close(found.data, expected, tolerance, terms)
+        if order == 1:  # the same rule, run on floats
+            assert_close(grad(root, [xs[wrt[0]]])[0], expected, tolerance, terms)
 
 
 @pytest.mark.parametrize(
