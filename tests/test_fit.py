@@ -160,6 +160,12 @@ def test_rows_of_ints_reach_the_model_as_floats():
     assert predict(lambda x: np.array(x).dtype == float, [[2, 3]]) == [True]
 
 
+@pytest.mark.parametrize("kind", [np.float64, np.float32, np.int64])
+def test_a_model_may_give_a_numpy_number(kind, fit):
+    found = predict(lambda x: [x[0], kind(2)], [1], **fit.keywords)
+    assert found == [[1, 2]] and type(found[0][1]) is float
+
+
 def test_divergence_names_the_epoch_and_keeps_the_last_step(fit):
     model = nn.Neuron(1, "linear")
     model.w[0].data = 1.0

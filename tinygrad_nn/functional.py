@@ -18,6 +18,11 @@ def as_list(numbers: Iterable[Number], caller: str) -> list[Number]:
     return list(numbers)
 
 
+def number_of(x: Number) -> float:
+    """The float in a Value, or a plain number as a float."""
+    return ops.as_float(x.data if isinstance(x, Value) else x)
+
+
 def _some(numbers: Iterable[Number], caller: str) -> list[Number]:
     numbers = as_list(numbers, caller)
     if not numbers:

@@ -2,17 +2,17 @@
 
 import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tqdm import tqdm
 
 from . import losses
-from .engine import Value
 from .extras import needing
+from .functional import number_of
 from .job import History, Job, Loss
 from .nn import Module, Seed, as_row, generator, positive_count
-from .ops import Number, as_float
+from .ops import Number
 from .optim import Adam, Optimizer
 from .table import Examples, Table
 
@@ -101,6 +101,6 @@ def predict(model: Module, X: Any, native: bool = False) -> list[Any]:
 
 
 def _plain(output: Number) -> Number:
-    if isinstance(output, Value | int | float):
-        return as_float(getattr(output, "data", output))
-    return [_plain(x) for x in as_row(output)]
+    return (
+        [_plain(x) for x in as_row(output)] if isinstance(output, Iterable) else number_of(output)
+    )

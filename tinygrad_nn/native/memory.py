@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine import Value
+from ..functional import number_of
 from .machine import OPCODES, Product, Transposition
 from .program import Instruction, Matrix, Program
 
@@ -83,7 +84,7 @@ class Memory:
         entries += [p for p in parameters if p not in placed]
         self.place = {x: i for i, x in enumerate(entries) if isinstance(x, Value)}
         self.weights = zeros(STATE + 2, round_up(len(entries) + 1, self.lanes))
-        self.weights[DATA, : len(entries)] = [getattr(x, "data", x) for x in entries]
+        self.weights[DATA, : len(entries)] = [*map(number_of, entries)]
 
     def _addresses(self, wires: Iterable[int]) -> list[int]:
         return [self._slot_addresses[self._slots[wire]] for wire in wires]

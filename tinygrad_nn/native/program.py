@@ -12,6 +12,7 @@ from functools import reduce
 
 from .. import ops
 from ..engine import Value
+from ..functional import number_of
 from ..ops import Number, Op, as_float
 from .maths import INSTRUCTIONS
 from .record import Recording
@@ -116,7 +117,7 @@ class Program:
         if x in self._parameters and x not in self._wire_of:
             self._wire_of[x] = Wire(self)
             self._append("spread", [self._wire_of[x]], [], x)
-        return self._wire_of[x] if x in self._wire_of else as_float(getattr(x, "data", x))
+        return self._wire_of[x] if x in self._wire_of else number_of(x)
 
     def forward(self, op: Op, operands: Sequence[Number]) -> Number:
         if not any(isinstance(x, Wire) for x in operands):

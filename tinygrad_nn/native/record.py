@@ -14,6 +14,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..engine import Value, forward_order, observer
+from ..functional import number_of
+from ..nn import as_row
 from ..ops import Number, NumericError
 from .state import no_randomness
 from .symbols import NotCompilable
@@ -85,7 +87,7 @@ class Recording:
         index = {node: (i,) for i, node in enumerate([*self.row, *self.nodes])}
 
         def wiring(x: Number) -> object:
-            return index.get(x) or getattr(x, "data", x)
+            return index.get(x) or number_of(x)
 
         nodes = [(node.op and node.op.name, *map(wiring, node.inputs)) for node in self.nodes]
         return [*nodes, *map(wiring, self.outputs)]
@@ -140,19 +142,13 @@ def _record_checked(
             "Use the row as it comes, in arithmetic and ops",
         ) from error
     with no_randomness():
-        plain = _as_list(fn(list(row)))
-    ours, theirs = (
-        [x.data if isinstance(x, Value) else x for x in xs] for xs in (recording.outputs, plain)
-    )
+        plain = as_row(fn(list(row)))
+    ours, theirs = [*map(number_of, recording.outputs)], [*map(number_of, plain)]
     if len(ours) != len(theirs) or not np.allclose(ours, theirs, rtol=1e-11, atol=1e-13):
         raise NotCompilable(
             "it differs on a row of plain floats, as with float32 numbers, random ones or state"
         )
     return recording
-
-
-def _as_list(output: Number) -> list[Number]:
-    return list(output) if hasattr(output, "__iter__") else [output]
 
 
 def _record_once(
@@ -174,7 +170,7 @@ def _record_once(
             x.__class__ = _FromRow
         with watching(parameters):
             output = fn(list(row))
-            outputs = _as_list(output)
+            outputs = list(as_row(output))
     finally:
         observer.reset(token)
         for node in (*row, *nodes):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..engine import Value, forward_order, grad
-from ..functional import as_list
+from ..functional import as_list, number_of
 from ..ops import NumericError, Op
 from .audit import Audit, Trust, trouble
 from .report import Report, Row, Verdict
@@ -200,7 +200,7 @@ def _shape(root: Value, leaves: list[Value]) -> list[object]:
     for node in forward_order(root):
         if node not in index:
             index[node] = len(index)
-            fresh = node.operands == tuple(getattr(x, "data", x) for x in node.inputs)
+            fresh = node.operands == tuple(map(number_of, node.inputs))
             wiring = [(index[x],) if isinstance(x, Value) else x for x in node.inputs]
             shape.append((node.op, wiring, fresh) if node.op else node.data)
     return shape
