@@ -8,6 +8,7 @@ from .names import NamedGraph, Variables, number, shorten
 from .part import Edge, Part, tail
 from .picture import (
     FAINT_INK,
+    LEAF,
     NEUTRAL,
     Picture,
     blank_picture,
@@ -20,7 +21,6 @@ from .picture import (
 
 MOST_LABELLED_EDGES = 40
 
-LEAF = {"style": "filled", "fillcolor": "#fff6dc", "color": "#c9a338"}
 RESULT = {"style": "filled,rounded", "fillcolor": "#f1f5fa", "color": "#7f90a6"}
 CONSTANT = {"style": "dashed", "color": NEUTRAL, "height": "0.3", "width": "0.4"}
 

@@ -32,6 +32,11 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def check_root(root: object) -> None:
+    if not isinstance(root, Value):
+        raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
+
+
 class NamedGraph:
     """The nodes behind `root` in forward order, each with a name that no other has.
 
@@ -39,8 +44,7 @@ class NamedGraph:
     """
 
     def __init__(self, root: Value, variables: Variables = None) -> None:
-        if not isinstance(root, Value):
-            raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
+        check_root(root)
         self.root = root
         self.nodes = forward_order(root)
         by_variable = dict(reversed(list(_variables(variables or {}))))  # the first name wins

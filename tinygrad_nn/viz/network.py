@@ -11,6 +11,7 @@ from .names import number
 from .picture import (
     FAINT_INK,
     INK,
+    LEAF,
     NEUTRAL,
     Picture,
     blank_picture,
@@ -21,7 +22,6 @@ from .picture import (
 )
 
 ROW = 0.6  # inches from one circle to the next
-INPUT = {"fillcolor": "#fff6dc", "color": "#c9a338"}
 ACTIVE = {"fillcolor": "#e3ecf7", "color": "#5b6e86"}
 INACTIVE = {"fillcolor": "white", "color": NEUTRAL, "style": "filled,dashed"}
 
@@ -123,7 +123,7 @@ def _add_circle(picture: Picture, k: int, i: int, circle: _Circle, at: str) -> N
         text = f"{circle.output + 0.0:.{3 if abs(circle.output) >= 1 else 2}g}"
         ink = FAINT_INK if circle.inactive else INK
         label = stacked(styled(text, ink, 11 if len(text) <= 5 else 8.5))
-    style = INACTIVE if circle.inactive else ACTIVE if k else INPUT
+    style = INACTIVE if circle.inactive else ACTIVE if k else LEAF
     tooltip = f"L{k - 1}.n{i}, bias {number(circle.bias)}" if k else f"input {i}"
     picture.node(f"c{k}n{i}", label, pos=at, tooltip=tooltip, **style)
 

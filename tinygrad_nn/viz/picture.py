@@ -16,6 +16,7 @@ from .names import printable
 # Blue and vermilion stay distinct under every common form of colour blindness.
 POSITIVE, NEGATIVE, NEUTRAL = "#0072b2", "#d55e00", "#9aa3ad"
 INK, FAINT_INK = "#1c2430", "#56616e"
+LEAF = {"style": "filled", "fillcolor": "#fff6dc", "color": "#c9a338"}
 FONT = "Helvetica,Arial,sans-serif"
 IMAGE_FORMATS = ("svg", "png", "pdf")
 

@@ -5,6 +5,7 @@ from math import isfinite
 from typing import NamedTuple
 
 from ..engine import Value, forward_order, gradient_error, local_derivatives
+from .names import check_root
 
 
 class Step(NamedTuple):
@@ -25,8 +26,7 @@ def backward_steps(root: Value) -> Iterator[Step]:
     >>> [(step.contribution, step.total) for step in backward_steps(x * x)]
     [(3.0, 3.0), (3.0, 6.0)]
     """
-    if not isinstance(root, Value):
-        raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
+    check_root(root)
     grads = {root: 1.0}
     for node in reversed(forward_order(root)):
         for input, local in local_derivatives(node):
