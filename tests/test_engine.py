@@ -1,12 +1,16 @@
 import copy
 import gc
+import itertools
 import math
+import operator
 import pickle
 import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from pytest import approx
 
 from tinygrad_nn import (
@@ -20,6 +24,7 @@ from tinygrad_nn import (
     maximum,
     mean,
     minimum,
+    nn,
     ops,
     softmax,
 )
@@ -37,7 +42,7 @@ def test_a_long_sum_and_a_million_deep_chain_run_and_are_freed():
     for _ in range(1_000_000):
         y = -y
     y.backward()
-    assert repr(y) == "Value(data=1.0, grad=1.0, op='neg')"
+    assert repr(y) == "Value(data=1.0, grad=1.0, op='neg', inputs=(-1.0))"
     del y
     assert x.grad == 1
 
@@ -91,6 +96,9 @@ def test_powers():
     y = x**0 + x**1 + x**2
     y.backward()
     assert (y.data, x.grad) == (1, 1)
+    x, n = Value(4), Value(0)
+    assert grad(grad(x**n, [x], create_graph=True)[0], [x, n]) == [0, 0.25]
+    assert grad(Value(0) ** n * x, [x], create_graph=True)[0].data == 1
 
 
 @pytest.mark.parametrize(
@@ -217,7 +225,9 @@ def test_a_symbol_must_say_what_ops_do_to_it():
         ops.sin(ops.Symbol())
 
 
-@pytest.mark.parametrize("name", ["exp", "log", "sqrt", "sin", "cos", "tanh"])
+@pytest.mark.parametrize(
+    "name", [name for name in ops.PRIMITIVES if name in dir(math) and name in dir(Value)]
+)
 def test_methods_match_the_math_module(name):
     assert getattr(Value(0.7), name)().data == getattr(math, name)(0.7)
 
@@ -228,10 +238,123 @@ def test_smooth_activations_at_one():
     assert found == approx([sigmoid, math.log(1 + math.e), cdf])
 
 
-def test_the_graph_cannot_be_cut_by_accident():
-    for cut in (math.exp, float, lambda x: x + "1"):
-        with pytest.raises(TypeError):
-            cut(Value(1))
+@pytest.mark.parametrize(
+    "cut", [math.exp, float, int, round, lambda x: round(x, 2), np.float64, math.trunc]
+)
+def test_the_graph_cannot_be_cut_by_accident(cut):
+    with pytest.raises(TypeError, match=r"x\.exp\(\).*x\.data"):
+        cut(Value(1))
+
+
+def test_plotting_values_says_to_plot_their_data():
+    with pytest.raises(TypeError, match=r"x\.data"):
+        Figure().subplots().plot([Value(1), Value(2)])
+
+
+@pytest.mark.parametrize("update", [operator.isub, operator.iadd, operator.imul, operator.itruediv])
+def test_an_update_that_would_train_nothing_is_an_error(update):
+    p = Value(3)
+    (p * p).backward()
+    with pytest.raises(TypeError, match=r"p\.data .= \.\.\."):
+        update(p, 0.1 * p.grad)
+    assert update(p, Value(2)).inputs[0] is update(update(Value(1), p), 2).inputs[0].inputs[1] is p
+    assert update(Value(6), 2).data == update(6, 2)
+
+
+def test_micrograds_way_to_make_a_node_points_to_op():
+    with pytest.raises(TypeError, match="declare an Op"):
+        Value(6.0, (Value(2), Value(3)))
+
+
+def test_data_holds_only_a_number():
+    p = Value(1)
+    with pytest.raises(TypeError, match="not a Value"):
+        p.data = p - 0.1
+    with pytest.raises(TypeError, match="real number, got str"):
+        p.data = "2"
+    with pytest.raises(TypeError, match="unsupported operand"):
+        p + "1"
+    assert p.data == 1
+
+
+def test_arrays_of_values():
+    x = Value(3)
+    assert [y.data for y in x * np.array([1.0, 2.0])] == [3, 6]
+    numbers = np.array([1.0, 2.0, 6.0])
+    values = np.array([Value(n) for n in numbers])
+    assert [y.data for y in np.mean(values) - values] == [2, 1, -3]
+    assert (np.var(values).data, np.std(values).data) == approx((numbers.var(), numbers.std()))
+    assert grad(np.var(values), values) == approx(2 * (numbers - 3) / 3)
+
+
+def test_a_rule_may_answer_in_numpys_arrays():
+    ramp = Op("ramp", lambda x: np.where(x > 0, 2 * x, 0), lambda x: np.where(x > 0, 2, 0))
+    area = Op("area", operator.mul, lambda a, b: np.float32([b, a]))
+    found = gradients(ramp, 3) + gradients(area, 3, 5)
+    assert found == [2, 5, 3] and set(map(type, found)) == {float}
+
+
+def test_a_data_frame_is_not_read_as_its_headers():
+    for fn in (mean, nn.MLP(2, [1])):
+        with pytest.raises(TypeError, match=r"one row .* table of shape \(1, 2\)"):
+            fn(pd.DataFrame([[5.0, 7.0]]))
+    assert mean(pd.DataFrame([[5.0, 7.0]]).iloc[0]) == 6
+
+
+def test_softmax_with_a_mask_or_scores_of_any_size():
+    a, b = Value(0), Value(0)
+    assert [p.data for p in softmax([-math.inf, a])] == [0, 1]
+    assert [p.data for p in softmax([Value(1e308), Value(-1e308)])] == [1, 0]
+    assert grad(softmax([a, -math.inf, b])[0], [a, b]) == [0.25, -0.25]
+    assert log_softmax([a, -math.inf, b]) == [-math.log(2), -math.inf, -math.log(2)]
+    for scores in ([-math.inf], [math.nan, a], [math.inf, a]):
+        with pytest.raises(NumericError, match="not finite"):
+            softmax(scores)
+
+
+def test_neighbours_print_differently():
+    w = Value(2, label="w")
+    assert repr((w * -1).relu()) == "Value(data=0.0, grad=0.0, op='relu', inputs=(-2.0))"
+    assert (
+        repr(dot([w, 3], [4, 5]))
+        == "Value(data=23.0, grad=0.0, op='dot', inputs=(w, 3.0, 4.0, ...))"
+    )
+
+
+def test_an_interrupt_at_any_line_leaves_all_of_the_pass_or_none():
+    def interrupted(line):
+        x, w = Value(2), Value(3)
+        h = x * w
+        y = h * h.relu() + 1
+        x.grad, h.grad = 7.0, 9.0
+        lines = itertools.count()
+
+        def trace(frame, event, _):
+            if event == "line" and next(lines) == line:
+                raise KeyboardInterrupt
+            return trace
+
+        before = sys.gettrace()
+        try:
+            sys.settrace(trace)
+            y.backward()
+        except KeyboardInterrupt:
+            return [node.grad for node in (x, w, h, y)]
+        finally:
+            sys.settrace(before)
+
+    outcomes = list(itertools.takewhile(bool, map(interrupted, itertools.count())))
+    assert len(outcomes) > 50 and all(grads == [7, 0, 9, 0] for grads in outcomes)
+
+
+def test_gradients_fill_in_during_the_pass():
+    seen = []
+    spy = Op("spy", lambda x: x, lambda x: seen.append((y.grad, h.grad, w.grad, leaf.grad)) or 1)
+    leaf, w = Value(2), Value(5)
+    h = spy(leaf)
+    y = h * w
+    y.backward()
+    assert seen == [(1, 5, 2, 0)]
 
 
 def test_one_node_for_each_op_typed():
@@ -242,11 +365,13 @@ def test_one_node_for_each_op_typed():
     assert not hasattr(a, "__dict__")
 
 
-def test_comparisons_read_data_but_equality_is_identity():
+def test_comparisons_read_data_but_two_values_are_equal_by_identity():
     a, b = Value(1), Value(1)
     assert a <= b and a >= b and not a < b and not a > b
     assert 0 < a < 2 and not Value(0)
     assert a != b and len({a, b}) == 2
+    assert a == 1 and np.float32(1) == a and a != 2 and a != "1" and a != None  # noqa: E711
+    assert sum(Value(x) == t for x, t in [(1, 1), (0, 1), (0.5, 0.5)]) == 2
     assert f"{a:.3f} {a}" == "1.000 Value(data=1.0, grad=0.0)"
 
 
@@ -290,7 +415,10 @@ def test_values_and_ops_are_copied(clone):
     x = Value(2, label="x")
     x.grad = 3.0
     assert repr(clone(x)) == "Value(label='x', data=2.0, grad=3.0)"
-    assert clone(x.relu()).op is ops.relu
+    assert clone(x.relu()).op is ops.relu and clone(Value.sin)(x).data == math.sin(2)
+    y = clone(x * 3 + x)
+    y.backward()
+    assert (y.operands, y.inputs[1].grad) == ((6, 2), 7)
     assert clone(Op("sine", math.sin, math.cos))(1) == math.sin(1)
 
 

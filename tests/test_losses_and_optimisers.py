@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mpmath import mp
 from pytest import approx
 
-from tinygrad_nn import NumericError, Value, grad, losses, nn, optim
+from tinygrad_nn import NumericError, Value, grad, log_softmax, losses, nn, optim, softmax
 from tinygrad_nn.testing import assert_gradients
 
 LOGITS = st.floats(-1000, 1000) | st.floats(-50, 50)
@@ -50,6 +50,32 @@ def test_simple_losses():
     }
 
 
+def test_a_softmax_or_a_sigmoid_before_the_loss_is_not_applied_twice():
+    zs = [Value(z) for z in (2, -1, 0.5)]
+    total = sum(math.exp(z.data) for z in zs)
+    by_hand = [z.exp() for z in zs]
+    for outputs in (softmax(zs), log_softmax(zs), [e / sum(by_hand) for e in by_hand]):
+        loss = losses.cross_entropy(outputs, 1)
+        assert [loss.data, *grad(loss, zs[:1])] == approx(
+            [math.log(total) + 1, math.exp(2) / total]
+        )
+    assert losses.binary_cross_entropy(zs[0].sigmoid(), 0).data == approx(math.log(1 + math.exp(2)))
+    with pytest.raises(ValueError, match="expects a logit"):
+        losses.binary_cross_entropy(softmax(zs)[1], 1)
+    with pytest.raises(ValueError, match="leave the softmax out"):
+        losses.cross_entropy(softmax([*zs, -math.inf]), 1)
+
+
+def test_a_parameter_that_a_step_does_not_use_moves_as_with_a_gradient_of_zero():
+    p = Value(0)
+    optimizer = optim.SGD([p], 1, momentum=0.5)
+    p.grad = 1.0
+    optimizer.step()
+    optimizer.zero_grad()
+    optimizer.step()
+    assert p.data == -1.5
+
+
 def test_second_derivatives_of_cross_entropy():
     assert_gradients(lambda a, b, c: losses.cross_entropy([a, b, c], 1), order=2, max_examples=30)
 
@@ -64,7 +90,7 @@ def test_second_derivatives_of_cross_entropy():
         (losses.cross_entropy, [1, 2], -1, "0 to 1, got -1"),
         (losses.cross_entropy, [1, 2], 0.5, "whole number"),
         (losses.cross_entropy, [1, 2], 2, "0 to 1, got 2"),
-        (losses.cross_entropy, [1, 2], [0, 1], "one class number"),
+        (losses.cross_entropy, [1, 2], [0, 1], "one class number.*argmax"),
         (losses.cross_entropy, Value(1), 0, "binary_cross_entropy"),
         (losses.squared_error, [1, 2], 1, "each of the 2 outputs"),
     ],

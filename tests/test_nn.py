@@ -3,6 +3,7 @@ import math
 import pickle
 import random
 import statistics
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from helpers import data_of
 from pytest import approx
 from sklearn.datasets import make_moons
 
-from tinygrad_nn import Value, dot, mean, nn, ops
+from tinygrad_nn import Op, Value, dot, mean, nn, ops
 
 
 def test_a_neuron_is_one_dot_and_its_activation():
@@ -61,12 +62,14 @@ def test_rows_of_any_kind(row):
         (lambda: nn.Neuron(3)([1, 2, 3, 4]), ValueError, "expected 3 inputs, got 4"),
         (lambda: nn.Neuron(2)("12"), TypeError, "list of numbers, got str"),
         (lambda: nn.Neuron(2)({0: 5, 1: 6}), TypeError, "list of numbers, got dict"),
-        (lambda: nn.Neuron(2)(np.ones((2, 2))), TypeError, "real number, got list"),
+        (lambda: nn.Neuron(2)(np.ones((2, 2))), TypeError, "one row of numbers, got a table"),
         (lambda: nn.MLP(2, [1], "rleu"), ValueError, "unknown activation 'rleu'.*relu"),
         (lambda: nn.MLP(2, [0, 1]), ValueError, "width must be at least 1, got 0"),
         (lambda: nn.MLP(2, [2.5]), TypeError, "whole number"),
         (lambda: nn.MLP(2, []), ValueError, "at least one layer"),
         (lambda: nn.MLP(2, 16), TypeError, "widths"),
+        (lambda: nn.MLP(2, [10**9, 1]), ValueError, "limit is 4,000,000"),
+        (lambda: nn.Layer(10**5, 10**5), ValueError, "limit is 4,000,000"),
         (lambda: nn.Neuron(0), ValueError, "inputs must be at least 1"),
         (lambda: nn.Neuron(1, init="he"), ValueError, "unknown init"),
         (lambda: nn.Module()([1]), NotImplementedError, "__call__"),
@@ -75,6 +78,25 @@ def test_rows_of_any_kind(row):
 def test_mistakes_get_a_clear_error(mistake, kind, message):
     with pytest.raises(kind, match=message):
         mistake()
+
+
+def test_forward_is_called_as_in_pytorch():
+    class Sum(nn.Module):
+        def forward(self, a, b=1):
+            return a + b
+
+    class Doubled(nn.MLP):
+        def forward(self, x):
+            return 2 * super().forward(x)
+
+    assert Sum()(2, b=3) == 5
+    assert Doubled(1, [1], seed=0)([3]).data == 2 * nn.MLP(1, [1], seed=0)([3]).data
+
+
+def test_a_users_op_brings_its_own_gain():
+    op = Op("sine", math.sin, math.cos, gain=3)
+    plain, scaled = (nn.Neuron(1, f, seed=0).w[0].data for f in ("linear", op))
+    assert scaled == approx(3 * plain)
 
 
 def test_seeds():
@@ -115,11 +137,12 @@ def test_slots_and_class_attributes_hold_parameters_too():
     class Slotted(nn.Module):
         __slots__ = ("own", "unset")
         shared = Value(1)
+        table: ClassVar = {"a": Value(3)}
 
         def __init__(self):
             self.own = Value(2)
 
-    assert sorted(p.label for p in Slotted().parameters()) == ["own", "shared"]
+    assert sorted(p.label for p in Slotted().parameters()) == ["own", "shared", "table.a"]
 
 
 def test_an_inner_modules_own_parameter_list_is_respected():

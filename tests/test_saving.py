@@ -1,11 +1,12 @@
 import json
 import math
+import pickle
 import random
 
 import pytest
 from helpers import ROOT, data_of
 
-from tinygrad_nn import Value, nn, predict
+from tinygrad_nn import Value, fit, nn, predict
 
 VERSION_1 = ROOT / "tests" / "models" / "version-1.json"
 
@@ -54,6 +55,53 @@ def test_a_bad_file_gets_a_clear_error(tmp_path, old, new, message):
         nn.MLP.load(path)
 
 
+def test_what_the_first_release_stored_still_opens():
+    folder, X, y = VERSION_1.parent, [[0, 1], [1, 0], [0.5, -1]], [0.2, -0.1, 0.3]
+    expected = json.loads((folder / "0.1.0-expected.json").read_text())
+    mlp, module, (model, optimizer) = (
+        pickle.loads((folder / f"0.1.0-{name}.pickle").read_bytes())
+        for name in ("mlp", "module", "optimizer")
+    )
+    for opened in (mlp, nn.MLP.load(folder / "0.1.0-mlp.json")):
+        assert predict(opened, X) == pytest.approx(expected["mlp"], rel=1e-14)
+    assert predict(module, X) == pytest.approx(expected["module"], rel=1e-14)
+    assert [p.label for p in module.parameters()] == expected["labels"]
+    assert module.history.loss == expected["history"]
+    fit(model, X, y, optimizer=optimizer, epochs=2)
+    assert predict(model, X) == pytest.approx(expected["trained further"], rel=1e-12)
+
+
+def test_a_file_too_large_for_the_memory_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
+    path = tmp_path / "model.json"
+    path.write_text("[" + "0," * 5_000_000)
+    with pytest.raises(ValueError, match=r"limit is 4,000,000.*MOST_PARAMETERS"):
+        nn.MLP.load(path)
+    monkeypatch.setattr("tinygrad_nn.saving.MOST_PARAMETERS", 10**7)
+    with pytest.raises(ValueError, match="cut short"):
+        nn.MLP.load(path)
+
+
+@pytest.mark.parametrize("base", [nn.Module, object])
+def test_a_state_dict_holds_an_activations_parameter(base):
+    class Leaky(base):
+        def __init__(self, slope):
+            self.slope = Value(slope)
+
+        def __call__(self, z):
+            return z.leaky_relu(self.slope)
+
+    model, other = nn.MLP(1, [4, 1], Leaky(0.3), seed=0), nn.MLP(1, [4, 1], Leaky(0.9), seed=1)
+    other.load_state_dict(model.state_dict())
+    assert predict(other, [-1, 1]) == predict(model, [-1, 1])
+
+
+def test_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    nn.MLP(1, [1], seed=0).save("~/model.json")
+    assert data_of(nn.MLP.load("~/model.json")) == data_of(nn.MLP.load(tmp_path / "model.json"))
+
+
 def test_load_on_a_model_is_not_mistaken_for_loading_into_it():
     with pytest.raises(AttributeError, match="returns a new model"):
         nn.MLP(1, [1]).load(VERSION_1)
@@ -76,12 +124,17 @@ def test_a_model_that_a_file_cannot_restore_says_so(tmp_path):
     tied.layers[0].neurons[1].w = tied.layers[0].neurons[0].w
     broken.parameters()[0].data = math.nan
     extended.scale = Value(1)
+    renamed, pruned = nn.MLP(1, [1, 1]), nn.MLP(1, [2, 1])
+    renamed.layers[0].neurons[0].activation = "sin"
+    del pruned.layers[0].neurons[0]
     for model, message in [
         (nn.MLP(1, [2, 1], lambda z: z.sin()), "custom activation"),
         (type("Mine", (nn.MLP,), {})(1, [1]), "subclass"),
         (nn.Layer(1, 1), "only an MLP"),
         (tied, "shares weights"),
         (broken, "nan"),
+        (renamed, "custom activation"),
+        (pruned, r"2.weight\[0\] should have 1 entries"),
         (extended, "added parameters"),
     ]:
         with pytest.raises((ValueError, TypeError), match=message):

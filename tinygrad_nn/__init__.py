@@ -1,19 +1,24 @@
-"""A scalar autograd engine for seeing backpropagation work. Read ops.py, then engine.py."""
+"""A scalar autograd engine for seeing backpropagation work. Read engine.py, then ops/basic.py."""
+
+import sys
 
 from . import losses, nn, ops, optim
-from .diagnosis import diagnose
-from .engine import Value, grad
+from .checking.gradients import gradcheck
+from .derivatives import backward_steps, grad
+from .engine import Value
 from .functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
 from .ops import NumericError, Op
-from .testing.check import gradcheck
-from .train import fit, predict
+from .training.diagnosis import diagnose
+from .training.fitting import fit, predict
 from .viz.graph import draw
 from .viz.network import draw_network
 from .viz.player import player
 from .viz.plots import plot_activation, plot_boundary, plot_loss
 from .viz.source import track_source
-from .viz.steps import backward_steps
-from .viz.words import explain
+from .viz.text import explain
+
+# Migration: a model that release 0.1.0 pickled with its History names that class's old module.
+sys.modules[f"{__name__}.job"] = sys.modules[f"{__name__}.training.trainer"]
 
 __all__ = [
     "NumericError",

@@ -1,19 +1,23 @@
-"""Values record the graph that computed them; backward() runs the chain rule through it."""
+"""Values record the graph that computed them; backward() runs the chain rule through it.
+
+Read this file first, and then ops/basic.py.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
 from math import isfinite
 
-from . import ops
-from .ops import Number, NumericError, Op, Symbol, as_float, as_result
+from . import ops, shortcuts
+from .number_like import NumberLike, Shortcut, on_new_value
+from .ops import Number, NumericError, Op, as_float
+from .shortcuts import method
 
-# A tool such as track_source() sets this to be shown each new Value.
-observer: ContextVar[Callable[[Value], None] | None] = ContextVar("observer", default=None)
+binary: Callable[[Op, Value | float, Value | float], Value] = shortcuts.binary
+_blank = object.__new__  # an object on which __init__ has not run
 
 
-class Value(Symbol):
+class Value(NumberLike):
     """A number that remembers how it was computed.
 
     >>> x = Value(3.0, label="x")
@@ -22,153 +26,106 @@ class Value(Symbol):
     Value(label='x', data=3.0, grad=6.0)
     """
 
-    __slots__ = ("data", "grad", "inputs", "label", "op", "operands", "source")
+    __slots__ = ()
 
     def __init__(self, data: float, label: str = "") -> None:
-        self.data = data if type(data) is float else as_float(data)
-        if not isfinite(self.data):
-            raise NumericError(f"a Value must be finite, got {self.data}")
-        self.grad = 0.0
+        if label and isinstance(label, tuple | list | set):
+            raise TypeError("a Value takes a number and a label: to give it inputs, declare an Op")
+        self._number = as_float(data)  # the number, which you read and write as .data
+        self.grad = 0.0  # ∂result/∂self, after result.backward()
         self.label = label
-        self.op: Op | None = None  # None on a leaf
-        self.inputs: tuple[Value | float, ...] = ()  # plain floats are constants
-        self.operands: tuple[float, ...] = ()  # the inputs' numbers when the op ran
-        self.source: str | None = None  # the line that made it, inside track_source()
-        if observe := observer.get():
+        self.op = None  # the Op that made this Value; None on a leaf
+        self.inputs: tuple[Value | float, ...] = ()  # the op's inputs; plain floats are constants
+        self.operands = ()  # the inputs' numbers when the op ran
+        self.source = None  # the line that made it, inside track_source()
+        if not isfinite(self._number):
+            raise NumericError(f"a Value must be finite, got {self._number}")
+        if observe := on_new_value.get():
             observe(self)
 
     def backward(self) -> None:
         """Add ∂self/∂leaf to each leaf's .grad, and set each inner node's .grad to ∂self/∂node."""
-        grads = {self: 1.0}
-        for node in reversed(forward_order(self)):
-            upstream = grads[node]  # complete, since all that uses this node came earlier
-            for input, local in local_derivatives(node):
-                if isinstance(input, Value):  # a constant gets no gradient
-                    contribution = local * upstream  # the chain rule
-                    total = grads.get(input, 0.0) + contribution  # paths add up
-                    if not isfinite(total):
+        order, earlier = snapshot(self)
+        try:
+            seed(order)  # self.grad is now 1, and every other .grad is 0
+            for node in reversed(order):  # a node comes after all that use it: its .grad is whole
+                for input, local in local_derivatives(node):
+                    input.grad += local * node.grad  # the chain rule
+                    if not isfinite(input.grad):
                         raise gradient_error(node)
-                    grads[input] = total
-        store(grads)
+            accumulate(order, earlier)
+        except BaseException:  # an error or Ctrl-C leaves every .grad as it was
+            for node, grad in zip(order, earlier, strict=True):
+                node.grad = grad
+            raise
 
-    def apply(self, op: Op, arguments: Sequence[Number]) -> Value:
-        """Run `op` on Values and plain numbers, and record the result as a new node."""
-        operands = []
-        for argument in arguments:
-            if isinstance(argument, Value):
-                operands.append(float(argument.data))
-            elif type(argument) is float:
-                operands.append(argument)
-            else:  # an int or a NumPy scalar
-                floats = [x if isinstance(x, Value) else as_float(x) for x in arguments]
-                return self.apply(op, floats)
-        node = Value(op.evaluate(operands))
-        node.op, node.inputs, node.operands = op, tuple(arguments), tuple(operands)
-        return node
+    def apply(self, op: Op, inputs: Sequence[Number]) -> Value:
+        """The forward pass: run `op`, and record it as a new node. Calling an Op leads here."""
+        inputs = tuple([x if isinstance(x, Value) else as_float(x) for x in inputs])
+        operands = tuple([x._number if isinstance(x, Value) else x for x in inputs])
+        return self._record(op.evaluate(operands), op, inputs, operands)
+
+    @staticmethod
+    def _record(
+        data: float,
+        op: Op,
+        inputs: tuple[Value | float, ...],
+        operands: tuple[float, ...] | None,
+        shortcut: Shortcut | None = None,
+        first: float = 0.0,
+        second: float = 0.0,
+    ) -> Value:
+        """Make an op's result. The last three arguments are for shortcuts.py."""
+        node = _blank(Value)
+        node._number, node.grad, node.op = data, 0.0, op
+        node.inputs, node._operands = inputs, operands
+        node.label, node.source = "", None
+        node._shortcut, node._first, node._second = shortcut, first, second
+        return observe(node) if (observe := on_new_value.get()) else node
 
     def __add__(self, other: Value | float) -> Value:
-        return self.apply(ops.add, (self, other))
+        return binary(ops.add, self, other)
 
     def __radd__(self, other: float) -> Value:
-        return self.apply(ops.add, (other, self))
+        return binary(ops.add, other, self)
 
     def __sub__(self, other: Value | float) -> Value:
-        return self.apply(ops.sub, (self, other))
+        return binary(ops.sub, self, other)
 
     def __rsub__(self, other: float) -> Value:
-        return self.apply(ops.sub, (other, self))
+        return binary(ops.sub, other, self)
 
     def __mul__(self, other: Value | float) -> Value:
-        return self.apply(ops.mul, (self, other))
+        return binary(ops.mul, self, other)
 
     def __rmul__(self, other: float) -> Value:
-        return self.apply(ops.mul, (other, self))
+        return binary(ops.mul, other, self)
 
     def __truediv__(self, other: Value | float) -> Value:
-        return self.apply(ops.div, (self, other))
+        return binary(ops.div, self, other)
 
     def __rtruediv__(self, other: float) -> Value:
-        return self.apply(ops.div, (other, self))
+        return binary(ops.div, other, self)
 
     def __pow__(self, other: Value | float) -> Value:
-        return self.apply(ops.pow, (self, other))
+        return binary(ops.pow, self, other)
 
     def __rpow__(self, other: float) -> Value:
-        return self.apply(ops.pow, (other, self))
+        return binary(ops.pow, other, self)
 
-    def __neg__(self) -> Value:
-        return self.apply(ops.neg, (self,))
-
-    def __abs__(self) -> Value:
-        return self.apply(ops.abs, (self,))
-
-    def exp(self) -> Value:
-        return self.apply(ops.exp, (self,))
-
-    def log(self) -> Value:
-        return self.apply(ops.log, (self,))
-
-    def sqrt(self) -> Value:
-        return self.apply(ops.sqrt, (self,))
-
-    def sin(self) -> Value:
-        return self.apply(ops.sin, (self,))
-
-    def cos(self) -> Value:
-        return self.apply(ops.cos, (self,))
-
-    def tanh(self) -> Value:
-        return self.apply(ops.tanh, (self,))
-
-    def sigmoid(self) -> Value:
-        return self.apply(ops.sigmoid, (self,))
-
-    def relu(self) -> Value:
-        return self.apply(ops.relu, (self,))
+    __neg__, __abs__ = method(ops.neg), method(ops.abs)
+    exp, expm1, sqrt = method(ops.exp), method(ops.expm1), method(ops.sqrt)
+    log, log1p = method(ops.log), method(ops.log1p)
+    log2, log10 = method(ops.log2), method(ops.log10)
+    sin, cos, tan = method(ops.sin), method(ops.cos), method(ops.tan)
+    asin, acos, atan = method(ops.asin), method(ops.acos), method(ops.atan)
+    sinh, cosh, tanh = method(ops.sinh), method(ops.cosh), method(ops.tanh)
+    sigmoid, softplus, step = method(ops.sigmoid), method(ops.softplus), method(ops.step)
+    relu, elu = method(ops.relu), method(ops.elu)
+    gelu, silu = method(ops.gelu), method(ops.silu)
 
     def leaky_relu(self, slope: Value | float = 0.01) -> Value:
         return self.apply(ops.leaky_relu, (self, slope))
-
-    def elu(self) -> Value:
-        return self.apply(ops.elu, (self,))
-
-    def gelu(self) -> Value:
-        return self.apply(ops.gelu, (self,))
-
-    def silu(self) -> Value:
-        return self.apply(ops.silu, (self,))
-
-    def softplus(self) -> Value:
-        return self.apply(ops.softplus, (self,))
-
-    def step(self) -> Value:
-        return self.apply(ops.step, (self,))
-
-    # There is no __float__: with one, math.exp(x) would cut the graph in silence.
-    # == and hash() stay by identity, so that a Value can be a key.
-
-    def __lt__(self, other: Value | float) -> bool:
-        return bool(self.data < other)
-
-    def __le__(self, other: Value | float) -> bool:
-        return bool(self.data <= other)
-
-    def __gt__(self, other: Value | float) -> bool:
-        return bool(self.data > other)
-
-    def __ge__(self, other: Value | float) -> bool:
-        return bool(self.data >= other)
-
-    def __bool__(self) -> bool:
-        return bool(self.data)
-
-    def __format__(self, spec: str) -> str:
-        return format(self.data, spec) if spec else repr(self)
-
-    def __repr__(self) -> str:
-        label = f"label={self.label!r}, " if self.label else ""
-        op = f", op={self.op.name!r}" if self.op else ""
-        return f"Value({label}data={self.data}, grad={self.grad}{op})"
 
 
 def forward_order(root: Value) -> list[Value]:
@@ -181,26 +138,48 @@ def forward_order(root: Value) -> list[Value]:
         for input in inputs:
             if input not in seen and isinstance(input, Value):
                 seen.add(input)
-                stack.append((input, iter(input.inputs)))
-                break
+                if not seen.issuperset(input.inputs):  # what is behind it goes first
+                    stack.append((input, iter(input.inputs)))
+                    break
+                order.append(input)
         else:
             order.append(node)
             stack.pop()
     return order
 
 
-def local_derivatives(node: Value) -> Iterable[tuple[Value | float, float]]:
-    """Pair each input with ∂node/∂input, at the forward pass's numbers."""
+def local_derivatives(node: Value) -> Iterable[tuple[Value, float]]:
+    """Pair each input with ∂node/∂input, at the forward pass's numbers. Constants need none."""
     if node.op is None:
         return ()
     try:
+        if node._shortcut:
+            return node._shortcut(node)
         slopes = node.op.slopes(node.operands, node.inputs)
     except (ArithmeticError, ValueError):
         raise gradient_error(node) from None
-    if node.op not in ops.BUILT_IN:  # a user's rule may give ints or NumPy's numbers
-        pairs = zip(node.inputs, slopes, strict=True)
-        slopes = [as_result(slope) if isinstance(x, Value) else 0.0 for x, slope in pairs]
-    return zip(node.inputs, slopes)  # noqa: B905 (strict is slow, and slopes() has counted)
+    return [(x, slopes[i]) for i, x in enumerate(node.inputs) if isinstance(x, Value)]
+
+
+def snapshot(root: Value) -> tuple[list[Value], list[float]]:
+    """The nodes behind `root` in forward order, and the .grad that each has before the pass."""
+    order = forward_order(root)
+    return order, [node.grad for node in order]
+
+
+def seed(order: list[Value]) -> None:
+    for node in order:
+        node.grad = 0.0
+    order[-1].grad = 1.0  # the result changes one for one with itself
+
+
+def accumulate(order: list[Value], earlier: list[float]) -> None:
+    """Give the leaves back what earlier passes left in them, so that gradients add up."""
+    for node, grad in zip(order, earlier, strict=True):
+        if grad and node.op is None:
+            node.grad += grad
+            if not isfinite(node.grad):
+                raise NumericError(f"the accumulated gradient of {node} is not finite")
 
 
 def gradient_error(node: Value) -> NumericError:
@@ -208,63 +187,3 @@ def gradient_error(node: Value) -> NumericError:
     where = f", at {node.source}" if node.source else ""
     call = node.op.describe(node.operands)
     return NumericError(f"the gradient through {call} is infinite or undefined{where}")
-
-
-def store(grads: dict[Value, float]) -> None:
-    """Write a finished pass into .grad, wholly or not at all. Leaves add to what they held."""
-    for node in grads:
-        if node.op is None:
-            grads[node] += node.grad
-            if not isfinite(grads[node]):
-                raise NumericError(f"the accumulated gradient of {node} is not finite")
-    for node, total in grads.items():
-        node.grad = total
-
-
-def grad(root: Value, wrt: Iterable[Value] | Value, create_graph: bool = False) -> list[Number]:
-    """Return ∂root/∂x for each x in `wrt`, touching no .grad.
-
-    The results are floats. With `create_graph` the rules run on Values instead, so the results
-    are Values with a graph of their own, which can be differentiated again.
-
-    >>> x = Value(2.0)
-    >>> [slope] = grad(x**3, [x], create_graph=True)
-    >>> slope.data, grad(slope, [x])
-    (12.0, [12.0])
-    """
-    wrt = [wrt] if isinstance(wrt, Value) else list(wrt)
-    if not all(isinstance(x, Value) for x in (root, *wrt)):
-        raise TypeError("grad() takes a Value and a list of Values; a plain number has no gradient")
-    wanted: set[object] = set(wrt)
-    between = []  # the nodes that depend on wrt: no other derivative is needed
-    for node in forward_order(root):
-        if node.op and not wanted.isdisjoint(node.inputs):
-            wanted.add(node)
-            between.append((node, node.op))
-    grads: dict[object, Number] = {root: 1.0}
-    for node, op in reversed(between):
-        inputs = [x if x in wanted else None for x in node.inputs]
-        operands = [*map(as_it_was, node.inputs, node.operands)] if create_graph else node.operands
-        try:
-            for input, slope in zip(inputs, op.slopes(operands, inputs), strict=True):
-                if input is not None:
-                    local = slope if isinstance(slope, Value) else as_result(slope)
-                    contribution = ops.mul(local, grads[node])
-                    known = input in grads
-                    grads[input] = ops.add(grads[input], contribution) if known else contribution
-        except (ArithmeticError, ValueError):
-            raise gradient_error(node) from None
-        except TypeError as error:
-            advice = "write it in arithmetic and Ops, such as ops.cos in place of math.cos"
-            raise TypeError(f"the derivative of {op.name} failed ({error}): {advice}") from error
-    found = [grads.get(x, 0.0) for x in wrt]
-    return [Value(g) if create_graph and not isinstance(g, Value) else g for g in found]
-
-
-def as_it_was(input: Value | float, operand: float) -> Value | float:
-    """Return `input`, or a stand-in with the forward pass's number if its .data has changed."""
-    if not isinstance(input, Value) or input.data == operand:
-        return input
-    stand_in = Value(operand)
-    stand_in.op, stand_in.inputs, stand_in.operands = ops.add, (input, 0.0), (operand, 0.0)
-    return stand_in

@@ -1,26 +1,12 @@
 """Functions of several numbers. Each gives Values if any input is a Value, and else floats."""
 
-from collections.abc import Iterable, Mapping, Set
+import math
+from collections.abc import Iterable
 
 from . import ops
+from .arguments import as_list
 from .engine import Value
-from .ops import Number
-
-
-def as_list(numbers: Iterable[Number], caller: str) -> list[Number]:
-    """Read a list, tuple, generator or NumPy row; refuse what has no order or holds no numbers."""
-    if type(numbers) is list:
-        return numbers
-    if hasattr(numbers, "tolist"):  # NumPy's and pandas' numbers become Python's
-        numbers = numbers.tolist()
-    if not isinstance(numbers, Iterable) or isinstance(numbers, str | bytes | Mapping | Set):
-        raise TypeError(f"{caller} takes a list of numbers, got {type(numbers).__name__}")
-    return list(numbers)
-
-
-def number_of(x: Number) -> float:
-    """The float in a Value, or a plain number as a float."""
-    return ops.as_float(x.data if isinstance(x, Value) else x)
+from .ops import Number, NumericError
 
 
 def _some(numbers: Iterable[Number], caller: str) -> list[Number]:
@@ -64,28 +50,41 @@ def _spread(arguments: tuple[Number, ...], caller: str) -> list[Number]:
 
 def logsumexp(xs: Iterable[Number]) -> Number:
     """log(exp(x0) + exp(x1) + ...) without overflow, as one node."""
-    return ops.logsumexp(*_some(xs, "logsumexp"))
+    return ops.logsumexp(*_unmasked(_some(xs, "logsumexp")))
 
 
 def softmax(xs: Iterable[Number]) -> list[Number]:
-    """Turn scores into probabilities.
+    """Turn scores into probabilities. A score of -inf masks its class.
 
     >>> softmax([1000, 1000])
     [0.5, 0.5]
     """
-    exps = [ops.exp(x) for x in _less_maximum(_some(xs, "softmax"))]
+    xs = _some(xs, "softmax")
+    top = ops.maximum(*_unmasked(xs))  # softmax is the same after a shift, and exp then is safe
+    exps = [_exp_of_difference(x, top) for x in xs]
     total = sum(exps[1:], exps[0])
     return [e / total for e in exps]
 
 
 def log_softmax(xs: Iterable[Number]) -> list[Number]:
-    """The logarithms of softmax(xs), finite even where a probability rounds to 0."""
-    shifted = _less_maximum(_some(xs, "log_softmax"))
-    total = ops.logsumexp(*shifted)
-    return [x - total for x in shifted]
+    """The logarithms of softmax(xs), finite even where a probability rounds to 0, unless masked."""
+    xs = _some(xs, "log_softmax")
+    top = ops.maximum(*_unmasked(xs))
+    shifted = [x if _is_mask(x) else ops.sub(x, top) for x in xs]
+    total = logsumexp(shifted)
+    return [x if _is_mask(x) else x - total for x in shifted]
 
 
-def _less_maximum(xs: list[Number]) -> list[Number]:
-    """Shift the scores so that exp cannot overflow. Softmax is the same after any shift."""
-    top = ops.maximum(*xs)
-    return [ops.sub(x, top) for x in xs]
+def _is_mask(x: Number) -> bool:
+    return ops.is_real(x) and x == -math.inf
+
+
+def _unmasked(xs: list[Number]) -> list[Number]:
+    return [x for x in xs if not _is_mask(x)] or xs  # with all masked, the op will refuse
+
+
+def _exp_of_difference(x: Number, top: Number) -> Number:
+    try:
+        return ops.exp(ops.sub(x, top))
+    except NumericError:  # x is further below the top than any float
+        return 0.0

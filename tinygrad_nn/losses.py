@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from . import ops
+from .arguments import as_list, as_row
 from .engine import Value
-from .functional import as_list, dot
-from .nn import as_row
+from .functional import dot
 from .ops import Number, Op
+from .ops.notation import Entry
 
 
 def squared_error(prediction: Number, target: Number) -> Number:
@@ -35,17 +36,28 @@ def hinge(score: Number, target: Number) -> Number:
 
 
 def binary_cross_entropy(logit: Number, target: Number) -> Number:
-    """The log loss of sigmoid(logit), for a target of 0 or 1, or a probability in between."""
+    """The log loss of sigmoid(logit), for a target of 0 or 1, or a probability in between.
+
+    Given the result of a sigmoid, it takes the logit from behind it.
+    """
     name = "binary_cross_entropy"
     logit, target = _one(logit, name, "logit"), _one(target, name, "target")
+    if _op_of(logit) is ops.sigmoid:
+        [logit] = logit.inputs
+    elif _from_softmax(logit):
+        raise ValueError(f"{name} expects a logit, got one of softmax's probabilities")
     advice = f"{name} expects a target from 0 to 1 (from -1/1 labels, use (y + 1) / 2)"
     _require(1 - ops.step(-target) - ops.step(target - 1), advice, target)
     return target * ops.softplus(-logit) + (1 - target) * ops.softplus(logit)
 
 
 def cross_entropy(logits: Iterable[Number], index: Number) -> Number:
-    """-log(softmax(logits)[index]), as one node. Classes are numbered from 0."""
-    logits, index = as_row(logits), _one(index, "cross_entropy", "class number")
+    """-log(softmax(logits)[index]), as one node. Classes are numbered from 0.
+
+    Given the results of a softmax, it takes the logits from behind them.
+    """
+    logits = _behind_softmax(as_row(logits))
+    index = _one(index, "cross_entropy", "class number", " (from one-hot rows, use np.argmax)")
     if len(logits) < 2:
         raise ValueError(
             f"cross_entropy expects a logit for each class, got {len(logits)}; "
@@ -75,23 +87,52 @@ def cross_entropy_derivative(index: Number, *logits: Number) -> Number:
     return 0.0, *(p - h * missing for p, h in zip(others, hot, strict=True))
 
 
-_cross_entropy = Op("cross_entropy", cross_entropy_forward, cross_entropy_derivative)
+def cross_entropy_formula(index: Number, *logits: Number) -> Number:
+    classes = range(len(logits))
+    return 0.0, *(Entry("softmax", logits, k) - Entry("one_hot", [index], k) for k in classes)
+
+
+_cross_entropy = Op(
+    "cross_entropy", cross_entropy_forward, cross_entropy_derivative, cross_entropy_formula
+)
+
+
+def _op_of(x: Number) -> Op | None:
+    return x.op if isinstance(x, Value) else None
+
+
+def _from_softmax(x: Number) -> bool:
+    """Whether x is exp(...) over a sum that has it as a term."""
+    if _op_of(x) is not ops.div or _op_of(x.inputs[0]) is not ops.exp:
+        return False
+    top, total = x.inputs
+    while _op_of(total) is ops.add and not any(term is top for term in total.inputs):
+        total = total.inputs[0]
+    return _op_of(total) is ops.add
+
+
+def _behind_softmax(xs: list[Number]) -> list[Number]:
+    if not any(map(_from_softmax, reversed(xs))):
+        return xs
+    if not all(_op_of(x) is ops.div and _op_of(x.inputs[0]) is ops.exp for x in xs):
+        raise ValueError("cross_entropy expects logits, got probabilities: leave the softmax out")
+    return [x.inputs[0].inputs[0] for x in xs]
 
 
 def _one_hot(index: Number, classes: int) -> list[Number]:
     return [ops.equal(index, k) for k in range(classes)]
 
 
-def _one(numbers: Number, loss: str, what: str) -> Number:
+def _one(numbers: Number, loss: str, what: str, advice: str = "") -> Number:
     """Accept a number, or a list of one, as a Layer of one neuron gives."""
     numbers = as_row(numbers)
     if len(numbers) != 1:
-        raise ValueError(f"{loss} expects one {what}, got {len(numbers)}")
+        raise ValueError(f"{loss} expects one {what}, got {len(numbers)}{advice}")
     return numbers[0] if isinstance(numbers[0], Value) else ops.as_float(numbers[0])
 
 
 def _require(valid: Number, advice: str, target: Number) -> None:
-    if hasattr(valid, "require"):  # recorded for native code, which then checks every row
-        valid.require()
-    elif not valid:
-        raise ValueError(f"{advice}, got {target:g}")
+    try:
+        ops.div(1, valid)  # an op, not an `if`, so that native code makes this check on every row
+    except ArithmeticError:
+        raise ValueError(f"{advice}, got {target:g}") from None

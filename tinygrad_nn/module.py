@@ -3,7 +3,7 @@
 from abc import ABCMeta
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Set
-from types import MemberDescriptorType
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from .engine import Value
@@ -13,6 +13,8 @@ _SHORT_NAMES = {"layers": "L", "neurons": "n"}
 
 class _PathLabel(str):
     """A label such as "L0.n1.w0", which grows when its module joins a larger one."""
+
+    __slots__ = ()
 
 
 class _LabelsParameters(ABCMeta):
@@ -25,19 +27,24 @@ class _LabelsParameters(ABCMeta):
 
 
 class Module(metaclass=_LabelsParameters):
-    """Subclass it, keep Values and other Modules in attributes, and define `__call__`.
+    """Subclass it, keep Values and other Modules in attributes, and define `forward` or `__call__`.
 
     >>> class Line(Module):
     ...     def __init__(self):
     ...         self.slope, self.offset = Value(1.0), Value(0.0)
-    ...     def __call__(self, x):
+    ...     def forward(self, x):
     ...         return self.slope * x[0] + self.offset
     >>> [p.label for p in Line().parameters()]
     ['slope', 'offset']
     """
 
-    def __call__(self, x: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x)")
+    feature_names_in_: list[str] | None = None  # set by fit(), if X has named columns
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(*args, **kwargs)
+
+    def forward(self, x: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define forward or __call__")
 
     def parameters(self) -> list[Value]:
         """List the leaf Values in attributes, lists, tuples and dicts, once each, in order."""
@@ -56,7 +63,8 @@ class Module(metaclass=_LabelsParameters):
         raise TypeError(f"a file cannot restore a {type(self).__name__}, only an MLP: use pickle")
 
 
-_HOLDERS = (Value, Module, list, MemberDescriptorType)
+_HOLDERS = (Value, Module, list, tuple, deque, Mapping, MemberDescriptorType)
+_NOT_HELPERS = (Mapping, Set, type, ModuleType, FunctionType)
 
 
 def label_parameters(module: Module) -> None:
@@ -67,9 +75,12 @@ def label_parameters(module: Module) -> None:
 
 
 def parts(
-    root: Module, whole: Callable[[object], bool] = lambda part: False
+    root: Module, whole: Callable[[object], bool] = lambda part: False, any_object: bool = False
 ) -> Iterator[tuple[str, Value | Module]]:
-    """Yield each leaf inside `root` with its path. Also yield, unopened, what is `whole`."""
+    """Yield each leaf inside `root` with its path. Also yield, unopened, what is `whole`.
+
+    It looks inside containers and Modules or, with `any_object`, inside whatever has attributes.
+    """
     seen: dict[int, object] = {}  # holds each part, so that no id is used twice
     stack: list[tuple[str, Any]] = [("", root)]
     while stack:
@@ -80,24 +91,32 @@ def parts(
         if whole(part) or (isinstance(part, Value) and part.op is None):
             yield path, part
         elif not isinstance(part, Value):
-            stack += reversed(_children(path, part))
+            stack += reversed(_children(path, part, any_object))
 
 
 def _lists_its_own(part: object) -> bool:
     return isinstance(part, Module) and type(part).parameters is not Module.parameters
 
 
-def _children(path: str, part: Any) -> list[tuple[str, Any]]:
+def _may_hold(name: str, thing: object, any_object: bool) -> bool:
+    if name.startswith("__"):
+        return False
+    is_helper = any_object and hasattr(thing, "__dict__") and not hasattr(thing, "__get__")
+    return isinstance(thing, _HOLDERS) or hasattr(thing, "dtype") or is_helper
+
+
+def _children(path: str, part: Any, any_object: bool) -> list[tuple[str, Any]]:
     if getattr(getattr(part, "dtype", None), "kind", "") == "O":  # a NumPy array of Values
         part = part.tolist()
     if isinstance(part, list | tuple | deque):
         stem = f"{path}." if path[-1].isdigit() else path
         return [(f"{stem}{i}", x) for i, x in enumerate(part) if not isinstance(x, float | int)]
-    if isinstance(part, Module):
+    if isinstance(part, Module) or (any_object and not isinstance(part, _NOT_HELPERS)):
         # A class's own attributes hold its slots, and any Values that all its models share.
         classes = [vars(kind) for kind in type(part).__mro__ if kind not in (Module, object)]
-        inherited = [name for own in classes for name in own if isinstance(own[name], _HOLDERS)]
-        part = {name: getattr(part, name, None) for name in [*vars(part), *inherited]}
+        shared = [name for own in classes for name in own if _may_hold(name, own[name], any_object)]
+        names = [*getattr(part, "__dict__", ()), *shared]
+        part = {name: getattr(part, name, None) for name in names}
     if isinstance(part, Mapping):
         stem = f"{path}." if path else ""
         return [(f"{stem}{_SHORT_NAMES.get(key, key)}", x) for key, x in part.items()]

@@ -1,30 +1,25 @@
 """Neurons, layers of them, and the multi-layer perceptron."""
 
 import math
-import operator
 import random
-from collections.abc import Callable, Iterable, Mapping
-from numbers import Integral
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from . import ops, saving
+from .arguments import Seed, as_list, as_row, generator, positive_count
 from .engine import Value
-from .functional import as_list, dot, maximum
-from .module import Module, label_parameters
+from .functional import dot, maximum
+from .module import Module, label_parameters, parts
 from .ops import Number
+from .shortcuts import weighted_sum
 
 __all__ = ["ACTIVATIONS", "MLP", "Layer", "Module", "Neuron"]
 
 Activation: TypeAlias = str | Callable[[Value], Value]
-Seed: TypeAlias = int | random.Random | None
 
-# Each activation's gain: the initial weights' spread times sqrt(fan-in). It makes up for what
-# the activation takes away, so that a signal keeps about its size from layer to layer.
-ACTIVATIONS = {
-    **dict.fromkeys(["linear", "maxout", "sigmoid", "step"], 1.0),
-    "tanh": 5 / 3,
-    **dict.fromkeys(["relu", "leaky_relu", "elu", "gelu", "silu", "softplus"], math.sqrt(2)),
-}
+# Each activation's gain: the initial weights' spread times sqrt(fan-in).
+ACTIVATIONS = {"linear": 1.0, "maxout": 1.0}
+ACTIVATIONS |= {name: op.gain for name, op in ops.PRIMITIVES.items() if op.gain}
 
 
 class Neuron(Module):
@@ -37,19 +32,19 @@ class Neuron(Module):
     def __init__(
         self, nin: int, activation: Activation = "relu", init: str = "scaled", seed: Seed = None
     ) -> None:
-        nin = positive_count(nin, "the number of inputs")
+        nin, _ = _checked_sizes([nin, 1], [activation])
         self.activation = _named(activation)
         rng = generator(seed)
         self.w, self.b = _weights(nin, self.activation, init, rng), Value(0.0)
         if self.activation == "maxout":
             self.w_alt, self.b_alt = _weights(nin, self.activation, init, rng), Value(0.0)
 
-    def __call__(self, x: Iterable[Number]) -> Value:
+    def forward(self, x: Iterable[Number]) -> Value:
         x = as_row(x)
         if len(x) != len(self.w):
             hint = " (in a data set, each row is a list, as in [[1, 2]])" if len(x) == 1 else ""
             raise ValueError(f"expected {len(self.w)} inputs, got {len(x)}{hint}")
-        z: Value = ops.dot(*self.w, *x, self.b)
+        z: Value = weighted_sum(self.w, x, self.b)
         if self.activation == "maxout":
             z = maximum(z, dot(self.w_alt, x, self.b_alt))
         return self.activate(z)
@@ -75,10 +70,10 @@ class Layer(Module):
         seed: Seed = None,
     ) -> None:
         rng = generator(seed)
-        nout = positive_count(nout, "a layer's width")
+        nin, nout = _checked_sizes([nin, nout], [activation])
         self.neurons = [Neuron(nin, activation, init, rng) for _ in range(nout)]
 
-    def __call__(self, x: Iterable[Number]) -> list[Value]:
+    def forward(self, x: Iterable[Number]) -> list[Value]:
         x = as_row(x)
         return [neuron(x) for neuron in self.neurons]
 
@@ -110,10 +105,10 @@ class MLP(Module):
             raise ValueError("an MLP needs at least one layer, as in MLP(2, [16, 1])")
         rng = generator(seed)
         activations = [_named(activation)] * (len(widths) - 1) + [output]
-        shapes = zip([nin, *widths], widths, activations, strict=False)
+        shapes = zip(_checked_sizes([nin, *widths], activations), widths, activations, strict=False)
         self.layers = [Layer(*shape, init, rng) for shape in shapes]
 
-    def __call__(self, x: Iterable[Number]) -> Any:
+    def forward(self, x: Iterable[Number]) -> Any:
         """Return the list of outputs, or the bare Value if there is just one."""
         outputs = as_row(x)
         for layer in self.layers:
@@ -122,26 +117,55 @@ class MLP(Module):
 
     def state_dict(self) -> dict[str, Any]:
         """The weights as nested lists, under the keys of the matching torch.nn.Sequential."""
-        return saving.state_dict(self.layers)
+        return saving.numbers_of(self._by_key())
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Take the weights of a state dict, ours or PyTorch's. A failed load changes nothing."""
-        saving.load_state_dict(self.layers, state)
+        saving.assign(self._by_key(), state)
 
     def save(self, path: saving.FileName) -> None:
         """Write the architecture and the exact weights as JSON."""
         kinds = {type(part) for layer in self.layers for part in (self, layer, *layer.neurons)}
-        in_layers = {p for layer in self.layers for p in layer.parameters()}
-        if kinds != {MLP, Layer, Neuron} or in_layers != set(self.parameters()):
+        activations = [str(layer.neurons[0].activation) for layer in self.layers]
+        for k, (layer, name) in enumerate(zip(self.layers, activations, strict=True)):
+            if name not in ACTIVATIONS or any(n.activation != name for n in layer.neurons):
+                raise ValueError(
+                    f"layer {k} has a custom activation, which a file cannot restore: "
+                    "keep model.state_dict(), and load it into a model that you build again"
+                )
+        weights = self._weights()
+        if kinds != {MLP, Layer, Neuron} or self._by_key().keys() != weights.keys():
             raise TypeError("a file cannot restore a subclass or added parameters: use pickle")
-        saving.write(self.layers, path)
+        if len(set(listed := _flat(weights))) < len(listed):
+            raise ValueError("this model shares weights, which a file cannot restore: use pickle")
+        saving.check(weights, state := saving.numbers_of(weights))
+        sizes = [len(self.layers[0].neurons[0].w), *(len(layer.neurons) for layer in self.layers)]
+        saving.write(path, saving.Contents(sizes, activations, state, self.feature_names_in_))
+
+    def _by_key(self) -> dict[str, Any]:
+        """The weights, and then any other parameter, such as an activation's, by its path."""
+        weights = self._weights()
+        listed = set(_flat(weights))
+        return weights | {path: x for path, x in parts(self, any_object=True) if x not in listed}
+
+    def _weights(self) -> dict[str, Any]:
+        """Shaped as in torch.nn.Linear: a row of weights for each neuron."""
+        weights = {}
+        for k, layer in enumerate(self.layers):
+            names = {"weight": "w", "bias": "b"}
+            if layer.neurons[0].activation == "maxout":
+                names |= {"weight_alt": "w_alt", "bias_alt": "b_alt"}
+            for theirs, ours in names.items():  # in a Sequential, odd places hold activations
+                weights[f"{2 * k}.{theirs}"] = [getattr(n, ours) for n in layer.neurons]
+        return weights
 
     @saving.OnClassOnly
     @staticmethod
     def load(path: saving.FileName) -> "MLP":
         """Read a file that save() wrote."""
         try:
-            sizes, activations, state = saving.read(path)
+            sizes, activations, state, columns = saving.read(path)
+            _checked_sizes(sizes, activations)
             model = MLP(1, [1], seed=0)
             shapes = zip(sizes, sizes[1:], activations, strict=False)
             model.layers = [Layer(*shape, seed=0) for shape in shapes]
@@ -149,37 +173,32 @@ class MLP(Module):
         except ValueError as error:
             raise ValueError(f"cannot load {path}: {error}") from None
         label_parameters(model)
+        model.feature_names_in_ = columns
         return model
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"
 
 
-def as_row(x: Iterable[Number] | Value | float) -> list[Number]:
-    """Read a model's inputs as a list. A bare number is a row of one."""
-    if type(x) is list:
-        return x
-    return as_list(x, "a model") if isinstance(x, Iterable) else [x]
+def _flat(weights: Mapping[str, Any]) -> list[Value]:
+    return [x for rows in weights.values() for row in rows for x in as_row(row)]
+
+
+def _checked_sizes(sizes: Sequence[int], activations: Sequence[Activation]) -> list[int]:
+    """The inputs, then each width."""
+    sizes = [
+        positive_count(n, "a layer's width" if k else "the number of inputs")
+        for k, n in enumerate(sizes)
+    ]
+    shapes = zip(sizes, sizes[1:], activations, strict=False)
+    count = sum((nin + 1) * nout * (2 if kind == "maxout" else 1) for nin, nout, kind in shapes)
+    saving.check_size(count)
+    return sizes
 
 
 def activation_name(activation: Activation) -> str:
     name = getattr(activation, "name", getattr(activation, "__name__", type(activation).__name__))
     return activation if isinstance(activation, str) else str(name)
-
-
-def positive_count(count: object, what: str) -> int:
-    if not isinstance(count, Integral) or isinstance(count, bool):
-        raise TypeError(f"{what} must be a whole number, got {count!r}")
-    if int(count) < 1:
-        raise ValueError(f"{what} must be at least 1, got {count}")
-    return int(count)
-
-
-def generator(seed: Seed) -> Any:
-    """Give a private source of random numbers for a seed, or the global one for None."""
-    if seed is None or seed is random:  # type: ignore[comparison-overlap]
-        return random
-    return seed if isinstance(seed, random.Random) else random.Random(operator.index(seed))
 
 
 def _named(activation: Activation) -> Activation:
@@ -199,5 +218,6 @@ def _weights(nin: int, activation: Activation, init: str, rng: random.Random) ->
         return [Value(rng.uniform(-1, 1)) for _ in range(nin)]
     if init != "scaled":
         raise ValueError(f"unknown init {init!r}: use 'scaled' or 'uniform'")
-    gain = ACTIVATIONS[activation] if isinstance(activation, str) else 1.0
+    named = isinstance(activation, str)
+    gain = ACTIVATIONS[str(activation)] if named else getattr(activation, "gain", None) or 1.0
     return [Value(rng.normalvariate(0, gain / math.sqrt(nin))) for _ in range(nin)]

@@ -1,33 +1,48 @@
-"""Optimisers, which move parameters against their gradients. Both follow PyTorch's."""
+"""Optimisers, which move parameters against their gradients."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from . import ops
 from .engine import Value
+from .number_like import on_data_use
 from .ops import Number, NumericError, as_float
+
+
+class _Changing:
+    """An attribute that changes during training. Native code must know if a loss reads one."""
+
+    def __init__(self, key: str, check: Callable[[Any], Any] = lambda x: x) -> None:
+        self._key, self._check = key, check
+
+    def __get__(self, optimizer: object, owner: type) -> Any:
+        if optimizer is None:
+            return self
+        if observe := on_data_use.get():
+            observe(self)
+        return vars(optimizer)[self._key]
+
+    def __set__(self, optimizer: object, new: Any) -> None:
+        vars(optimizer)[self._key] = self._check(new)
 
 
 class Optimizer:
     """What SGD and Adam share. Each gives `settings` and an `update` written in arithmetic."""
 
+    lr = _Changing("_lr", lambda lr: within("lr", lr))
+    steps, state = _Changing("steps"), _Changing("state")
+
     def __init__(self, params: Iterable[Value], lr: float, memory: int) -> None:
         self.params = list(dict.fromkeys(params)) if isinstance(params, Iterable) else []
         if not self.params or not all(isinstance(p, Value) and not p.op for p in self.params):
             raise ValueError(
-                "an optimiser needs one or more leaf Values, as from model.parameters()"
+                "an optimiser needs one or more leaf Values, as from model.parameters(): that "
+                "finds those that __init__ put in attributes, lists, dicts and inner Modules"
             )
         self.lr = lr
         self.steps = 0
-        self.state: list[Sequence[float]] = [(0.0,) * memory] * len(self.params)
-
-    @property
-    def lr(self) -> float:
-        return self._lr
-
-    @lr.setter
-    def lr(self, lr: float) -> None:
-        self._lr = within("lr", lr)
+        self.state = [(0.0,) * memory] * len(self.params)
 
     def settings(self, lr: Number, step: Number) -> Sequence[Number]:
         """The numbers that all parameters share in step number `step`, counted from 1."""
@@ -44,7 +59,7 @@ class Optimizer:
         settings = self.settings(self.lr, step)
         results = []
         for p, state in zip(self.params, self.state, strict=True):
-            results.append(self.update(float(p.data), float(p.grad), state, settings))
+            results.append(self.update(p.data, float(p.grad), state, settings))
             if not all(map(math.isfinite, results[-1])):
                 raise NumericError(f"the update of {p} is not finite")
         self.commit(results, step)

@@ -1,23 +1,20 @@
 """An MLP's weights as plain data: in a versioned JSON file, or under PyTorch's keys."""
 
-from __future__ import annotations
-
 import json
-import math
 import os
 import shutil
+import sys
 import uuid
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .engine import Value
 
-if TYPE_CHECKING:
-    from .nn import Layer
-
 FORMAT, VERSION = "tinygrad_nn.MLP", 1
 MOST_BYTES = 256_000_000
+MOST_PARAMETERS = 4_000_000  # each takes about 450 bytes of memory
 
 FileName = str | os.PathLike[str]
 Loader = TypeVar("Loader")
@@ -35,50 +32,51 @@ class OnClassOnly(Generic[Loader]):
         return self._load
 
 
-def _values(layer: Layer) -> dict[str, Any]:
-    """A layer's parameters, shaped as in torch.nn.Linear: a row of weights for each neuron."""
-    neurons = layer.neurons
-    values = {"weight": [n.w for n in neurons], "bias": [n.b for n in neurons]}
-    if neurons[0].activation == "maxout":
-        values |= {"weight_alt": [n.w_alt for n in neurons], "bias_alt": [n.b_alt for n in neurons]}
-    return values
-
-
-def _by_torch_key(layers: Sequence[Layer]) -> dict[str, Any]:
-    # In a Sequential, every other module is an activation.
-    return {
-        f"{2 * k}.{name}": x for k, layer in enumerate(layers) for name, x in _values(layer).items()
-    }
+def check_size(parameters: int) -> None:
+    """Refuse at once a model that would take minutes to build, and then fill the memory."""
+    if parameters > MOST_PARAMETERS:
+        raise ValueError(
+            f"the model has about {parameters:,} parameters, and the limit is {MOST_PARAMETERS:,}: "
+            "if you have the memory, raise tinygrad_nn.saving.MOST_PARAMETERS"
+        )
 
 
 def _numbers(values: Any) -> Any:
-    return float(values.data) if isinstance(values, Value) else [_numbers(x) for x in values]
+    return values.data if isinstance(values, Value) else [_numbers(x) for x in values]
 
 
-def state_dict(layers: Sequence[Layer]) -> dict[str, Any]:
-    return {key: _numbers(values) for key, values in _by_torch_key(layers).items()}
+def numbers_of(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn nested lists of Values into a state dict."""
+    return {key: _numbers(values) for key, values in parameters.items()}
 
 
-def load_state_dict(layers: Sequence[Layer], state: Mapping[str, Any]) -> None:
-    """Check every key, size and number first, so that a failed load changes nothing."""
-    wanted = _by_torch_key(layers)
+def check(wanted: Mapping[str, Any], state: Mapping[str, Any]) -> None:
+    """Require a finite number in `state` for each Value in `wanted`, and nothing more."""
     if not isinstance(state, Mapping) or set(state) != set(wanted):
         got = list(state) if isinstance(state, Mapping) else type(state).__name__
         raise ValueError(f"expected a state dict with the keys {list(wanted)}, got {got}")
-    pairs = [pair for key, values in wanted.items() for pair in _paired(values, state[key], key)]
-    for value, number in pairs:
-        value.data = number
+    for key, values in wanted.items():
+        deque(_paired(values, state[key], key), maxlen=0)
 
 
-def _paired(values: Any, numbers: Any, where: str) -> list[tuple[Value, float]]:
+def assign(wanted: Mapping[str, Any], state: Mapping[str, Any]) -> None:
+    check(wanted, state)  # first, so that a failed load changes nothing
+    for key, values in wanted.items():
+        for value, number in _paired(values, state[key], key):
+            value.data = number
+
+
+def _paired(values: Any, numbers: Any, where: str) -> Iterator[tuple[Value, float]]:
     if hasattr(numbers, "tolist"):  # a tensor or an array
         numbers = numbers.tolist()
-    if isinstance(values, Value):
-        if type(numbers) not in (int, float) or not abs(numbers) <= math.nextafter(math.inf, 0):
-            raise ValueError(f"{where} is {numbers!r:.40}, not a finite number")
-        return [(values, float(numbers))]
-    _check_length(numbers, len(values), where)
-    return [pair for i, x in enumerate(values) for pair in _paired(x, numbers[i], f"{where}[{i}]")]
+    if not isinstance(values, Value):
+        _check_length(numbers, len(values), where)
+        for i, x in enumerate(values):
+            yield from _paired(x, numbers[i], f"{where}[{i}]")
+    elif type(numbers) in (int, float) and abs(numbers) <= sys.float_info.max:
+        yield values, numbers
+    else:
+        raise ValueError(f"{where} is {numbers!r:.40}, not a finite number")
 
 
 def _check_length(numbers: Any, length: int, where: str) -> None:
@@ -87,33 +85,25 @@ def _check_length(numbers: Any, length: int, where: str) -> None:
         raise ValueError(f"{where} should have {length} entries, got {got}")
 
 
-def write(layers: Sequence[Layer], path: FileName) -> None:
-    for k, layer in enumerate(layers):
-        activation = layer.neurons[0].activation
-        if callable(activation) or any(n.activation != activation for n in layer.neurons):
-            raise ValueError(
-                f"layer {k} has a custom activation, which a file cannot restore: "
-                "keep model.state_dict(), and load it into a model that you build again"
-            )
-    state = state_dict(layers)
-    owners = [
-        value
-        for key, x in _by_torch_key(layers).items()
-        for value, _ in _paired(x, state[key], key)
-    ]
-    if len(set(owners)) < len(owners):
-        raise ValueError("this model shares weights, which a file cannot restore: use pickle")
-    record = {
-        "format": FORMAT,
-        "version": VERSION,
-        "sizes": [len(layers[0].neurons[0].w), *(len(layer.neurons) for layer in layers)],
-        "activations": [layer.neurons[0].activation for layer in layers],
-        "state": state,
-    }
+class Contents(NamedTuple):
+    sizes: list[int]
+    activations: list[str]
+    state: dict[str, Any]
+    columns: list[str] | None
+
+
+def write(path: FileName, contents: Contents) -> None:
+    record = {"format": FORMAT, "version": VERSION, **contents._asdict()}
+    if contents.columns is None:
+        del record["columns"]
+    try:
+        _checked(record)  # never replace a good file with one that read() would refuse
+    except ValueError as error:
+        raise ValueError(f"a file cannot restore this model ({error}): use pickle") from None
     content = json.dumps(record).encode() + b"\n"
     if len(content) > MOST_BYTES:
         raise ValueError(f"a model file holds at most {MOST_BYTES:,} bytes, not {len(content):,}")
-    _replace(Path(path).resolve(), content)
+    _replace(Path(path).expanduser().resolve(), content)
 
 
 def _replace(path: Path, content: bytes) -> None:
@@ -133,14 +123,21 @@ def _replace(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def read(path: FileName) -> tuple[list[int], list[str], dict[str, Any]]:
-    """Return a file's sizes, activations and state. The sizes are safe to build a model from."""
-    if os.path.getsize(path) > MOST_BYTES:
+def read(path: FileName) -> Contents:
+    file = Path(path).expanduser()
+    if file.stat().st_size > MOST_BYTES:
         raise ValueError(f"a model file holds at most {MOST_BYTES:,} bytes")
+    content = file.read_bytes()
+    check_size(content.count(b",") * 99 // 100)  # a comma follows each number, and little else
     try:
-        record = json.loads(Path(path).read_bytes())
+        record = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"it is cut short, or is not JSON ({error})") from None
+    return _checked(record)
+
+
+def _checked(record: object) -> Contents:
+    """The sizes that this returns are those of the weights, so they are safe to build from."""
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise ValueError("it was not written by MLP.save")
     if (version := record.get("version")) != VERSION:
@@ -158,5 +155,8 @@ def read(path: FileName) -> tuple[list[int], list[str], dict[str, Any]]:
                 _check_length(state.get(key), sizes[k + 1], key)
                 for i, row in enumerate(state[key]):
                     _check_length(row, sizes[k], f"{key}[{i}]")
-            return list(sizes), activations, state
+            if (columns := record.get("columns")) is not None:
+                _check_length(columns, sizes[0], "columns")
+                columns = [*map(str, columns)]
+            return Contents(list(sizes), activations, state, columns)
     raise ValueError("its sizes, activations or state are missing")

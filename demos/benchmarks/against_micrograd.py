@@ -1,4 +1,4 @@
-"""One training step on two moons, here and in micrograd (pip install micrograd).
+"""One training step on two moons: here, in micrograd (pip install micrograd) and in a bare engine.
 
 The network is 2-16-16-1, on 100 rows, with hinge loss and an L2 penalty. The garbage collector
 keeps its default settings, and its work is part of the time.
@@ -29,8 +29,66 @@ class PlainMLP(nn.MLP):
         return x[0]
 
 
+class Bare:
+    """The least that an engine can do. It checks nothing, and keeps no op to show or to step into."""
+
+    __slots__ = ("data", "grad", "inputs", "slopes")
+
+    def __init__(self, data, inputs=(), slopes=()):
+        self.data, self.grad, self.inputs, self.slopes = data, 0.0, inputs, slopes
+
+    def __add__(self, other):
+        if type(other) is Bare:
+            return Bare(self.data + other.data, (self, other), (1.0, 1.0))
+        return Bare(self.data + other, (self,), (1.0,))
+
+    def __mul__(self, other):
+        if type(other) is Bare:
+            return Bare(self.data * other.data, (self, other), (other.data, self.data))
+        return Bare(self.data * other, (self,), (other,))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __rsub__(self, number):
+        return Bare(number - self.data, (self,), (-1.0,))
+
+    def __truediv__(self, number):
+        return self * (1 / number)
+
+    def relu(self):
+        return Bare(self.data, (self,), (1.0,)) if self.data > 0 else Bare(0.0, (self,), (0.0,))
+
+    def backward(self):
+        finished = {}
+
+        def finish(node):
+            for input in node.inputs:
+                if input not in finished:
+                    finish(input)
+            finished[node] = None
+
+        finish(self)
+        self.grad = 1.0
+        for node in reversed(finished):
+            for input, slope in zip(node.inputs, node.slopes):  # noqa: B905 (strict is slow)
+                input.grad += slope * node.grad
+        finished.clear()  # finish() refers to itself, and would keep the graph alive
+
+
+class BareMLP(PlainMLP):
+    def __init__(self, *shape):
+        super().__init__(*shape, init="uniform")
+        self.weights = []
+        for neuron in (neuron for layer in self.layers for neuron in layer.neurons):
+            neuron.w, neuron.b = [Bare(w.data) for w in neuron.w], Bare(neuron.b.data)
+            self.weights += [*neuron.w, neuron.b]
+
+    def parameters(self):
+        return self.weights
+
+
 def trainer(make_model: Callable, value: type, rows: int = 100) -> Callable[[], float]:
-    """Return a function that takes one step. Both libraries run this same code."""
+    """Return a function that takes one step. Every engine runs this same code."""
     random.seed(0)
     model = make_model(2, [16, 16, 1])
     X, classes = make_moons(rows, noise=0.1, random_state=0)
@@ -74,12 +132,13 @@ def main() -> None:
         "micrograd": trainer(micrograd.nn.MLP, micrograd.engine.Value),
         "tinygrad_nn": ours(nn.MLP),
         "tinygrad_nn, plain + and *": ours(PlainMLP),
+        "a bare engine": trainer(BareMLP, Bare),
     }
     losses = [(step(), step())[1] for step in steps.values()]
-    assert max(losses) - min(losses) < 1e-12, "the three must do the same work"
+    assert max(losses) - min(losses) < 1e-12, "all must do the same work"
 
     # They take turns, so that a change in the machine's speed falls on all alike.
-    repeats = dict(zip(steps, (8, 40, 8), strict=True))
+    repeats = dict(zip(steps, (8, 40, 8, 8), strict=True))
     rounds = [
         {name: seconds(step, repeats[name]) for name, step in steps.items()} for _ in range(5)
     ]

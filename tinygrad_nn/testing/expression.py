@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..ops import BUILT_IN, Number, Op
-from ..viz.names import INFIX, bracket
-from .check import parameter_names
+from ..checking.gradients import parameter_names
+from ..ops import BUILT_IN, OPERATORS, Number, Op
 
 # An op, and its arguments: an int refers to an input or an earlier line; a float is a constant.
 Line = tuple[Op, tuple[int | float, ...]]
@@ -53,7 +52,7 @@ class Expression:
 
 
 def _call(op: Op, terms: list[str]) -> str:
-    if op in BUILT_IN and op.name in INFIX:
-        return f" {op.name} ".join(map(bracket, terms))
+    if op in BUILT_IN and op.name in OPERATORS:
+        return f" {op.name} ".join(f"({x})" if x.startswith("-") else x for x in terms)
     name = f"ops.{BUILT_IN[op]}" if op in BUILT_IN else re.sub(r"\W|^(?=\d)", "_", op.name)
     return f"{name}{'_' * keyword.iskeyword(name)}({', '.join(terms)})"

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ..checking.gradients import gradcheck, parameter_names
 from ..engine import Value
 from ..ops import Op
-from .check import gradcheck, parameter_names
 from .expression import arity
 from .strategies import numbers
 

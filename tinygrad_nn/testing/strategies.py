@@ -6,7 +6,7 @@ from contextlib import suppress
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from ..ops import PRIMITIVES, NumericError, Op
+from ..ops import PRIMITIVES, Helper, NumericError, Op
 from .expression import Expression, Line, arity, run_line
 
 
@@ -27,7 +27,8 @@ def expressions(
 ) -> Expression:
     """Random graphs with shared nodes, over the built-in ops and your `ops`, in their domain."""
     values = (numbers() if values is None else values).map(float)
-    pools = [st.sampled_from(pool) for pool in (list(ops), list(PRIMITIVES.values())) if pool]
+    built_in = [op for op in PRIMITIVES.values() if not isinstance(op, Helper)]
+    pools = [st.sampled_from(pool) for pool in (list(ops), built_in) if pool]
     inputs = draw(st.lists(values, min_size=1, max_size=3))
     known: list[float] = list(inputs)
     lines: list[Line] = []

@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import ops
 from ..engine import Value, local_derivatives
-from .names import number, printable
+from ..formatting import number, printable
 
 _SAMPLES_A_SIDE = 40
 _STRAIGHT = (ops.add, ops.sub, ops.mul, ops.neg, ops.dot, ops.mean)
@@ -17,7 +17,7 @@ def curve(node: Value) -> dict[str, Any] | None:
     if node.op is None or node.op in _STRAIGHT or len(positions) != 1:
         return None
     [position] = positions
-    _, slope = list(local_derivatives(node))[position]
+    [(_, slope)] = local_derivatives(node)
     x, y = node.operands[position], node.data
     if max(abs(x), abs(y), abs(slope)) > 1e100:
         return None

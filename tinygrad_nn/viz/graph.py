@@ -2,10 +2,9 @@
 
 import math
 
-from ..engine import Value, local_derivatives
-from ..ops import NumericError
-from .names import NamedGraph, Variables, number, shorten
-from .part import Edge, Part, tail
+from ..engine import Value
+from ..formatting import number, shorten
+from .names import NamedGraph, Variables
 from .picture import (
     FAINT_INK,
     LEAF,
@@ -18,6 +17,7 @@ from .picture import (
     stacked,
     styled,
 )
+from .selection import Edge, Selection, tail
 
 MOST_LABELLED_EDGES = 40
 
@@ -43,7 +43,7 @@ def draw(
     True
     """
     graph = NamedGraph(root, names)
-    part = Part(graph, max_nodes, depth, around)
+    part = Selection(graph, max_nodes, depth, around)
     picture = blank_picture(**part.layout_options())
     picture.node_attr.update(shape="box", margin="0.1,0.05")
     picture.edge_attr.update(arrowsize="0.7")
@@ -91,7 +91,7 @@ def _tooltip(graph: NamedGraph, node: Value) -> str:
     return f"{graph.name(node)}{formula} = {node.data!r}{source}"
 
 
-def _add_edges(picture: Picture, graph: NamedGraph, part: Part, labelled: bool) -> None:
+def _add_edges(picture: Picture, graph: NamedGraph, part: Selection, labelled: bool) -> None:
     slopes = {edge: slope for node in part.values for edge, slope in _slopes(node).items()}
     flows = {edge: slopes.get(edge, 0.0) * edge.node.grad for edge in part.edges}
     flows = {edge: flow if math.isfinite(flow) else 0.0 for edge, flow in flows.items()}
@@ -111,8 +111,11 @@ def _add_edges(picture: Picture, graph: NamedGraph, part: Part, labelled: bool) 
 def _slopes(node: Value) -> dict[Edge, float]:
     """The local derivatives on the edges into `node`; NaN where its rule raises."""
     try:
-        slopes = [slope for _, slope in local_derivatives(node)]
-    except NumericError:  # such a graph is just the one that a user needs to look at
+        slopes = node.op.slopes(node.operands, node.inputs) if node.op else []
+    except (
+        ArithmeticError,
+        ValueError,
+    ):  # such a graph is just the one that a user needs to look at
         slopes = [math.nan] * len(node.inputs)
     return {Edge(node, i): slopes[i] for i, x in enumerate(node.inputs) if isinstance(x, Value)}
 

@@ -1,40 +1,15 @@
-"""How nodes and numbers are written, so that words, pictures and the player agree."""
+"""How nodes are named, so that words, pictures and the player agree."""
 
 import itertools
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..arguments import as_root
 from ..engine import Value, forward_order
+from ..formatting import number, printable, shorten
+from ..ops import OPERATORS
 
 Variables = Mapping[str, object] | None
-INFIX = ("+", "-", "*", "/", "**")
-
-
-def number(x: float) -> str:
-    """Write four significant digits, so that nothing small is shown as 0."""
-    if 1e4 <= abs(x) < 1e6:
-        return f"{x:.0f}"
-    return f"{x + 0.0:.4g}"  # adding 0.0 turns -0.0 into 0.0
-
-
-def printable(text: object) -> str:
-    """Spell out the characters that cannot be shown, and that XML forbids, as Python does."""
-    return "".join(ascii(c)[1:-1] if _unshowable(c) else c for c in str(text))
-
-
-def _unshowable(character: str) -> bool:
-    category = unicodedata.category(character)
-    return category in ("Cc", "Cs", "Zl", "Zp") or character in "\ufffe\uffff"
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def check_root(root: object) -> None:
-    if not isinstance(root, Value):
-        raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
 
 
 class NamedGraph:
@@ -44,9 +19,8 @@ class NamedGraph:
     """
 
     def __init__(self, root: Value, variables: Variables = None) -> None:
-        check_root(root)
-        self.root = root
-        self.nodes = forward_order(root)
+        self.root = as_root(root)
+        self.nodes = forward_order(self.root)
         by_variable = dict(reversed(list(_variables(variables or {}))))  # the first name wins
         given = {node: str(node.label or by_variable.get(node, "")) for node in self.nodes}
         taken = set(given.values())
@@ -87,7 +61,7 @@ def call(node: Value, terms: Sequence[str], most: int = 5) -> str:
     """Write a node's op applied to `terms`, or just count the inputs if there are over `most`."""
     assert node.op is not None
     name, count = printable(node.op.name), len(node.inputs)
-    if name in INFIX and count == 2:
+    if name in OPERATORS and count == 2:
         return f"{bracket(terms[0])} {name} {bracket(terms[1])}"
     if name == "neg" and count == 1:
         return f"-{bracket(terms[0])}"

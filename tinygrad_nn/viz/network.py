@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ..arguments import as_row, positive_count
 from ..engine import Value
+from ..formatting import number
 from ..functional import dot
-from ..nn import MLP, Layer, Neuron, activation_name, as_row, positive_count
+from ..nn import MLP, Layer, Neuron, activation_name
 from ..ops import Number
-from .names import number
 from .picture import (
     FAINT_INK,
     INK,

@@ -5,13 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
 import graphviz
 
+from ..formatting import printable
 from ..saving import FileName
-from .names import printable
 
 # Blue and vermilion stay distinct under every common form of colour blindness.
 POSITIVE, NEGATIVE, NEUTRAL = "#0072b2", "#d55e00", "#9aa3ad"
@@ -22,7 +23,9 @@ IMAGE_FORMATS = ("svg", "png", "pdf")
 
 # pygraphviz runs in a child process: that keeps its warnings off stderr, and lets us stop it.
 _BUNDLED_GRAPHVIZ = """
-import sys, pygraphviz
+import sys
+sys.path[:] = sys.argv[3:]
+import pygraphviz
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog=sys.argv[2]))
 """
@@ -30,7 +33,8 @@ sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog=sys.argv[2]))
 
 def escape(text: object, tooltip: bool = False) -> str:
     """Make any text safe in an HTML-like label, or in a tooltip, whose \\ is unescaped twice."""
-    return html.escape(printable(text)).replace("\\", "\\" * (4 if tooltip else 2))
+    escaped = html.escape(printable(text)).replace("]", "&#93;")  # Graphviz 2.43 drops a lone ]
+    return escaped.replace("\\", "\\" * (4 if tooltip else 2))
 
 
 def styled(text: object, colour: str = INK, size: float = 12, bold: bool = False) -> str:
@@ -68,7 +72,7 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
     ) -> Any:
         """Return the picture as bytes, or as text if given an `encoding`."""
         format, engine = format or self.format, options.get("engine") or self.engine
-        command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine]
+        command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine, *sys.path]
         if dot := shutil.which("dot"):
             command = [dot, f"-T{format}", f"-K{engine}"]
         source = self.source
@@ -82,18 +86,30 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
             raise TimeoutError(
                 f"Graphviz needed over {self.time_limit} s for this picture: lower max_nodes"
             ) from None
-        # On a malformed label pygraphviz prints an error, yet succeeds.
-        if done.returncode or b"Error:" in done.stderr:
-            raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}")
+        complaint = done.stderr.decode(errors="replace").strip()
+        if f'Format: "{format}" not recognized' in complaint:
+            raise ValueError(f"this Graphviz cannot write {format}: use {', '.join(IMAGE_FORMATS)}")
+        if done.returncode or "Error:" in complaint:  # pygraphviz survives a malformed label
+            raise RuntimeError(f"Graphviz failed: {complaint}")
+        if "too large for cairo" in complaint:
+            warnings.warn(
+                f"the picture is too large for a {format.upper()}, so Graphviz shrank it: "
+                "save it as SVG, or lower max_nodes",
+                stacklevel=2,
+            )
         return done.stdout.decode(encoding) if encoding else done.stdout
 
     def save(
         self, filename: FileName | None = None, directory: FileName | None = None, **options: Any
     ) -> str:
-        """Write an image if the name's ending is a format such as .svg, and else the DOT text."""
-        if _ending(filename) in graphviz.FORMATS - {"dot", "gv"}:
-            return self.render(directory=directory, outfile=filename)
-        return str(super().save(filename, directory=directory, **options))
+        """Write the format that the name ends in, such as .svg. With no ending, write DOT text."""
+        if (ending := _ending(filename)) in ("dot", "gv", ""):
+            name, folder = (x and os.path.expanduser(x) for x in (filename, directory))
+            return str(super().save(name, directory=folder, **options))
+        if ending not in graphviz.FORMATS:
+            advice = "for a page, use player()" if "htm" in ending else "use .svg, .png or .pdf"
+            raise ValueError(f"cannot write a picture as .{ending}: {advice}")
+        return self.render(directory=directory, outfile=filename)
 
     def render(
         self,
@@ -104,6 +120,7 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         format: str | None = None,
         *,
         outfile: FileName | None = None,
+        raise_if_result_exists: bool = False,
         **options: Any,
     ) -> str:
         """Write the image and return its path. No DOT file is left behind, whatever `cleanup` is.
@@ -115,8 +132,10 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         format = format or (ending if outfile or ending in IMAGE_FORMATS else self.format)
         if not outfile and ending != format:
             name += f".{format}"
+        path = Path(directory or self.directory).expanduser() / Path(name).expanduser()
+        if raise_if_result_exists and path.exists():
+            raise graphviz.FileExistsError(f"output file exists: {str(path)!r}")
         image = self.pipe(format, **options)
-        path = Path(directory or self.directory, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(image)
         if view:

@@ -6,14 +6,15 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from ..derivatives import observe
 from ..engine import Value
+from ..formatting import number, printable, shorten
 from ..saving import FileName
 from .curves import curve
 from .equations import backward_equation, forward_equation
 from .layout import Json, lay_out
-from .names import NamedGraph, Variables, number, printable, shorten
-from .part import Edge, Part, tail
-from .steps import steps_by_position
+from .names import NamedGraph, Variables
+from .selection import Edge, Selection, tail
 
 MOST_NODES = 2000
 
@@ -25,8 +26,11 @@ class Player:
         self.html = page
 
     def save(self, path: FileName) -> str:
-        Path(path).write_text(self.html, encoding="utf-8")
-        return str(path)
+        file = Path(path).expanduser()
+        if file.suffix.lower() not in (".html", ".htm", ""):
+            raise ValueError(f"cannot write {path}: the player is a page, so end the name in .html")
+        file.write_text(self.html, encoding="utf-8")
+        return str(file)
 
     def _repr_html_(self) -> str:
         # A frame of its own keeps each player's keys and styles from the notebook and the others.
@@ -45,7 +49,7 @@ def player(root: Value, names: Variables = None, *, max_nodes: int = 500) -> Pla
     if max_nodes > MOST_NODES:
         raise ValueError(f"the player shows at most {MOST_NODES:,} boxes, not {max_nodes:,}")
     graph = NamedGraph(root, names)
-    part = Part(graph, max_nodes)
+    part = Selection(graph, max_nodes)
     index = {box: i for i, box in enumerate(part.ids)}
     nodes = [_node(graph, node) for node in part.values]
     nodes += [{"kind": "constant", "title": graph.name(edge.input)} for edge in part.constants]
@@ -88,7 +92,7 @@ def _chain(sides: list[str], first_sign: str = "=") -> list[str]:
     return [left, f"{first_sign} {first}", *(f"= {side}" for side in rest)]
 
 
-def _frames(graph: NamedGraph, part: Part, nodes: list[Json]) -> list[Json]:
+def _frames(graph: NamedGraph, part: Selection, nodes: list[Json]) -> list[Json]:
     """List what the page plays. A frame with an `input` adds to that node's gradient."""
     node_index = {node: i for i, node in enumerate(part.values)}
     edge_index = {edge: i for i, edge in enumerate(part.edges)}
@@ -100,7 +104,7 @@ def _frames(graph: NamedGraph, part: Part, nodes: list[Json]) -> list[Json]:
 
     unseen: dict[Value, list[float]] = {}  # contributions along edges that are not drawn
     totals = {graph.root: 1.0}
-    for step, position in steps_by_position(graph.root):
+    for step, position in observe(graph.root):
         if step.input not in node_index:
             continue
         totals[step.input] = step.total

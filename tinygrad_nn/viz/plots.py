@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from ..engine import Value, grad
+from ..arguments import as_list, as_row, number_of
+from ..derivatives import grad
+from ..engine import Value
 from ..extras import needing
-from ..job import History
 from ..nn import Activation, Module, Neuron, activation_name
-from ..ops import NumericError
-from ..table import Examples
-from ..train import predict
+from ..ops import Number, NumericError, sigmoid
+from ..training.data import Examples, columns_of
+from ..training.fitting import predict
+from ..training.trainer import History
 from .picture import NEGATIVE, NEUTRAL, POSITIVE
 
 if TYPE_CHECKING:
@@ -29,8 +32,12 @@ def _axes(ax: Axes | None) -> Axes:
     return ax or pyplot.subplots(layout="constrained")[1]
 
 
-def plot_loss(history: History, ax: Axes | None = None) -> Axes:
-    """The loss in each epoch, with the validation loss if there is one."""
+def plot_loss(history: History | Iterable[Number], ax: Axes | None = None) -> Axes:
+    """The loss in each epoch, with the validation loss if there is one. A list will do."""
+    if not isinstance(history, History):
+        history = History([*map(number_of, as_list(history, "plot_loss"))])
+    if not history.loss:
+        raise ValueError("plot_loss needs the loss of at least one epoch")
     ax, epochs = _axes(ax), range(1, len(history.loss) + 1)
     marker = "o" if len(epochs) < 20 else ""
     ax.plot(epochs, history.loss, color=POSITIVE, marker=marker, label="training")
@@ -58,10 +65,10 @@ def plot_boundary(
 ) -> Axes:
     """The rows of a two-column `X`, over the regions that the model gives each class.
 
-    Of several outputs, the largest wins. One output is compared with `threshold`: by default
-    0.5 if the model ends in a sigmoid or a step, and else 0, as suits a score or a logit.
+    Of several outputs, the largest wins. One output is compared with `threshold`. By default
+    that is midway between the labels if the outputs estimate them, and 0 if they are logits.
     """
-    ax, examples = _axes(ax), Examples(X, y)
+    ax, examples = _axes(ax), Examples(X, y, columns_of(model))
     import numpy as np  # matplotlib needs it too
 
     if (examples.X.width, examples.y.width) != (2, 1):
@@ -103,9 +110,16 @@ def plot_boundary(
 
 
 def _threshold(model: Module, examples: Examples) -> float:
-    output = model(examples.X[0])
-    last_op = (output if isinstance(output, Value) else output[0]).op
-    return 0.5 if last_op and last_op.name in ("sigmoid", "step") else 0.0
+    """Read the outputs as labels and as logits, and go by the reading that fits the data better."""
+    labels = examples.y.numbers
+    low, high = min(labels), max(labels)
+    [last], outputs = as_row(model(examples.X[0])), predict(model, list(examples.X))
+    if isinstance(last, Value) and last.op and last.op.name in ("sigmoid", "step"):
+        return 0.5
+    pairs = [(as_row(output)[0], label) for output, label in zip(outputs, labels, strict=True)]
+    as_labels = math.hypot(*(output - label for output, label in pairs))
+    as_logits = math.hypot(*(low + (high - low) * sigmoid(z) - label for z, label in pairs))
+    return (low + high) / 2 if as_labels < as_logits else 0.0
 
 
 def plot_activation(

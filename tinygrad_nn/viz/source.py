@@ -6,20 +6,21 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..engine import Value, observer
+from ..engine import Value
+from ..number_like import on_new_value
 
 
 @contextmanager
 def track_source() -> Iterator[None]:
     """Within the block, set each new Value's .source to "file.py:line: the code there"."""
-    token = observer.set(_note_source)
+    token = on_new_value.set(_note_source)
     try:
         yield
     finally:
-        observer.reset(token)
+        on_new_value.reset(token)
 
 
-def _note_source(node: Value) -> None:
+def _note_source(node: Value) -> Value:
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").startswith("tinygrad_nn."):
         frame = frame.f_back
@@ -28,3 +29,4 @@ def _note_source(node: Value) -> None:
         code = linecache.getline(file, line).strip()
         # The folder is left out: pictures and pages get shared.
         node.source = f"{os.path.basename(file)}:{line}{': ' if code else ''}{code}"
+    return node

@@ -1,0 +1,296 @@
+import contextlib
+import io
+import math
+import random
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import find, given, settings
+from hypothesis import strategies as st
+
+from tinygrad_nn import NumericError, Op, Value, gradcheck, maximum, mean, nn, ops, softmax
+from tinygrad_nn.testing import assert_gradients, expressions
+from tinygrad_nn.testing.expression import arity
+
+
+def sigmoid(x):
+    return 1 / (1 + math.exp(-x))
+
+
+def naive_gelu_slope(x):
+    return 0.5 * (1 + math.erf(x / 2**0.5)) + x * math.exp(-x * x / 2) / math.sqrt(math.tau)
+
+
+# Right, but as people write them: with undeclared kinks, and with digits lost to cancellation.
+USERS_OPS = [
+    Op("softplus", lambda x: math.log(1 + math.exp(x)), sigmoid),
+    Op("gelu", lambda x: 0.5 * x * (1 + math.erf(x / 2**0.5)), naive_gelu_slope),
+    Op("tanh", math.tanh, lambda x: 1 - math.tanh(x) ** 2),
+    Op("clip", lambda x: min(max(x, -1e-3), 1e-3), lambda x: float(abs(x) < 1e-3)),
+    Op("floor", math.floor, lambda x: 0),
+    Op("snake", lambda x: x + math.sin(x) ** 2, lambda x: 1 + math.sin(2 * x)),
+    Op(
+        "fast",
+        lambda x: math.sin(256 * math.pi * x),
+        lambda x: 256 * math.pi * math.cos(256 * math.pi * x),
+    ),
+    Op("tan", math.tan, lambda x: 1 / math.cos(x) ** 2),
+    Op("single", lambda x: float(np.float32(math.sin(x))), math.cos),
+    Op("softsign", lambda x: x / (1 + abs(x)), lambda x: 1 / (1 + abs(x)) ** 2),
+    Op("bent", lambda x: math.sqrt(x * x + 1) - x, lambda x: x / math.sqrt(x * x + 1) - 1),
+    Op("hypot", math.hypot, lambda a, b: (a / math.hypot(a, b), b / math.hypot(a, b))),
+]
+bad_cube = Op("bad_cube", lambda x: x**3, lambda x: 3.0003 * x**2)
+
+
+@pytest.mark.parametrize(
+    "fn, inputs",
+    [
+        (lambda x, y: (x * y).tanh() / y, [0.3, np.float32(2)]),
+        (lambda x: x**2, [0]),
+        (lambda x: x**3, [0]),
+        (Value.sin, [math.pi / 2]),
+        (Value.sin, [1e9]),
+        (Value.relu, [1e-12]),
+        (lambda x: x.relu().relu(), [-1]),
+        (Value.log, [1e-200]),
+        (lambda x, unused: x / x, [3, 4]),
+        (lambda x: x + 1e18, [1]),
+        (lambda x: maximum(x, x), [1]),
+        (lambda *xs: softmax(xs)[0], [1, 1]),
+        (lambda x: x * x if x > 0 else -x, [1e-5]),
+        (lambda a, b: (a - a.data).exp() / ((a - a.data).exp() + (b - a.data).exp()), [1, 2]),
+    ],
+)
+def test_right_gradients_pass(fn, inputs):
+    report = gradcheck(fn, inputs)
+    assert report and report.verdict == "pass", report
+
+
+@pytest.mark.parametrize(
+    "fn, inputs, why",
+    [
+        (Value.relu, [0], "relu(0.0) is at a kink"),
+        (Value.step, [0], "step(0.0) is at a kink"),
+        (maximum, [1, 1], "maximum(1.0, 1.0) is at a kink"),
+        (lambda x: x.relu() - (-x).relu(), [0], "kink"),
+        (lambda x: x if x > 0 else -x, [0], "kink"),
+        (Value.sqrt, [0], "edge of a domain"),
+        (lambda x: x**1.5, [0], "edge of its domain"),
+        (Value.tanh, [30], "too little precision"),
+        (Value.cos, [1e-80], "too little precision"),
+    ],
+)
+def test_unsure_says_why(fn, inputs, why):
+    report = gradcheck(fn, inputs)
+    assert not report and report.verdict == "unsure" and why in report.reason, report
+
+
+@pytest.mark.parametrize("op", USERS_OPS, ids=repr)
+def test_no_false_alarm_on_users_ops(op):
+    rng = random.Random(0)
+    spreads = [lambda: rng.uniform(-45, 45), lambda: rng.choice([-1, 1]) * 10 ** rng.uniform(-9, 9)]
+    verdicts = []
+    for spread in spreads * 100:
+        with contextlib.suppress(NumericError):
+            report = gradcheck(op, [spread() for _ in range(arity(op))])
+            assert report.verdict != "fail", report
+            verdicts.append(report.verdict)
+    assert op.name == "single" or verdicts.count("pass") > 50
+
+
+def test_no_false_alarm_where_floats_are_further_apart_than_a_wave():
+    for x in (1.4035922178528375e217, 3.574335935197503e224, 1e16):
+        assert gradcheck(lambda x: x.sin() + x.cos(), [x]).verdict == "unsure"
+
+
+def test_a_failure_names_the_op_its_operands_and_both_slopes():
+    report = gradcheck(lambda x, y: y + bad_cube(x * 2).sin(), [1, 5])
+    assert not report and report.verdict == "fail" and report.op is bad_cube
+    assert report.reason.endswith(
+        "at bad_cube(2.0) it gives 12.0012, but its forward rule has slope 12"
+    )
+    assert [(row.name, row.verdict) for row in report.rows] == [("x", "fail"), ("y", "pass")]
+    assert report.rows[0].numeric == pytest.approx(24 * math.cos(8), abs=4 * report.rows[0].error)
+
+
+@pytest.mark.parametrize(
+    "fn, at",
+    [
+        (lambda x: 1e9 + 1e-9 * bad_cube(x), 1),
+        (Op("exp", math.exp, lambda x: 1.0001 * math.exp(x)), -50),
+        (Op("tanh", math.tanh, lambda x: 0), 40),
+        (Op("sin", math.sin, lambda x: math.cos(x) * x / x), 0),
+    ],
+)
+def test_bugs_in_tiny_or_undefined_gradients_are_caught(fn, at):
+    assert gradcheck(fn, [at]).op is not None
+
+
+@pytest.mark.parametrize(
+    "fn", [lambda x: x * math.exp(x.data), lambda x: Value(x.data**2), lambda x: x + 1e-4 * x.data]
+)
+def test_a_cut_graph_is_named(fn):
+    report = gradcheck(fn, [1.5])
+    assert report.verdict == "fail" and "graph was cut" in report.reason and report.op is None
+
+
+def test_a_graph_built_beforehand_is_a_cut():
+    x = Value(2)
+    y = x * x
+    assert gradcheck(lambda: y, [x]).verdict == "fail"
+
+
+def test_second_derivatives():
+    wrong_cos = Op("wrong_cos", math.cos, ops.sin)
+    sine = Op("sine", math.sin, lambda x: wrong_cos(x))
+    assert gradcheck(sine, [1])
+    assert gradcheck(sine, [1], order=2).op is wrong_cos
+    report = gradcheck(lambda x, y: x**2 * y, [3, 5], order=2)
+    assert report and [row.numeric for row in report.rows] == pytest.approx([30, 9, 10, 6, 6, 0])
+    assert gradcheck(Value.elu, [0], order=2).verdict == "unsure"
+
+
+def test_a_models_parameters_are_checked_and_restored():
+    model, rng = nn.MLP(2, [16, 16, 1], seed=0), random.Random(0)
+    rows = [[rng.gauss(0, 1), rng.gauss(0, 1)] for _ in range(3)]
+
+    def loss(*parameters):
+        total = mean((1 - model(row)).relu() for row in rows)
+        total.backward()
+        return total
+
+    before = [(p.data, p.grad) for p in model.parameters()]
+    report = gradcheck(loss, model.parameters())
+    assert report and len(report.rows) == 337 and "297 more" in str(report)
+    assert [(p.data, p.grad) for p in model.parameters()] == before
+
+
+def test_leaves_are_restored_when_the_function_raises():
+    x = Value(1)
+
+    def fn(x):
+        (x * x).backward()
+        if x.data != 1:
+            raise KeyError
+        return x
+
+    with pytest.raises(KeyError):
+        gradcheck(fn, [x])
+    assert (x.data, x.grad) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "arguments, kind, message",
+    [
+        ((lambda x: x * random.random(), [1]), ValueError, "different results"),
+        ((lambda x: x.data, [1]), TypeError, "one Value, got float"),
+        ((abs, [Value(1) + 1]), ValueError, "leaf"),
+        ((abs, []), ValueError, "one or more"),
+        ((abs, 1.0), TypeError, "list of numbers"),
+        ((abs, [1], 3), ValueError, "order"),
+        ((Value.log, [-1]), NumericError, "log"),
+    ],
+)
+def test_misuse(arguments, kind, message):
+    with pytest.raises(kind, match=message):
+        gradcheck(*arguments)
+
+
+@pytest.mark.parametrize("name", ops.PRIMITIVES)
+def test_every_op_in_the_table(name):
+    assert_gradients(ops.PRIMITIVES[name], order=2, max_examples=60)
+
+
+def corrupted(rule):
+    def wrong(*operands):
+        slopes = rule(*operands)
+        several = isinstance(slopes, tuple | list)
+        slopes = [1.0001 * slope or 1e-4 for slope in (slopes if several else [slopes])]
+        return slopes if several else slopes[0]
+
+    return wrong
+
+
+@pytest.mark.parametrize("name", ops.PRIMITIVES)
+def test_every_op_is_caught_when_corrupted(name, monkeypatch):
+    op = ops.PRIMITIVES[name]
+    inputs, rules = [0.7, 1.3, 1.9][: arity(op)], op.derivative
+    assert gradcheck(op, inputs)
+    variants = [corrupted(rules)]
+    if isinstance(rules, tuple):
+        variants = [(*rules[:i], corrupted(r), *rules[i + 1 :]) for i, r in enumerate(rules)]
+    for variant in variants:
+        monkeypatch.setattr(op, "derivative", variant)
+        assert gradcheck(lambda *xs: op(*xs), inputs).op is op
+
+
+@settings(max_examples=300)
+@given(expressions(values=st.floats(-1e9, 1e9) | st.integers(-2, 2) | st.floats(-3, 3)))
+def test_random_graphs_never_fail(expression):
+    report = gradcheck(expression, expression.inputs)
+    assert report.verdict != "fail", report
+
+
+@given(expressions())
+def test_random_graphs_hold_no_helper(expression):
+    assert not re.search("monomial|sech|equal|sign|normal_", repr(expression))
+
+
+def test_a_shrunk_expression_is_a_program_that_shows_the_bug():
+    expression = find(expressions([bad_cube]), lambda e: gradcheck(e, e.inputs).verdict == "fail")
+    assert len(expression.lines) <= 2
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        exec(repr(expression), {"bad_cube": bad_cube})
+    assert out.getvalue().startswith("fail: the derivative of bad_cube")
+
+
+@given(expressions())
+def test_the_printed_program_is_the_same_function(expression):
+    scope = {"print": str}
+    exec(repr(expression), scope)
+    assert scope["f"](*map(Value, expression.inputs)).data == expression(*expression.inputs)
+
+
+def test_assert_gradients_shrinks_to_a_simple_point():
+    with pytest.raises(AssertionError, match=r"at \[1.0, 0.0\]\nfail: the derivative of bad_cube"):
+        assert_gradients(lambda x, y: bad_cube(x) + y, (1, 5))
+
+
+def test_assert_gradients_keeps_to_its_ranges():
+    seen = []
+    assert_gradients(lambda a, b: seen.append((a.data, b.data)) or a * b, b=st.just(7), a=(2, 3))
+    assert len(seen) > 100 and all(1.7 < a < 3.3 and 6 < b < 8 for a, b in seen)
+
+
+@pytest.mark.parametrize("fn, domain", [(Value.log, (-2, -1)), (Value.tanh, (30, 40))])
+def test_assert_gradients_never_passes_on_nothing(fn, domain):
+    with pytest.raises(AssertionError, match="too few points"):
+        assert_gradients(fn, domain, max_examples=20)
+
+
+def test_assert_gradients_misuse():
+    with pytest.raises(TypeError, match="how many inputs"):
+        assert_gradients(lambda *xs: xs[0])
+    with pytest.raises(TypeError, match="no input named y"):
+        assert_gradients(lambda x: x, y=(0, 1))
+    with pytest.raises(TypeError, match="range or strategy"):
+        assert_gradients(lambda x: x, (1, 0))
+
+
+@pytest.mark.parametrize(
+    "missing, use, extra",
+    [
+        ("hypothesis", "from tinygrad_nn.testing import expressions", "test"),
+        ("matplotlib", "plot_activation('relu')", "demos"),
+        ("llvmlite", "predict(nn.Neuron(1), [1], native=True)", "native"),
+    ],
+)
+def test_a_missing_extra_is_named(missing, use, extra):
+    program = f"import sys; sys.modules['{missing}'] = None; from tinygrad_nn import *\n"
+    program += f"assert gradcheck(abs, [1])\n{use}"
+    error = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert f'pip install ".[{extra}]"' in error

@@ -1,0 +1,22 @@
+"""A user's own classes and rules, which the pickles in this folder refer to by name."""
+
+from tinygrad_nn import Op, Value, nn, ops
+
+
+def cube_forward(x):
+    return x**3
+
+
+def cube_derivative(x):
+    return ops.monomial(3, x, 2)
+
+
+class Gated(nn.Module):
+    def __init__(self):
+        self.body = nn.MLP(2, [3, 1], Op("cube", cube_forward, cube_derivative), seed=0)
+        self.gate = nn.Neuron(2, ops.sech, seed=1)
+        self.squash = Op("squash", ops.tanh.forward, ops.tanh_derivative)
+        self.scale = Value(0.5, label="mine")
+
+    def __call__(self, x):
+        return self.scale * self.squash(self.body(x)) * self.gate(x)

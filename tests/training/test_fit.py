@@ -1,0 +1,357 @@
+"""What fit() and predict() promise, in Python and in machine code alike."""
+
+import io
+import math
+import pickle
+import tracemalloc
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import data_of
+from pytest import approx
+
+import tinygrad_nn
+from tinygrad_nn import NumericError, Value, log_softmax, losses, nn, optim, predict
+
+X = [[0, 1], [1, 0], [1, 1], [0, 0], [1, 1]]
+Y = [1, 1, 0, 0, 1]
+
+
+@pytest.fixture(params=["python", "native"])
+def fit(request):
+    return partial(tinygrad_nn.fit, native=request.param == "native")
+
+
+def fresh(outputs=1):
+    return nn.MLP(2, [3, outputs], "tanh", seed=0)
+
+
+@pytest.mark.parametrize("batch_size", [None, 1, 2, 99])
+def test_against_a_pytorch_loop(fit, torch, batch_size):
+    model = fresh()
+    twin = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.Tanh(), torch.nn.Linear(3, 1))
+    twin.load_state_dict({key: torch.tensor(x) for key, x in model.state_dict().items()})
+    history = fit(
+        model,
+        X,
+        Y,
+        optimizer=optim.SGD(model.parameters(), 9, momentum=0.5),
+        epochs=4,
+        batch_size=batch_size,
+        shuffle=False,
+        validation=(X[:2], Y[:2]),
+        schedule=lambda epoch: 0.1 / (1 + epoch),
+    )
+    inputs, targets = torch.tensor(X).double(), torch.tensor(Y).double()
+    optimizer = torch.optim.SGD(twin.parameters(), momentum=0.5)
+    for epoch in range(4):
+        optimizer.param_groups[0]["lr"], total = 0.1 / (1 + epoch), 0
+        for batch in torch.arange(5).split(batch_size or 5):
+            errors = (twin(inputs[batch])[:, 0] - targets[batch]) ** 2
+            optimizer.zero_grad()
+            errors.mean().backward()
+            optimizer.step()
+            total += errors.sum().item()
+        assert history.loss[epoch] == approx(total / 5, rel=1e-9)
+        held_out = ((twin(inputs[:2])[:, 0] - targets[:2]) ** 2).mean().item()
+        assert history.validation_loss[epoch] == approx(held_out, rel=1e-9)
+    assert predict(model, X) == approx(twin(inputs)[:, 0].tolist(), rel=1e-9)
+
+
+def test_shuffling_is_seeded_and_uses_each_row_once_an_epoch():
+    def order(seed):
+        seen = []
+        loss = lambda output, target: seen.append(target) or output  # noqa: E731
+        tinygrad_nn.fit(nn.Neuron(1), range(9), range(9), loss, epochs=2, batch_size=2, seed=seed)
+        return seen
+
+    assert order(1) == order(1) != order(2)
+    first, second = order(1)[:9], order(1)[9:]
+    assert first != second and sorted(first) == sorted(second) == list(range(9))
+
+
+@pytest.mark.parametrize(
+    "inputs, targets",
+    [
+        *[
+            (np.array(X, kind), np.array(Y, kind))
+            for kind in (bool, "u1", "f2", np.longdouble, "O")
+        ],
+        ([[*map(Value, row)] for row in X], [*map(Decimal, Y)]),
+        (tuple(map(tuple, X)), [[t] for t in Y]),
+        (list(np.array(X)), np.array(Y)[:, None]),
+        (pd.DataFrame(X, index=[9, 3, 5, 0, 1]), pd.Series(Y, index=list("abcde"))),
+        (pd.DataFrame(X).astype({0: bool, 1: "Int64"}), pd.DataFrame({"y": Y}, dtype="category")),
+    ],
+)
+def test_data_of_any_kind_gives_the_same_result(inputs, targets):
+    def losses_on(inputs, targets):
+        return tinygrad_nn.fit(fresh(), inputs, targets, epochs=2, batch_size=2, seed=0).loss
+
+    assert losses_on(inputs, targets) == losses_on(X, Y)
+
+
+def test_flat_inputs_and_several_targets(fit):
+    model = nn.MLP(1, [2], seed=0)
+    xs = np.linspace(-1, 1, 9)
+    fit(model, xs, [[2 * x, 1 - x] for x in xs], optimizer=optim.SGD(model.parameters(), 0.4))
+    assert predict(model, [3], **fit.keywords) == [approx([6, -2])]
+    assert predict(model, [], **fit.keywords) == []
+
+
+def test_a_users_loss_may_index_by_class_or_return_a_plain_zero():
+    theirs = tinygrad_nn.fit(
+        fresh(2), X, np.array(Y), lambda out, k: -log_softmax(out)[k], epochs=3
+    )
+    assert theirs.loss == approx(
+        tinygrad_nn.fit(fresh(2), X, Y, losses.cross_entropy, epochs=3).loss
+    )
+    assert tinygrad_nn.fit(fresh(), X, Y, lambda out, t: max(0, out - 99), epochs=1).loss == [0]
+
+
+@pytest.mark.parametrize(
+    "changes, message",
+    [
+        ({"X": [*X[:4], [1]]}, "row 4 of X has 1 columns, but row 0 has 2"),
+        ({"X": [*X[:4], [1, math.nan]]}, "row 4, column 1 of X is nan"),
+        ({"X": [*X[:4], [1, "2"]]}, "row 4, column 1 of X is '2'"),
+        ({"X": np.ma.masked_equal(X, 0)}, "row 0, column 0 of X is None"),
+        (
+            {"X": pd.DataFrame({"a": Y, "b": [1, 2, None, 4, 5]}, dtype="Int64")},
+            r"row 2, column 1 \('b'\)",
+        ),
+        ({"X": np.ones((5, 2), "datetime64[ns]")}, "dates"),
+        ({"X": np.ones((5, 3))}, "expected 2 inputs, got 3"),
+        ({"X": "data.csv"}, "X takes a list of numbers, got str"),
+        ({"y": [*Y[:4], "yes"]}, "row 4, column 0 of y is 'yes'.*pd.factorize"),
+        ({"lr": 0.1, "optimizer": optim.SGD([Value(1)], 0.1)}, "lr= is for the default"),
+        ({"lr": -1}, "lr must be"),
+        ({"on_epoch": 5}, "on_epoch must be a function"),
+        ({"y": Y[:4]}, "X has 5 rows, but y has 4"),
+        ({"X": [], "y": []}, "no rows"),
+        ({"loss": losses.hinge}, "row 2 of y: hinge expects"),
+        (
+            {"loss": losses.binary_cross_entropy, "validation": (X[:1], [2])},
+            "row 0 of validation y",
+        ),
+        ({"validation": ([[1]], [1])}, "validation X has 1 columns"),
+        ({"loss": lambda out, t: [out]}, "one Value"),
+        ({"optimizer": optim.SGD([Value(1)], 0.1)}, "none of this model's"),
+        ({"loss": "mse"}, "loss must be a function"),
+        ({"optimizer": optim.Adam}, "optimizer must be"),
+        ({"validation": 0.2}, "a pair"),
+        ({"schedule": lambda epoch: -1}, "lr must be"),
+        ({"epochs": 0}, "epochs"),
+        ({"batch_size": 0}, "batch_size"),
+    ],
+)
+def test_bad_input_is_refused_before_any_weight_changes(fit, changes, message):
+    model = fresh()
+    with pytest.raises((ValueError, TypeError), match=message):
+        fit(model, **{"X": X, "y": Y, "batch_size": 1, "shuffle": False, **changes})
+    assert data_of(model) == data_of(fresh())
+
+
+def test_a_weight_that_could_never_be_trained_is_refused(fit):
+    model = fresh()
+    model.scale = Value(0.5) * 0.1
+    with pytest.raises(ValueError, match="scale is the result of an op"):
+        fit(model, X, Y)
+
+
+def test_lr_is_the_default_optimizers_rate(fit):
+    model = nn.Neuron(1, "linear", seed=0)
+    fit(model, [1], [9], epochs=1, lr=0.25)  # Adam's first step is as long as its rate
+    assert model.b.data == approx(0.25)
+
+
+def test_on_epoch_sees_the_weights_and_can_stop_training(fit):
+    model, seen = fresh(), []
+
+    def watch(history):
+        seen.append(data_of(model))
+        return len(history.validation_loss) == 3
+
+    options = {"batch_size": 2, "seed": 0, "validation": (X, Y)}
+    assert len(fit(model, X, Y, on_epoch=watch, **options).loss) == 3
+    for epochs, weights in enumerate(seen, 1):
+        tinygrad_nn.fit(unwatched := fresh(), X, Y, epochs=epochs, **options)
+        assert weights == approx(data_of(unwatched), rel=1e-9)
+
+
+def test_what_on_epoch_changes_takes_effect(fit):
+    model, settings = nn.Neuron(1, "linear"), {"scale": 1}
+    optimizer = optim.SGD([model.b], lr=1)
+    changes = iter([(optimizer, "lr", 10), (model.b, "data", 0.5), None, None])
+
+    def change(history):
+        setattr(*args) if (args := next(changes)) else settings.update(scale=100)
+
+    fit(model, [0], [0], lambda out, t: settings["scale"] * out, optimizer, 4, on_epoch=change)
+    assert model.b.data == 0.5 - 10 - 1000
+
+
+def test_a_sigmoid_output_learns_the_share_of_ones(fit):
+    model = nn.MLP(1, [1], output="sigmoid", seed=0)
+    fit(model, [0] * 10, [1] * 4 + [0] * 6, losses.binary_cross_entropy, epochs=300)
+    assert predict(model, [0]) == approx([0.4], abs=1e-3)
+
+
+@dataclass
+class Box:
+    w: Value
+
+
+class Holder(nn.Module):
+    def __init__(self, make, use):
+        self.b, self.use = Value(0.5), use
+        self.kept = make(self)
+
+    def forward(self, x):
+        return self.use(self) * x[0] + self.b
+
+
+def lazily(self):
+    self.kept = self.kept or Value(1)
+    return self.kept
+
+
+@pytest.mark.parametrize("batch_size", [None, 1])
+@pytest.mark.parametrize(
+    "make, use, message",
+    [
+        (lambda self: Box(Value(1)), lambda self: self.kept.w, "kept.w was not among its param"),
+        (lambda self: None, lazily, "kept was not among its parameters|state.*kept"),
+        (lambda self: self.b.exp(), lambda self: self.kept, "kept was made .* beforehand"),
+    ],
+)
+def test_a_weight_that_is_hidden_or_stale_is_refused_by_name(fit, make, use, message, batch_size):
+    model = Holder(make, use)
+    with pytest.raises(ValueError, match=message):
+        fit(model, [1, 2], [5, 7], batch_size=batch_size)
+    assert model.b.data == 0.5
+
+
+def test_a_loss_that_cannot_train_is_refused(fit):
+    model = fresh()
+    penalty = losses.l2(model.parameters())
+    for loss, message in [
+        (lambda out, t: Value((out.data - t) ** 2), "depends on no parameter|reads"),
+        (lambda out, t: Value(1) + t, "depends on no parameter"),
+        (lambda out, t: (out - t) ** 2 + penalty, "op='dot'.*beforehand"),
+    ]:
+        optimizer = optim.SGD(model.parameters(), 0.1, weight_decay=1)
+        with pytest.raises(ValueError, match=message):
+            fit(model, X, Y, loss, optimizer, batch_size=1)
+        assert (data_of(model), optimizer.steps) == (data_of(fresh()), 0)
+
+
+def test_state_constants_and_a_branch_without_weights_are_no_mistakes():
+    def carry(self):
+        self.kept = (self.kept + self.b).tanh()
+        return self.kept
+
+    knob = Value(2)
+    for use in (carry, lambda self: knob * Value(3)):
+        model = Holder(lambda self: 0.0, use)
+        for _ in range(2):
+            history = tinygrad_nn.fit(model, [1, 2], [50, 70], epochs=3)
+        assert history.loss[2] < history.loss[0]
+    late = lambda out, t: (out - t) ** 2 if t == 0 else Value(1)  # noqa: E731
+    assert len(tinygrad_nn.fit(fresh(), X, Y, late, epochs=2).loss) == 2
+
+
+def test_columns_are_matched_by_name(fit, tmp_path):
+    frame = pd.DataFrame({"a": [0, 1, 2.0], "b": [5, 3, 4.0]})
+    targets = pd.DataFrame({"s": [0, 1, 0], "t": [3, 2, 1]})
+    model = fresh(2)
+    history = fit(
+        model, frame, targets, epochs=2, validation=(frame[["b", "a"]], targets[["t", "s"]])
+    )
+    assert history.validation_loss[0] == approx(history.loss[1])
+    model.save(tmp_path / "model.json")
+    for opened in (model, nn.MLP.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
+        expected = predict(opened, frame.to_numpy())
+        assert predict(opened, frame[["b", "a"]].assign(id="text")) == expected
+        assert predict(opened, pd.DataFrame(frame.to_numpy())) == expected
+        with pytest.raises(ValueError, match=r"\['a', 'c'\], but training had \['a', 'b'\]"):
+            predict(opened, frame.rename(columns={"b": "c"}))
+    again = fit(model, frame[["b", "a"]], targets, epochs=1)
+    assert again.loss[0] == approx(history.validation_loss[1])
+
+
+@pytest.mark.parametrize("batch_size", [None, 1])
+def test_a_loss_that_grows_gets_a_warning(fit, batch_size):
+    model, xs = nn.MLP(1, [8, 1], seed=0), [100, 200, 300]
+    optimizer = optim.SGD(model.parameters(), 0.01)
+    with pytest.warns(RuntimeWarning, match="loss grew .* learning rate .* scale"):
+        fit(model, xs, [10 * x for x in xs], optimizer=optimizer, batch_size=batch_size, seed=0)
+
+
+def test_the_readmes_xor_recipe_works_on_a_hundred_seeds():
+    inputs, xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    for seed in range(100):
+        model = nn.MLP(2, [8, 1], "tanh", seed=seed)
+        tinygrad_nn.fit(model, inputs, xor, epochs=200, lr=0.05)
+        assert [round(y) for y in predict(model, inputs)] == xor, seed
+
+
+def test_rows_of_ints_reach_the_model_as_floats():
+    assert predict(lambda x: np.array(x).dtype == float, [[2, 3]]) == [True]
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32, np.int64])
+def test_a_model_may_give_a_numpy_number(kind, fit):
+    found = predict(lambda x: [x[0], kind(2)], [1], **fit.keywords)
+    assert found == [[1, 2]] and type(found[0][1]) is float
+
+
+def test_divergence_names_the_epoch_and_keeps_the_last_step(fit):
+    model = nn.Neuron(1, "linear")
+    model.w[0].data = 1.0
+    optimizer = optim.SGD(model.w, lr=0.5 + 0.5e10)  # each step multiplies w by -1e10
+    with pytest.raises(NumericError, match=r"epoch 17 of 100: .*overflows.*lower learning rate"):
+        fit(model, [1], [0], optimizer=optimizer)
+    assert model.w[0].data == approx(1e160) and optimizer.steps == 16
+
+
+def test_ctrl_c_keeps_the_last_completed_step():
+    calls = iter(range(99))
+
+    def loss(output, target):
+        if next(calls) == 12:
+            raise KeyboardInterrupt
+        return losses.squared_error(output, target)
+
+    interrupted, complete = fresh(), fresh()
+    with pytest.raises(KeyboardInterrupt):
+        tinygrad_nn.fit(interrupted, X, Y, loss)
+    tinygrad_nn.fit(complete, X, Y, epochs=2)
+    assert data_of(interrupted) == data_of(complete)
+
+
+def test_no_graph_outlives_its_row():
+    def peak(rows, epochs):
+        model, inputs, targets = nn.MLP(1, [40, 1], seed=0), np.ones(rows), np.ones(rows)
+        tracemalloc.start()
+        tinygrad_nn.fit(model, inputs, targets, epochs=epochs)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    peak(2, 2)  # imports and caches
+    assert max(peak(100, 2), peak(2, 100)) < 1.5 * peak(2, 2)
+
+
+@pytest.mark.parametrize("terminal, progress", [(True, True), (True, False), (False, True)])
+def test_the_bar_shows_only_on_a_terminal(fit, monkeypatch, terminal, progress):
+    stream = io.StringIO()
+    stream.isatty = lambda: terminal
+    monkeypatch.setattr("sys.stderr", stream)
+    fit(fresh(), X, Y, epochs=2, progress=progress)
+    shown = stream.getvalue()
+    assert "100%" in shown and "loss=" in shown if terminal and progress else shown == ""

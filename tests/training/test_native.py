@@ -1,0 +1,526 @@
+"""Machine code must do what Python does. test_fit.py runs on both paths as well."""
+
+import _thread
+import argparse
+import copy
+import itertools
+import logging
+import math
+import operator
+import os
+import random
+import sys
+import threading
+import types
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import data_of
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+from tinygrad_nn import (
+    NumericError,
+    Op,
+    Value,
+    dot,
+    fit,
+    losses,
+    maximum,
+    mean,
+    nn,
+    ops,
+    optim,
+    predict,
+)
+from tinygrad_nn.testing import expressions
+from tinygrad_nn.testing.expression import arity
+from tinygrad_nn.training.native import memory, run, train
+from tinygrad_nn.training.trainability import Refusal
+
+mish = Op(
+    "mish",
+    lambda x: x * ops.tanh(ops.softplus(x)),
+    lambda x: ops.tanh(ops.softplus(x)) + x * ops.sigmoid(x) * ops.sech(ops.softplus(x)) ** 2,
+)
+LOSSES = {  # the outputs that each needs, and a random target
+    losses.squared_error: (2, lambda rng: [rng.gauss(0, 1), rng.gauss(0, 1)]),
+    losses.half_squared_error: (1, lambda rng: rng.gauss(0, 1)),
+    losses.hinge: (1, lambda rng: rng.choice([-1, 1])),
+    losses.binary_cross_entropy: (1, lambda rng: rng.choice([0, 1, 0.25])),
+    losses.cross_entropy: (3, lambda rng: rng.randrange(3)),
+}
+OPTIMIZERS = [
+    lambda params: optim.SGD(params, 0.02),
+    lambda params: optim.SGD(params[::2], 0.02, momentum=0.9, weight_decay=0.1),
+    lambda params: optim.Adam(params, 0.01, weight_decay=0.01),
+]
+
+
+@pytest.fixture(params=[4, 8], scope="module")
+def lanes(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(memory, "host_lanes", lambda: request.param)
+        yield
+
+
+class Custom(nn.Module):
+    def __init__(self, fn, **parts):
+        self.fn = fn
+        vars(self).update(parts)
+
+    def __call__(self, x):
+        return self.fn(self, x)
+
+
+def outcome(
+    model,
+    X,
+    y,
+    native,
+    make_optimizer=OPTIMIZERS[0],
+    penalty=0,
+    loss=losses.squared_error,
+    **options,
+):
+    """Train a copy, and return all that training leaves behind."""
+    model = copy.deepcopy(model)
+    params = model.parameters()
+    optimizer = make_optimizer(params)
+
+    def penalised(output, target):
+        return loss(output, target) + penalty * losses.l2(params)
+
+    numbers = []
+    for seed in (1, 2):  # the second call must carry on from the first
+        history = fit(
+            model,
+            X,
+            y,
+            penalised if penalty else loss,
+            optimizer,
+            seed=seed,
+            native=native,
+            **options,
+        )
+        numbers += history.loss + history.validation_loss
+    numbers += [x for p in params for x in (p.data, p.grad)]
+    numbers += [*np.ravel(optimizer.state), optimizer.steps, optimizer.lr]
+    assert all(type(p) is Value and type(p.data) is type(p.grad) is float for p in params)
+    return [*numbers, *np.ravel(predict(model, X, native))]
+
+
+def assert_agree(*arguments, **options):
+    expected = outcome(*arguments, False, **options)
+    assert outcome(*arguments, True, **options) == approx(expected, rel=1e-9, abs=1e-10)
+
+
+def random_job(rng, inputs, loss):
+    rows = rng.choice([1, 5, 13, 37])
+    X = [[rng.uniform(-2, 2) for _ in range(inputs)] for _ in range(rows)]
+    options = {"batch_size": rng.choice([None, 3, 11]), "make_optimizer": rng.choice(OPTIMIZERS)}
+    return X, [LOSSES[loss][1](rng) for _ in X], {"loss": loss, "epochs": 2, **options}
+
+
+@settings(max_examples=50)
+@given(
+    rng=st.randoms(use_true_random=True),
+    sizes=st.lists(st.sampled_from([1, 2, 3, 7, 8, 15, 26]), min_size=1, max_size=3),
+    activation=st.sampled_from([*nn.ACTIVATIONS, mish]),
+    loss=st.sampled_from(list(LOSSES)),
+    penalty=st.sampled_from([0, 0, 1e-3]),
+)
+def test_random_mlps(lanes, rng, sizes, activation, loss, penalty):
+    model = nn.MLP(sizes[0], [*sizes[1:], LOSSES[loss][0]], activation, seed=rng)
+    X, y, options = random_job(rng, sizes[0], loss)
+    assert_agree(model, X, y, penalty=penalty, **options)
+
+
+@settings(max_examples=150)
+@given(
+    rng=st.randoms(use_true_random=True),
+    graph=expressions([mish], values=st.integers(-8, 8).map(lambda i: i / 4)),
+)
+def test_random_graphs(rng, graph):
+    def forward(self, x):
+        return graph(*(w * (0.1 * x[0]) + w for w in self.weights)).tanh()
+
+    model = Custom(forward, weights=[Value(x + rng.uniform(0, 0.1)) for x in graph.inputs])
+    X, y, options = random_job(rng, 1, losses.half_squared_error)
+    try:
+        expected = outcome(model, X, y, False, **options)
+    except (NumericError, Refusal) as error:  # as when the graph uses only frozen weights
+        with pytest.raises(type(error)):
+            outcome(model, X, y, True, **options)
+        return
+    assume(max(map(abs, expected)) < 100)  # a steep graph magnifies rounding without limit
+    assert outcome(model, X, y, True, **options) == approx(expected, rel=1e-9, abs=1e-10)
+
+
+@pytest.mark.parametrize("name", ops.PRIMITIVES)
+def test_every_op_with_its_tails_and_kinks(lanes, name):
+    op = ops.PRIMITIVES[name]
+    numbers = [0, 1, -1, 2, 0.3, -1e-9, 5e-324, 1e-200, 21.5, -37, 709.7, -720, 1e9, 1e308, -1e308]
+    rng, rows = random.Random(0), []
+    model = Custom(lambda self, x: op(*x))
+    for row in [[x] * arity(op) for x in numbers] + [
+        rng.choices(numbers, k=arity(op)) for _ in range(99)
+    ]:
+        try:
+            rows.append((row, model(row)))
+        except NumericError:
+            continue
+    found = predict(model, [row for row, _ in rows], native=True)
+    scale = 1e-13 if name in ("dot", "mean", "logsumexp") else 0  # where terms cancel
+    for (row, expected), y in zip(rows, found, strict=True):
+        assert y == approx(expected, rel=1e-12, abs=1e-300 + scale * max(map(abs, row))), row
+
+    weights = [Value(w) for w in (0.7 if name != "asin" else 0.3, 1.3, 0.9)[: arity(op)]]
+    model = Custom(lambda self, x: op(*(w * x[0] for w in self.weights)), weights=weights)
+    assert_agree(model, [0.5, 1, 1.2], [0, 1, 2], epochs=2)
+
+
+def convolution(self, x):
+    return mean(y for i in range(3) for y in self.layer(x[i : i + 3]))
+
+
+def recurrence(self, x):
+    hidden = [0.0, 0.0]
+    for item in x:
+        hidden = self.layer([item, *hidden])
+    return hidden[0]
+
+
+def tied(self, x):
+    code = self.layer(x[:3])
+    return sum(dot([n.w[i] for n in self.layer.neurons], code) for i in range(3))
+
+
+def odd_dots(self, x):
+    a, b = self.layer.neurons
+    twice = a(x[:3]) * a(x[:3])
+    frozen = dot([Value(0.5), 2, b.b], [twice, twice, 1.5])
+    return (
+        dot(x[2:], b.w, frozen)
+        + dot(x, x)
+        + dot(a.w, b.w)
+        + dot([a.b, a.b], x[:2])
+        + dot([], [], a.b)
+    )
+
+
+@pytest.mark.parametrize(
+    "fn", [convolution, recurrence, tied, odd_dots, lambda self, x: self.layer.neurons[0].b]
+)
+def test_shared_weights(lanes, fn):
+    X, y, _ = random_job(random.Random(0), 5, losses.half_squared_error)
+    assert_agree(Custom(fn, layer=nn.Layer(3, 2, "tanh", seed=0)), X, y, epochs=3, batch_size=10)
+
+
+@pytest.mark.parametrize("validation", [None, ([[1, 2]] * 3, [1, 2, 3])])
+def test_many_tiles_calls_and_planned_blocks(monkeypatch, validation):
+    monkeypatch.setattr(train, "ROWS_PLANNED", 700)
+    monkeypatch.setattr(run, "SECONDS_A_CALL", 0)
+    X = np.random.default_rng(0).normal(size=(301, 2))
+    options = {"schedule": lambda epoch: 0.1 / (1 + epoch), "validation": validation}
+    options |= {"epochs": 5, "batch_size": 290, "make_optimizer": OPTIMIZERS[2]}
+    assert_agree(nn.MLP(2, [3, 1], seed=0), X, X[:, 0], **options)
+
+
+def test_nothing_goes_stale():
+    knob = Value(2)
+    scale = Op("scale", lambda x: model.factor * x, lambda x: model.factor)
+    model = Custom(
+        lambda self, x: knob * scale(self.w * x[0]) if self.on else x[0],
+        w=Value(3),
+        factor=5,
+        on=True,
+    )
+    found = [predict(model, [1], native=True)]
+    for thing, name, new in [
+        (knob, "data", 1),
+        (model.w, "data", 1),
+        (model, "factor", 7),
+        (model, "on", False),
+    ]:
+        setattr(thing, name, new)
+        found.append(predict(model, [1], native=True))
+    assert found == [[30], [15], [5], [7], [1]]
+
+
+CALLS = 0
+MODULE = types.ModuleType("settings")
+MODULE.count = 0
+
+
+@dataclass(slots=True)
+class Slotted:
+    count: int
+
+
+def bump(thing):
+    thing.count += 1
+    return 1
+
+
+def counts_in_a_global(self, x):
+    global CALLS
+    CALLS += 1
+    return self.w * x[0] * (CALLS < 1000)
+
+
+def remembers(self, x):
+    self.memory = self.memory + self.w * x[0]
+    return self.memory
+
+
+def swallows_the_refusal(self, x):
+    try:
+        return self.w * math.exp(x[0])
+    except ValueError:
+        return self.w * math.e
+
+
+def rarely(draw):
+    """Nearly every recording of this is the same."""
+    return lambda self, x: self.w * x[0] * (draw(self) > 1e-9)
+
+
+@pytest.mark.parametrize(
+    "fn, cause",
+    [
+        (lambda self, x: self.w if x[0] > 0 else -self.w, "branches.*maximum.*relu"),
+        (lambda self, x: self.w if x[0] else -self.w, "branches"),
+        (lambda self, x: self.w if x[0] == 1 else -self.w, "branches"),
+        (lambda self, x: self.w * {1: 5}.get(x[0], 0), "branches"),
+        (lambda self, x: max(self.w, Value(0)), "branches"),
+        (lambda self, x: self.w * self.w.data, "reads"),
+        (lambda self, x: self.w * (self.w * x[0]).data, "reads"),
+        (lambda self, x: self.w + self.w.grad, "differs"),
+        (lambda self, x: self.w * math.sin(x[0]), "reads"),
+        (lambda self, x: self.w * [1, 2, 3][int(x[0])], "reads"),
+        (lambda self, x: self.w * np.array(x, float)[0], "reads"),
+        (lambda self, x: self.w * (x[0] % 2), "plain float"),
+        (lambda self, x: self.w * Value(x[0]), "plain float|reads"),
+        (lambda self, x: self.w * (2 if isinstance(x[0], Value) else 3), "differs"),
+        (lambda self, x: self.w * ((x[0] - 1) * np.float32(0.1) * 0.7), "float32"),
+        (swallows_the_refusal, "reads"),
+        (rarely(lambda self: random.random()), "random"),
+        (rarely(lambda self: self.rng.random()), "random"),
+        (rarely(lambda self: np.random.random()), "random"),
+        (rarely(lambda self: self.numpy_rng.random()), "random"),
+        (lambda self, x: self.w * (np.random.default_rng().random() > 0.2), "random"),
+        (rarely(lambda self: 1 + next(self.counter)), "keeps state.*counter"),
+        (rarely(lambda self: self.log.append(0) or 1), "keeps state.*log"),
+        (remembers, "keeps state.*memory"),
+        (counts_in_a_global, "keeps state"),
+        (rarely(lambda self: 1 + next(self.generator)), "keeps state.*generator"),
+        (rarely(lambda self: next(self.cycle)), "keeps state.*cycle"),
+        (rarely(lambda self: bump(self.namespace)), "keeps state.*namespace"),
+        (rarely(lambda self: bump(self.slotted)), "keeps state.*slotted"),
+        (rarely(lambda self: bump(MODULE) and MODULE.count), "keeps state"),
+        (lambda self, x: self.w * (2 if self.w.data > 0 else 3), "reads"),
+        (lambda self, x: self.w * {2: 5}.get(2 * x[0], 0), "branches"),
+        (lambda self, x: Op("sine", math.sin, ops.cos)(self.w), "Op sine"),
+        (lambda self, x: Op("sine", ops.sin, math.cos)(self.w), "Op sine"),
+        (lambda self, x: Op("ramp", lambda z: max(z, 0), ops.step)(self.w), "Op ramp.*maximum"),
+        (lambda self, x: Op("sly", lambda z: z, lambda z: self.w.data)(self.w), "reads"),
+        (lambda self, x: Op("noisy", lambda z: z, lambda z: random.random())(self.w), "random"),
+    ],
+)
+def test_what_a_recording_would_get_wrong_is_refused(fn, cause):
+    w = Value(0.5)
+    generators = {"rng": random.Random(0), "numpy_rng": np.random.default_rng(0)}
+    counters = {"counter": itertools.count(), "generator": (i for i in range(999))}
+    counters |= {"namespace": argparse.Namespace(count=0), "slotted": Slotted(0)}
+    model = Custom(
+        fn, w=w, memory=0, log=[], cycle=itertools.cycle([1, 2]), **counters, **generators
+    )
+    with pytest.raises(ValueError, match=f"({cause}).*native=False"):
+        fit(model, [1, 2], [0, 1], native=True)
+    assert (type(w), w.data, w.grad) == (Value, 0.5, 0)
+    fit(model, [1, 2], [0, 1], epochs=1)
+
+
+def test_a_loss_or_a_schedule_that_follows_the_training_is_refused():
+    model, box = nn.MLP(1, [3, 1], seed=0), Slotted(0)
+    before, optimizer = data_of(model), optim.SGD(model.parameters(), 0.1)
+    hidden = {"get": operator.attrgetter("count")}
+
+    def late_change(epoch):
+        box.count = epoch // 90
+        return 0.1
+
+    for loss, schedule in [
+        (lambda out, t: out * min(1, optimizer.steps / 10), None),
+        (lambda out, t: out * (1 + optimizer.steps % 2), None),
+        (lambda out, t: out * optimizer.lr, lambda epoch: 0.1 / (1 + epoch)),
+        (lambda out, t: out * (1 + hidden["get"](box)), late_change),
+        (losses.squared_error, lambda epoch: 1 / (1 + optimizer.steps)),
+        (losses.squared_error, lambda epoch: 1 / (1 + abs(optimizer.params[0].grad))),
+    ]:
+        with pytest.raises(ValueError, match="native=False"):
+            fit(model, [1, 2], [1, 2], loss, optimizer, schedule=schedule, native=True)
+        assert (data_of(model), optimizer.steps, optimizer.lr) == (before, 0, 0.1)
+
+
+def test_a_change_that_only_training_shows_puts_the_weights_back(monkeypatch):
+    model, clock = nn.Neuron(1, "linear", seed=0), iter(itertools.count())
+    before = data_of(model)
+    monkeypatch.setenv("SCALE", "1")
+    monkeypatch.setattr(
+        run.time, "perf_counter", lambda: os.environ.update(SCALE="2") or next(clock)
+    )
+    with pytest.raises(ValueError, match="differs from call to call"):
+        fit(model, [1], [1], lambda out, t: out * int(os.getenv("SCALE")), native=True)
+    assert data_of(model) == before
+
+
+def test_pytorchs_dropout_is_refused(torch):
+    model = Custom(
+        lambda self, x: self.w * torch.dropout(torch.ones(()), 1e-6, True).item(), w=Value(1)
+    )
+    with pytest.raises(ValueError, match="random"):
+        fit(model, [1], [1], native=True)
+
+
+def test_what_is_only_read_is_no_state():
+    rows, lock, logger = [[i, i] for i in range(50_000)], threading.Lock(), logging.getLogger()
+    table = pd.DataFrame({"a": [2.0]}).to_numpy()
+
+    def loss(out, t):
+        with lock:
+            logger.debug("one row")
+            return (out - t) ** 2 * rows[3][0] * table[0, 0] / len(rows)
+
+    logger.debug("a logger remembers its level after the first message")
+    assert_agree(nn.MLP(1, [2, 1], seed=0), [1, 2], [3, 4], loss=loss, epochs=2)
+
+
+def test_threads_may_share_a_model_and_a_profiler_stays_on():
+    model = nn.MLP(2, [8, 1], seed=0)
+
+    def job(i):
+        rows = [[i, random.random()]]
+        sys.setprofile(profiler := lambda *event: None)
+        found = predict(model, rows, native=i % 2), sys.getprofile() is profiler
+        sys.setprofile(None)
+        return found == (approx(predict(model, rows)), True)
+
+    predict(model, [[0, 0]], native=True)
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(job, range(40)))
+
+
+def test_ctrl_c_during_set_up_leaves_the_model_as_it_was():
+    model = nn.MLP(1, [9, 9, 1], seed=0)
+    fit(model, [1], [1], epochs=1, native=True)
+    state, interrupts = repr(model.parameters()), 0
+    for moment in range(1, 10**6, 97):
+        calls = itertools.count()
+
+        def trace(frame, event, _, calls=calls, moment=moment):
+            if frame.f_code.co_name in ("<genexpr>", "__del__", "parts", "close"):
+                return  # Python drops what is raised while it frees an object
+            if frame.f_code.co_name == "_move_in" or next(calls) == moment:
+                raise KeyboardInterrupt(frame.f_code.co_name)
+
+        before = sys.gettrace()
+        with pytest.raises(KeyboardInterrupt) as stop:
+            try:
+                sys.settrace(trace)
+                fit(model, [1], [1], epochs=1, native=True)
+            finally:
+                sys.settrace(before)
+        assert repr(model.parameters()) == state
+        interrupts += 1
+        if stop.value.args == ("_move_in",):
+            break
+    assert interrupts > 30 and fit(model, [1], [1], epochs=1, native=True).loss
+
+
+def test_other_refusals(monkeypatch):
+    class Clipped(optim.SGD):
+        def step(self):
+            super().step()
+
+    model = nn.MLP(1, [3, 1], seed=0)
+    before = data_of(model)
+    for options, cause in [
+        ({"optimizer": Clipped(model.parameters(), 0.1)}, "optimizer Clipped"),
+        ({"loss": lambda out, t: out if t == 1 else -out}, "branches"),
+        ({"schedule": lambda epoch: abs(model.parameters()[0].data)}, "reads"),
+        ({"schedule": lambda epoch: setattr(model, "epoch", epoch) or 0.1}, "keeps state"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            fit(model, [1], [1], native=True, **options)
+    for limit in ("compiler.MOST_PARAMETERS", "record.MOST_NODES", "program.MOST_INSTRUCTIONS"):
+        with monkeypatch.context() as patch, pytest.raises(ValueError, match="over 4"):
+            patch.setattr(f"tinygrad_nn.training.native.{limit}", 4)
+            fit(model, [1], [1], native=True)
+    assert data_of(model) == before
+
+
+@pytest.mark.parametrize(
+    "fn, bad",
+    [
+        (lambda self, x: (self.w * x[0]).exp().tanh(), 1000),
+        (lambda self, x: [(self.w * x[0]).log(), self.w][1], -1),
+        (lambda self, x: dot([self.w, 1e300], [x[0], x[0]]).relu().step(), -1e300),
+        (lambda self, x: (self.w * x[0]).sqrt().step(), 0),
+        (lambda self, x: maximum(self.w / x[0], 0), 0),
+    ],
+)
+@pytest.mark.parametrize("position", [0, 7])
+def test_a_hidden_infinity_raises_pythons_error_after_the_same_steps(fn, bad, position):
+    X, results = [1.0] * 9, []
+    X[position] = bad
+    for native in (False, True):
+        model = Custom(fn, w=Value(1))
+        optimizer = optim.SGD([model.w], 0.01, weight_decay=1)
+        with pytest.raises(NumericError) as error:
+            fit(model, X, [0] * 9, optimizer=optimizer, batch_size=3, shuffle=False, native=native)
+        results.append((str(error.value)[:46], optimizer.steps, round(model.w.data, 12)))
+    assert results[0] == results[1] and results[0][1] == position // 3
+
+
+def test_errors_in_predict_validation_and_labels():
+    model = Custom(lambda self, x: (self.w * x[0]).log(), w=Value(1))
+    assert predict(model, [1, 1, 1], native=True) == [0, 0, 0]  # spare lanes are not log(0)
+    with pytest.raises(NumericError, match=r"log\(-2.0\)"):
+        predict(model, [1] * 200 + [-2], native=True)
+    with pytest.raises(NumericError, match=r"epoch 1 .*log\(0.0\)"):
+        fit(model, [1], [0], validation=([1, 0], [0, 0]), native=True)
+    with pytest.raises(ValueError, match=r"hinge expects.*got 3"):
+        fit(model, [1, 1], [1, 2], lambda out, t: losses.hinge(out, 2 * t - 1), native=True)
+    with pytest.raises(NumericError, match="native=False"):
+        predict(Custom(lambda self, x: 1 / (x[0] * x[0])), [1, 1e200], native=True)
+
+
+def test_ctrl_c_leaves_a_completed_step():
+    model = nn.Neuron(1, "linear")
+    model.w[0].data = 0.0
+    optimizer = optim.SGD(model.parameters(), lr=1)
+    options = {
+        "loss": lambda out, t: out,
+        "optimizer": optimizer,
+        "batch_size": 1024,
+        "native": True,
+    }
+    fit(model, [2] * 2048, [0] * 2048, epochs=1, **options)
+    threading.Timer(0.5, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        fit(model, [2] * 2048, [0] * 2048, epochs=10**9, **options)
+    assert (model.w[0].data, model.b.data) == (-2 * optimizer.steps, -optimizer.steps)
+
+
+def test_a_hundred_thousand_parameters():
+    model, X = nn.MLP(784, [128, 10], seed=0), np.random.default_rng(0).random((9, 784))
+    history = fit(
+        model, X, range(9), losses.cross_entropy, optim.Adam(model.parameters()), 60, native=True
+    )
+    assert history.loss[-1] < history.loss[0] / 10 and np.argmax(predict(model, X[4:5])) == 4

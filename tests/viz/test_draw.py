@@ -1,0 +1,167 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import graphviz
+import pytest
+from helpers import AWKWARD_LABELS, ROOT, svg_texts, svg_tooltips
+
+from tinygrad_nn import Op, Value, dot, draw, nn, player
+from tinygrad_nn.viz.picture import NEGATIVE, POSITIVE
+
+
+def boxes(picture):
+    return len(re.findall(r"^\tn\d+ \[", picture.source, re.MULTILINE))
+
+
+def edges(picture):
+    return [line for line in picture.source.splitlines() if re.match(r"\tn\d+ -> ", line)]
+
+
+def test_boxes_show_name_op_data_and_gradient():
+    a, b = Value(6), Value(4)
+    ratio = b / a
+    y = 2**ratio - a
+    y.backward()
+    picture = draw(y, names=locals())
+    assert isinstance(picture, graphviz.Digraph) and boxes(picture) == 6
+    expected = {"ratio", "= b / a", "= 2 ** ratio", "= v1 - a", "data 0.6667", "grad 1.1", "× -1"}
+    assert expected <= set(svg_texts(picture))
+
+
+def test_no_gradient_is_shown_as_zero_unless_it_is():
+    x, dead = Value(5), Value(-5)
+    y = x * 1e-6 + dead.relu()
+    assert {text for text in svg_texts(draw(y)) if text.startswith("grad ")} == {"grad –"}
+    y.backward()
+    assert {"grad 1e-06", "grad 0"} <= set(svg_texts(draw(y)))
+
+
+def test_edges_show_sign_and_size():
+    y = dot([Value(1), Value(1)], [-8, 2])
+    y.backward()
+    large, small = edges(draw(y))[:2]
+    assert NEGATIVE in large and POSITIVE in small
+    assert re.findall(r"penwidth=([\d.]+)", large + small) == ["3.80", "2.35"]
+    assert len(edges(draw(y + y))) == 7
+
+
+def test_users_text_is_shown_as_typed(either_graphviz):
+    odd = Op("<&\\N>", abs, lambda x: 1)
+    y = odd(sum(Value(1, label=label) for label in [*AWKWARD_LABELS, "a\n\0"]))
+    y.label = "y"
+    assert {*AWKWARD_LABELS, "a\\n\\x00", "= <&\\N>(v16)"} <= set(svg_texts(draw(y)))
+    assert {f"{label} = 1.0" for label in AWKWARD_LABELS} <= set(svg_tooltips(draw(y)))
+
+
+def test_names_are_distinct():
+    v1, xs = Value(1), [Value(2), Value(3, label="w"), Value(4, label="w")]
+    _ = v1 * xs[0] + xs[1] * xs[2]
+    assert {"v1", "v2", "xs[0]", "w", "w#2", "v4"} <= set(svg_texts(draw(_, names=locals())))
+
+
+def test_formats(either_graphviz, tmp_path, capfd):
+    picture = draw(Value(1) + 2)
+    for ending, start in {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}.items():
+        assert picture.pipe(format=ending).startswith(start)
+        paths = [
+            picture.save(tmp_path / f"saved.{ending}"),
+            picture.render(tmp_path / "rendered", format=ending),
+            picture.render(outfile=tmp_path / "new" / f"out.{ending}"),
+        ]
+        assert all(
+            path.endswith(ending) and Path(path).read_bytes().startswith(start) for path in paths
+        )
+    assert Path(picture.save(tmp_path / "g.dot")).read_text("utf-8") == picture.source
+    assert "<svg" in picture._repr_mimebundle_()["image/svg+xml"]
+    assert capfd.readouterr().err == ""
+
+
+def test_a_file_has_the_format_that_it_is_named_for(either_graphviz, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    y = Value(1, "]") + 2
+    for view, name in [(player(y), "a.gif"), (draw(y), "a.html"), (draw(y), "a.pict")]:
+        with pytest.raises(ValueError, match="cannot write"):
+            view.save(tmp_path / name)
+    for view, name in [(player(y), "a.html"), (draw(y), "a.svg"), (draw(y), "a.dot")]:
+        view.save(f"~/{name}")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.dot", "a.html", "a.svg"]
+    with pytest.raises(graphviz.FileExistsError):
+        draw(Value(5)).render(outfile=tmp_path / "a.svg", raise_if_result_exists=True)
+    assert ">]<" in (tmp_path / "a.svg").read_text("utf-8")
+
+
+def test_a_png_that_had_to_shrink_says_so(either_graphviz):
+    y = Value(1)
+    for _ in range(200):
+        y = y.sin()
+    with pytest.warns(UserWarning, match="shrank it: save it as SVG"):
+        draw(y).pipe("png")
+
+
+def test_the_bundled_graphviz_is_found_where_this_process_found_it():
+    program = f"import sys; sys.path += {[*sys.path, str(ROOT)]}; from tinygrad_nn import *\n"
+    program += "import os; os.environ['PATH'] = ''; print(draw(Value(1)).pipe('svg'))"
+    base = sys._base_executable
+    assert b"<svg" in subprocess.check_output([base, "-S", "-c", program])
+
+
+def test_a_failure_of_graphviz_is_an_error(either_graphviz):
+    picture = draw(Value(1))
+    picture.node("bad", "<<b>unclosed>")
+    with pytest.raises(RuntimeError, match="Graphviz failed"):
+        picture.pipe()
+    picture.time_limit = 0
+    with pytest.raises(TimeoutError, match="max_nodes"):
+        picture.pipe()
+
+
+def test_the_same_graph_gives_the_same_text():
+    pictures = [draw(nn.MLP(2, [3, 1], seed=0)([1, 2])) for _ in range(2)]
+    assert pictures[0].source == pictures[1].source
+
+
+def test_a_large_graph_is_cut_and_says_so():
+    y = Value(1)
+    for _ in range(3000):
+        y = y + 1
+    y.label = "y"
+    assert boxes(draw(y)) == 500 and boxes(draw(y, max_nodes=7000)) == 6001
+    texts = svg_texts(draw(y, max_nodes=5))
+    assert "Showing the 5 boxes nearest y; 5,996 more are hidden." in texts
+    assert "2 of 2 inputs hidden" in texts
+
+
+def test_a_flood_of_edges_is_cut_and_says_so():
+    x = Value(1)
+    picture = draw(dot([x] * 5000, [x] * 5000, x))
+    assert len(edges(picture)) == 3000 and "7,001 edges" in picture.source
+
+
+def test_depth_and_around():
+    nodes = [Value(1, label="x0")]
+    for i in range(1, 9):
+        nodes.append(nodes[-1].sin())
+        nodes[-1].label = f"x{i}"
+
+    def shown(**options):
+        return {t for t in svg_texts(draw(nodes[-1], **options)) if re.fullmatch(r"x\d", t)}
+
+    assert shown(depth=2) == {"x6", "x7", "x8"}
+    assert (
+        shown(depth=1, around=nodes[3]) == shown(max_nodes=3, around=nodes[3]) == {"x2", "x3", "x4"}
+    )
+    for options in ({"around": Value(1)}, {"depth": -1}, {"max_nodes": 0}):
+        with pytest.raises(ValueError, match=next(iter(options))):
+            shown(**options)
+
+
+def test_a_graph_whose_backward_raises_can_still_be_drawn():
+    assert "× undefined" in svg_texts(draw(Value(0).sqrt()))
+
+
+def test_only_a_value_can_be_drawn():
+    with pytest.raises(TypeError, match="one Value"):
+        draw([Value(1)])

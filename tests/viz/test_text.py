@@ -1,0 +1,104 @@
+import inspect
+import math
+import re
+
+import pytest
+from helpers import svg_texts, svg_tooltips
+
+from tinygrad_nn import (
+    NumericError,
+    Op,
+    Value,
+    backward_steps,
+    draw,
+    explain,
+    losses,
+    nn,
+    ops,
+    player,
+    softmax,
+    track_source,
+)
+from tinygrad_nn.engine import forward_order
+from tinygrad_nn.testing.expression import arity
+
+
+def test_watching_changes_no_gradient():
+    x = Value(2)
+    x.grad = 5.0
+    y = (x * x).sin()
+    next(backward_steps(y))
+    before = explain(y), player(y).html
+    assert [node.grad for node in forward_order(y)] == [5, 0, 0]
+    y.backward()
+    assert (explain(y), player(y).html) == before
+    assert x.grad == 5 + 4 * math.cos(4)
+
+
+def test_explain_in_full():
+    a = Value(3)
+    cube = Op("cube", lambda x: x**3, lambda x: 3 * x**2)
+    y = cube(a) - a
+    assert explain(y, names=locals()).splitlines() == [
+        "Forward pass",
+        "  a  = 3",
+        "  v1 = cube(a) = cube(3) = 27",
+        "  y  = v1 - a  = 27 - 3  = 24",
+        "",
+        "Backward pass, from y.grad = 1",
+        "  v1.grad += ∂y/∂v1 · y.grad  = 1 · y.grad    = 1 × 1    = 1",
+        "  a.grad  += ∂y/∂a · y.grad   = (−1) · y.grad = (-1) × 1 = -1",
+        "  a.grad  += ∂v1/∂a · v1.grad = 27 · v1.grad  = 27 × 1   = 27 (total 26)",
+    ]
+    assert "= v1 - a" in svg_texts(draw(y, names=locals()))
+
+
+@pytest.mark.parametrize("name", ops.PRIMITIVES)
+@pytest.mark.parametrize("numbers", [(0.7, 1.9, 1.9), (-0.6, -2, 1.3), (0.7, "constant", 2)])
+def test_each_rule_in_symbols_gives_the_number_beside_it(name, numbers):
+    op = ops.PRIMITIVES[name]
+    if name in ("log", "log2", "log10", "sqrt", "pow", "monomial"):
+        numbers = [x if x == "constant" else abs(x) for x in numbers]
+    inputs = [3 if x == "constant" else Value(x, n) for n, x in zip("abc", numbers, strict=True)]
+    y = op(*inputs[: arity(op)])
+    y.label = "y"
+    scope = {**ops.PRIMITIVES, **dict(zip("abc", numbers, strict=True))}
+    scope["softmax"] = lambda *xs: softmax(xs)
+    lines = explain(y, ascii=True).splitlines()
+    for line, step in zip(lines[::-1], [*backward_steps(y)][::-1], strict=False):
+        symbols = line.split(" = ")[1].strip().removesuffix(" * y.grad")
+        python = re.sub(r"(?<!\))\[(.*?)\]", r"(\1)", symbols).replace("^", "**")
+        assert eval(python, scope) == pytest.approx(step.local, rel=1e-3), line
+
+
+def test_a_users_formula_and_that_of_cross_entropy():
+    a, b = Value(2, "a"), Value(1, "b")
+    cube = Op("cube", lambda x: x**3, lambda x: 3 * x * x, formula=lambda x: 3 * x**2)
+    assert "= 3 · a^2 · v1.grad" in explain(cube(a))
+    assert "(softmax(a, b)[0] − one_hot(1)[0])" in explain(losses.cross_entropy([a, b], 1))
+
+
+def test_a_long_explanation_is_cut_with_a_count():
+    y = Value(1)
+    for _ in range(2000):
+        y = y.sin()
+    lines = explain(y, max_lines=10).splitlines()
+    assert len(lines) == 25
+    assert (lines[1], lines[-1]) == (
+        "  ... 1,991 earlier nodes left out",
+        "  ... 1,990 more steps left out",
+    )
+
+
+def test_track_source_names_the_users_line_everywhere():
+    model = nn.MLP(1, [1])
+    with track_source():
+        line = inspect.currentframe().f_lineno + 1
+        y = model([0]).sqrt()
+    where = f"test_text.py:{line}: y = model([0]).sqrt()"
+    assert y.source == y.inputs[0].source == where
+    assert (y + 1).source is None
+    with pytest.raises(NumericError, match=re.escape(where)):
+        y.backward()
+    assert any(where in tooltip for tooltip in svg_tooltips(draw(y)))
+    assert where in explain(y.inputs[0]) and where in player(y.inputs[0]).html

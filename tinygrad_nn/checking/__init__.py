@@ -1,0 +1,1 @@
+"""Gradient checks that need only the default install. Those that need Hypothesis are in testing."""

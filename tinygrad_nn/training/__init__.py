@@ -1,0 +1,1 @@
+"""fit() and predict(), the data that they read, and diagnose()."""

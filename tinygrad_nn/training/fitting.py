@@ -1,0 +1,114 @@
+"""fit() and predict()."""
+
+import random
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from tqdm import tqdm
+
+from .. import losses
+from ..arguments import Seed, as_row, generator, number_of, positive_count
+from ..extras import needing
+from ..nn import Module
+from ..ops import Number
+from ..optim import Adam, Optimizer
+from .data import Examples, Table, columns_of
+from .trainability import Refusal
+from .trainer import History, Loss, Trainer
+
+
+def fit(
+    model: Module,
+    X: Any,
+    y: Any,
+    loss: Loss = losses.squared_error,
+    optimizer: Optimizer | None = None,
+    epochs: int = 100,
+    batch_size: int | None = None,
+    shuffle: bool = True,
+    seed: Seed = None,
+    progress: bool = True,
+    native: bool = False,
+    *,
+    validation: tuple[Any, Any] | None = None,
+    schedule: Callable[[int], float] | None = None,
+    lr: float | None = None,
+    on_epoch: Callable[[History], object] | None = None,
+) -> History:
+    """Train `model` to lower the mean of `loss(model(row), target)`, and return the history.
+
+    The optimizer defaults to Adam at the rate `lr`, or 0.01, and a batch to all the rows.
+    `validation` is a pair (X, y). `schedule(epoch)` gives the learning rate of each epoch, counted
+    from 0. `on_epoch(history)` is called after each epoch, and a true result stops training.
+    `native=True` takes the same steps in machine code.
+    After an error or Ctrl-C, the model holds the weights of the last completed step.
+    """
+    if lr is not None and (optimizer or schedule):
+        raise ValueError("lr= is for the default optimizer: yours, or your schedule, has its own")
+    examples = Examples(X, y, columns=columns_of(model))
+    rows = len(examples)
+    size = rows if batch_size is None else min(rows, positive_count(batch_size, "batch_size"))
+    if validation is not None and not (isinstance(validation, Sequence) and len(validation) == 2):
+        raise ValueError("validation must be a pair (X, y)")
+    trainer = Trainer(
+        model=model,
+        examples=examples,
+        validation=None if validation is None else examples.alike(*validation),
+        loss=loss,
+        optimizer=optimizer or Adam(model.parameters(), 0.01 if lr is None else lr),
+        epochs=positive_count(epochs, "epochs"),
+        batch_size=size,
+        schedule=schedule,
+        on_epoch=on_epoch,
+        shuffler=random.Random(generator(seed).getrandbits(64))
+        if shuffle and size < rows
+        else None,
+    )
+    # A bar belongs on a terminal or in a notebook, not in a log or a pipe.
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    watched = progress and (in_notebook or (sys.stderr is not None and sys.stderr.isatty()))
+    bar = tqdm(total=trainer.epochs * rows, unit=" rows", unit_scale=True, disable=not watched)
+    with bar, trainer.undoing(Refusal):  # some faults show only after a step
+        if native:
+            with needing("native"):
+                from .native.train import Training
+            Training(trainer).train(bar)
+        else:
+            _train(trainer, bar)
+    trainer.warn_if_the_loss_grew()
+    return trainer.history
+
+
+def _train(trainer: Trainer, bar: "tqdm[Any]") -> None:
+    rows = len(trainer.examples)
+    for epoch in range(trainer.epochs):
+        trainer.start_epoch(epoch)
+        order: Sequence[int] = range(rows)
+        if trainer.shuffler:
+            order = sorted(order, key=trainer.shuffle_keys().__getitem__)
+        mean_loss = 0.0
+        with trainer.diverging(epoch):
+            for start in range(0, rows, trainer.batch_size):
+                batch = order[start : start + trainer.batch_size]
+                mean_loss += trainer.step(batch) * (len(batch) / rows)
+                bar.update(len(batch))
+            validation_loss = trainer.validation_loss()
+        if trainer.end_epochs([mean_loss], validation_loss, bar):
+            break
+
+
+def predict(model: Module, X: Any, native: bool = False) -> list[Any]:
+    """Return the model's output for each row, as a float or a list of floats."""
+    table = Table(X, "X", columns_of(model))
+    if native and table:
+        with needing("native"):
+            from .native.predict import predict as predict_natively
+        return predict_natively(model, table)
+    return [_plain(model(row)) for row in table]
+
+
+def _plain(output: Number) -> Number:
+    return (
+        [_plain(x) for x in as_row(output)] if isinstance(output, Iterable) else number_of(output)
+    )

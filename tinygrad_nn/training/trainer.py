@@ -1,0 +1,168 @@
+"""What fit() was asked to do, checked first, and the steps that both of its paths share."""
+
+import random
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import losses
+from ..arguments import as_row
+from ..engine import Value
+from ..module import Module
+from ..ops import Number, NumericError
+from ..optim import Optimizer
+from .data import Examples
+from .trainability import Trainability
+
+Loss = Callable[[Number, Number], Number]
+
+
+@dataclass
+class History:
+    """One number for each epoch."""
+
+    loss: list[float] = field(default_factory=list)  # the mean of each row's loss when it was used
+    validation_loss: list[float] = field(default_factory=list)  # after the epoch, if asked for
+
+
+@dataclass
+class Trainer:
+    model: Module
+    examples: Examples
+    validation: Examples | None
+    loss: Loss
+    optimizer: Optimizer
+    epochs: int
+    batch_size: int
+    schedule: Callable[[int], float] | None
+    on_epoch: Callable[[History], object] | None
+    shuffler: random.Random | None
+
+    def __post_init__(self) -> None:
+        if not callable(self.loss):
+            raise TypeError(f"loss must be a function, such as losses.hinge, got {self.loss!r}")
+        for name, hook in ("schedule", self.schedule), ("on_epoch", self.on_epoch):
+            if hook is not None and not callable(hook):
+                raise TypeError(f"{name} must be a function, got {hook!r}")
+        if isinstance(self.optimizer, type) or not hasattr(self.optimizer, "step"):
+            example = "optim.Adam(model.parameters())"
+            raise TypeError(f"optimizer must be one such as {example}, got {self.optimizer!r}")
+        own, trained = self.model.parameters(), getattr(self.optimizer, "params", None)
+        if trained is not None and set(own).isdisjoint(trained):
+            raise ValueError("the optimizer holds none of this model's parameters")
+        self.parameters: list[Value] = list(dict.fromkeys([*own, *(trained or [])]))
+        self.history = History()
+        self._trainability = Trainability(self.model, self.parameters, trained or own)
+        classifiers = (losses.hinge, losses.binary_cross_entropy, losses.cross_entropy)
+        self._labels_unchecked = self.loss in classifiers
+        self._first_step_loss: float | None = None
+
+    def row_loss(self, x: list[Number], target: Number) -> Value:
+        return self._trainability.watch(lambda: as_loss(self.loss(self._output(x), target)))
+
+    def _output(self, x: list[Number]) -> Number:
+        output = self.model(x)
+        if self._labels_unchecked:  # the first output tells how many classes there are
+            for examples in filter(None, (self.examples, self.validation)):
+                self._check_labels(examples, outputs=len(as_row(output)))
+            self._labels_unchecked = False
+        return output
+
+    def _check_labels(self, examples: Examples, outputs: int) -> None:
+        first_rows = {tuple(examples.y[i]): i for i in reversed(range(len(examples)))}
+        for i in sorted(first_rows.values()):
+            try:
+                self.loss([0.0] * outputs, examples.y[i])
+            except ValueError as error:
+                raise ValueError(f"row {i} of {examples.y.name}: {error}") from None
+
+    def validation_loss(self) -> list[float]:
+        """A list of one mean, or of none."""
+        if not (rows := self.validation):
+            return []
+        return [sum(self.row_loss(*rows[i]).data / len(rows) for i in range(len(rows)))]
+
+    def step(self, batch: Sequence[int]) -> float:
+        """Take one step of descent, and return the batch's mean loss before it."""
+        for parameter in self.parameters:
+            parameter.grad = 0.0
+        mean_loss = 0.0
+        for i in batch:  # gradients add up in the leaves, so only one row's graph is ever needed
+            share = self.row_loss(*self.examples[i]) / len(batch)
+            share.backward()
+            mean_loss += share.data
+        self.optimizer.step()
+        self.note_first_step(mean_loss)
+        return mean_loss
+
+    def note_first_step(self, loss: float) -> None:
+        if self._first_step_loss is None:
+            self._first_step_loss = loss
+
+    def shuffle_keys(self, epochs: int = 1) -> memoryview:
+        """A random key for each row in each of the next epochs. Rows go in order of their keys."""
+        assert self.shuffler is not None
+        return memoryview(self.shuffler.randbytes(4 * len(self.examples) * epochs)).cast("I")
+
+    def start_epoch(self, epoch: int) -> float:
+        """Give the epoch's learning rate."""
+        if self.schedule:
+            self.optimizer.lr = self.schedule(epoch)
+        return getattr(self.optimizer, "lr", 0.0)
+
+    def end_epochs(self, loss: list[float], validation_loss: list[float], bar: Any) -> bool:
+        """Record finished epochs, and say whether to stop."""
+        self._trainability.require_reached()
+        if self.examples.X.columns and isinstance(self.model, Module):
+            self.model.feature_names_in_ = self.examples.X.columns
+        self.history.loss += loss
+        self.history.validation_loss += validation_loss
+        bar.set_postfix(loss=loss[-1], refresh=False)
+        return bool(self.on_epoch and self.on_epoch(self.history))
+
+    def warn_if_the_loss_grew(self) -> None:
+        history, first_step = self.history.loss, self._first_step_loss
+        start, end = history[0], history[-1]
+        if first_step and max(history) > 1e6 * abs(first_step):  # it may sink again, as ReLUs die
+            start, end = first_step, max(history)
+        if end > max(1, 10 * abs(start)):
+            warnings.warn(
+                f"the loss grew from {start:.3g} to {end:.3g}: the learning rate is probably too "
+                "high for the size of the inputs or targets. Lower it, or scale them to about 1",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+
+    @contextmanager
+    def undoing(self, kind: type[BaseException]) -> Iterator[None]:
+        """If an exception of this kind ends the block, put the model and the optimizer back."""
+        numbers = [(p.data, p.grad) for p in self.parameters]
+        settings = getattr(self.optimizer, "__dict__", {})
+        before = dict(settings)
+        try:
+            yield
+        except kind:
+            for p, (data, grad) in zip(self.parameters, numbers, strict=True):
+                p.data, p.grad = data, grad
+            settings.update(before)
+            raise
+
+    @contextmanager
+    def diverging(self, epoch: int) -> Iterator[None]:
+        try:
+            yield
+        except NumericError as error:
+            raise NumericError(
+                f"training diverged in epoch {epoch + 1} of {self.epochs}: {error}. "
+                "Try a lower learning rate, or scale the inputs"
+            ) from error
+
+
+def as_loss(loss: object) -> Value:
+    if isinstance(loss, Value):
+        return loss
+    if isinstance(loss, int | float) and loss == 0:  # as from max(0, 1 - margin)
+        return Value(0.0)
+    raise TypeError(f"the loss must be one Value, to have a gradient, got {type(loss).__name__}")
