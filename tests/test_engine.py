@@ -1,3 +1,4 @@
+import contextvars
 import copy
 import gc
 import itertools
@@ -28,6 +29,8 @@ from tinygrad_nn import (
     ops,
     softmax,
 )
+from tinygrad_nn.number_like import on_data_use, on_new_value
+from tinygrad_nn.ops.notation import Variable
 
 
 def gradients(fn, *numbers):
@@ -220,6 +223,33 @@ def test_a_value_holds_only_a_real_number(thing):
         Value(thing)
 
 
+def test_a_rule_cannot_branch_on_a_symbol():
+    with pytest.raises(TypeError, match="branches"):
+        max(Variable("x", 1.0), 0)
+
+
+def test_a_tool_is_shown_new_values_and_each_use_of_data():
+    made, used, context = [], [], contextvars.copy_context()
+    context.run(on_new_value.set, lambda node: made.append(node) or node)
+    context.run(on_data_use.set, used.append)
+    x = context.run(Value, 2)
+    y = context.run(lambda: x * x)
+    context.run(lambda: setattr(x, "data", y.data))
+    assert (made, used) == ([x, y], [y, x])
+
+
+def test_a_neurons_sum_is_a_dot_on_any_row():
+    neuron = nn.Neuron(2, "linear")
+    neuron.w[0].data, neuron.w[1].data = 2, 3
+    for row in ([5.0, Value(7)], [Value(5), 7.0], [Value(5), Value(7)], [5, 7]):
+        y = neuron(row)
+        y.backward()
+        assert (y.data, y.operands) == (31, (2, 3, 5, 7, 0))
+    assert [w.grad for w in neuron.w] == [20, 28]
+    with pytest.raises(NumericError, match="overflows"):
+        neuron([1e308, 0.0])
+
+
 def test_a_symbol_must_say_what_ops_do_to_it():
     with pytest.raises(NotImplementedError):
         ops.sin(ops.Symbol())
@@ -284,6 +314,7 @@ def test_arrays_of_values():
     values = np.array([Value(n) for n in numbers])
     assert [y.data for y in np.mean(values) - values] == [2, 1, -3]
     assert (np.var(values).data, np.std(values).data) == approx((numbers.var(), numbers.std()))
+    assert np.arctan(values)[0].data == math.pi / 4
     assert grad(np.var(values), values) == approx(2 * (numbers - 3) / 3)
 
 

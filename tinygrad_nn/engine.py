@@ -119,6 +119,7 @@ class Value(NumberLike):
     log2, log10 = method(ops.log2), method(ops.log10)
     sin, cos, tan = method(ops.sin), method(ops.cos), method(ops.tan)
     asin, acos, atan = method(ops.asin), method(ops.acos), method(ops.atan)
+    arcsin, arccos, arctan = asin, acos, atan  # the names that NumPy's functions look for
     sinh, cosh, tanh = method(ops.sinh), method(ops.cosh), method(ops.tanh)
     sigmoid, softplus, step = method(ops.sigmoid), method(ops.softplus), method(ops.step)
     relu, elu = method(ops.relu), method(ops.elu)

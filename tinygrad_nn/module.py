@@ -88,7 +88,7 @@ def parts(
         if id(part) in seen:
             continue
         seen[id(part)] = part
-        if whole(part) or (isinstance(part, Value) and part.op is None):
+        if (isinstance(part, Value) and part.op is None) or whole(part):
             yield path, part
         elif not isinstance(part, Value):
             stack += reversed(_children(path, part, any_object))

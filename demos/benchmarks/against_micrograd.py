@@ -30,7 +30,7 @@ class PlainMLP(nn.MLP):
 
 
 class Bare:
-    """The least that an engine can do. It checks nothing, and keeps no op to show or to step into."""
+    """The least that an engine can do. It checks nothing, and keeps no op to show."""
 
     __slots__ = ("data", "grad", "inputs", "slopes")
 
