@@ -1,8 +1,15 @@
+import json
 import os
 import shutil
+import subprocess
+import sys
+import time
 
+import nbformat
 import pytest
 from hypothesis import settings
+from nbclient import NotebookClient
+from playwright.sync_api import expect, sync_playwright
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -33,3 +40,77 @@ def either_graphviz(request, monkeypatch):
         monkeypatch.setenv("PATH", "")
     elif not shutil.which("dot"):
         lacking("Graphviz's dot")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or lacking("Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a page. Afterwards, require that it logged nothing and asked for nothing."""
+    complaints, pages = [], []
+
+    def show(view, size=(1280, 800), **options):
+        path = tmp_path / "page.html"
+        path.write_text(getattr(view, "html", view), encoding="utf-8")
+        viewport = {"width": size[0], "height": size[1]}
+        page = browser.new_page(viewport=viewport, reduced_motion="reduce", **options)
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(error.stack))
+        page.on("request", lambda r: r.url == path.as_uri() or complaints.append(r.url))
+        page.goto(path.as_uri())
+        pages.append(page)
+        return page
+
+    yield show
+    for page in pages:
+        page.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def jupyterlab(browser, tmp_path):
+    """Open a notebook of these cells: run in the page, or run beforehand and so not trusted."""
+    folders = ("CONFIG", "DATA", "RUNTIME")
+    environment = os.environ | {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in folders}
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--expose-app-in-browser",
+        "--ip=127.0.0.1",
+        "--port=0",
+    ]
+    options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    settings = tmp_path / "CONFIG/lab/user-settings/@jupyterlab/notebook-extension"
+    settings.mkdir(parents=True)
+    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    command = [sys.executable, "-m", "jupyterlab", *options]
+    server = subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL)
+    page = browser.new_page(viewport={"width": 1400, "height": 1000}, color_scheme="null")
+    expect.set_options(timeout=30_000)
+
+    def open_notebook(cells, run):
+        notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(
+            notebook if run else NotebookClient(notebook).execute(), tmp_path / "a.ipynb"
+        )
+        while not (found := [*(tmp_path / "RUNTIME").glob("jpserver-*.html")]):
+            assert server.poll() is None
+            time.sleep(0.1)
+        [info] = (json.loads(file.read_text()) for file in found[0].parent.glob("jpserver-*.json"))
+        page.goto(f"{info['url']}lab/tree/a.ipynb?token={info['token']}")
+        expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_attached()
+        if run:
+            page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => 0)")
+        return page
+
+    yield open_notebook
+    page.close()
+    server.terminate()
+    server.wait()

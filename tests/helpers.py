@@ -1,5 +1,9 @@
+import json
+import re
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
+
+from tinygrad_nn import losses, nn
 
 ROOT = Path(__file__).parent.parent
 
@@ -17,6 +21,38 @@ def svg_texts(picture):
 def svg_tooltips(picture):
     tree = ElementTree.fromstring(picture.pipe(format="svg"))
     return [text for e in tree.iter() for key, text in e.attrib.items() if key.endswith("title")]
+
+
+def mazur():
+    """Matt Mazur's worked 2-2-2 example: its weights w1 to w8, and its error."""
+    model = nn.MLP(2, [2, 2], "sigmoid", output="sigmoid")
+    neurons = [neuron for layer in model.layers for neuron in layer.neurons]
+    weights = [w for neuron in neurons for w in neuron.w]
+    for k, number in enumerate([0.15, 0.2, 0.25, 0.3, 0.4, 0.45, 0.5, 0.55]):
+        weights[k].data, weights[k].label = number, f"w{k + 1}"
+    for neuron, bias in zip(neurons, [0.35, 0.35, 0.6, 0.6], strict=True):
+        neuron.b.data = bias
+    error = losses.half_squared_error(model([0.05, 0.1]), [0.01, 0.99])
+    error.label = "E"
+    return weights, error
+
+
+def page_data(view):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', view.html)[1])
+
+
+def press(page, keys):
+    arrows = {"→": "ArrowRight", "←": "ArrowLeft", "↓": "ArrowDown", "↑": "ArrowUp"}
+    for key in keys.split():
+        page.keyboard.press(arrows.get(key, key))
+
+
+def text(page, selector):
+    return " ".join(page.locator(selector).text_content().split())
+
+
+def number(text):
+    return float(text.replace("−", "-"))
 
 
 def data_of(model):

@@ -25,7 +25,7 @@ def test_the_steps_of_a_diamond():
     with pytest.raises(AttributeError):
         next(backward_steps(y)).total = 0
     with pytest.raises(TypeError, match="one Value"):
-        next(backward_steps([y]))
+        next(backward_steps([y, y]))
 
 
 def test_totals_are_those_of_backward_bit_for_bit():

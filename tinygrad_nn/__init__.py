@@ -6,11 +6,12 @@ from . import losses, nn, ops, optim
 from .checking.gradients import gradcheck
 from .derivatives import backward_steps, grad
 from .engine import Value
+from .exercises import exercise
 from .functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
 from .ops import NumericError, Op
 from .training.diagnosis import diagnose
 from .training.fitting import fit, predict
-from .viz.graph import draw
+from .viz.drawing import draw
 from .viz.network import draw_network
 from .viz.player import player
 from .viz.plots import plot_activation, plot_boundary, plot_loss
@@ -29,6 +30,7 @@ __all__ = [
     "dot",
     "draw",
     "draw_network",
+    "exercise",
     "explain",
     "fit",
     "grad",

@@ -33,6 +33,14 @@ def as_row(x: Iterable[Number] | Value | float) -> list[Number]:
 
 
 def as_root(root: object) -> Value:
+    """Accept a Value, or a list of one, as a Layer of one neuron gives."""
+    if isinstance(root, list | tuple):
+        if len(root) != 1:
+            raise TypeError(
+                f"expected one Value, got {len(root)} outputs: pick one, as in y[0], or sum "
+                "them into a loss"
+            )
+        [root] = root
     if not isinstance(root, Value):
         raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
     return root

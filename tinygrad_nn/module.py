@@ -14,7 +14,23 @@ _SHORT_NAMES = {"layers": "L", "neurons": "n"}
 class _PathLabel(str):
     """A label such as "L0.n1.w0", which grows when its module joins a larger one."""
 
-    __slots__ = ()
+    __slots__ = ("owner",)  # one object for all of a model's labels, to tell two models apart
+    owner: object
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _path_label, (str(self), getattr(self, "owner", _PathLabel))
+
+
+def _path_label(path: str, owner: object) -> _PathLabel:
+    label = _PathLabel(path)
+    label.owner = owner
+    return label
+
+
+def owner_of(x: object) -> object:
+    """A token for the model that labelled this parameter, or None."""
+    label = getattr(x, "label", None)
+    return getattr(label, "owner", _PathLabel) if isinstance(label, _PathLabel) else None
 
 
 class _LabelsParameters(ABCMeta):
@@ -69,9 +85,10 @@ _NOT_HELPERS = (Mapping, Set, type, ModuleType, FunctionType)
 
 def label_parameters(module: Module) -> None:
     """Label each parameter that the user has not, after where it lives."""
+    owner = object()
     for path, part in parts(module):
         if isinstance(part, Value) and (not part.label or isinstance(part.label, _PathLabel)):
-            part.label = _PathLabel(path)
+            part.label = _path_label(path, owner)
 
 
 def parts(

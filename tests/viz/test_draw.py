@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -25,8 +26,17 @@ def test_boxes_show_name_op_data_and_gradient():
     y = 2**ratio - a
     y.backward()
     picture = draw(y, names=locals())
-    assert isinstance(picture, graphviz.Digraph) and boxes(picture) == 6
-    expected = {"ratio", "= b / a", "= 2 ** ratio", "= v1 - a", "data 0.6667", "grad 1.1", "× -1"}
+    assert isinstance(picture, graphviz.Digraph) and boxes(picture) == 5
+    expected = {
+        "ratio",
+        "= b/a",
+        "= 2^ratio",
+        "= v1 − a",
+        "data 0.6667",
+        "grad 1.1",
+        "∂y/∂a",
+        "= −1",
+    }
     assert expected <= set(svg_texts(picture))
 
 
@@ -44,14 +54,14 @@ def test_edges_show_sign_and_size():
     large, small = edges(draw(y))[:2]
     assert NEGATIVE in large and POSITIVE in small
     assert re.findall(r"penwidth=([\d.]+)", large + small) == ["3.80", "2.35"]
-    assert len(edges(draw(y + y))) == 7
+    assert len(edges(draw(y + y))) == 4
 
 
 def test_users_text_is_shown_as_typed(either_graphviz):
     odd = Op("<&\\N>", abs, lambda x: 1)
     y = odd(sum(Value(1, label=label) for label in [*AWKWARD_LABELS, "a\n\0"]))
     y.label = "y"
-    assert {*AWKWARD_LABELS, "a\\n\\x00", "= <&\\N>(v16)"} <= set(svg_texts(draw(y)))
+    assert {*AWKWARD_LABELS, "a\\n\\x00", "= (<&\\N>)(v16)"} <= set(svg_texts(draw(y)))
     assert {f"{label} = 1.0" for label in AWKWARD_LABELS} <= set(svg_tooltips(draw(y)))
 
 
@@ -128,10 +138,10 @@ def test_a_large_graph_is_cut_and_says_so():
     for _ in range(3000):
         y = y + 1
     y.label = "y"
-    assert boxes(draw(y)) == 500 and boxes(draw(y, max_nodes=7000)) == 6001
+    assert boxes(draw(y)) == 500 and boxes(draw(y, max_nodes=7000)) == 3001
     texts = svg_texts(draw(y, max_nodes=5))
-    assert "Showing the 5 boxes nearest y; 5,996 more are hidden." in texts
-    assert "2 of 2 inputs hidden" in texts
+    assert any("the 5 boxes nearest y; 2,996 more are hidden. To see them" in t for t in texts)
+    assert "1 input hidden" in texts
 
 
 def test_a_flood_of_edges_is_cut_and_says_so():
@@ -159,9 +169,29 @@ def test_depth_and_around():
 
 
 def test_a_graph_whose_backward_raises_can_still_be_drawn():
-    assert "× undefined" in svg_texts(draw(Value(0).sqrt()))
+    assert "is undefined" in svg_texts(draw(Value(0).sqrt()))
+
+
+def test_gradients_of_several_passes_are_marked():
+    x = Value(3)
+    y = x * 2
+    y.backward()
+    assert not any("pass" in text for text in svg_texts(draw(y)))
+    y.backward()
+    assert {"grad 4", "accumulated: this pass gave 2"} <= set(svg_texts(draw(y)))
+
+
+def test_each_input_sits_under_its_own_weight():
+    y = nn.Neuron(4, "linear", seed=0)([Value(i) for i in range(4)])
+    layout = json.loads(draw(y, fold=False).pipe("json0"))["objects"]
+    top_down = sorted(layout, key=lambda box: -float(box["pos"].split(",")[1]))
+    names = [box["tooltip"].split()[0] for box in top_down if box["tooltip"][0] in "wx"]
+    assert names == ["w0", "x0", "w1", "x1", "w2", "x2", "w3", "x3"]
 
 
 def test_only_a_value_can_be_drawn():
+    assert draw(nn.Layer(1, 1, seed=0)([2])).source == draw(nn.Layer(1, 1, seed=0)([2])[0]).source
+    with pytest.raises(TypeError, match=r"got 2 outputs: pick one.* sum"):
+        draw(nn.Layer(1, 2)([2]))
     with pytest.raises(TypeError, match="one Value"):
-        draw([Value(1)])
+        draw(1.0)

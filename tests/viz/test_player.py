@@ -1,43 +1,16 @@
 """The player, driven in a real browser."""
 
+import random
 import re
-import shutil
 
 import pytest
-from conftest import lacking
-from helpers import AWKWARD_LABELS
-from playwright.sync_api import expect, sync_playwright
+from helpers import AWKWARD_LABELS, number, press, text
+from playwright.sync_api import expect
+from pytest import approx
 
-from tinygrad_nn import Op, Value, mean, nn, player
+from tinygrad_nn import Op, Value, grad, losses, mean, nn, player
 
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or lacking("Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Open a page. Afterwards, require that it logged nothing and asked for nothing."""
-    complaints, pages = [], []
-
-    def show(html, **options):
-        path = tmp_path / "page.html"
-        path.write_text(html, encoding="utf-8")
-        page = browser.new_page(reduced_motion="reduce", **options)
-        page.on("console", complaints.append)
-        page.on("pageerror", complaints.append)
-        page.on("request", lambda r: r.url == path.as_uri() or complaints.append(r.url))
-        page.goto(path.as_uri())
-        pages.append(page)
-        return page
-
-    yield show
-    for page in pages:
-        page.close()
-    assert complaints == []
+DESKTOP, PHONE = (1280, 800), (360, 680)
 
 
 def diamond():
@@ -47,122 +20,289 @@ def diamond():
     return player(y, names=locals())
 
 
-def box(page, name):
-    return page.locator(".node").filter(has=page.get_by_text(name, exact=True))
+def network(sizes=(2, 16, 16, 1), activation="relu"):
+    model, rng = nn.MLP(sizes[0], sizes[1:], activation, seed=0), random.Random(0)
+    output = model([rng.uniform(-1, 1) for _ in range(sizes[0])])
+    return model, (losses.squared_error if sizes[-1] == 1 else losses.cross_entropy)(output, 1)
 
 
-def text(page, selector):
-    return page.locator(selector).text_content().strip()
+def node(page, name):
+    return page.locator(f'.node[aria-label^="{name},"], .node[aria-label^="{name} "]')
+
+
+def ask(page, name):
+    page.fill("#search", name)
+    press(page, "Enter")
+    page.locator("#search").blur()
+
+
+def view(page):
+    return page.locator("#scene").get_attribute("style")
 
 
 def test_keys_step_through_both_passes(show):
-    page = show(diamond().html)
-    assert "data –" in box(page, "h").text_content()
-    page.keyboard.press("ArrowRight")
+    page = show(diamond())
+    assert text(page, "h1") == "y = tanh(x) · x − 2 = −1.769" and page.is_visible("#key")
+    assert "data –" in node(page, "h").text_content()
+    press(page, "→")
     assert text(page, "#equation") == "h = tanh(x) = tanh(0.5) = 0.4621"
-    assert text(page, "#plot figcaption") == "tanh at 0.5: slope 0.7864"
-    page.keyboard.press("End")
-    page.keyboard.press("ArrowLeft")
+    assert text(page, "#plot figcaption") == "slope 0.7864 at 0.5"
+    press(page, "End")
+    assert "x0.50.8553" in text(page, "#results")
+    press(page, "←")
     assert text(page, "#equation") == (
-        "x.grad += ∂h/∂x · h.grad = (1 − tanh(x)^2) · h.grad = 0.7864 × 0.5 = 0.3932"
+        "x.grad += ∂h/∂x · h.grad = (1 − tanh(x)^2) · h.grad = 0.7864 · 0.5 = 0.3932"
     )
     assert page.locator(".edge.active").count() == 1 and page.is_visible("#plot .tangent")
-    assert text(page, ".node.active .grad") == "grad 0.8553"
-    page.keyboard.press("ArrowLeft")
-    assert text(page, ".node.active .grad") == "grad 0.4621" and not page.is_visible("#plot")
-    page.keyboard.press("Home")
+    assert page.get_attribute(".node.active", "aria-label") == "x, data 0.5, grad 0.8553"
+    press(page, "←")
+    assert text(page, ".node.active .grad") == "grad 0.4621" and not page.is_visible("#plot svg")
+    press(page, "Home")
     assert set(page.locator(".grad").all_text_contents()) == {"grad –"}
 
 
-def test_scrubbing_and_playing(show):
-    page = show(diamond().html)
-    page.locator("#scrub").fill("4")
+def test_scrubbing_jumping_and_playing(show):
+    page = show(diamond())
+    press(page, "B")
     assert text(page, "#equation") == "y.grad = 1"
-    page.keyboard.press("ArrowRight")  # the slider has the focus, and must not step twice
+    page.locator("#scrub").fill("4")
+    press(page, "→")  # the slider has the focus, and must not step twice
     assert text(page, "#count") == "5 / 9"
-    page.locator("#scrub").fill("7")
-    page.keyboard.press(" ")
+    page.select_option("#speed", "Rush")
+    page.click("#back")
+    press(page, "Space")  # plays, and does not press the button again
     expect(page.locator("#phase")).to_have_text("Done")
     assert text(page, "#play") == "Play"
+    press(page, "F")
+    assert page.get_attribute("#follow", "aria-pressed") == "false"
 
 
-def test_a_click_or_enter_lists_the_contributions(show):
-    page = show(diamond().html)
-    box(page, "x").click()
-    assert page.locator("#details li :last-child").all_text_contents() == ["= 0.4621 ", "= 0.3932 "]
-    page.keyboard.press("Escape")
-    assert not page.is_visible("#details")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    assert text(page, "#details h2") == "h"
+def test_steps_that_add_nothing_can_be_skipped(show):
+    a, b = Value(-1, "a"), Value(2, "b")
+    page = show(player((a * b).relu() + b))
+    page.check("#skip")
+    page.locator("#skip").blur()
+    press(page, "b → → →")
+    assert text(page, "#phase") == "Done"
+
+
+def test_the_panel_gives_the_sum_so_far(show):
+    page = show(diamond())
+    node(page, "x").click()
+    assert text(page, ".sum") == "x.grad is not reached yet" and not page.is_visible(".total")
+    press(page, "End ← ←")
+    assert text(page, ".sum") == "x.grad = 0.4621 so far"
+    assert text(page, "#details > .terms") == "+= ∂v1/∂x · v1.grad = 0.4621 · 1 = 0.4621"
+    press(page, "End")
+    assert text(page, ".why .terms") == (
+        "∂y/∂v1 · ∂v1/∂x = 1 · 0.4621 = 0.4621 ∂y/∂v1 · ∂v1/∂h · ∂h/∂x = 1 · 0.5 · 0.7864 = 0.3932"
+    )
+    page.locator(".why a", has_text="h").first.click()
+    assert text(page, "#details h2") == "h" and page.locator(".node.lit").count() == 3
+    press(page, "Escape")
+    expect(node(page, "h")).to_be_focused()
+    press(page, "Tab")
+    assert page.locator(".ring:visible").count() == 1 and not page.locator(".selected").count()
+    press(page, "Enter")
+    assert text(page, "#details h2") == "v1"
+
+
+def test_a_network_is_stepped_over_into_and_out_of(show):
+    model, loss = network()
+    page = show(player(loss))
+    assert text(page, "#count") == "0 / 10"
+    assert page.locator(".heading").all_text_contents() == ["input", "L0", "L1", "L2", "loss"]
+    press(page, "b → → →")
+    assert text(page, "#phase") == "Backward pass L1"
+    node(page, "L1.n5").click()
+    press(page, "↓")
+    assert text(page, "#phase") == "Backward pass L1.n5"
+    press(page, "↓ →")
+    assert text(page, "#equation").startswith("L1.n5.w0.grad += ∂L1.n5.sum/∂L1.n5.w0")
+    assert page.locator(".link.active").count() == 1
+    press(page, "↑ → ↑")
+    assert text(page, "#count") == "8 / 10"
+    first = model.layers[0](list(model_input(loss)))
+    off = sum(y.data == 0 for y in first) + sum(y.data == 0 for y in model.layers[1](first))
+    assert page.locator(".unit.dead").count() == off > 5
+
+
+def model_input(loss):
+    while any(isinstance(x, Value) and x.op for x in loss.inputs):
+        loss = next(x for x in loss.inputs if isinstance(x, Value) and x.op)
+    return loss.operands[len(loss.inputs) // 2 : -1]
+
+
+def test_a_neuron_opens_with_each_weight_beside_its_input(show):
+    model, loss = network((4, 3, 1), "tanh")
+    neuron, xs = model.layers[0].neurons[1], model_input(loss)
+    page = show(player(loss, features=list("abcd")))
+    press(page, "End")
+    node(page, "L0.n1").click()
+    rows = [row.locator("td").all_text_contents() for row in page.locator("#details tr").all()[1:5]]
+    for (weight, input, term, gradient), w, x, name in zip(rows, neuron.w, xs, "abcd", strict=True):
+        found = [number(cell.split()[-1]) for cell in (weight, input, term, gradient)]
+        assert found == approx([w.data, x, w.data * x, *grad(loss, [w])], rel=1e-3)
+        assert input.split()[0] == name
+    assert page.is_visible("#details .tangent")
+
+
+def test_asking_why_a_weight_has_no_gradient(show):
+    model, loss = network((64, 32, 10))
+    i = [y.data for y in model.layers[0](model_input(loss))].index(0, 20)
+    page = show(player(loss))
+    ask(page, f"l0.n{i}.w40")
+    assert f"L0.n{i} is a ReLU that is off" in text(page, ".blocked")
+    assert node(page, f"L0.n{i}").is_visible() and node(page, "x40").is_visible()
+    assert page.locator(".link.lit").count() == 1 + 10 + 10
+    ask(page, "nothing")
+    assert "No node" in page.locator("#search").evaluate("input => input.validationMessage")
+
+
+def test_a_loss_over_rows_shows_one_and_sums_the_rest(show):
+    model = nn.MLP(2, [3, 1], "tanh", seed=0)
+    shares = [(model([i, -1]) - 1) ** 2 / 5 for i in range(5)]
+    w = model.layers[0].neurons[2].w[1]
+    page = show(player(sum(shares)))
+    assert page.locator(".unit.neuron").count() == 4
+    press(page, "End")
+    ask(page, w.label)
+    for row in (0, 3):
+        page.select_option("#row", f"Row {row}")
+        terms = page.locator("#details > .terms .equation").all_text_contents()
+        assert number(terms[0].split()[-1]) == approx(grad(shares[row], [w])[0], rel=1e-3)
+        assert (
+            "from the other rows" in terms[1]
+            and text(page, ".unit.input >> nth=0") == f"x0×x0{row}"
+        )
+        assert number(text(page, ".sum").split()[-1]) == approx(grad(sum(shares), [w])[0], rel=1e-3)
 
 
 @pytest.mark.parametrize("max_nodes", [500, 40])
-def test_the_numbers_are_those_of_backward_even_in_a_part(show, max_nodes):
+def test_the_boxes_numbers_are_those_of_backward_even_in_a_part(show, max_nodes):
     model = nn.MLP(2, [8, 1], "tanh", seed=0)
     loss = mean(model([i, -1]) for i in range(4))
-    page = show(player(loss, max_nodes=max_nodes).html)
+    page = show(player(loss, fold=False, max_nodes=max_nodes))
     loss.backward()
-    page.keyboard.press("End")
-    shown = model.parameters() if max_nodes == 500 else model.layers[1].parameters()
-    assert page.is_visible("#note") == (max_nodes == 40)
-    for p in shown:
-        assert box(page, p.label).locator(".grad").text_content() == f"grad {p.grad:.4g}"
-        box(page, p.label).dispatch_event("click")
-        assert float(text(page, "#details .sum").split(" = ")[1]) == p.grad
-        terms = page.locator("#details li :last-child").all_text_contents()
-        assert sum(float(term[2:]) for term in terms) == pytest.approx(p.grad, abs=1e-3)
+    press(page, "End")
+    assert page.is_visible("#note") == (max_nodes == 40) == bool(page.locator(".note").count())
+    for p in model.parameters() if max_nodes == 500 else model.layers[1].parameters():
+        assert number(node(page, p.label).locator(".grad").text_content()[5:]) == float(
+            f"{p.grad:.4g}"
+        )
 
 
-def test_awkward_labels_stay_text(show):
-    y = Op("</script>$x", abs, lambda x: 1)(sum(Value(1, label) for label in AWKWARD_LABELS))
+IN_VIEW = """async ([selector, key, count]) => {
+  const missed = [];
+  for (let i = 0; i < count; i++) {
+    if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    const frame = document.querySelector("#graph").getBoundingClientRect();
+    const phase = document.querySelector("#phase").textContent;
+    const sender = phase.startsWith("Backward") && key ? ", .involved .body" : "";
+    const bodies = [...document.querySelectorAll(selector + sender)];
+    if (!bodies.length && !/Start|Done/.test(phase)) missed.push(i);
+    for (const body of bodies) {
+      const box = body.getBoundingClientRect();
+      const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+      const inside = box.left >= frame.left && box.right <= frame.right
+        && box.top >= frame.top && box.bottom <= frame.bottom;
+      if (!inside || !body.parentNode.contains(top)) missed.push(i);
+    }
+  }
+  return missed;
+}"""
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.parametrize("kind", ["formula", "boxes", "layers", "neurons", "edges"])
+def test_the_step_and_the_focus_are_always_in_view(show, size, kind):
+    _, loss = network((2, 4, 1) if kind == "boxes" else (3, 24, 3))
+    page = show(diamond() if kind == "formula" else player(loss, fold=kind != "boxes"), size)
+    ask(page, "x" if kind == "formula" else "L0.n1")
+    press(page, {"neurons": "↓", "edges": "↓ ↓"}.get(kind, ""))
+    steps, first = int(text(page, "#count").split()[-1]), view(page)
+    assert page.evaluate(IN_VIEW, [".node.active .body", "ArrowRight", steps]) == []
+    assert (
+        text(page, "#phase") == "Done"
+        and page.evaluate("document.documentElement.scrollWidth") == size[0]
+    )
+    if kind == "formula" and size == DESKTOP:
+        assert view(page) == first
+    page.locator("#speed").focus()
+    for _ in range(min(12, page.locator(".node[tabindex]").count())):
+        press(page, "Tab")
+        assert page.evaluate(IN_VIEW, [".node:focus .body", "", 1]) == []
+
+
+SMALLEST_TEXT = """() => Math.min(...[
+  ...document.querySelectorAll("body *:not(script, title, option)")]
+  .filter((e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
+  .filter((e) => e.getClientRects().length)
+  .map((e) => parseFloat(getComputedStyle(e).fontSize) * (e.getScreenCTM?.().a ?? 1)))"""
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.parametrize(
+    "sizes, fold", [((2, 16, 16, 1), True), ((64, 32, 10), True), ((2, 4, 1), False)]
+)
+def test_the_first_screen_has_no_small_text(show, size, sizes, fold):
+    made = player(network(sizes)[1], fold=fold)
+    assert len(made.html.encode()) < 2e6 and show(made, size).evaluate(SMALLEST_TEXT) >= 11
+
+
+def test_a_tall_column_turns_to_its_other_neurons(show):
+    page = show(player(network((64, 32, 10))[1]))
+    assert not node(page, "L0.n20").count()
+    page.locator(".more").last.click()
+    assert node(page, "L0.n20").is_visible()
+
+
+def test_the_users_own_move_wins(show):
+    page = show(player(network((2, 8, 1))[1], fold=False))
+    press(page, "b → → → 0")
+    fitted = view(page)
+    node(page, "L0.n7.w0").click()
+    assert view(page) == fitted
+    page.set_viewport_size({"width": 1280, "height": 700})
+    page.wait_for_timeout(100)
+    assert view(page).split("scale")[1] == fitted.split("scale")[1]
+    press(page, "+ + + +")
+    page.select_option("#speed", "Rush")
+    page.click("#play")
+    page.mouse.move(300, 300)
+    page.mouse.down()
+    page.mouse.move(330, 340)
+    page.mouse.up()
+    dragged, count = view(page), text(page, "#count")
+    expect(page.locator("#count")).not_to_have_text(count)
+    page.wait_for_timeout(400)
+    assert view(page) == dragged
+
+
+@pytest.mark.parametrize("fold", [False, True])
+def test_awkward_labels_stay_text(show, fold):
+    inputs = [Value(1, label) for label in AWKWARD_LABELS]
+    y = Op("</script>$x", abs, lambda x: 1)(nn.Neuron(len(inputs), "linear", seed=0)(inputs))
     y.label = "</title><b>"
-    page = show(player(y).html)
-    assert set(AWKWARD_LABELS) <= set(page.locator(".title").all_text_contents())
-    assert text(page, "h1 b") == y.label
-    for _ in range(60):
-        page.keyboard.press("ArrowRight")
+    page = show(player(y, fold=fold))
+    names = page.locator(".unit > title" if fold else ".title").all_text_contents()
+    assert set(AWKWARD_LABELS) <= set(names) and y.label in text(page, "h1")
+    ask(page, y.label)
+    press(page, "↓ ↓" + " →" * 40)
     assert page.locator("img, b b").count() == 0 and page.locator("script").count() == 2
 
 
-def test_pan_zoom_and_follow_at_phone_width(show):
-    page = show(
-        player(nn.MLP(2, [16, 16, 1], seed=0)([1, 2])).html, viewport={"width": 360, "height": 640}
-    )
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.locator("#scrub").fill("300")
-    active = page.locator(".node.active")
-    expect(active).to_be_in_viewport(ratio=0.99)
-    before = active.bounding_box()
-    assert before["width"] > 70
-    page.mouse.move(100, 200)
-    page.mouse.down()
-    page.mouse.move(130, 200)
-    page.mouse.up()
-    assert active.bounding_box()["x"] == pytest.approx(before["x"] + 30, abs=0.1)
-    page.keyboard.press("+")
-    assert active.bounding_box()["width"] == pytest.approx(before["width"] * 1.3, rel=0.02)
-
-
 def test_themes(show):
-    page = show(diamond().html, color_scheme="dark")
+    page = show(diamond(), color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(18, 22, 28)")
     page.click("#theme")
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
-def test_several_players_in_a_notebook_are_independent(show):
-    page = show("<!DOCTYPE html><meta charset=utf-8>" + diamond()._repr_html_() * 2)
-    first, second = (page.frame_locator("iframe").nth(i) for i in (0, 1))
-    first.locator("#next").click()
-    expect(first.locator("#count")).to_have_text("1 / 9")
-    expect(second.locator("#count")).to_have_text("0 / 9")
-
-
 def test_edge_cases_of_size(show, either_graphviz, tmp_path):
-    assert text(show(player(Value(1)).html), "#count") == "0 / 2"
+    assert text(show(player(Value(1))), "#count") == "0 / 2"
     path = tmp_path / "saved.html"
     player(Value(1e-3).log() + Value(700).exp() + 1 / Value(2)).save(path)
-    assert not re.search("NaN|Infinity|https?:", path.read_text("utf-8"))
+    assert not re.search(r"NaN|[:,\[]Infinity|https?:", path.read_text("utf-8"))
     with pytest.raises(ValueError, match="at most 2,000"):
         player(Value(1), max_nodes=2001)

@@ -43,14 +43,14 @@ def test_explain_in_full():
         "Forward pass",
         "  a  = 3",
         "  v1 = cube(a) = cube(3) = 27",
-        "  y  = v1 - a  = 27 - 3  = 24",
+        "  y  = v1 − a  = 27 − 3  = 24",
         "",
         "Backward pass, from y.grad = 1",
-        "  v1.grad += ∂y/∂v1 · y.grad  = 1 · y.grad    = 1 × 1    = 1",
-        "  a.grad  += ∂y/∂a · y.grad   = (−1) · y.grad = (-1) × 1 = -1",
-        "  a.grad  += ∂v1/∂a · v1.grad = 27 · v1.grad  = 27 × 1   = 27 (total 26)",
+        "  v1.grad += ∂y/∂v1 · y.grad  = 1 · y.grad    = 1 · 1    = 1",
+        "  a.grad  += ∂y/∂a · y.grad   = (−1) · y.grad = (−1) · 1 = −1",
+        "  a.grad  += ∂v1/∂a · v1.grad = 27 · v1.grad  = 27 · 1   = 27 (total 26)",
     ]
-    assert "= v1 - a" in svg_texts(draw(y, names=locals()))
+    assert "= v1 − a" in svg_texts(draw(y, names=locals()))
 
 
 @pytest.mark.parametrize("name", ops.PRIMITIVES)
@@ -76,6 +76,52 @@ def test_a_users_formula_and_that_of_cross_entropy():
     cube = Op("cube", lambda x: x**3, lambda x: 3 * x * x, formula=lambda x: 3 * x**2)
     assert "= 3 · a^2 · v1.grad" in explain(cube(a))
     assert "(softmax(a, b)[0] − one_hot(1)[0])" in explain(losses.cross_entropy([a, b], 1))
+
+
+def lines_of(explanation):
+    return [" ".join(line.split()) for line in explanation.splitlines()]
+
+
+def test_each_use_of_an_input_is_its_own_step():
+    x = Value(3, "x")
+    assert lines_of(explain(x * x))[-2:] == [
+        "x.grad += ∂v1/∂x[use 1] · v1.grad = x · v1.grad = 3 · 1 = 3",
+        "x.grad += ∂v1/∂x[use 2] · v1.grad = x · v1.grad = 3 · 1 = 3 (∂v1/∂x = 3 + 3 = 6; total 6)",
+    ]
+    assert "∂v1/∂x = 1 + (−1) = 0" in explain(x - x)
+
+
+def test_numbers_and_names_read_as_they_were_given():
+    t = Value(1.0001, "θ")
+    for y, expected in [
+        ((t - 1) ** 2, "v1 = θ − 1 = 1.0001 − 1 = 0.0001"),
+        (t * 1.00001, "v1 = θ · 1.00001 = 1.0001 · 1.00001 = 1"),
+        (math.e**t, "v1 = e^θ = e^1.0001 = 2.719"),
+        (t ** (1 / 3), "v1 = θ^(1/3) = 1.0001^(1/3) = 1"),
+        (t.sin() - 0.8415, "v2 = v1 − 0.8415 = 0.841525 − 0.8415 = 2.501e-05"),
+        (Value(2, "a+b") * t, "v1 = (a+b) · θ = 2 · 1.0001 = 2"),
+        (Op("neg", lambda x: 0, lambda x: 0)(t), "v1 = neg(θ) = neg(1.0001) = 0"),
+    ]:
+        assert expected in lines_of(explain(y))
+    assert "= 0.841525010831" in explain(t.sin(), digits=12)
+
+
+def test_a_changed_number_is_marked_and_the_old_one_shown():
+    x, y = Value(-2, "x"), Value(5, "y")
+    q = x + y
+    x.data = 10
+    assert "x = −2 (since changed to 10)" in lines_of(explain(q))
+    assert {"data −2", "since changed to 10", "data 3"} <= set(svg_texts(draw(q)))
+
+
+def test_a_formula_that_disagrees_with_the_rule_is_not_shown():
+    cube = Op("cube", lambda x: x**3, lambda x: 3 * x * x, formula=lambda x: 2 * x)
+    assert "= 12 · v1.grad" in explain(cube(Value(2))).replace("v2", "v1")
+
+
+def test_it_shows_as_a_table_at_the_end_of_a_cell():
+    text = explain(Value(1) + 2)
+    assert isinstance(text, str) and repr(text) == str(text) and "\n" in repr(text)
 
 
 def test_a_long_explanation_is_cut_with_a_count():

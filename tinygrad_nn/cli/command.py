@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..checking.gradients import gradcheck
-from ..engine import Value
+from ..engine import Value, forward_order
+from ..exercises import LEVELS, exercise
 from ..formatting import printable
 from ..ops import NumericError
-from ..viz.graph import draw
+from ..viz.drawing import draw
 from ..viz.picture import IMAGE_FORMATS
 from ..viz.player import player
 from ..viz.text import explain
 from .formula import Formula
-from .syntax import MAX_LENGTH, FormulaError
+from .syntax import MAX_LENGTH, key
 
 EXAMPLE = ["z = w*x + b; y = tanh(z)", "w=-3", "x=2", "b=6.88"]
-FORMATS = ("html", *IMAGE_FORMATS, "dot", "gv")
+FORMATS = ("html", "tex", *IMAGE_FORMATS, "dot", "gv")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -43,10 +44,14 @@ def _parser() -> _Parser:
         "-o",
         "--output",
         metavar="FILE",
-        help=f"write the player or the picture: .{', .'.join(FORMATS)}",
+        help=f"write the player, the worked solution or the picture: .{', .'.join(FORMATS)}",
     )
     add("--step", action="store_true", help="wait for Enter before each line")
     add("--check", action="store_true", help="check the gradients against measured slopes")
+    add("--wrt", metavar="NAME", help="explain only the chain from the result to this variable")
+    add("--digits", type=int, default=4, metavar="N", help="significant digits to show (4)")
+    add("--exercise", type=int, metavar="SEED", help="a graph to do by hand, in place of a formula")
+    add("--level", type=int, choices=LEVELS, default=1, help="how hard the exercise is (1)")
     return parser
 
 
@@ -62,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except KeyboardInterrupt:
         return 130
-    except (FormulaError, NumericError, OSError, RuntimeError) as error:
+    except (ValueError, NumericError, OSError, RuntimeError) as error:
         parser.error(str(error))
 
 
@@ -73,16 +78,19 @@ def _shield(argument: str) -> str:
 
 
 def _run(options: argparse.Namespace) -> int:
+    if options.exercise is not None:
+        return _set_exercise(options)
     text, *settings = EXAMPLE if options.formula is None else [options.formula, *options.settings]
     formula = Formula(text, settings)
     root = formula()
     root.backward()
+    wrt = _variable(root, options.wrt)
     if options.output is not None:
-        _write(root, Path(options.output).expanduser())
+        _write(root, wrt, options)
 
     if options.formula is None:
         print(f'Example: tinygrad-nn "{text}" {" ".join(settings)}\n')
-    _explain(root, options.step)
+    _explain(root, wrt, options)
     print(f"\n{root.label} = {root.data:.10g}")
     for variable in formula.variables:
         print(f"{variable.label}.grad = {variable.grad:.10g}")
@@ -97,13 +105,37 @@ def _run(options: argparse.Namespace) -> int:
     return int(failed)
 
 
-def _explain(root: Value, stepping: bool) -> None:
-    plain = not (sys.stdout.encoding or "utf-8").lower().startswith("utf")
-    if not stepping:
-        print(explain(root, ascii=plain))
-        return
-    print("Press Enter for each line, or q and Enter for all the rest.\n")
-    for line in explain(root, max_lines=sys.maxsize, ascii=plain).splitlines():
+def _set_exercise(options: argparse.Namespace) -> int:
+    if options.formula is not None:
+        raise ValueError("--exercise makes its own formula: leave yours out")
+    root = exercise(options.exercise, options.level)
+    if options.output is not None:
+        _write(root, _variable(root, options.wrt), options)
+    forward, _ = explain(root, digits=options.digits, ascii=_is_plain()).split("\n\n")
+    print(f"{forward}\n\nFind the gradient of {root.label} with respect to x, y and z.")
+    hint = "Add -o quiz.html for a quiz, -o sheet.pdf for a worksheet or -o solution.tex."
+    print(hint if options.output is None else f"Wrote {options.output}")
+    return 0
+
+
+def _variable(root: Value, name: str | None) -> Value | None:
+    found = [node for node in forward_order(root) if key(node.label) == key(name or "") != ""]
+    if name is not None and not found:
+        raise ValueError(f"--wrt: the formula has no {name}")
+    return found[0] if found else None
+
+
+def _is_plain() -> bool:
+    return not (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+
+
+def _explain(root: Value, wrt: Value | None, options: argparse.Namespace) -> None:
+    stepping = options.step
+    most = sys.maxsize if stepping else 60
+    text = explain(root, wrt=wrt, digits=options.digits, max_lines=most, ascii=_is_plain())
+    if stepping:
+        print("Press Enter for each line, or q and Enter for all the rest.\n")
+    for line in text.splitlines():
         if stepping and line.startswith(" "):
             print(line, end="", flush=True)
             answer = sys.stdin.readline()
@@ -114,14 +146,21 @@ def _explain(root: Value, stepping: bool) -> None:
             print(line)
 
 
-def _write(root: Value, path: Path) -> None:
+def _write(root: Value, wrt: Value | None, options: argparse.Namespace) -> None:
+    path, digits = Path(options.output).expanduser(), options.digits
+    is_exercise = options.exercise is not None
     format = path.suffix[1:].lower()
     if format not in FORMATS:
         raise OSError(f"cannot write {path}: its name must end in .{', .'.join(FORMATS)}")
-    if format in IMAGE_FORMATS:
-        content = draw(root).pipe(format)
+    if format == "html":
+        content = player(root, digits=digits, quiz=is_exercise).html.encode()
+    elif format == "tex":
+        content = explain(
+            root, wrt=wrt, digits=digits, max_lines=sys.maxsize
+        ).latex.document.encode()
     else:
-        content = (player(root).html if format == "html" else draw(root).source).encode()
+        picture = draw(root, digits=digits, answers=not is_exercise)
+        content = picture.pipe(format) if format in IMAGE_FORMATS else picture.source.encode()
     try:
         path.write_bytes(content)
     except OSError as error:

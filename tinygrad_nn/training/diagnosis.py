@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import ops
@@ -75,14 +76,14 @@ def diagnose(
     for name, neurons in layers.items():
         if not any(sums[neuron.b] for neuron in neurons):  # the model never calls it
             continue
-        flat = [(n.activation == "relu", _flat_share(n, sums[n.b])) for n in neurons]
+        states = [[state_of(n.activate, z) for z in sums[n.b]] or [""] for n in neurons]
         slopes = [gradient.get(p, 0.0) for neuron in neurons for p in neuron.parameters()]
         health = LayerHealth(
             name,
             activation_name(neurons[0].activation),
             len(neurons),
-            dead=sum(is_relu and share == 1 for is_relu, share in flat) / len(flat),
-            saturated=sum(not is_relu and share >= MOSTLY for is_relu, share in flat) / len(flat),
+            dead=sum(set(uses) == {"dead"} for uses in states) / len(states),
+            saturated=sum(s.count("saturated") >= MOSTLY * len(s) for s in states) / len(states),
             gradient=math.hypot(*slopes) / math.sqrt(len(slopes)) if examples else None,
         )
         diagnosis.append(health)
@@ -100,10 +101,15 @@ def _layers(model: Module) -> dict[str, list[Neuron]]:
     }
 
 
-def _flat_share(neuron: Neuron, sums: list[float]) -> float:
-    """The share of the neuron's uses in which its activation lets next to no gradient through."""
-    if neuron.activation in ("linear", "maxout", "leaky_relu") or not sums:
-        return 0.0
-    limit = FLAT * (0.25 if neuron.activation == "sigmoid" else 1.0)
-    slopes = (grad(neuron.activate(z), [z])[0] for z in map(Value, sums))
-    return sum(abs(slope) < limit for slope in slopes) / len(sums)
+def state_of(activation: Callable[[Value], Value], z: float) -> str:
+    """Say "dead" or "saturated" if the activation lets next to no gradient through at `z`."""
+    try:
+        output = activation(x := Value(z))
+        [slope] = grad(output, [x])
+    except ArithmeticError:
+        return ""
+    if output.op is ops.leaky_relu or abs(slope) >= FLAT * (
+        0.25 if output.op is ops.sigmoid else 1
+    ):
+        return ""
+    return "dead" if output.op is ops.relu else "saturated"

@@ -1,78 +1,168 @@
-"""draw_network(): the textbook figure, a column for each layer and a circle for each neuron."""
+"""What goes into a network's figure: from a loss for draw(), or from a model for draw_network()."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from ..arguments import as_row, positive_count
+from ..arguments import as_row, number_of, positive_count
 from ..engine import Value
-from ..formatting import number
+from ..formatting import printable, shorten
 from ..functional import dot
 from ..nn import MLP, Layer, Neuron, activation_name
 from ..ops import Number
-from .picture import (
-    FAINT_INK,
-    INK,
-    LEAF,
-    NEUTRAL,
-    Picture,
-    blank_picture,
-    key_line,
-    sign_colour,
-    stacked,
-    styled,
-)
-
-ROW = 0.6  # inches from one circle to the next
-ACTIVE = {"fillcolor": "#e3ecf7", "color": "#5b6e86"}
-INACTIVE = {"fillcolor": "white", "color": NEUTRAL, "style": "filled,dashed"}
+from ..training.data import columns_of
+from ..training.diagnosis import state_of
+from .annotations import Annotations
+from .figure import Circle, Line, Stack, draw_figure, is_small, remarks
+from .picture import Picture, key_line, sign_colour, stacked, styled
+from .selection import Circles, shortened
+from .writing import Writer
 
 
-@dataclass
-class _Circle:
-    output: float | None
-    weights: Sequence[Value] = ()
-    bias: float = 0.0
-    inactive: bool = False
+def draw_folded(circles: Circles, annotations: Annotations, row: int) -> Picture:
+    """Lines show the gradients of their weights."""
+    graph, active = annotations.graph, annotations.active
+    links = circles.links()
+    drawn = {
+        unit: Circle(
+            graph.state(unit) or (unit.kind if unit.kind in ("input", "neuron") else "other")
+        )
+        for unit in circles.units
+    }
+    stacks = [
+        Stack(
+            printable(column.title),
+            printable(column.subtitle),
+            [drawn[unit] if unit else None for unit in units],
+            circles.more(column),
+        )
+        for column, units in circles.shown.items()
+    ]
+    lines = [
+        Line(drawn[a], drawn[b], faint="dead" in (drawn[a].style, drawn[b].style))
+        for a, b, _ in links
+    ]
+    roomy = is_small(stacks, lines)
+
+    def described(parameter: Value, word: str = "grad") -> list[str]:
+        name = graph.name(parameter).rpartition(".")[2]
+        return [
+            styled(f"{name} = {graph.value(parameter)}", size=13),
+            *annotations.gradient(parameter, 12, word),
+        ]
+
+    for line, (source, unit, weight) in zip(lines, links, strict=True):
+        if weight is not None:
+            line.signed, line.text = annotations.shown(weight), described(weight)
+            line.tooltip = f"{graph.name(weight)} = {graph.value(weight)}"
+        ends = (weight, source.output) if weight else (source.output,)
+        line.active = bool(
+            active and active.node in unit.members and any(active.input is x for x in ends)
+        )
+    for unit, circle in drawn.items():
+        circle.value = (
+            graph.value(unit.output) if roomy else Writer(2).number(graph.number(unit.output))
+        )
+        source = getattr(unit.output, "source", None)
+        circle.tooltip = f"{graph.unit_name(unit)} = {graph.value(unit.output)}"
+        circle.tooltip += f", made at {shorten(source, 400)}" if source else ""
+        circle.name = graph.unit_name(unit) * (roomy or unit.kind == "input")
+        if isinstance(unit.output, Value):
+            circle.details = annotations.gradient(unit.output, 13 if roomy else 10)
+        if roomy and unit.sums and isinstance(unit.bias, Value):
+            circle.details += described(unit.bias, "b.grad")[:2]
+        circle.active = bool(active and active.node in unit.members)
+
+    picture = draw_figure(stacks, lines, roomy)
+    caption, width = annotations.caption(*remarks(stacks))
+    rows = len(graph.network.rows)
+    which = (
+        f"This is row {row} of {rows:,}: pass row= for another. A weight's gradient sums all rows."
+        * (rows > 1)
+    )
+    notes = [styled(note, size=12) for note in (which, circles.note) if note]
+    picture.attr(label=stacked(" ", *caption, *notes, width=width))
+    return picture
 
 
 def draw_network(
-    model: MLP | Layer | Neuron, x: Iterable[Number] | None = None, *, max_neurons: int = 20
+    model: MLP | Layer | Neuron,
+    x: Iterable[Number] | None = None,
+    *,
+    features: Sequence[str] = (),
+    digits: int = 4,
+    max_neurons: int = 20,
 ) -> Picture:
-    """Draw a network with its weights as edges and, given a row `x`, each neuron's activation.
+    """Draw a network with its weights as lines and, given a row `x`, each neuron's activation.
 
-    A layer wider than `max_neurons` shows its two ends and a count of the rest.
+    A small one carries its weights, its biases and any gradients as numbers. The inputs are named
+    `features`, or as in training. A layer wider than `max_neurons` shows its two ends and a count.
     """
-    layers = _layers(model)
-    max_neurons = positive_count(max_neurons, "max_neurons")
-    columns = _columns(layers, x)
-    shown = [_shortened(len(column), max_neurons) for column in columns]
-    tallest = max(map(len, shown))
-    gap = max(1.7, min(3.6, 1.25 * tallest * ROW / len(layers)))
+    layers, text = _layers(model), Writer(positive_count(digits, "digits"))
+    most, width = positive_count(max_neurons, "max_neurons"), len(layers[0][0].w)
+    names = [*map(str, features)] or columns_of(model) or [""] * width
+    if len(names) != width:
+        raise ValueError(f"features= has {len(names)} names, but the model has {width} inputs")
+    row = None if x is None else [*map(number_of, as_row(x))]
+    differentiated = any(n.b.grad or any(w.grad for w in n.w) for layer in layers for n in layer)
 
-    picture = blank_picture(layout="neato", outputorder="edgesfirst", splines="line")
-    picture.engine = "neato"  # it keeps the positions that it is given
-    picture.node_attr.update(shape="circle", style="filled", fixedsize="shape", width="0.52")
-    picture.edge_attr.update(dir="none")
-    text = {"shape": "plain", "style": "", "fixedsize": "false", "width": "0"}
-    titles = ["input", *(_title(neurons) for neurons in layers)]
-    for k, (column, rows) in enumerate(zip(columns, shown, strict=True)):
-        heading = stacked(styled(titles[k], size=15, bold=True), styled(len(column), FAINT_INK, 13))
-        picture.node(f"title{k}", heading, pos=f"{k * gap},{tallest * ROW / 2 + 0.35}!", **text)
-        for row, i in enumerate(rows):
-            at = f"{k * gap},{((len(rows) - 1) / 2 - row) * ROW:.3f}!"
-            if i is None:
-                more = stacked(styled(f"{len(column) - len(rows) + 1:,} more", size=12, bold=True))
-                picture.node(
-                    f"more{k}", more, pos=at, **{**text, "style": "filled"}, fillcolor="white"
-                )
-            else:
-                _add_circle(picture, k, i, column[i], at)
-    _add_weights(picture, columns, shown)
+    def described(name: str, parameter: Value) -> list[str]:
+        gradient = styled(
+            f"{name}{'.' * bool(name)}grad {text.number(parameter.grad)}",
+            sign_colour(parameter.grad),
+            12,
+        )
+        return [
+            styled(f"{name} = " * bool(name) + text.given(parameter.data), size=13),
+            *[gradient] * differentiated,
+        ]
 
-    any_inactive = any(circle.inactive for column in columns for circle in column)
-    key = key_line("weight", *["dashed: inactive ReLU"] * any_inactive)
-    picture.attr(label=stacked(" ", key))
+    column = [
+        Circle("input", tooltip=name or f"input {i}", name=name) for i, name in enumerate(names)
+    ]
+    values = dict(zip(column, row or (), strict=False))
+    stacks, lines = [_stack("input", str(width), column, most)], []
+    for k, neurons in enumerate(layers):
+        before, shown = column, set(stacks[-1].circles)
+        column = [
+            Circle("neuron", tooltip=f"L{k}.n{i}, bias {text.given(n.b.data)}")
+            for i, n in enumerate(neurons)
+        ]
+        kinds = ", ".join(dict.fromkeys(activation_name(n.activation) for n in neurons))
+        stacks.append(_stack(f"L{k}", f"{len(neurons)} {kinds}", column, most))
+        outputs = [] if row is None else [neuron(row) for neuron in neurons]
+        for i, (neuron, circle) in enumerate(zip(neurons, column, strict=True)):
+            weights, bias = neuron.w, neuron.b
+            if row is not None:
+                values[circle], z = outputs[i].data, dot(weights, row, bias)
+                if neuron.activation == "maxout" and z < outputs[i]:
+                    weights, bias = neuron.w_alt, neuron.b_alt  # the set that won
+                circle.style = state_of(neuron.activate, z.data) or "neuron"
+            circle.details = described("b", bias)
+            if circle in stacks[-1].circles:
+                lines += [
+                    Line(
+                        start,
+                        circle,
+                        w.data,
+                        described("", w),
+                        f"L{k}.n{i}.w{j} = {text.given(w.data)}",
+                        "dead" in (start.style, circle.style),
+                    )
+                    for j, (start, w) in enumerate(zip(before, weights, strict=True))
+                    if start in shown
+                ]
+        row = row and [y.data for y in outputs]
+    roomy = is_small(stacks, lines)
+    for circle in (circle for stack in stacks for circle in stack.circles if circle):
+        circle.value = (text if roomy else Writer(2)).number(values[circle]) if values else ""
+        circle.details = circle.details * roomy
+    picture = draw_figure(stacks, lines, roomy)
+    picture.attr(label=stacked(" ", key_line("weight", *remarks(stacks))))
     return picture
+
+
+def _stack(title: str, subtitle: str, circles: list[Circle], most: int) -> Stack:
+    shown = shortened(circles, most, set())
+    return Stack(title, subtitle, shown, len(circles) - sum(map(bool, shown)))
 
 
 def _layers(model: object) -> list[list[Neuron]]:
@@ -84,71 +174,3 @@ def _layers(model: object) -> list[list[Neuron]]:
         f"draw_network takes an MLP, a Layer or a Neuron, got {type(model).__name__}: "
         "draw(model(x)) draws any model"
     )
-
-
-def _title(neurons: list[Neuron]) -> str:
-    return ", ".join(dict.fromkeys(activation_name(neuron.activation) for neuron in neurons))
-
-
-def _columns(layers: list[list[Neuron]], x: Iterable[Number] | None) -> list[list[_Circle]]:
-    if x is None:
-        inputs = [_Circle(None)] * len(layers[0][0].w)
-        return [inputs, *([_Circle(None, n.w, n.b.data) for n in neurons] for neurons in layers)]
-    row = [v if isinstance(v, Value) else Value(v) for v in as_row(x)]
-    columns = [[_Circle(v.data) for v in row]]
-    for neurons in layers:
-        outputs = [neuron(row) for neuron in neurons]
-        columns.append([_circle(n, row, y) for n, y in zip(neurons, outputs, strict=True)])
-        row = outputs
-    return columns
-
-
-def _circle(neuron: Neuron, row: list[Value], output: Value) -> _Circle:
-    if neuron.activation == "maxout" and dot(neuron.w, row, neuron.b) < output:
-        return _Circle(output.data, neuron.w_alt, neuron.b_alt.data)  # the set that won
-    inactive = neuron.activation == "relu" and output.data == 0
-    return _Circle(output.data, neuron.w, neuron.b.data, inactive)
-
-
-def _shortened(width: int, most: int) -> list[int | None]:
-    """The neurons to show, with None where the rest are left out."""
-    if width <= most:
-        return list(range(width))
-    end = max(1, (most - 1) // 2)
-    return [*range(end), None, *range(width - end, width)]
-
-
-def _add_circle(picture: Picture, k: int, i: int, circle: _Circle, at: str) -> None:
-    label = ""
-    if circle.output is not None:
-        text = f"{circle.output + 0.0:.{3 if abs(circle.output) >= 1 else 2}g}"
-        ink = FAINT_INK if circle.inactive else INK
-        label = stacked(styled(text, ink, 11 if len(text) <= 5 else 8.5))
-    style = INACTIVE if circle.inactive else ACTIVE if k else LEAF
-    tooltip = f"L{k - 1}.n{i}, bias {number(circle.bias)}" if k else f"input {i}"
-    picture.node(f"c{k}n{i}", label, pos=at, tooltip=tooltip, **style)
-
-
-def _add_weights(
-    picture: Picture, columns: list[list[_Circle]], shown: list[list[int | None]]
-) -> None:
-    weights = [
-        (columns[k][i].weights[j].data, k, i, j)
-        for k in range(1, len(columns))
-        for i in shown[k]
-        for j in shown[k - 1]
-        if i is not None and j is not None
-    ]
-    weights.sort(key=lambda entry: abs(entry[0]))  # the largest are drawn last, on top
-    largest = abs(weights[-1][0]) or 1.0
-    for weight, k, i, j in weights:
-        share = abs(weight) / largest
-        silent = columns[k][i].inactive or columns[k - 1][j].inactive
-        opacity = round(255 * (0.1 if silent else 0.3 + 0.65 * share))
-        picture.edge(
-            f"c{k - 1}n{j}",
-            f"c{k}n{i}",
-            color=f"{sign_colour(weight)}{opacity:02x}",
-            penwidth=f"{0.4 + 3.2 * share:.2f}",
-            tooltip=f"weight {j} of L{k - 1}.n{i}: {number(weight)}",
-        )

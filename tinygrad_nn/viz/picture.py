@@ -18,6 +18,8 @@ from ..saving import FileName
 POSITIVE, NEGATIVE, NEUTRAL = "#0072b2", "#d55e00", "#9aa3ad"
 INK, FAINT_INK = "#1c2430", "#56616e"
 LEAF = {"style": "filled", "fillcolor": "#fff6dc", "color": "#c9a338"}
+RESULT = {"style": "filled,rounded", "fillcolor": "#f1f5fa", "color": "#7f90a6"}
+ACTIVE, ACTIVE_FILL = "#7b3fc4", "#efe4fc"
 FONT = "Helvetica,Arial,sans-serif"
 IMAGE_FORMATS = ("svg", "png", "pdf")
 
@@ -44,9 +46,9 @@ def styled(text: object, colour: str = INK, size: float = 12, bold: bool = False
     return f'<font color="{colour}" point-size="{size}">{inner}</font>'
 
 
-def stacked(*rows: str) -> str:
-    """An HTML-like label of centred rows, leaving out the empty ones."""
-    cells = "".join(f"<tr><td>{row}</td></tr>" for row in rows if row)
+def stacked(*rows: str, width: float = 0) -> str:
+    """An HTML-like label of centred rows, at least `width` points wide, without the empty ones."""
+    cells = "".join(f'<tr><td width="{width:.0f}">{row}</td></tr>' for row in rows if row)
     return f'<<table border="0" cellspacing="0" cellpadding="1">{cells}</table>>'
 
 
@@ -59,13 +61,17 @@ def key_line(signed: str, *remarks: str) -> str:
     signs = [(f"positive {signed}", POSITIVE), (f"negative {signed}", NEGATIVE)]
     entries = [*signs, ("wider is larger", FAINT_INK)] if signed else []
     entries += [(remark, FAINT_INK) for remark in remarks]
-    return styled("  ·  ", NEUTRAL, 11).join(styled(text, ink, 11) for text, ink in entries)
+    return styled("   |   ", NEUTRAL, 11).join(styled(text, ink, 11) for text, ink in entries)
 
 
 class Picture(graphviz.Digraph):  # type: ignore[misc]
     """A graphviz.Digraph, laid out by `dot` where that is on PATH, and else by pygraphviz."""
 
     time_limit: float = 120  # seconds
+
+    def __repr__(self) -> str:
+        """This is all that Jupyter shows of an SVG in a notebook that it does not trust."""
+        return "<a picture: save it as a file, or in Jupyter trust the notebook or run this cell>"
 
     def pipe(
         self, format: str | None = None, *, encoding: str | None = None, **options: Any

@@ -1,76 +1,162 @@
-"""explain(): both passes as text, one aligned line a step."""
+"""explain(): both passes, or the chain to one node, as aligned text and as LaTeX."""
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from ..arguments import positive_count
-from ..derivatives import observe
 from ..engine import Value
-from ..formatting import number, printable
-from .equations import backward_equation, forward_equation
-from .names import NamedGraph, Variables
+from ..formatting import printable
+from ..ops import Number
+from .chain import Chain
+from .description import Graph, Variables
+from .equations import Equations
+from .latex import Latex, LatexWriter
+from .writing import QUOTIENT, Gradient, Total, Writer
 
-_ASCII = str.maketrans({"∂": "d", "·": "*", "×": "*", "−": "-", "²": "^2", "…": "..."})
-_WIDEST_PADDING = 44  # one long cell should not push every other line off the screen
+_ASCII = str.maketrans({"∂": "d", "·": "*", "−": "-", "…": "...", "π": "pi"})
+_WIDEST_PADDING = 60  # one long cell should not push every other line off the screen
+_WIDEST = 80  # characters of plain text; a longer equation or sum takes several lines
+
+
+class Explanation(str):
+    """Text that shows as it prints, also at the end of a notebook's cell."""
+
+    latex: Latex
+    __repr__ = str.__str__
+
+
+class Line(NamedTuple):
+    sides: list[Number]
+    sign: str = "="
+    note: str = ""
+    source: str | None = None
+
+
+class Section(NamedTuple):
+    heading: str
+    lines: list[Line]
+    left_out: str = ""
+    stacked: bool = False  # each side on a line of its own
 
 
 def explain(
-    root: Value, names: Variables = None, *, max_lines: int = 60, ascii: bool = False
-) -> str:
+    root: Value,
+    names: Variables = None,
+    *,
+    wrt: Value | None = None,
+    digits: int = 4,
+    max_lines: int = 60,
+    ascii: bool = False,
+) -> Explanation:
     """Write out the forward pass and then the chain rule, with the numbers in. No .grad changes.
 
-    `names=locals()` names nodes after your variables. Each pass keeps the `max_lines` lines
-    nearest the root. `ascii` is for terminals that lack ∂.
+    `names=locals()` names nodes after your variables. `wrt=w` keeps only the chain from the root
+    to `w`. Each part keeps `max_lines` lines. `ascii` is for terminals that lack ∂.
 
     >>> x = Value(3.0, label="x")
     >>> print(explain(x.relu()).splitlines()[-1])
-      x.grad += ∂v1/∂x · v1.grad = [x > 0] · v1.grad = 1 × 1 = 1
+      x.grad += ∂v1/∂x · v1.grad = [x > 0] · v1.grad = 1 · 1 = 1
     """
-    graph = NamedGraph(root, names)
-    max_lines = positive_count(max_lines, "max_lines")
+    graph, most = Graph(root, names, digits), positive_count(max_lines, "max_lines")
+    sections = _both_passes(graph, most) if wrt is None else _chain(Chain(graph, wrt), most)
+    explanation = Explanation("\n\n".join(_as_text(s, graph.text, ascii) for s in sections))
+    explanation.latex = Latex("\n".join(_as_latex(s, graph.text) for s in sections))
+    return explanation
 
-    forward = []
-    for node in graph.nodes[-max_lines:]:
-        name, *sides = forward_equation(graph, node)
-        sides = sides if node.op else [sides[-1], "", ""]
-        forward.append([name, *(side and f"= {side}" for side in sides), _source(node)])
 
-    backward = []
-    reached = set()
-    for step, position in islice(observe(root), max_lines):
-        target, first, *sides = backward_equation(graph, step, position)
-        total = f"(total {number(step.total)})" if step.input in reached else ""
-        reached.add(step.input)
-        sides = [f"= {side}" for side in sides]
-        backward.append([target, f"+= {first}", *sides, total, _source(step.node)])
-
-    edges = sum(isinstance(x, Value) for node in graph.nodes for x in node.inputs)
-    lines = [
-        "Forward pass",
-        *_left_out(len(graph.nodes) - len(forward), "earlier nodes"),
-        *_aligned(forward, ascii),
-        "",
-        _spelled(f"Backward pass, from {graph.name(root)}.grad = 1", ascii),
-        *_aligned(backward, ascii),
-        *_left_out(edges - len(backward), "more steps"),
+def _both_passes(graph: Graph, most: int) -> list[Section]:
+    equations, text = Equations(graph), graph.text
+    forward = [
+        Line(equations.forward(node), "=", graph.change(node), node.source)
+        for node in graph.nodes[-most:]
     ]
-    return "\n".join(lines)
+    backward, reached = [], set()
+    for edge in islice(graph.steps(), most):
+        notes = [" = ".join(map(text.write, equations.sum_of_uses(edge)))]
+        notes.append(f"total {text.number(edge.total)}" * (edge.input in reached))
+        reached.add(edge.input)
+        backward.append(
+            Line(equations.backward(edge), "+=", "; ".join(filter(None, notes)), edge.node.source)
+        )
+    edges = sum(isinstance(x, Value) for node in graph.nodes for x in node.inputs)
+    seed = text.write(Gradient(graph.name(graph.root)))
+    return [
+        Section("Forward pass", forward, _left_out(len(graph.nodes) - most, "earlier nodes")),
+        Section(f"Backward pass, from {seed} = 1", backward, _left_out(edges - most, "more steps")),
+    ]
 
 
-def _source(node: Value) -> str:
-    return f" # {printable(node.source)}" if node.source else ""
+def _chain(chain: Chain, most: int) -> list[Section]:
+    parts = {
+        "Forward pass": chain.forward(),
+        "Local derivatives": chain.local_derivatives(),
+        "Chain rule": (gradient := chain.gradient()),
+    }
+    return [
+        Section(
+            heading,
+            [*map(Line, lines[-most:])],
+            _left_out(len(lines) - most, "earlier lines"),
+            lines is gradient and len(lines) == 1,
+        )
+        for heading, lines in parts.items()
+        if lines
+    ]
 
 
-def _left_out(count: int, what: str) -> list[str]:
-    return [f"  ... {count:,} {what} left out"] if count else []
+def _left_out(count: int, what: str) -> str:
+    return f"... {count:,} {what} left out" if count > 0 else ""
+
+
+def _as_text(section: Section, text: Writer, ascii: bool) -> str:
+    rows = []
+    for sides, sign, note, source in section.lines:
+        left, *rest = text.sides(sides, sign)
+        rest += [""] * (max(len(line.sides) for line in section.lines) - len(sides))
+        if section.stacked:
+            rows += [
+                ["" if i else left, row] for i, row in enumerate(_stacked(sides, rest, text, text))
+            ]
+        else:
+            rows.append(
+                [left, *rest, note and f"({note})", f" # {printable(source)}" * bool(source)]
+            )
+    lines = _aligned([[_spelled(cell, ascii) for cell in row] for row in rows])
+    cut = [f"  {section.left_out}"] * bool(section.left_out)
+    lines = cut + lines if "earlier" in section.left_out else lines + cut
+    return "\n".join([_spelled(section.heading, ascii), *lines])
+
+
+def _stacked(sides: list[Number], written: list[str], writer: Writer, text: Writer) -> list[str]:
+    """A line for each side after the first, and for each term of a long sum."""
+    lines = []
+    for side, line in zip(sides[1:], written, strict=False):
+        if isinstance(side, Total) and len(text.write(side)) > _WIDEST:
+            first, *others = writer.ends(side.terms, QUOTIENT)
+            lines += [f"= {first}", *(f"{writer.INDENT}+ {term}" for term in others)]
+        elif line:
+            lines.append(line)
+    return lines
 
 
 def _spelled(text: str, ascii: bool) -> str:
     return text.translate(_ASCII).encode("ascii", "backslashreplace").decode() if ascii else text
 
 
-def _aligned(rows: Sequence[Sequence[str]], ascii: bool) -> list[str]:
-    rows = [[_spelled(cell, ascii) for cell in row] for row in rows]
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*rows, strict=True)]
     padded = [[cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w] for row in rows]
     return [f"  {' '.join(row)}".rstrip() for row in padded]
+
+
+def _as_latex(section: Section, text: Writer) -> str:
+    writer = LatexWriter(text.digits)
+    rows = [rf"& \textbf{{{section.heading.partition(',')[0]}}}"]
+    for sides, sign, _, _ in section.lines:
+        left, *rest = writer.sides(sides, r"\mathrel{+}=" if sign == "+=" else sign)
+        is_short = len(" ".join(text.sides(sides))) <= _WIDEST and not section.stacked
+        rest = [" ".join(rest)] if is_short else _stacked(sides, rest, writer, text)
+        rows.append(f"{left} &" + " \\\\\n  &".join(rest))
+    rows += [rf"& \text{{{section.left_out}}}"] * bool(section.left_out)
+    return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"

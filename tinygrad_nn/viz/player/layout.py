@@ -3,22 +3,23 @@
 import json
 import math
 from collections import Counter, defaultdict
+from functools import lru_cache
 from typing import Any
 
-from .picture import blank_picture
+from ..picture import blank_picture
 
 Json = dict[str, Any]
 Point = list[float]
 
-_CHARACTER, _LINE = 7.9, 17  # the size of player.css's monospace text, in points
+_CHARACTER, _LINE = 7.9, 17  # the size of page.css's monospace text, in points
 _GUTTER = 14
-_FEWEST_PACKED = 7
+_FEWEST_PACKED = 12
 
 
-def lay_out(nodes: list[Json], edges: list[Json], options: dict[str, str]) -> Point:
+def lay_out(nodes: list[Json], edges: list[Json], options: dict[str, str], digits: int) -> Point:
     """Give each node a "size" and an "at", and each edge its "points". Return the whole size."""
     for node in nodes:
-        node["size"] = _size(node)
+        node["size"] = _size(node, digits)
     blocks = [_Block(nodes, feeds) for feeds in _crowds(nodes, edges)]
     packed = {edge["from"] for block in blocks for edge in block.feeds}
     # A block stands in the layout as one box with one edge.
@@ -26,7 +27,7 @@ def lay_out(nodes: list[Json], edges: list[Json], options: dict[str, str]) -> Po
     boxes |= {block.link["from"]: block.box for block in blocks}
     links = [edge for edge in edges if edge["from"] not in packed] + [b.link for b in blocks]
 
-    picture = blank_picture(**options)
+    picture = blank_picture(ordering="in", **options)
     picture.node_attr.update(shape="box", fixedsize="true", label="")
     picture.edge_attr.update(dir="none")
     for name, box in boxes.items():
@@ -34,7 +35,7 @@ def lay_out(nodes: list[Json], edges: list[Json], options: dict[str, str]) -> Po
         picture.node(name, width=width, height=height)
     for i, link in enumerate(links):
         picture.edge(str(link["from"]), str(link["to"]), id=str(i), tailport=link.get("port"))
-    layout = json.loads(picture.pipe("json0"))
+    layout = _placed(picture.source)
     size = [float(x) for x in layout["bb"].split(",")[2:]]
 
     def points(text: str) -> list[Point]:  # Graphviz's y runs up; the page's runs down
@@ -50,13 +51,19 @@ def lay_out(nodes: list[Json], edges: list[Json], options: dict[str, str]) -> Po
     return size
 
 
-def _size(node: Json) -> Point:
-    lines = [node["title"]]
-    if node["kind"] != "constant":
-        lines += [*filter(None, [node["formula"]]), f"data {node['data']}", "grad -0.001234"]
+@lru_cache(maxsize=8)  # a live page asks again whenever a number changes
+def _placed(source: str) -> Any:
+    picture = blank_picture()
+    picture.body = source.splitlines(keepends=True)[1:-1]
+    return json.loads(picture.pipe("json0"))
+
+
+def _size(node: Json, digits: int) -> Point:
+    lines = [node["title"], *node["formula"], "grad " + "0" * (7 + digits), *node["notes"]]
+    # There is room for any number, so that the layout depends on the graph's shape alone.
     # East Asian characters and emoji are about two columns wide.
     columns = max(sum(1 + (ord(c) >= 0x2E80) for c in line) for line in lines)
-    return [round(columns * _CHARACTER + 18), len(lines) * _LINE + 10]
+    return [round(columns * _CHARACTER + 18), (len(lines) + 1) * _LINE + 10]
 
 
 def _crowds(nodes: list[Json], edges: list[Json]) -> list[list[Json]]:
@@ -64,7 +71,7 @@ def _crowds(nodes: list[Json], edges: list[Json]) -> list[list[Json]]:
     uses = Counter(edge["from"] for edge in edges)
     feeds = defaultdict(list)
     for edge in edges:
-        if nodes[edge["from"]]["kind"] != "result" and uses[edge["from"]] == 1:
+        if nodes[edge["from"]]["leaf"] and uses[edge["from"]] == 1:
             feeds[edge["to"]].append(edge)
     return [crowd for crowd in feeds.values() if len(crowd) >= _FEWEST_PACKED]
 

@@ -3,22 +3,22 @@
 from contextlib import suppress
 from typing import Any
 
-from .. import ops
-from ..engine import Value, local_derivatives
-from ..formatting import number, printable
+from ... import ops
+from ...engine import Value, local_derivatives
+from ..description import Graph
 
-_SAMPLES_A_SIDE = 40
+_SAMPLES_A_SIDE = 20
 _STRAIGHT = (ops.add, ops.sub, ops.mul, ops.neg, ops.dot, ops.mean)
 
 
-def curve(node: Value) -> dict[str, Any] | None:
+def curve(graph: Graph, node: Value) -> dict[str, Any] | None:
     """Describe the plot in a unit square, so that the page only has to join the dots."""
     positions = [i for i, x in enumerate(node.inputs) if isinstance(x, Value)]
     if node.op is None or node.op in _STRAIGHT or len(positions) != 1:
         return None
     [position] = positions
     [(_, slope)] = local_derivatives(node)
-    x, y = node.operands[position], node.data
+    x, y = node.operands[position], graph.number(node)
     if max(abs(x), abs(y), abs(slope)) > 1e100:
         return None
     reach = max(4.0, 1.25 * abs(x))
@@ -34,7 +34,7 @@ def curve(node: Value) -> dict[str, Any] | None:
     low, span = min(heights), max(heights) - min(heights) or 1.0
 
     def place(at: float, height: float) -> list[float]:
-        return [round((at + reach) / (2 * reach), 4), round((height - low) / span, 4)]
+        return [round((at + reach) / (2 * reach), 3), round((height - low) / span, 3)]
 
     arm = min(reach / 2.5, span / abs(slope)) if slope else reach / 2.5
     return {
@@ -44,5 +44,5 @@ def curve(node: Value) -> dict[str, Any] | None:
         "origin": place(0, 0),
         "point": place(x, y),
         "tangent": [place(x - arm, y - slope * arm), place(x + arm, y + slope * arm)],
-        "caption": f"{printable(node.op.name)} at {number(x)}: slope {number(slope)}",
+        "caption": f"slope {graph.text.number(slope)} at {graph.text.number(x)}",
     }

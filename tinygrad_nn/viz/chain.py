@@ -1,0 +1,108 @@
+"""The worked solution for one gradient: only the chain from the root to that node."""
+
+import math
+from collections import Counter, defaultdict
+
+from ..engine import Value
+from ..ops import Number
+from .description import Edge, Graph
+from .equations import Equations, product
+from .paths import Paths
+from .writing import Partial, Rounded, Total
+
+MOST_PATHS, MOST_FACTORS = 4, 8  # beyond either, it goes node by node
+
+
+class Chain:
+    """If the user has named some nodes on the way, it steps over the nameless ones between them."""
+
+    def __init__(self, graph: Graph, wrt: Value) -> None:
+        if not any(node is wrt for node in graph.nodes):
+            raise ValueError(f"wrt= must be a Value that the result was computed from, got {wrt!r}")
+        self.graph, self.wrt = graph, wrt
+        edges = list(graph.steps([wrt]))
+        inner = {edge.node for edge in edges} - {graph.root}
+        into, out_of = Counter(edge.input for edge in edges), Counter(edge.node for edge in edges)
+        skipping = not graph.nameless.issuperset(inner)
+        skipped = {x for x in inner & graph.nameless if skipping and into[x] == out_of[x] == 1}
+        self.equations = Equations(graph, expanding=skipping)
+
+        runs: dict[Value, list[Edge]] = {}  # the edges that lead to each skipped node
+        self._parts: dict[Edge, list[Edge]] = {}
+        for edge in edges:
+            run = runs[edge.input] = (
+                [*runs.get(edge.node, ()), edge] if edge.node in skipped else [edge]
+            )
+            if edge.input not in skipped:
+                local = math.prod(part.local for part in run)
+                first = run[0]
+                self._parts[
+                    edge._replace(
+                        node=first.node,
+                        upstream=first.upstream,
+                        local=local,
+                        position=first.position,
+                    )
+                ] = run
+        self._parallel = defaultdict(list)
+        for edge in self._parts:
+            self._parallel[edge.node, edge.input].append(edge)
+        self._totals = {graph.root: 1.0} | {edge.input: edge.total for edge in edges}
+
+    def forward(self) -> list[list[Number]]:
+        on_chain = {self.wrt, *(edge.node for edge in self._parts)}
+        return [self.equations.forward(node) for node in self.graph.nodes if node in on_chain]
+
+    def local_derivatives(self) -> list[list[Number]]:
+        return [[self._partial(e), self._slope(e), Rounded(e.local)] for e in self._parts]
+
+    def gradient(self) -> list[list[Number]]:
+        """One equation that sums the paths, or else one for each node."""
+        paths = Paths(self.graph, self._parts, MOST_PATHS + 1)
+        found = [paths.edges(path) for path in paths.largest[self.wrt]]
+        if len(found) > MOST_PATHS or max(map(len, found)) > MOST_FACTORS:
+            return self._node_by_node()
+        total = self._totals[self.wrt]
+        if not found[0]:
+            return [[self._whole(self.wrt), Rounded(total)]]
+        symbols = [
+            Total([product([*map(term, path)]) for path in found])
+            for term in (self._partial, self._slope)
+        ]
+        numbers = self._numbers([[edge.local for edge in path] for path in found], total)
+        products = [path.product for path in paths.largest[self.wrt]]
+        return [[self._whole(self.wrt), *symbols, numbers, *self.equations.added(products, total)]]
+
+    def _node_by_node(self) -> list[list[Number]]:
+        arriving = defaultdict(list)
+        for edge in self._parts:
+            arriving[edge.input].append(edge)
+        lines = []
+        for node in reversed(self.graph.nodes):
+            if edges := arriving.get(node):
+                symbols = Total([self._whole(edge.node) * self._partial(edge) for edge in edges])
+                numbers = self._numbers([[e.upstream, e.local] for e in edges], self._totals[node])
+                lines.append([self._whole(node), symbols, numbers, Rounded(self._totals[node])])
+        return lines
+
+    def _numbers(self, products: list[list[float]], total: float) -> Number:
+        terms = [[*map(Rounded, factors)] for factors in products]
+
+        def evaluate(numbers: list[float]) -> float:
+            left = iter(numbers)
+            return sum(math.prod(next(left) for _ in factors) for factors in products)
+
+        self.equations.sharpen([x for factors in terms for x in factors], evaluate, total)
+        return Total([*map(product, terms)])
+
+    def _whole(self, node: Value) -> Partial:
+        return Partial(self.graph.name(self.graph.root), self.graph.name(node))
+
+    def _partial(self, edge: Edge) -> Partial:
+        parallel = self._parallel[edge.node, edge.input]
+        use = parallel.index(edge) + 1 if len(parallel) > 1 else 0
+        return Partial(self.graph.name(edge.node), self.graph.name(edge.input), use)
+
+    def _slope(self, edge: Edge) -> Number:
+        slopes = [self.equations.slope(part) for part in self._parts[edge]]
+        return product([x for x in slopes if not (isinstance(x, float) and x == 1)] or [1.0])

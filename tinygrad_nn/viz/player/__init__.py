@@ -1,0 +1,85 @@
+"""player(): one HTML page that plays both passes of a graph. Python works out every number."""
+
+import html
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from ...engine import Value
+from ...saving import FileName
+from ..description import Graph, Variables
+from .layout import Json
+from .scenes import describe
+
+MOST_NODES = 2000
+SCRIPTS = ("dom", "camera", "timeline", "boxes", "network", "panel", "quiz", "player")
+
+
+class Player:
+    """A self-contained page. Save it, or end a Jupyter cell with it."""
+
+    def __init__(self, page: str) -> None:
+        self.html = page
+
+    def save(self, path: FileName) -> str:
+        file = Path(path).expanduser()
+        if file.suffix.lower() not in (".html", ".htm", ""):
+            raise ValueError(f"cannot write {path}: the player is a page, so end the name in .html")
+        file.write_text(self.html, encoding="utf-8")
+        return str(file)
+
+    def __repr__(self) -> str:
+        return "<a player: save it as an .html file, or end a Jupyter cell with it>"
+
+    def _repr_html_(self) -> str:
+        return Template(asset("frame.html")).substitute(page=html.escape(self.html))
+
+
+def player(
+    root: Value,
+    names: Variables = None,
+    *,
+    fold: bool = True,
+    row: int = 0,
+    features: Sequence[str] = (),
+    digits: int = 4,
+    quiz: bool = False,
+    max_nodes: int = 500,
+    around: Value | None = None,
+) -> Player:
+    """Make a page that plays the forward and the backward pass. No .grad changes.
+
+    The options are those of draw(). The page holds as many rows as it can, from `row` on. With
+    `quiz`, the learner types each local derivative and gradient before it is shown.
+    """
+    if max_nodes > MOST_NODES:
+        raise ValueError(f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}")
+    graph = Graph(root, names, digits, features)
+    data = describe(graph, fold=fold, row=row, quiz=quiz, max_nodes=max_nodes, around=around)
+    return Player(page(f"Backpropagation from {graph.name(graph.root)}", data))
+
+
+def page(
+    title: str,
+    data: Json,
+    extra: str = "",
+    style: str = "",
+    script: str = "",
+    connect: str = "'none'",
+) -> str:
+    """The player's page. A live one adds `extra` elements, with their style and script."""
+    return Template(asset("page.html")).substitute(
+        title=html.escape(title),
+        connect=connect,
+        style=asset("page.css") + style,
+        extra=extra,
+        script="".join(asset(f"{name}.js") for name in SCRIPTS) + script,
+        # With no < left in it, no label can end the script element.
+        data=json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c"),
+    )
+
+
+def asset(name: str, package: str = __name__) -> str:
+    return files(package).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,143 @@
+"""What the player says at each step, and about each node. The page only shows it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ...engine import Value
+from ...formatting import printable
+from ...ops import Number
+from ..description import Edge, Graph
+from ..equations import Equations
+from ..paths import Paths, Reach
+from ..writing import PRODUCT, Gradient, Rounded
+from .curves import curve
+from .layout import Json
+from .quiz import questions
+
+MOST_PATHS = 4
+
+
+class Teller:
+    """What all of a page's rows share."""
+
+    def __init__(self, graph: Graph, quiz: bool) -> None:
+        self.graph, self.quiz = graph, quiz
+        self.equations, self.reach = Equations(graph), Reach(graph)
+        self.leaving: dict[Value, list[Edge]] = defaultdict(list)
+        self.arriving: dict[Value, list[Edge]] = defaultdict(list)
+        for edge in graph.edges:
+            self.leaving[edge.node].append(edge)
+            self.arriving[edge.input].append(edge)
+
+    def sides(self, terms: Sequence[Number], sign: str = "=") -> list[str]:
+        return [*filter(None, self.graph.text.sides(terms, sign))] if terms else []
+
+
+class Script:
+    """The frames that play `nodes`. Edges from other nodes are added up, as `elsewhere`."""
+
+    def __init__(self, teller: Teller, nodes: Sequence[Value], elsewhere: str) -> None:
+        self._teller, self._graph, self._elsewhere = teller, teller.graph, elsewhere
+        self.index = {node: i for i, node in enumerate(nodes)}
+        self.frames: list[Json] = []
+        self._frame_of: dict[Edge, int] = {}
+        self._totals: dict[Value, float] = {}
+        self._to_come = {node: len(teller.arriving[node]) for node in nodes}
+
+    def say(self, phase: str, **content: object) -> None:
+        self.frames.append({"phase": phase, **{k: x for k, x in content.items() if x or x == 0}})
+
+    def forward(self, node: Value) -> None:
+        if node.op:
+            self.say("forward", node=self.index[node])
+
+    def seed(self) -> None:
+        if (root := self.index.get(self._graph.root)) is not None:
+            equation = self._teller.sides([Gradient(self._graph.name(self._graph.root)), 1.0])
+            self.say("seed", input=root, equation=equation, total="1", sign=1)
+
+    def backward(self, node: Value) -> None:
+        """Complete a node's gradient, and pass it on."""
+        self.gather(node)
+        equations, text = self._teller.equations, self._graph.text
+        for edge in self._teller.leaving[node]:
+            if edge.input in self.index:
+                self._frame_of[edge] = len(self.frames)
+                before = self._totals.get(edge.input, 0.0)
+                self.say(
+                    "backward",
+                    node=self.index[node],
+                    position=edge.position,
+                    equation=self._teller.sides(equations.backward(edge), "+="),
+                    uses=self._teller.sides(equations.sum_of_uses(edge)),
+                    factor=[
+                        text.write(equations.partial(edge)),
+                        text.write(Rounded(edge.local), PRODUCT),
+                    ],
+                    quiz=questions(equations, edge, before) if self._teller.quiz else None,
+                    **self._add(edge.input, [edge]),
+                )
+
+    def gather(self, node: Value) -> None:
+        if hidden := [edge for edge in self._teller.arriving[node] if edge.node not in self.index]:
+            amount = self._graph.text.number(sum(edge.contribution for edge in hidden))
+            equation = [self._graph.text.write(Gradient(self._graph.name(node))), f"+= {amount}"]
+            self.say("gather", equation=equation, origin=self._elsewhere, **self._add(node, hidden))
+
+    def _add(self, node: Value, edges: list[Edge]) -> Json:
+        amount = sum(edge.contribution for edge in edges)
+        self._to_come[node] -= len(edges)
+        total = self._totals[node] = self._totals.get(node, 0.0) + amount
+        total = total if self._to_come[node] else self._graph.gradients[node]  # backward()'s bits
+        return {
+            "input": self.index[node],
+            "total": self._graph.text.number(total),
+            "sign": sign(total),
+            "flow": sign(amount),
+        }
+
+    def nodes(self) -> list[Json]:
+        """Call this last, since a node's paths point to frames."""
+        paths = Paths(self._graph, self._frame_of, MOST_PATHS)
+        return [self._node(node, paths) for node in self.index]
+
+    def _node(self, node: Value, paths: Paths) -> Json:
+        graph, teller = self._graph, self._teller
+        content = {
+            "name": graph.name(node),
+            "leaf": int(not node.op),
+            "value": graph.value(node),
+            "equation": teller.sides(teller.equations.forward(node)) if node.op else None,
+            "changed": graph.change(node),
+            "source": printable(node.source or ""),
+            "curve": curve(graph, node),
+            "blocked": teller.reach.why_zero(node),
+            **self._paths(node, paths),
+        }
+        return {key: x for key, x in content.items() if x}
+
+    def _paths(self, node: Value, paths: Paths) -> Json:
+        """Each path is its last frame, the rank of the path before that, and its product."""
+        graph, count = self._graph, self._teller.reach.count[node]
+        found, gradient = paths.largest[node], graph.gradients[node]
+        amounts = [Rounded(path.product) for path in found]
+        if count > len(found):
+            rest = math.fsum([gradient, *(-path.product for path in found)])
+            noise = 1e-13 * max([abs(gradient), *(abs(path.product) for path in found)])
+            amounts.append(Rounded(rest if abs(rest) > noise else 0.0))
+        self._teller.equations.sharpen(amounts, sum, gradient)
+        texts = [*map(graph.text.write, amounts)]
+        others = "many" if count >= Reach.MOST_COUNTED else f"{count - len(found):,}"
+        return {
+            "paths": [
+                [self._frame_of[p.edge], p.rank, t]
+                for p, t in zip(found, texts, strict=False)
+                if p.edge
+            ],
+            "rest": [others, texts[-1]] if count > len(found) else None,
+        }
+
+
+def sign(x: float) -> int:
+    return (x > 0) - (x < 0)
