@@ -35,12 +35,10 @@ def main() -> None:
     print(f"held-out accuracy: {mean(guesses == y_test):.1%} of {len(y_test)} flowers")
 
     parts = ["sepal length", "sepal width", "petal length", "petal width"]
-    flower = [Value(size, label=part) for size, part in zip(X_test[0], parts, strict=True)]
-    score = model(flower)
-    loss = -log_softmax(score)[y_test[0]]
+    loss = surprise(model, X_test[0], y_test[0])
     model.zero_grad()
     loss.backward()
-    print("wrote", draw(loss, names=locals()).save(options.out / "iris.png"))
+    print("wrote", draw(loss, features=parts).save(options.out / "iris.png"))
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ print(f"generated houses: held-out R² {r2_score(y_test, predict(model, X_test))
 for i, neuron in enumerate(model.layers[0].neurons):
     terms = [f"{w:+.2f} {name}" for w, name in zip(neuron.w, inputs, strict=True) if abs(w) > 0.1]
     print(f"  hidden neuron {i} reads {' '.join(terms) or 'nothing'}")
-show_picture(draw_network(model), network, f"Generated houses: {', '.join(inputs)}")
+show_picture(draw_network(model, features=inputs), network, "Generated houses")
 
 X, X_test, y, y_test = split(*load_diabetes(return_X_y=True))
 model = nn.MLP(10, [16, 1], seed=0)

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 
 import nbformat
@@ -11,6 +12,9 @@ from hypothesis import settings
 from nbclient import NotebookClient
 from playwright.sync_api import expect, sync_playwright
 
+from tinygrad_nn.interactive.server import Server
+
+expect.set_options(timeout=30_000)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 os.environ["MPLBACKEND"] = "Agg"
@@ -92,7 +96,6 @@ def jupyterlab(browser, tmp_path):
     command = [sys.executable, "-m", "jupyterlab", *options]
     server = subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL)
     page = browser.new_page(viewport={"width": 1400, "height": 1000}, color_scheme="null")
-    expect.set_options(timeout=30_000)
 
     def open_notebook(cells, run):
         notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
@@ -114,3 +117,36 @@ def jupyterlab(browser, tmp_path):
     page.close()
     server.terminate()
     server.wait()
+
+
+@pytest.fixture
+def serve():
+    """Start an app's server on this computer, for the length of the test."""
+    servers = []
+
+    def serve(app):
+        servers.append(server := Server(app.html(), app.answer))
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        return server
+
+    yield serve
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address. Afterwards, require that the page's script raised nothing."""
+    errors, pages = [], []
+
+    def visit(address):
+        pages.append(page := browser.new_page(viewport={"width": 1280, "height": 800}))
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        page.goto(address)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert errors == []

@@ -2,12 +2,14 @@
 
 import sys
 
-from . import losses, nn, ops, optim
+from . import datasets, losses, nn, ops, optim
 from .checking.gradients import gradcheck
 from .derivatives import backward_steps, grad
 from .engine import Value
 from .exercises import exercise
 from .functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
+from .interactive.playground import playground
+from .interactive.sliders import live
 from .ops import NumericError, Op
 from .training.diagnosis import diagnose
 from .training.fitting import fit, predict
@@ -26,6 +28,7 @@ __all__ = [
     "Op",
     "Value",
     "backward_steps",
+    "datasets",
     "diagnose",
     "dot",
     "draw",
@@ -35,6 +38,7 @@ __all__ = [
     "fit",
     "grad",
     "gradcheck",
+    "live",
     "log_softmax",
     "logsumexp",
     "losses",
@@ -45,6 +49,7 @@ __all__ = [
     "ops",
     "optim",
     "player",
+    "playground",
     "plot_activation",
     "plot_boundary",
     "plot_loss",

@@ -100,6 +100,10 @@ def test_formulas_as_people_type_them(capsys, arguments, expected):
         (["(" * 900 + "x" + ")" * 900, "x=1"], "nested"),
         (["-o", "missing/graph.svg"], "cannot write missing"),
         (["-o", "graph.jpg"], "must end in"),
+        (["--live", "-o", "a.html"], "go alone"),
+        (["x", "x=1", "--exercise", "1"], "take no formula"),
+        (["--wrt", "q"], "has no q"),
+        (["--digits", "0"], "digits must be at least 1"),
         (["--steps"], "--steps"),
     ],
 )
@@ -115,6 +119,7 @@ def test_a_mistake_gets_one_line_that_names_it(capsys, arguments, cause):
     "name, start",
     [
         ("g.html", b"<!DOCTYPE"),
+        ("g.tex", rb"\documentclass"),
         ("g.svg", b"<?xml"),
         ("g.PNG", b"\x89PNG"),
         ("g.pdf", b"%PDF"),
@@ -146,3 +151,19 @@ def test_step_takes_one_enter_for_each_line(capsys, monkeypatch, typed, unread):
 def test_check(capsys, x, verdict):
     assert main(["w = 3; w*relu(x)", f"x={x}", "--check"]) == 0
     assert f"Gradient check\n{verdict}" in capsys.readouterr().out
+
+
+def test_the_chain_to_one_variable_with_more_digits(capsys):
+    assert main(["sin(w*x)", "w=2", "x=3", "--wrt", "w", "--digits", "8"]) == 0
+    out = capsys.readouterr().out
+    assert f"= {math.cos(6):.8g} · 3" in out and "∂v1/∂x" not in out
+
+
+@pytest.mark.parametrize(
+    "name, mark", [("q.html", '"quiz":true'), ("q.dot", "grad ___"), ("q.tex", "Backward")]
+)
+def test_an_exercise_does_not_print_its_answers(capsys, tmp_path, name, mark):
+    assert main(["--exercise", "7", "--level", "2", "-o", str(tmp_path / name)]) == 0
+    out = capsys.readouterr().out
+    assert "Find the gradient of f" in out and ".grad" not in out
+    assert mark in (tmp_path / name).read_text("utf-8")

@@ -1,7 +1,10 @@
 """The views in a real JupyterLab."""
 
+import numpy as np
 from helpers import press
 from playwright.sync_api import expect
+
+from tinygrad_nn import datasets, fit, nn, optim, predict
 
 SETUP = "from tinygrad_nn import *\nx = Value(0.5, 'x')\ny = (x * 3).tanh()\n"
 CELLS = [
@@ -48,6 +51,26 @@ def test_each_kind_of_output_and_the_players_manners(jupyterlab):
         "jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
     )
     expect(frame.locator("body")).to_have_css("background-color", "rgb(18, 22, 28)")
+
+
+def test_the_live_pages_are_widgets(jupyterlab):
+    cells = [
+        "from tinygrad_nn import *\nlive(lambda w, x: w * x * x, w=2, x=3)",
+        "X, y = datasets.make('xor', 20)\nmodel = nn.MLP(2, [3, 1], seed=0)\nplayground(model, "
+        "X, y)",
+    ]
+    page = jupyterlab(cells, run=True)
+    sliders, trainer = (page.frame_locator("iframe.tinygrad-nn").nth(i) for i in (0, 1))
+    sliders.get_by_label("x as a number").fill("5")
+    expect(sliders.locator(".input-row label")).to_have_text(["w grad 25", "x grad 20"])
+
+    model, (X, y) = nn.MLP(2, [3, 1], seed=0), datasets.make("xor", 20)
+    fit(model, X, y, optimizer=optim.SGD(model.parameters(), 0.03), epochs=1, batch_size=10, seed=0)
+    expect(trainer.locator("#clock b")).to_have_text("step 0")
+    for _ in range(2):
+        trainer.locator("#one-step").click()
+    loss = np.mean((np.array(predict(model, X)) - y) ** 2)
+    expect(trainer.locator("#losses")).to_have_text(f"Training loss {loss:#.4g}")
 
 
 def test_an_untrusted_notebook_says_what_to_do(jupyterlab):

@@ -13,11 +13,13 @@ from ..checking.gradients import gradcheck
 from ..engine import Value, forward_order
 from ..exercises import LEVELS, exercise
 from ..formatting import printable
+from ..interactive.playground import playground
 from ..ops import NumericError
 from ..viz.drawing import draw
 from ..viz.picture import IMAGE_FORMATS
 from ..viz.player import player
 from ..viz.text import explain
+from .editor import Editor
 from .formula import Formula
 from .syntax import MAX_LENGTH, key
 
@@ -52,6 +54,9 @@ def _parser() -> _Parser:
     add("--digits", type=int, default=4, metavar="N", help="significant digits to show (4)")
     add("--exercise", type=int, metavar="SEED", help="a graph to do by hand, in place of a formula")
     add("--level", type=int, choices=LEVELS, default=1, help="how hard the exercise is (1)")
+    add("--live", action="store_true", help="open a page with a slider for each variable")
+    add("--playground", action="store_true", help="open a page on which to train a network")
+    add("--no-browser", action="store_true", help="only print that page's address")
     return parser
 
 
@@ -73,15 +78,28 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _shield(argument: str) -> str:
     """Put a space before a formula's leading minus, so that it is not taken for an option."""
-    is_option = re.fullmatch(r"-[oh]|--[a-z]{2,}(=.*)?|--", argument)
+    is_option = re.fullmatch(r"-[oh]|--[a-z][a-z-]+(=.*)?|--", argument)
     return f" {argument}" if argument.startswith("-") and not is_option else argument
 
 
 def _run(options: argparse.Namespace) -> int:
+    modes = [options.live, options.playground, options.exercise is not None]
+    if sum(modes) > 1 or (any(modes[:2]) and (options.output or options.step or options.check)):
+        raise ValueError(
+            "--live and --playground go alone, without -o, --step, --check or --exercise"
+        )
+    if any(modes[1:]) and options.formula is not None:
+        raise ValueError("--playground and --exercise take no formula")
+    if options.playground:
+        playground().serve(not options.no_browser)
+        return 0
     if options.exercise is not None:
         return _set_exercise(options)
     text, *settings = EXAMPLE if options.formula is None else [options.formula, *options.settings]
     formula = Formula(text, settings)
+    if options.live:
+        Editor(text.strip(), formula, options.digits).serve(not options.no_browser)
+        return 0
     root = formula()
     root.backward()
     wrt = _variable(root, options.wrt)
@@ -106,8 +124,6 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _set_exercise(options: argparse.Namespace) -> int:
-    if options.formula is not None:
-        raise ValueError("--exercise makes its own formula: leave yours out")
     root = exercise(options.exercise, options.level)
     if options.output is not None:
         _write(root, _variable(root, options.wrt), options)

@@ -5,7 +5,7 @@ import inspect
 import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .. import ops
 from ..engine import Value, forward_order
@@ -24,6 +24,12 @@ _TARGET = re.compile(rf"\s*({NAME})\s*(?:\([^()]*\)\s*)?=(?!=)")  # `y =` or `f(
 Scope = dict[str, Value]
 
 
+class Undefined(FormulaError):
+    def __init__(self, name: str, advice: str) -> None:
+        super().__init__(f"{name} has no value: add {name}=1.5 or the like{advice}")
+        self.name = name
+
+
 class Formula:
     """Statements and their variables. Calling it builds the graph of the last statement afresh.
 
@@ -31,13 +37,23 @@ class Formula:
     -36.0
     """
 
-    def __init__(self, text: str, settings: Sequence[str]) -> None:
+    def __init__(
+        self, text: str, settings: Sequence[str], known: Mapping[str, float] | None = None
+    ) -> None:
+        """With `known`, a variable needs no setting: it has its number from there, or else is 1."""
         self._statements = [line for line in re.split(r"[;\r\n]", plain(text)) if line.strip()]
         if not self._statements:
             raise FormulaError("the formula is empty")
         self._given = _read_settings(plain(" ".join(settings)))
         self._set_inside: dict[int, Value] = {}  # by statements such as `w = 3`
-        *earlier, result = self._run()
+        while True:
+            try:
+                *earlier, result = self._run()
+                break
+            except Undefined as error:
+                if known is None:
+                    raise
+                self._given[key(error.name)] = Value(known.get(error.name, 1.0), error.name)
         self.variables = [*self._given.values(), *self._set_inside.values()]
         used = set(forward_order(result))
         if unused := [x.label for x in (*self.variables, *earlier) if x not in used]:
@@ -48,6 +64,12 @@ class Formula:
 
     def __call__(self) -> Value:
         return self._run()[-1]
+
+    def with_variables(self, /, **variables: Value) -> Value:
+        """Build the graph on these Values, in place of the variables that they are named after."""
+        self._given = {name: variables[x.label] for name, x in self._given.items()}
+        self._set_inside = {line: variables[x.label] for line, x in self._set_inside.items()}
+        return self()
 
     def _run(self) -> list[Value]:
         scope, results = dict(self._given), []
@@ -134,7 +156,7 @@ def _look_up(word: str, scope: Scope, is_base: bool) -> Value | float:
     advice = ", or write exp(1)" if name == "e" else ""
     if len(name) > 1 and all(letter in scope for letter in name):
         advice = f", or write {'*'.join(name)}"
-    raise FormulaError(f"{word} has no value: add {word}=1.5 or the like{advice}")
+    raise Undefined(word, advice)
 
 
 def _call(name: str, arguments: list[Number], scope: Scope) -> Number:

@@ -1,6 +1,5 @@
 """fit() and predict()."""
 
-import random
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -8,14 +7,14 @@ from typing import Any
 from tqdm import tqdm
 
 from .. import losses
-from ..arguments import Seed, as_row, generator, number_of, positive_count
+from ..arguments import Seed, as_row, number_of, positive_count
 from ..extras import needing
 from ..nn import Module
 from ..ops import Number
 from ..optim import Adam, Optimizer
 from .data import Examples, Table, columns_of
 from .trainability import Refusal
-from .trainer import History, Loss, Trainer
+from .trainer import History, Loss, Trainer, shuffler_for
 
 
 def fit(
@@ -61,9 +60,7 @@ def fit(
         batch_size=size,
         schedule=schedule,
         on_epoch=on_epoch,
-        shuffler=random.Random(generator(seed).getrandbits(64))
-        if shuffle and size < rows
-        else None,
+        shuffler=shuffler_for(seed) if shuffle and size < rows else None,
     )
     # A bar belongs on a terminal or in a notebook, not in a log or a pipe.
     in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
@@ -84,13 +81,9 @@ def _train(trainer: Trainer, bar: "tqdm[Any]") -> None:
     rows = len(trainer.examples)
     for epoch in range(trainer.epochs):
         trainer.start_epoch(epoch)
-        order: Sequence[int] = range(rows)
-        if trainer.shuffler:
-            order = sorted(order, key=trainer.shuffle_keys().__getitem__)
         mean_loss = 0.0
         with trainer.diverging(epoch):
-            for start in range(0, rows, trainer.batch_size):
-                batch = order[start : start + trainer.batch_size]
+            for batch in trainer.batches():
                 mean_loss += trainer.step(batch) * (len(batch) / rows)
                 bar.update(len(batch))
             validation_loss = trainer.validation_loss()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import losses
-from ..arguments import as_row
+from ..arguments import Seed, as_row, generator
 from ..engine import Value
 from ..module import Module
 from ..ops import Number, NumericError
@@ -106,17 +106,28 @@ class Trainer:
         assert self.shuffler is not None
         return memoryview(self.shuffler.randbytes(4 * len(self.examples) * epochs)).cast("I")
 
+    def batches(self) -> list[Sequence[int]]:
+        """The rows of each step of the next epoch."""
+        order: Sequence[int] = range(len(self.examples))
+        if self.shuffler:
+            order = sorted(order, key=self.shuffle_keys().__getitem__)
+        return [order[i : i + self.batch_size] for i in range(0, len(order), self.batch_size)]
+
     def start_epoch(self, epoch: int) -> float:
         """Give the epoch's learning rate."""
         if self.schedule:
             self.optimizer.lr = self.schedule(epoch)
         return getattr(self.optimizer, "lr", 0.0)
 
-    def end_epochs(self, loss: list[float], validation_loss: list[float], bar: Any) -> bool:
-        """Record finished epochs, and say whether to stop."""
+    def confirm(self) -> None:
+        """After an epoch: make sure that the model learns, and let it remember its columns."""
         self._trainability.require_reached()
         if self.examples.X.columns and isinstance(self.model, Module):
             self.model.feature_names_in_ = self.examples.X.columns
+
+    def end_epochs(self, loss: list[float], validation_loss: list[float], bar: Any) -> bool:
+        """Record finished epochs, and say whether to stop."""
+        self.confirm()
         self.history.loss += loss
         self.history.validation_loss += validation_loss
         bar.set_postfix(loss=loss[-1], refresh=False)
@@ -158,6 +169,10 @@ class Trainer:
                 f"training diverged in epoch {epoch + 1} of {self.epochs}: {error}. "
                 "Try a lower learning rate, or scale the inputs"
             ) from error
+
+
+def shuffler_for(seed: Seed) -> random.Random:
+    return random.Random(generator(seed).getrandbits(64))
 
 
 def as_loss(loss: object) -> Value:

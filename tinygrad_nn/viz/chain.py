@@ -11,6 +11,7 @@ from .paths import Paths
 from .writing import Partial, Rounded, Total
 
 MOST_PATHS, MOST_FACTORS = 4, 8  # beyond either, it goes node by node
+MOST_WRITTEN_OUT = 4  # factors whose formulas fit on one line
 
 
 class Chain:
@@ -65,10 +66,9 @@ class Chain:
         total = self._totals[self.wrt]
         if not found[0]:
             return [[self._whole(self.wrt), Rounded(total)]]
-        symbols = [
-            Total([product([*map(term, path)]) for path in found])
-            for term in (self._partial, self._slope)
-        ]
+        is_short = all(len(path) <= MOST_WRITTEN_OUT for path in found)
+        terms = (self._partial, self._slope) if is_short else (self._partial,)
+        symbols = [Total([product([*map(term, path)]) for path in found]) for term in terms]
         numbers = self._numbers([[edge.local for edge in path] for path in found], total)
         products = [path.product for path in paths.largest[self.wrt]]
         return [[self._whole(self.wrt), *symbols, numbers, *self.equations.added(products, total)]]

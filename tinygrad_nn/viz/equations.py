@@ -102,6 +102,8 @@ class Equations:
     def slope(self, edge: Edge) -> Number:
         """∂node/∂input as a formula, or as its number where no formula gives that number."""
         formulas = self._slopes(edge.node)
+        if formulas and edge.node.op is ops.dot:  # most of a network's edges
+            return formulas[edge.position]
         with suppress(ArithmeticError):  # as 0 · x^(−1) at 0
             found = _evaluate(formulas[edge.position], edge.local) if formulas else math.nan
             if formulas and math.isclose(found, edge.local, rel_tol=1e-6, abs_tol=1e-12):

@@ -61,9 +61,9 @@ def draw_folded(circles: Circles, annotations: Annotations, row: int) -> Picture
         circle.value = (
             graph.value(unit.output) if roomy else Writer(2).number(graph.number(unit.output))
         )
-        source = getattr(unit.output, "source", None)
+        line_of_code = getattr(unit.output, "source", None)
         circle.tooltip = f"{graph.unit_name(unit)} = {graph.value(unit.output)}"
-        circle.tooltip += f", made at {shorten(source, 400)}" if source else ""
+        circle.tooltip += f", made at {shorten(line_of_code, 400)}" if line_of_code else ""
         circle.name = graph.unit_name(unit) * (roomy or unit.kind == "input")
         if isinstance(unit.output, Value):
             circle.details = annotations.gradient(unit.output, 13 if roomy else 10)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import lru_cache
 
 from .. import ops
 from ..formatting import printable
@@ -14,6 +14,7 @@ from ..ops.notation import Call, Entry, Term, Variable
 SIGNED, SUM, QUOTIENT, PRODUCT, POWER, ATOM = range(6)  # how tightly each kind holds together
 MOST_TERMS = 4  # of a longer list or sum, only the ends are written
 MOST_GIVEN_DIGITS = 10  # a number with more was computed, not typed
+_DENOMINATOR = math.lcm(*range(1, 13))
 
 
 @dataclass(eq=False)
@@ -48,6 +49,9 @@ class Total(Term):
     terms: Sequence[Number]
 
 
+_is_plain = lru_cache(4096)(re.compile(r"[^\W\d](?:[\w.#'′\u0300-\u036f]|\[\d+\])*").fullmatch)
+
+
 class Writer:
     """The templates and the methods under them are all that another notation has to change."""
 
@@ -62,14 +66,13 @@ class Writer:
 
     def name(self, name: str) -> str:
         """A label such as a+b is bracketed, so that it cannot be read as arithmetic."""
-        is_plain = re.fullmatch(r"[^\W\d](?:[\w.#'′\u0300-\u036f]|\[\d+\])*", name)
-        return name if is_plain else f"({name})"
+        return name if _is_plain(name) else f"({name})"
 
     def function(self, name: str) -> str:
         return self.name(printable(name))
 
     def numeral(self, text: str) -> tuple[str, int]:
-        return re.sub("^-", self.MINUS, text), SIGNED if text.startswith("-") else ATOM
+        return (self.MINUS + text[1:], SIGNED) if text[0] == "-" else (text, ATOM)
 
     def fraction(self, top: Number, bottom: Number) -> tuple[str, int]:
         return f"{self.write(top, QUOTIENT, leads=True)}/{self.write(bottom, POWER)}", QUOTIENT
@@ -77,8 +80,8 @@ class Writer:
     def power(self, base: Number, exponent: Number) -> str:
         return f"{self.write(base, ATOM)}^{self.write(exponent, ATOM)}"
 
-    def number(self, x: float, extra: int = 0) -> str:
-        return self.write(Rounded(x, extra))
+    def number(self, x: float) -> str:
+        return self.numeral(self.digits_of(Rounded(x)))[0]
 
     def given(self, x: float) -> str:
         return self.write(Constant(x))
@@ -106,7 +109,12 @@ class Writer:
         return f"{x:.0f}" if 10**digits <= abs(x) + 0.5 < 1e6 else f"{x:.{digits}g}"
 
     def _written(self, term: Number) -> tuple[str, int]:
+        if isinstance(term, Rounded):
+            is_given = isinstance(term, Constant) and self._familiar(term.number)
+            return is_given or self.numeral(self.digits_of(term))
         match term:
+            case Call(op, arguments):
+                return self._call(op, arguments)
             case Variable(name):
                 return self.name(name), ATOM
             case Gradient(name):
@@ -114,12 +122,6 @@ class Writer:
             case Partial(top, bottom, use):
                 below = self.USE.format(self.name(bottom), use) if use else self.name(bottom)
                 return self.PARTIAL.format(self.name(top), below), ATOM
-            case Constant(x) if 1e-3 < abs(x) < 100 and float(f"{x:.{MOST_GIVEN_DIGITS}g}") != x:
-                return self._familiar(x) or self.numeral(self.digits_of(term))
-            case Rounded():
-                return self.numeral(self.digits_of(term))
-            case Call(op, arguments):
-                return self._call(op, arguments)
             case Total([only]):
                 return self._written(only)
             case Total(terms):
@@ -132,25 +134,26 @@ class Writer:
         """e, π, or a fraction such as 1/3."""
         if name := dict(self.NAMED).get(x):
             return name, ATOM
-        top, bottom = Fraction(x).limit_denominator(12).as_integer_ratio()
-        if bottom % 3 * (bottom % 7) * (bottom % 11) or not math.isclose(
-            top / bottom, x, rel_tol=1e-15
-        ):
+        whole = round(x * _DENOMINATOR) if 1e-3 < abs(x) < 100 else 0
+        if not whole or not math.isclose(whole / _DENOMINATOR, x, rel_tol=1e-15):
+            return None
+        top, bottom = (n // math.gcd(whole, _DENOMINATOR) for n in (whole, _DENOMINATOR))
+        if bottom > 12 or 1000 % bottom == 0:  # 1/4 is written 0.25
             return None
         return self.fraction(top, bottom)[0], SUM if top < 0 else QUOTIENT
 
     def _call(self, op: ops.Op, arguments: Sequence[Number]) -> tuple[str, int]:
         write = self.write
         match op, arguments:
+            case ops.mul, [a, b] if not (type(b) is float and b == 1):  # that is log(e)
+                return write(a, PRODUCT) + self.TIMES + write(b, PRODUCT), PRODUCT
+            case ops.mul, [a, _]:
+                return self._written(a)
             case ops.add | ops.sub, [a, b]:
                 sign = "+" if op is ops.add else self.MINUS
                 return f"{write(a)} {sign} {write(b, QUOTIENT)}", SUM
             case ops.neg, [x]:
                 return self.MINUS + write(x, POWER), SIGNED
-            case ops.mul, [a, float(1)]:  # as from log(e)
-                return self._written(a)
-            case ops.mul, [a, b]:
-                return write(a, PRODUCT) + self.TIMES + write(b, PRODUCT), PRODUCT
             case ops.div, [a, b]:
                 text, tightness = self.fraction(a, b)
                 return text, SUM if text.startswith(self.MINUS) else tightness

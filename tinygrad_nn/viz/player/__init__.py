@@ -34,7 +34,7 @@ class Player:
         return "<a player: save it as an .html file, or end a Jupyter cell with it>"
 
     def _repr_html_(self) -> str:
-        return Template(asset("frame.html")).substitute(page=html.escape(self.html))
+        return framed(self.html)
 
 
 def player(
@@ -79,6 +79,11 @@ def page(
         # With no < left in it, no label can end the script element.
         data=json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c"),
     )
+
+
+def framed(page: str) -> str:
+    """A page as a notebook's output."""
+    return Template(asset("frame.html")).substitute(page=html.escape(page))
 
 
 def asset(name: str, package: str = __name__) -> str:

@@ -49,6 +49,7 @@ function plot(curve) {
     { viewBox: "-6 -8 172 96", role: "img", "aria-label": "The function and its tangent" },
     svg("path", { class: "axis", d: `M0,${y0}H160M${x0},-8V88` }),
     path("curve", curve.points),
+    path("trail", curve.trail),
     path("tangent", curve.tangent),
     svg("circle", { cx, cy, r: 3.5 }),
   );

@@ -46,6 +46,7 @@ class Panel {
       isComputed && node.curve && !isQuiz && plot(node.curve),
       ...(isNeuron ? this.neuron(unit, node) : []),
       ...this.contributions(node),
+      ...(node.update && this.timeline.latest(node) === node.arrivals.at(-1) ? this.update(node) : []),
       !isQuiz && this.why(node),
     ];
   }
@@ -79,6 +80,12 @@ class Panel {
       html("p", { class: "sum" }, `${node.name}.grad ${total}`),
       toCome > 0 && done.length > 0 && html("p", { class: "source" }, `${toCome} still to come`),
     ];
+  }
+
+  // The playground adds these to each weight.
+  update(node) {
+    const lines = node.update.flatMap(([remark, ...equation]) => [html("p", { class: "source" }, remark), this.equation(equation)]);
+    return [html("h3", {}, "Its update"), html("div", { id: "update" }, lines)];
   }
 
   // Python has ranked the paths and worked out their products. Each points to the one before it.

@@ -93,7 +93,6 @@ class Player {
     find("#count").textContent = `${String(timeline.place).padStart(String(last).length)} / ${last}`;
     find("#into").setAttribute("aria-disabled", timeline.isFinest);
     find("#out").setAttribute("aria-disabled", !timeline.level || Boolean(quiz));
-    this.onPaint?.();
   }
 
   paintStep() {
@@ -170,8 +169,8 @@ class Player {
     (this.quiz.question ? input : find("#back")).focus();
   }
 
-  leave(how) {
-    if (window !== top) parent.postMessage({ leave: how }, "*");
+  tellNotebook(message) {
+    if (window !== top) parent.postMessage(message, "*");
   }
 
   listen() {
@@ -222,8 +221,8 @@ class Player {
       const { target, shiftKey } = event;
       const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
       if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (key === "Escape") this.selected ? this.select(null) : this.leave("stay");
-      else if (key === "Enter" && shiftKey) this.leave("run");
+      if (key === "Escape") this.selected ? this.select(null) : this.tellNotebook("leave");
+      else if (key === "Enter" && shiftKey) this.tellNotebook("run");
       else if (key === "Enter" && target.matches("#question input")) this.answer();
       else if (key === "Enter" && target.matches("[role=button], [role=link]")) target.dispatchEvent(new Event("click"));
       else if (takesKeys(target) || !this.timeline || find("#player").hidden) return;
@@ -237,6 +236,8 @@ class Player {
 
     const dark = matchMedia("(prefers-color-scheme: dark)");
     (dark.onchange = () => document.documentElement.classList.toggle("dark", dark.matches))();
+    addEventListener("message", ({ data }) => typeof data?.dark === "boolean" && document.documentElement.classList.toggle("dark", data.dark));
+    this.tellNotebook("theme");
     document.body.classList.toggle("embedded", window !== top);
     new ResizeObserver(() => {
       camera.resized();

@@ -41,7 +41,7 @@ def questions(equations: Equations, edge: Edge, before: float) -> list[Json]:
     held = f", and {target} holds {text.number(before)} so far" * bool(before)
     gradient = {
         "ask": target,
-        "given": f"{partial} = {text.number(edge.local)}, {upstream} = {text.number(edge.upstream)}{held}.",
+        "given": f"{partial} = {local['shown']}, {upstream} = {text.number(edge.upstream)}{held}.",
         "answer": total,
         "shown": text.number(total),
         "hint": f"Multiply {partial} by {upstream}, and add that to what {target} holds.",

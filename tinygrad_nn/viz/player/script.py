@@ -126,7 +126,8 @@ class Script:
             rest = math.fsum([gradient, *(-path.product for path in found)])
             noise = 1e-13 * max([abs(gradient), *(abs(path.product) for path in found)])
             amounts.append(Rounded(rest if abs(rest) > noise else 0.0))
-        self._teller.equations.sharpen(amounts, sum, gradient)
+        if len(amounts) > 1:
+            self._teller.equations.sharpen(amounts, sum, gradient)
         texts = [*map(graph.text.write, amounts)]
         others = "many" if count >= Reach.MOST_COUNTED else f"{count - len(found):,}"
         return {

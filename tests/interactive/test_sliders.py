@@ -1,0 +1,119 @@
+"""live(), in a real browser and through the real server."""
+
+import math
+
+import pytest
+from helpers import number, press, text
+from playwright.sync_api import expect
+from pytest import approx
+
+from tinygrad_nn import Value, grad, live, nn
+from tinygrad_nn.cli.editor import Editor
+from tinygrad_nn.cli.formula import Formula
+
+
+def gradients(page, *expected):
+    expect(page.locator(".input-row label")).to_have_text([x.replace("-", "−") for x in expected])
+
+
+def test_every_number_follows_at_the_step_where_the_player_stands(serve, visit):
+    page = visit(serve(live(lambda w, x: (w * x).tanh(), w=0.5, x=2)).address)
+    slope = math.cosh(1) ** -2
+    gradients(page, f"w grad {2 * slope:.4g}", f"x grad {slope / 2:.4g}")
+    press(page, "← ←")
+    count = text(page, "#count")
+    page.get_by_label("w", exact=True).fill("-1")
+    slope = math.cosh(2) ** -2
+    gradients(page, f"w grad {2 * slope:.4g}", f"x grad {-slope:.4g}")
+    assert text(page, "#count") == count and text(page, "#equation").endswith(
+        f"= 2 · {slope:.4g} = {2 * slope:.4g}"
+    )
+    change, predicted = (
+        float(part.split()[-1]) for part in text(page, "#nudge").rstrip(".").split(". ")
+    )
+    assert change == approx(predicted, rel=0.01) and page.is_visible("#along .tangent")
+
+
+def test_the_functions_own_branches_and_errors(serve, visit):
+    def fn(x):
+        return {}["missing"] if x == 7 else max(x, x * x).log() if x < 9 else 5
+
+    server = serve(live(fn, x=0.5))
+    page = visit(server.address)
+    gradients(page, "x grad 2")
+    box = page.get_by_label("x as a number")
+    box.fill("4")
+    gradients(page, "x grad 0.5")
+    for typed, message in [("0", "log(0.0) is undefined"), ("7", "KeyError: 'missing'")]:
+        box.fill(typed)
+        expect(page.locator("#error")).to_have_text(message)
+        assert text(page, "h1").endswith("log(x · x) = 2.773")
+    page.reload()
+    gradients(page, "x grad 0.5")
+
+    second = visit(server.address)
+    gradients(second, "x grad 0.5")
+    box.fill("2")
+    expect(page.locator("#error")).to_contain_text("another tab")
+    second.get_by_label("x as a number").fill("10")
+    gradients(second, "x grad 0")
+
+
+def test_descent_overshoots_at_a_high_rate_and_can_be_reset(serve, visit):
+    page = visit(serve(live(lambda w, t: (w - t) ** 2, w=3, t=1)).address)
+    page.get_by_label("Train t").uncheck()
+    for rate, verdict in [("0.25", "from 4 to 1."), ("1.5", "from 1 to 4. The step overshot")]:
+        page.fill("#rate", rate)
+        page.click("#descend")
+        expect(page.locator("#verdict")).to_contain_text(verdict)
+    assert page.locator("#losses circle").count() == 3
+    gradients(page, "w grad -4", "t grad 4")
+    page.click("#reset")
+    gradients(page, "w grad 4", "t grad -4")
+
+
+def test_a_network_folds_and_keeps_its_selection(serve, visit):
+    model = nn.MLP(2, [16, 16, 1], "tanh", seed=0)
+    page = visit(serve(live(lambda a, b: model([a, b]), a=1, b=2)).address)
+    w = model.layers[0].neurons[3].w[0]
+    expect(page.locator("#phase")).to_have_text("Done")
+    page.fill("#search", w.label)
+    press(page, "Enter")
+    page.get_by_label("a as a number").fill("-0.5")
+    y = model([a := Value(-0.5), 2])
+    expect(page.locator(".input-row label").first).to_contain_text(f"{abs(grad(y, [a])[0]):.4g}")
+    assert number(text(page, ".sum").split()[-1]) == approx(grad(y, [w])[0], rel=1e-3)
+
+
+def test_the_formula_can_be_edited(serve, visit):
+    page = visit(serve(Editor("k = 2; k*x", Formula("k = 2; k*x", ["x=3"]), 4)).address)
+    gradients(page, "x grad 2", "k grad 3")
+    for typed, message in [
+        ("x^2 + (", "never closed"),
+        ("__import__('os')", "no meaning"),
+        ("log(x - 3)", "undefined"),
+    ]:
+        page.fill("#formula", typed)
+        expect(page.locator("#error")).to_contain_text(message)
+        assert text(page, "h1") == "y = k · x = 6"
+    page.fill("#formula", "x^2 + 5z")
+    gradients(page, "x grad 6", "z grad 5")
+    assert not page.is_visible("#error")
+
+
+@pytest.mark.parametrize(
+    "make, message",
+    [
+        (lambda: live(lambda: 1), "inputs by name"),
+        (lambda: live(lambda x: x, x="1"), "real number"),
+        (lambda: live(lambda x: [x, x], x=1), "pick one"),
+    ],
+)
+def test_a_mistake_shows_at_once(make, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        make()
+
+
+def test_a_saved_notebook_keeps_a_recording():
+    data, _ = live(lambda x: x * x, x=3)._repr_mimebundle_()
+    assert "application/vnd.jupyter.widget-view+json" in data and "x · x" in data["text/html"]

@@ -1,0 +1,7 @@
+"""Pages with Python behind them. Each is the player's page with a few more controls.
+
+app.py         one function from a page's request to Python's reply
+server.py      carries those for a script; widget.py does for Jupyter
+sliders.py     live(): drag a function's inputs
+playground.py  playground(): train a network; run.py takes its steps, and views.py shows them
+"""
