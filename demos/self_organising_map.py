@@ -14,7 +14,7 @@ from tinygrad_nn import Value, dot, optim
 SIDE = 5
 options = read_options(__doc__)
 X, X_test = train_test_split(load_digits().data / 16, test_size=0.25, random_state=0)
-rng, steps = random.Random(0), 20 if options.quick else 2000
+rng, steps = random.Random(0), 20 if options.quick else 1500
 places = [(row, column) for row in range(SIDE) for column in range(SIDE)]
 units = [[Value(pixel) for pixel in rng.choice(X)] for _ in places]
 optimizer = optim.SGD([w for unit in units for w in unit], lr=0.5)
@@ -46,7 +46,8 @@ for ax, (name, features) in zip(axes, found.items(), strict=True):
     nearest, second = (np.array(places)[gaps.argsort(axis=1)[:, k]] for k in (0, 1))
     ordered = np.mean(np.abs(nearest - second).max(axis=1) == 1)
     print(f"{name}: held-out distance {gaps.min(axis=1).mean():.2f}, neighbours {ordered:.0%}")
-    tiles = features.reshape(SIDE, SIDE, 8, 8).transpose(0, 2, 1, 3).reshape(8 * SIDE, -1)
+    images = np.pad(features.reshape(SIDE, SIDE, 8, 8), [(0, 0), (0, 0), (1, 1), (1, 1)])
+    tiles = images.transpose(0, 2, 1, 3).reshape(10 * SIDE, -1)
     ax.imshow(tiles, "gray_r")
     ax.set_title(name)
     ax.axis("off")

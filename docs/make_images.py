@@ -1,23 +1,76 @@
-"""Draw the manual's pictures. For the gallery's, run each demo with `--out docs/images`."""
+"""Draw the manual's pictures. For the gallery's, run each demo with `--out docs/images`.
+
+It needs Chromium, pdflatex and pdftoppm.
+"""
 
 import shutil
+import subprocess
+import sys
+import tempfile
+import threading
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tinygrad_nn import Value, draw, draw_network, nn, player
+from tinygrad_nn import Value, draw, draw_network, explain, losses, nn, player, playground
+from tinygrad_nn.cli.editor import Editor
+from tinygrad_nn.cli.formula import Formula
+from tinygrad_nn.interactive.server import Server
 
-images = Path(__file__).parent / "images"
+images = Path(__file__).resolve().parent / "images"
+sys.path.append(str(images.parent.parent / "demos"))
+from teaching import circuit, mazur  # noqa: E402
+
 w, x, b = Value(-3), Value(2), Value(6.88)
 y = (w * x + b).tanh()
 y.backward()
 draw(y, names=locals()).save(images / "graph.svg")
-draw_network(nn.MLP(2, [16, 16, 1], seed=0), x=[1, -0.5]).save(images / "network.png")
+model = nn.MLP(2, [16, 16, 1], seed=0)
+draw_network(model, x=[1, -0.5]).save(images / "network.png")
+f, _ = circuit()
+draw(f, step=3).save(images / "slide.png")
+draw(f, answers=False).save(images / "worksheet.png")
+
+error, w5 = mazur()
+with tempfile.TemporaryDirectory() as folder:
+    Path(folder, "a.tex").write_text(explain(error, wrt=w5).latex.document, encoding="utf-8")
+    subprocess.check_output(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=folder)
+    crop = ["-r", "130", "-x", "80", "-y", "100", "-W", "950", "-H", "620"]
+    subprocess.check_call(["pdftoppm", "-png", "-singlefile", *crop, "a.pdf", images / "solution"], cwd=folder)
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 900, "height": 470}, device_scale_factor=1.5)
-    page.set_content(player(y, names=locals()).html)
-    for _ in range(5):
-        page.keyboard.press("ArrowRight")
+
+    def open_page(view, height=780):
+        page = browser.new_page(viewport={"width": 1280, "height": height}, reduced_motion="reduce")
+        if isinstance(view.html, str):
+            page.set_content(view.html)
+        else:
+            server = Server(view.html(), view.answer)
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            page.goto(server.address)
+        return page
+
+    page = open_page(player(losses.squared_error(model([1, -0.5]), 1)))
+    for key in ["b", *["ArrowRight"] * 3, "ArrowDown", "ArrowRight", "ArrowRight", "ArrowRight"]:
+        page.keyboard.press(key)
     page.screenshot(path=images / "player.png")
+
+    page = open_page(player(f, quiz=True), height=520)
+    for typed in "-4", "-4", "3", "3", "1", "1":
+        page.fill("#question input", typed)
+        page.keyboard.press("Enter")
+    page.screenshot(path=images / "quiz.png")
+
+    text = "(tanh(w*x + b) - 0.2)^2"
+    page = open_page(Editor(text, Formula(text, ["w=-1", "x=2", "b=3"]), 4), height=720)
+    page.fill("#rate", "0.05")
+    for _ in range(5):
+        page.click("#descend")
+    page.wait_for_timeout(500)
+    page.screenshot(path=images / "live.png")
+
+    page = open_page(playground(), height=720)
+    page.click("#train")
+    page.wait_for_function("() => find('#history').max > 1000")
+    page.screenshot(path=images / "playground.png")

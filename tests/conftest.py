@@ -108,9 +108,9 @@ def jupyterlab(browser, tmp_path):
             time.sleep(0.1)
         [info] = (json.loads(file.read_text()) for file in found[0].parent.glob("jpserver-*.json"))
         page.goto(f"{info['url']}lab/tree/a.ipynb?token={info['token']}")
-        expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_attached()
+        expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
         if run:
-            page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => 0)")
+            page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
         return page
 
     yield open_notebook

@@ -17,8 +17,7 @@ MOST_CHECKPOINTS = 256
 class Checkpoint(NamedTuple):
     step: int
     numbers: "array[float]"  # for each parameter: its data, its grad and the optimizer's state
-    batches: list[Sequence[int]]  # of the epoch under way
-    shuffler: bytes
+    shuffler: bytes  # as it was when the next step's epoch began
 
 
 class Run:
@@ -27,8 +26,7 @@ class Run:
     def __init__(self, trainer: Trainer) -> None:
         self.trainer, self.step = trainer, 0
         self.steps_an_epoch = -(-len(trainer.examples) // trainer.batch_size)
-        self._batches: list[Sequence[int]] = []
-        self._shuffler = pickle.dumps(trainer.shuffler)
+        self._begin_epoch()
         self._spacing = 1
         self.furthest = self._latest = self._checkpoint()
         self._checkpoints = [self.furthest]
@@ -71,14 +69,17 @@ class Run:
             self._restore(now)
 
     def _take_step(self) -> Sequence[int]:
-        if (place := self.step % self.steps_an_epoch) == 0:
-            self._batches = self.trainer.batches()
-            self._shuffler = pickle.dumps(self.trainer.shuffler)
-        self.trainer.step(self._batches[place])
+        batch = self._batches[self.step % self.steps_an_epoch]
+        self.trainer.step(batch)
         self.step += 1
-        if self.step == self.steps_an_epoch:
+        if self.step % self.steps_an_epoch == 0:
             self.trainer.confirm()
-        return self._batches[place]
+            self._begin_epoch()
+        return batch
+
+    def _begin_epoch(self) -> None:
+        self._shuffler = pickle.dumps(self.trainer.shuffler)
+        self._batches = self.trainer.batches()
 
     def _keep(self, checkpoint: Checkpoint) -> None:
         if checkpoint.step % self._spacing == 0:
@@ -90,14 +91,15 @@ class Run:
         optimizer = self.trainer.optimizer
         pairs = zip(optimizer.params, optimizer.state, strict=True)
         numbers = array("d", [x for p, state in pairs for x in (p.data, p.grad, *state)])
-        return Checkpoint(self.step, numbers, self._batches, self._shuffler)
+        return Checkpoint(self.step, numbers, self._shuffler)
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         optimizer = self.trainer.optimizer
-        self.step, numbers, self._batches, self._shuffler = checkpoint
+        self.step, numbers, shuffler = checkpoint
         width = len(numbers) // len(optimizer.params)
         rows = [numbers[i : i + width].tolist() for i in range(0, len(numbers), width)]
         optimizer.commit([(data, *state) for data, _, *state in rows], self.step)
         for p, (_, grad, *_) in zip(optimizer.params, rows, strict=True):
             p.grad = grad
-        self.trainer.shuffler = pickle.loads(self._shuffler)
+        self.trainer.shuffler = pickle.loads(shuffler)
+        self._begin_epoch()
