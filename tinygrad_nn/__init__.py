@@ -3,6 +3,7 @@
 import sys
 
 from . import datasets, losses, nn, ops, optim
+from .checking.engines.diagnosis import check_engine
 from .checking.gradients import gradcheck
 from .derivatives import backward_steps, grad
 from .engine import Value
@@ -28,6 +29,7 @@ __all__ = [
     "Op",
     "Value",
     "backward_steps",
+    "check_engine",
     "datasets",
     "diagnose",
     "dot",

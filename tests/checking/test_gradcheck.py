@@ -5,9 +5,11 @@ import random
 import re
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
+from benchmarks_as_tests import benchmark
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
@@ -15,34 +17,7 @@ from tinygrad_nn import NumericError, Op, Value, gradcheck, maximum, mean, nn, o
 from tinygrad_nn.testing import assert_gradients, expressions
 from tinygrad_nn.testing.expression import arity
 
-
-def sigmoid(x):
-    return 1 / (1 + math.exp(-x))
-
-
-def naive_gelu_slope(x):
-    return 0.5 * (1 + math.erf(x / 2**0.5)) + x * math.exp(-x * x / 2) / math.sqrt(math.tau)
-
-
-# Right, but as people write them: with undeclared kinks, and with digits lost to cancellation.
-USERS_OPS = [
-    Op("softplus", lambda x: math.log(1 + math.exp(x)), sigmoid),
-    Op("gelu", lambda x: 0.5 * x * (1 + math.erf(x / 2**0.5)), naive_gelu_slope),
-    Op("tanh", math.tanh, lambda x: 1 - math.tanh(x) ** 2),
-    Op("clip", lambda x: min(max(x, -1e-3), 1e-3), lambda x: float(abs(x) < 1e-3)),
-    Op("floor", math.floor, lambda x: 0),
-    Op("snake", lambda x: x + math.sin(x) ** 2, lambda x: 1 + math.sin(2 * x)),
-    Op(
-        "fast",
-        lambda x: math.sin(256 * math.pi * x),
-        lambda x: 256 * math.pi * math.cos(256 * math.pi * x),
-    ),
-    Op("tan", math.tan, lambda x: 1 / math.cos(x) ** 2),
-    Op("single", lambda x: float(np.float32(math.sin(x))), math.cos),
-    Op("softsign", lambda x: x / (1 + abs(x)), lambda x: 1 / (1 + abs(x)) ** 2),
-    Op("bent", lambda x: math.sqrt(x * x + 1) - x, lambda x: x / math.sqrt(x * x + 1) - 1),
-    Op("hypot", math.hypot, lambda a, b: (a / math.hypot(a, b), b / math.hypot(a, b))),
-]
+USERS_OPS = benchmark("users_ops")
 bad_cube = Op("bad_cube", lambda x: x**3, lambda x: 3.0003 * x**2)
 
 
@@ -89,17 +64,15 @@ def test_unsure_says_why(fn, inputs, why):
     assert not report and report.verdict == "unsure" and why in report.reason, report
 
 
-@pytest.mark.parametrize("op", USERS_OPS, ids=repr)
-def test_no_false_alarm_on_users_ops(op):
-    rng = random.Random(0)
-    spreads = [lambda: rng.uniform(-45, 45), lambda: rng.choice([-1, 1]) * 10 ** rng.uniform(-9, 9)]
-    verdicts = []
-    for spread in spreads * 100:
-        with contextlib.suppress(NumericError):
-            report = gradcheck(op, [spread() for _ in range(arity(op))])
-            assert report.verdict != "fail", report
-            verdicts.append(report.verdict)
-    assert op.name == "single" or verdicts.count("pass") > 50
+@pytest.mark.parametrize("kind", USERS_OPS.RULES)
+def test_no_false_verdict_on_users_ops(kind):
+    right, flipped = Counter(), Counter()
+    for name, point, *found in USERS_OPS.trials(USERS_OPS.RULES[kind], 25, random.Random(0)):
+        assert all(report.verdict != "fail" for report in found[0]), (name, point, found[0])
+        assert not any(found[1]), (name, point, found[1])
+        right.update(report.verdict for report in found[0])
+        flipped.update(report.verdict for report in found[1])
+    assert right["pass"] > 0.4 * right.total() and flipped["fail"] > 0.75 * flipped.total()
 
 
 def test_no_false_alarm_where_floats_are_further_apart_than_a_wave():
@@ -138,10 +111,14 @@ def test_a_cut_graph_is_named(fn):
     assert report.verdict == "fail" and "graph was cut" in report.reason and report.op is None
 
 
-def test_a_graph_built_beforehand_is_a_cut():
+def test_a_graph_built_beforehand_is_stale():
     x = Value(2)
-    y = x * x
-    assert gradcheck(lambda: y, [x]).verdict == "fail"
+    y = 3 * x
+    for fn in (lambda: y, lambda: x * y):
+        report = gradcheck(fn, [x])
+        assert report.verdict == "fail" and " y is stale" in report.reason
+    kept = [y]
+    assert "3.0 * 2.0 is stale" in gradcheck(lambda: x * kept[0], [x]).reason
 
 
 def test_second_derivatives():
@@ -256,7 +233,9 @@ def test_the_printed_program_is_the_same_function(expression):
 
 
 def test_assert_gradients_shrinks_to_a_simple_point():
-    with pytest.raises(AssertionError, match=r"at \[1.0, 0.0\]\nfail: the derivative of bad_cube"):
+    # Hypothesis's versions differ in which whole number they find simplest.
+    simple = r"at \[[1-5].0, 0.0\]\nfail: the derivative of bad_cube"
+    with pytest.raises(AssertionError, match=simple):
         assert_gradients(lambda x, y: bad_cube(x) + y, (1, 5))
 
 

@@ -2,14 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..derivatives import edges_between
 from ..engine import Value
 from ..ops import NumericError, Op, Symbol, as_result
-from .slopes import PRECISE, Curve, Slope
+from .directions import Moves, Surface
+from .progress import with_progress
+from .slopes import EPSILON, PRECISE, Slope
 
+STEP = 1 / 4  # one op is cheap and mostly smooth, so it gets a wide step, with little rounding
+TAIL = 8  # beyond this operand, a function such as tanh is too level to measure
+FAR_TAIL = 750  # exp underflows here, so a walk in from further out starts here
+INWARD = 0.75  # what each step of that walk multiplies the operands by
+LEVEL = 1e-2  # a slope this small still belongs to the tail
+MODERATE = 1e100  # between this and its inverse, a square or a cube stays a float
 _NEEDED = Symbol()  # marks the inputs whose slopes Op.slopes must work out
 
 
@@ -17,122 +25,140 @@ _NEEDED = Symbol()  # marks the inputs whose slopes Op.slopes must work out
 class Trust:
     """How far the gradient of one node can be trusted."""
 
-    bulk: float = 0.0  # the gradient's size if no two paths cancelled
-    doubt: float = 0.0  # how wrong it could be, for the slopes that were not measured exactly
-    worst: float = 0.0  # the largest single share of that doubt...
-    why: str = ""  # ...and its cause
+    magnitude: float = 0.0  # the gradient's size if no two paths cancelled
+    uncertainty: float = 0.0  # how wrong it could be, for slopes that were not measured exactly
+    largest_share: float = 0.0  # of that uncertainty...
+    obstacle: str = ""  # ...and its cause
+
+    @property
+    def tolerance(self) -> float:
+        return PRECISE * self.magnitude
+
+    @property
+    def is_sure(self) -> bool:
+        return self.uncertainty <= self.tolerance < math.inf
 
 
 class Audit:
     """Walk the graph backwards from `root`, measuring every edge that leads to one of `leaves`."""
 
     def __init__(self, root: Value, leaves: Sequence[Value]) -> None:
-        self.guilty: Op | None = None
-        self.charge = ""
-        self.noise = 0.0  # the size of the numbers whose rounding reaches the root
-        self.trust: dict[object, Trust] = defaultdict(Trust, {root: Trust(bulk=1.0)})
-        for node, inputs in edges_between(root, leaves):
+        self.wrong_op: Op | None = None
+        self.fault = ""
+        self.noise = 0.0  # the rounding that reaches the root
+        self.trust: dict[object, Trust] = defaultdict(Trust, {root: Trust(magnitude=1.0)})
+        nodes = list(edges_between(root, leaves))
+        for node, inputs in with_progress(nodes, len(nodes), "ops"):
             assert node.op is not None
-            self.noise += abs(node.data) * self.trust[node].bulk
+            self.noise += EPSILON * abs(node.data) * self.trust[node].magnitude
             self._check(node, node.op, inputs)
 
     def _check(self, node: Value, op: Op, inputs: Sequence[object]) -> None:
-        positions = defaultdict(list)  # both edges of maximum(a, a) move together: no kink there
+        call, above = _Call(op, node.operands, inputs), self.trust[node]
+        source = f" ({node.source})" if node.source else ""
+        for i, miss, slope in call.measure_all():
+            if slope and (fault := call.fault(i, slope) or call.fault_nearer_in(i, slope)):
+                self.wrong_op, self.fault = op, fault + source
+
+            size, below = call.size(i), self.trust[inputs[i]]
+            inherited, own = _times(above.uncertainty, size + miss), _times(above.magnitude, miss)
+            below.magnitude += above.magnitude * size
+            below.uncertainty += inherited + own
+            if max(inherited, own) > below.largest_share:
+                below.largest_share, below.obstacle = max(inherited, own), above.obstacle
+                if own >= inherited and slope:
+                    below.obstacle = slope.obstacle(op.describe(node.operands) + source)
+
+
+class _Call:
+    """One op at given operands. An input goes by its first position; those that are None stay."""
+
+    def __init__(self, op: Op, operands: Sequence[float], inputs: Sequence[object]) -> None:
+        self.op, self.operands, self.inputs = op, operands, inputs
+        uses = defaultdict(list)  # both edges of maximum(a, a) move together: no kink there
         for position, input in enumerate(inputs):
             if input is not None:
-                positions[input].append(position)
-        above, call = self.trust[node], op.describe(node.operands)
-        source = f" ({node.source})" if node.source else ""
-        for input, moved in positions.items():
-            edge = _Edge(op, node.operands, moved)
-            slope = edge.measure()
-            if charge := edge.charge(slope) or edge.charge_from_nearer_in(slope):
-                self.guilty, self.charge = op, charge + source
+                uses[input].append(position)
+        self.positions = {positions[0]: positions for positions in uses.values()}
+        self.overflowed = False
+        self.slopes = self._run_rule()
+        self.claims = {i: sum(self.slopes[p] for p in ps) for i, ps in self.positions.items()}
+        self.largest = max(map(abs, operands))
+        self.surface = Surface(self._height, operands, op.evaluate(operands))
 
-            spread, below = edge.spread(slope), self.trust[input]
-            inherited, own = _times(above.doubt, edge.size + spread), _times(above.bulk, spread)
-            below.bulk += above.bulk * edge.size
-            below.doubt += inherited + own
-            if max(inherited, own) > below.worst:
-                below.worst = max(inherited, own)
-                below.why = trouble(slope, call + source) if own >= inherited else above.why
-
-
-class _Edge:
-    """One op at given operands, as a function of those at the positions `moved`."""
-
-    def __init__(self, op: Op, operands: Sequence[float], moved: list[int]) -> None:
-        self.op, self.operands, self.moved = op, operands, moved
-        needed = [_NEEDED if i in moved else None for i in range(len(operands))]
+    def _run_rule(self) -> list[float]:
+        needed = [None if input is None else _NEEDED for input in self.inputs]
         try:
-            slopes = op.slopes(operands, needed)
-            claims = [as_result(slopes[i]) for i in moved]
-        except (ArithmeticError, ValueError):
-            claims = [math.nan]
-        self.claim = sum(claims)
-        self.size = sum(map(abs, claims)) if math.isfinite(self.claim) else 0.0
-        x, self.largest = operands[moved[0]], max(map(abs, operands))
-        self.curve = Curve(self._height, x, op.evaluate(operands), scale=self.largest)
+            return [as_result(slope) for slope in self.op.slopes(self.operands, needed)]
+        except (ArithmeticError, ValueError) as error:
+            self.overflowed = isinstance(error, OverflowError | NumericError)
+            return [math.nan] * len(needed)
 
-    def _height(self, x: float) -> float:
+    def _height(self, moves: Moves) -> float:
         operands = list(self.operands)
-        for position in self.moved:
-            operands[position] = x
+        for i, x in moves.items():
+            for position in self.positions[i]:
+                operands[position] = x
         return self.op.evaluate(operands)
 
-    def measure(self) -> Slope:
-        slope = self.curve.glance([0.25, abs(self.curve.x) / 8, self.largest / 8], self.claim)
-        agreed = slope.confirms(self.claim) or (slope.flat and self.claim == 0)
-        return slope if agreed else self.curve.scan()
+    def size(self, i: int) -> float:
+        size = sum(abs(self.slopes[position]) for position in self.positions[i])
+        return size if math.isfinite(size) else 0.0
 
-    def charge(self, slope: Slope) -> str:
+    def measure_all(self) -> Iterator[tuple[int, float, Slope | None]]:
+        """Yield each input, how wrong its claim could be, and its slope if measured alone."""
+        for i, bound in self.surface.sift(self.claims, lambda i: PRECISE * abs(self.claims[i])):
+            yield (i, *self.measure(i)) if bound is None else (i, bound, None)
+
+    def measure(self, i: int) -> tuple[float, Slope]:
+        curve, claim = self.surface.axis(i, self.largest), self.claims[i]
+        slope = curve.glance([STEP, abs(curve.x) * STEP / 2, self.largest * STEP / 2], claim)
+        if not (slope.confirms(claim) or (slope.flat and claim == 0)):
+            slope = curve.scan()
+        return curve.miss(slope, claim), slope
+
+    def fault(self, i: int, slope: Slope) -> str:
         """Say what is wrong with the derivative rule, if the measured slope shows anything."""
-        wrong = slope.refutes(self.claim)
-        if not math.isfinite(self.claim):
-            # A rule may raise for the sake of another input, or for an overflow on the way.
-            plainly_there = slope.confirms(slope.value) and 1e-100 < abs(slope.value) < 1e100
-            wrong = plainly_there and len(self.operands) == 1
-        if not wrong:
+        claim = self.claims[i]
+        if not (slope.refutes(claim) if math.isfinite(claim) else self._must_have_a_derivative()):
             return ""
-        which = " and ".join(f"input {i + 1}" for i in self.moved[:3])
+        which = " and ".join(f"input {position + 1}" for position in self.positions[i][:3])
+        gives = f"gives {claim:.8g}" if math.isfinite(claim) else "raises or gives no number"
         return (
             f"the derivative of {self.op.name} is wrong: at {self.op.describe(self.operands)} it "
-            f"gives {self.claim:.8g}{f' for {which}' * (len(self.operands) > 1)}, "
+            f"{gives}{f' for {which}' * (len(self.operands) > 1)}, "
             f"but its forward rule has slope {slope.value:.8g}"
         )
 
-    def charge_from_nearer_in(self, slope: Slope) -> str:
+    def _must_have_a_derivative(self) -> bool:
+        """A rule may fail for the sake of any one input, or for an overflow on the way."""
+        if self.overflowed or not all(map(_is_moderate, self.operands)):
+            return False
+        whole = _Call(self.op, self.operands, range(len(self.operands)))
+        slopes = (whole.measure(i)[1] for i in whole.claims)
+        return all(
+            (s.flat and self.largest < FAR_TAIL / 4)  # NumPy's exp(x)**2 overflows in silence
+            or (s.confirms(s.value) and _is_moderate(s.value))
+            for s in slopes
+        )
+
+    def fault_nearer_in(self, i: int, slope: Slope) -> str:
         """Far out in a tail, as at tanh(30), no slope shows. Try the rule where one first does."""
-        edge = self
-        while not slope.confirms(slope.value) and not slope.gap and edge.largest > 8:
-            shrink = 0.75 if edge.largest < 1000 else 1000 * 0.75 / edge.largest
+        call = self
+        while not slope.confirms(slope.value) and not slope.gap and call.largest > TAIL:
+            shrink = min(INWARD, FAR_TAIL / call.largest)
             try:
-                edge = _Edge(self.op, [x * shrink for x in edge.operands], self.moved)
+                call = _Call(self.op, [x * shrink for x in call.operands], self.inputs)
             except NumericError:
                 break
-            slope = edge.curve.glance([0.25], edge.claim)
-        in_the_tail = edge is not self and abs(slope.value) < 1e-2
-        return edge.charge(edge.measure()) if in_the_tail and slope.refutes(edge.claim) else ""
-
-    def spread(self, slope: Slope) -> float:
-        """How far the true slope could be from the claim."""
-        miss = abs(self.claim - slope.value) + slope.error
-        if not math.isfinite(miss):
-            return math.inf
-        # A zero has no relative error to speak of. At a peak, compare with the slopes around it.
-        level = abs(self.claim) <= 1e-14 * slope.steepness * abs(self.curve.x)
-        truly_flat = slope.flat and slope.error <= PRECISE * max(1, abs(self.curve.y))
-        return 0.0 if level and (truly_flat or miss <= 1e-9 * slope.steepness) else miss
+            slope = call.surface.axis(i, call.largest).glance([STEP], call.claims[i])
+        is_suspect = call is not self and abs(slope.value) < LEVEL and slope.refutes(call.claims[i])
+        return call.fault(i, call.measure(i)[1]) if is_suspect else ""
 
 
-def trouble(slope: Slope, what: str) -> str:
-    """Say why a slope could not be measured."""
-    if math.isnan(slope.value):
-        return f"{what} is at the edge of its domain"
-    if slope.gap:
-        return f"{what} is at a kink, where the slopes on the two sides differ"
-    return f"floats have too little precision to measure the slope of {what}"
+def _is_moderate(x: float) -> bool:
+    return not x or 1 / MODERATE < abs(x) < MODERATE
 
 
 def _times(a: float, b: float) -> float:
-    return a * b if a and b else 0.0  # no doubt passes through an exact zero
+    return a * b if a and b else 0.0  # no uncertainty passes through an exact zero

@@ -16,9 +16,9 @@ _MOST_ROWS = 40
 class Row:
     name: str
     analytic: float
-    numeric: float
-    error: float  # the estimate of the numeric derivative's own error
-    verdict: Verdict
+    numeric: float = math.nan  # NaN if this input was not measured alone
+    error: float = math.inf  # the estimate of the measurement's own error
+    verdict: Verdict = "unsure"
     reason: str = ""
 
 
@@ -32,9 +32,9 @@ class Report:
     op: Op | None = None  # the op whose derivative is wrong, if one is
 
     @classmethod
-    def from_rows(cls, rows: list[Row]) -> "Report":
-        worst = max(rows, key=lambda row: _GRAVITY[row.verdict])
-        return cls(worst.verdict, worst.reason or "every derivative agrees", tuple(rows))
+    def from_rows(cls, rows: list[Row], reason: str = "") -> "Report":
+        worst = max(rows, key=lambda row: (_GRAVITY[row.verdict], bool(row.reason)))
+        return cls(worst.verdict, reason or worst.reason or "every derivative agrees", tuple(rows))
 
     def __bool__(self) -> bool:
         return self.verdict == "pass"
@@ -42,11 +42,12 @@ class Report:
     def __repr__(self) -> str:
         rows = list(self.rows)
         if len(rows) > _MOST_ROWS:
-            rows = sorted(rows, key=lambda row: -_GRAVITY[row.verdict])[:_MOST_ROWS]
+            rows = sorted(rows, key=_interest, reverse=True)[:_MOST_ROWS]
         names = [printable(row.name) for row in rows]
         width = max(map(len, ["input", *names]))
         lines = [f"{self.verdict}: {self.reason}"]
-        lines.append(f"  {'input':{width}}  {'analytic':>15}  {'numeric':>15}  {'error':>7}")
+        if rows:
+            lines.append(f"  {'input':{width}}  {'analytic':>15}  {'numeric':>15}  {'error':>7}")
         for name, row in zip(names, rows, strict=True):
             numbers = f"{_cell(row.analytic, '.8g'):>15}  {_cell(row.numeric, '.8g'):>15}"
             lines.append(
@@ -54,7 +55,13 @@ class Report:
             )
         if len(self.rows) > len(rows):
             lines.append(f"  ... and {len(self.rows) - len(rows):,} more in .rows")
+        if any(row.verdict == "pass" and math.isnan(row.numeric) for row in rows):
+            lines.append("  Inputs that pass with no numeric slope were measured together.")
         return "\n".join(lines)
+
+
+def _interest(row: Row) -> tuple[bool, int]:
+    return bool(row.reason) or math.isfinite(row.error), _GRAVITY[row.verdict]
 
 
 def _cell(number: float, spec: str) -> str:

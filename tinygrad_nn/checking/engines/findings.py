@@ -1,0 +1,128 @@
+"""What check_engine() returns: each mistake in a learner's words, and the verdict."""
+
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ...formatting import printable
+from ..report import Verdict
+
+Kind = Literal[
+    "value", "swapped", "raises", "seed", "derivative", "cut", "upstream", "overwrite", "order",
+    "revisit", "gradient",
+]  # fmt: skip
+_WORDS: dict[Kind, tuple[str, str]] = {
+    "value": (
+        "Wrong value in {}",
+        "The forward pass already gives the wrong number, before any gradient is computed.",
+    ),
+    "swapped": (
+        "Swapped operands in {}",
+        "Python calls this method with the right-hand operand as self, so other must come first.",
+    ),
+    "raises": ("An error in {}", "This program is valid, so it should run to the end."),
+    "seed": (
+        "The root is not seeded in {}",
+        "Every gradient is a multiple of the result's own, so set self.grad = 1 before the pass.",
+    ),
+    "derivative": (
+        "Wrong derivative in {}",
+        "With one op in the graph, an input's gradient is just that op's local derivative.",
+    ),
+    "cut": (
+        "The graph is cut in {}",
+        "No gradient gets through: the result must keep all its inputs, and its backward rule.",
+    ),
+    "upstream": (
+        "Forgotten upstream gradient in {}",
+        "The chain rule multiplies the whole local derivative by the result's .grad.",
+    ),
+    "overwrite": (
+        "= in place of += in {}",
+        "A value that is used twice gets a gradient from each use, and they must add up.",
+    ),
+    "order": (
+        "No topological order in {}",
+        "A node must wait until all that use it have added to its .grad, so sort the graph and "
+        "walk it in reverse (a set has no order, so this may show only in some runs).",
+    ),
+    "revisit": (
+        "A node is visited twice in {}",
+        "A shared node passes its gradient on again at each visit, so list each node once, in "
+        "topological order, and walk that list in reverse.",
+    ),
+    "gradient": (
+        "Wrong gradient through {}",
+        "It is right alone but not in a larger graph, so look for state that nodes share.",
+    ),
+}
+_WIDTH = 88
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One mistake, with the smallest program that showed it."""
+
+    kind: Kind
+    ops: tuple[str, ...]  # the methods that have it, such as "__mul__" or "backward"
+    program: str
+    quantity: str  # such as "a.grad"
+    got: float | str  # a number, or words for what came in its place
+    expected: float
+
+    @property
+    def title(self) -> str:
+        return _WORDS[self.kind][0].format(", ".join(self.ops))
+
+    @property
+    def why(self) -> str:
+        return _WORDS[self.kind][1]
+
+    def __str__(self) -> str:
+        right = f"{self.expected + 0.0:.6g}"
+        if isinstance(self.got, str):
+            result = f"{printable(self.got)}; {self.quantity} should be {right}."
+        else:
+            result = f"{self.quantity} is {self.got + 0.0:.6g}, but should be {right}."
+        program = textwrap.indent(self.program, " " * 4)
+        return "\n".join([_wrap(self.title), program, _wrap(result, "  "), _wrap(self.why, "  ")])
+
+
+def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """A habit that several ops share is one mistake."""
+    found: dict[object, Finding] = {}
+    for finding in findings:
+        key = finding.kind if finding.kind in ("overwrite", "upstream") else finding
+        first = found.setdefault(key, replace(finding, ops=()))
+        found[key] = replace(first, ops=first.ops + finding.ops)
+    return tuple(found.values())
+
+
+@dataclass(frozen=True)
+class EngineReport:
+    """True only if the verdict is "pass". Print it to read the findings."""
+
+    verdict: Verdict
+    reason: str
+    findings: tuple[Finding, ...] = ()
+    checked: tuple[str, ...] = ()  # methods
+    missing: tuple[str, ...] = ()  # methods, or uses such as "a ** b", that the class lacks
+    postponed: tuple[str, ...] = ()  # methods that other mistakes keep from a full check
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+    def __repr__(self) -> str:
+        lists = {
+            "Checked": self.checked,
+            "To check again once that is mended": self.postponed,
+            "Not in this class, which is fine": self.missing,
+        }
+        notes = [_wrap(f"{title}: {', '.join(names)}") for title, names in lists.items() if names]
+        parts = [_wrap(f"{self.verdict}: {self.reason}"), *map(str, self.findings)]
+        return "\n\n".join([*parts, "\n".join(notes)]).rstrip()
+
+
+def _wrap(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, _WIDTH, initial_indent=indent, subsequent_indent="  ")
