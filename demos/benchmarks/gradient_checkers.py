@@ -3,6 +3,7 @@
 A bug scales one op's derivative wherever the graph uses that op. It counts if it moves some
 input's gradient by more than rounding does: a billionth of the largest contribution to it.
 Some graphs, such as sqrt(relu(-1)), have no gradient: backward() raises, and no check can pass.
+PyTorch runs twice: with its default tolerance, and with a tight one.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from tinygrad_nn.engine import forward_order
 from tinygrad_nn.testing.expression import Expression, arity, run_line
 
 BUGS = {"1%": 1.01, "0.01%": 1.0001, "sign": -1.0, "dropped": 0.0}
+TOLERANCES = {"default": {}, "tight": {"rtol": 1e-5, "atol": 1e-8}}
 INPUTS = {
     "ordinary": lambda rng: rng.uniform(-3, 3),
     "on kinks": lambda rng: rng.choice([0.0, 0.0, 1.0, -1.0, 2.0]),
@@ -118,7 +120,7 @@ def changes_gradient(right, wrong):
     return any(abs(a - b) > 1e-9 * largest[x] for x, a, b in pairs)
 
 
-def torch_verdict(graph, bad_op=None, factor=1.0):
+def torch_verdict(graph, tolerance, bad_op=None, factor=1.0):
     def run(*xs):
         known = list(xs)
         for op, arguments in graph.lines:
@@ -127,7 +129,8 @@ def torch_verdict(graph, bad_op=None, factor=1.0):
         return known[-1]
 
     xs = [torch.tensor(x, requires_grad=True) for x in graph.inputs]
-    return "pass" if torch.autograd.gradcheck(run, xs, raise_exception=False) else "fail"
+    passed = torch.autograd.gradcheck(run, xs, raise_exception=False, **TOLERANCES[tolerance])
+    return "pass" if passed else "fail"
 
 
 def main():
@@ -138,8 +141,8 @@ def main():
     torch.set_default_dtype(torch.float64)
     torch.set_num_threads(1)
     rng = random.Random(options.seed)
-    print("| Inputs | Code | Checks | Pass | Unsure | Fail | Op named | PyTorch fails |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print("| Inputs | Code | Checks | Pass | Unsure | Fail | Op named | PyTorch fails | Tight |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     seconds = Counter()
     for kind in [*INPUTS, "MLP losses"]:
         tallies = {code: Counter() for code in ["correct", "correct, has a gradient", *BUGS]}
@@ -153,15 +156,16 @@ def main():
                 start = time.perf_counter()
                 report = gradcheck(ours, ours.inputs)
                 middle = time.perf_counter()
-                theirs = torch_verdict(graph, *plant)
+                theirs = torch_verdict(graph, "default", *plant)
                 seconds.update(ours=middle - start, theirs=time.perf_counter() - middle)
-                outcome = ["checks", report.verdict, f"torch {theirs}"]
+                tight = torch_verdict(graph, "tight", *plant)
+                outcome = ["checks", report.verdict, f"torch {theirs}", f"tight {tight}"]
                 tallies[code].update(outcome)
                 if code == "correct" and math.isfinite(report.rows[0].analytic):
                     tallies["correct, has a gradient"].update(outcome)
                 tallies[code]["named"] += report.op is bad
         for code, tally in tallies.items():
-            columns = ["pass", "unsure", "fail", "named", "torch fail"]
+            columns = ["pass", "unsure", "fail", "named", "torch fail", "tight fail"]
             shares = " | ".join(f"{tally[c] / (tally['checks'] or 1):.2%}" for c in columns)
             print(f"| {kind} | {code} | {tally['checks']} | {shares} |", flush=True)
     print(f"\ngradcheck took {seconds['ours'] / seconds['theirs']:.2f} times PyTorch's time")

@@ -5,6 +5,7 @@ import random
 
 import pytest
 from benchmarks_as_tests import benchmark
+from conftest import lacking
 
 from tinygrad_nn import Value, check_engine, gradcheck
 
@@ -30,7 +31,10 @@ def test_right_engines_pass_and_are_left_as_they_were(cls):
 
 
 def test_micrograd_passes():
-    from micrograd.engine import Value as Theirs
+    try:
+        from micrograd.engine import Value as Theirs
+    except ImportError:
+        lacking("micrograd")
 
     report = check_engine(Theirs)
     assert report and report.missing == ("a ** b", "__rpow__", "exp", "log", "tanh", "sigmoid")
@@ -133,6 +137,11 @@ def shares_its_slope(self, cache={}):  # noqa: B006
         ({"backward": lambda self: self.nodes}, ("raises", "backward")),
         ({"tanh": lambda self: None}, ("value", "tanh")),
         ({"__pow__": None, "sigmoid": None}, ("raises", "__truediv__")),
+        ({"backward": lambda self: self.send(self.data)}, ("start", "backward")),
+        (
+            {"__eq__": lambda a, b: a.data == b.data, "__hash__": lambda a: hash(a.data)},
+            ("equality", "backward"),
+        ),
         ({"exp": shares_its_slope}, ("gradient", "exp")),
     ],
 )

@@ -32,6 +32,7 @@ bad_cube = Op("bad_cube", lambda x: x**3, lambda x: 3.0003 * x**2)
         (Value.relu, [1e-12]),
         (lambda x: x.relu().relu(), [-1]),
         (Value.log, [1e-200]),
+        (lambda x: (x - x).relu(), [1]),
         (lambda x, unused: x / x, [3, 4]),
         (lambda x: x + 1e18, [1]),
         (lambda x: maximum(x, x), [1]),
@@ -233,9 +234,7 @@ def test_the_printed_program_is_the_same_function(expression):
 
 
 def test_assert_gradients_shrinks_to_a_simple_point():
-    # Hypothesis's versions differ in which whole number they find simplest.
-    simple = r"at \[[1-5].0, 0.0\]\nfail: the derivative of bad_cube"
-    with pytest.raises(AssertionError, match=simple):
+    with pytest.raises(AssertionError, match=r"at \[1.0, 0.0\]\nfail: the derivative of bad_cube"):
         assert_gradients(lambda x, y: bad_cube(x) + y, (1, 5))
 
 

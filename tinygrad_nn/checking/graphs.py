@@ -181,6 +181,8 @@ class _Check:
         intact = self._is_intact(*({i: size} for size in (curve.scale, curve.x, curve.x * NUDGE)))
         if thorough and not _agrees(slope, claim, trust, intact):
             slope = curve.scan()
+            if intact and slope.flat and not curve.miss(slope, claim):  # as relu(x - x) is
+                return row("pass")
         if _agrees(slope, claim, trust, intact):
             return row("pass")
         if failed and slope.refutes(claim):
@@ -227,8 +229,6 @@ class _Check:
 
 def _agrees(slope: Slope, claim: float, trust: Trust, intact: bool | None) -> bool:
     if slope.confirms(claim):
-        return True
-    if intact and slope.flat and claim == 0 and slope.error < PRECISE and slope.tread is None:
         return True
     if not trust.is_sure or slope.differs_from(claim, trust.tolerance):
         return False

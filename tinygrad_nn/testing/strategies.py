@@ -12,9 +12,10 @@ from .expression import Expression, Line, arity, run_line
 
 def numbers(low: float = -10, high: float = 10) -> st.SearchStrategy[float]:
     """Floats in a range. Hypothesis's own favour the ends and the tiny, so add an even spread."""
-    evenly = st.sampled_from(range(1, 997)).map(lambda i: low * (1 - i / 997) + high * (i / 997))
+    spread = (low * (1 - i / 997) + high * (i / 997) for i in range(1, 997))
+    grid = [x for x in (0.0, 1.0, -1.0, *spread) if low <= x <= high]  # shrinks towards the first
     bounded = st.floats(low, high, allow_infinity=False)
-    return bounded | evenly.filter(lambda x: low <= x <= high) if high - low < 1e300 else bounded
+    return bounded | st.sampled_from(grid) if grid and high - low < 1e300 else bounded
 
 
 @st.composite

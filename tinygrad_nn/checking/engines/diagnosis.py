@@ -6,6 +6,7 @@ it starts. First each op alone, then in a chain, then with a shared input, then 
 
 import io
 import warnings
+from collections.abc import Hashable
 from contextlib import redirect_stdout
 from dataclasses import replace
 from numbers import Number
@@ -104,15 +105,19 @@ class _Diagnosis:
     def _check_start(self, ops: list[Feature]) -> None:
         """Find a backward() that needs y.grad to be set by hand, or that works for no op."""
         trials = [(p, self._run(p), right) for op in ops for p, right in list(op.programs())[:1]]
-        for program, got, right in trials:
+        agreed = [got.agrees_with(right) for _, got, right in trials]
+        for (program, got, right), is_right in zip(trials, agreed, strict=True):
             by_hand = replace(program, lines=(*program.lines, "y.grad = 1.0"))
-            if not got.agrees_with(right) and self._run(by_hand).agrees_with(right):
+            if not is_right and self._run(by_hand).agrees_with(right):
                 self._note("seed", "backward", program, got, right)
                 self.seeding = by_hand.lines[-1:]
                 return
         symptoms = {(got.complaint, any(got.grads.values())) for _, got, _ in trials}
-        if len({op.method for op in ops}) > 1 and len(symptoms) == 1 and not symptoms.pop()[1]:
-            self._note("cut", "backward", *trials[0])
+        if len({op.method for op in ops}) > 1 and len(symptoms) == 1:
+            if not symptoms.pop()[1]:
+                self._note("cut", "backward", *trials[0])
+            elif len({op.method for op in ops}) > 2 and not any(agreed):  # two could be chance
+                self._note("start", "backward", *trials[0])
 
     def _check_gradients(self, ops: list[Feature]) -> None:
         if self._walk_is_wrong:
@@ -122,6 +127,7 @@ class _Diagnosis:
             self._check_derivative(op)
         ops = [op for op in ops if op in self.local]
         self._check_chains(ops)
+        ops = [op for op in ops if "cut" not in self._faults(op.method)]
         for op in ops:
             self._check_upstream(op)
         for op in ops:
@@ -177,7 +183,7 @@ class _Diagnosis:
 
     def _check_accumulation(self, op: Feature) -> None:
         """Use each input twice. With = in place of +=, one use's gradient is all that is left."""
-        if op.operands == "ab" and not self._faults(op.method) & {"derivative", "cut"}:
+        if op.operands == "ab" and "derivative" not in self._faults(op.method):
             program = Program({"a": self.leaves[op]["a"]}, (f"y = {op.write('a', 'a')}",))
             got, right = self._run(program), op.right(program)
             if not got.agrees_with(right):
@@ -192,7 +198,10 @@ class _Diagnosis:
         upstream = 1 if "upstream" in self._faults(op.method) else right.variables["h"].grad
         for x, local in self.local[op].items():
             if got.error or close(got.grads[x], upstream * local):
-                self._note("overwrite", op.method, program, got, right, x)
+                if not got.error and _are_one_in_a_set(got.variables["h"], got.variables["k"]):
+                    self._note("equality", "backward", program, got, right, x)
+                else:
+                    self._note("overwrite", op.method, program, got, right, x)
 
     def _check_shared_nodes(self) -> None:
         if self._walk_is_wrong:
@@ -277,6 +286,10 @@ class _Diagnosis:
             reason = f"too little could be checked: {name} needs a * b to build graphs with"
             return replace(report, verdict="unsure", reason=reason)
         return replace(report, verdict="pass", reason=f"{name} gave the right values and gradients")
+
+
+def _are_one_in_a_set(a: object, b: object) -> bool:
+    return isinstance(a, Hashable) and len({a, b}) == 1
 
 
 def _is_swapped(op: Feature, program: Program, got: Outcome) -> bool:

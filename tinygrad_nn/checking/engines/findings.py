@@ -10,7 +10,7 @@ from ..report import Verdict
 
 Kind = Literal[
     "value", "swapped", "raises", "seed", "derivative", "cut", "upstream", "overwrite", "order",
-    "revisit", "gradient",
+    "revisit", "start", "equality", "gradient",
 ]  # fmt: skip
 _WORDS: dict[Kind, tuple[str, str]] = {
     "value": (
@@ -52,6 +52,14 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "A shared node passes its gradient on again at each visit, so list each node once, in "
         "topological order, and walk that list in reverse.",
     ),
+    "start": (
+        "Every op's gradient is wrong after {}",
+        "Each .grad must start at 0 and the root's at 1, and each node's own rule must run once.",
+    ),
+    "equality": (
+        "Equal nodes are taken for one in {}",
+        "A set goes by __eq__ and __hash__, so these must tell apart two nodes with the same data.",
+    ),
     "gradient": (
         "Wrong gradient through {}",
         "It is right alone but not in a larger graph, so look for state that nodes share.",
@@ -90,10 +98,11 @@ class Finding:
 
 
 def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """A habit that several ops share is one mistake."""
+    """A habit or an error that several ops share is one mistake."""
     found: dict[object, Finding] = {}
     for finding in findings:
-        key = finding.kind if finding.kind in ("overwrite", "upstream") else finding
+        habits = {"overwrite": "overwrite", "upstream": "upstream", "raises": finding.got}
+        key = habits.get(finding.kind, finding)
         first = found.setdefault(key, replace(finding, ops=()))
         found[key] = replace(first, ops=first.ops + finding.ops)
     return tuple(found.values())
