@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 
 from tinygrad_nn import Op, Value, dot, gradcheck, logsumexp, mean, nn, ops
 from tinygrad_nn.checking import progress
+from tinygrad_nn.checking.directions import Surface
+from tinygrad_nn.checking.slopes import Slope
 from tinygrad_nn.testing import assert_gradients
 
 bad = Op("bad", lambda x: x**3, lambda x: 2 * x**2)
@@ -86,6 +88,8 @@ def wave_slope(x):
         (wave, wave_slope, [243708582629.9499]),
         (lambda x: math.log(1 + math.exp(x)), lambda x: 1 / (1 + math.exp(-x)), [-35]),
         (lambda x: np.sin(np.float32(x)), math.cos, [1000.3]),
+        # Stairs too low to stand out from the rounding of the result.
+        (lambda x: 1e-3 + 1e-10 * x + (1 + math.exp(x) - 1), lambda x: 1e-10 + math.exp(x), [-33]),
         # These rules overflow or underflow on the way.
         (ops.sigmoid.forward, lambda x: math.exp(x) / (1 + math.exp(x)) ** 2, [800]),
         (ops.sigmoid.forward, lambda x: np.exp(x) / (1 + np.exp(x)) ** 2, [800]),
@@ -117,6 +121,7 @@ def test_a_tiny_other_operand_sets_the_step():
     [
         (lambda x: x * x, lambda x: 2.001 * x, [1e15]),
         (math.tanh, lambda x: 0, [1e30]),
+        (math.floor, lambda x: 1, [0.4]),
         (lambda x: max(x, 0), lambda x: 1, [-1e-5]),
         (lambda x: max(x, 0), lambda x: 1, [-1e12]),
         (lambda a, b: a * b, lambda a, b: (b, a * b / b), [2, 0]),
@@ -125,6 +130,41 @@ def test_a_tiny_other_operand_sets_the_step():
 def test_wrong_rules_fail_at_awkward_points(forward, derivative, point):
     op = Op("mine", forward, derivative)
     assert gradcheck(op, point).op is op
+
+
+@pytest.mark.parametrize(
+    "forward, derivative, x, most",
+    [(math.log, lambda x: 1 / x, 30, 15), (math.atan, ops.atan_derivative, 1e300, 100)],
+)
+def test_no_more_is_measured_than_is_needed(forward, derivative, x, most):
+    points = set()
+    gradcheck(Op("counted", lambda x: points.add(x) or forward(x), derivative), [x])
+    assert len(points) <= most
+
+
+def test_an_error_estimate_is_not_taken_for_a_bound():
+    slope = Slope(value=1.0, error=0.01)
+    assert not slope.refutes(1.03) and not slope.confirms(1.03) and slope.refutes(1.05)
+
+
+def test_a_graph_is_seen_to_be_whole_close_to_the_edge_of_its_domain():
+    assert gradcheck(lambda x: (x - 1).log() + 1e18, [1 + 1e-6])
+
+
+def test_a_function_that_is_rarely_random_is_not_blamed_for_its_gradient():
+    results = iter([1] * 6 + [2] * 10)
+    with pytest.raises(ValueError, match="different results"):
+        gradcheck(lambda x: x.relu() + (next(results) if x == 0 else 1), [0])
+
+
+def test_errors_that_cancel_along_one_direction_show_along_the_next():
+    def surface():
+        return Surface(lambda moves: sum((30 - i) * x for i, x in moves.items()), [0.0] * 30, 0.0)
+
+    first = surface().direction(range(30))
+    errors = {0: first[29] / 10, 29: -first[0] / 10}
+    claims = {i: 30 - i + errors.get(i, 0) for i in range(30)}
+    assert {i for i, bound in surface().sift(claims, lambda i: 1e-6) if bound is None} >= {0, 29}
 
 
 def test_a_rule_that_raises_where_there_is_a_slope():

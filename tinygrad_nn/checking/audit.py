@@ -16,7 +16,6 @@ STEP = 1 / 4  # one op is cheap and mostly smooth, so it gets a wide step, with 
 TAIL = 8  # beyond this operand, a function such as tanh is too level to measure
 FAR_TAIL = 750  # exp underflows here, so a walk in from further out starts here
 INWARD = 0.75  # what each step of that walk multiplies the operands by
-LEVEL = 1e-2  # a slope this small still belongs to the tail
 MODERATE = 1e100  # between this and its inverse, a square or a cube stays a float
 _NEEDED = Symbol()  # marks the inputs whose slopes Op.slopes must work out
 
@@ -152,7 +151,7 @@ class _Call:
             except NumericError:
                 break
             slope = call.surface.axis(i, call.largest).glance([STEP], call.claims[i])
-        is_suspect = call is not self and abs(slope.value) < LEVEL and slope.refutes(call.claims[i])
+        is_suspect = call is not self and slope.refutes(call.claims[i])
         return call.fault(i, call.measure(i)[1]) if is_suspect else ""
 
 

@@ -30,7 +30,7 @@ SAFETY = 4  # a slope is wrong only beyond this many error estimates
 CLEARLY = 100  # what is this many times the rounding is not rounding
 HALVINGS = 6  # of the step, for one extrapolation
 SCAN_EXPONENTS = range(-46, 12, 2)  # a scan's steps are these powers of 2, times each size in play
-WIDE_STEP = 1 / 8  # rounding inside a function cannot fake a smooth bend over this distance
+WIDE_STEP = 1 / 8  # rounding inside a function cannot fake a precise slope over this distance
 FINE_DETAIL = 1e-3  # a function may well have waves this short
 LONG_AGREEMENT = 12  # so many sizes of step do not agree by chance
 TALLEST_STAIR = 8 * FLOAT32_EPSILON  # relative; a taller one is a real jump, as in floor()
@@ -140,9 +140,6 @@ class Curve:
             return max(kinks, key=lambda s: s.error)
 
         cancellation = min(abs(s.value - best.value) + s.error + s.cancellation for s in chain)
-        for rival in chain:  # a wave looks level to steps that are multiples of its length
-            if rival.settled and best.differs_from(rival.value, rival.error):
-                cancellation = max(cancellation, abs(rival.value - best.value))
         if best.flat:  # it may be a tail that float32 has rounded away
             size = max(1.0, abs(self.y)) if _fits_float32(self.y) else 1.0
             cancellation += FLOAT32_EPSILON * size / max(1.0, best.step)
@@ -224,10 +221,9 @@ class Curve:
         kinked = abs(gaps[-1]) > max(CLEARLY * rounding, widest_gap / 2)
         slope = Slope(slopes[-1], truncation + rounding, step, steepness, kinked * abs(gaps[-1]))
         # sin(0.1 * x) rounds its argument, and log(1 + exp(x)) at -35 rounds like 1, not like
-        # its tiny result. Only a smooth bend over a wide step is free of the latter.
-        is_smooth = widest_gap * ROUGH > slope.error and slope.confirms(slope.value)
-        is_wide = step >= max(WIDE_STEP, ROUGH * abs(x))
-        inner = 0.0 if is_smooth and is_wide else EPSILON * self.scale
+        # its tiny result. Only a precise slope over a wide step is free of the latter.
+        is_vouched_for = step >= WIDE_STEP and slope.confirms(slope.value)
+        inner = 0.0 if is_vouched_for else EPSILON * self.scale
         return replace(slope, cancellation=(self.epsilon * abs(x * slope.value) + inner) / h)
 
 

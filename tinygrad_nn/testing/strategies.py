@@ -15,7 +15,7 @@ def numbers(low: float = -10, high: float = 10) -> st.SearchStrategy[float]:
     spread = (low * (1 - i / 997) + high * (i / 997) for i in range(1, 997))
     grid = [x for x in (0.0, 1.0, -1.0, *spread) if low <= x <= high]  # shrinks towards the first
     bounded = st.floats(low, high, allow_infinity=False)
-    return bounded | st.sampled_from(grid) if grid and high - low < 1e300 else bounded
+    return st.sampled_from(grid) | bounded if grid and high - low < 1e300 else bounded
 
 
 @st.composite
