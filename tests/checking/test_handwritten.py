@@ -48,7 +48,7 @@ def one_entry_off(dW):
     [
         (lambda dW, db: (8 * dW, db), "of W is 8 times too large (a missing 1/8?), in 15 of 15"),
         (lambda dW, db: (dW, db / 2), "of b is 2 times too small, in 3 of 3"),
-        (lambda dW, db: (-dW, -db), "And the gradient of b has its sign flipped,"),
+        (lambda dW, db: (-dW, -db), "\n      the gradient of b has its sign flipped,"),
         (lambda dW, db: (-8 * dW, db), "has its sign flipped and is 8 times too large"),
         (lambda dW, db: (1.0001 * dW, db), "is 1.0001 times too large, in"),
         (lambda dW, db: (dW.T, db), "shape (3, 5), but W has shape (5, 3): it is transposed"),
@@ -134,6 +134,18 @@ def test_a_large_array_takes_few_runs_and_hides_no_entry():
     assert "in 1 of 3000 entries: the worst is A[41, 7]" in report.reason
     report = gradcheck(fn, [big], gradient=lambda A: 60 * slopes(A))
     assert "(a missing 1/60?), in 200 or more of 3000" in report.reason
+
+
+def test_a_large_function_in_float32_is_given_up_on():
+    v, calls = np.linspace(0.5, 2, 500), []
+
+    def fn(v):
+        calls.append(1)
+        return np.sin(v.astype("float32")).sum()
+
+    report = gradcheck(fn, [v], gradient=np.cos)
+    assert report.verdict == "unsure" and "float32" in report.reason and len(calls) < 5000
+    assert "sign flipped, in" in gradcheck(fn, [v[:5]], gradient=lambda v: -np.cos(v)).reason
 
 
 @pytest.mark.parametrize(

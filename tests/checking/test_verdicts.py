@@ -88,8 +88,14 @@ def wave_slope(x):
         (wave, wave_slope, [243708582629.9499]),
         (lambda x: math.log(1 + math.exp(x)), lambda x: 1 / (1 + math.exp(-x)), [-35]),
         (lambda x: np.sin(np.float32(x)), math.cos, [1000.3]),
-        # Stairs too low to stand out from the rounding of the result.
+        # Part of the slope is rounded away inside.
         (lambda x: 1e-3 + 1e-10 * x + (1 + math.exp(x) - 1), lambda x: 1e-10 + math.exp(x), [-33]),
+        (
+            lambda x: x + math.sin(np.float32(x)) / 3,
+            lambda x: 1 + math.cos(x) / 3,
+            [-20395893165.9],
+        ),
+        (lambda x: 1e-15 * x + (1 + math.exp(x) - 1), lambda x: 1e-15 + math.exp(x), [-39]),
         # These rules overflow or underflow on the way.
         (ops.sigmoid.forward, lambda x: math.exp(x) / (1 + math.exp(x)) ** 2, [800]),
         (ops.sigmoid.forward, lambda x: np.exp(x) / (1 + np.exp(x)) ** 2, [800]),

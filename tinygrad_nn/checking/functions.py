@@ -38,8 +38,8 @@ def outer_name(fn: Callable[..., object], thing: object) -> str:
     return ""
 
 
-def require_repeatable(run: Callable[[], float], result: float, passed: bool) -> None:
-    for _ in range(2 if passed else REPEATS):
+def require_repeatable(run: Callable[[], float], result: float, times: int = 1) -> None:
+    for _ in range(times):
         if (again := run()) != result:
             raise ValueError(
                 f"the function gave different results on the same input ({result} and {again}):"

@@ -13,7 +13,7 @@ from ..engine import Value, forward_order
 from ..ops import NumericError
 from .audit import Audit, Trust
 from .directions import FEW, STEPS, Moves, Surface
-from .functions import input_names, outer_name, require_repeatable, takes_nothing
+from .functions import REPEATS, input_names, outer_name, require_repeatable, takes_nothing
 from .progress import with_progress
 from .report import Report, Row, Verdict
 from .slopes import PRECISE, Slope
@@ -110,6 +110,7 @@ class _Check:
     ) -> None:
         self.fn, self.build, self.leaves, self.names = fn, build, leaves, names
         self.root = build()
+        require_repeatable(lambda: build().data, self.root.data)
         self.shape = _shape(self.root, leaves)
         self.audit = Audit(self.root, leaves)
         self.trust = [self.audit.trust[leaf] for leaf in leaves]
@@ -133,13 +134,16 @@ class _Check:
         report = Report.from_rows(self._rows(failed=bool(fault)), self.undefined)
         if fault:
             report = Report("fail", fault, report.rows, self.audit.wrong_op)
-        require_repeatable(lambda: self.build().data, self.root.data, bool(report))
+        require_repeatable(lambda: self.build().data, self.root.data, 1 if report else REPEATS)
         return report
 
     def _fault_in_backward(self) -> str:
         if not self.undefined:
             for i, right in enumerate(grad(self.root, self.leaves)):
-                if not abs(self.claims[i] - right) <= self.trust[i].tolerance:
+                if (
+                    math.isnan(miss := abs(self.claims[i] - right))
+                    or miss > self.trust[i].tolerance
+                ):
                     return (
                         f"every op is right, but backward() leaves {self.claims[i]:.8g} in "
                         f"{self.names[i]}.grad, where the chain rule gives {right:.8g}"

@@ -3,6 +3,7 @@
 import itertools
 import math
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,12 +12,13 @@ from ..arguments import as_list
 from ..extras import needing
 from ..ops import NumericError, as_result, is_real
 from .directions import STEPS, Moves, Surface
-from .functions import input_names, require_repeatable
+from .functions import REPEATS, input_names, require_repeatable
 from .progress import with_progress
 from .report import Report, Row
 from .slopes import PRECISE, ROUGH, SAFETY
 
-MOST_FAILURES = 200  # of one input's entries; more would tell nothing new, and each takes time
+# Of one input's entries. More would tell nothing new, and an unsure one takes hundreds of runs.
+MOST = {"fail": 200, "unsure": 10}
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def check_handwritten(
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # steps leave domains
         check = _Check(fn, inputs)
         report = check.report(gradient)
-        require_repeatable(check.run, check.y, bool(report))
+        require_repeatable(check.run, check.y, 1 if report else REPEATS)
     return report
 
 
@@ -68,6 +70,7 @@ class _Check:
         self.y = self.run()
         if not math.isfinite(self.y):
             raise NumericError(f"the function gives {self.y} at these inputs")
+        require_repeatable(self.run, self.y)
         self.size = max(abs(entry) for x in inputs for entry in _entries(x.data))
 
     def _arguments(self, moving: _Input | None = None, moves: Moves | None = None) -> list[Any]:
@@ -96,7 +99,7 @@ class _Check:
         tables = [self._rows(x, e, largest) for x, e in zip(self.inputs, entries, strict=True)]
         tables = _excusing_undefined(tables)
         faults = [_fault(x.name, rows) for x, rows in zip(self.inputs, tables, strict=True)]
-        reason = ". And ".join(filter(None, faults))
+        reason = "\n      ".join(filter(None, faults))
         return Report.from_rows([row for rows in tables for row in rows], reason)
 
     def _read_claims(self, result: Any) -> list[Any]:
@@ -118,7 +121,8 @@ class _Check:
 
     def _rows(self, x: _Input, claims: list[float], largest: float) -> list[Row]:
         surface = Surface(lambda moves: self.run(x, moves), _entries(x.data), self.y)
-        rows, failures = list(map(Row, x.entry_names(), claims)), 0
+        rows = list(map(Row, x.entry_names(), claims))
+        verdicts: Counter[str] = Counter()
         # The entries of one array come from the same sums, and so share their rounding.
         slack = PRECISE / SAFETY * _largest(claims)
         sifted = surface.sift(dict(enumerate(claims)), lambda i: PRECISE * largest)
@@ -127,8 +131,8 @@ class _Check:
                 rows[i] = replace(rows[i], error=bound, verdict="pass")
                 continue
             rows[i] = self._measure_alone(surface, i, rows[i], slack, PRECISE * largest)
-            failures += rows[i].verdict == "fail"
-            if failures == MOST_FAILURES:
+            verdicts[verdict := rows[i].verdict] += 1
+            if len(rows) > MOST["fail"] and verdicts[verdict] == MOST.get(verdict):
                 break
         return rows
 
@@ -170,10 +174,12 @@ def _fault(name: str, rows: list[Row]) -> str:
     numbers = f"{worst.analytic:.8g}, but the slope is {worst.numeric:.8g}"
     if len(rows) == 1:
         return f"the gradient of {name} {_slip(rows, worst)}: it is {numbers}"
-    count = f"{len(wrong)}{' or more' * (len(wrong) == MOST_FAILURES)} of {len(rows)} entries"
+    is_complete = all(row.verdict != "unsure" or row.reason for row in rows)
+    count = f"{len(wrong)}{'' if is_complete else ' or more'} of {len(rows)} entries"
+    which = "the worst" if is_complete else "the worst of those"
     return (
         f"the gradient of {name} {_slip(rows, worst)}, in {count}: "
-        f"the worst is {worst.name}, which is {numbers}"
+        f"{which} is {worst.name}, which is {numbers}"
     )
 
 
@@ -186,17 +192,18 @@ def _slip(rows: list[Row], worst: Row) -> str:
         slack = ROUGH * abs(row.analytic) + SAFETY * abs(factor) * row.error
         return abs(row.analytic - factor * row.numeric) <= slack
 
-    if not factor or not math.isfinite(factor) or not all(map(fits, rows)):
+    if not factor or not math.isfinite(factor + 1 / factor) or not all(map(fits, rows)):
         return "is wrong"
     ratio = max(abs(factor), 1 / abs(factor))
-    # Any one number is some multiple of another: there, only a whole factor is a clue.
-    is_whole = math.isclose(ratio, round(ratio), rel_tol=PRECISE * SAFETY)
-    if not is_whole and sum(row.verdict == "fail" for row in rows) == 1:
-        return "is wrong"
+    tolerance = SAFETY * (PRECISE + worst.error / abs(worst.numeric))
+    if is_whole := math.isclose(ratio, round(ratio), rel_tol=tolerance):
+        ratio = round(ratio)
+    elif sum(row.verdict == "fail" for row in rows) == 1:
+        return "is wrong"  # any one number is some multiple of another
     slips = ["has its sign flipped"] if factor < 0 else []
-    if abs(factor) > 1 and not (is_whole and round(ratio) == 1):
-        slips.append(f"is {ratio:.6g} times too large" + f" (a missing 1/{ratio:.0f}?)" * is_whole)
-    elif not (is_whole and round(ratio) == 1):
+    if ratio != 1 and abs(factor) > 1:
+        slips.append(f"is {ratio:.6g} times too large" + f" (a missing 1/{ratio}?)" * is_whole)
+    elif ratio != 1:
         slips.append(f"is {ratio:.6g} times too small")
     return " and ".join(slips) or "is wrong"
 

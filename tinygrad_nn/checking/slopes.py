@@ -30,7 +30,6 @@ SAFETY = 4  # a slope is wrong only beyond this many error estimates
 CLEARLY = 100  # what is this many times the rounding is not rounding
 HALVINGS = 6  # of the step, for one extrapolation
 SCAN_EXPONENTS = range(-46, 12, 2)  # a scan's steps are these powers of 2, times each size in play
-WIDE_STEP = 1 / 8  # rounding inside a function cannot fake a precise slope over this distance
 FINE_DETAIL = 1e-3  # a function may well have waves this short
 LONG_AGREEMENT = 12  # so many sizes of step do not agree by chance
 TALLEST_STAIR = 8 * FLOAT32_EPSILON  # relative; a taller one is a real jump, as in floor()
@@ -164,17 +163,16 @@ class Curve:
 
         Small steps see only the stair that they stand on, and would be sure of its slope.
         """
-        x, y, last = self.x, self.y, 0.0
+        x, y, last_offset, last_bend = self.x, self.y, 0.0, 0.0
         for offset in [offset / k for offset in offsets for k in (2, 1)]:
             near, far = self._height(x + offset / 2) - y, self._height(x + offset) - y
-            straight = CLEARLY * self._rounding(y, y + far)
-            if not (bend := abs(far - 2 * near)) <= straight:
+            if not (bend := abs(far - 2 * near)) <= CLEARLY * self._rounding(y, y + far):
                 is_tiny = bend <= TALLEST_STAIR * max(1.0, abs(y))
                 is_narrow = abs(offset) <= TALLEST_STAIR * abs(x)
                 # A smooth bend grows by only a few times when the offset doubles.
-                is_sudden = offset == 2 * last and bend > CLEARLY * straight
+                is_sudden = offset == 2 * last_offset and bend > CLEARLY * last_bend
                 return (bend, 2 * near / offset) if is_sudden and (is_tiny or is_narrow) else None
-            last = offset
+            last_offset, last_bend = offset, bend
         return None
 
     @property
@@ -221,9 +219,9 @@ class Curve:
         kinked = abs(gaps[-1]) > max(CLEARLY * rounding, widest_gap / 2)
         slope = Slope(slopes[-1], truncation + rounding, step, steepness, kinked * abs(gaps[-1]))
         # sin(0.1 * x) rounds its argument, and log(1 + exp(x)) at -35 rounds like 1, not like
-        # its tiny result. Only a precise slope over a wide step is free of the latter.
-        is_vouched_for = step >= WIDE_STEP and slope.confirms(slope.value)
-        inner = 0.0 if is_vouched_for else EPSILON * self.scale
+        # its tiny result. Only a curve with a clear, smooth bend is free of the latter.
+        is_smooth = ROUGH * widest_gap > slope.error and slope.confirms(slope.value)
+        inner = 0.0 if is_smooth else EPSILON * self.scale
         return replace(slope, cancellation=(self.epsilon * abs(x * slope.value) + inner) / h)
 
 
