@@ -184,7 +184,8 @@ def _fault(name: str, rows: list[Row]) -> str:
 
 
 def _slip(rows: list[Row], worst: Row) -> str:
-    factor = worst.analytic / worst.numeric if worst.numeric else math.nan
+    has_slope = abs(worst.numeric) > SAFETY * worst.error
+    factor = worst.analytic / worst.numeric if has_slope else math.nan
 
     def fits(row: Row) -> bool:
         if math.isnan(row.numeric):  # it was not measured, or it passed in a group

@@ -30,7 +30,7 @@ SAFETY = 4  # a slope is wrong only beyond this many error estimates
 CLEARLY = 100  # what is this many times the rounding is not rounding
 HALVINGS = 6  # of the step, for one extrapolation
 SCAN_EXPONENTS = range(-46, 12, 2)  # a scan's steps are these powers of 2, times each size in play
-FINE_DETAIL = 1e-3  # a function may well have waves this short
+FINE_DETAIL = 1e-4  # a function may well have waves this short
 LONG_AGREEMENT = 12  # so many sizes of step do not agree by chance
 TALLEST_STAIR = 8 * FLOAT32_EPSILON  # relative; a taller one is a real jump, as in floor()
 
@@ -103,11 +103,7 @@ class Curve:
         exponents = sorted({size + shift for size in sizes for shift in SCAN_EXPONENTS})
         steps = [math.ldexp(1, e) for e in exponents if e < sys.float_info.max_exp - 1]
         steps = [step for step in steps if step >= self._finest_step]
-        stairs = [self._first_stair([side * step for step in steps]) for side in (1, -1)]
-        tread = None
-        if stairs[0] and stairs[1]:  # on one side alone, it is a kink
-            self.epsilon, tread = FLOAT32_EPSILON, stairs[0][1]
-            self.noise += max(stairs[0][0], stairs[1][0])
+        tread = self._allow_for_stairs(steps) if steps else None
         slopes = [slope for slope in map(self._extrapolate, steps) if math.isfinite(slope.error)]
         return replace(self._consensus(slopes), tread=tread) if slopes else Slope()
 
@@ -139,6 +135,9 @@ class Curve:
             return max(kinks, key=lambda s: s.error)
 
         cancellation = min(abs(s.value - best.value) + s.error + s.cancellation for s in chain)
+        for rival in chain:  # a wave looks level to steps that are multiples of its length
+            if rival.settled and best.differs_from(rival.value, rival.error):
+                cancellation = max(cancellation, abs(rival.value - best.value))
         if best.flat:  # it may be a tail that float32 has rounded away
             size = max(1.0, abs(self.y)) if _fits_float32(self.y) else 1.0
             cancellation += FLOAT32_EPSILON * size / max(1.0, best.step)
@@ -153,10 +152,26 @@ class Curve:
         near, far = (abs(self._height(self.x + chain[0].step / k) - self.y) for k in (4, 1))
         if near > max(far / 2, CLEARLY * self._rounding(self.y, self.scale)):
             return True  # a jump, or a slope too steep to tell from one
+        if self.epsilon == FLOAT32_EPSILON and self.epsilon * abs(self.x) > 1:
+            return True  # whole waves fit on one stair
         # Where floats are far apart, a wave can pass for a gentle curve at a few sizes of step.
         is_sparse = max(self._finest_step, self.epsilon * abs(self.x)) > FINE_DETAIL
         is_flat = all(slope.flat for slope in chain)
         return is_sparse and not is_flat and sum(s.settled for s in chain) < LONG_AGREEMENT
+
+    def _allow_for_stairs(self, steps: list[float]) -> float | None:
+        """If the function rounds coarsely, widen all error estimates and give one stair's slope."""
+        right, left = (self._first_stair([side * step for step in steps]) for side in (1, -1))
+        if right and left:  # on one side alone, it is a kink
+            self.epsilon = FLOAT32_EPSILON
+            self.noise += max(right[0], left[0])
+            return right[1]
+        # Stairs that are narrower than any step show only in the digits.
+        heights = {self._height(self.x + side * steps[0]) for side in (-1, 0, 1)}
+        if len(heights) == 3 and all(y and _fits_float32(y) for y in heights):
+            self.epsilon = FLOAT32_EPSILON
+            return 0.0
+        return None
 
     def _first_stair(self, offsets: list[float]) -> tuple[float, float] | None:
         """Walk away from x. If a straight stretch ends in a tiny jump, give its height and slope.
