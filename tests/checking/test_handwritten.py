@@ -136,6 +136,12 @@ def test_a_large_array_takes_few_runs_and_hides_no_entry():
     assert "(a missing 1/60?), in 200 or more of 3000" in report.reason
 
 
+def test_one_stair_of_float32_is_not_taken_for_a_flat_function():
+    for x in np.linspace(-8, 8, 33):
+        assert not gradcheck(lambda x: np.tanh(np.float32(x)), [x], gradient=lambda x: 0), x
+    assert gradcheck(lambda x: max(x, 0), [-1e-3], gradient=lambda x: 0)
+
+
 def test_a_large_function_in_float32_is_given_up_on():
     v, calls = np.linspace(0.5, 2, 500), []
 

@@ -145,7 +145,7 @@ class _Check:
         def agrees() -> bool:
             return curve.miss(slope, claim) <= tolerance and not slope.differs_from(claim, slack)
 
-        if not agrees():
+        if not agrees() or slope.flat:  # a glance may have seen only one stair of float32
             slope = curve.scan()
         row = replace(row, numeric=slope.value, error=slope.error)
         if agrees():
