@@ -36,7 +36,9 @@ with tempfile.TemporaryDirectory() as folder:
     Path(folder, "a.tex").write_text(explain(error, wrt=w5).latex.document, encoding="utf-8")
     subprocess.check_output(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=folder)
     crop = ["-r", "130", "-x", "80", "-y", "100", "-W", "950", "-H", "620"]
-    subprocess.check_call(["pdftoppm", "-png", "-singlefile", *crop, "a.pdf", images / "solution"], cwd=folder)
+    subprocess.check_call(
+        ["pdftoppm", "-png", "-singlefile", *crop, "a.pdf", images / "solution"], cwd=folder
+    )
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
