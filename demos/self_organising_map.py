@@ -41,6 +41,7 @@ found = {
     "k-means": KMeans(SIDE**2, n_init=10, random_state=0).fit(X).cluster_centers_,
 }
 figure, axes = panels(1, 2, width=3.8, height=4)
+figure.get_layout_engine().set(wspace=0.15)
 for ax, (name, features) in zip(axes, found.items(), strict=True):
     gaps = np.linalg.norm(X_test[:, None] - features, axis=2)
     nearest, second = (np.array(places)[gaps.argsort(axis=1)[:, k]] for k in (0, 1))

@@ -35,7 +35,7 @@ error, w5 = mazur()
 with tempfile.TemporaryDirectory() as folder:
     Path(folder, "a.tex").write_text(explain(error, wrt=w5).latex.document, encoding="utf-8")
     subprocess.check_output(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=folder)
-    crop = ["-r", "130", "-x", "80", "-y", "100", "-W", "950", "-H", "620"]
+    crop = ["-r", "130", "-x", "80", "-y", "100", "-W", "950", "-H", "670"]
     subprocess.check_call(
         ["pdftoppm", "-png", "-singlefile", *crop, "a.pdf", images / "solution"], cwd=folder
     )

@@ -24,7 +24,8 @@ def test_imports_point_one_way():
                 uses.setdefault(layer, set()).update(set(used) - {layer})
     assert uses["engine"] == {"ops", "number_like", "shortcuts"} and not uses["ops"]
     assert "viz" not in uses["checking"] | uses["training"]
-    assert next(graphlib.TopologicalSorter(uses).static_order()) in ("ops", "extras", "formatting")
+    order = list(graphlib.TopologicalSorter(uses).static_order())  # raises on a cycle
+    assert order.index("saving") < order.index("nn") < order.index("viz") < order.index("cli")
 
 
 MISH = """

@@ -11,8 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tinygrad_nn import Op, Value, dot, gradcheck, logsumexp, mean, nn, ops
-from tinygrad_nn.checking import progress
+from tinygrad_nn import Op, Value, dot, gradcheck, logsumexp, mean, nn, ops, progress
 from tinygrad_nn.checking.directions import Surface
 from tinygrad_nn.checking.slopes import Slope
 from tinygrad_nn.testing import assert_gradients

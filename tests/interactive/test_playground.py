@@ -34,6 +34,11 @@ def test_the_code_that_it_offers_gives_the_same_bits(kind):
     assert data_of(repeated(reply["code"])["model"]) == data_of(app.model)
 
 
+def test_the_pages_own_classes_suit_a_hinge_loss():
+    app = playground(loss=losses.hinge)
+    assert data_of(repeated(go(app, 0, 12)["code"])["model"]) == data_of(app.model)
+
+
 def test_scrubbing_back_replays_exactly_from_few_checkpoints(monkeypatch):
     monkeypatch.setattr(run, "MOST_CHECKPOINTS", 4)
     model, (X, y) = nn.MLP(2, [2, 1], "tanh", seed=1), datasets.make("xor", 10)
@@ -148,6 +153,12 @@ def test_from_play_to_one_weights_update(serve, visit):
     expect(page.locator("#clock b")).to_have_text("step 25")
 
 
+def zeroed(model):
+    for p in model.parameters():
+        p.data = 0
+    return model
+
+
 class Line(nn.Module):
     def __init__(self):
         self.slope = Value(0.1)
@@ -162,7 +173,7 @@ class Line(nn.Module):
         (Line(), [1, 2, 3], [2, 4, 6]),
         (None, pd.DataFrame(np.eye(3), columns=["<b>", "b", "c"]), [0, 1, 2], losses.cross_entropy),
         (None, [[0, 0], [1, 1], [0, 1]], [0, 1, 2], losses.cross_entropy),
-        (nn.MLP(2, [20, 2], seed=0), [[0, 0], [1, 1]], [[0, 1], [1, 0]]),
+        (zeroed(nn.MLP(2, [20, 2])), [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
     ],
     ids=["no neurons", "three inputs", "three classes", "two targets"],
 )

@@ -9,6 +9,7 @@ import math
 import operator
 import os
 import random
+import signal
 import sys
 import threading
 import types
@@ -307,7 +308,11 @@ def rarely(draw):
         (lambda self, x: self.w * (x[0] % 2), "plain float"),
         (lambda self, x: self.w * Value(x[0]), "plain float|reads"),
         (lambda self, x: self.w * (2 if isinstance(x[0], Value) else 3), "differs"),
-        (lambda self, x: self.w * ((x[0] - 1) * np.float32(0.1) * 0.7), "float32"),
+        pytest.param(
+            lambda self, x: self.w * ((x[0] - 1) * np.float32(0.1) * 0.7),
+            "float32",
+            marks=pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 widens it to float64"),
+        ),
         (swallows_the_refusal, "reads"),
         (rarely(lambda self: random.random()), "random"),
         (rarely(lambda self: self.rng.random()), "random"),
@@ -512,6 +517,7 @@ def test_ctrl_c_leaves_a_completed_step():
         "native": True,
     }
     fit(model, [2] * 2048, [0] * 2048, epochs=1, **options)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         fit(model, [2] * 2048, [0] * 2048, epochs=10**9, **options)

@@ -45,6 +45,15 @@ def test_too_many_paths_go_node_by_node():
     )
 
 
+def test_a_long_nameless_stretch_is_written_in_pieces():
+    y = (x := Value(1, "x")) * 2
+    y.label = "h"
+    for _ in range(2000):
+        y = y * -1
+    lines = explain(y, wrt=x, max_lines=3).splitlines()
+    assert len(lines) == 17 and lines[-1].endswith("= 2")
+
+
 def compiled(latex, folder):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         lacking("pdflatex")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from ..derivatives import edges_between
 from ..engine import Value
 from ..ops import NumericError, Op, Symbol, as_result
+from ..progress import with_progress
 from .directions import Moves, Surface
-from .progress import with_progress
 from .slopes import EPSILON, PRECISE, Slope
 
 STEP = 1 / 4  # one op is cheap and mostly smooth, so it gets a wide step, with little rounding

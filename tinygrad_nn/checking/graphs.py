@@ -11,10 +11,10 @@ from ..arguments import as_list, number_of
 from ..derivatives import edges_between, grad
 from ..engine import Value, forward_order
 from ..ops import NumericError
+from ..progress import with_progress
 from .audit import Audit, Trust
 from .directions import FEW, STEPS, Moves, Surface
 from .functions import REPEATS, input_names, outer_name, require_repeatable, takes_nothing
-from .progress import with_progress
 from .report import Report, Row, Verdict
 from .slopes import PRECISE, Slope
 

@@ -11,9 +11,9 @@ from typing import Any
 from ..arguments import as_list
 from ..extras import needing
 from ..ops import NumericError, as_result, is_real
+from ..progress import with_progress
 from .directions import STEPS, Moves, Surface
 from .functions import REPEATS, input_names, require_repeatable
-from .progress import with_progress
 from .report import Report, Row
 from .slopes import PRECISE, ROUGH, SAFETY
 

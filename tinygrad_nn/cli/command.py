@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from ..arguments import positive_count
 from ..checking.gradients import gradcheck
 from ..engine import Value, forward_order
 from ..exercises import LEVELS, exercise
@@ -83,6 +84,7 @@ def _shield(argument: str) -> str:
 
 
 def _run(options: argparse.Namespace) -> int:
+    positive_count(options.digits, "--digits")
     modes = [options.live, options.playground, options.exercise is not None]
     if sum(modes) > 1 or (any(modes[:2]) and (options.output or options.step or options.check)):
         raise ValueError(

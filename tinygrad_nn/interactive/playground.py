@@ -3,20 +3,17 @@
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from .. import datasets, losses, nn, optim
 from ..ops import NumericError
 from ..training.data import Examples, columns_of
 from ..training.trainer import Loss, Trainer, shuffler_for
-from ..viz.description import Graph
 from ..viz.player import Player, page
 from ..viz.player.layout import Json
-from ..viz.player.scenes import describe
-from ..viz.writing import Rounded
 from .app import App, choice_in, number_in
 from .run import Run
+from .updates import backward_pass
 from .views import Views
 
 MOST_PARAMETERS, MOST_ROWS = 5000, 20_000
@@ -63,10 +60,8 @@ class Playground(App):
         )
         model = self._own_model or self._network(settings, examples, loss, code)
         if len(model.parameters()) > MOST_PARAMETERS or len(examples) > MOST_ROWS:
-            raise ValueError(
-                f"the playground takes {MOST_PARAMETERS:,} parameters and {MOST_ROWS:,} rows at "
-                "most"
-            )
+            limits = f"{MOST_PARAMETERS:,} parameters and {MOST_ROWS:,} rows"
+            raise ValueError(f"the playground takes at most {limits}")
         kind = choice_in(settings, "optimizer", OPTIMIZERS)
         lr, l2 = number_in(settings, "lr", 0, 1e6), number_in(settings, "l2", 0, 1e6)
         size = min(len(examples), int(number_in(settings, "batch_size", 1, MOST_ROWS)))
@@ -91,14 +86,14 @@ class Playground(App):
     def _data(self, settings: Json, code: list[str]) -> tuple[Examples, Examples | None]:
         if examples := self._own_data:
             return examples, None if self._validation is None else examples.alike(*self._validation)
-        kind, noise = (
-            choice_in(settings, "data", datasets.KINDS),
-            number_in(settings, "noise", 0, 1),
-        )
+        kind = choice_in(settings, "data", datasets.KINDS)
+        noise = number_in(settings, "noise", 0, 1)
         code.append(f'X, y = datasets.make("{kind}", noise={noise!r})')
-        return Examples(*datasets.make(kind, noise=noise)), Examples(
-            *datasets.make(kind, 40, noise, seed=1)
-        )
+        sets = [datasets.make(kind, noise=noise), datasets.make(kind, 40, noise, seed=1)]
+        if self._own_loss is losses.hinge:
+            code.append("y = [2 * label - 1 for label in y]")
+            sets = [(X, [2 * label - 1 for label in y]) for X, y in sets]
+        return Examples(*sets[0]), Examples(*sets[1])
 
     def _network(self, settings: Json, examples: Examples, loss: Loss, code: list[str]) -> nn.MLP:
         words = re.findall(r"[^\s,;\[\]]+", str(settings.get("layers")))
@@ -211,53 +206,9 @@ class Playground(App):
         return "\n".join([*self._code[:-1], remark, self._code[-1] % epochs])
 
     def _backward(self, step: int, row: int) -> Json:
-        """One row's pass with the weights of `step`, and what the next step does to each weight."""
         self._require_undisturbed()
-        run, trainer = self._run, self._run.trainer
-        with run.at(step):
-            graph = Graph(
-                trainer.row_loss(*trainer.examples[row]), features=trainer.examples.X.columns
-            )
-            data = describe(graph)
-            before = {p: p.data for p in trainer.parameters if p in graph.gradients}
-            updates = {
-                graph.name(p): [
-                    self._descent(graph, w, graph.gradients[p], "If this row alone took the step:")
-                ]
-                for p, w in before.items()
-            }
-            with suppress(NumericError), run.one_step_on() as batch:
-                among = "this one among them" if row in batch else "not this one"
-                real = f"Step {step + 1:,} goes by the mean gradient of {len(batch)} rows, {among}:"
-                for p, w in before.items():
-                    updates[graph.name(p)].append(self._descent(graph, w, p.grad, real, p.data))
-        for node in (node for scene in data["scenes"] for node in scene["nodes"]):
-            node["update"] = updates.get(node["name"])
-        return data
-
-    def _descent(
-        self, graph: Graph, w: float, grad: float, remark: str, after: float | None = None
-    ) -> list[str]:
-        lr, l2, write = self._settings["lr"], self._settings["l2"], graph.text.write
-        if after is not None and self._settings["optimizer"] == "Adam":
-            mean = graph.text.number(grad)
-            return [
-                f"{remark} it is {mean}, which Adam rescales.",
-                "w",
-                "← w − Adam's step",
-                f"= {write(Rounded(w, 2) - Rounded(w - after, 2))}",
-                f"= {graph.text.number(after)}",
-            ]
-        slope = Rounded(grad, 2) + Rounded(l2, 2) * Rounded(w, 2) if l2 else Rounded(grad, 2)
-        result = w - lr * (grad + l2 * w) if after is None else after
-        rule = "← w − lr · (grad + L2 · w)" if l2 else "← w − lr · grad"
-        return [
-            remark,
-            "w",
-            rule,
-            f"= {write(Rounded(w, 2) - Rounded(lr, 2) * slope)}",
-            f"= {write(Rounded(result, 2))}",
-        ]
+        with self._run.at(step):
+            return backward_pass(self._run, row, self._settings["l2"])
 
 
 def playground(

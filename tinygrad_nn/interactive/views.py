@@ -10,13 +10,14 @@ from ..arguments import as_row, number_of
 from ..engine import Value
 from ..number_like import on_new_value
 from ..ops import Number
-from ..training.data import Examples, columns_of
+from ..training.data import Examples
 from ..training.diagnosis import MOSTLY, state_of
 from ..training.trainer import Trainer, as_loss
 from ..viz.description import Graph
 from ..viz.folding import Unit
 from ..viz.player.layout import Json
 from ..viz.selection import Circles
+from .updates import features_of
 
 MOST_ROWS = 300  # that are plotted, and that a loss is measured on
 TALLEST = 16  # circles in a column
@@ -35,7 +36,7 @@ class Views:
         output, made = self._run(shown[0])
         self.outputs = len(as_row(output))
         root = ops.dot(*[0.0] * self.outputs, *as_row(output), 0.0)  # one root for all the outputs
-        graph = Graph(as_loss(root), features=columns_of(trainer.model) or examples.X.columns)
+        graph = Graph(as_loss(root), features=features_of(trainer))
         self.circles = Circles(graph, 0, 500, TALLEST) if graph.network.rows else None
         self.units = [u for u in self.circles.units if u.kind != "loss"] if self.circles else []
         self.links = (
@@ -81,7 +82,8 @@ class Views:
             "columns": columns,
             "names": list(self._names.values()),
             "links": [
-                [number_of_unit[a], number_of_unit[b], w and w.label] for a, b, w in self.links
+                [number_of_unit[a], number_of_unit[b], w is not None and w.label]
+                for a, b, w in self.links
             ],
             "inputs": self.width,
             "side": self.side,

@@ -1,6 +1,5 @@
 """fit() and predict()."""
 
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from ..extras import needing
 from ..nn import Module
 from ..ops import Number
 from ..optim import Adam, Optimizer
+from ..progress import is_watched
 from .data import Examples, Table, columns_of
 from .trainability import Refusal
 from .trainer import History, Loss, Trainer, shuffler_for
@@ -62,9 +62,7 @@ def fit(
         on_epoch=on_epoch,
         shuffler=shuffler_for(seed) if shuffle and size < rows else None,
     )
-    # A bar belongs on a terminal or in a notebook, not in a log or a pipe.
-    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    watched = progress and (in_notebook or (sys.stderr is not None and sys.stderr.isatty()))
+    watched = progress and is_watched()
     bar = tqdm(total=trainer.epochs * rows, unit=" rows", unit_scale=True, disable=not watched)
     with bar, trainer.undoing(Refusal):  # some faults show only after a step
         if native:

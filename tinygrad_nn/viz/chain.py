@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import TypeVar
 
 from ..engine import Value
 from ..ops import Number
@@ -13,14 +15,17 @@ from .writing import Partial, Rounded, Total
 MOST_PATHS, MOST_FACTORS = 4, 8  # beyond either, it goes node by node
 MOST_WRITTEN_OUT = 4  # factors whose formulas fit on one line
 
+T = TypeVar("T")
+Lines = tuple[list[list[Number]], int]  # the last equations, and how many came before them
+
 
 class Chain:
     """If the user has named some nodes on the way, it steps over the nameless ones between them."""
 
-    def __init__(self, graph: Graph, wrt: Value) -> None:
+    def __init__(self, graph: Graph, wrt: Value, most: int) -> None:
         if not any(node is wrt for node in graph.nodes):
             raise ValueError(f"wrt= must be a Value that the result was computed from, got {wrt!r}")
-        self.graph, self.wrt = graph, wrt
+        self.graph, self.wrt, self._most = graph, wrt, most
         edges = list(graph.steps([wrt]))
         inner = {edge.node for edge in edges} - {graph.root}
         into, out_of = Counter(edge.input for edge in edges), Counter(edge.node for edge in edges)
@@ -31,33 +36,30 @@ class Chain:
         runs: dict[Value, list[Edge]] = {}  # the edges that lead to each skipped node
         self._parts: dict[Edge, list[Edge]] = {}
         for edge in edges:
-            run = runs[edge.input] = (
-                [*runs.get(edge.node, ()), edge] if edge.node in skipped else [edge]
-            )
-            if edge.input not in skipped:
+            run = [*runs.get(edge.node, ()), edge]
+            if edge.input in skipped and len(run) < MOST_FACTORS:
+                runs[edge.input] = run
+            else:
                 local = math.prod(part.local for part in run)
-                first = run[0]
-                self._parts[
-                    edge._replace(
-                        node=first.node,
-                        upstream=first.upstream,
-                        local=local,
-                        position=first.position,
-                    )
-                ] = run
+                self._parts[run[0]._replace(input=edge.input, local=local)] = run
         self._parallel = defaultdict(list)
         for edge in self._parts:
             self._parallel[edge.node, edge.input].append(edge)
         self._totals = {graph.root: 1.0} | {edge.input: edge.total for edge in edges}
 
-    def forward(self) -> list[list[Number]]:
+    def forward(self) -> Lines:
         on_chain = {self.wrt, *(edge.node for edge in self._parts)}
-        return [self.equations.forward(node) for node in self.graph.nodes if node in on_chain]
+        return self._last([x for x in self.graph.nodes if x in on_chain], self.equations.forward)
 
-    def local_derivatives(self) -> list[list[Number]]:
-        return [[self._partial(e), self._slope(e), Rounded(e.local)] for e in self._parts]
+    def local_derivatives(self) -> Lines:
+        return self._last(
+            [*self._parts], lambda e: [self._partial(e), self._slope(e), Rounded(e.local)]
+        )
 
-    def gradient(self) -> list[list[Number]]:
+    def _last(self, items: list[T], equation: Callable[[T], list[Number]]) -> Lines:
+        return [*map(equation, items[-self._most :])], len(items) - self._most
+
+    def gradient(self) -> Lines:
         """One equation that sums the paths, or else one for each node."""
         paths = Paths(self.graph, self._parts, MOST_PATHS + 1)
         found = [paths.edges(path) for path in paths.largest[self.wrt]]
@@ -65,25 +67,28 @@ class Chain:
             return self._node_by_node()
         total = self._totals[self.wrt]
         if not found[0]:
-            return [[self._whole(self.wrt), Rounded(total)]]
+            return [[self._whole(self.wrt), Rounded(total)]], 0
         is_short = all(len(path) <= MOST_WRITTEN_OUT for path in found)
         terms = (self._partial, self._slope) if is_short else (self._partial,)
         symbols = [Total([product([*map(term, path)]) for path in found]) for term in terms]
         numbers = self._numbers([[edge.local for edge in path] for path in found], total)
         products = [path.product for path in paths.largest[self.wrt]]
-        return [[self._whole(self.wrt), *symbols, numbers, *self.equations.added(products, total)]]
+        return [
+            [self._whole(self.wrt), *symbols, numbers, *self.equations.added(products, total)]
+        ], 0
 
-    def _node_by_node(self) -> list[list[Number]]:
+    def _node_by_node(self) -> Lines:
         arriving = defaultdict(list)
         for edge in self._parts:
             arriving[edge.input].append(edge)
-        lines = []
-        for node in reversed(self.graph.nodes):
-            if edges := arriving.get(node):
-                symbols = Total([self._whole(edge.node) * self._partial(edge) for edge in edges])
-                numbers = self._numbers([[e.upstream, e.local] for e in edges], self._totals[node])
-                lines.append([self._whole(node), symbols, numbers, Rounded(self._totals[node])])
-        return lines
+
+        def equation(node: Value) -> list[Number]:
+            edges, total = arriving[node], self._totals[node]
+            symbols = Total([self._whole(edge.node) * self._partial(edge) for edge in edges])
+            numbers = self._numbers([[edge.upstream, edge.local] for edge in edges], total)
+            return [self._whole(node), symbols, numbers, Rounded(total)]
+
+        return self._last([x for x in reversed(self.graph.nodes) if x in arriving], equation)
 
     def _numbers(self, products: list[list[float]], total: float) -> Number:
         terms = [[*map(Rounded, factors)] for factors in products]

@@ -18,7 +18,7 @@ from .picture import (
     styled,
 )
 
-MOST_NUMBERED = 24  # lines; with more, their numbers would run into each other
+MOST_NUMBERED = 15  # lines; with more, their numbers would run into each other
 STYLES = {
     "input": LEAF,
     "neuron": {"fillcolor": "#e3ecf7", "color": "#5b6e86"},

@@ -53,7 +53,7 @@ def draw_folded(circles: Circles, annotations: Annotations, row: int) -> Picture
         if weight is not None:
             line.signed, line.text = annotations.shown(weight), described(weight)
             line.tooltip = f"{graph.name(weight)} = {graph.value(weight)}"
-        ends = (weight, source.output) if weight else (source.output,)
+        ends = (weight, source.output) if weight is not None else (source.output,)
         line.active = bool(
             active and active.node in unit.members and any(active.input is x for x in ends)
         )

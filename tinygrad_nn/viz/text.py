@@ -8,7 +8,7 @@ from ..arguments import positive_count
 from ..engine import Value
 from ..formatting import printable
 from ..ops import Number
-from .chain import Chain
+from .chain import Chain, Lines
 from .description import Graph, Variables
 from .equations import Equations
 from .latex import Latex, LatexWriter
@@ -59,7 +59,7 @@ def explain(
       x.grad += ∂v1/∂x · v1.grad = [x > 0] · v1.grad = 1 · 1 = 1
     """
     graph, most = Graph(root, names, digits), positive_count(max_lines, "max_lines")
-    sections = _both_passes(graph, most) if wrt is None else _chain(Chain(graph, wrt), most)
+    sections = _both_passes(graph, most) if wrt is None else _chain(Chain(graph, wrt, most))
     explanation = Explanation("\n\n".join(_as_text(s, graph.text, ascii) for s in sections))
     explanation.latex = Latex("\n".join(_as_latex(s, graph.text) for s in sections))
     return explanation
@@ -87,22 +87,17 @@ def _both_passes(graph: Graph, most: int) -> list[Section]:
     ]
 
 
-def _chain(chain: Chain, most: int) -> list[Section]:
-    parts = {
-        "Forward pass": chain.forward(),
-        "Local derivatives": chain.local_derivatives(),
-        "Chain rule": (gradient := chain.gradient()),
-    }
-    return [
-        Section(
-            heading,
-            [*map(Line, lines[-most:])],
-            _left_out(len(lines) - most, "earlier lines"),
-            lines is gradient and len(lines) == 1,
-        )
-        for heading, lines in parts.items()
-        if lines
+def _chain(chain: Chain) -> list[Section]:
+    def section(heading: str, part: Lines, may_stack: bool = False) -> Section:
+        lines, cut = [*map(Line, part[0])], _left_out(part[1], "earlier lines")
+        return Section(heading, lines, cut, stacked=may_stack and len(lines) == 1)
+
+    sections = [
+        section("Forward pass", chain.forward()),
+        section("Local derivatives", chain.local_derivatives()),
+        section("Chain rule", chain.gradient(), may_stack=True),
     ]
+    return [each for each in sections if each.lines]
 
 
 def _left_out(count: int, what: str) -> str:

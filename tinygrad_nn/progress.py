@@ -1,4 +1,4 @@
-"""A progress bar that shows only when a check turns out to be long."""
+"""Progress bars belong on a terminal or in a notebook, not in a log or a pipe."""
 
 import sys
 import time
@@ -11,11 +11,16 @@ PATIENCE = 1.0  # seconds
 T = TypeVar("T")
 
 
+def is_watched() -> bool:
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    return in_notebook or (sys.stderr is not None and sys.stderr.isatty())
+
+
 def with_progress(items: Iterable[T], total: int, what: str) -> Iterator[T]:
+    """Show a bar only once a check turns out to be long."""
     start, rest = time.monotonic(), iter(items)
     for done, item in enumerate(rest, 1):
         yield item
         if time.monotonic() - start >= PATIENCE:
-            # tqdm keeps out of logs and pipes if disable is None, but takes a notebook for one.
-            disable = False if type(sys.stderr).__module__.startswith("ipykernel") else None
+            disable = not is_watched()
             yield from tqdm(rest, f"checking {what}", total, False, initial=done, disable=disable)
