@@ -83,6 +83,20 @@ def test_a_network_folds_and_keeps_its_selection(serve, visit):
     y = model([a := Value(-0.5), 2])
     expect(page.locator(".input-row label").first).to_contain_text(f"{abs(grad(y, [a])[0]):.4g}")
     assert number(text(page, ".sum").split()[-1]) == approx(grad(y, [w])[0], rel=1e-3)
+    expect(page.locator(".why .total")).to_have_text(f"in all, {text(page, '.sum').split()[-1]}")
+
+
+def test_while_a_slider_moves_the_step_in_view_keeps_its_words():
+    model = nn.MLP(2, [16, 16, 1], "tanh", seed=0)
+    app = live(lambda a, b: model([a, b]), a=1, b=2)
+    for frame in (5, 300):
+        request = {"do": "set", "name": "a", "value": frame / 100, "frame": frame}
+        [brief], [whole] = (app.answer(r)["player"]["scenes"] for r in (request, {"do": "open"}))
+        shown = whole["frames"][frame]
+        assert brief["frames"][frame] == shown and "equation" not in brief["frames"][500]
+        assert (
+            brief["nodes"][shown["node"]]["equation"] == whole["nodes"][shown["node"]]["equation"]
+        )
 
 
 def test_the_formula_can_be_edited(serve, visit):

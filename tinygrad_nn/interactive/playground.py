@@ -19,7 +19,7 @@ from .views import Views
 MOST_PARAMETERS, MOST_ROWS = 5000, 20_000
 MOST_LAYERS, MOST_WIDTH = 4, 16  # of a network that is chosen on the page
 MOST_POINTS = 400  # of the loss curve
-SECONDS_A_REPLY = 0.06  # of training, so that the controls stay quick
+SECONDS_A_REPLY = 0.04  # of training, so that the controls stay quick
 DEFAULTS = {"data": "moons", "noise": 0.05, "layers": "8", "activation": "tanh"}
 DEFAULTS |= {"optimizer": "SGD", "lr": 0.5, "batch_size": 10, "l2": 0}
 OPTIMIZERS = {"SGD": optim.SGD, "Adam": optim.Adam}

@@ -1,10 +1,15 @@
 // The sliders beside a live graph.
 
 const channel = new Channel(showReply);
-let rows = new Map();
+let [rows, resting] = [new Map(), null];
+
+function move(name, value) {
+  clearTimeout(resting);
+  channel.ask({ do: "set", name, value, frame: player.timeline.step.frame, node: player.selected?.name }, name);
+}
 
 function inputRow({ name }) {
-  const set = ({ target }) => target.value !== "" && channel.ask({ do: "set", name, value: Number(target.value) }, name);
+  const set = ({ target }) => target.value !== "" && move(name, Number(target.value));
   const choose = () => !row.element.classList.contains("chosen") && channel.ask({ do: "set", name });
   const row = {
     trained: html("input", { type: "checkbox", checked: "", "aria-label": `Train ${name}` }),
@@ -19,6 +24,8 @@ function inputRow({ name }) {
 
 function showReply(reply, request) {
   if (reply.error) return;
+  clearTimeout(resting);
+  if (reply.brief) resting = setTimeout(() => channel.busy || channel.ask({ do: "set", name: reply.chosen }), 200);
   if (JSON.stringify([...rows.keys()]) !== JSON.stringify(reply.inputs.map(({ name }) => name))) {
     rows = new Map(reply.inputs.map(inputRow));
     find("#inputs").replaceChildren(...[...rows.values()].map((row) => row.element));

@@ -13,10 +13,12 @@ from ..viz.player import Player, player
 from ..viz.player.curves import sketch
 from ..viz.player.layout import Json
 from ..viz.player.scenes import describe
+from ..viz.player.script import Focus
 from .app import App, choice_in, number_in
 
 MOST_INPUTS = 40
 MOST_STEPS = 200  # of descent, whose losses are kept
+MOST_IN_WORDS = 100  # nodes; of more, the equations out of sight wait until a slider rests
 
 Function = Callable[..., Any]
 Numbers = dict[str, float]
@@ -54,7 +56,11 @@ class Sliders(App):
         name = self.chosen = choice_in(request, "name", self.inputs)
         if "value" not in request:
             return self.on_open(request)
-        return self._move(self.inputs | {name: number_in(request, "value")}, [])
+        return self._move(
+            self.inputs | {name: number_in(request, "value")},
+            [],
+            Focus(request.get("frame"), request.get("node")),
+        )
 
     def on_descend(self, request: Json) -> Json:
         rate = number_in(request, "rate", 0, 1e6)
@@ -71,16 +77,20 @@ class Sliders(App):
     def on_reset(self, request: Json) -> Json:
         return self._move(self.first, [])
 
-    def _move(self, inputs: Numbers, descent: list[tuple[Numbers, float]]) -> Json:
+    def _move(
+        self, inputs: Numbers, descent: list[tuple[Numbers, float]], focus: Focus | None = None
+    ) -> Json:
         root, leaves = _run(self.fn, inputs)
         graph = Graph(root, digits=self.digits)
-        data, text = describe(graph), graph.text
+        is_large = len(graph.nodes) > MOST_IN_WORDS
+        data, text = describe(graph, focus=focus if is_large else None), graph.text
         self.inputs, self.descent = inputs, descent
         for name, x in inputs.items():
             self.spans[name] = max(self.spans[name], _round_up(abs(x)))
         gradients = {name: graph.gradients.get(x, 0.0) for name, x in leaves.items()}
         return {
             "player": data,
+            "brief": is_large and focus is not None,
             "inputs": [
                 {
                     "name": name,
@@ -112,7 +122,7 @@ class Sliders(App):
             y,
             gradient,
             self.spans[name],
-            24 if len(graph.nodes) < 100 else 12,
+            24 if len(graph.nodes) <= MOST_IN_WORDS else 12,
             [(at[name], loss) for at, loss in self.descent],
         )
         nudge, said = 1e-3 * 10 ** math.floor(math.log10(self.spans[name])), ""

@@ -21,7 +21,7 @@ from .updates import features_of
 
 MOST_ROWS = 300  # that are plotted, and that a loss is measured on
 TALLEST = 16  # circles in a column
-MAP_BUDGET = 40_000  # edges times points: a larger network gets a coarser map
+MAP_BUDGET = 30_000  # edges times points: a larger network gets a coarser map
 
 
 class Views:
@@ -47,7 +47,7 @@ class Views:
         # Every call makes its nodes in the same order, so a place in it finds a neuron again.
         self._place, self._count = {node: i for i, node in enumerate(made)}, len(made)
         self._names = {unit: graph.unit_name(unit) for unit in self.units}
-        self.side = max(8, min(30, math.isqrt(MAP_BUDGET // len(trainer.parameters))))
+        self.side = max(8, min(24, math.isqrt(MAP_BUDGET // len(trainer.parameters))))
 
     def _run(self, row: list[float]) -> tuple[Number, list[Value]]:
         made: list[Value] = []

@@ -70,7 +70,7 @@ class Panel {
   contributions(node) {
     const done = node.arrivals.filter((frame) => frame.index <= this.timeline.now);
     const toCome = node.arrivals.length - done.length;
-    const item = ({ equation, origin }) => this.equation(origin ? [equation[1], `from ${origin}`] : [equation[1], ...equation.slice(2).slice(-2)]);
+    const item = ({ equation = ["", "…"], origin }) => this.equation(origin ? [equation[1], `from ${origin}`] : [equation[1], ...equation.slice(2).slice(-2)]);
     const isLong = done.length > 4;
     const list = html("div", { class: "terms" }, done.slice(-Panel.MOST_LISTED).map(item));
     const total = done.length ? `= ${this.timeline.grad(node)}${toCome ? " so far" : ""}` : "is not reached yet";

@@ -10,7 +10,7 @@ from ..folding import Column, Unit
 from ..selection import Boxes, Circles, links_into
 from ..writing import Rounded, Writer
 from .layout import Json, lay_out
-from .script import Script, Teller
+from .script import Focus, Script, Teller
 
 FRAMES_PER_NODE = 16  # with max_nodes, this bounds the page's size: 8,000 frames are about 3 MB
 
@@ -22,8 +22,9 @@ def describe(
     quiz: bool = False,
     max_nodes: int = 500,
     around: Value | None = None,
+    focus: Focus | None = None,
 ) -> Json:
-    teller, root = Teller(graph, quiz), graph.root
+    teller, root = Teller(graph, quiz, focus), graph.root
     formula = teller.equations.expanded(root, set(graph.nodes)) if root.op else None
     sides = [
         Variable(graph.name(root), 0),

@@ -3,6 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from ...engine import Value
 from ...formatting import printable
@@ -18,17 +20,28 @@ from .quiz import questions
 MOST_PATHS = 4
 
 
+class Focus(NamedTuple):
+    """All that a live page shows in words while a slider moves: one frame, and one node."""
+
+    frame: object
+    name: object
+
+
 class Teller:
     """What all of a page's rows share."""
 
-    def __init__(self, graph: Graph, quiz: bool) -> None:
-        self.graph, self.quiz = graph, quiz
-        self.equations, self.reach = Equations(graph), Reach(graph)
+    def __init__(self, graph: Graph, quiz: bool, focus: Focus | None) -> None:
+        self.graph, self.quiz, self.focus = graph, quiz, focus
+        self.equations = Equations(graph)
         self.leaving: dict[Value, list[Edge]] = defaultdict(list)
         self.arriving: dict[Value, list[Edge]] = defaultdict(list)
         for edge in graph.edges:
             self.leaving[edge.node].append(edge)
             self.arriving[edge.input].append(edge)
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.graph)
 
     def sides(self, terms: Sequence[Number], sign: str = "=") -> list[str]:
         return [*filter(None, self.graph.text.sides(terms, sign))] if terms else []
@@ -43,13 +56,21 @@ class Script:
         self.frames: list[Json] = []
         self._frame_of: dict[Edge, int] = {}
         self._totals: dict[Value, float] = {}
+        self._in_focus: set[Value] = set()
         self._to_come = {node: len(teller.arriving[node]) for node in nodes}
 
     def say(self, phase: str, **content: object) -> None:
         self.frames.append({"phase": phase, **{k: x for k, x in content.items() if x or x == 0}})
 
+    def _needs_words(self, node: Value, input: Value) -> bool:
+        """Whether the next frame does. If it is the one in focus, so does its node."""
+        if (focus := self._teller.focus) and focus.frame == len(self.frames):
+            self._in_focus.add(node)
+        return not focus or node in self._in_focus or focus.name == self._graph.name(input)
+
     def forward(self, node: Value) -> None:
         if node.op:
+            self._needs_words(node, node)
             self.say("forward", node=self.index[node])
 
     def seed(self) -> None:
@@ -60,24 +81,24 @@ class Script:
     def backward(self, node: Value) -> None:
         """Complete a node's gradient, and pass it on."""
         self.gather(node)
-        equations, text = self._teller.equations, self._graph.text
         for edge in self._teller.leaving[node]:
             if edge.input in self.index:
                 self._frame_of[edge] = len(self.frames)
-                before = self._totals.get(edge.input, 0.0)
+                words = self._words(edge) if self._needs_words(node, edge.input) else {}
+                added = self._add(edge.input, [edge])
                 self.say(
-                    "backward",
-                    node=self.index[node],
-                    position=edge.position,
-                    equation=self._teller.sides(equations.backward(edge), "+="),
-                    uses=self._teller.sides(equations.sum_of_uses(edge)),
-                    factor=[
-                        text.write(equations.partial(edge)),
-                        text.write(Rounded(edge.local), PRODUCT),
-                    ],
-                    quiz=questions(equations, edge, before) if self._teller.quiz else None,
-                    **self._add(edge.input, [edge]),
+                    "backward", node=self.index[node], position=edge.position, **words, **added
                 )
+
+    def _words(self, edge: Edge) -> Json:
+        equations, write = self._teller.equations, self._graph.text.write
+        before = self._totals.get(edge.input, 0.0)
+        return {
+            "equation": self._teller.sides(equations.backward(edge), "+="),
+            "uses": self._teller.sides(equations.sum_of_uses(edge)),
+            "factor": [write(equations.partial(edge)), write(Rounded(edge.local), PRODUCT)],
+            "quiz": questions(equations, edge, before) if self._teller.quiz else None,
+        }
 
     def gather(self, node: Value) -> None:
         if hidden := [edge for edge in self._teller.arriving[node] if edge.node not in self.index]:
@@ -99,22 +120,25 @@ class Script:
 
     def nodes(self) -> list[Json]:
         """Call this last, since a node's paths point to frames."""
-        paths = Paths(self._graph, self._frame_of, MOST_PATHS)
+        paths = None if self._teller.focus else Paths(self._graph, self._frame_of, MOST_PATHS)
         return [self._node(node, paths) for node in self.index]
 
-    def _node(self, node: Value, paths: Paths) -> Json:
+    def _node(self, node: Value, paths: Paths | None) -> Json:
         graph, teller = self._graph, self._teller
-        content = {
+        content: Json = {
             "name": graph.name(node),
             "leaf": int(not node.op),
             "value": graph.value(node),
-            "equation": teller.sides(teller.equations.forward(node)) if node.op else None,
-            "changed": graph.change(node),
-            "source": printable(node.source or ""),
-            "curve": curve(graph, node),
-            "blocked": teller.reach.why_zero(node),
-            **self._paths(node, paths),
         }
+        if not teller.focus or node in self._in_focus or teller.focus.name == graph.name(node):
+            content |= {
+                "equation": teller.sides(teller.equations.forward(node)) if node.op else None,
+                "changed": graph.change(node),
+                "source": printable(node.source or ""),
+                "curve": curve(graph, node),
+            }
+        if paths:
+            content |= {"blocked": teller.reach.why_zero(node), **self._paths(node, paths)}
         return {key: x for key, x in content.items() if x}
 
     def _paths(self, node: Value, paths: Paths) -> Json:
