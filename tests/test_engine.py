@@ -453,6 +453,15 @@ def test_values_and_ops_are_copied(clone):
     assert clone(Op("sine", math.sin, math.cos))(1) == math.sin(1)
 
 
+def test_a_subclass_keeps_its_own_slots_in_a_copy():
+    class Tagged(Value):
+        __slots__ = ("tag",)
+
+    x = Tagged(2)
+    x.tag = "mine"
+    assert (copy.deepcopy(x).tag, copy.deepcopy(x).data) == ("mine", 2)
+
+
 def test_functions_refuse_bad_lists():
     with pytest.raises(ValueError, match="2 and 1"):
         dot([1, 2], [1])

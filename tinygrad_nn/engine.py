@@ -13,6 +13,7 @@ from .number_like import NumberLike, Shortcut, on_new_value
 from .ops import Number, NumericError, Op, as_float
 from .shortcuts import method
 
+# binary(ops.add, a, b) and method(ops.tanh) do what Value.apply does, only faster.
 binary: Callable[[Op, Value | float, Value | float], Value] = shortcuts.binary
 _blank = object.__new__  # an object on which __init__ has not run
 

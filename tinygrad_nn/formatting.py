@@ -1,13 +1,6 @@
-"""How numbers and users' text are written, wherever they are shown."""
+"""Make users' text fit to be shown."""
 
 import unicodedata
-
-
-def number(x: float) -> str:
-    """Write four significant digits, so that nothing small is shown as 0."""
-    if 1e4 <= abs(x) < 1e6:
-        return f"{x:.0f}"
-    return f"{x + 0.0:.4g}"  # adding 0.0 turns -0.0 into 0.0
 
 
 def printable(text: object) -> str:

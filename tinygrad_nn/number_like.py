@@ -13,7 +13,7 @@ on_new_value: ContextVar[Callable[[Any], Any] | None] = ContextVar("on_new_value
 on_data_use: ContextVar[Callable[[Any], None] | None] = ContextVar("on_data_use", default=None)
 
 Shortcut = Callable[[Any], Iterable[tuple[Any, float]]]
-_PLAIN_ATTRIBUTES = ("grad", "inputs", "label", "op", "source")
+_PRIVATE_ATTRIBUTES = ("_number", "_operands", "_first", "_second", "_shortcut")
 
 
 def _in_place(sign: str) -> Callable[[Any, Any], Any]:
@@ -33,7 +33,7 @@ def _in_place(sign: str) -> Callable[[Any, Any], Any]:
 class NumberLike(Symbol):
     """The base of Value. Value.__init__ says what the attributes mean."""
 
-    __slots__ = ("_number", "_first", "_operands", "_second", "_shortcut", *_PLAIN_ATTRIBUTES)
+    __slots__ = ("grad", "inputs", "label", "op", "source", *_PRIVATE_ATTRIBUTES)
     _number: float
     grad: float
     label: str
@@ -74,10 +74,11 @@ class NumberLike(Symbol):
         self._operands, self._shortcut = numbers, None
         self._first = self._second = 0.0
 
-    def __getstate__(self) -> tuple[None, dict[str, Any]]:
-        """Pickle the public attributes, which every release has."""
-        names = ("data", "operands", *_PLAIN_ATTRIBUTES)
-        return getattr(self, "__dict__", None), {name: getattr(self, name) for name in names}
+    def __getstate__(self) -> tuple[object, dict[str, Any]]:
+        """Pickle .data and .operands, which every release has, in place of how they are kept."""
+        state: Any = super().__getstate__()
+        kept = {name: x for name, x in state[1].items() if name not in _PRIVATE_ATTRIBUTES}
+        return state[0], kept | {"data": self._number, "operands": self.operands}
 
     def __repr__(self) -> str:
         fields = [f"label={self.label!r}"] if self.label else []

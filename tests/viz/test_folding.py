@@ -180,6 +180,7 @@ def test_mazurs_network_fits_a_slide_with_its_numbers(either_graphviz):
     picture = draw(error, features=["i1", "i2"])
     expected = {"i1", "0.05", "w5 = 0.4", "grad 0.08217", "grad 0.0004386", "0.7514", "b = 0.35"}
     assert expected <= set(svg_texts(picture))
+    assert "E = 0.5 · ((L1.n0 − 0.01)^2 + (L1.n1 − 0.99)^2) = 0.2984" in svg_texts(picture)
     width, height = map(
         int, re.search(rb'width="(\d+)pt" height="(\d+)pt"', picture.pipe()).groups()
     )

@@ -16,6 +16,7 @@ from .description import Edge, Graph
 from .selection import Link
 from .writing import Constant, Gradient, Partial, Rounded, Total
 
+WIDEST_HEADLINE = 80  # characters
 MOST_EXPANDED = 14  # ops in a formula that is written out whole
 
 
@@ -85,6 +86,15 @@ class Equations:
             return term(node, self.graph.number(node))
         except StopIteration:
             return None
+
+    def headline(self) -> list[Number]:
+        """The root's formula in the leaves or, if that is long, in the nearest named nodes."""
+        graph, root = self.graph, self.graph.root
+        choices = [graph.nameless] if graph.network.rows else [graph.nodes, graph.nameless]
+        found = (self.expanded(root, {root, *through}) for through in choices)
+        short = [x for x in found if x is not None and len(graph.text.write(x)) <= WIDEST_HEADLINE]
+        formula = short[:1] if root.op else []
+        return [self.variable(root), *formula, Rounded(graph.number(root))]
 
     def in_a_box(self, node: Value) -> list[str]:
         """A node's formula in short lines. A long sum has a term on each."""

@@ -74,12 +74,10 @@ def draw_folded(circles: Circles, annotations: Annotations, row: int) -> Picture
     picture = draw_figure(stacks, lines, roomy)
     caption, width = annotations.caption(*remarks(stacks))
     rows = len(graph.network.rows)
-    which = (
-        f"This is row {row} of {rows:,}: pass row= for another. A weight's gradient sums all rows."
-        * (rows > 1)
-    )
-    notes = [styled(note, size=12) for note in (which, circles.note) if note]
-    picture.attr(label=stacked(" ", *caption, *notes, width=width))
+    which = f"This is row {row} of {rows:,}: pass row= for another. A weight's grad sums all rows."
+    headline = " ".join(filter(None, graph.text.sides(annotations.equations.headline())))
+    notes = [styled(note, size=12) for note in (which * (rows > 1), circles.note) if note]
+    picture.attr(label=stacked(" ", styled(headline, size=14), *caption, *notes, width=width))
     return picture
 
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from ...engine import Value
 from ...formatting import printable, shorten
-from ...ops.notation import Variable
 from ..description import Graph
 from ..folding import Column, Unit
 from ..selection import Boxes, Circles, links_into
-from ..writing import Rounded, Writer
+from ..writing import Writer
 from .layout import Json, lay_out
 from .script import Focus, Script, Teller
 
@@ -24,14 +23,8 @@ def describe(
     around: Value | None = None,
     focus: Focus | None = None,
 ) -> Json:
-    teller, root = Teller(graph, quiz, focus), graph.root
-    formula = teller.equations.expanded(root, set(graph.nodes)) if root.op else None
-    sides = [
-        Variable(graph.name(root), 0),
-        *[formula] * (formula is not None),
-        Rounded(graph.number(root)),
-    ]
-    data: Json = {"title": teller.sides(sides), "quiz": quiz, "scenes": []}
+    teller = Teller(graph, quiz, focus)
+    data: Json = {"title": teller.sides(teller.equations.headline()), "quiz": quiz, "scenes": []}
     if not (fold and graph.network.rows):
         return data | {"scenes": [_boxes(teller, Boxes(graph, max_nodes, around=around))]}
     rows, budget = len(graph.network.rows), FRAMES_PER_NODE * max_nodes
