@@ -115,7 +115,7 @@ def test_from_play_to_one_weights_update(serve, visit):
         '"rings", noise=0.05)\nmodel = nn.MLP(2, [3, 1], "sigmoid"'
     )
     page.click("#train")
-    page.wait_for_function("() => document.querySelector('#history').max > 30")
+    expect(page.locator("#history")).to_have_attribute("max", re.compile(r"^([3-9]\d|\d{3,})$"))
     page.click("#train")
     page.locator("#history").fill("24")
     expect(page.locator("#clock b")).to_have_text("step 24")
