@@ -20,3 +20,27 @@ class Gated(nn.Module):
 
     def __call__(self, x):
         return self.scale * self.squash(self.body(x)) * self.gate(x)
+
+
+def ratio_top_derivative(a, b):
+    return 1 / b
+
+
+def ratio_bottom_derivative(a, b):
+    return -a / b**2
+
+
+def cube_formula(x):
+    return 3 * x**2
+
+
+class Remembering(nn.Module):
+    """It has a `forward`, and keeps the graph of its last call."""
+
+    def __init__(self):
+        self.hidden = nn.Layer(2, 3, "maxout", seed=2)
+        self.head = nn.MLP(3, [2, 2], Value.sin, seed=3)
+
+    def forward(self, x):
+        self.last = self.head(self.hidden(x))
+        return self.last
