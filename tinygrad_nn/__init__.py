@@ -3,23 +3,23 @@
 import sys
 
 from . import datasets, losses, nn, ops, optim
-from .checking.engines.diagnosis import check_engine
+from .checking.engines.examination import check_engine
 from .checking.gradients import gradcheck
 from .derivatives import backward_steps, grad
 from .engine import Value
-from .exercises import exercise
 from .functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
 from .interactive.playground import playground
 from .interactive.sliders import live
 from .ops import NumericError, Op
+from .tracing.source import track_source
 from .training.diagnosis import diagnose
 from .training.fitting import fit, predict
-from .viz.drawing import draw
-from .viz.network import draw_network
+from .viz.exercises import exercise
+from .viz.pictures.draw import draw
+from .viz.pictures.draw_network import draw_network
+from .viz.pictures.plots import plot_activation, plot_boundary, plot_loss
 from .viz.player import player
-from .viz.plots import plot_activation, plot_boundary, plot_loss
-from .viz.source import track_source
-from .viz.text import explain
+from .viz.text.explanation import explain
 
 # Migration: a model that release 0.1.0 pickled with its History names that class's old module.
 sys.modules[f"{__name__}.job"] = sys.modules[f"{__name__}.training.trainer"]

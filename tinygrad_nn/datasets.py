@@ -4,8 +4,8 @@ import math
 import random
 from collections.abc import Callable
 
-from .arguments import positive_count
 from .optim import within
+from .support.arguments import positive_count
 
 Point = tuple[list[float], float]
 

@@ -5,9 +5,9 @@ from math import isfinite
 from typing import NamedTuple
 
 from . import ops
-from .arguments import as_root
 from .engine import Value, forward_order, gradient_error
 from .ops import Number, NumericError
+from .support.arguments import as_root
 
 
 class Step(NamedTuple):

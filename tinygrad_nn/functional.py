@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 
 from . import ops
-from .arguments import as_list
 from .engine import Value
 from .ops import Number, NumericError
+from .support.arguments import as_list
 
 
 def _some(numbers: Iterable[Number], caller: str) -> list[Number]:

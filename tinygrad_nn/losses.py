@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from . import ops
-from .arguments import as_list, as_row
 from .engine import Value
 from .functional import dot
 from .ops import Number, Op
 from .ops.notation import Entry
+from .support.arguments import as_list, as_row
 
 
 def squared_error(prediction: Number, target: Number) -> Number:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from . import ops, saving
-from .arguments import Seed, as_list, as_row, generator, positive_count
 from .engine import Value
 from .functional import dot, maximum
 from .module import Module, label_parameters, parts
 from .ops import Number
 from .shortcuts import weighted_sum
+from .support.arguments import Seed, as_list, as_row, generator, positive_count
 
 __all__ = ["ACTIVATIONS", "MLP", "Layer", "Module", "Neuron"]
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from tinygrad_nn import Value, datasets, fit, grad, losses, nn, optim, playground, predict
-from tinygrad_nn.interactive import run
+from tinygrad_nn.interactive import replay
 
 
 def go(app, step, more=0):
@@ -40,7 +40,7 @@ def test_the_pages_own_classes_suit_a_hinge_loss():
 
 
 def test_scrubbing_back_replays_exactly_from_few_checkpoints(monkeypatch):
-    monkeypatch.setattr(run, "MOST_CHECKPOINTS", 4)
+    monkeypatch.setattr(replay, "MOST_CHECKPOINTS", 4)
     model, (X, y) = nn.MLP(2, [2, 1], "tanh", seed=1), datasets.make("xor", 10)
     twin, app = (
         copy.deepcopy(model),

@@ -9,7 +9,7 @@ import pytest
 from helpers import AWKWARD_LABELS, ROOT, svg_texts, svg_tooltips
 
 from tinygrad_nn import Op, Value, dot, draw, nn, player
-from tinygrad_nn.viz.picture import NEGATIVE, POSITIVE
+from tinygrad_nn.viz.pictures.rendering import NEGATIVE, POSITIVE
 
 
 def boxes(picture):

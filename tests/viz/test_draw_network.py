@@ -3,7 +3,7 @@ import pytest
 from helpers import svg_texts
 
 from tinygrad_nn import draw_network, fit, nn
-from tinygrad_nn.viz.picture import NEGATIVE, POSITIVE
+from tinygrad_nn.viz.pictures.rendering import NEGATIVE, POSITIVE
 
 
 def lines_with(picture, word):

@@ -12,7 +12,7 @@ from helpers import AWKWARD_LABELS, mazur, press, svg_texts, text
 
 from tinygrad_nn import Op, Value, backward_steps, draw, explain, losses, nn, ops, player
 from tinygrad_nn.testing.expression import arity
-from tinygrad_nn.viz.picture import ACTIVE, NEGATIVE, POSITIVE
+from tinygrad_nn.viz.pictures.rendering import ACTIVE, NEGATIVE, POSITIVE
 
 
 def test_mazurs_three_factors():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..derivatives import edges_between
 from ..engine import Value
 from ..ops import NumericError, Op, Symbol, as_result
-from ..progress import with_progress
+from ..support.progress import with_progress
 from .directions import Moves, Surface
 from .slopes import EPSILON, PRECISE, Slope
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..arguments import as_list, number_of
 from ..derivatives import edges_between, grad
 from ..engine import Value, forward_order
 from ..ops import NumericError
-from ..progress import with_progress
+from ..support.arguments import as_list, number_of
+from ..support.progress import with_progress
 from .audit import Audit, Trust
 from .directions import FEW, STEPS, Moves, Surface
 from .functions import REPEATS, input_names, outer_name, require_repeatable, takes_nothing
@@ -45,7 +45,7 @@ def check_graph(fn: Callable[..., Any], inputs: Iterable[Any], order: int) -> Re
         return result
 
     with _restored(leaves):
-        first = _Check(fn, build, leaves, names)
+        first = _GraphCheck(fn, build, leaves, names)
         report = first.report()
         if report and set(leaves).isdisjoint(forward_order(first.root)):
             reason = "nothing was checked: no input reaches the result"
@@ -56,7 +56,7 @@ def check_graph(fn: Callable[..., Any], inputs: Iterable[Any], order: int) -> Re
         for name, direction in _second_order_directions(first.surface, names):
             pairs = [f"{name}, {other}" for other in names]
             build_slope = partial(_slope_along, build, leaves, direction)
-            second = _Check(fn, build_slope, leaves, pairs).report()
+            second = _GraphCheck(fn, build_slope, leaves, pairs).report()
             rows += second.rows
             if second.verdict == "fail":
                 return replace(second, rows=tuple(rows))
@@ -102,7 +102,7 @@ def _restored(nodes: Sequence[Value]) -> Iterator[None]:
             node.data, node.grad = data, gradient
 
 
-class _Check:
+class _GraphCheck:
     """One gradient. If every op is right and the graph is the whole story, then so is it."""
 
     def __init__(

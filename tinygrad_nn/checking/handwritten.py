@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..arguments import as_list
-from ..extras import needing
 from ..ops import NumericError, as_result, is_real
-from ..progress import with_progress
+from ..support.arguments import as_list
+from ..support.extras import needing
+from ..support.progress import with_progress
 from .directions import STEPS, Moves, Surface
 from .functions import REPEATS, input_names, require_repeatable
 from .report import Report, Row
@@ -58,13 +58,13 @@ def check_handwritten(
     if not any(_entries(x.data) for x in inputs):
         raise ValueError("gradcheck needs one or more inputs, each a number or an array")
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # steps leave domains
-        check = _Check(fn, inputs)
+        check = _HandwrittenCheck(fn, inputs)
         report = check.report(gradient)
         require_repeatable(check.run, check.y, 1 if report else REPEATS)
     return report
 
 
-class _Check:
+class _HandwrittenCheck:
     def __init__(self, fn: Callable[..., Any], inputs: list[_Input]) -> None:
         self.fn, self.inputs = fn, inputs
         self.y = self.run()

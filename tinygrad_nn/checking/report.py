@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from ..formatting import printable
 from ..ops import Op
+from ..support.formatting import printable
 
 Verdict = Literal["pass", "fail", "unsure"]
 _GRAVITY = {"pass": 0, "unsure": 1, "fail": 2}

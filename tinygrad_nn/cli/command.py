@@ -9,17 +9,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from ..arguments import positive_count
 from ..checking.gradients import gradcheck
 from ..engine import Value, forward_order
-from ..exercises import LEVELS, exercise
-from ..formatting import printable
 from ..interactive.playground import playground
 from ..ops import NumericError
-from ..viz.drawing import draw
-from ..viz.picture import IMAGE_FORMATS
+from ..support.arguments import positive_count
+from ..support.formatting import printable
+from ..viz.exercises import LEVELS, exercise
+from ..viz.pictures.draw import draw
+from ..viz.pictures.rendering import IMAGE_FORMATS
 from ..viz.player import player
-from ..viz.text import explain
+from ..viz.text.explanation import explain
 from .editor import Editor
 from .formula import Formula
 from .syntax import MAX_LENGTH, key

@@ -4,9 +4,9 @@ import math
 import threading
 from typing import Any
 
-from ..extras import needing
-from ..formatting import printable, shorten
 from ..ops import is_real
+from ..support.extras import needing
+from ..support.formatting import printable, shorten
 from ..viz.player import Player, asset, page
 from ..viz.player.layout import Json
 

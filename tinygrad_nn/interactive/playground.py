@@ -12,7 +12,7 @@ from ..training.trainer import Loss, Trainer, shuffler_for
 from ..viz.player import Player, page
 from ..viz.player.layout import Json
 from .app import App, choice_in, number_in
-from .run import Run
+from .replay import Replay
 from .updates import backward_pass
 from .views import Views
 
@@ -43,7 +43,7 @@ class Playground(App):
         super().__init__()
         self._own_model, self._own_data, self._own_loss = model, data, loss
         self._validation, self._seed = validation, seed
-        self._run: Run
+        self._run: Replay
         self._start(DEFAULTS | {"lr": 0.5 if data is None else 0.03} | settings)
 
     @property
@@ -72,7 +72,7 @@ class Playground(App):
         views = Views(trainer)
         if self._own_model and hasattr(self, "_run") and not self._run.is_disturbed():
             self._run.rewind()
-        self._run, self._views, self._settings = Run(trainer), views, settings
+        self._run, self._views, self._settings = Replay(trainer), views, settings
         self._curve: list[list[Any]] = []
         self._step, self._curve_spacing = 0, 1
         known = getattr(losses, name := getattr(loss, "__name__", ""), None) is loss

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..arguments import as_root, number_of
 from ..engine import Value
 from ..ops import is_real
-from ..viz.description import Graph
+from ..support.arguments import as_root, number_of
+from ..viz.graph.description import Graph
 from ..viz.player import Player, player
 from ..viz.player.curves import sketch
 from ..viz.player.layout import Json

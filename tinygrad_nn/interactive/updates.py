@@ -6,11 +6,11 @@ from ..nn import MLP
 from ..ops import Number, NumericError
 from ..optim import Adam
 from ..training.trainer import Trainer
-from ..viz.description import Graph
+from ..viz.graph.description import Graph
+from ..viz.graph.writing import Rounded
 from ..viz.player.layout import Json
 from ..viz.player.scenes import describe
-from ..viz.writing import Rounded
-from .run import Run
+from .replay import Replay
 
 EXTRA_DIGITS = 2  # a step is small beside its weight
 
@@ -20,7 +20,7 @@ def features_of(trainer: Trainer) -> list[str]:
     return trainer.examples.X.columns if isinstance(trainer.model, MLP) else []
 
 
-def backward_pass(run: Run, row: int, weight_decay: float) -> Json:
+def backward_pass(run: Replay, row: int, weight_decay: float) -> Json:
     """The player's data. A weight's "update" is a list of remarks, each with an equation."""
     trainer, lr = run.trainer, run.trainer.optimizer.lr
     graph = Graph(trainer.row_loss(*trainer.examples[row]), features=features_of(trainer))

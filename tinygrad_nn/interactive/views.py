@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from contextvars import copy_context
 
 from .. import losses, ops
-from ..arguments import as_row, number_of
 from ..engine import Value
 from ..number_like import on_new_value
 from ..ops import Number
+from ..support.arguments import as_row, number_of
 from ..training.data import Examples
 from ..training.diagnosis import MOSTLY, state_of
 from ..training.trainer import Trainer, as_loss
-from ..viz.description import Graph
-from ..viz.folding import Unit
+from ..viz.graph.description import Graph
+from ..viz.graph.folding import Unit
+from ..viz.graph.selection import Circles
 from ..viz.player.layout import Json
-from ..viz.selection import Circles
 from .updates import features_of
 
 MOST_ROWS = 300  # that are plotted, and that a loss is measured on

@@ -1,6 +1,6 @@
 """Gradient checks for your own test suite: assert_gradients() and expressions()."""
 
-from ..extras import needing
+from ..support.extras import needing
 
 with needing("test"):
     from .properties import assert_gradients

@@ -7,8 +7,8 @@ from decimal import Decimal
 from numbers import Integral
 from typing import Any
 
-from ..arguments import as_list, number_of
 from ..ops import Number
+from ..support.arguments import as_list, number_of
 
 _FOR_TEXT = (
     ": number the classes from 0, as pd.factorize does; give a category in X a column for each "

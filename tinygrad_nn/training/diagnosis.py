@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import ops
-from ..arguments import as_row
 from ..derivatives import grad
 from ..engine import Value, forward_order
-from ..formatting import printable
 from ..functional import dot
 from ..module import parts
 from ..nn import Layer, Module, Neuron, activation_name
+from ..support.arguments import as_row
+from ..support.formatting import printable
 from .data import Examples, Table, columns_of
 from .trainer import Loss, as_loss
 

@@ -6,12 +6,12 @@ from typing import Any
 from tqdm import tqdm
 
 from .. import losses
-from ..arguments import Seed, as_row, number_of, positive_count
-from ..extras import needing
 from ..nn import Module
 from ..ops import Number
 from ..optim import Adam, Optimizer
-from ..progress import is_watched
+from ..support.arguments import Seed, as_row, number_of, positive_count
+from ..support.extras import needing
+from ..support.progress import is_watched
 from .data import Examples, Table, columns_of
 from .trainability import Refusal
 from .trainer import History, Loss, Trainer, shuffler_for

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import losses
-from ..arguments import Seed, as_row, generator
 from ..engine import Value
 from ..module import Module
 from ..ops import Number, NumericError
 from ..optim import Optimizer
+from ..support.arguments import Seed, as_row, generator
 from .data import Examples
 from .trainability import Trainability
 

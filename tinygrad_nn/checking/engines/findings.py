@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ...formatting import printable
+from ...support.formatting import printable
 from ..report import Verdict
 
 Kind = Literal[

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...engine import Value
 from .forms import FORMS, NOT_AT_ZERO, Form
-from .programs import Outcome, Program, close, run
+from .snippets import Outcome, Snippet, close, run
 
 POINTS = [(3.0, 2.0), (0.7, 1.3), (-0.6, 2.5), (-1.5, -0.4), (0.0, 2.0)]
 IN_EVERY_DOMAIN = {"a": 0.7, "b": 1.3}
@@ -26,21 +26,21 @@ class Feature(Form):
     meaning: str = ""  # how our engine writes it, if not in the same way
     uses: frozenset[str] = frozenset()  # the other methods that it is built on
 
-    def right(self, program: Program) -> Outcome:
-        """Run a program with this form in it on our engine."""
-        lines = program.lines
+    def right(self, snippet: Snippet) -> Outcome:
+        """Run a snippet with this form in it on our engine."""
+        lines = snippet.lines
         for x in "ach" if self.meaning else "":
             ours = f"(lambda a: {self.meaning})({x})"
             lines = tuple(line.replace(self.write(x), ours) for line in lines)
-        return run(replace(program, lines=lines), Value)
+        return run(replace(snippet, lines=lines), Value)
 
-    def programs(self) -> Iterator[tuple[Program, Outcome]]:
+    def snippets(self) -> Iterator[tuple[Snippet, Outcome]]:
         """The op alone at each point where it has a derivative, with the right outcome."""
         for point in POINTS:
-            program = Program(dict(zip(self.operands, point, strict=False)), self.lines)
-            right = self.right(program)
+            snippet = Snippet(dict(zip(self.operands, point, strict=False)), self.lines)
+            right = self.right(snippet)
             if not right.error and (point[0] or self.method not in NOT_AT_ZERO):
-                yield program, right
+                yield snippet, right
 
 
 def survey(cls: type) -> list[Feature]:
@@ -51,7 +51,7 @@ def survey(cls: type) -> list[Feature]:
     with _watching(cls, methods) as called:
         for form in forms:
             called.clear()
-            outcome = run(Program(IN_EVERY_DOMAIN, form.lines), cls)
+            outcome = run(Snippet(IN_EVERY_DOMAIN, form.lines), cls)
             is_plain = isinstance(outcome.variables.get("y"), Number)
             errors[form] = outcome.error if outcome.value is None and not is_plain else None
             calls[form] = set(called)
@@ -80,7 +80,7 @@ def _meaning(cls: type, form: Form) -> str:
     """Where conventions differ, take the one that the class follows."""
 
     def at_minus_one(expression: str, engine: type) -> float:
-        return run(Program({"a": -1.0}, (f"y = {expression}",)), engine).value or 0.0
+        return run(Snippet({"a": -1.0}, (f"y = {expression}",)), engine).value or 0.0
 
     if not form.meanings:
         return ""

@@ -3,18 +3,18 @@
 from functools import partial
 from typing import Any
 
+from ...compiler.machine.memory import Memory
+from ...compiler.machine.run import Run, lay_out, unmatched
+from ...compiler.purity import Fingerprint
+from ...compiler.source import Source
 from ...module import Module
 from ..data import Table
-from .compiler import Source
-from .memory import Memory
-from .purity import Reach
-from .run import Run, lay_out, unmatched
 
 
 def predict(model: Module, table: Table) -> list[Any]:
     parameters = model.parameters() if isinstance(model, Module) else []
     samples = [(table[i], partial(lambda i: model(table[i]), i)) for i in (0, len(table) - 1)]
-    source = Source(model, samples, parameters, parameters, Reach(parameters, model=model))
+    source = Source(model, samples, parameters, parameters, Fingerprint(parameters, model=model))
     recording, program = source.compile(is_loss=False)
     source.record_again()
     memory = Memory(program, parameters, len(table))

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from ...compiler.machine.kernels import OPTIMIZERS
+from ...compiler.machine.memory import DATA, GRADIENT, STATE, TRAINED, Array, Memory
+from ...compiler.machine.run import Run, lay_out, unmatched
+from ...compiler.purity import Fingerprint
+from ...compiler.record import NotCompilable, unseen
+from ...compiler.source import Source
 from ...ops import Number
 from ...optim import Optimizer
 from ..trainer import Trainer
-from .compiler import Source
-from .machine import OPTIMIZERS
-from .memory import DATA, GRADIENT, STATE, TRAINED, Array, Memory
-from .purity import Reach
-from .record import NotCompilable, unseen
-from .run import Run, lay_out, unmatched
 
 ROWS_PLANNED = 100_000  # whole epochs are shuffled ahead, up to about this many rows
 
@@ -31,7 +31,7 @@ class Training:
         self.shares = np.diff([*range(0, self.rows, trainer.batch_size), self.rows]) / self.rows
         self.changing = [*trainer.parameters, self.optimizer]
         self.hidden = [*trainer.parameters, Optimizer.steps, Optimizer.state]
-        self.reach = Reach(self.changing, model=trainer.model, loss=trainer.loss)
+        self.fingerprint = Fingerprint(self.changing, model=trainer.model, loss=trainer.loss)
         self.first_step = 0
         self.run: Run | None = None  # while the machine's weights are newer than the model's
 
@@ -42,7 +42,7 @@ class Training:
             for first in range(0, trainer.epochs, block):
                 epochs = range(first, min(first + block, trainer.epochs))
                 order, rates = self._shuffle(len(epochs)), self._rates(epochs)
-                if not first or (trainer.on_epoch and self.reach.change()):
+                if not first or (trainer.on_epoch and self.fingerprint.change()):
                     with trainer.diverging(first):
                         self._compile(0 if order is None else int(order[0]))
                 if trainer.end_epochs(*self._run_block(epochs, order, rates, bar), bar):
@@ -64,13 +64,13 @@ class Training:
         trainer = self.trainer
         if trainer.on_epoch or not trainer.schedule:
             return [trainer.start_epoch(epochs[0])] * len(epochs)
-        if not epochs[0] and "grad" in Reach(self.changing, schedule=trainer.schedule).names:
+        if not epochs[0] and "grad" in Fingerprint(self.changing, schedule=trainer.schedule).names:
             raise NotCompilable("its schedule reads a gradient", "Set optimizer.lr in on_epoch")
 
         def ask(epoch: int) -> float:
             rate = trainer.start_epoch(epoch)
             if epoch < 8 or epoch.bit_count() == 1 or epoch == trainer.epochs - 1:  # a look is slow
-                self.reach.require_same()
+                self.fingerprint.require_same()
             return rate
 
         return unseen(self.hidden, lambda: [*map(ask, epochs)])
@@ -87,7 +87,7 @@ class Training:
             for i in (first_row, (first_row - 1) % self.rows)
         ]
         hidden = self.hidden + [Optimizer.lr] * bool(trainer.schedule or trainer.on_epoch)
-        self.source = Source(row_loss, samples, trainer.parameters, hidden, self.reach)
+        self.source = Source(row_loss, samples, trainer.parameters, hidden, self.fingerprint)
         _, program = self.source.compile(is_loss=True)
         with trainer.undoing(BaseException):  # a loss that reads a .grad now gives another graph
             grads = [p.grad for p in trainer.parameters]

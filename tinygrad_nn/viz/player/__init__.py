@@ -9,7 +9,7 @@ from string import Template
 
 from ...engine import Value
 from ...saving import FileName
-from ..description import Graph, Variables
+from ..graph.description import Graph, Variables
 from .layout import Json
 from .scenes import describe
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ... import ops
 from ...engine import Value, local_derivatives
-from ..description import Graph
+from ..graph.description import Graph
 
 _STRAIGHT = (ops.add, ops.sub, ops.mul, ops.neg, ops.dot, ops.mean)
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import Any
 
-from ..picture import blank_picture
+from ..pictures.rendering import blank_picture
 
 Json = dict[str, Any]
 Point = list[float]

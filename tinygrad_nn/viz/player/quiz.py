@@ -1,8 +1,8 @@
 """The two questions of a backward step, with the numbers that the usual slips would give."""
 
-from ..description import Edge
-from ..equations import Equations
-from ..writing import Gradient
+from ..graph.description import Edge
+from ..graph.equations import Equations
+from ..graph.writing import Gradient
 from .layout import Json
 
 

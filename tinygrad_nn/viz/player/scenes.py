@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ...engine import Value
-from ...formatting import printable, shorten
-from ..description import Graph
-from ..folding import Column, Unit
-from ..selection import Boxes, Circles, links_into
-from ..writing import Writer
+from ...support.formatting import printable, shorten
+from ..graph.description import Graph
+from ..graph.folding import Column, Unit
+from ..graph.selection import Boxes, Circles, links_into
+from ..graph.writing import Writer
 from .layout import Json, lay_out
 from .script import Focus, Script, Teller
 

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...engine import Value
-from ...formatting import printable
 from ...ops import Number
-from ..description import Edge, Graph
-from ..equations import Equations
-from ..paths import Paths, Reach
-from ..writing import PRODUCT, Gradient, Rounded
+from ...support.formatting import printable
+from ..graph.description import Edge, Graph
+from ..graph.equations import Equations
+from ..graph.paths import PathCounts, Paths
+from ..graph.writing import PRODUCT, Gradient, Rounded
 from .curves import curve
 from .layout import Json
 from .quiz import questions
@@ -40,8 +40,8 @@ class Teller:
             self.arriving[edge.input].append(edge)
 
     @cached_property
-    def reach(self) -> Reach:
-        return Reach(self.graph)
+    def counts(self) -> PathCounts:
+        return PathCounts(self.graph)
 
     def sides(self, terms: Sequence[Number], sign: str = "=") -> list[str]:
         return [*filter(None, self.graph.text.sides(terms, sign))] if terms else []
@@ -138,12 +138,12 @@ class Script:
                 "curve": curve(graph, node),
             }
         if paths:
-            content |= {"blocked": teller.reach.why_zero(node), **self._paths(node, paths)}
+            content |= {"blocked": teller.counts.why_zero(node), **self._paths(node, paths)}
         return {key: x for key, x in content.items() if x}
 
     def _paths(self, node: Value, paths: Paths) -> Json:
         """Each path is its last frame, the rank of the path before that, and its product."""
-        graph, count = self._graph, self._teller.reach.count[node]
+        graph, count = self._graph, self._teller.counts.count[node]
         found, gradient = paths.largest[node], graph.gradients[node]
         amounts = [Rounded(path.product) for path in found]
         if count > len(found):
@@ -153,7 +153,7 @@ class Script:
         if len(amounts) > 1:
             self._teller.equations.sharpen(amounts, sum, gradient)
         texts = [*map(graph.text.write, amounts)]
-        others = "many" if count >= Reach.MOST_COUNTED else f"{count - len(found):,}"
+        others = "many" if count >= PathCounts.MOST_COUNTED else f"{count - len(found):,}"
         return {
             "paths": [
                 [self._frame_of[p.edge], p.rank, t]

@@ -1,0 +1,259 @@
+"""The machine code. It is the same for every model, and takes the model's program as data.
+
+It works on a tile of rows at a time, one row to a lane. A wire is a short array with a number for
+each lane, and an instruction is four words: what to do, and three addresses.
+"""
+
+import functools
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...ops import Number
+from ...optim import SGD, Adam
+from .llvm import FLOAT, INT, Cell, Code, Register
+from .maths import INSTRUCTIONS
+
+OPCODES = [*INSTRUCTIONS, "spread", "total", "multiply", "add_outer", "to_lanes", "to_rows"]
+OPTIMIZERS = {SGD: (1, 3), Adam: (2, 6)}  # how many numbers of state, and of settings
+
+
+class Product(NamedTuple):
+    """C[i] = Σ A[i][k * stride] * B[k], where A, B and C are tables of their rows' addresses."""
+
+    a: Number
+    stride: Number
+    b: Number
+    c: Number
+    height: Number  # of C
+    size: Number  # whichever of C's width and the length of the sum does not depend on the tile
+
+
+class Transposition(NamedTuple):
+    """to[j][to_offset + i] = source[i][j], for tables of rows' addresses."""
+
+    source: Number
+    to: Number
+    to_offset: Number
+    size: Number  # of the side that is not the tile's rows
+
+
+class Task(NamedTuple):
+    """Epochs to run: sizes, and the addresses of arrays."""
+
+    position: Number  # one word: how many rows are done, counted through the epochs
+    rows: Number
+    batch_size: Number
+    tile_size: Number
+    order: Number  # the addresses of the data's rows, in the order of use
+    order_stride: Number  # from one epoch to the next; 0 if all are the same
+    lane_rows: Number  # filled in for each tile: the address of each lane's row...
+    share: Number  # ...and its weight in the batch's mean
+    program: Number
+    length: Number
+    loss: Number  # one float, to which the program adds
+    step_losses: Number
+    optimizer: Number  # its place in OPTIMIZERS; -1 to leave the weights alone
+    settings: Number  # the optimizer's, for each step
+    weights: Number  # then, each as long: their gradients, 1 or 0 for "trained", and the state
+    weight_count: Number
+
+
+@functools.cache
+def machine(lanes: int) -> Any:
+    """Compile `run(task, stop)`. It returns 1 if it stopped at a number that is not finite."""
+    code = Code(lanes)
+    code.define("product", 4, _product)
+    code.define("transpose", 3, _transpose)
+    code.define("execute", 4, _execute)
+    code.define("run", 2, _run)
+    return code.compile("run")
+
+
+def _fields(c: Code, address: Register, count: int) -> list[Register]:
+    return [c.load(address, i) for i in range(count)]
+
+
+class _Alarm:
+    """Remembers whether any number that it was shown is infinite or NaN."""
+
+    def __init__(self, c: Code) -> None:
+        self.c, self.bits = c, Cell(c, c.constant(0, c.ints))
+
+    def watch(self, *vectors: Register) -> None:
+        for x in vectors:
+            self._note(self.c.convert("bitcast", x - x, self.c.ints))  # 0 only if x is finite
+
+    def relay(self, rang: Register) -> None:
+        self._note(self.c.spread(rang))
+
+    def _note(self, bits: Register) -> None:
+        self.bits.set(self.c.do("or_", self.bits.get(), bits))
+
+    def rang(self) -> Register:
+        return self.c.external(f"llvm.vector.reduce.or.v{self.c.lanes}i64", INT, self.bits.get())
+
+
+def _product(
+    c: Code, address: Register, length: Register, width: Register, add: Register
+) -> Register:
+    """Work out a Product in blocks that stay in registers while the whole sum runs."""
+    p, alarm = Product(*_fields(c, address, len(Product._fields))), _Alarm(c)
+
+    def block(row: Register, column: Register, height: int, vectors: int) -> None:
+        columns = [column + j * c.lanes for j in range(vectors)]
+        a_rows = [c.load(p.a, row + i) for i in range(height)]
+        sums = [[Cell(c, c.constant(0, c.floats)) for _ in columns] for _ in a_rows]
+        with c.loop(length) as k:
+            b_row, along = c.load(p.b, k), k * p.stride
+            bs = [c.load(b_row, j, c.floats) for j in columns]
+            for a_row, totals in zip(a_rows, sums, strict=True):
+                a = c.spread(c.load(a_row, along, FLOAT))
+                for b, total in zip(bs, totals, strict=True):
+                    total.set(c.intrinsic("fmuladd", a, b, total.get()))
+        c_rows = [c.load(p.c, row + i) for i in range(height)]
+        cells = [
+            (r, j, x)
+            for r, xs in zip(c_rows, sums, strict=True)
+            for j, x in zip(columns, xs, strict=True)
+        ]
+        with c.when(c.compare(add, "!=", 0)):
+            for c_row, j, total in cells:
+                total.set(total.get() + c.load(c_row, j, c.floats))
+        for c_row, j, total in cells:
+            c.store(c_row, j, total.get())
+            alarm.watch(total.get())
+
+    # Each block's sums fill about half of the registers: 32 with AVX-512, and else 16.
+    shapes = (
+        {4: (4, 2, 1), 3: (4, 1), 2: (8, 2, 1), 1: (8, 2, 1)}
+        if c.lanes == 8
+        else {2: (4, 1), 1: (8, 2, 1)}
+    )
+    columns_done = Cell(c, c.constant(0))
+    for vectors, heights in shapes.items():
+        with c.loop(width, vectors * c.lanes, at=columns_done) as column:
+            rows_done = Cell(c, c.constant(0))
+            for height in heights:
+                with c.loop(p.height, height, at=rows_done) as row:
+                    block(row, column, height, vectors)
+    return alarm.rang()
+
+
+def _transpose(c: Code, address: Register, height: Register, width: Register) -> Register:
+    t, n = Transposition(*_fields(c, address, len(Transposition._fields))), c.lanes
+    zips = [[start + i // 2 + i % 2 * n for i in range(n)] for start in (0, n // 2)]
+    with c.loop(height, n) as i, c.loop(width, n) as j:
+        square = [c.load(c.load(t.source, i + k), j, c.floats) for k in range(n)]
+        for _ in range(n.bit_length() - 1):  # zipping the two halves log2(n) times transposes
+            square = [
+                c.shuffle(square[k], square[k + n // 2], z) for k in range(n // 2) for z in zips
+            ]
+        for k, vector in enumerate(square):
+            c.store(c.load(t.to, j + k), t.to_offset + i, vector)
+    return c.constant(0)
+
+
+def _execute(
+    c: Code, program: Register, length: Register, rows: Register, width: Register
+) -> Register:
+    """Run a program on one tile: `rows` rows, in `width` lanes."""
+    alarm = _Alarm(c)
+    with c.loop(length * 4, 4) as at:
+        opcode, out, a, b = (c.load(program, at + i) for i in range(4))
+
+        def lane_by_lane(name: str) -> None:
+            with c.loop(width, c.lanes) as i:
+                result = INSTRUCTIONS[name](c, c.load(a, i, c.floats), c.load(b, i, c.floats))
+                c.store(out, i, result)
+                alarm.watch(result)
+
+        def spread() -> None:
+            with c.loop(width, c.lanes) as i:
+                c.store(out, i, c.spread(c.load(a, 0, FLOAT)))
+
+        def total() -> None:
+            sums = Cell(c, c.constant(0, c.floats))
+            with c.loop(width, c.lanes) as i:
+                sums.set(sums.get() + c.load(a, i, c.floats))
+            c.store(out, 0, c.load(out, 0, FLOAT) + _added(c.split(sums.get())))
+
+        # For these four, `a` is the address of their fields, and `b` is their size.
+        kernels = [
+            lambda: alarm.relay(c.call("product", a, b, width, 0)),
+            lambda: alarm.relay(c.call("product", a, rows, b, 1)),
+            lambda: c.call("transpose", a, width, b),
+            lambda: c.call("transpose", a, b, width),
+        ]
+        simple = [functools.partial(lane_by_lane, name) for name in INSTRUCTIONS]
+        c.switch(opcode, [*simple, spread, total, *kernels])
+    return alarm.rang()
+
+
+def _added(numbers: Sequence[Register]) -> Number:
+    half = len(numbers) // 2
+    return operator.add(_added(numbers[:half]), _added(numbers[half:])) if half else numbers[0]
+
+
+def _run(c: Code, address: Register, stop: Register) -> Register:
+    """Take tile after tile until `stop` rows are done, and a step at the end of each batch."""
+    t = Task(*_fields(c, address, len(Task._fields)))
+    steps_an_epoch = (t.rows + t.batch_size - 1) / t.batch_size
+    gradients = t.weights + 8 * t.weight_count
+    with c.loop_while(lambda: c.compare(c.load(t.position), "<", stop)):
+        position = c.load(t.position)
+        epoch = position / t.rows
+        done = position - epoch * t.rows
+        batch = done / t.batch_size
+        start, step = batch * t.batch_size, epoch * steps_an_epoch + batch
+        end = c.smaller(start + t.batch_size, t.rows)
+        rows = c.smaller(end - done, t.tile_size)
+        width = (rows + c.lanes - 1) / c.lanes * c.lanes
+
+        with c.when(c.compare(done, "==", start)):
+            c.store(t.loss, 0, c.constant(0, FLOAT))
+            with c.when(c.compare(t.optimizer, ">=", 0)), c.loop(t.weight_count, c.lanes) as i:
+                c.store(gradients, i, c.constant(0, c.floats))
+        _fill_lanes(c, t, t.order + 8 * (epoch * t.order_stride + done), rows, width, end - start)
+        alarm = _Alarm(c)
+        alarm.relay(c.call("execute", t.program, t.length, rows, width))
+        with c.when(c.compare(done + rows, "==", end)):
+            c.store(t.step_losses, step, c.load(t.loss, 0, FLOAT))
+            c.switch(
+                t.optimizer,
+                [functools.partial(_update, c, t, step, kind, alarm) for kind in OPTIMIZERS],
+            )
+        with c.when(c.compare(alarm.rang(), "!=", 0)):
+            c.builder.ret(INT(1))
+        c.store(t.position, 0, position + rows)
+    return c.constant(0)
+
+
+def _fill_lanes(
+    c: Code, t: Task, order: Register, rows: Register, width: Register, batch: Register
+) -> None:
+    """A spare lane repeats the last row with a share of 0, so it can raise no alarm of its own."""
+    share = c.spread(1 / c.convert("sitofp", batch, FLOAT))
+    last_row, lane_numbers = (
+        c.spread(c.load(order, rows - 1)),
+        c.join([*map(c.constant, range(c.lanes))]),
+    )
+    with c.loop(width, c.lanes) as i:
+        in_use = c.compare(lane_numbers, "<", c.spread(rows - i))
+        c.store(t.lane_rows, i, c.select(in_use, c.load(order, i, c.ints), last_row))
+        c.store(t.share, i, c.select(in_use, share, 0))
+
+
+def _update(c: Code, t: Task, step: Register, kind: Any, alarm: _Alarm) -> None:
+    """Write out the optimizer's own update rule, by running it on registers."""
+    memory, count = OPTIMIZERS[kind]
+    settings = [c.spread(c.load(t.settings, step * count + k, FLOAT)) for k in range(count)]
+    arrays = [t.weights + 8 * k * t.weight_count for k in range(3 + memory)]
+    with c.loop(t.weight_count, c.lanes) as i:
+        data, gradient, trained, *state = (c.load(array, i, c.floats) for array in arrays)
+        results = kind.update(data, gradient, state, settings)
+        for array, old, new in zip([arrays[0], *arrays[3:]], [data, *state], results, strict=True):
+            kept = c.select(c.compare(trained, "!=", 0), new, old)
+            c.store(array, i, kept)
+            alarm.watch(kept)
+        alarm.watch(gradient)

@@ -1,0 +1,1 @@
+"""Watch the user's own program as it runs."""

@@ -1,0 +1,175 @@
+"""Choose the part of a graph that a view has room for."""
+
+from collections import Counter, defaultdict, deque
+from typing import NamedTuple, TypeVar
+
+from ... import ops
+from ...engine import Value
+from ...support.arguments import positive_count
+from .description import Graph
+from .folding import Column, Unit
+
+T = TypeVar("T")
+EDGES_PER_BOX = 6  # Graphviz's time depends on the edges more than on the boxes
+
+
+class Link(NamedTuple):
+    """The edge into `node` from its input at `position`."""
+
+    node: Value
+    input: Value
+    position: int
+
+
+def links_into(node: Value) -> list[Link]:
+    """In the order of the node's formula: each of a dot's weights, and then its input."""
+    links = [Link(node, x, i) for i, x in enumerate(node.inputs) if isinstance(x, Value)]
+    n = len(node.inputs) // 2
+    if node.op is ops.dot and n:
+        links.sort(key=lambda link: (link.position == 2 * n, link.position % n))
+    return links
+
+
+def check_around(graph: Graph, around: Value | None) -> None:
+    if around is not None and not any(node is around for node in graph.nodes):
+        raise ValueError(f"around= must be a Value in this graph, got {around!r}")
+
+
+class Boxes:
+    """The nodes nearest the root, or nearest `around`, and the edges between them."""
+
+    def __init__(
+        self, graph: Graph, max_nodes: int, depth: int | None = None, around: Value | None = None
+    ) -> None:
+        max_nodes = positive_count(max_nodes, "max_nodes")
+        if depth is not None and depth < 0:
+            raise ValueError(f"depth must be 0 or more, got {depth}")
+        check_around(graph, around)
+        self.centre = graph.root if around is None else around
+        reached_by = _nearest(graph, self.centre, max_nodes, depth)
+
+        self.nodes = [node for node in graph.nodes if node in reached_by]
+        between = [e for node in self.nodes for e in links_into(node) if e.input in reached_by]
+        kept = {link for link in reached_by.values() if link}  # these hold the picture together
+        for link in reversed(between):
+            if len(kept) < EDGES_PER_BOX * max_nodes:
+                kept.add(link)
+        self.links = [link for link in between if link in kept]
+        self._shown = Counter(link.node for link in self.links)
+
+        notes = []
+        if hidden := len(graph.nodes) - len(self.nodes):
+            notes.append(
+                f"Showing the {len(self.nodes):,} boxes nearest {graph.name(self.centre)}; "
+                f"{hidden:,} more are hidden. To see them, pass max_nodes= or around=."
+            )
+        if len(between) > len(kept):
+            notes.append(f"{len(between) - len(kept):,} edges between these boxes are hidden.")
+        self.note = " ".join(notes)
+
+    def cut_at(self, node: Value) -> str:
+        hidden = len(links_into(node)) - self._shown[node]
+        return f"{hidden:,} input{'s' * (hidden > 1)} hidden" if hidden else ""
+
+    def layout_options(self) -> dict[str, str]:
+        """Graphviz's settings for this part."""
+        fan_in = max(self._shown.values(), default=0)  # a wide fan needs room to open
+        options = {"nodesep": "0.25", "ranksep": f"{min(0.1 + 0.18 * max(fan_in, 2), 4):.2f}"}
+        column: dict[Value, int] = defaultdict(int)  # counted back from the root
+        for link in reversed(self.links):
+            column[link.input] = max(column[link.input], column[link.node] + 1)
+        if sum(column[link.input] - column[link.node] for link in self.links) > 1500:
+            # Curved edges and the fewest crossings would take minutes.
+            options.update(splines="line", mclimit="0.1", nslimit="0.2")
+        return options
+
+
+def _nearest(
+    graph: Graph, centre: Value, limit: int, depth: int | None
+) -> dict[Value, Link | None]:
+    """Search breadth first from `centre`. Map each node found to the edge that led to it."""
+    links_out: dict[Value, list[Link]] = defaultdict(list)
+    if centre is not graph.root:
+        for node in graph.nodes:
+            for link in links_into(node):
+                links_out[link.input].append(link)
+    reached_by: dict[Value, Link | None] = {centre: None}
+    queue = deque([(centre, 0)])
+    while queue:
+        node, distance = queue.popleft()
+        if depth is not None and distance >= depth:
+            break
+        neighbours = [(link.input, link) for link in links_into(node)]
+        for other, link in neighbours + [(link.node, link) for link in links_out[node]]:
+            if len(reached_by) == limit:
+                return reached_by
+            if other not in reached_by:
+                reached_by[other] = link
+                queue.append((other, distance + 1))
+    return reached_by
+
+
+class Circles:
+    """One row's figure, cut at whole neurons and whole layers to `max_nodes` circles."""
+
+    def __init__(
+        self, graph: Graph, row: int, max_nodes: int, tallest: int, around: Value | None = None
+    ) -> None:
+        max_nodes = positive_count(max_nodes, "max_nodes")
+        check_around(graph, around)
+        if row not in range(count := len(graph.network.rows)):
+            raise ValueError(f"row= must be from 0 to {count - 1}, got {row!r}")
+        columns = graph.network.columns(row)
+        wanted = {
+            u
+            for c in columns
+            for u in c.units
+            if any(x is around for x in (u.output, *u.sums, *u.weights))
+        }
+        wanted |= {u.sources[i] for u in wanted for i, w in enumerate(u.weights) if w is around}
+        room = max(2, max_nodes // 3)  # columns; fewer than three circles is no layer
+        centre = next((k for k, c in enumerate(columns) if wanted & set(c.units)), len(columns))
+        start = max(0, min(centre - room // 2, len(columns) - room))
+        self.columns = columns[start : start + room]
+        while tallest > 3 and sum(min(tallest, len(c.units)) for c in self.columns) > max_nodes:
+            tallest -= 1
+        self.shown = {c: shortened(c.units, tallest, wanted) for c in self.columns}
+        self.units = [unit for units in self.shown.values() for unit in units if unit]
+        cuts = [(start, "before"), (len(columns) - start - len(self.columns), "after")]
+        notes = [f"{n:,} columns {side} these are left out." for n, side in cuts if n]
+        if notes or any(None in units for units in self.shown.values()):
+            notes.append("To see a neuron that is left out, pass around= one of its weights.")
+        self.note = " ".join(notes)
+
+    def more(self, column: Column) -> int:
+        return len(column.units) - sum(map(bool, self.shown[column]))
+
+    def links(self) -> list[tuple[Unit, Unit, Value | None]]:
+        """The lines between the circles, each with its weight if it has one."""
+        unit_of: dict[object, Unit] = {x: u for u in self.units for x in (*u.members, u.output)}
+        shown, found = set(self.units), list[tuple[Unit, Unit, Value | None]]()
+        for unit in self.units:
+            found += [
+                (s, unit, w) for s, w in zip(unit.sources, unit.weights, strict=True) if s in shown
+            ]
+            others = [
+                x
+                for node in unit.members
+                if node not in unit.sums
+                for x in node.inputs
+                if isinstance(x, Value)
+            ]
+            found += [
+                (s, unit, None)
+                for s in dict.fromkeys(map(unit_of.get, others))
+                if s and s is not unit
+            ]
+        return found
+
+
+def shortened(units: list[T], most: int, wanted: set[T]) -> list[T | None]:
+    """A column's two ends, with None where the rest is left out."""
+    if len(units) <= most:
+        return list(units)
+    end = max(1, (most - 1) // 2)
+    return [*units[:end], *(u for u in units[end:-end] if u in wanted), None, *units[-end:]]

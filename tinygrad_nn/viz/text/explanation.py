@@ -1,0 +1,159 @@
+"""explain(): both passes, or the chain to one node, as aligned text and as LaTeX."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ...engine import Value
+from ...ops import Number
+from ...support.arguments import positive_count
+from ...support.formatting import printable
+from ..graph.description import Graph, Variables
+from ..graph.equations import Equations
+from ..graph.writing import QUOTIENT, Gradient, Total, Writer
+from .chain import Chain, Lines
+from .latex import Latex, LatexWriter
+
+_ASCII = str.maketrans({"∂": "d", "·": "*", "−": "-", "…": "...", "π": "pi"})
+_WIDEST_PADDING = 60  # one long cell should not push every other line off the screen
+_WIDEST = 80  # characters of plain text; a longer equation or sum takes several lines
+
+
+class Explanation(str):
+    """Text that shows as it prints, also at the end of a notebook's cell."""
+
+    latex: Latex
+    __repr__ = str.__str__
+
+
+class Equation(NamedTuple):
+    sides: list[Number]
+    sign: str = "="
+    note: str = ""
+    source: str | None = None
+
+
+class Section(NamedTuple):
+    heading: str
+    lines: list[Equation]
+    left_out: str = ""
+    stacked: bool = False  # each side on a line of its own
+
+
+def explain(
+    root: Value,
+    names: Variables = None,
+    *,
+    wrt: Value | None = None,
+    digits: int = 4,
+    max_lines: int = 60,
+    ascii: bool = False,
+) -> Explanation:
+    """Write out the forward pass and then the chain rule, with the numbers in. No .grad changes.
+
+    `names=locals()` names nodes after your variables. `wrt=w` keeps only the chain from the root
+    to `w`. Each part keeps `max_lines` lines. `ascii` is for terminals that lack ∂.
+
+    >>> x = Value(3.0, label="x")
+    >>> print(explain(x.relu()).splitlines()[-1])
+      x.grad += ∂v1/∂x · v1.grad = [x > 0] · v1.grad = 1 · 1 = 1
+    """
+    graph, most = Graph(root, names, digits), positive_count(max_lines, "max_lines")
+    sections = _both_passes(graph, most) if wrt is None else _chain(Chain(graph, wrt, most))
+    explanation = Explanation("\n\n".join(_as_text(s, graph.text, ascii) for s in sections))
+    explanation.latex = Latex("\n".join(_as_latex(s, graph.text) for s in sections))
+    return explanation
+
+
+def _both_passes(graph: Graph, most: int) -> list[Section]:
+    equations, text = Equations(graph), graph.text
+    forward = [
+        Equation(equations.forward(node), "=", graph.change(node), node.source)
+        for node in graph.nodes[-most:]
+    ]
+    backward, reached = [], set()
+    for edge in islice(graph.steps(), most):
+        notes = [" = ".join(map(text.write, equations.sum_of_uses(edge)))]
+        notes.append(f"total {text.number(edge.total)}" * (edge.input in reached))
+        reached.add(edge.input)
+        backward.append(
+            Equation(
+                equations.backward(edge), "+=", "; ".join(filter(None, notes)), edge.node.source
+            )
+        )
+    edges = sum(isinstance(x, Value) for node in graph.nodes for x in node.inputs)
+    seed = text.write(Gradient(graph.name(graph.root)))
+    return [
+        Section("Forward pass", forward, _left_out(len(graph.nodes) - most, "earlier nodes")),
+        Section(f"Backward pass, from {seed} = 1", backward, _left_out(edges - most, "more steps")),
+    ]
+
+
+def _chain(chain: Chain) -> list[Section]:
+    def section(heading: str, part: Lines, may_stack: bool = False) -> Section:
+        lines, cut = [*map(Equation, part[0])], _left_out(part[1], "earlier lines")
+        return Section(heading, lines, cut, stacked=may_stack and len(lines) == 1)
+
+    sections = [
+        section("Forward pass", chain.forward()),
+        section("Local derivatives", chain.local_derivatives()),
+        section("Chain rule", chain.gradient(), may_stack=True),
+    ]
+    return [each for each in sections if each.lines]
+
+
+def _left_out(count: int, what: str) -> str:
+    return f"... {count:,} {what} left out" if count > 0 else ""
+
+
+def _as_text(section: Section, text: Writer, ascii: bool) -> str:
+    rows = []
+    for sides, sign, note, source in section.lines:
+        left, *rest = text.sides(sides, sign)
+        rest += [""] * (max(len(line.sides) for line in section.lines) - len(sides))
+        if section.stacked:
+            rows += [
+                ["" if i else left, row] for i, row in enumerate(_stacked(sides, rest, text, text))
+            ]
+        else:
+            rows.append(
+                [left, *rest, note and f"({note})", f" # {printable(source)}" * bool(source)]
+            )
+    lines = _aligned([[_spelled(cell, ascii) for cell in row] for row in rows])
+    cut = [f"  {section.left_out}"] * bool(section.left_out)
+    lines = cut + lines if "earlier" in section.left_out else lines + cut
+    return "\n".join([_spelled(section.heading, ascii), *lines])
+
+
+def _stacked(sides: list[Number], written: list[str], writer: Writer, text: Writer) -> list[str]:
+    """A line for each side after the first, and for each term of a long sum."""
+    lines = []
+    for side, line in zip(sides[1:], written, strict=False):
+        if isinstance(side, Total) and len(text.write(side)) > _WIDEST:
+            first, *others = writer.ends(side.terms, QUOTIENT)
+            lines += [f"= {first}", *(f"{writer.INDENT}+ {term}" for term in others)]
+        elif line:
+            lines.append(line)
+    return lines
+
+
+def _spelled(text: str, ascii: bool) -> str:
+    return text.translate(_ASCII).encode("ascii", "backslashreplace").decode() if ascii else text
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*rows, strict=True)]
+    padded = [[cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w] for row in rows]
+    return [f"  {' '.join(row)}".rstrip() for row in padded]
+
+
+def _as_latex(section: Section, text: Writer) -> str:
+    writer = LatexWriter(text.digits)
+    rows = [rf"& \textbf{{{section.heading.partition(',')[0]}}}"]
+    for sides, sign, _, _ in section.lines:
+        left, *rest = writer.sides(sides, r"\mathrel{+}=" if sign == "+=" else sign)
+        is_short = len(" ".join(text.sides(sides))) <= _WIDEST and not section.stacked
+        rest = [" ".join(rest)] if is_short else _stacked(sides, rest, writer, text)
+        rows.append(f"{left} &" + " \\\\\n  &".join(rest))
+    rows += [rf"& \text{{{section.left_out}}}"] * bool(section.left_out)
+    return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
