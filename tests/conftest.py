@@ -38,14 +38,6 @@ def torch():
     return torch
 
 
-@pytest.fixture(params=["bundled", "system"])
-def either_graphviz(request, monkeypatch):
-    if request.param == "bundled":
-        monkeypatch.setenv("PATH", "")
-    elif not shutil.which("dot"):
-        lacking("Graphviz's dot")
-
-
 @pytest.fixture(scope="module")
 def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or lacking("Chromium")

@@ -2,10 +2,16 @@
 
 import itertools
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from helpers import ROOT
+
+import tinygrad_nn
+from tinygrad_nn import Value
 
 PROGRAM = """from tinygrad_nn import Value, dot
 x = Value(2.0)
@@ -22,6 +28,36 @@ def test_the_chain_rule_is_six_steps_in(root, tmp_path):
     command = [sys.executable, "-X", "utf8", "-m", "pdb", "program.py"]
     shown = subprocess.check_output(command, input="\n".join(commands).encode(), cwd=tmp_path)
     assert b"-> input.grad += local * node.grad" in shown.split(b"(Pdb) ")[8]
+
+
+@pytest.mark.parametrize("root, op", [("x * x", "*"), ("x.tanh()", "tanh")])
+def test_stepping_into_an_op_shows_its_node_made(root, op, tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM.format(root))
+    commands = ["until 3", *["step"] * 3, "return", "p node", "quit"]
+    command = [sys.executable, "-X", "utf8", "-m", "pdb", "program.py"]
+    shown = subprocess.check_output(command, input="\n".join(commands).encode(), cwd=tmp_path)
+    *_, third_step, returning, node, _ = shown.decode().split("(Pdb) ")
+    assert "engine.py" in third_step and "-> def apply(" in third_step
+    assert "-> return node" in returning and f"op='{op}'" in node
+
+
+def test_what_runs_is_short_and_is_what_the_manual_says_to_read():
+    a, b, lines = Value(2), Value(3), []
+
+    def trace(frame, event, _):
+        if event == "line":
+            lines.append(Path(frame.f_code.co_filename))
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    (a * b).relu().backward()
+    sys.settrace(before)
+    manual = (ROOT / "docs" / "backprop.md").read_text("utf-8")
+    first_three = re.findall(r"^\| \[\S+\]\(\.\./(\S+)\)", manual, re.MULTILINE)[:3]
+    package = Path(tinygrad_nn.__file__).parent
+    assert set(lines) == {package.parent / name for name in first_three}
+    assert a.grad == 3 and len(lines) <= 120
 
 
 class Adapter:

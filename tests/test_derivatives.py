@@ -60,8 +60,8 @@ OPERATORS = {
 }
 
 
-def by_shortcuts(expression, xs):
-    """Build the graph with operators and methods, which take shortcuts.py's ways."""
+def by_methods(expression, xs):
+    """Build the graph with operators and methods, in place of calls to Ops."""
     known = list(xs)
     for op, arguments in expression.lines:
         first, *rest = (known[a] if isinstance(a, int) else a for a in arguments)
@@ -76,7 +76,7 @@ def by_shortcuts(expression, xs):
 @given(expressions(values=EDGES))
 def test_both_passes_give_the_same_bits_and_the_same_errors(expression):
     xs = [Value(x) for x in expression.inputs]
-    y = by_shortcuts(expression, xs)
+    y = by_methods(expression, xs)
     nodes = forward_order(y)[:-1]
     assert y.data.hex() == expression(*expression.inputs).hex()
     in_place = outcome(lambda: y.backward() or {node: node.grad for node in nodes})

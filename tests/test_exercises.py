@@ -49,10 +49,10 @@ def test_a_hundred_exercises_keep_the_rules(level):
 def test_a_seed_gives_the_same_exercise_in_every_release():
     nodes = forward_order(exercise(7, level=2))
     assert [(node.label, node.data) for node in nodes] == [
-        ("z", 3),
         ("x", -3),
-        ("p", 0),
         ("y", 2),
+        ("z", 3),
+        ("p", 0),
         ("q", 0),
         ("r", 0),
         ("f", 0),

@@ -50,20 +50,69 @@ def test_simple_losses():
     }
 
 
-def test_a_softmax_or_a_sigmoid_before_the_loss_is_not_applied_twice():
+@given(st.floats(1e-300, 1, exclude_max=True), st.sampled_from([0, 1, 0.25]))
+def test_log_loss_against_mpmath(probability, t):
+    x = Value(probability)
+    loss = losses.log_loss(x, t)
+    with mp.workdps(400):
+        p = mp.mpf(probability)
+        expected = [-t * mp.log(p) - (1 - t) * mp.log(1 - p), (1 - t) / (1 - p) - t / p]
+    assert loss.data == approx(float(expected[0]), **CLOSE)
+    assert grad(loss, [x]) == approx([float(expected[1])], rel=1e-12, abs=1e-12)
+
+
+def test_log_loss_at_certainty_and_of_a_list():
+    one, zero = Value(1), Value(0)
+    for p, t, slope in (one, 1, -1), (zero, 0, 1):
+        assert (losses.log_loss(p, t).data, grad(losses.log_loss(p, t), [p])) == (0, [slope])
+        with pytest.raises(NumericError, match=r"probability of 0.*take logits"):
+            losses.log_loss(p, 1 - t)
+    ps = [zero, Value(0.25), Value(0.75)]
+    loss = losses.log_loss(ps, 1)
+    assert (loss.data, grad(loss, ps)) == (math.log(4), [0, -4, 0])
+    assert_gradients(lambda p, t: losses.log_loss(p, t), (0.01, 0.99), (0.01, 0.99), order=2)
+
+
+def test_a_sigmoids_own_gradient_is_minus_one_over_p():
+    z = Value(1.5)
+    p = z.sigmoid()
+    losses.log_loss(p, 1).backward()
+    assert (p.grad, z.grad) == approx((-1 / p.data, p.data - 1))
+
+
+def test_our_own_sigmoid_or_softmax_is_refused_as_logits():
     zs = [Value(z) for z in (2, -1, 0.5)]
-    total = sum(math.exp(z.data) for z in zs)
-    by_hand = [z.exp() for z in zs]
-    for outputs in (softmax(zs), log_softmax(zs), [e / sum(by_hand) for e in by_hand]):
-        loss = losses.cross_entropy(outputs, 1)
-        assert [loss.data, *grad(loss, zs[:1])] == approx(
-            [math.log(total) + 1, math.exp(2) / total]
-        )
-    assert losses.binary_cross_entropy(zs[0].sigmoid(), 0).data == approx(math.log(1 + math.exp(2)))
-    with pytest.raises(ValueError, match="expects a logit"):
-        losses.binary_cross_entropy(softmax(zs)[1], 1)
-    with pytest.raises(ValueError, match="leave the softmax out"):
-        losses.cross_entropy(softmax([*zs, -math.inf]), 1)
+    for squashing, mistake in [
+        ("sigmoid", lambda: losses.binary_cross_entropy(zs[0].sigmoid(), 0)),
+        ("sigmoid", lambda: losses.cross_entropy([z.sigmoid() for z in zs], 0)),
+        ("softmax", lambda: losses.binary_cross_entropy(softmax(zs)[1], 1)),
+        ("softmax", lambda: losses.cross_entropy(softmax(zs), 1)),
+        ("softmax", lambda: losses.cross_entropy(np.array(softmax([*zs, -math.inf])), 1)),
+    ]:
+        with pytest.raises(ValueError, match=f"leave the {squashing} out, or use losses.log_loss"):
+            mistake()
+
+
+def test_any_other_logits_count_by_their_numbers_alone():
+    zs = [Value(z) for z in (1, 4, 0.5)]
+    exps = [z.exp() for z in zs]
+    ratios = [v / (v + 1) for v in exps[:2]]
+    assert losses.cross_entropy(ratios, 0).data == approx(0.8265, abs=5e-5)
+    for logits in (ratios, softmax(zs)[:2], log_softmax(zs), [e / sum(exps) for e in exps]):
+        expected = math.log(sum(math.exp(x.data) for x in logits)) - logits[0].data
+        assert losses.cross_entropy(logits, 0).data == approx(expected)
+
+
+@pytest.mark.parametrize("index", [0, 2, 3])
+def test_masked_classes_as_in_pytorch(torch, index):
+    numbers = [0.5, -math.inf, 2.0, -1.0, -math.inf]
+    theirs = torch.tensor(numbers, requires_grad=True)
+    expected = torch.nn.functional.cross_entropy(theirs, torch.tensor(index))
+    expected.backward()
+    logits = [Value(x) if math.isfinite(x) else x for x in numbers]
+    loss = losses.cross_entropy(logits, index)
+    found = [loss.data, *grad(loss, [logits[k] for k in (0, 2, 3)])]
+    assert found == approx([expected.item(), *theirs.grad[[0, 2, 3]].tolist()])
 
 
 def test_a_parameter_that_a_step_does_not_use_moves_as_with_a_gradient_of_zero():
@@ -92,6 +141,11 @@ def test_second_derivatives_of_cross_entropy():
         (losses.cross_entropy, [1, 2], 2, "0 to 1, got 2"),
         (losses.cross_entropy, [1, 2], [0, 1], "one class number.*argmax"),
         (losses.cross_entropy, Value(1), 0, "binary_cross_entropy"),
+        (losses.cross_entropy, [1, -math.inf], 1, "not masked by -inf, got 1"),
+        (losses.log_loss, 2.5, 1, r"probabilities from 0 to 1 \(for logits.*got 2.5"),
+        (losses.log_loss, 0.5, -1, "0 to 1.*got -1"),
+        (losses.log_loss, [0.9, 0.8], 0, "add up to 1.*got 1.7"),
+        (losses.log_loss, [0.5, 0.5], 2, "0 to 1, got 2"),
         (losses.squared_error, [1, 2], 1, "each of the 2 outputs"),
     ],
 )
@@ -164,6 +218,7 @@ def test_a_parameter_listed_twice_moves_once():
     "make, message",
     [
         (lambda: optim.SGD([], 0.1), "leaf"),
+        (lambda: optim.SGD([Value(1)], 0.1, 0.9, 0.01), "positional"),
         (lambda: optim.SGD([Value(1) + 1], 0.1), "leaf"),
         (lambda: optim.SGD(nn.Neuron(1), 0.1), r"parameters\(\)"),
         (lambda: optim.SGD([Value(1)], -0.1), "lr"),

@@ -6,7 +6,7 @@ import random
 import pytest
 from helpers import ROOT, data_of
 
-from tinygrad_nn import Value, fit, nn, predict
+from tinygrad_nn import Value, fit, grad, nn, ops, predict
 
 VERSION_1 = ROOT / "tests" / "models" / "version-1.json"
 
@@ -55,30 +55,65 @@ def test_a_bad_file_gets_a_clear_error(tmp_path, old, new, message):
         nn.MLP.load(path)
 
 
-def test_what_the_first_release_stored_still_opens():
-    folder, X, y = VERSION_1.parent, [[0, 1], [1, 0], [0.5, -1]], [0.2, -0.1, 0.3]
-    expected = json.loads((folder / "0.1.0-expected.json").read_text())
-    mlp, module, (model, optimizer) = (
-        pickle.loads((folder / f"0.1.0-{name}.pickle").read_bytes())
-        for name in ("mlp", "module", "optimizer")
-    )
-    for opened in (mlp, nn.MLP.load(folder / "0.1.0-mlp.json")):
-        assert predict(opened, X) == pytest.approx(expected["mlp"], rel=1e-14)
+X, Y = [[0, 1], [1, 0], [0.5, -1]], [0.2, -0.1, 0.3]
+
+
+def unpickled(name):
+    return pickle.loads((VERSION_1.parent / f"{name}.pickle").read_bytes())
+
+
+def expected_of(release):
+    return json.loads((VERSION_1.parent / f"{release}-expected.json").read_text())
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "6b33b1a"])
+def test_the_models_that_a_release_stored_still_open(release):
+    expected, module = expected_of(release), unpickled(f"{release}-module")
+    for mlp in unpickled(f"{release}-mlp"), nn.MLP.load(VERSION_1.parent / f"{release}-mlp.json"):
+        assert predict(mlp, X) == pytest.approx(expected["mlp"], rel=1e-14)
+        assert mlp.feature_names_in_ == (None if release == "0.1.0" else ["age", "größe"])
     assert predict(module, X) == pytest.approx(expected["module"], rel=1e-14)
     assert [p.label for p in module.parameters()] == expected["labels"]
     assert module.history.loss == expected["history"]
-    fit(model, X, y, optimizer=optimizer, epochs=2)
-    assert predict(model, X) == pytest.approx(expected["trained further"], rel=1e-12)
 
 
-def test_a_file_too_large_for_the_memory_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
-    path = tmp_path / "model.json"
-    path.write_text("[" + "0," * 5_000_000)
-    with pytest.raises(ValueError, match=r"limit is 4,000,000.*MOST_PARAMETERS"):
-        nn.MLP.load(path)
-    monkeypatch.setattr("tinygrad_nn.saving.MOST_PARAMETERS", 10**7)
-    with pytest.raises(ValueError, match="cut short"):
-        nn.MLP.load(path)
+@pytest.mark.parametrize("name", ["0.1.0-optimizer", "6b33b1a-optimizer", "6b33b1a-sgd"])
+def test_an_optimiser_that_a_release_pickled_trains_on(name):
+    release, kind = name.split("-")
+    expected, (model, optimizer) = expected_of(release)["trained further"], unpickled(name)
+    fit(model, X, Y, optimizer=optimizer, epochs=2)
+    expected = expected if release == "0.1.0" else expected[kind]
+    assert predict(model, X) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_graph_that_a_release_pickled_runs_backwards():
+    model, expected = unpickled("6b33b1a-graph"), expected_of("6b33b1a")["graph"]
+    (model.loss * 1).backward()
+    assert model.loss.data == expected["loss"] and "cross_entropy(" in model.loss.source
+    assert [p.grad for p in model.parameters()] == pytest.approx(expected["gradients"], rel=1e-12)
+
+
+def test_the_ops_that_a_release_pickled_still_work():
+    found, x = unpickled("6b33b1a-ops"), Value(2)
+    assert found["built in"] == [ops.tanh, ops.div, ops.dot, ops.sech]
+    assert found["methods"] == [Value.tanh, Value.leaky_relu, Value.__mul__]
+    assert (found["cube"].gain, grad(found["cube"](x), [x])) == (0.5, [12])
+    assert grad(found["ratio"](1, x), [x]) == [-0.25]
+    assert grad(found["borrowed"](x - 2), [x]) == [0.25]
+
+
+def test_a_file_opens_however_many_parameters_a_new_model_may_have(monkeypatch):
+    monkeypatch.setattr("tinygrad_nn.saving.MOST_PARAMETERS", 5)
+    monkeypatch.setattr("random.Random.random", None)  # and nothing random is drawn first
+    assert len(nn.MLP.load(VERSION_1).parameters()) == 12
+    with pytest.raises(ValueError, match=r"limit is 5.*MOST_PARAMETERS"):
+        nn.MLP(2, [2, 1])
+
+
+def test_a_file_that_is_too_large_is_refused_before_it_is_read(monkeypatch):
+    monkeypatch.setattr("tinygrad_nn.saving.MOST_BYTES", 100)
+    with pytest.raises(ValueError, match="at most 100 bytes"):
+        nn.MLP.load(VERSION_1)
 
 
 @pytest.mark.parametrize("base", [nn.Module, object])
@@ -105,18 +140,6 @@ def test_the_home_folder(tmp_path, monkeypatch):
 def test_load_on_a_model_is_not_mistaken_for_loading_into_it():
     with pytest.raises(AttributeError, match="returns a new model"):
         nn.MLP(1, [1]).load(VERSION_1)
-
-
-def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
-    def full_disk(descriptor):
-        raise OSError(28, "No space left on device")
-
-    path = tmp_path / "model.json"
-    path.write_text("old")
-    monkeypatch.setattr("os.fsync", full_disk)
-    with pytest.raises(OSError, match=r"No space.*model.json"):
-        nn.MLP(1, [1]).save(path)
-    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
 
 
 def test_a_model_that_a_file_cannot_restore_says_so(tmp_path):

@@ -4,8 +4,7 @@ import math
 import random
 from collections.abc import Callable
 
-from .optim import within
-from .support.arguments import positive_count
+from .support.arguments import positive_count, within
 
 Point = tuple[list[float], float]
 

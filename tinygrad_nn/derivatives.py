@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from math import isfinite
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from . import ops
 from .engine import Value, forward_order, gradient_error
 from .ops import Number, NumericError
 from .support.arguments import as_root
@@ -61,16 +60,15 @@ def observe(
         upstream = grads[node]
         operands = [*map(_as_it_was, node.inputs, node.operands)] if create_graph else node.operands
         try:
-            slopes = node.op.slopes(operands, inputs)
-            for position, (input, local) in enumerate(zip(inputs, slopes, strict=True)):
-                if input is not None:
-                    contribution = local * upstream
-                    first = create_graph and input not in grads  # no node for adding to 0
-                    total = contribution if first else grads.get(input, 0.0) + contribution
-                    if type(total) is float and not isfinite(total):  # a Value checks itself
-                        raise NumericError
-                    grads[input] = total
-                    yield Step(node, input, upstream, local, contribution, total), position
+            for position, local in node.op.slopes(inputs, operands).items():
+                input: Any = inputs[position]
+                contribution = local * upstream
+                first = create_graph and input not in grads  # no node for adding to 0
+                total = contribution if first else grads.get(input, 0.0) + contribution
+                if type(total) is float and not isfinite(total):  # a Value checks itself
+                    raise NumericError
+                grads[input] = total
+                yield Step(node, input, upstream, local, contribution, total), position
         except (ArithmeticError, ValueError):
             raise gradient_error(node) from None
         except TypeError as error:
@@ -100,4 +98,6 @@ def _as_it_was(input: Value | float, operand: float) -> Value | float:
     """Return `input`, or a stand-in with the forward pass's number if its .data has changed."""
     if not isinstance(input, Value) or input.data == operand:
         return input
-    return Value._record(operand, ops.add, (input, 0.0), (operand, 0.0))
+    stand_in = input + 0.0
+    stand_in.data, stand_in.operands = operand, (operand, 0.0)
+    return stand_in

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from . import ops
 from .engine import Value
 from .ops import Number, NumericError
+from .parts import as_part
 from .support.arguments import as_list
 
 
@@ -53,6 +54,7 @@ def logsumexp(xs: Iterable[Number]) -> Number:
     return ops.logsumexp(*_unmasked(_some(xs, "logsumexp")))
 
 
+@as_part
 def softmax(xs: Iterable[Number]) -> list[Number]:
     """Turn scores into probabilities. A score of -inf masks its class.
 
@@ -70,17 +72,17 @@ def log_softmax(xs: Iterable[Number]) -> list[Number]:
     """The logarithms of softmax(xs), finite even where a probability rounds to 0, unless masked."""
     xs = _some(xs, "log_softmax")
     top = ops.maximum(*_unmasked(xs))
-    shifted = [x if _is_mask(x) else ops.sub(x, top) for x in xs]
+    shifted = [x if is_mask(x) else ops.sub(x, top) for x in xs]
     total = logsumexp(shifted)
-    return [x if _is_mask(x) else x - total for x in shifted]
+    return [x if is_mask(x) else x - total for x in shifted]
 
 
-def _is_mask(x: Number) -> bool:
+def is_mask(x: Number) -> bool:
     return ops.is_real(x) and x == -math.inf
 
 
 def _unmasked(xs: list[Number]) -> list[Number]:
-    return [x for x in xs if not _is_mask(x)] or xs  # with all masked, the op will refuse
+    return [x for x in xs if not is_mask(x)] or xs  # with all masked, the op will refuse
 
 
 def _exp_of_difference(x: Number, top: Number) -> Number:

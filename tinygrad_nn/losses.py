@@ -4,10 +4,18 @@ from collections.abc import Iterable
 
 from . import ops
 from .engine import Value
-from .functional import dot
-from .ops import Number, Op
+from .functional import dot, is_mask
+from .ops import Number, NumericError, Op
 from .ops.notation import Entry
 from .support.arguments import as_list, as_row
+from .support.loss_arguments import (
+    binary_target,
+    check_logits,
+    check_probabilities,
+    class_target,
+    one,
+    sign_target,
+)
 
 
 def squared_error(prediction: Number, target: Number) -> Number:
@@ -29,49 +37,87 @@ def half_squared_error(prediction: Number, target: Number) -> Number:
 
 def hinge(score: Number, target: Number) -> Number:
     """relu(1 - target * score), for a target of -1 or 1."""
-    score, target = _one(score, "hinge", "score"), _one(target, "hinge", "target")
-    advice = "hinge expects a target of -1 or 1 (from 0/1 labels, use 2*y - 1)"
-    _require(ops.equal(abs(target), 1), advice, target)
-    return ops.relu(1 - ops.mul(target, score))
+    score, target = one(score, "hinge", "score"), sign_target(target, "hinge")
+    return ops.relu(1 - target * score)
+
+
+def log_loss(p: Number, target: Number) -> Number:
+    """Minus the logarithm of the probability that the model gave to what happened.
+
+    For one probability, the target is 0 or 1, or in between. For a list, it is the class number.
+
+    >>> log_loss(0.5, 1) == log_loss([0.2, 0.3, 0.5], 2)
+    True
+    """
+    check_probabilities(ps := as_row(p))
+    if len(ps) == 1:
+        p, target = ps[0], binary_target(target, "log_loss")
+    else:
+        p, target = dot(_one_hot(class_target(target, "log_loss", len(ps)), len(ps)), ps), 1.0
+    try:
+        return _log_loss(p, target)
+    except NumericError as error:
+        raise NumericError(
+            f"{error}: what happened was given a probability of 0. The cross-entropies take "
+            "logits, and stay finite where a sigmoid or a softmax rounds to 0 or 1"
+        ) from None
 
 
 def binary_cross_entropy(logit: Number, target: Number) -> Number:
-    """The log loss of sigmoid(logit), for a target of 0 or 1, or a probability in between.
-
-    Given the result of a sigmoid, it takes the logit from behind it.
-    """
+    """log_loss(sigmoid(logit), target), in a form that is exact for logits of any size."""
     name = "binary_cross_entropy"
-    logit, target = _one(logit, name, "logit"), _one(target, name, "target")
-    if _op_of(logit) is ops.sigmoid:
-        [logit] = logit.inputs
-    elif _from_softmax(logit):
-        raise ValueError(f"{name} expects a logit, got one of softmax's probabilities")
-    advice = f"{name} expects a target from 0 to 1 (from -1/1 labels, use (y + 1) / 2)"
-    _require(1 - ops.step(-target) - ops.step(target - 1), advice, target)
+    logit, target = one(logit, name, "logit"), binary_target(target, name)
+    check_logits([logit], name)
     return target * ops.softplus(-logit) + (1 - target) * ops.softplus(logit)
 
 
 def cross_entropy(logits: Iterable[Number], index: Number) -> Number:
-    """-log(softmax(logits)[index]), as one node. Classes are numbered from 0.
-
-    Given the results of a softmax, it takes the logits from behind them.
-    """
-    logits = _behind_softmax(as_row(logits))
-    index = _one(index, "cross_entropy", "class number", " (from one-hot rows, use np.argmax)")
-    if len(logits) < 2:
+    """log_loss(softmax(logits), index), as one node. A logit of -inf masks its class."""
+    if len(logits := as_row(logits)) < 2:
         raise ValueError(
             f"cross_entropy expects a logit for each class, got {len(logits)}; "
             "for a model with one output, use binary_cross_entropy"
         )
-    advice = f"cross_entropy expects a class that is a whole number from 0 to {len(logits) - 1}"
-    _require(sum(_one_hot(index, len(logits))), advice, index)
-    return _cross_entropy(index, *logits)
+    check_logits(logits, "cross_entropy")
+    masked = [k for k, x in enumerate(logits) if is_mask(x)]
+    index = class_target(index, "cross_entropy", len(logits), masked)
+    if masked:  # leave those classes out, and number the others afresh
+        index = index - sum(ops.step(index - k) for k in masked)
+    return _cross_entropy(index, *(x for x in logits if not is_mask(x)))
 
 
 def l2(params: Iterable[Value]) -> Number:
     """The sum of the squares of the parameters, as one node."""
     params = as_list(params, "l2")
     return dot(params, params)
+
+
+# Two of the losses are ops of their own.
+
+
+def log_loss_forward(p: Number, t: Number) -> Number:
+    # Where t is 0 or 1 one term drops out, so keep its logarithm away from 0.
+    return (t - 1) * ops.log1p(p * (ops.equal(t, 1.0) - 1)) - t * ops.log(p + ops.equal(t, 0.0))
+
+
+def log_loss_derivative(p: Number, t: Number) -> Number:
+    return (1 - t) / (1 - p + ops.equal(t, 1.0)) - t / (p + ops.equal(t, 0.0))
+
+
+def log_loss_target_derivative(p: Number, t: Number) -> Number:
+    return ops.log1p(-p) - ops.log(p)
+
+
+def log_loss_formula(p: Number, t: Number) -> Number:
+    return (p - t) / (p * (1 - p))
+
+
+_log_loss = Op(
+    "log_loss",
+    log_loss_forward,
+    (log_loss_derivative, log_loss_target_derivative),
+    formula=(log_loss_formula, log_loss_target_derivative),
+)
 
 
 def cross_entropy_forward(index: Number, *logits: Number) -> Number:
@@ -97,42 +143,5 @@ _cross_entropy = Op(
 )
 
 
-def _op_of(x: Number) -> Op | None:
-    return x.op if isinstance(x, Value) else None
-
-
-def _from_softmax(x: Number) -> bool:
-    """Whether x is exp(...) over a sum that has it as a term."""
-    if _op_of(x) is not ops.div or _op_of(x.inputs[0]) is not ops.exp:
-        return False
-    top, total = x.inputs
-    while _op_of(total) is ops.add and not any(term is top for term in total.inputs):
-        total = total.inputs[0]
-    return _op_of(total) is ops.add
-
-
-def _behind_softmax(xs: list[Number]) -> list[Number]:
-    if not any(map(_from_softmax, reversed(xs))):
-        return xs
-    if not all(_op_of(x) is ops.div and _op_of(x.inputs[0]) is ops.exp for x in xs):
-        raise ValueError("cross_entropy expects logits, got probabilities: leave the softmax out")
-    return [x.inputs[0].inputs[0] for x in xs]
-
-
 def _one_hot(index: Number, classes: int) -> list[Number]:
-    return [ops.equal(index, k) for k in range(classes)]
-
-
-def _one(numbers: Number, loss: str, what: str, advice: str = "") -> Number:
-    """Accept a number, or a list of one, as a Layer of one neuron gives."""
-    numbers = as_row(numbers)
-    if len(numbers) != 1:
-        raise ValueError(f"{loss} expects one {what}, got {len(numbers)}{advice}")
-    return numbers[0] if isinstance(numbers[0], Value) else ops.as_float(numbers[0])
-
-
-def _require(valid: Number, advice: str, target: Number) -> None:
-    try:
-        ops.div(1, valid)  # an op, not an `if`, so that native code makes this check on every row
-    except ArithmeticError:
-        raise ValueError(f"{advice}, got {target:g}") from None
+    return [ops.equal(index, float(k)) for k in range(classes)]

@@ -2,11 +2,12 @@
 
 from abc import ABCMeta
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from .engine import Value
+from .parts import as_part
 
 _SHORT_NAMES = {"layers": "L", "neurons": "n"}
 
@@ -56,6 +57,15 @@ class Module(metaclass=_LabelsParameters):
 
     feature_names_in_: list[str] | None = None  # set by fit(), if X has named columns
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Make each call of a model a part, so that its Values know where they were made."""
+        super().__init_subclass__(**options)
+        for name in "forward", "__call__":
+            if cls.__module__ != "tinygrad_nn.nn" and isinstance(
+                method := vars(cls).get(name), FunctionType
+            ):
+                setattr(cls, name, as_part(method))
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
 
@@ -65,8 +75,11 @@ class Module(metaclass=_LabelsParameters):
     def parameters(self) -> list[Value]:
         """List the leaf Values in attributes, lists, tuples and dicts, once each, in order."""
         found: list[Value] = []
-        for _, part in parts(self, whole=lambda part: part is not self and _lists_its_own(part)):
-            found += [part] if isinstance(part, Value) else part.parameters()
+        for _, member in members(self, whole=lambda x: x is not self and _lists_its_own(x)):
+            if isinstance(member, Module):
+                found += member.parameters()
+            elif member.op is None:
+                found.append(member)
         return list(dict.fromkeys(found))
 
     def zero_grad(self) -> None:
@@ -80,63 +93,67 @@ class Module(metaclass=_LabelsParameters):
 
 
 _HOLDERS = (Value, Module, list, tuple, deque, Mapping, MemberDescriptorType)
+_PLAIN = {float, int, str}
 _NOT_HELPERS = (Mapping, Set, type, ModuleType, FunctionType)
 
 
 def label_parameters(module: Module) -> None:
     """Label each parameter that the user has not, after where it lives."""
     owner = object()
-    for path, part in parts(module):
-        if isinstance(part, Value) and (not part.label or isinstance(part.label, _PathLabel)):
-            part.label = _path_label(path, owner)
+    for path, x in members(module):
+        if isinstance(x, Value) and not x.op and (not x.label or isinstance(x.label, _PathLabel)):
+            x.label = _path_label(path, owner)
 
 
-def parts(
-    root: Module, whole: Callable[[object], bool] = lambda part: False, any_object: bool = False
+def members(
+    root: Module,
+    whole: Callable[[Module], bool] = lambda module: False,
+    any_object: bool = False,
+    skip: Iterable[object] = (),
 ) -> Iterator[tuple[str, Value | Module]]:
-    """Yield each leaf inside `root` with its path. Also yield, unopened, what is `whole`.
+    """Yield each Value inside `root` with its path and, unopened, each Module that is `whole`.
 
     It looks inside containers and Modules or, with `any_object`, inside whatever has attributes.
     """
-    seen: dict[int, object] = {}  # holds each part, so that no id is used twice
+    seen = {id(x): x for x in skip}  # holds each thing, so that no id is used twice
     stack: list[tuple[str, Any]] = [("", root)]
     while stack:
-        path, part = stack.pop()
-        if id(part) in seen:
-            continue
-        seen[id(part)] = part
-        if (isinstance(part, Value) and part.op is None) or whole(part):
-            yield path, part
-        elif not isinstance(part, Value):
-            stack += reversed(_children(path, part, any_object))
+        path, thing = stack.pop()
+        if id(thing) not in seen:
+            seen[id(thing)] = thing
+            if isinstance(thing, Value) or (isinstance(thing, Module) and whole(thing)):
+                yield path, thing
+            else:
+                stack += reversed(_children(path, thing, any_object))
 
 
-def _lists_its_own(part: object) -> bool:
-    return isinstance(part, Module) and type(part).parameters is not Module.parameters
+def _lists_its_own(module: Module) -> bool:
+    return type(module).parameters is not Module.parameters
 
 
 def _may_hold(name: str, thing: object, any_object: bool) -> bool:
-    if name.startswith("__"):
+    if name.startswith("__") or type(thing) is FunctionType:
         return False
     is_helper = any_object and hasattr(thing, "__dict__") and not hasattr(thing, "__get__")
     return isinstance(thing, _HOLDERS) or hasattr(thing, "dtype") or is_helper
 
 
-def _children(path: str, part: Any, any_object: bool) -> list[tuple[str, Any]]:
-    if getattr(getattr(part, "dtype", None), "kind", "") == "O":  # a NumPy array of Values
-        part = part.tolist()
-    if isinstance(part, list | tuple | deque):
+def _children(path: str, thing: Any, any_object: bool) -> list[tuple[str, Any]]:
+    if getattr(getattr(thing, "dtype", None), "kind", "") == "O":  # a NumPy array of Values
+        thing = thing.tolist()
+    if isinstance(thing, (list, tuple, deque)):
         stem = f"{path}." if path[-1].isdigit() else path
-        return [(f"{stem}{i}", x) for i, x in enumerate(part) if not isinstance(x, float | int)]
-    if isinstance(part, Module) or (any_object and not isinstance(part, _NOT_HELPERS)):
+        return [(f"{stem}{i}", x) for i, x in enumerate(thing) if type(x) not in _PLAIN]
+    if isinstance(thing, Module) or (any_object and not isinstance(thing, _NOT_HELPERS)):
         # A class's own attributes hold its slots, and any Values that all its models share.
-        classes = [vars(kind) for kind in type(part).__mro__ if kind not in (Module, object)]
+        classes = [vars(kind) for kind in type(thing).__mro__ if kind not in (Module, object)]
         shared = [name for own in classes for name in own if _may_hold(name, own[name], any_object)]
-        names = [*getattr(part, "__dict__", ()), *shared]
-        part = {name: getattr(part, name, None) for name in names}
-    if isinstance(part, Mapping):
+        names = [*getattr(thing, "__dict__", ()), *shared]
+        thing = {name: getattr(thing, name, None) for name in names}
+    if isinstance(thing, Mapping):
         stem = f"{path}." if path else ""
-        return [(f"{stem}{_SHORT_NAMES.get(key, key)}", x) for key, x in part.items()]
-    if isinstance(part, Set) and any(isinstance(x, Value | Module) for x in part):
+        named = ((key, x) for key, x in thing.items() if type(x) not in _PLAIN)
+        return [(f"{stem}{_SHORT_NAMES.get(key, key)}", x) for key, x in named]
+    if isinstance(thing, Set) and any(isinstance(x, Value | Module) for x in thing):
         raise TypeError(f"{path} is a set, which has no fixed order: keep parameters in a list")
     return []

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
 from .ops import Op, Symbol, as_float, is_real
+from .parts import Part, current_part
 
 # Tools such as track_source() set these, to be shown each new Value and each use of a .data.
-on_new_value: ContextVar[Callable[[Any], Any] | None] = ContextVar("on_new_value", default=None)
+on_new_value: ContextVar[Callable[[Any], None] | None] = ContextVar("on_new_value", default=None)
 on_data_use: ContextVar[Callable[[Any], None] | None] = ContextVar("on_data_use", default=None)
 
-Shortcut = Callable[[Any], Iterable[tuple[Any, float]]]
-_PRIVATE_ATTRIBUTES = ("_number", "_operands", "_first", "_second", "_shortcut")
+_LONG_AGO = 2**62  # more Values than any program makes
 
 
 def _in_place(sign: str) -> Callable[[Any, Any], Any]:
-    """Guard `p -= lr * p.grad`, which would point the name p at a new node and train nothing."""
+    """Guard `p -= lr * p.grad`, which would point the name p at a new node and train nothing.
+
+    Inside a model's call, as in `out = self.b; out += x[0]`, a new node is just what is meant.
+    """
 
     def guard(self: NumberLike, other: object) -> Any:
-        if self.op is None and self.grad and is_real(other):
+        if self.op is None and self.grad and is_real(other) and not current_part.get():
             raise TypeError(
                 f"`p {sign}= ...` makes a new Value and leaves this leaf as it was. To train it, "
                 f"write p.data {sign}= ...; to compute with it, write q = p {sign} ..."
@@ -33,19 +36,20 @@ def _in_place(sign: str) -> Callable[[Any, Any], Any]:
 class NumberLike(Symbol):
     """The base of Value. Value.__init__ says what the attributes mean."""
 
-    __slots__ = ("grad", "inputs", "label", "op", "source", *_PRIVATE_ATTRIBUTES)
+    __slots__ = (
+        "_number", "grad", "has_constants", "inputs", "label", "op", "operands", "part", "serial",
+        "source",
+    )  # fmt: skip
     _number: float
     grad: float
     label: str
     op: Op | None
     inputs: tuple[Any, ...]
+    has_constants: bool
+    operands: tuple[float, ...]
+    serial: int
+    part: Part | None
     source: str | None
-    # One or two operands go in _first and _second: a tuple for each node would give the garbage
-    # collector about as much work as all of backprop.
-    _operands: tuple[float, ...] | None
-    _first: float
-    _second: float
-    _shortcut: Shortcut | None
 
     @property
     def data(self) -> float:
@@ -62,23 +66,16 @@ class NumberLike(Symbol):
             raise TypeError(".data holds a plain number, not a Value: write p.data = p.data - ...")
         self._number = as_float(number)
 
-    @property
-    def operands(self) -> tuple[float, ...]:
-        """The inputs' numbers when the op ran."""
-        if self._operands is None:
-            return (self._first, self._second)[: len(self.inputs)]
-        return self._operands
-
-    @operands.setter
-    def operands(self, numbers: tuple[float, ...]) -> None:
-        self._operands, self._shortcut = numbers, None
-        self._first = self._second = 0.0
-
-    def __getstate__(self) -> tuple[object, dict[str, Any]]:
-        """Pickle .data and .operands, which every release has, in place of how they are kept."""
-        state: Any = super().__getstate__()
-        kept = {name: x for name, x in state[1].items() if name not in _PRIVATE_ATTRIBUTES}
-        return state[0], kept | {"data": self._number, "operands": self.operands}
+    def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
+        """Become a copy, or an unpickled Value."""
+        attributes, slots = state
+        self.serial, self.part, self.has_constants = 0, None, True  # migration: older pickles
+        for name, x in ((attributes or {}) | slots).items():
+            object.__setattr__(self, name, x)
+        # It may come from a process that has counted further than this one. Moved into the past,
+        # copies keep their order, and come before all that is made from them here.
+        after_inputs = [x.serial + 1 for x in self.inputs if hasattr(x, "serial")]
+        self.serial = max([self.serial - _LONG_AGO, *after_inputs])
 
     def __repr__(self) -> str:
         fields = [f"label={self.label!r}"] if self.label else []

@@ -7,7 +7,8 @@ from typing import Any
 from . import ops
 from .engine import Value
 from .number_like import on_data_use
-from .ops import Number, NumericError, as_float
+from .ops import Number, NumericError
+from .support.arguments import within
 
 
 class _Changing:
@@ -87,7 +88,12 @@ class SGD(Optimizer):
     """Gradient descent. With `momentum`, each step keeps that share of the one before."""
 
     def __init__(
-        self, params: Iterable[Value], lr: float, momentum: float = 0.0, weight_decay: float = 0.0
+        self,
+        params: Iterable[Value],
+        lr: float,
+        momentum: float = 0.0,
+        *,  # in PyTorch, the fourth argument is dampening
+        weight_decay: float = 0.0,
     ) -> None:
         super().__init__(params, lr, memory=1)
         self.momentum = within("momentum", momentum)
@@ -135,10 +141,3 @@ class Adam(Optimizer):
         mean = beta1 * mean + (1 - beta1) * grad
         square = beta2 * square + (1 - beta2) * grad * grad
         return data - rate * mean / (ops.sqrt(square) * boost + eps), mean, square
-
-
-def within(name: str, number: float, below: float = math.inf) -> float:
-    if not 0 <= (number := as_float(number)) < below:
-        limit = "finite" if below == math.inf else f"below {below:g}"
-        raise ValueError(f"{name} must be 0 or more, and {limit}, got {number}")
-    return number

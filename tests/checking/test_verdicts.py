@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tinygrad_nn import Op, Value, dot, gradcheck, logsumexp, mean, nn, ops, progress
+from tinygrad_nn import Op, Value, dot, gradcheck, logsumexp, mean, nn, ops
 from tinygrad_nn.checking.directions import Surface
 from tinygrad_nn.checking.slopes import Slope
+from tinygrad_nn.support import progress
 from tinygrad_nn.testing import assert_gradients
 
 bad = Op("bad", lambda x: x**3, lambda x: 2 * x**2)

@@ -197,8 +197,44 @@ def test_what_on_epoch_changes_takes_effect(fit):
 
 def test_a_sigmoid_output_learns_the_share_of_ones(fit):
     model = nn.MLP(1, [1], output="sigmoid", seed=0)
-    fit(model, [0] * 10, [1] * 4 + [0] * 6, losses.binary_cross_entropy, epochs=300)
+    fit(model, [0] * 10, [1] * 4 + [0] * 6, losses.log_loss, epochs=300)
     assert predict(model, [0]) == approx([0.4], abs=1e-3)
+    with pytest.raises(ValueError, match=r"leave the sigmoid out, or use losses\.log_loss"):
+        fit(model, [0, 0], [0, 1], losses.binary_cross_entropy)
+
+
+def test_a_softmax_output_and_a_masked_one_learn_the_shares_of_the_classes(fit):
+    class Shares(nn.MLP):
+        def forward(self, x):
+            return tinygrad_nn.softmax(super().forward(x))
+
+    class Masked(nn.MLP):
+        def forward(self, x):
+            return [-math.inf, *super().forward(x)]
+
+    model, masked = Shares(1, [2], seed=0), Masked(1, [2], seed=0)
+    fit(model, [0] * 4, [0, 1, 1, 1], losses.log_loss, epochs=300, lr=0.05)
+    fit(masked, [0] * 4, [1, 2, 2, 2], losses.cross_entropy, epochs=300, lr=0.05)
+    assert predict(model, [0])[0] == approx([0.25, 0.75], abs=1e-3)
+    assert tinygrad_nn.softmax(predict(masked, [0])[0]) == approx([0, 0.25, 0.75], abs=1e-3)
+    with pytest.raises(ValueError, match="not masked by -inf, got 0"):
+        fit(masked, [0] * 3, [1, 0, 2], losses.cross_entropy, shuffle=False)
+
+
+@pytest.mark.parametrize("method", ["forward", "__call__"])
+def test_a_model_may_add_to_a_parameter_in_place(fit, method):
+    def shifted(self, x):
+        out = self.b
+        out += x[0]
+        return out
+
+    model = type("Shift", (nn.Module,), {method: shifted})()
+    model.b = Value(0)
+    fit(model, [1, 2], [4, 5], epochs=500, lr=0.1)
+    assert getattr(model, method)([1]).data == approx(4)
+    model([1]).backward()
+    with pytest.raises(TypeError, match=r"p\.data -= "):
+        model.b -= 0.1 * model.b.grad
 
 
 @dataclass

@@ -9,7 +9,7 @@ import pytest
 from helpers import AWKWARD_LABELS, ROOT, svg_texts, svg_tooltips
 
 from tinygrad_nn import Op, Value, dot, draw, nn, player
-from tinygrad_nn.viz.pictures.rendering import NEGATIVE, POSITIVE
+from tinygrad_nn.viz.pictures.style import NEGATIVE, POSITIVE
 
 
 def boxes(picture):
@@ -57,7 +57,7 @@ def test_edges_show_sign_and_size():
     assert len(edges(draw(y + y))) == 4
 
 
-def test_users_text_is_shown_as_typed(either_graphviz):
+def test_users_text_is_shown_as_typed():
     odd = Op("<&\\N>", abs, lambda x: 1)
     y = odd(sum(Value(1, label=label) for label in [*AWKWARD_LABELS, "a\n\0"]))
     y.label = "y"
@@ -71,7 +71,7 @@ def test_names_are_distinct():
     assert {"v1", "v2", "xs[0]", "w", "w#2", "v4"} <= set(svg_texts(draw(_, names=locals())))
 
 
-def test_formats(either_graphviz, tmp_path, capfd):
+def test_formats(tmp_path, capfd):
     picture = draw(Value(1) + 2)
     for ending, start in {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}.items():
         assert picture.pipe(format=ending).startswith(start)
@@ -88,7 +88,7 @@ def test_formats(either_graphviz, tmp_path, capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_a_file_has_the_format_that_it_is_named_for(either_graphviz, tmp_path, monkeypatch):
+def test_a_file_has_the_format_that_it_is_named_for(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     y = Value(1, "]") + 2
@@ -103,7 +103,7 @@ def test_a_file_has_the_format_that_it_is_named_for(either_graphviz, tmp_path, m
     assert ">]<" in (tmp_path / "a.svg").read_text("utf-8")
 
 
-def test_a_png_that_had_to_shrink_says_so(either_graphviz):
+def test_a_png_that_had_to_shrink_says_so():
     y = Value(1)
     for _ in range(200):
         y = y.sin()
@@ -118,7 +118,15 @@ def test_the_bundled_graphviz_is_found_where_this_process_found_it():
     assert b"<svg" in subprocess.check_output([base, "-S", "-c", program])
 
 
-def test_a_failure_of_graphviz_is_an_error(either_graphviz):
+def test_an_old_graphviz_on_the_path_does_no_harm(tmp_path, monkeypatch):
+    (old := tmp_path / "dot").write_text("#!/bin/sh\necho 'Format not recognized' >&2; exit 1\n")
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    y = Value(1, "an unusual name") + 2
+    assert "an unusual name" in svg_texts(draw(y)) and "an unusual name" in player(y).html
+
+
+def test_a_failure_of_graphviz_is_an_error():
     picture = draw(Value(1))
     picture.node("bad", "<<b>unclosed>")
     with pytest.raises(RuntimeError, match="Graphviz failed"):

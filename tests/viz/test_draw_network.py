@@ -3,14 +3,14 @@ import pytest
 from helpers import svg_texts
 
 from tinygrad_nn import draw_network, fit, nn
-from tinygrad_nn.viz.pictures.rendering import NEGATIVE, POSITIVE
+from tinygrad_nn.viz.pictures.style import NEGATIVE, POSITIVE
 
 
 def lines_with(picture, word):
     return [line for line in picture.source.splitlines() if word in line]
 
 
-def test_weights_activations_and_inactive_relus(either_graphviz):
+def test_weights_activations_and_inactive_relus():
     layer = nn.Layer(1, 2)
     layer.neurons[0].w[0].data, layer.neurons[1].w[0].data = 2.0, -1.0
     picture = draw_network(layer, [1.5])

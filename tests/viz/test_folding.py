@@ -174,7 +174,7 @@ def test_saturated_neurons_stand_out():
     assert "pink: saturated" in svg_texts(draw(model([0.1])))
 
 
-def test_mazurs_network_fits_a_slide_with_its_numbers(either_graphviz):
+def test_mazurs_network_fits_a_slide_with_its_numbers():
     _, error = mazur()
     error.backward()
     picture = draw(error, features=["i1", "i2"])

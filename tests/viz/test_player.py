@@ -299,7 +299,7 @@ def test_themes(show):
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
-def test_edge_cases_of_size(show, either_graphviz, tmp_path):
+def test_edge_cases_of_size(show, tmp_path):
     assert text(show(player(Value(1))), "#count") == "0 / 2"
     path = tmp_path / "saved.html"
     player(Value(1e-3).log() + Value(700).exp() + 1 / Value(2)).save(path)

@@ -12,7 +12,7 @@ from helpers import AWKWARD_LABELS, mazur, press, svg_texts, text
 
 from tinygrad_nn import Op, Value, backward_steps, draw, explain, losses, nn, ops, player
 from tinygrad_nn.testing.expression import arity
-from tinygrad_nn.viz.pictures.rendering import ACTIVE, NEGATIVE, POSITIVE
+from tinygrad_nn.viz.pictures.style import ACTIVE, NEGATIVE, POSITIVE
 
 
 def test_mazurs_three_factors():
@@ -92,7 +92,7 @@ def circuit():
 
 
 @pytest.mark.parametrize("root", [circuit(), mazur()[1]], ids=["boxes", "neurons"])
-def test_slides_have_one_layout(root, either_graphviz):
+def test_slides_have_one_layout(root):
     count, layouts = len(list(backward_steps(root))), set()
     for step in sorted({0, 1, 2, count // 2, count}):
         layout = json.loads(draw(root, step=step).pipe("json0"))

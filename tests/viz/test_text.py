@@ -1,4 +1,5 @@
 import inspect
+import io
 import math
 import re
 
@@ -148,3 +149,11 @@ def test_track_source_names_the_users_line_everywhere():
         y.backward()
     assert any(where in tooltip for tooltip in svg_tooltips(draw(y)))
     assert where in explain(y.inputs[0]) and where in player(y.inputs[0]).html
+
+
+def test_printing_where_the_output_is_not_unicode(monkeypatch):
+    with io.TextIOWrapper(io.BytesIO(), "cp1252") as output:
+        monkeypatch.setattr("sys.stdout", output)
+        print(explain(Value(2, "θ") - 3), flush=True)
+        assert b"+= dv1/d\\u03b8 * v1.grad = 1 * v1.grad" in output.buffer.getvalue()
+        assert "∂" in explain(-Value(2), ascii=False)

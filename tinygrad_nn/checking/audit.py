@@ -85,13 +85,14 @@ class _Call:
         self.largest = max(map(abs, operands))
         self.surface = Surface(self._height, operands, op.evaluate(operands))
 
-    def _run_rule(self) -> list[float]:
+    def _run_rule(self) -> dict[int, float]:
         needed = [None if input is None else _NEEDED for input in self.inputs]
         try:
-            return [as_result(slope) for slope in self.op.slopes(self.operands, needed)]
+            slopes = self.op.slopes(needed, self.operands)
+            return {position: as_result(slope) for position, slope in slopes.items()}
         except (ArithmeticError, ValueError) as error:
             self.overflowed = isinstance(error, OverflowError | NumericError)
-            return [math.nan] * len(needed)
+            return dict.fromkeys(range(len(needed)), math.nan)
 
     def _height(self, moves: Moves) -> float:
         operands = list(self.operands)
@@ -123,10 +124,11 @@ class _Call:
             return ""
         which = " and ".join(f"input {position + 1}" for position in self.positions[i][:3])
         gives = f"gives {claim:.8g}" if math.isfinite(claim) else "raises or gives no number"
+        if len(self.operands) > 1:
+            gives += f" for {which}"
         return (
             f"the derivative of {self.op.name} is wrong: at {self.op.describe(self.operands)} it "
-            f"{gives}{f' for {which}' * (len(self.operands) > 1)}, "
-            f"but its forward rule has slope {slope.value:.8g}"
+            f"{gives}, but its forward rule has slope {slope.value:.8g}"
         )
 
     def _must_have_a_derivative(self) -> bool:

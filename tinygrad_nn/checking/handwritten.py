@@ -203,7 +203,8 @@ def _slip(rows: list[Row], worst: Row) -> str:
         return "is wrong"  # any one number is some multiple of another
     slips = ["has its sign flipped"] if factor < 0 else []
     if ratio != 1 and abs(factor) > 1:
-        slips.append(f"is {ratio:.6g} times too large" + f" (a missing 1/{ratio}?)" * is_whole)
+        hint = f" (a missing 1/{ratio}?)" if is_whole else ""
+        slips.append(f"is {ratio:.6g} times too large{hint}")
     elif ratio != 1:
         slips.append(f"is {ratio:.6g} times too small")
     return " and ".join(slips) or "is wrong"

@@ -232,7 +232,8 @@ class Curve:
         if not math.isfinite(truncation + rounding):
             return Slope()
         kinked = abs(gaps[-1]) > max(CLEARLY * rounding, widest_gap / 2)
-        slope = Slope(slopes[-1], truncation + rounding, step, steepness, kinked * abs(gaps[-1]))
+        gap = abs(gaps[-1]) if kinked else 0.0
+        slope = Slope(slopes[-1], truncation + rounding, step, steepness, gap)
         # sin(0.1 * x) rounds its argument, and log(1 + exp(x)) at -35 rounds like 1, not like
         # its tiny result. Only a curve with a clear, smooth bend is free of the latter.
         is_smooth = ROUGH * widest_gap > slope.error and slope.confirms(slope.value)

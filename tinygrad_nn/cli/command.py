@@ -14,6 +14,7 @@ from ..engine import Value, forward_order
 from ..interactive.playground import playground
 from ..ops import NumericError
 from ..support.arguments import positive_count
+from ..support.files import write_file
 from ..support.formatting import printable
 from ..viz.exercises import LEVELS, exercise
 from ..viz.pictures.draw import draw
@@ -129,7 +130,7 @@ def _set_exercise(options: argparse.Namespace) -> int:
     root = exercise(options.exercise, options.level)
     if options.output is not None:
         _write(root, _variable(root, options.wrt), options)
-    forward, _ = explain(root, digits=options.digits, ascii=_is_plain()).split("\n\n")
+    forward, _ = explain(root, digits=options.digits).split("\n\n")
     print(f"{forward}\n\nFind the gradient of {root.label} with respect to x, y and z.")
     hint = "Add -o quiz.html for a quiz, -o sheet.pdf for a worksheet or -o solution.tex."
     print(hint if options.output is None else f"Wrote {options.output}")
@@ -143,14 +144,10 @@ def _variable(root: Value, name: str | None) -> Value | None:
     return found[0] if found else None
 
 
-def _is_plain() -> bool:
-    return not (sys.stdout.encoding or "utf-8").lower().startswith("utf")
-
-
 def _explain(root: Value, wrt: Value | None, options: argparse.Namespace) -> None:
     stepping = options.step
     most = sys.maxsize if stepping else 60
-    text = explain(root, wrt=wrt, digits=options.digits, max_lines=most, ascii=_is_plain())
+    text = explain(root, wrt=wrt, digits=options.digits, max_lines=most)
     if stepping:
         print("Press Enter for each line, or q and Enter for all the rest.\n")
     for line in text.splitlines():
@@ -180,6 +177,6 @@ def _write(root: Value, wrt: Value | None, options: argparse.Namespace) -> None:
         picture = draw(root, digits=digits, answers=not is_exercise)
         content = picture.pipe(format) if format in IMAGE_FORMATS else picture.source.encode()
     try:
-        path.write_bytes(content)
+        write_file(path, content)
     except OSError as error:
         raise OSError(f"cannot write {path}: {error.strerror}") from None

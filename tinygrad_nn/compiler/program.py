@@ -15,6 +15,7 @@ from ..engine import Value
 from ..ops import Number, Op, as_float
 from ..ops.notation import Operand
 from ..support.arguments import number_of
+from ..support.loss_arguments import Check
 from .machine.maths import INSTRUCTIONS
 from .record import NotCompilable, Recording
 
@@ -122,6 +123,8 @@ class Program:
     def forward(self, op: Op, operands: Sequence[Number]) -> Number:
         if not any(isinstance(x, Wire) for x in operands):
             return op(*operands)
+        if isinstance(op, Check):  # the machine stops at an infinity, and Python then says why
+            return self.emit("div", 1.0, op.forward(*operands))
         if op in _REWRITES:
             return _REWRITES[op](self, *operands)
         if ops.BUILT_IN.get(op) in INSTRUCTIONS:
@@ -138,13 +141,14 @@ class Program:
         varying = {*recording.row, *recording.nodes}
         groups: dict[object, _Dense] = {}
         for node in recording.nodes:
-            if node.op is ops.dot and node.inputs[-1] not in varying:
-                n = len(node.inputs) // 2
-                weights, inputs = node.inputs[:n], node.inputs[n:-1]
+            if node.op is not ops.dot:
+                continue
+            weights, inputs, bias = ops.split_dot(node.inputs)
+            if bias not in varying:
                 if varying.isdisjoint(inputs):
                     weights, inputs = inputs, weights
                 if varying.isdisjoint(weights) and not varying.isdisjoint(inputs):
-                    entries = (*weights, node.inputs[-1])
+                    entries = (*weights, bias)
                     row = tuple([x if x in self._parameters else self._operand(x) for x in entries])
                     groups.setdefault(inputs, _Dense(inputs)).rows.setdefault(row, []).append(node)
 
@@ -179,13 +183,12 @@ class Program:
             if node in dense:
                 self._dense_backward(dense[node], grads, trained)
             elif node in grads and node in trained and node not in in_matrices:
-                inputs = [x if x in trained else None for x in node.inputs]
+                inputs = [x if x in trained else 0.0 for x in node.inputs]  # the rest are constants
                 with _compiling(node) as op:
-                    slopes = op.slopes(self._operands(node), inputs)
-                for input, local in zip(inputs, slopes, strict=True):
-                    if input is not None:
-                        grads[input] += grads[node] * local  # the chain rule
-                        self._needed.add(grads[input].number)
+                    pairs = op.pair(inputs, self._operands(node))
+                for input, local in pairs:
+                    grads[input] += grads[node] * local  # the chain rule
+                    self._needed.add(grads[input].number)
         for x, gradient in grads.items():
             if x in self._parameters:
                 assert isinstance(x, Value)
@@ -252,11 +255,6 @@ def _pow(p: Program, x: Number, n: Number) -> Number:
     return p.emit("pow", x, n)
 
 
-def _dot(p: Program, *operands: Number) -> Number:
-    n = len(operands) // 2
-    return sum(map(ops.mul, operands[:n], operands[n:-1]), operands[-1])
-
-
 def _logsumexp(p: Program, *xs: Number) -> Number:
     top = ops.maximum(*xs)
     tops = [ops.equal(x, top) for x in xs]
@@ -270,7 +268,6 @@ _REWRITES: dict[Op, Callable[..., Number]] = {
     ops.div: lambda p, a, b: a * 0.5 if _is(b, 2) else p.emit("div", a, b),
     ops.pow: _pow,
     ops.leaky_relu: lambda p, *xs: xs[0] * ops.leaky_relu_derivative(*xs),
-    ops.dot: _dot,
     ops.mean: lambda p, *xs: sum(x / len(xs) for x in xs),
     ops.maximum: lambda p, *xs: reduce(lambda a, b: p.emit("larger", a, b), xs),
     ops.minimum: lambda p, *xs: reduce(lambda a, b: p.emit("smaller", a, b), xs),

@@ -12,8 +12,7 @@ from typing import Any, NoReturn, TypeVar
 from ..engine import Value, forward_order
 from ..number_like import on_data_use, on_new_value
 from ..ops import Number, NumericError
-from ..support.arguments import as_row, number_of
-from ..training.trainability import Refusal
+from ..support.arguments import Refusal, as_row, number_of
 
 MOST_NODES = 500_000
 
@@ -101,15 +100,12 @@ def record(fn: RowFunction, numbers: list[Number], hidden: Sequence[object]) -> 
     row: list[Value] = [Tracer(x) for x in numbers]
     nodes: list[Value] = []
 
-    def keep(node: Value) -> Value:
-        if node.op is None:  # a new leaf is just a constant
-            return node
-        tracer = Tracer(node._number)
-        tracer.op, tracer.inputs, tracer.operands = node.op, node.inputs, node.operands
-        nodes.append(tracer)
+    def keep(node: Value) -> None:
+        if node.op:  # a new leaf is just a constant
+            node.__class__ = Tracer
+            nodes.append(node)
         if len(nodes) > MOST_NODES:
             _refuse(f"one row makes over {MOST_NODES:,} nodes", "Sum products with dot")
-        return tracer
 
     def call() -> Recording:
         on_new_value.set(keep)

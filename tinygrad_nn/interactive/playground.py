@@ -101,17 +101,15 @@ class Playground(App):
             raise ValueError(
                 f"give up to {MOST_LAYERS} hidden layers of 1 to {MOST_WIDTH} neurons, as in 8, 4"
             )
-        outputs = (
-            int(max(examples.y.numbers)) + 1 if loss is losses.cross_entropy else examples.y.width
-        )
-        widths, activation = (
-            [*map(int, words), outputs],
-            choice_in(settings, "activation", nn.ACTIVATIONS),
-        )
-        code.append(
-            f'model = nn.MLP({examples.X.width}, {widths}, "{activation}", seed={self._seed})'
-        )
-        return nn.MLP(examples.X.width, widths, activation, seed=self._seed)
+        nin, outputs = examples.X.width, examples.y.width
+        if loss is losses.cross_entropy:
+            outputs = int(max(examples.y.numbers)) + 1
+        widths = [*map(int, words), outputs]
+        activation = choice_in(settings, "activation", nn.ACTIVATIONS)
+        output = "sigmoid" if loss is losses.log_loss else "linear"
+        squashed = ', output="sigmoid"' if output == "sigmoid" else ""
+        code.append(f'model = nn.MLP({nin}, {widths}, "{activation}"{squashed}, seed={self._seed})')
+        return nn.MLP(nin, widths, activation, output, seed=self._seed)
 
     def _require_undisturbed(self) -> None:
         if self._run.is_disturbed():
@@ -127,9 +125,11 @@ class Playground(App):
     def on_open(self, request: Json) -> Json:
         if self._run.is_disturbed():
             self._start(self._settings)
-        locked = ["data", "noise"] * bool(self._own_data) + ["layers", "activation"] * bool(
-            self._own_model
-        )
+        locked = []
+        if self._own_data:
+            locked += ["data", "noise"]
+        if self._own_model:
+            locked += ["layers", "activation"]
         choices = {"activation": list(nn.ACTIVATIONS), "optimizer": list(OPTIMIZERS)}
         previews = {kind: datasets.make(kind, 80, 0.02) for kind in datasets.KINDS}
         set_up = {

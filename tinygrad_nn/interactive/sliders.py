@@ -38,9 +38,8 @@ class Sliders(App):
             raise ValueError(
                 f"give from 1 to {MOST_INPUTS} inputs by name, as in live(fn, w=-3, x=2)"
             )
-        describe(
-            Graph(_run(fn, inputs)[0], digits=self.digits)
-        )  # a mistake shows now, and changes nothing
+        # A mistake shows now, and changes nothing.
+        describe(Graph(_run(fn, inputs)[0], digits=self.digits))
         self.fn, self.first, self.inputs = fn, inputs, inputs
         self.chosen = next(iter(inputs))
         self.spans = {name: max(4.0, _round_up(2 * abs(x))) for name, x in inputs.items()}
@@ -68,7 +67,8 @@ class Sliders(App):
             raise ValueError("tick one or more inputs to train")
         root, leaves = _run(self.fn, self.inputs)
         gradients = Graph(root).gradients
-        moved = {n: x.data - rate * gradients.get(x, 0.0) * (n in names) for n, x in leaves.items()}
+        ticked = {name: x for name, x in leaves.items() if name in names}
+        moved = self.inputs | {n: x.data - rate * gradients.get(x, 0.0) for n, x in ticked.items()}
         so_far = self.descent or [(self.inputs, root.data)]
         reply = self._move(moved, [*so_far[-MOST_STEPS:], (moved, _run(self.fn, moved)[0].data)])
         self.rate = rate
@@ -159,5 +159,5 @@ def _verdict(graph: Graph, losses: list[float]) -> str:
     if len(losses) < 2:
         return ""
     before, after = map(graph.text.number, losses[-2:])
-    advice = " The step overshot: lower the rate." * (losses[-1] > losses[-2])
+    advice = " The step overshot: lower the rate." if losses[-1] > losses[-2] else ""
     return f"{graph.name(graph.root)} went from {before} to {after}.{advice}"

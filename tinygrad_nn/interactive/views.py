@@ -51,13 +51,8 @@ class Views:
 
     def _run(self, row: list[float]) -> tuple[Number, list[Value]]:
         made: list[Value] = []
-
-        def keep(node: Value) -> Value:
-            made.append(node)
-            return node
-
         context = copy_context()
-        context.run(on_new_value.set, keep)
+        context.run(on_new_value.set, made.append)
         return context.run(self.trainer.model, row), made
 
     def _in(self, made: list[Value], node: object) -> Value | None:
@@ -103,14 +98,9 @@ class Views:
             target = examples.y[i][0]
             is_class = self.outputs > 1 and examples.y.width == 1
             shade = self._scaled(target)
-            points.append(
-                [
-                    i,
-                    *place,
-                    *[(1 + 0.8 * shade) / 2] * (self.width == 1),
-                    target if is_class else shade,
-                ]
-            )
+            if self.width == 1:  # the target is its height
+                place.append((1 + 0.8 * shade) / 2)
+            points.append([i, *place, target if is_class else shade])
         return points
 
     def _scaled(self, y: float) -> float:
@@ -123,7 +113,7 @@ class Views:
         scores = [*map(number_of, outputs)]
         if len(scores) > 1 and self.trainer.examples.y.width == 1:
             return scores.index(max(scores))
-        if self.trainer.loss is losses.binary_cross_entropy and outputs[0].op is not ops.sigmoid:
+        if self.trainer.loss is losses.binary_cross_entropy:
             return math.tanh(scores[0] / 2)  # twice the probability, less 1
         return max(-9, min(9, self._scaled(scores[0])))
 
@@ -195,7 +185,7 @@ class Views:
             if names := [
                 name for name, s in zip(self._names.values(), states, strict=True) if s == state
             ]:
-                more = f" and {len(names) - 3} more" * (len(names) > 3)
+                more = f" and {len(names) - 3} more" if len(names) > 3 else ""
                 found.append(
                     f"{', '.join(names[:3])}{more} {'are' if names[1:] else 'is'} {meaning}."
                 )

@@ -2,7 +2,7 @@
 
 import math
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import isfinite
 from numbers import Real
 from typing import Any, TypeAlias
@@ -21,7 +21,7 @@ class Symbol:
 
     __slots__ = ()
 
-    def apply(self, op: "Op", arguments: Sequence[Number]) -> Number:
+    def apply(self, op: "Op", inputs: tuple[Number, ...]) -> Number:
         raise NotImplementedError
 
 
@@ -54,17 +54,17 @@ class Op:
 
     def __call__(self, *arguments: Number) -> Number:
         operands = []
-        for argument in arguments:
-            if isinstance(argument, Symbol):
-                return argument.apply(self, arguments)
-            operands.append(argument if type(argument) is float else as_float(argument))
+        for x in arguments:
+            if type(x) is float:
+                operands.append(x)
+            elif not isinstance(x, Symbol):
+                operands.append(as_float(x))
+            elif (result := x.apply(self, arguments)) is not NotImplemented:
+                return result
         return self.evaluate(operands)
 
     def evaluate(self, operands: Sequence[float]) -> float:
         """Run the forward rule. Finite numbers go in and a finite float comes out, or it raises."""
-        # A finite sum is the quick way to know that every operand is finite.
-        if not isfinite(sum(operands)) and not all(map(isfinite, operands)):
-            raise NumericError(f"{self.describe(operands)} has an operand that is not finite")
         try:
             result = self.forward(*operands)
             if type(result) is not float:
@@ -73,24 +73,34 @@ class Op:
             result = math.inf
         except (ValueError, ZeroDivisionError):
             result = math.nan
-        if isfinite(result):
+        # A finite sum is the quick way to know that each of its terms is finite.
+        if isfinite(sum(operands, result)) or all(map(isfinite, (*operands, result))):
             return result
+        if not all(map(isfinite, operands)):
+            raise NumericError(f"{self.describe(operands)} has an operand that is not finite")
         problem = "is undefined" if math.isnan(result) else "overflows"
         raise NumericError(f"{self.describe(operands)} {problem}")
 
-    def slopes(self, operands: Sequence[Number], inputs: Sequence[object]) -> Sequence[Number]:
-        """Run the derivative rule. The slopes needed are those of the Symbols among `inputs`."""
-        slopes: Any
-        if isinstance(self.derivative, tuple):
-            rules = zip(self.derivative, inputs, strict=False)
-            slopes = [rule(*operands) if isinstance(x, Symbol) else 0.0 for rule, x in rules]
-        else:
-            slopes = self.derivative(*operands)
+    def pair(
+        self, inputs: Sequence[Any], operands: Sequence[Number], constants: bool = True
+    ) -> Iterable[tuple[Any, Number]]:
+        """Run the derivative rule, and pair each input with its slope. Floats get none."""
+        rule = self.derivative
+        slopes = rule(*operands) if callable(rule) else self._run_each_rule(inputs, operands)
         if self not in BUILT_IN:
-            return self._checked(slopes, inputs)
-        return slopes if type(slopes) is tuple or type(slopes) is list else (slopes,)
+            slopes = self._checked(slopes, inputs)
+        elif type(slopes) is not tuple and type(slopes) is not list:  # one input, one bare slope
+            slopes = (slopes,)
+        pairs = zip(inputs, slopes)  # noqa: B905 (they are as long, and strict is slow)
+        return [pair for pair in pairs if type(pair[0]) is not float] if constants else pairs
 
-    def _checked(self, slopes: Any, inputs: Sequence[object]) -> Sequence[Number]:
+    # That is all that the engine asks of an Op. What follows is for users' rules and the tools.
+
+    def _run_each_rule(self, inputs: Sequence[Any], operands: Sequence[Number]) -> Number:
+        rules = zip(self.rules, inputs, strict=False)  # the last input may have a default
+        return [0.0 if type(x) is float else rule(*operands) for rule, x in rules]
+
+    def _checked(self, slopes: Any, inputs: Sequence[object]) -> Number:
         """A user's rule may give ints, NumPy's numbers or arrays, or too few slopes."""
         if not isinstance(slopes, tuple | list) and not getattr(slopes, "ndim", 0):
             slopes = [slopes]
@@ -99,13 +109,18 @@ class Op:
                 f"the derivative of {self.name} must give a slope for each of its "
                 f"{len(inputs)} inputs, but gave {len(slopes)}"
             )
-        needed = (s if isinstance(x, Symbol) else 0.0 for x, s in zip(inputs, slopes, strict=True))
+        needed = (0.0 if type(x) is float else s for x, s in zip(inputs, slopes, strict=True))
         return [slope if isinstance(slope, Symbol) else as_result(slope) for slope in needed]
 
-    def formulas(self, terms: Sequence[Number]) -> Sequence[Number] | None:
-        """Each slope in symbols. A built-in op's rule is its own formula, unless it gives one."""
+    def slopes(self, inputs: Sequence[object], operands: Sequence[Number]) -> dict[int, Number]:
+        """The slopes of the Symbols among `inputs`, by position."""
+        positions = [i if isinstance(x, Symbol) else 0.0 for i, x in enumerate(inputs)]
+        return dict(self.pair(positions, operands))
+
+    def formulas(self, terms: Sequence[Number]) -> dict[int, Number]:
+        """Those slopes in symbols, if known. A built-in op's rule is its formula by default."""
         rule = self.formula or (self.derivative if self in BUILT_IN else None)
-        return Op(self.name, self.forward, rule).slopes(terms, terms) if rule else None
+        return Op(self.name, self.forward, rule).slopes(terms, terms) if rule else {}
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -145,7 +160,7 @@ def as_float(number: Any) -> float:
     """Turn a real number of Python's or NumPy's into a float, and refuse anything else."""
     if type(number) is float:
         return number
-    if not is_real(number):
+    if type(number) is not int and not is_real(number):
         raise TypeError(f"expected a real number, got {type(number).__name__}: {number!r:.60}")
     try:
         return float(number)

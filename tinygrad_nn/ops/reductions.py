@@ -3,22 +3,29 @@
 import math
 import operator
 from collections.abc import Sequence
+from typing import TypeVar
 
 from .basic import div, equal, exp
 from .notation import Call, Entry
 from .op import Number, Op
 
+T = TypeVar("T")
 
-def dot_forward(*operands: float) -> float:
-    """The operands are the weights, then the inputs, then the bias."""
+
+def split_dot(operands: Sequence[T]) -> tuple[Sequence[T], Sequence[T], T]:
+    """A dot's operands are its weights, then its inputs, then its bias."""
     n = len(operands) // 2
-    total: float = sum(map(operator.mul, operands[:n], operands[n:-1]), operands[-1])
-    return total
+    return operands[:n], operands[n:-1], operands[-1]
+
+
+def dot_forward(*operands: Number) -> Number:
+    weights, inputs, bias = split_dot(operands)
+    return sum(map(operator.mul, weights, inputs), bias)
 
 
 def dot_derivative(*operands: Number) -> Number:
-    n = len(operands) // 2
-    return operands[n:-1] + operands[:n] + (1.0,)  # a weight's slope is its input, and vice versa
+    weights, inputs, _ = split_dot(operands)
+    return *inputs, *weights, 1.0  # a weight's slope is its input, and vice versa
 
 
 dot = Op("dot", dot_forward, dot_derivative)

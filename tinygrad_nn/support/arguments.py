@@ -1,5 +1,6 @@
 """Read the arguments that many functions take, and refuse the wrong kind with its name."""
 
+import math
 import operator
 import random
 from collections.abc import Iterable, Mapping, Set
@@ -10,6 +11,10 @@ from ..engine import Value
 from ..ops import Number, as_float
 
 Seed: TypeAlias = int | random.Random | None
+
+
+class Refusal(ValueError):
+    """Training would go wrong in silence."""
 
 
 def as_list(numbers: Iterable[Number], caller: str) -> list[Number]:
@@ -64,3 +69,10 @@ def generator(seed: Seed) -> Any:
     if seed is None or seed is random:  # type: ignore[comparison-overlap]
         return random
     return seed if isinstance(seed, random.Random) else random.Random(operator.index(seed))
+
+
+def within(name: str, number: float, below: float = math.inf) -> float:
+    if not 0 <= (number := as_float(number)) < below:
+        limit = "finite" if below == math.inf else f"below {below:g}"
+        raise ValueError(f"{name} must be 0 or more, and {limit}, got {number}")
+    return number

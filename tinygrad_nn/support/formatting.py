@@ -15,3 +15,8 @@ def _unshowable(character: str) -> bool:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    """1 input, 2 inputs."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

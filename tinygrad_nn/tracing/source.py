@@ -20,7 +20,7 @@ def track_source() -> Iterator[None]:
         on_new_value.reset(token)
 
 
-def _note_source(node: Value) -> Value:
+def _note_source(node: Value) -> None:
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").startswith("tinygrad_nn."):
         frame = frame.f_back
@@ -29,4 +29,3 @@ def _note_source(node: Value) -> Value:
         code = linecache.getline(file, line).strip()
         # The folder is left out: pictures and pages get shared.
         node.source = f"{os.path.basename(file)}:{line}{': ' if code else ''}{code}"
-    return node

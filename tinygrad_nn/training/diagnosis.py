@@ -9,8 +9,9 @@ from .. import ops
 from ..derivatives import grad
 from ..engine import Value, forward_order
 from ..functional import dot
-from ..module import parts
-from ..nn import Layer, Module, Neuron, activation_name
+from ..module import members
+from ..nn import Layer, Module, Neuron
+from ..support.activations import activation_name
 from ..support.arguments import as_row
 from ..support.formatting import printable
 from .data import Examples, Table, columns_of
@@ -66,7 +67,8 @@ def diagnose(
         outputs = as_row(output)
         for node in forward_order(dot([0.0] * len(outputs), outputs)):  # one root for them all
             if node.op is ops.dot:
-                sums[node.inputs[-1]].append(node.data)
+                _, _, bias = ops.split_dot(node.inputs)
+                sums[bias].append(node.data)
         if examples and loss:
             slopes = grad(as_loss(loss(output, examples[i][1])), gradient)
             for parameter, slope in zip(gradient, slopes, strict=True):
@@ -93,11 +95,11 @@ def diagnose(
 
 
 def _layers(model: Module) -> dict[str, list[Neuron]]:
-    found = parts(model, whole=lambda part: isinstance(part, Layer | Neuron))
+    found = members(model, whole=lambda module: isinstance(module, Layer | Neuron))
     return {
-        path or "model": part.neurons if isinstance(part, Layer) else [part]
-        for path, part in found
-        if isinstance(part, Layer | Neuron)
+        path or "model": module.neurons if isinstance(module, Layer) else [module]
+        for path, module in found
+        if isinstance(module, Layer | Neuron)
     }
 
 

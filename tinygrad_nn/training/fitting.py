@@ -9,11 +9,10 @@ from .. import losses
 from ..nn import Module
 from ..ops import Number
 from ..optim import Adam, Optimizer
-from ..support.arguments import Seed, as_row, number_of, positive_count
+from ..support.arguments import Refusal, Seed, as_row, number_of, positive_count
 from ..support.extras import needing
 from ..support.progress import is_watched
 from .data import Examples, Table, columns_of
-from .trainability import Refusal
 from .trainer import History, Loss, Trainer, shuffler_for
 
 

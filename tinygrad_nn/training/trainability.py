@@ -4,19 +4,16 @@ from collections.abc import Callable, Iterable
 from contextvars import copy_context
 
 from ..engine import Value, forward_order
-from ..module import Module, parts
+from ..module import Module, members
 from ..number_like import on_new_value
-
-
-class Refusal(ValueError):
-    """Training would go wrong in silence."""
+from ..support.arguments import Refusal
 
 
 class Trainability:
     def __init__(self, model: Module, parameters: list[Value], trained: Iterable[Value]) -> None:
         self._model, self._trained = model, set(trained)
         self._known = set(parameters)  # and leaves that the model's parameters() leaves out
-        for path, kept in parts(model, whole=lambda x: isinstance(x, Value)):
+        for path, kept in members(model):
             assert isinstance(kept, Value)
             if kept.op and self._known.isdisjoint(forward_order(kept)):
                 raise Refusal(
@@ -35,9 +32,10 @@ class Trainability:
             return row_loss()
         made, observe, context = set[Value](), on_new_value.get(), copy_context()
 
-        def note(node: Value) -> Value:
+        def note(node: Value) -> None:
+            if observe:
+                observe(node)
             made.add(node)
-            return observe(node) if observe else node
 
         context.run(on_new_value.set, note)
         loss = context.run(row_loss)
@@ -72,7 +70,7 @@ class Trainability:
             )
 
     def _name_of(self, values: set[Value]) -> str | None:
-        held = parts(self._model, whole=lambda x: isinstance(x, Value), any_object=True)
+        held = members(self._model, any_object=True)
         return next((path for path, x in held if x in values), None)
 
     def require_reached(self) -> None:

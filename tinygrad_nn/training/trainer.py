@@ -17,6 +17,7 @@ from .data import Examples
 from .trainability import Trainability
 
 Loss = Callable[[Number, Number], Number]
+CLASSIFYING = losses.hinge, losses.log_loss, losses.binary_cross_entropy, losses.cross_entropy
 
 
 @dataclass
@@ -55,8 +56,7 @@ class Trainer:
         self.parameters: list[Value] = list(dict.fromkeys([*own, *(trained or [])]))
         self.history = History()
         self._trainability = Trainability(self.model, self.parameters, trained or own)
-        classifiers = (losses.hinge, losses.binary_cross_entropy, losses.cross_entropy)
-        self._labels_unchecked = self.loss in classifiers
+        self._labels_unchecked = self.loss in CLASSIFYING
         self._first_step_loss: float | None = None
 
     def row_loss(self, x: list[Number], target: Number) -> Value:
@@ -72,9 +72,10 @@ class Trainer:
 
     def _check_labels(self, examples: Examples, outputs: int) -> None:
         first_rows = {tuple(examples.y[i]): i for i in reversed(range(len(examples)))}
+        undecided = [1 / max(outputs, 2)] * outputs  # fit to be logits or probabilities
         for i in sorted(first_rows.values()):
             try:
-                self.loss([0.0] * outputs, examples.y[i])
+                self.loss(undecided, examples.y[i])
             except ValueError as error:
                 raise ValueError(f"row {i} of {examples.y.name}: {error}") from None
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from numbers import Number
 
 from ...engine import Value
-from ...support.formatting import printable, shorten
+from ...support.formatting import counted, printable, shorten
 from .findings import EngineReport, Finding, Kind, merged
 from .forms import FORMS
 from .snippets import Outcome, Snippet, close, run
@@ -278,7 +278,7 @@ class _Examination:
         missing = dict.fromkeys(f.write() if f.method in present else f.method for f in lacking)
         postponed = tuple(method for method in (*present, "backward") if method in self.postponed)
         checked = tuple(method for method in present if method not in postponed)
-        reason = f"{name} has {len(findings)} mistake{'s' * (len(findings) > 1)}"
+        reason = f"{name} has {counted(len(findings), 'mistake')}"
         report = EngineReport("fail", reason, findings, checked, tuple(missing), postponed)
         if findings:
             return report

@@ -23,7 +23,8 @@ class Snippet:
 
     def text(self, class_name: str, backward: bool) -> str:
         leaves = [f"{name} = {class_name}({x})" for name, x in self.leaves.items()]
-        return "\n".join([*leaves, *self.lines, *["y.backward()"] * backward])
+        last = ["y.backward()"] if backward else []
+        return "\n".join([*leaves, *self.lines, *last])
 
 
 @dataclass

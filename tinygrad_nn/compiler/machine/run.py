@@ -7,21 +7,10 @@ from typing import NoReturn
 import numpy as np
 
 from ...ops import NumericError
-from ...training.data import Table
 from .kernels import Task, machine
 from .memory import Array, Memory, address, row_addresses, zeros
 
 SECONDS_A_CALL = 0.02  # Python sees Ctrl-C, and moves the bar, only between calls
-
-
-def lay_out(memory: Memory, *tables: Table) -> Array:
-    data, column = zeros(len(tables[0]), memory.columns), 0
-    for table in tables:
-        data[:, column : column + table.width] = np.frombuffer(table.numbers).reshape(
-            len(table), -1
-        )
-        column += table.width
-    return data
 
 
 class Run:

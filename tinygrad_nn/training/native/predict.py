@@ -4,11 +4,12 @@ from functools import partial
 from typing import Any
 
 from ...compiler.machine.memory import Memory
-from ...compiler.machine.run import Run, lay_out, unmatched
+from ...compiler.machine.run import Run, unmatched
 from ...compiler.purity import Fingerprint
 from ...compiler.source import Source
 from ...module import Module
 from ..data import Table
+from .tables import lay_out
 
 
 def predict(model: Module, table: Table) -> list[Any]:

@@ -7,13 +7,14 @@ import numpy as np
 
 from ...compiler.machine.kernels import OPTIMIZERS
 from ...compiler.machine.memory import DATA, GRADIENT, STATE, TRAINED, Array, Memory
-from ...compiler.machine.run import Run, lay_out, unmatched
+from ...compiler.machine.run import Run, unmatched
 from ...compiler.purity import Fingerprint
 from ...compiler.record import NotCompilable, unseen
 from ...compiler.source import Source
 from ...ops import Number
 from ...optim import Optimizer
 from ..trainer import Trainer
+from .tables import lay_out
 
 ROWS_PLANNED = 100_000  # whole epochs are shuffled ahead, up to about this many rows
 
@@ -86,7 +87,9 @@ class Training:
             (examples.X[i] + examples.y[i], partial(self._in_python, i))
             for i in (first_row, (first_row - 1) % self.rows)
         ]
-        hidden = self.hidden + [Optimizer.lr] * bool(trainer.schedule or trainer.on_epoch)
+        hidden = list(self.hidden)
+        if trainer.schedule or trainer.on_epoch:
+            hidden.append(Optimizer.lr)
         self.source = Source(row_loss, samples, trainer.parameters, hidden, self.fingerprint)
         _, program = self.source.compile(is_loss=True)
         with trainer.undoing(BaseException):  # a loss that reads a .grad now gives another graph

@@ -68,6 +68,13 @@ class Graph:
             self._shown[node] = shorten(printable(self._names[node]), 200)
         return self._shown[node]
 
+    def require(self, node: Value | None, option: str) -> None:
+        """Refuse an option's Value if it is not in this graph."""
+        if node is not None and not (isinstance(node, Value) and node in self._names):
+            raise ValueError(
+                f"{option}= must be a Value that the result was computed from, got {node!r}"
+            )
+
     def unit_name(self, unit: Unit) -> str:
         return self.name(unit.output) if isinstance(unit.output, Value) else printable(unit.name)
 

@@ -120,7 +120,7 @@ class Equations:
                 return formulas[edge.position]
         return Rounded(edge.local)
 
-    def _slopes_of(self, node: Value) -> Sequence[Number] | None:
+    def _slopes_of(self, node: Value) -> dict[int, Number]:
         assert node.op is not None
         terms = [x.number if isinstance(x, Constant) else x for x in self._terms(node)]
         try:
@@ -147,7 +147,7 @@ class Equations:
         node, positions = edge.node, self._uses(edge.node)[edge.input]
         if len(positions) == 1 or edge.position != positions[-1] or node.op is None:
             return []
-        slopes = node.op.slopes(node.operands, node.inputs)
+        slopes = node.op.slopes(node.inputs, node.operands)
         whole = Partial(self.graph.name(node), self.graph.name(edge.input))
         return [whole, *self.added([slopes[i] for i in positions])]
 

@@ -33,7 +33,8 @@ class Unit:
 
     @property
     def bias(self) -> Input:
-        return self.sums[0].inputs[-1]
+        bias: Input = ops.split_dot(self.sums[0].inputs)[2]
+        return bias
 
     @property
     def activation(self) -> str:
@@ -55,7 +56,9 @@ class Column:
     @property
     def subtitle(self) -> str:
         kinds = dict.fromkeys(unit.activation for unit in self.units if unit.sums)
-        return f"{len(self.units)} {', '.join(kinds)}".strip() * (self.units[0].kind != "loss")
+        if self.units[0].kind == "loss":
+            return ""
+        return f"{len(self.units)} {', '.join(kinds)}".strip()
 
 
 class Network:
@@ -112,7 +115,9 @@ class Network:
         sums = {z for unit in self._neurons for z in unit.sums}
         depth: dict[object, int] = defaultdict(int)
         for node in self._nodes:
-            depth[node] = max((depth[x] for x in node.inputs), default=0) + (node in sums)
+            depth[node] = max((depth[x] for x in node.inputs), default=0)
+            if node in sums:
+                depth[node] += 1
         layers: dict[object, Column] = {}
         calls: Counter[object] = Counter()
         for unit in self._neurons:
@@ -180,7 +185,7 @@ class Network:
             use = f"[{seen[unit.name]}]" if uses[unit.name] > 1 else ""
             seen[unit.name] += 1
             for i, z in enumerate(sorted(unit.sums, key=self._place.__getitem__)):
-                self.names[z] = f"{unit.name}{use}.sum{'_alt' * i}"
+                self.names[z] = f"{unit.name}{use}.sum{'_alt' if i else ''}"
             assert isinstance(unit.output, Value)
             self.names[unit.output] = unit.name + use
         for r, row in enumerate(self.rows):
@@ -193,7 +198,7 @@ class Network:
             ]
             for i, x in enumerate(dict.fromkeys(given)):
                 if isinstance(x, Value):
-                    self.names[x] = self._feature(i) + f"[{r}]" * (len(self.rows) > 1)
+                    self.names[x] = self._feature(i) + (f"[{r}]" if len(self.rows) > 1 else "")
         self.names.setdefault(self._nodes[-1], "loss")
 
     def _feature(self, i: int) -> str:
@@ -219,7 +224,8 @@ class Network:
                     and (node.op or node is unit.output)
                 ):
                     unit_of[node] = unit
-                    unit.members += [node] * bool(node.op)
+                    if node.op:
+                        unit.members.append(node)
                     stack += node.inputs
             unit.members.sort(key=self._place.__getitem__)
             return unit
@@ -235,7 +241,8 @@ class Network:
                         new.append(claim(Unit(kind, x)))
                     sources_of[inputs].append(unit_of[x] if isinstance(x, Value) else new[-1])
                 only_inputs = not layer.depth or all(unit.kind == "input" for unit in new)
-                columns += [Column("input" if only_inputs else "between", new)] * bool(new)
+                if new:
+                    columns.append(Column("input" if only_inputs else "between", new))
             for unit in layer.units:
                 claim(unit).sources = sources_of[inputs]
             columns.append(layer)
@@ -264,12 +271,11 @@ class Network:
 
 def _halves(node: Value) -> tuple[Sequence[Value], Sequence[Input]] | None:
     """A dot node's weights and inputs, if it is a neuron's sum."""
-    n = len(node.inputs) // 2
-    first, second = node.inputs[:n], node.inputs[n:-1]
+    first, second, _ = ops.split_dot(node.inputs)
     if not any(map(owner_of, first)) and any(map(owner_of, second)):
         first, second = second, first
     weights = [w for w in first if isinstance(w, Value) and not w.op]
-    is_neuron = n and len(weights) == n and set(weights).isdisjoint(second)  # l2 is a dot too
+    is_neuron = 0 < len(weights) == len(first) and set(weights).isdisjoint(second)  # as l2 is not
     return (weights, second) if is_neuron else None
 
 

@@ -70,7 +70,8 @@ class PathCounts:
                 else "The product along its path is too small for a float."
             )
         first, *others = self._blocks[node]
-        return f"{self._cause(first)}.{' Its other paths are blocked too.' * bool(others)}"
+        too = " Its other paths are blocked too." if others else ""
+        return f"{self._cause(first)}.{too}"
 
     def _cause(self, edge: Edge) -> str:
         graph, node = self._graph, edge.node
@@ -80,9 +81,8 @@ class PathCounts:
                 f"{name} is a ReLU that is off: {input} is {graph.value(edge.input)}, not above "
                 "0, so no gradient passes"
             )
-        if node.op in (ops.mul, ops.dot):
-            n = len(node.inputs) // 2
-            factor = node.inputs[(edge.position + n) % (2 * n)]
+        if node.op and node.op in (ops.mul, ops.dot):
+            factor = node.op.rules[0](*node.inputs)[edge.position]  # its slope is its other factor
             if not isinstance(factor, Value):
                 return f"{input} is multiplied by 0, so it has no effect on {name}"
             what = "a ReLU that is off" if factor.op is ops.relu else "0"

@@ -1,11 +1,14 @@
 """Choose the part of a graph that a view has room for."""
 
 from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from ... import ops
 from ...engine import Value
 from ...support.arguments import positive_count
+from ...support.formatting import counted
 from .description import Graph
 from .folding import Column, Unit
 
@@ -23,16 +26,11 @@ class Link(NamedTuple):
 
 def links_into(node: Value) -> list[Link]:
     """In the order of the node's formula: each of a dot's weights, and then its input."""
-    links = [Link(node, x, i) for i, x in enumerate(node.inputs) if isinstance(x, Value)]
-    n = len(node.inputs) // 2
-    if node.op is ops.dot and n:
-        links.sort(key=lambda link: (link.position == 2 * n, link.position % n))
-    return links
-
-
-def check_around(graph: Graph, around: Value | None) -> None:
-    if around is not None and not any(node is around for node in graph.nodes):
-        raise ValueError(f"around= must be a Value in this graph, got {around!r}")
+    positions: Sequence[int] = range(len(node.inputs))
+    if node.op is ops.dot:
+        weights, inputs, bias = ops.split_dot(positions)
+        positions = [*chain.from_iterable(zip(weights, inputs, strict=True)), bias]
+    return [Link(node, x, i) for i in positions if isinstance(x := node.inputs[i], Value)]
 
 
 class Boxes:
@@ -44,7 +42,7 @@ class Boxes:
         max_nodes = positive_count(max_nodes, "max_nodes")
         if depth is not None and depth < 0:
             raise ValueError(f"depth must be 0 or more, got {depth}")
-        check_around(graph, around)
+        graph.require(around, "around")
         self.centre = graph.root if around is None else around
         reached_by = _nearest(graph, self.centre, max_nodes, depth)
 
@@ -69,7 +67,7 @@ class Boxes:
 
     def cut_at(self, node: Value) -> str:
         hidden = len(links_into(node)) - self._shown[node]
-        return f"{hidden:,} input{'s' * (hidden > 1)} hidden" if hidden else ""
+        return f"{counted(hidden, 'input')} hidden" if hidden else ""
 
     def layout_options(self) -> dict[str, str]:
         """Graphviz's settings for this part."""
@@ -116,7 +114,7 @@ class Circles:
         self, graph: Graph, row: int, max_nodes: int, tallest: int, around: Value | None = None
     ) -> None:
         max_nodes = positive_count(max_nodes, "max_nodes")
-        check_around(graph, around)
+        graph.require(around, "around")
         if row not in range(count := len(graph.network.rows)):
             raise ValueError(f"row= must be from 0 to {count - 1}, got {row!r}")
         columns = graph.network.columns(row)

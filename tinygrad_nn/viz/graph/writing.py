@@ -94,12 +94,13 @@ class Writer:
 
     def sides(self, terms: Sequence[Number], sign: str = "=") -> list[str]:
         """An equation. A side that only repeats the next is left empty."""
-        texts = [*map(self.write, terms)]
-        pairs = enumerate(zip(texts[1:], [*texts[2:], None], strict=True))
-        rest = [
-            f"{'=' if i else sign} {a}" * (a != b or (not i and sign != "=")) for i, (a, b) in pairs
-        ]
-        return [texts[0], *rest]
+        left, *texts = map(self.write, terms)
+        written = [left]
+        for i, text in enumerate(texts):
+            relation = "=" if i else sign
+            repeats = relation == "=" and texts[i + 1 : i + 2] == [text]
+            written.append("" if repeats else f"{relation} {text}")
+        return written
 
     def digits_of(self, term: Rounded) -> str:
         """Significant digits, so that nothing small is shown as 0."""
@@ -167,9 +168,9 @@ class Writer:
                 return self.STEP.format(write(x)), ATOM
             case ops.equal, [a, b]:
                 return self.EQUAL.format(write(a), write(b)), ATOM
-            case ops.dot, [*pairs, bias] if pairs:
-                n = len(pairs) // 2
-                products = [Call(ops.mul, pair) for pair in zip(pairs[:n], pairs[n:], strict=True)]
+            case ops.dot, [_, _, *_]:
+                weights, inputs, bias = ops.split_dot(arguments)
+                products = [Call(ops.mul, pair) for pair in zip(weights, inputs, strict=True)]
                 no_bias = isinstance(bias, Constant) and not bias.number
                 return write(Total(products) if no_bias else Total(products) + bias), SUM
         return self._applied(op.name, arguments), ATOM

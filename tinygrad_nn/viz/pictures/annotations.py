@@ -7,7 +7,7 @@ from ...engine import Value
 from ...ops import NumericError
 from ..graph.description import Edge, Graph
 from ..graph.equations import Equations
-from .rendering import ACTIVE, FAINT_INK, key_line, sign_colour, styled
+from .style import ACTIVE, FAINT_INK, key_line, sign_colour, styled
 
 BLANK = "_______"
 
@@ -37,9 +37,9 @@ class Annotations:
 
     def shown(self, node: Value) -> float:
         """The gradient that the picture gives a node; 0 if none."""
-        return (
-            self._this_pass.get(node, 0.0) if self.step is not None else node.grad
-        ) * self.answers
+        if not self.answers:
+            return 0.0
+        return node.grad if self.step is None else self._this_pass.get(node, 0.0)
 
     def gradient(self, node: Value, size: float = 12, word: str = "grad") -> list[str]:
         """The lines that show a node's gradient."""
@@ -67,8 +67,9 @@ class Annotations:
                 key_line("", f"Fill in each gradient of {self.graph.name(self.graph.root)}.")
             ], 0
         if self.step is None:
-            hint = [] if self.differentiated else ["gradients appear after backward()"]
-            return [key_line("gradient" * self.differentiated, *hint, *remarks)], 0
+            if self.differentiated:
+                return [key_line("gradient", *remarks)], 0
+            return [key_line("", "gradients appear after backward()", *remarks)], 0
         lines = [self._equation(edge) for edge in self.graph.edges]
         first, second = (
             lines[self.step - 1]

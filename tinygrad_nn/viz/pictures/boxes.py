@@ -1,20 +1,18 @@
 """The computation graph as a picture, with a box for each Value."""
 
 import math
-from collections.abc import Sequence
 
 from ...engine import Value
 from ...support.formatting import shorten
 from ..graph.selection import Boxes
 from .annotations import Annotations
-from .rendering import (
+from .rendering import Picture, blank_picture
+from .style import (
     ACTIVE,
     ACTIVE_FILL,
     FAINT_INK,
     LEAF,
     RESULT,
-    Picture,
-    blank_picture,
     escape,
     sign_colour,
     stacked,
@@ -57,7 +55,7 @@ def _label(boxes: Boxes, annotations: Annotations, node: Value) -> str:
         styled(note, FAINT_INK, 10) for note in (graph.change(node), boxes.cut_at(node)) if note
     ]
     # A slide leaves room for any gradient, so that all its steps have one layout.
-    room = CHARACTER * (12 + graph.text.digits) * (annotations.step is not None)
+    room = 0 if annotations.step is None else CHARACTER * (12 + graph.text.digits)
     return stacked(
         styled(graph.name(node), size=14, bold=True),
         *map(styled, annotations.equations.in_a_box(node)),
@@ -98,17 +96,17 @@ def _add_edges(
             style["tooltip"] = escape(f"{partial} {equals}", tooltip=True)
         if len(boxes.links) <= MOST_LABELLED_EDGES:
             lines = [
-                styled(line * revealed, ACTIVE if active else FAINT_INK, 11)
+                styled(line if revealed else "", ACTIVE if active else FAINT_INK, 11)
                 for line in (partial, equals)
             ]
-            room = CHARACTER * max(len(partial), len(equals)) * (annotations.step is not None)
+            room = 0 if annotations.step is None else CHARACTER * max(len(partial), len(equals))
             style["label"] = stacked(*lines, width=room)
         picture.edge(ids[link.input], ids[link.node], **style)
 
 
-def _slopes(node: Value) -> Sequence[float]:
+def _slopes(node: Value) -> dict[int, float]:
     """The local derivatives on the edges into `node`; NaN where its rule raises."""
     try:
-        return node.op.slopes(node.operands, node.inputs) if node.op else []
+        return node.op.slopes(node.inputs, node.operands) if node.op else {}
     except (ArithmeticError, ValueError):
-        return [math.nan] * len(node.inputs)
+        return dict.fromkeys(range(len(node.inputs)), math.nan)

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .rendering import (
+from .rendering import Picture, blank_picture
+from .style import (
     ACTIVE,
     ACTIVE_FILL,
     FAINT_INK,
     LEAF,
     NEUTRAL,
-    Picture,
-    blank_picture,
     escape,
     sign_colour,
     stacked,
@@ -153,11 +152,12 @@ def _add_lines(
         start, end, share = places[line.start], places[line.end], abs(line.signed) / largest
         opacity = 1 if roomy else 0.12 if line.faint else 0.3 + 0.65 * share
         colour = ACTIVE if line.active else f"{sign_colour(line.signed)}{round(255 * opacity):02x}"
-        width = 5 if line.active else 0.4 + 0.6 * roomy + 3.2 * share
+        width = 5 if line.active else (1 if roomy else 0.4) + 3.2 * share
         tooltip = escape(line.tooltip, tooltip=True)
         picture.edge(start.name, end.name, color=colour, penwidth=f"{width:.2f}", tooltip=tooltip)
         x, y = start.x + end.along * (end.x - start.x), start.y + end.along * (end.y - start.y)
-        _write(picture, f"line{i}", line.text * roomy, x, y)
+        if roomy:
+            _write(picture, f"line{i}", line.text, x, y)
 
 
 def remarks(stacks: list[Stack]) -> list[str]:

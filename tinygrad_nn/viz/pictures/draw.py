@@ -7,7 +7,7 @@ from ..graph.description import Graph, Variables
 from ..graph.selection import Boxes, Circles
 from .annotations import Annotations
 from .boxes import draw_boxes
-from .draw_network import draw_folded
+from .neurons import draw_neurons
 from .rendering import Picture
 
 TALLEST = 20  # circles in a column
@@ -41,5 +41,5 @@ def draw(
     graph = Graph(root, names, digits, features)
     annotations = Annotations(graph, step, answers)
     if fold and depth is None and graph.network.rows:
-        return draw_folded(Circles(graph, row, max_nodes, TALLEST, around), annotations, row)
+        return draw_neurons(Circles(graph, row, max_nodes, TALLEST, around), annotations, row)
     return draw_boxes(Boxes(graph, max_nodes, depth, around), annotations)

@@ -1,84 +1,20 @@
-"""What goes into a network's figure: from a loss for draw(), or from a model for draw_network()."""
+"""draw_network(): a picture of a model, with its weights as lines."""
 
 from collections.abc import Iterable, Sequence
 
 from ...engine import Value
 from ...functional import dot
-from ...nn import MLP, Layer, Neuron, activation_name
+from ...nn import MLP, Layer, Neuron
 from ...ops import Number
+from ...support.activations import activation_name
 from ...support.arguments import as_row, number_of, positive_count
-from ...support.formatting import printable, shorten
 from ...training.data import columns_of
 from ...training.diagnosis import state_of
-from ..graph.selection import Circles, shortened
+from ..graph.selection import shortened
 from ..graph.writing import Writer
-from .annotations import Annotations
 from .circles import Circle, Connection, Stack, draw_figure, is_small, remarks
-from .rendering import Picture, key_line, sign_colour, stacked, styled
-
-
-def draw_folded(circles: Circles, annotations: Annotations, row: int) -> Picture:
-    """Lines show the gradients of their weights."""
-    graph, active = annotations.graph, annotations.active
-    links = circles.links()
-    drawn = {
-        unit: Circle(
-            graph.state(unit) or (unit.kind if unit.kind in ("input", "neuron") else "other")
-        )
-        for unit in circles.units
-    }
-    stacks = [
-        Stack(
-            printable(column.title),
-            printable(column.subtitle),
-            [drawn[unit] if unit else None for unit in units],
-            circles.more(column),
-        )
-        for column, units in circles.shown.items()
-    ]
-    lines = [
-        Connection(drawn[a], drawn[b], faint="dead" in (drawn[a].style, drawn[b].style))
-        for a, b, _ in links
-    ]
-    roomy = is_small(stacks, lines)
-
-    def described(parameter: Value, word: str = "grad") -> list[str]:
-        name = graph.name(parameter).rpartition(".")[2]
-        return [
-            styled(f"{name} = {graph.value(parameter)}", size=13),
-            *annotations.gradient(parameter, 12, word),
-        ]
-
-    for line, (source, unit, weight) in zip(lines, links, strict=True):
-        if weight is not None:
-            line.signed, line.text = annotations.shown(weight), described(weight)
-            line.tooltip = f"{graph.name(weight)} = {graph.value(weight)}"
-        ends = (weight, source.output) if weight is not None else (source.output,)
-        line.active = bool(
-            active and active.node in unit.members and any(active.input is x for x in ends)
-        )
-    for unit, circle in drawn.items():
-        circle.value = (
-            graph.value(unit.output) if roomy else Writer(2).number(graph.number(unit.output))
-        )
-        line_of_code = getattr(unit.output, "source", None)
-        circle.tooltip = f"{graph.unit_name(unit)} = {graph.value(unit.output)}"
-        circle.tooltip += f", made at {shorten(line_of_code, 400)}" if line_of_code else ""
-        circle.name = graph.unit_name(unit) * (roomy or unit.kind == "input")
-        if isinstance(unit.output, Value):
-            circle.details = annotations.gradient(unit.output, 13 if roomy else 10)
-        if roomy and unit.sums and isinstance(unit.bias, Value):
-            circle.details += described(unit.bias, "b.grad")[:2]
-        circle.active = bool(active and active.node in unit.members)
-
-    picture = draw_figure(stacks, lines, roomy)
-    caption, width = annotations.caption(*remarks(stacks))
-    rows = len(graph.network.rows)
-    which = f"This is row {row} of {rows:,}: pass row= for another. A weight's grad sums all rows."
-    headline = " ".join(filter(None, graph.text.sides(annotations.equations.headline())))
-    notes = [styled(note, size=12) for note in (which * (rows > 1), circles.note) if note]
-    picture.attr(label=stacked(" ", styled(headline, size=14), *caption, *notes, width=width))
-    return picture
+from .rendering import Picture
+from .style import key_line, sign_colour, stacked, styled
 
 
 def draw_network(
@@ -103,15 +39,11 @@ def draw_network(
     differentiated = any(n.b.grad or any(w.grad for w in n.w) for layer in layers for n in layer)
 
     def described(name: str, parameter: Value) -> list[str]:
-        gradient = styled(
-            f"{name}{'.' * bool(name)}grad {text.number(parameter.grad)}",
-            sign_colour(parameter.grad),
-            12,
-        )
-        return [
-            styled(f"{name} = " * bool(name) + text.given(parameter.data), size=13),
-            *[gradient] * differentiated,
-        ]
+        value, gradient = text.given(parameter.data), f"grad {text.number(parameter.grad)}"
+        if name:
+            value, gradient = f"{name} = {value}", f"{name}.{gradient}"
+        lines = [styled(value, size=13), styled(gradient, sign_colour(parameter.grad), 12)]
+        return lines if differentiated else lines[:1]
 
     column = [
         Circle("input", tooltip=name or f"input {i}", name=name) for i, name in enumerate(names)
@@ -152,7 +84,7 @@ def draw_network(
     roomy = is_small(stacks, lines)
     for circle in (circle for stack in stacks for circle in stack.circles if circle):
         circle.value = (text if roomy else Writer(2)).number(values[circle]) if values else ""
-        circle.details = circle.details * roomy
+        circle.details = circle.details if roomy else []
     picture = draw_figure(stacks, lines, roomy)
     picture.attr(label=stacked(" ", key_line("weight", *remarks(stacks))))
     return picture

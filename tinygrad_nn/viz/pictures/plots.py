@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from ...derivatives import grad
 from ...engine import Value
-from ...nn import Activation, Module, Neuron, activation_name
+from ...nn import Module, Neuron
 from ...ops import Number, NumericError, sigmoid
+from ...support.activations import Activation, activation_name
 from ...support.arguments import as_list, as_row, number_of
 from ...support.extras import needing
 from ...training.data import Examples, columns_of
 from ...training.fitting import predict
 from ...training.trainer import History
-from .rendering import NEGATIVE, NEUTRAL, POSITIVE
+from .style import NEGATIVE, NEUTRAL, POSITIVE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,8 +1,6 @@
-"""A Graphviz graph that renders without Graphviz on the system, and safe text to put in it."""
+"""Picture: a Graphviz graph that renders itself, with no Graphviz on the system."""
 
-import html
 import os
-import shutil
 import subprocess
 import sys
 import warnings
@@ -11,16 +9,9 @@ from typing import Any
 
 import graphviz
 
-from ...saving import FileName
-from ...support.formatting import printable
+from ...support.files import FileName, write_file
+from .style import FONT, INK
 
-# Blue and vermilion stay distinct under every common form of colour blindness.
-POSITIVE, NEGATIVE, NEUTRAL = "#0072b2", "#d55e00", "#9aa3ad"
-INK, FAINT_INK = "#1c2430", "#56616e"
-LEAF = {"style": "filled", "fillcolor": "#fff6dc", "color": "#c9a338"}
-RESULT = {"style": "filled,rounded", "fillcolor": "#f1f5fa", "color": "#7f90a6"}
-ACTIVE, ACTIVE_FILL = "#7b3fc4", "#efe4fc"
-FONT = "Helvetica,Arial,sans-serif"
 IMAGE_FORMATS = ("svg", "png", "pdf")
 
 # pygraphviz runs in a child process: that keeps its warnings off stderr, and lets us stop it.
@@ -33,39 +24,8 @@ sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog=sys.argv[2]))
 """
 
 
-def escape(text: object, tooltip: bool = False) -> str:
-    """Make any text safe in an HTML-like label, or in a tooltip, whose \\ is unescaped twice."""
-    escaped = html.escape(printable(text)).replace("]", "&#93;")  # Graphviz 2.43 drops a lone ]
-    return escaped.replace("\\", "\\" * (4 if tooltip else 2))
-
-
-def styled(text: object, colour: str = INK, size: float = 12, bold: bool = False) -> str:
-    """One run of plain text for an HTML-like label."""
-    inner = escape(text) or " "  # Graphviz refuses an empty element
-    inner = f"<b>{inner}</b>" if bold else inner
-    return f'<font color="{colour}" point-size="{size}">{inner}</font>'
-
-
-def stacked(*rows: str, width: float = 0) -> str:
-    """An HTML-like label of centred rows, at least `width` points wide, without the empty ones."""
-    cells = "".join(f'<tr><td width="{width:.0f}">{row}</td></tr>' for row in rows if row)
-    return f'<<table border="0" cellspacing="0" cellpadding="1">{cells}</table>>'
-
-
-def sign_colour(x: float) -> str:
-    return POSITIVE if x > 0 else NEGATIVE if x < 0 else NEUTRAL
-
-
-def key_line(signed: str, *remarks: str) -> str:
-    """The key under a picture whose edges show the sign and size of a `signed`, if any."""
-    signs = [(f"positive {signed}", POSITIVE), (f"negative {signed}", NEGATIVE)]
-    entries = [*signs, ("wider is larger", FAINT_INK)] if signed else []
-    entries += [(remark, FAINT_INK) for remark in remarks]
-    return styled("   |   ", NEUTRAL, 11).join(styled(text, ink, 11) for text, ink in entries)
-
-
 class Picture(graphviz.Digraph):  # type: ignore[misc]
-    """A graphviz.Digraph, laid out by `dot` where that is on PATH, and else by pygraphviz."""
+    """A graphviz.Digraph, laid out by the Graphviz inside pygraphviz."""
 
     time_limit: float = 120  # seconds
 
@@ -79,8 +39,6 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         """Return the picture as bytes, or as text if given an `encoding`."""
         format, engine = format or self.format, options.get("engine") or self.engine
         command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine, *sys.path]
-        if dot := shutil.which("dot"):
-            command = [dot, f"-T{format}", f"-K{engine}"]
         source = self.source
         if format == "png":  # sharp enough for a slide; on an SVG, dpi would crop the picture
             source = source.replace("{", "{ dpi=144;", 1)
@@ -110,8 +68,8 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
     ) -> str:
         """Write the format that the name ends in, such as .svg. With no ending, write DOT text."""
         if (ending := _ending(filename)) in ("dot", "gv", ""):
-            name, folder = (x and os.path.expanduser(x) for x in (filename, directory))
-            return str(super().save(name, directory=folder, **options))
+            path = self._path(filename or self.filename, directory)
+            return _write(path, self.source.encode(self.encoding))
         if ending not in graphviz.FORMATS:
             advice = "for a page, use player()" if "htm" in ending else "use .svg, .png or .pdf"
             raise ValueError(f"cannot write a picture as .{ending}: {advice}")
@@ -138,15 +96,22 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         format = format or (ending if outfile or ending in IMAGE_FORMATS else self.format)
         if not outfile and ending != format:
             name += f".{format}"
-        path = Path(directory or self.directory).expanduser() / Path(name).expanduser()
+        path = self._path(name, directory)
         if raise_if_result_exists and path.exists():
             raise graphviz.FileExistsError(f"output file exists: {str(path)!r}")
-        image = self.pipe(format, **options)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(image)
+        written = _write(path, self.pipe(format, **options))
         if view:
             graphviz.view(path)
-        return str(path)
+        return written
+
+    def _path(self, name: FileName, directory: FileName | None) -> Path:
+        return Path(directory or self.directory).expanduser() / Path(name).expanduser()
+
+
+def _write(path: Path, content: bytes) -> str:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_file(path, content)
+    return str(path)
 
 
 def _ending(filename: FileName | None) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from ...engine import Value
-from ...saving import FileName
+from ...support.files import FileName, write_file
 from ..graph.description import Graph, Variables
 from .layout import Json
 from .scenes import describe
@@ -27,7 +27,7 @@ class Player:
         file = Path(path).expanduser()
         if file.suffix.lower() not in (".html", ".htm", ""):
             raise ValueError(f"cannot write {path}: the player is a page, so end the name in .html")
-        file.write_text(self.html, encoding="utf-8")
+        write_file(file, self.html.encode())
         return str(file)
 
     def __repr__(self) -> str:

@@ -62,7 +62,7 @@ def _size(node: Json, digits: int) -> Point:
     lines = [node["title"], *node["formula"], "grad " + "0" * (7 + digits), *node["notes"]]
     # There is room for any number, so that the layout depends on the graph's shape alone.
     # East Asian characters and emoji are about two columns wide.
-    columns = max(sum(1 + (ord(c) >= 0x2E80) for c in line) for line in lines)
+    columns = max(sum(2 if ord(c) >= 0x2E80 else 1 for c in line) for line in lines)
     return [round(columns * _CHARACTER + 18), (len(lines) + 1) * _LINE + 10]
 
 

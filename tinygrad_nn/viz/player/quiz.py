@@ -38,7 +38,7 @@ def questions(equations: Equations, edge: Edge, before: float) -> list[Json]:
             ],
         ],
     }
-    held = f", and {target} holds {text.number(before)} so far" * bool(before)
+    held = f", and {target} holds {text.number(before)} so far" if before else ""
     gradient = {
         "ask": target,
         "given": f"{partial} = {local['shown']}, {upstream} = {text.number(edge.upstream)}{held}.",

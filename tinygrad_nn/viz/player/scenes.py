@@ -123,10 +123,8 @@ class _Neurons:
                 first = len(script.frames)
                 for node in reversed(self.members[unit]):
                     script.backward(node)
-                remark = "Each weight's gradient is the sum's, times that weight's input." * bool(
-                    unit.sums
-                )
-                self._close(1, [unit], frame=first, remark=remark)
+                remark = "Each weight's gradient is the sum's, times that weight's input."
+                self._close(1, [unit], frame=first, remark=remark if unit.sums else "")
             self._close(
                 0, units, title=printable(column.title), remark=self._backward_remark(column)
             )
@@ -186,7 +184,7 @@ class _Neurons:
     def _flat(self, column: Column, consequence: str = "") -> str:
         states = [*filter(None, map(self.graph.state, column.units))]
         what = "off" if "dead" in states else "saturated"
-        return f" {len(states)} of {len(column.units)} are {what}{consequence}." * bool(states)
+        return f" {len(states)} of {len(column.units)} are {what}{consequence}." if states else ""
 
     def _unit(self, unit: Unit) -> Json:
         index, number = self.script.index, self.graph.number(unit.output)

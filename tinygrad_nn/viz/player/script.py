@@ -165,4 +165,4 @@ class Script:
 
 
 def sign(x: float) -> int:
-    return (x > 0) - (x < 0)
+    return 1 if x > 0 else -1 if x < 0 else 0

@@ -23,8 +23,7 @@ class Chain:
     """If the user has named some nodes on the way, it steps over the nameless ones between them."""
 
     def __init__(self, graph: Graph, wrt: Value, most: int) -> None:
-        if not any(node is wrt for node in graph.nodes):
-            raise ValueError(f"wrt= must be a Value that the result was computed from, got {wrt!r}")
+        graph.require(wrt, "wrt")
         self.graph, self.wrt, self._most = graph, wrt, most
         edges = list(graph.steps([wrt]))
         inner = {edge.node for edge in edges} - {graph.root}

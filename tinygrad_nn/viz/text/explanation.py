@@ -1,5 +1,6 @@
 """explain(): both passes, or the chain to one node, as aligned text and as LaTeX."""
 
+import sys
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -47,12 +48,13 @@ def explain(
     wrt: Value | None = None,
     digits: int = 4,
     max_lines: int = 60,
-    ascii: bool = False,
+    ascii: bool | None = None,
 ) -> Explanation:
     """Write out the forward pass and then the chain rule, with the numbers in. No .grad changes.
 
     `names=locals()` names nodes after your variables. `wrt=w` keeps only the chain from the root
-    to `w`. Each part keeps `max_lines` lines. `ascii` is for terminals that lack ∂.
+    to `w`. Each part keeps `max_lines` lines. `ascii` writes d for ∂, and so on; by default it
+    does so where print() could not show them.
 
     >>> x = Value(3.0, label="x")
     >>> print(explain(x.relu()).splitlines()[-1])
@@ -60,6 +62,8 @@ def explain(
     """
     graph, most = Graph(root, names, digits), positive_count(max_lines, "max_lines")
     sections = _both_passes(graph, most) if wrt is None else _chain(Chain(graph, wrt, most))
+    if ascii is None:
+        ascii = not (getattr(sys.stdout, "encoding", None) or "utf-8").lower().startswith("utf")
     explanation = Explanation("\n\n".join(_as_text(s, graph.text, ascii) for s in sections))
     explanation.latex = Latex("\n".join(_as_latex(s, graph.text) for s in sections))
     return explanation
@@ -74,7 +78,8 @@ def _both_passes(graph: Graph, most: int) -> list[Section]:
     backward, reached = [], set()
     for edge in islice(graph.steps(), most):
         notes = [" = ".join(map(text.write, equations.sum_of_uses(edge)))]
-        notes.append(f"total {text.number(edge.total)}" * (edge.input in reached))
+        if edge.input in reached:
+            notes.append(f"total {text.number(edge.total)}")
         reached.add(edge.input)
         backward.append(
             Equation(
@@ -117,10 +122,10 @@ def _as_text(section: Section, text: Writer, ascii: bool) -> str:
             ]
         else:
             rows.append(
-                [left, *rest, note and f"({note})", f" # {printable(source)}" * bool(source)]
+                [left, *rest, note and f"({note})", f" # {printable(source)}" if source else ""]
             )
     lines = _aligned([[_spelled(cell, ascii) for cell in row] for row in rows])
-    cut = [f"  {section.left_out}"] * bool(section.left_out)
+    cut = [f"  {section.left_out}"] if section.left_out else []
     lines = cut + lines if "earlier" in section.left_out else lines + cut
     return "\n".join([_spelled(section.heading, ascii), *lines])
 
@@ -155,5 +160,6 @@ def _as_latex(section: Section, text: Writer) -> str:
         is_short = len(" ".join(text.sides(sides))) <= _WIDEST and not section.stacked
         rest = [" ".join(rest)] if is_short else _stacked(sides, rest, writer, text)
         rows.append(f"{left} &" + " \\\\\n  &".join(rest))
-    rows += [rf"& \text{{{section.left_out}}}"] * bool(section.left_out)
+    if section.left_out:
+        rows.append(rf"& \text{{{section.left_out}}}")
     return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"

@@ -53,8 +53,8 @@ class LatexWriter(Writer):
         if found := re.fullmatch(
             r"([^\W\d_])(?:_([^\W_]+)|([0-9]*))", unicodedata.normalize("NFKC", name)
         ):
-            below = _escaped(found[2] or found[3])
-            return f"{{{_escaped(found[1])}{f'_{{{below}}}' * bool(below)}}}"
+            letter, below = _escaped(found[1]), _escaped(found[2] or found[3])
+            return f"{{{letter}_{{{below}}}}}" if below else f"{{{letter}}}"
         return rf"\mathrm{{{_escaped(super().name(name))}}}"
 
     def function(self, name: str) -> str:
