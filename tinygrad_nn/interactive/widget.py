@@ -6,32 +6,23 @@ from typing import Any
 import anywidget
 import traitlets
 
-from ..viz.player import Player, framed
+from ..viz.player import Player, asset, framed
 
 
 class Widget(anywidget.AnyWidget):
-    _esm = """
-    function render({ model, el }) {
-      el.append(document.createRange().createContextualFragment(model.get("frame")));
-      const frame = el.querySelector("iframe");
-      const ask = ({ source, data }) =>
-        source === frame.contentWindow && data?.do && model.send(data);
-      const reply = (message) => frame.contentWindow?.postMessage(message, "*");
-      addEventListener("message", ask);
-      model.on("msg:custom", reply);
-      return () => (removeEventListener("message", ask), model.off("msg:custom", reply));
-    }
-    export default { render };
-    """
+    _esm = asset("widget.js", __package__)
     frame = traitlets.Unicode().tag(sync=True)
+
+
+def addressed(reply: Any, request: Any) -> dict[str, Any]:
+    """Every view of a widget hears each message, so a reply names the one that asked."""
+    return {"tab": request.get("tab"), "reply": reply}
 
 
 def bundle(page: str, answer: Callable[[Any], Any], recording: Player) -> Any:
     """The widget, and a recording for a viewer that has no kernel."""
     widget = Widget(frame=framed(page))
-    widget.on_msg(
-        lambda _, request, __: widget.send({"tab": request.get("tab"), "reply": answer(request)})
-    )
+    widget.on_msg(lambda _, request, __: widget.send(addressed(answer(request), request)))
     shown: Any = widget._repr_mimebundle_()
     fallback = {
         "text/html": recording._repr_html_(),

@@ -83,7 +83,8 @@ def page(
 
 def framed(page: str) -> str:
     """A page as a notebook's output."""
-    return Template(asset("frame.html")).substitute(page=html.escape(page))
+    frame = Template(asset("frame.html"))
+    return frame.substitute(page=html.escape(page), script=asset("frame.js"))
 
 
 def asset(name: str, package: str = __name__) -> str:
