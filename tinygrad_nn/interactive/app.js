@@ -7,7 +7,11 @@ class Channel {
 
   constructor(show) {
     this.show = show;
-    addEventListener("message", ({ source, data }) => source === parent && data?.tab === this.tab && data.reply && this.resolve(data.reply));
+    addEventListener(
+      "message",
+      ({ source, data }) =>
+        source === parent && data?.tab === this.tab && data.reply && this.resolve(data.reply),
+    );
   }
 
   async ask(request, kind = Symbol()) {
@@ -17,7 +21,9 @@ class Channel {
     this.busy = true;
     for (const [kind, request] of this.waiting) {
       this.waiting.delete(kind);
-      const reply = await this.send(request).catch(() => ({ error: "Python is not answering. If it has stopped, start it again." }));
+      const reply = await this.send(request).catch(() => ({
+        error: "Python is not answering. If it has stopped, start it again.",
+      }));
       find("#error").textContent = reply.error ?? "";
       this.show(reply, request);
     }
@@ -25,7 +31,10 @@ class Channel {
   }
 
   async send(request) {
-    if (location.protocol === "http:") return (await fetch(location.pathname, { method: "POST", body: JSON.stringify(request) })).json();
+    if (location.protocol === "http:")
+      return (
+        await fetch(location.pathname, { method: "POST", body: JSON.stringify(request) })
+      ).json();
     parent.postMessage(request, "*");
     return new Promise((resolve) => (this.resolve = resolve));
   }
@@ -37,9 +46,23 @@ function chart(series, [width, height], logarithmic) {
   const all = series.flatMap(([, points]) => points);
   const [last, heights] = [Math.max(1, ...all.map(([x]) => x)), all.map(([, y]) => scale(y))];
   const [low, high] = [Math.min(...heights), Math.max(...heights)];
-  const place = ([x, y]) => [4 + (x / last) * (width - 8), height - 4 - ((scale(y) - low) / (high - low || 1)) * (height - 8)];
+  const place = ([x, y]) => [
+    4 + (x / last) * (width - 8),
+    height - 4 - ((scale(y) - low) / (high - low || 1)) * (height - 8),
+  ];
   const lines = series.map(([name, points]) =>
-    name === "dot" ? points.map((point) => svg("circle", { cx: place(point)[0], cy: place(point)[1], r: 3 })) : svg("polyline", { class: name, points: points.map(place).join(" ") }),
+    name === "dot"
+      ? points.map((point) => svg("circle", { cx: place(point)[0], cy: place(point)[1], r: 3 }))
+      : svg("polyline", { class: name, points: points.map(place).join(" ") }),
   );
-  return svg("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The loss at each step" }, ...lines);
+  return svg(
+    "svg",
+    {
+      class: "chart",
+      viewBox: `0 0 ${width} ${height}`,
+      role: "img",
+      "aria-label": "The loss at each step",
+    },
+    ...lines,
+  );
 }

@@ -5,27 +5,44 @@ let [rows, resting] = [new Map(), null];
 
 function move(name, value) {
   clearTimeout(resting);
-  channel.ask({ do: "set", name, value, frame: player.timeline.step.frame, node: player.selected?.name }, name);
+  channel.ask(
+    { do: "set", name, value, frame: player.timeline.step.frame, node: player.selected?.name },
+    name,
+  );
 }
 
 function inputRow({ name }) {
   const set = ({ target }) => target.value !== "" && move(name, Number(target.value));
-  const choose = () => !row.element.classList.contains("chosen") && channel.ask({ do: "set", name });
+  const choose = () =>
+    !row.element.classList.contains("chosen") && channel.ask({ do: "set", name });
   const row = {
     trained: html("input", { type: "checkbox", checked: "", "aria-label": `Train ${name}` }),
-    box: html("input", { type: "number", step: "any", "aria-label": `${name} as a number`, oninput: set }),
+    box: html("input", {
+      type: "number",
+      step: "any",
+      "aria-label": `${name} as a number`,
+      oninput: set,
+    }),
     slider: html("input", { type: "range", "aria-label": name, oninput: set }),
     grad: html("span", { class: "source" }),
   };
   const label = html("label", {}, html("b", {}, name), " ", row.grad);
-  row.element = html("div", { class: "input-row", onfocusin: choose, onclick: choose }, row.trained, label, row.box, row.slider);
+  row.element = html(
+    "div",
+    { class: "input-row", onfocusin: choose, onclick: choose },
+    row.trained,
+    label,
+    row.box,
+    row.slider,
+  );
   return [name, row];
 }
 
 function showReply(reply, request) {
   if (reply.error) return;
   clearTimeout(resting);
-  if (reply.brief) resting = setTimeout(() => channel.busy || channel.ask({ do: "set", name: reply.chosen }), 200);
+  if (reply.brief)
+    resting = setTimeout(() => channel.busy || channel.ask({ do: "set", name: reply.chosen }), 200);
   if (JSON.stringify([...rows.keys()]) !== JSON.stringify(reply.inputs.map(({ name }) => name))) {
     rows = new Map(reply.inputs.map(inputRow));
     find("#inputs").replaceChildren(...[...rows.values()].map((row) => row.element));
@@ -45,7 +62,19 @@ function showReply(reply, request) {
   }
   const losses = reply.losses.map((loss, step) => [step, loss]);
   find("#along").replaceChildren(...(reply.plot ? [plot(reply.plot)] : []));
-  find("#losses").replaceChildren(...(losses.length ? [chart([["training", losses], ["dot", losses.slice(-30)]], [260, 80])] : []));
+  find("#losses").replaceChildren(
+    ...(losses.length
+      ? [
+          chart(
+            [
+              ["training", losses],
+              ["dot", losses.slice(-30)],
+            ],
+            [260, 80],
+          ),
+        ]
+      : []),
+  );
   find("#nudge").textContent = reply.nudge;
   find("#verdict").textContent = reply.verdict;
   const isFirst = !player.timeline;
@@ -58,5 +87,7 @@ find("#descend").addEventListener("click", () => {
   channel.ask({ do: "descend", rate: find("#rate").valueAsNumber, names });
 });
 find("#reset").addEventListener("click", () => channel.ask({ do: "reset" }));
-find("#formula").addEventListener("input", ({ target }) => channel.ask({ do: "formula", text: target.value }, target));
+find("#formula").addEventListener("input", ({ target }) =>
+  channel.ask({ do: "formula", text: target.value }, target),
+);
 channel.ask({ do: "open" });

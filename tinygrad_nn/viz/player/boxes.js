@@ -9,21 +9,37 @@ class BoxFigure {
   constructor(timeline, select) {
     const { boxes, edges, size } = timeline.scene;
     Object.assign(this, { timeline, boxes, edges, size });
-    const frames = new Map(timeline.frames.map((frame) => [`${frame.node} ${frame.position}`, frame]));
+    const frames = new Map(
+      timeline.frames.map((frame) => [`${frame.node} ${frame.position}`, frame]),
+    );
     for (const edge of edges) edge.frame = frames.get(`${edge.to} ${edge.position}`);
-    this.element = svg("g", {}, edges.map(BoxFigure.edge), boxes.map((box, i) => this.box(box, timeline.nodes[i], select)));
+    this.element = svg(
+      "g",
+      {},
+      edges.map(BoxFigure.edge),
+      boxes.map((box, i) => this.box(box, timeline.nodes[i], select)),
+    );
   }
 
   static edge(edge) {
     const arrowhead = (name, points) => {
       const [x, y] = points.at(-1);
-      const [fromX, fromY] = points.findLast(([a, b]) => Math.hypot(a - x, b - y) > 2) ?? [x - 1, y];
+      const [fromX, fromY] = points.findLast(([a, b]) => Math.hypot(a - x, b - y) > 2) ?? [
+        x - 1,
+        y,
+      ];
       const transform = `translate(${x} ${y}) rotate(${(Math.atan2(y - fromY, x - fromX) * 180) / Math.PI})`;
       return svg("polygon", { class: name, points: "2,0 -10,5 -10,-5", transform });
     };
     const [start, ...rest] = edge.points;
     const line = svg("path", { d: `M${start}C${rest.join(" ")}` });
-    return (edge.element = svg("g", {}, line, arrowhead("to-node", edge.points), arrowhead("to-input", [...edge.points].reverse())));
+    return (edge.element = svg(
+      "g",
+      {},
+      line,
+      arrowhead("to-node", edge.points),
+      arrowhead("to-input", [...edge.points].reverse()),
+    ));
   }
 
   box(box, node, select) {
@@ -31,10 +47,23 @@ class BoxFigure {
     let y = -height / 2 + 1;
     const line = (name, text) => svg("text", { class: name, y: (y += BoxFigure.LINE) }, text);
     const outline = (name, by) =>
-      svg("rect", { class: name, x: -width / 2 - by, y: -height / 2 - by, width: width + 2 * by, height: height + 2 * by, rx: box.leaf ? 2 : 10 });
+      svg("rect", {
+        class: name,
+        x: -width / 2 - by,
+        y: -height / 2 - by,
+        width: width + 2 * by,
+        height: height + 2 * by,
+        rx: box.leaf ? 2 : 10,
+      });
     return (box.element = svg(
       "g",
-      { transform: `translate(${box.at})`, tabindex: 0, role: "button", "data-node": node.index, onclick: () => select(node) },
+      {
+        transform: `translate(${box.at})`,
+        tabindex: 0,
+        role: "button",
+        "data-node": node.index,
+        onclick: () => select(node),
+      },
       outline("ring", 5),
       outline("body", 0),
       line("title", box.title),
@@ -56,7 +85,9 @@ class BoxFigure {
   // The places to keep in view. Those of a forward step's inputs would often be too far apart.
   targets() {
     const involved = this.involved();
-    return involved.slice(0, this.timeline.frame.phase === "forward" ? 1 : 2).map((i) => this.placeOf(i));
+    return involved
+      .slice(0, this.timeline.frame.phase === "forward" ? 1 : 2)
+      .map((i) => this.placeOf(i));
   }
 
   placeOf(index) {
@@ -75,18 +106,44 @@ class BoxFigure {
     const [frame, involved, lit] = [timeline.frame, this.involved(), timeline.behind(selected)];
     for (const edge of this.edges) {
       const done = edge.frame?.index <= timeline.now;
-      const active = asking ? edge.frame === asking : frame.phase === "forward" ? edge.to === frame.node : edge.frame === frame;
-      setClasses(edge.element, "edge", done && "reversed", done && SIGNS[edge.frame.flow], active && "active", lit.has(edge.from) && "lit");
+      const active = asking
+        ? edge.frame === asking
+        : frame.phase === "forward"
+          ? edge.to === frame.node
+          : edge.frame === frame;
+      setClasses(
+        edge.element,
+        "edge",
+        done && "reversed",
+        done && SIGNS[edge.frame.flow],
+        active && "active",
+        lit.has(edge.from) && "lit",
+      );
     }
     const [first, ...others] = asking ? [asking.input, asking.node] : involved;
     timeline.nodes.forEach((node, i) => {
       const box = this.boxes[i];
       const role = i === first ? "active" : others.includes(i) && "involved";
-      const states = [node.computedAt > timeline.now && "waiting", SIGNS[timeline.latest(node)?.sign], role];
-      setClasses(box.element, "node", node.leaf && "leaf", ...states, node === selected && "selected", lit.has(i) && "lit");
+      const states = [
+        node.computedAt > timeline.now && "waiting",
+        SIGNS[timeline.latest(node)?.sign],
+        role,
+      ];
+      setClasses(
+        box.element,
+        "node",
+        node.leaf && "leaf",
+        ...states,
+        node === selected && "selected",
+        lit.has(i) && "lit",
+      );
       setText(box.dataLine, `data ${timeline.value(node)}`);
       setText(box.gradLine, `grad ${timeline.grad(node)}`);
-      setAttribute(box.element, "aria-label", `${node.name}, data ${timeline.value(node)}, grad ${timeline.grad(node)}`);
+      setAttribute(
+        box.element,
+        "aria-label",
+        `${node.name}, data ${timeline.value(node)}, grad ${timeline.grad(node)}`,
+      );
     });
   }
 }

@@ -40,7 +40,9 @@ const sides = (equation, mark = (text) => text) =>
 function plot(curve) {
   const place = ([x, y]) => [x * 160, 80 - y * 80];
   const path = (name, points) => {
-    const moves = points.map((point, i) => (point ? (points[i - 1] ? "L" : "M") + place(point) : ""));
+    const moves = points.map((point, i) =>
+      point ? (points[i - 1] ? "L" : "M") + place(point) : "",
+    );
     return svg("path", { class: name, d: moves.join("") });
   };
   const [[x0, y0], [cx, cy]] = [place(curve.origin), place(curve.point)];

@@ -30,15 +30,28 @@ class NetworkFigure {
 
   arrange({ width, height } = this.room) {
     const { HEADING, PITCH, TEXT } = NetworkFigure;
-    const NAME = 8 + 7.5 * Math.min(10, Math.max(...this.columns[0].units.map((i) => this.units[i].name.length)));
+    const NAME =
+      8 +
+      7.5 * Math.min(10, Math.max(...this.columns[0].units.map((i) => this.units[i].name.length)));
     this.room = { width, height };
-    const [across, down] = [width - 2 * Camera.MARGIN, Math.max(height - 2 * Camera.MARGIN, HEADING + 3 * PITCH)];
+    const [across, down] = [
+      width - 2 * Camera.MARGIN,
+      Math.max(height - 2 * Camera.MARGIN, HEADING + 3 * PITCH),
+    ];
     // The more lines lead into a column, the more room they get.
-    const needs = this.columns.map(({ units }) => Math.min(units.reduce((n, i) => n + this.units[i].links.length, 0), 256) ** 0.3);
+    const needs = this.columns.map(
+      ({ units }) =>
+        Math.min(
+          units.reduce((n, i) => n + this.units[i].links.length, 0),
+          256,
+        ) ** 0.3,
+    );
     const spare = across - NAME - this.columns.length * (TEXT + 16);
     const share = Math.min(60, spare / needs.reduce((a, b) => a + b, 1e-9));
     let right = NAME - 16;
-    const xs = needs.map((need) => (right += Math.max(need && 26, need * share) + TEXT + 16) - TEXT + 16);
+    const xs = needs.map(
+      (need) => (right += Math.max(need && 26, need * share) + TEXT + 16) - TEXT + 16,
+    );
     const capacity = Math.floor((down - HEADING) / PITCH);
     this.size = [right + 16, down];
     for (const unit of this.units) unit.element = null;
@@ -55,13 +68,24 @@ class NetworkFigure {
         {},
         svg("text", { class: "heading", x: x + 28, y: 16 }, column.title),
         svg("text", { class: "subheading", x: x + 28, y: 33 }, column.subtitle),
-        shown.map((index, i) => this.circle(this.units[index], x, top + i * pitch, Math.min(16, pitch / 2 - 3))),
+        shown.map((index, i) =>
+          this.circle(this.units[index], x, top + i * pitch, Math.min(16, pitch / 2 - 3)),
+        ),
         rows > column.room && this.marker(column, x + 28, top + column.room * pitch + 4),
       );
     });
-    this.drawn = this.links.filter(({ from, to }) => this.units[from].element && this.units[to].element);
+    this.drawn = this.links.filter(
+      ({ from, to }) => this.units[from].element && this.units[to].element,
+    );
     const largest = Math.max(1e-300, ...this.drawn.map((link) => link.size ?? 0));
-    this.element.replaceChildren(svg("g", {}, this.drawn.map((link) => this.line(link, largest))), ...columns);
+    this.element.replaceChildren(
+      svg(
+        "g",
+        {},
+        this.drawn.map((link) => this.line(link, largest)),
+      ),
+      ...columns,
+    );
   }
 
   circle(unit, x, y, r) {
@@ -70,9 +94,18 @@ class NetworkFigure {
     const body = (name, size) =>
       ["input", "neuron"].includes(unit.kind)
         ? svg("circle", { class: name, r: size })
-        : svg("rect", { class: name, x: -size, y: -size, width: 2 * size, height: 2 * size, rx: 4 });
+        : svg("rect", {
+            class: name,
+            x: -size,
+            y: -size,
+            width: 2 * size,
+            height: 2 * size,
+            rx: 4,
+          });
     const name = unit.name.length > 10 ? `${unit.name.slice(0, 9)}…` : unit.name;
-    const control = node ? { tabindex: 0, role: "button", "data-node": node.index, onclick: () => this.select(node) } : {};
+    const control = node
+      ? { tabindex: 0, role: "button", "data-node": node.index, onclick: () => this.select(node) }
+      : {};
     return (unit.element = svg(
       "g",
       { transform: `translate(${x} ${y})`, ...control },
@@ -93,7 +126,9 @@ class NetworkFigure {
       column.offset = column.offset < scrolls ? column.offset + column.room : 0;
       this.arrange();
       this.repaint();
-      this.element.querySelectorAll(".heading")[this.columns.indexOf(column)].parentNode.lastChild.focus();
+      this.element
+        .querySelectorAll(".heading")
+        [this.columns.indexOf(column)].parentNode.lastChild.focus();
     };
     const text = scrolls ? `▾ ${scrolls + column.more} more` : `${column.more} left out`;
     const control = scrolls ? { tabindex: 0, role: "button", onclick: turn } : {};
@@ -106,33 +141,46 @@ class NetworkFigure {
     const ends = { x1: from.x + NetworkFigure.TEXT, y1: from.y, x2: to.x - to.r, y2: to.y };
     const width = { "stroke-width": 0.6 + (weight ? (3 * link.size) / largest : 1) };
     const control = weight ? { onclick: () => this.select(weight) } : {};
-    return (link.element = svg("line", { ...ends, ...width, ...control }, weight && svg("title", {}, `${weight.name} = ${weight.value}`)));
+    return (link.element = svg(
+      "line",
+      { ...ends, ...width, ...control },
+      weight && svg("title", {}, `${weight.name} = ${weight.value}`),
+    ));
   }
 
   // The units that a frame is about, and the line between them.
   about(frame) {
     const unit = this.unitOf.get(frame.node ?? frame.input);
     const other = this.unitOf.get(frame.input);
-    const link = unit?.links.find((link) => link.weight === frame.input && "input" in frame) ?? unit?.links.find((link) => link.from === other?.index);
+    const link =
+      unit?.links.find((link) => link.weight === frame.input && "input" in frame) ??
+      unit?.links.find((link) => link.from === other?.index);
     return { units: [unit, this.units[link?.from]].filter(Boolean), link };
   }
 
   involved(asking) {
     const { step, frame, isFinest } = this.timeline;
-    return asking || isFinest ? this.about(asking ?? frame) : { units: step.units.map((index) => this.units[index]) };
+    return asking || isFinest
+      ? this.about(asking ?? frame)
+      : { units: step.units.map((index) => this.units[index]) };
   }
 
   // Turn the columns until these units are among those shown.
   uncover(units) {
     const hidden = units.filter((unit) => !unit.element);
-    for (const { column, index } of hidden) column.offset = Math.max(0, column.units.indexOf(index) - (column.room >> 1));
+    for (const { column, index } of hidden)
+      column.offset = Math.max(0, column.units.indexOf(index) - (column.room >> 1));
     if (hidden.length) this.arrange();
-    return units.filter((unit) => unit.element).map(({ x, y, r }) => ({ x: x + 36, y, width: NetworkFigure.TEXT + 18, height: 2 * r + 8 }));
+    return units
+      .filter((unit) => unit.element)
+      .map(({ x, y, r }) => ({ x: x + 36, y, width: NetworkFigure.TEXT + 18, height: 2 * r + 8 }));
   }
 
   targets(asking) {
     const { units } = this.involved(asking);
-    return this.uncover(this.timeline.level || asking ? units : units.filter((unit) => unit.element));
+    return this.uncover(
+      this.timeline.level || asking ? units : units.filter((unit) => unit.element),
+    );
   }
 
   placeOf(index) {
@@ -153,16 +201,38 @@ class NetworkFigure {
       const sign = timeline.latest(nodes[link.weight ?? from.node])?.sign;
       const isLit = lit.has(link.weight) || (lit.has(from.node) && lit.has(to.node));
       const isActive = link === active || (!timeline.isFinest && timeline.level && to === units[0]);
-      setClasses(link.element, "link", SIGNS[sign], sign === 0 && "zero", isActive && "active", isLit && "lit");
+      setClasses(
+        link.element,
+        "link",
+        SIGNS[sign],
+        sign === 0 && "zero",
+        isActive && "active",
+        isLit && "lit",
+      );
     }
     for (const unit of this.units.filter((unit) => unit.element)) {
       const node = nodes[unit.node];
       const waiting = node?.computedAt > now;
-      const states = [waiting ? "waiting" : unit.state, SIGNS[timeline.latest(node)?.sign], units.includes(unit) && "active"];
-      setClasses(unit.element, "node unit", unit.kind, ...states, node && node === selected && "selected", lit.has(unit.node) && "lit");
+      const states = [
+        waiting ? "waiting" : unit.state,
+        SIGNS[timeline.latest(node)?.sign],
+        units.includes(unit) && "active",
+      ];
+      setClasses(
+        unit.element,
+        "node unit",
+        unit.kind,
+        ...states,
+        node && node === selected && "selected",
+        lit.has(unit.node) && "lit",
+      );
       setText(unit.dataLine, waiting ? "–" : unit.short);
       setText(unit.gradLine, timeline.latest(node)?.total ?? "");
-      setAttribute(unit.element, "aria-label", `${unit.name} ${waiting ? "" : `${unit.state} ${unit.value}`}, grad ${timeline.grad(node)}`);
+      setAttribute(
+        unit.element,
+        "aria-label",
+        `${unit.name} ${waiting ? "" : `${unit.state} ${unit.value}`}, grad ${timeline.grad(node)}`,
+      );
     }
   }
 }

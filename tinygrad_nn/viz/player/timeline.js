@@ -9,7 +9,9 @@ class Timeline {
     for (const steps of this.levels) {
       steps.forEach((step, i) => (step.first = i ? steps[i - 1].last + 1 : 0));
     }
-    nodes.forEach((node, index) => Object.assign(node, { index, computedAt: 0, arrivals: [], inputs: [] }));
+    nodes.forEach((node, index) =>
+      Object.assign(node, { index, computedAt: 0, arrivals: [], inputs: [] }),
+    );
     frames.forEach((frame, index) => {
       frame.index = index;
       if (frame.phase === "forward") nodes[frame.node].computedAt = index;
@@ -45,12 +47,16 @@ class Timeline {
 
   // To the end of the step that holds a frame.
   reach(index, level = this.level) {
-    Object.assign(this, { now: Math.min(index, this.last), level: Math.min(level, this.levels.length - 1) });
+    Object.assign(this, {
+      now: Math.min(index, this.last),
+      level: Math.min(level, this.levels.length - 1),
+    });
     this.now = this.step.last;
   }
 
   move(direction, skipZeros) {
-    const addsNothing = ({ first, last }) => this.frames.slice(first, last + 1).every((frame) => frame.flow === 0);
+    const addsNothing = ({ first, last }) =>
+      this.frames.slice(first, last + 1).every((frame) => frame.flow === 0);
     do this.goTo(this.place + direction);
     while (skipZeros && addsNothing(this.step));
   }
@@ -59,7 +65,9 @@ class Timeline {
   into(unit) {
     if (this.isFinest) return;
     const { first, last } = this.step;
-    const inside = this.levels[this.level + 1].find((s) => s.first >= first && s.last <= last && s.units?.includes(unit));
+    const inside = this.levels[this.level + 1].find(
+      (s) => s.first >= first && s.last <= last && s.units?.includes(unit),
+    );
     this.reach(inside?.first ?? first, this.level + 1);
   }
 
