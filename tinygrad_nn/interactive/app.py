@@ -14,7 +14,7 @@ from ..viz.player.layout import Json
 class App:
     """End a Jupyter cell with it, or call .serve() in a script."""
 
-    files: tuple[str, ...] = ("app.css", "app.js")  # what it adds to the player's page
+    files: tuple[str, ...] = ("app.css", "app.js", "chart.js")  # what it adds to the player's page
     title: str
 
     def __init__(self) -> None:

@@ -1,138 +1,181 @@
 // The playground's controls. maps.js draws what Python sends.
 
+/** @type {Channel<PlaygroundRequest, PlaygroundReply>} */
 const channel = new Channel(showReply);
-const fields = [...document.querySelectorAll("#playground [name]")];
-const maps = new Maps(openRow);
-let [latest, chosen, isTraining, stride] = [{ step: 0 }, {}, false, 1];
+const fields = [
+  ...find("#playground").querySelectorAll("input"),
+  ...find("#playground").querySelectorAll("select"),
+].filter((field) => field.name);
+/** @type {NetworkMap | undefined} */
+let networkMap;
+/** @type {OutputMap | undefined} */
+let outputMap;
+/** @type {Partial<Settings>} The settings that are chosen by a button, and so have no field. */
+let chosen = {};
+let shownStep = 0;
+let isTraining = false;
+let stride = 1; // how many steps to ask for at once
 
-function start(choice) {
-  const read = (field) => [
-    field.name,
-    ["number", "range"].includes(field.type) ? field.valueAsNumber : field.value,
-  ];
+// What the user does
+
+/** @param {Partial<Settings>} choice */
+function start(choice = {}) {
+  /** @type {[name: string, value: string | number][]} */
+  const typed = fields.map((field) => {
+    const isNumber = field instanceof HTMLInputElement && ["number", "range"].includes(field.type);
+    return [field.name, isNumber ? field.valueAsNumber : field.value];
+  });
   chosen = { ...chosen, ...choice };
   channel.waiting.clear();
-  channel.ask({ do: "start", settings: { ...Object.fromEntries(fields.map(read)), ...chosen } });
+  channel.ask({ do: "start", settings: { ...Object.fromEntries(typed), ...chosen } });
 }
 
+/** @param {boolean} on */
 function train(on) {
-  [isTraining, stride] = [on, 1];
+  isTraining = on;
+  stride = 1;
   find("#train").textContent = on ? "Pause" : "Play";
   if (on && !channel.busy) goOn();
 }
 
-// The first steps change the most, so they come one by one.
+/** The first steps change the most, so they come one by one. */
 function goOn() {
   channel.ask({ do: "go", more: Math.floor(stride) }, "go");
   stride = Math.min(1000, stride * 1.25);
 }
 
+/** @param {number} row */
 function openRow(row) {
   train(false);
-  find("#which").value = row;
+  findInput("#which").value = String(row);
   channel.ask({ do: "backward", row });
 }
 
+/** @param {boolean} on */
 function showPlayer(on) {
   find("#playground").hidden = on;
-  find("#player").hidden = find("#way-back").hidden = !on;
+  find("#player").hidden = !on;
+  find("#way-back").hidden = !on;
   find(on ? "#next" : "#train").focus();
-  if (!on) maps.arrange();
+  if (!on) networkMap?.arrange();
 }
 
-function setUp({ settings, locked, choices, previews, ...fixed }, isFirst) {
-  for (const field of isFirst ? fields : []) {
-    if (field.name in choices)
-      field.replaceChildren(...choices[field.name].map((choice) => new Option(choice)));
-    field.value = settings[field.name];
-    field.parentNode.hidden = locked.includes(field.name);
+// What Python replies
+
+/** @param {SetUp} setUp */
+function fillFields({ settings, locked, choices }) {
+  const values = new Map(Object.entries(settings));
+  for (const [name, options] of Object.entries(choices)) {
+    find(`[name=${name}]`).replaceChildren(...options.map((option) => new Option(option)));
   }
-  const button = ([kind, preview]) =>
-    html(
-      "button",
-      { "aria-pressed": String(kind === settings.data), onclick: () => start({ data: kind }) },
-      Maps.preview(...preview),
-      kind,
+  for (const field of fields) {
+    field.value = String(values.get(field.name));
+    checked(field.parentElement, HTMLLabelElement).hidden = locked.some(
+      (name) => name === field.name,
     );
-  find("#previews").replaceChildren(...Object.entries(previews).map(button));
+  }
+}
+
+/** @param {SetUp} setUp */
+function showSetUp(setUp) {
+  const { settings, locked, previews, inputs, rows } = setUp;
+  const buttons = Object.entries(previews).map(([data, [X, y]]) => {
+    const pressed = String(data === settings.data);
+    const onclick = () => start({ data });
+    return html("button", { "aria-pressed": pressed, onclick }, preview(X, y), data);
+  });
+  find("#previews").replaceChildren(...buttons);
   find("#data-sets").hidden = locked.includes("data");
-  find("#output").hidden = fixed.inputs > 2;
+  find("#output").hidden = inputs > 2;
   find("#hint span").textContent =
-    fixed.inputs > 2
+    inputs > 2
       ? "Play the backward pass of"
       : "Ringed points are held out. Click another to play its backward pass, or open";
-  find("#which").max = fixed.rows - 1;
-  maps.setUp(fixed);
+  findInput("#which").max = String(rows - 1);
+  outputMap = new OutputMap(setUp, openRow);
+  networkMap = new NetworkMap(setUp);
 }
 
-function showStep(reply) {
-  latest = reply;
-  const losses = (i) =>
-    reply.curve.filter((point) => point[i] !== null).map((point) => [point[0], point[i]]);
+/** @param {Progress} progress */
+function showProgress(progress) {
+  const { step, epoch, furthest, troubles, code } = progress;
+  shownStep = step;
   find("#clock").replaceChildren(
-    html("b", {}, `step ${reply.step.toLocaleString("en")}`),
-    `epoch ${reply.epoch.toLocaleString("en")}`,
+    html("b", {}, `step ${step.toLocaleString("en")}`),
+    `epoch ${epoch.toLocaleString("en")}`,
   );
-  find("#troubles").textContent = reply.troubles.join(" ");
-  find("#history").max = reply.furthest;
-  if (!channel.waiting.has("go")) find("#history").value = reply.step;
-  setText(find("#code"), reply.code);
-  if (reply.stopped) return;
-  const [training, heldOut] = reply.losses;
-  const labels = [html("span", {}, `Training loss ${training.toPrecision(4)}`)];
-  if (heldOut !== null)
-    labels.push(html("span", { class: "current" }, `Held-out ${heldOut.toPrecision(4)}`));
-  find("#losses").replaceChildren(...labels);
-  find("#curve").replaceChildren(
-    chart(
-      [
-        ["training", losses(1)],
-        ["held-out", losses(2)],
-        ["dot", [[reply.step, training]]],
-      ],
-      [340, 110],
-      true,
-    ),
-  );
-  maps.paint(reply);
+  find("#troubles").textContent = troubles.join(" ");
+  findInput("#history").max = String(furthest);
+  if (!channel.waiting.has("go")) findInput("#history").value = String(step);
+  setText(find("#code"), code);
+  if (progress.stopped) return;
+  showLosses(progress);
+  networkMap?.paint(progress);
+  outputMap?.paint(progress);
 }
 
+/** @param {Progress & Measures} progress */
+function showLosses({ step, curve, losses: [training, heldOut] }) {
+  const labels = [html("span", {}, `Training loss ${training.toPrecision(4)}`)];
+  if (heldOut !== null) {
+    labels.push(html("span", { class: "current" }, `Held-out ${heldOut.toPrecision(4)}`));
+  }
+  find("#losses").replaceChildren(...labels);
+  /** @type {Record<string, Point[]>} */
+  const lines = { training: [], "held-out": [] };
+  for (const [step, training, heldOut] of curve) {
+    lines.training.push([step, training]);
+    if (heldOut !== null) lines["held-out"].push([step, heldOut]);
+  }
+  const picture = chart(lines, [[step, training]], [340, 110], { logarithmic: true });
+  find("#curve").replaceChildren(picture);
+}
+
+/** @param {PlaygroundReply | Failure} reply @param {PlaygroundRequest} request */
 function showReply(reply, request) {
-  if (reply.error || reply.stopped) train(false);
-  if (reply.setUp) stride = 1;
-  if (reply.setUp) setUp(reply.setUp, request.do === "open");
-  if ("step" in reply) showStep(reply);
-  if (reply.player) {
+  if ("error" in reply) {
+    train(false);
+  } else if ("player" in reply) {
     showPlayer(true);
     find("#way-back p").textContent =
-      `Row ${reply.row}, after ${latest.step} steps. At the end of the pass, choose a weight to see its update.`;
-    player.load(reply.player);
+      `Row ${reply.row}, after ${shownStep} steps. ` +
+      "At the end of the pass, choose a weight to see its update.";
+    loadPlayer(reply.player);
+  } else if ("file" in reply) {
+    const href = URL.createObjectURL(new Blob([reply.file], { type: "text/html" }));
+    html("a", { download: `step-${shownStep}.html`, href }).click();
+  } else {
+    if (reply.stopped) train(false);
+    if (reply.setUp) {
+      stride = 1;
+      if (request.do === "open") fillFields(reply.setUp);
+      showSetUp(reply.setUp);
+    }
+    showProgress(reply);
   }
-  if (reply.file)
-    html("a", {
-      download: `step-${latest.step}.html`,
-      href: URL.createObjectURL(new Blob([reply.file], { type: "text/html" })),
-    }).click();
   if (isTraining && !channel.waiting.size) goOn();
 }
 
-const listeners = {
-  "#train": () => train(!isTraining),
-  "#one-step": () => (train(false), channel.ask({ do: "go", more: 1 })),
-  "#restart": () => (train(false), start({})),
-  "#open-row": () => openRow(find("#which").valueAsNumber),
-  "#to-training": () => showPlayer(false),
-  "#download": () => channel.ask({ do: "record", row: find("#which").valueAsNumber }),
-};
-for (const [selector, listener] of Object.entries(listeners))
-  find(selector).addEventListener("click", listener);
-for (const field of fields) field.addEventListener("change", () => start({}));
-find("#history").addEventListener(
-  "input",
-  ({ target }) => (
-    train(false),
-    channel.ask({ do: "go", step: target.valueAsNumber, more: 0 }, "go")
-  ),
-);
+find("#train").addEventListener("click", () => train(!isTraining));
+find("#one-step").addEventListener("click", () => {
+  train(false);
+  channel.ask({ do: "go", more: 1 });
+});
+find("#restart").addEventListener("click", () => {
+  train(false);
+  start();
+});
+find("#history").addEventListener("input", () => {
+  train(false);
+  channel.ask({ do: "go", step: findInput("#history").valueAsNumber, more: 0 }, "go");
+});
+find("#open-row").addEventListener("click", () => openRow(findInput("#which").valueAsNumber));
+find("#to-training").addEventListener("click", () => showPlayer(false));
+find("#download").addEventListener("click", () => {
+  channel.ask({ do: "record", row: findInput("#which").valueAsNumber });
+});
+find("#lines").addEventListener("change", () => networkMap?.paint());
+for (const field of fields) field.addEventListener("change", () => start());
+new ResizeObserver(() => networkMap?.arrange()).observe(find("#network"));
 find("#player").hidden = true;
 channel.ask({ do: "open" });

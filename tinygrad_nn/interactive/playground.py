@@ -29,7 +29,10 @@ class Playground(App):
     """`.model` holds the weights of the furthest step."""
 
     title = "A network to train"
-    files = (*App.files, "playground.html", "playground.css", "maps.js", "playground.js")
+    files = (
+        *App.files,
+        *("playground.html", "playground.css", "shading.js", "maps.js", "playground.js"),
+    )
 
     def __init__(
         self,

@@ -1,93 +1,97 @@
 // The sliders beside a live graph.
 
+/** @type {Channel<SlidersRequest, SlidersReply>} */
 const channel = new Channel(showReply);
-let [rows, resting] = [new Map(), null];
+const FORMULA = Symbol(); // a kind of request that no input's name can be
+/** @type {Map<string, ReturnType<typeof inputRow>>} */
+let rows = new Map();
+/** @type {number | undefined} The timer that asks for all the words once a slider rests. */
+let resting;
 
-function move(name, value) {
+/** @param {string} name @param {HTMLInputElement} input */
+function move(name, input) {
+  if (input.value === "") return;
   clearTimeout(resting);
-  channel.ask(
-    { do: "set", name, value, frame: player.timeline.step.frame, node: player.selected?.name },
-    name,
-  );
+  const inSight = { frame: player?.timeline.step.frame, node: player?.selected?.name };
+  channel.ask({ do: "set", name, value: Number(input.value), ...inSight }, name);
 }
 
-function inputRow({ name }) {
-  const set = ({ target }) => target.value !== "" && move(name, Number(target.value));
-  const choose = () =>
-    !row.element.classList.contains("chosen") && channel.ask({ do: "set", name });
-  const row = {
-    trained: html("input", { type: "checkbox", checked: "", "aria-label": `Train ${name}` }),
-    box: html("input", {
-      type: "number",
-      step: "any",
-      "aria-label": `${name} as a number`,
-      oninput: set,
-    }),
-    slider: html("input", { type: "range", "aria-label": name, oninput: set }),
-    grad: html("span", { class: "source" }),
+/** @param {string} name */
+function inputRow(name) {
+  const trained = html("input", { type: "checkbox", checked: "", "aria-label": `Train ${name}` });
+  const box = html("input", { type: "number", step: "any", "aria-label": `${name} as a number` });
+  const slider = html("input", { type: "range", "aria-label": name });
+  const grad = html("span", { class: "source" });
+  const label = html("label", {}, html("b", {}, name), " ", grad);
+  const element = html("div", { class: "input-row" }, trained, label, box, slider);
+  const choose = () => {
+    if (!element.classList.contains("chosen")) channel.ask({ do: "set", name });
   };
-  const label = html("label", {}, html("b", {}, name), " ", row.grad);
-  row.element = html(
-    "div",
-    { class: "input-row", onfocusin: choose, onclick: choose },
-    row.trained,
-    label,
-    row.box,
-    row.slider,
-  );
-  return [name, row];
+  for (const input of [box, slider]) input.addEventListener("input", () => move(name, input));
+  for (const event of ["focusin", "click"]) element.addEventListener(event, choose);
+  return { element, trained, box, slider, grad };
 }
 
-function showReply(reply, request) {
-  if (reply.error) return;
-  clearTimeout(resting);
-  if (reply.brief)
-    resting = setTimeout(() => channel.busy || channel.ask({ do: "set", name: reply.chosen }), 200);
-  if (JSON.stringify([...rows.keys()]) !== JSON.stringify(reply.inputs.map(({ name }) => name))) {
-    rows = new Map(reply.inputs.map(inputRow));
+/** @param {SlidersReply} reply @param {SlidersRequest} request */
+function showInputs({ inputs, chosen }, request) {
+  const names = inputs.map(({ name }) => name);
+  if (JSON.stringify([...rows.keys()]) !== JSON.stringify(names)) {
+    rows = new Map(names.map((name) => [name, inputRow(name)]));
     find("#inputs").replaceChildren(...[...rows.values()].map((row) => row.element));
   }
-  for (const { name, value, span, grad } of reply.inputs) {
-    const { element, box, slider } = rows.get(name);
-    const isInHand = (input) => request.do === "set" && input === document.activeElement;
-    element.classList.toggle("chosen", name === reply.chosen);
-    Object.assign(slider, { min: -span, max: span, step: 10 ** Math.floor(Math.log10(span) - 2) });
-    if (!isInHand(slider)) slider.value = value;
-    if (!isInHand(box)) box.value = Number(value.toPrecision(6));
-    rows.get(name).grad.textContent = `grad ${grad}`;
+  /** @param {HTMLInputElement} input */
+  const isInHand = (input) => request.do === "set" && input === document.activeElement;
+  [...rows.values()].forEach((row, i) => {
+    const { name, value, span, grad } = inputs[i];
+    row.element.classList.toggle("chosen", name === chosen);
+    row.slider.min = String(-span);
+    row.slider.max = String(span);
+    row.slider.step = String(10 ** Math.floor(Math.log10(span) - 2));
+    if (!isInHand(row.slider)) row.slider.value = String(value);
+    if (!isInHand(row.box)) row.box.value = String(Number(value.toPrecision(6)));
+    row.grad.textContent = `grad ${grad}`;
+  });
+}
+
+/** @param {SlidersReply} reply */
+function showDescent({ losses, verdict }) {
+  /** @type {Point[]} */
+  const points = losses.map((loss, step) => [step, loss]);
+  const charts = points.length ? [chart({ training: points }, points.slice(-30), [260, 80])] : [];
+  find("#losses").replaceChildren(...charts);
+  find("#verdict").textContent = verdict;
+}
+
+/** @param {SlidersReply | Failure} reply @param {SlidersRequest} request */
+function showReply(reply, request) {
+  if ("error" in reply) return;
+  clearTimeout(resting);
+  if (reply.brief) {
+    resting = setTimeout(() => {
+      if (!channel.busy) channel.ask({ do: "set", name: reply.chosen });
+    }, 200);
   }
+  showInputs(reply, request);
   if (request.do === "open") {
-    find("#rate").value = reply.rate;
-    Object.assign(find("#formula"), { hidden: !("formula" in reply), value: reply.formula ?? "" });
+    findInput("#rate").value = String(reply.rate);
+    findInput("#formula").hidden = reply.formula === undefined;
+    findInput("#formula").value = reply.formula ?? "";
   }
-  const losses = reply.losses.map((loss, step) => [step, loss]);
   find("#along").replaceChildren(...(reply.plot ? [plot(reply.plot)] : []));
-  find("#losses").replaceChildren(
-    ...(losses.length
-      ? [
-          chart(
-            [
-              ["training", losses],
-              ["dot", losses.slice(-30)],
-            ],
-            [260, 80],
-          ),
-        ]
-      : []),
-  );
   find("#nudge").textContent = reply.nudge;
-  find("#verdict").textContent = reply.verdict;
-  const isFirst = !player.timeline;
-  player.load(reply.player, Math.min(reply.player.scenes.length - 1, Number(find("#row").value)));
-  if (isFirst) player.go((timeline) => timeline.goTo(Infinity)); // where every gradient shows
+  showDescent(reply);
+  const isFirst = !player;
+  const row = Math.min(reply.player.scenes.length - 1, Number(findSelect("#row").value));
+  const loaded = loadPlayer(reply.player, row);
+  if (isFirst) loaded.go((timeline) => timeline.goTo(Infinity)); // where every gradient shows
 }
 
 find("#descend").addEventListener("click", () => {
   const names = [...rows].filter(([, row]) => row.trained.checked).map(([name]) => name);
-  channel.ask({ do: "descend", rate: find("#rate").valueAsNumber, names });
+  channel.ask({ do: "descend", rate: findInput("#rate").valueAsNumber, names });
 });
 find("#reset").addEventListener("click", () => channel.ask({ do: "reset" }));
-find("#formula").addEventListener("input", ({ target }) =>
-  channel.ask({ do: "formula", text: target.value }, target),
-);
+find("#formula").addEventListener("input", () => {
+  channel.ask({ do: "formula", text: findInput("#formula").value }, FORMULA);
+});
 channel.ask({ do: "open" });

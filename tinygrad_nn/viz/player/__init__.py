@@ -14,7 +14,10 @@ from .layout import Json
 from .scenes import describe
 
 MOST_NODES = 2000
-SCRIPTS = ("dom", "camera", "timeline", "boxes", "network", "panel", "quiz", "player")
+SCRIPTS = (
+    *("dom", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel", "quiz"),
+    *("stage", "caption", "player", "controls", "main"),
+)
 
 
 class Player:

@@ -6,144 +6,147 @@ class BoxFigure {
   largest = 1.4;
   padding = 12; // around a box, for its focus ring
 
-  constructor(timeline, select) {
-    const { boxes, edges, size } = timeline.scene;
-    Object.assign(this, { timeline, boxes, edges, size });
-    const frames = new Map(
-      timeline.frames.map((frame) => [`${frame.node} ${frame.position}`, frame]),
-    );
-    for (const edge of edges) edge.frame = frames.get(`${edge.to} ${edge.position}`);
-    this.element = svg(
-      "g",
-      {},
-      edges.map(BoxFigure.edge),
-      boxes.map((box, i) => this.box(box, timeline.nodes[i], select)),
-    );
+  /** @param {BoxScene} scene @param {Timeline} timeline @param {Select} select */
+  constructor({ boxes, edges, size }, timeline, select) {
+    this.timeline = timeline;
+    this.size = size;
+    const backward = timeline.frames.filter((frame) => frame.phase === "backward");
+    const frames = new Map(backward.map((frame) => [`${frame.node} ${frame.position}`, frame]));
+    this.edges = edges.map(({ from, to, position, points }) => ({
+      from: timeline.nodes[from],
+      to: timeline.nodes[to],
+      frame: frames.get(`${to} ${position}`),
+      element: BoxFigure.drawEdge(points),
+    }));
+    this.boxes = boxes.map((box, i) => BoxFigure.drawBox(box, timeline.nodes[i], select));
+    const parts = [...this.edges, ...this.boxes].map((part) => part.element);
+    this.element = svg("g", {}, parts);
   }
 
-  static edge(edge) {
-    const arrowhead = (name, points) => {
-      const [x, y] = points.at(-1);
-      const [fromX, fromY] = points.findLast(([a, b]) => Math.hypot(a - x, b - y) > 2) ?? [
-        x - 1,
-        y,
-      ];
-      const transform = `translate(${x} ${y}) rotate(${(Math.atan2(y - fromY, x - fromX) * 180) / Math.PI})`;
+  /** @param {Point[]} points */
+  static drawEdge(points) {
+    /** @param {string} name @param {Point[]} way */
+    const arrowhead = (name, way) => {
+      const [x, y] = way[way.length - 1];
+      const [fromX, fromY] = way.findLast(([a, b]) => Math.hypot(a - x, b - y) > 2) ?? [x - 1, y];
+      const degrees = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
+      const transform = `translate(${x} ${y}) rotate(${degrees})`;
       return svg("polygon", { class: name, points: "2,0 -10,5 -10,-5", transform });
     };
-    const [start, ...rest] = edge.points;
-    const line = svg("path", { d: `M${start}C${rest.join(" ")}` });
-    return (edge.element = svg(
+    const [start, ...rest] = points;
+    return svg(
       "g",
       {},
-      line,
-      arrowhead("to-node", edge.points),
-      arrowhead("to-input", [...edge.points].reverse()),
-    ));
+      svg("path", { d: `M${start}C${rest.join(" ")}` }),
+      arrowhead("to-node", points),
+      arrowhead("to-input", [...points].reverse()),
+    );
   }
 
-  box(box, node, select) {
+  /** @param {BoxData} box @param {GraphNode} node @param {Select} select */
+  static drawBox(box, node, select) {
     const [width, height] = box.size;
-    let y = -height / 2 + 1;
-    const line = (name, text) => svg("text", { class: name, y: (y += BoxFigure.LINE) }, text);
-    const outline = (name, by) =>
+    /** @param {string} name @param {number} margin */
+    const outline = (name, margin) =>
       svg("rect", {
         class: name,
-        x: -width / 2 - by,
-        y: -height / 2 - by,
-        width: width + 2 * by,
-        height: height + 2 * by,
+        x: -width / 2 - margin,
+        y: -height / 2 - margin,
+        width: width + 2 * margin,
+        height: height + 2 * margin,
         rx: box.leaf ? 2 : 10,
       });
-    return (box.element = svg(
+    let y = -height / 2 + 1;
+    /** @param {string} name */
+    const nextLine = (name, text = "") => {
+      y += BoxFigure.LINE;
+      return svg("text", { class: name, y }, text);
+    };
+    const title = nextLine("title", box.title);
+    const formula = box.formula.map((text) => nextLine("formula", text));
+    const dataLine = nextLine("data");
+    const gradLine = nextLine("grad");
+    const notes = box.notes.map((text) => nextLine("note", text));
+    const element = svg(
       "g",
-      {
-        transform: `translate(${box.at})`,
-        tabindex: 0,
-        role: "button",
-        "data-node": node.index,
-        onclick: () => select(node),
-      },
-      outline("ring", 5),
-      outline("body", 0),
-      line("title", box.title),
-      box.formula.map((text) => line("formula", text)),
-      (box.dataLine = line("data")),
-      (box.gradLine = line("grad")),
-      box.notes.map((text) => line("note", text)),
+      { transform: `translate(${box.at})`, ...nodeButton(node, select) },
+      [outline("ring", 5), outline("body", 0)],
+      [title, ...formula, dataLine, gradLine, ...notes],
       node.source && svg("title", {}, node.source),
-    ));
+    );
+    return { at: box.at, size: box.size, element, dataLine, gradLine };
   }
 
-  // The nodes that the step is about: first the one that it changes.
-  involved() {
-    const { phase, node, input } = this.timeline.frame;
-    const others = phase === "forward" ? this.timeline.nodes[node].inputs : [];
-    return [...new Set([input, node, ...others])].filter((index) => index !== undefined);
+  /**
+   * The nodes that a frame is about: first the one that it changes.
+   * @param {Frame} frame
+   */
+  involved(frame) {
+    const { node, input } = this.timeline.nodesOf(frame);
+    const others = frame.phase === "forward" && node ? node.inputs : [];
+    return [...new Set([input, node, ...others])].filter((each) => each !== undefined);
   }
 
-  // The places to keep in view. Those of a forward step's inputs would often be too far apart.
-  targets() {
-    const involved = this.involved();
-    return involved
-      .slice(0, this.timeline.frame.phase === "forward" ? 1 : 2)
-      .map((i) => this.placeOf(i));
+  /**
+   * The places to keep in view. Those of a forward step's inputs would often be too far apart.
+   * @param {Frame | undefined} asking
+   */
+  targets(asking) {
+    const frame = asking ?? this.timeline.frame;
+    const nodes = this.involved(frame).slice(0, frame.phase === "forward" ? 1 : 2);
+    return nodes.map((node) => this.placeOf(node));
   }
 
-  placeOf(index) {
-    const { at, size } = this.boxes[index];
-    return { x: at[0], y: at[1], width: size[0] + this.padding, height: size[1] + this.padding };
+  /** @param {GraphNode} node @returns {Area} */
+  placeOf(node) {
+    const [x, y] = this.boxes[node.index].at;
+    const [width, height] = this.boxes[node.index].size;
+    return { x, y, width: width + this.padding, height: height + this.padding };
   }
 
-  elementOf(index) {
-    return this.boxes[index].element;
+  /** @param {GraphNode} node */
+  elementOf(node) {
+    return this.boxes[node.index].element;
   }
 
+  /** The boxes stay where they are, whatever the window's size. */
   arrange() {}
 
+  /** @param {GraphNode | undefined} selected @param {Frame | undefined} asking */
   paint(selected, asking) {
     const { timeline } = this;
-    const [frame, involved, lit] = [timeline.frame, this.involved(), timeline.behind(selected)];
-    for (const edge of this.edges) {
-      const done = edge.frame?.index <= timeline.now;
-      const active = asking
-        ? edge.frame === asking
-        : frame.phase === "forward"
-          ? edge.to === frame.node
-          : edge.frame === frame;
+    const current = asking ?? timeline.frame;
+    const lit = timeline.behind(selected);
+    for (const { from, to, frame, element } of this.edges) {
+      const isDone = frame && frame.index <= timeline.now;
+      const isActive = current.phase === "forward" ? to.index === current.node : frame === current;
       setClasses(
-        edge.element,
+        element,
         "edge",
-        done && "reversed",
-        done && SIGNS[edge.frame.flow],
-        active && "active",
-        lit.has(edge.from) && "lit",
+        isDone && "reversed",
+        isDone && signClass(frame.flow),
+        isActive && "active",
+        lit.has(from) && "lit",
       );
     }
-    const [first, ...others] = asking ? [asking.input, asking.node] : involved;
-    timeline.nodes.forEach((node, i) => {
-      const box = this.boxes[i];
-      const role = i === first ? "active" : others.includes(i) && "involved";
-      const states = [
-        node.computedAt > timeline.now && "waiting",
-        SIGNS[timeline.latest(node)?.sign],
-        role,
-      ];
+    const [changed, ...others] = this.involved(current);
+    for (const node of timeline.nodes) {
+      const { element, dataLine, gradLine } = this.boxes[node.index];
       setClasses(
-        box.element,
+        element,
         "node",
         node.leaf && "leaf",
-        ...states,
+        !timeline.isComputed(node) && "waiting",
+        signClass(timeline.latest(node)?.sign),
+        node === changed && "active",
+        others.includes(node) && "involved",
         node === selected && "selected",
-        lit.has(i) && "lit",
+        lit.has(node) && "lit",
       );
-      setText(box.dataLine, `data ${timeline.value(node)}`);
-      setText(box.gradLine, `grad ${timeline.grad(node)}`);
-      setAttribute(
-        box.element,
-        "aria-label",
-        `${node.name}, data ${timeline.value(node)}, grad ${timeline.grad(node)}`,
-      );
-    });
+      const [data, grad] = [`data ${timeline.value(node)}`, `grad ${timeline.grad(node)}`];
+      setText(dataLine, data);
+      setText(gradLine, grad);
+      setAttribute(element, "aria-label", `${node.name}, ${data}, ${grad}`);
+    }
   }
 }

@@ -1,59 +1,101 @@
 // Small tools for the page. All text goes in as text nodes, so a label can never become markup.
 
-const find = (selector) => document.querySelector(selector);
-const SIGNS = { 1: "positive", "-1": "negative" };
+/** @typedef {Node | string | false | undefined} Child Those that are empty are left out. */
+/** @typedef {Record<string, string | number | false | (() => void)>} Attributes */
 
+/**
+ * @template T
+ * @param {unknown} element
+ * @param {new () => T} kind
+ */
+function checked(element, kind) {
+  if (element instanceof kind) return element;
+  throw new TypeError(`expected an ${kind.name}, but found ${element}`);
+}
+
+/** @param {string} selector */
+const find = (selector) => checked(document.querySelector(selector), HTMLElement);
+/** @param {string} selector */
+const findInput = (selector) => checked(find(selector), HTMLInputElement);
+/** @param {string} selector */
+const findSelect = (selector) => checked(find(selector), HTMLSelectElement);
+/** @param {string} selector */
+const findSvg = (selector) => checked(document.querySelector(selector), SVGElement);
+
+/** @param {Child[]} children */
+const present = (children) => children.flatMap((child) => child || []);
+
+/**
+ * @template {Element} T
+ * @param {T} target
+ * @param {Attributes} attributes A function is a listener, as in `onclick`. False is left out.
+ * @param {(Child | Child[])[]} children
+ */
 function fill(target, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) target.addEventListener(name.slice(2), value);
-    else if (value !== false) target.setAttribute(name, value);
+    if (typeof value === "function") target.addEventListener(name.slice("on".length), value);
+    else if (value !== false) target.setAttribute(name, String(value));
   }
-  target.append(...children.flat().filter((child) => child || child === 0));
+  target.append(...present(children.flat()));
   return target;
 }
 
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
 function html(tag, attributes = {}, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
 
+/**
+ * @param {keyof SVGElementTagNameMap} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
 function svg(tag, attributes = {}, ...children) {
-  return fill(document.createElementNS(find("#graph").namespaceURI, tag), attributes, children);
+  const element = document.createElementNS(findSvg("#graph").namespaceURI, tag);
+  return fill(checked(element, SVGElement), attributes, children);
 }
 
-// These two touch the page only where it changes, which keeps a large graph smooth.
+// These touch the page only where it changes, which keeps a large graph smooth.
+
+/** @param {Element} element @param {string} name @param {string} text */
 function setAttribute(element, name, text) {
   if (element.getAttribute(name) !== text) element.setAttribute(name, text);
 }
 
+/** @param {Element} element @param {string} text */
 function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** @param {Element} element @param {(string | false | undefined)[]} names */
 function setClasses(element, ...names) {
   setAttribute(element, "class", names.filter(Boolean).join(" "));
 }
 
-const sides = (equation, mark = (text) => text) =>
-  equation.map((side) => html("span", {}, mark(`${side} `)));
+/** @param {Sign | undefined} sign */
+function signClass(sign) {
+  if (!sign) return "";
+  return sign > 0 ? "positive" : "negative";
+}
 
-// A function and its tangent. Python gives the points in a unit square.
-function plot(curve) {
-  const place = ([x, y]) => [x * 160, 80 - y * 80];
-  const path = (name, points) => {
-    const moves = points.map((point, i) =>
-      point ? (points[i - 1] ? "L" : "M") + place(point) : "",
-    );
-    return svg("path", { class: name, d: moves.join("") });
-  };
-  const [[x0, y0], [cx, cy]] = [place(curve.origin), place(curve.point)];
-  const picture = svg(
-    "svg",
-    { viewBox: "-6 -8 172 96", role: "img", "aria-label": "The function and its tangent" },
-    svg("path", { class: "axis", d: `M0,${y0}H160M${x0},-8V88` }),
-    path("curve", curve.points),
-    path("trail", curve.trail),
-    path("tangent", curve.tangent),
-    svg("circle", { cx, cy, r: 3.5 }),
-  );
-  return html("figure", { class: "plot" }, picture, html("figcaption", {}, curve.caption));
+/**
+ * @param {Equation} equation
+ * @param {(text: string) => Child | Child[]} mark
+ */
+function sides(equation, mark = (text) => text) {
+  return equation.map((side) => html("span", {}, mark(`${side} `)));
+}
+
+/**
+ * The attributes by which a shape selects its node, with the mouse or the keyboard.
+ * @param {GraphNode} node
+ * @param {Select} select
+ */
+function nodeButton(node, select) {
+  return { tabindex: 0, role: "button", "data-node": node.index, onclick: () => select(node) };
 }

@@ -1,96 +1,107 @@
 // The figure with a circle for each neuron. It is laid out to fit the window, at its natural size.
 // A column that is too tall shows a stretch of its neurons, which follows the step.
 
+/**
+ * @typedef {{ x: number, y: number, r: number }} Disc
+ * @typedef {Disc & { element: SVGElement, dataLine: SVGElement, gradLine: SVGElement }} Circle
+ */
+
 class NetworkFigure {
   static HEADING = 46;
   static PITCH = 29;
   static TEXT = 88; // from a circle's centre to the end of its two numbers
   smallest = 1;
   largest = 1;
+  padding = 0;
+  element = svg("g");
+  room = { width: 0, height: 0 };
+  /** @type {Size} */
+  size = [0, 0];
 
-  constructor(timeline, select, repaint) {
-    const { units, columns, links } = timeline.scene;
-    Object.assign(this, { timeline, units, columns, select, repaint, element: svg("g") });
-    this.links = links.map(([from, to, weight, size, term]) => ({ from, to, weight, size, term }));
-    this.unitOf = new Map();
-    units.forEach((unit, index) => {
-      Object.assign(unit, { index, links: [] });
-      for (const node of [...unit.members, unit.node, unit.bias]) this.unitOf.set(node, unit);
-    });
-    for (const link of this.links) {
-      units[link.to].links.push(link);
-      if (!this.unitOf.has(link.weight)) this.unitOf.set(link.weight, units[link.to]);
-    }
-    this.unitOf.delete(undefined);
-    for (const column of columns) {
-      column.offset = 0;
-      for (const index of column.units) units[index].column = column;
-    }
+  // What is drawn now.
+  /** @type {Map<Unit, Circle>} */
+  circles = new Map();
+  /** @type {Map<Link, SVGElement>} */
+  lines = new Map();
+  /** @type {Map<Column, SVGElement>} */
+  markers = new Map();
+
+  /**
+   * @param {Network} network
+   * @param {Timeline} timeline
+   * @param {Select} select
+   * @param {() => void} repaint
+   */
+  constructor(network, timeline, select, repaint) {
+    this.network = network;
+    this.timeline = timeline;
+    this.select = select;
+    this.repaint = repaint;
   }
 
-  arrange({ width, height } = this.room) {
-    const { HEADING, PITCH, TEXT } = NetworkFigure;
-    const NAME =
-      8 +
-      7.5 * Math.min(10, Math.max(...this.columns[0].units.map((i) => this.units[i].name.length)));
-    this.room = { width, height };
-    const [across, down] = [
-      width - 2 * Camera.MARGIN,
-      Math.max(height - 2 * Camera.MARGIN, HEADING + 3 * PITCH),
-    ];
-    // The more lines lead into a column, the more room they get.
-    const needs = this.columns.map(
-      ({ units }) =>
-        Math.min(
-          units.reduce((n, i) => n + this.units[i].links.length, 0),
-          256,
-        ) ** 0.3,
+  // Drawing
+
+  arrange(room = this.room) {
+    const { HEADING, PITCH } = NetworkFigure;
+    const { xs, width } = this.spreadColumns(room.width - 2 * Camera.MARGIN);
+    const height = Math.max(room.height - 2 * Camera.MARGIN, HEADING + 3 * PITCH);
+    this.room = room;
+    this.size = [width, height];
+    for (const drawn of [this.circles, this.lines, this.markers]) drawn.clear();
+    const columns = this.network.columns.map((column, k) => this.drawColumn(column, xs[k], height));
+    this.element.replaceChildren(this.drawLines(), ...columns);
+  }
+
+  /**
+   * The more lines lead into a column, the more room they get.
+   * @param {number} across
+   */
+  spreadColumns(across) {
+    const { TEXT } = NetworkFigure;
+    const { columns } = this.network;
+    const longestName = Math.max(...columns[0].units.map((unit) => unit.name.length));
+    const names = 8 + 7.5 * Math.min(10, longestName);
+    const needs = columns.map(
+      ({ units }) => Math.min(units.flatMap((unit) => unit.links).length, 256) ** 0.3,
     );
-    const spare = across - NAME - this.columns.length * (TEXT + 16);
+    const spare = across - names - columns.length * (TEXT + 16);
     const share = Math.min(60, spare / needs.reduce((a, b) => a + b, 1e-9));
-    let right = NAME - 16;
-    const xs = needs.map(
-      (need) => (right += Math.max(need && 26, need * share) + TEXT + 16) - TEXT + 16,
-    );
-    const capacity = Math.floor((down - HEADING) / PITCH);
-    this.size = [right + 16, down];
-    for (const unit of this.units) unit.element = null;
-    const columns = this.columns.map((column, k) => {
-      const isCut = column.units.length + (column.more > 0) > capacity;
-      column.room = isCut ? capacity - 1 : column.units.length;
-      column.offset = Math.min(column.offset, column.units.length - column.room);
-      const rows = column.room + (isCut || column.more > 0);
-      const pitch = Math.min(84, (down - HEADING) / rows);
-      const [x, top] = [xs[k], HEADING + (down - HEADING - (rows - 1) * pitch) / 2];
-      const shown = column.units.slice(column.offset, column.offset + column.room);
-      return svg(
-        "g",
-        {},
-        svg("text", { class: "heading", x: x + 28, y: 16 }, column.title),
-        svg("text", { class: "subheading", x: x + 28, y: 33 }, column.subtitle),
-        shown.map((index, i) =>
-          this.circle(this.units[index], x, top + i * pitch, Math.min(16, pitch / 2 - 3)),
-        ),
-        rows > column.room && this.marker(column, x + 28, top + column.room * pitch + 4),
-      );
+    let right = names - 16;
+    const xs = needs.map((need) => {
+      const gap = need > 0 ? Math.max(26, need * share) : 0;
+      right += gap + TEXT + 16;
+      return right - TEXT + 16;
     });
-    this.drawn = this.links.filter(
-      ({ from, to }) => this.units[from].element && this.units[to].element,
-    );
-    const largest = Math.max(1e-300, ...this.drawn.map((link) => link.size ?? 0));
-    this.element.replaceChildren(
-      svg(
-        "g",
-        {},
-        this.drawn.map((link) => this.line(link, largest)),
-      ),
-      ...columns,
+    return { xs, width: right + 16 };
+  }
+
+  /** @param {Column} column @param {number} x @param {number} height */
+  drawColumn(column, x, height) {
+    const { HEADING, PITCH } = NetworkFigure;
+    const { units } = column;
+    const capacity = Math.floor((height - HEADING) / PITCH);
+    const hasMarker = column.more > 0 || units.length > capacity; // which takes a row of its own
+    column.room = hasMarker ? Math.min(units.length, capacity - 1) : units.length;
+    column.offset = Math.min(column.offset, units.length - column.room);
+    const rows = hasMarker ? column.room + 1 : column.room;
+    const pitch = Math.min(84, (height - HEADING) / rows);
+    const top = HEADING + (height - HEADING - (rows - 1) * pitch) / 2;
+    const r = Math.min(16, pitch / 2 - 3);
+    const shown = units.slice(column.offset, column.offset + column.room);
+    const isNamed = column === this.network.columns[0];
+    return svg(
+      "g",
+      {},
+      svg("text", { class: "heading", x: x + 28, y: 16 }, column.title),
+      svg("text", { class: "subheading", x: x + 28, y: 33 }, column.subtitle),
+      shown.map((unit, i) => this.drawCircle(unit, { x, y: top + i * pitch, r }, isNamed)),
+      hasMarker && this.drawMarker(column, x + 28, top + column.room * pitch + 4),
     );
   }
 
-  circle(unit, x, y, r) {
-    Object.assign(unit, { x, y, r });
-    const node = this.timeline.nodes[unit.node];
+  /** @param {Unit} unit @param {Disc} disc @param {boolean} isNamed */
+  drawCircle(unit, { x, y, r }, isNamed) {
+    /** @param {string} name @param {number} size */
     const body = (name, size) =>
       ["input", "neuron"].includes(unit.kind)
         ? svg("circle", { class: name, r: size })
@@ -103,10 +114,10 @@ class NetworkFigure {
             rx: 4,
           });
     const name = unit.name.length > 10 ? `${unit.name.slice(0, 9)}…` : unit.name;
-    const control = node
-      ? { tabindex: 0, role: "button", "data-node": node.index, onclick: () => this.select(node) }
-      : {};
-    return (unit.element = svg(
+    const dataLine = svg("text", { class: "data", x: r + 5, y: unit.node ? -2 : 4 });
+    const gradLine = svg("text", { class: "grad", x: r + 5, y: 11 });
+    const control = unit.node && nodeButton(unit.node, this.select);
+    const element = svg(
       "g",
       { transform: `translate(${x} ${y})`, ...control },
       svg("title", {}, unit.name),
@@ -114,125 +125,135 @@ class NetworkFigure {
       body("ring", r + 4),
       body("body", r),
       svg("text", { class: "cross", y: 5 }, "×"),
-      unit.column === this.columns[0] && svg("text", { class: "name", x: -r - 6, y: 4 }, name),
-      (unit.dataLine = svg("text", { class: "data", x: r + 5, y: node ? -2 : 4 })),
-      (unit.gradLine = svg("text", { class: "grad", x: r + 5, y: 11 })),
-    ));
+      isNamed && svg("text", { class: "name", x: -r - 6, y: 4 }, name),
+      dataLine,
+      gradLine,
+    );
+    this.circles.set(unit, { x, y, r, element, dataLine, gradLine });
+    return element;
   }
 
-  marker(column, x, y) {
-    const scrolls = column.units.length - column.room;
+  /**
+   * Says how many units are out of sight, and turns the column to them if the page has them.
+   * @param {Column} column @param {number} x @param {number} y
+   */
+  drawMarker(column, x, y) {
+    const unseen = column.units.length - column.room;
     const turn = () => {
-      column.offset = column.offset < scrolls ? column.offset + column.room : 0;
+      column.offset = column.offset < unseen ? column.offset + column.room : 0;
       this.arrange();
       this.repaint();
-      this.element
-        .querySelectorAll(".heading")
-        [this.columns.indexOf(column)].parentNode.lastChild.focus();
+      this.markers.get(column)?.focus();
     };
-    const text = scrolls ? `▾ ${scrolls + column.more} more` : `${column.more} left out`;
-    const control = scrolls ? { tabindex: 0, role: "button", onclick: turn } : {};
-    return svg("text", { class: "more", x, y, ...control }, text);
+    const text = unseen ? `▾ ${unseen + column.more} more` : `${column.more} left out`;
+    const control = unseen > 0 && { tabindex: 0, role: "button", onclick: turn };
+    const marker = svg("text", { class: "more", x, y, ...control }, text);
+    this.markers.set(column, marker);
+    return marker;
   }
 
-  line(link, largest) {
-    const [from, to] = [this.units[link.from], this.units[link.to]];
-    const weight = this.timeline.nodes[link.weight];
-    const ends = { x1: from.x + NetworkFigure.TEXT, y1: from.y, x2: to.x - to.r, y2: to.y };
-    const width = { "stroke-width": 0.6 + (weight ? (3 * link.size) / largest : 1) };
-    const control = weight ? { onclick: () => this.select(weight) } : {};
-    return (link.element = svg(
-      "line",
-      { ...ends, ...width, ...control },
-      weight && svg("title", {}, `${weight.name} = ${weight.value}`),
-    ));
+  drawLines() {
+    const shown = this.network.links.flatMap((link) => {
+      const [from, to] = [this.circles.get(link.from), this.circles.get(link.to)];
+      return from && to ? [{ link, from, to }] : [];
+    });
+    const largest = Math.max(1e-300, ...shown.map(({ link }) => link.size));
+    for (const { link, from, to } of shown) {
+      const { weight, size } = link;
+      const ends = { x1: from.x + NetworkFigure.TEXT, y1: from.y, x2: to.x - to.r, y2: to.y };
+      const width = 0.6 + (weight ? (3 * size) / largest : 1);
+      const control = weight && { onclick: () => this.select(weight) };
+      const title = weight && svg("title", {}, `${weight.name} = ${weight.value}`);
+      this.lines.set(link, svg("line", { ...ends, "stroke-width": width, ...control }, title));
+    }
+    return svg("g", {}, [...this.lines.values()]);
   }
 
-  // The units that a frame is about, and the line between them.
-  about(frame) {
-    const unit = this.unitOf.get(frame.node ?? frame.input);
-    const other = this.unitOf.get(frame.input);
-    const link =
-      unit?.links.find((link) => link.weight === frame.input && "input" in frame) ??
-      unit?.links.find((link) => link.from === other?.index);
-    return { units: [unit, this.units[link?.from]].filter(Boolean), link };
-  }
+  // Following the step
 
+  /** @param {Frame | undefined} asking @returns {{ units: Unit[], link?: Link }} */
   involved(asking) {
-    const { step, frame, isFinest } = this.timeline;
-    return asking || isFinest
-      ? this.about(asking ?? frame)
-      : { units: step.units.map((index) => this.units[index]) };
+    const { timeline, network } = this;
+    if (asking || timeline.isFinest)
+      return network.about(timeline.nodesOf(asking ?? timeline.frame));
+    return { units: timeline.step.units.map((index) => network.units[index]) };
   }
 
-  // Turn the columns until these units are among those shown.
+  /**
+   * Turn the columns until these units are among those shown.
+   * @param {Unit[]} units
+   * @returns {Area[]}
+   */
   uncover(units) {
-    const hidden = units.filter((unit) => !unit.element);
-    for (const { column, index } of hidden)
-      column.offset = Math.max(0, column.units.indexOf(index) - (column.room >> 1));
+    const hidden = units.filter((unit) => !this.circles.has(unit));
+    for (const unit of hidden) {
+      const column = this.network.columns.find((column) => column.units.includes(unit));
+      if (!column) continue;
+      column.offset = Math.max(0, column.units.indexOf(unit) - Math.floor(column.room / 2));
+    }
     if (hidden.length) this.arrange();
     return units
-      .filter((unit) => unit.element)
+      .flatMap((unit) => this.circles.get(unit) ?? [])
       .map(({ x, y, r }) => ({ x: x + 36, y, width: NetworkFigure.TEXT + 18, height: 2 * r + 8 }));
   }
 
+  /** @param {Frame | undefined} asking */
   targets(asking) {
     const { units } = this.involved(asking);
-    return this.uncover(
-      this.timeline.level || asking ? units : units.filter((unit) => unit.element),
-    );
+    const isWholeLayer = this.timeline.level === 0 && !asking;
+    return this.uncover(isWholeLayer ? units.filter((unit) => this.circles.has(unit)) : units);
   }
 
-  placeOf(index) {
-    const [place] = this.uncover(this.about({ input: index }).units);
-    return place ?? { x: 0, y: this.size[1] / 2, width: 0, height: 0 };
+  /** @param {GraphNode} node @returns {Area} */
+  placeOf(node) {
+    const [place] = this.uncover(this.network.about({ input: node }).units);
+    const [, height] = this.size;
+    return place ?? { x: 0, y: height / 2, width: 0, height: 0 };
   }
 
-  elementOf(index) {
-    return this.unitOf.get(index)?.element;
+  /** @param {GraphNode} node */
+  elementOf(node) {
+    const unit = this.network.unitOf.get(node);
+    return unit && this.circles.get(unit)?.element;
   }
 
+  /** @param {GraphNode | undefined} selected @param {Frame | undefined} asking */
   paint(selected, asking) {
     const { timeline } = this;
-    const { nodes, now } = timeline;
-    const [{ units, link: active }, lit] = [this.involved(asking), timeline.behind(selected)];
-    for (const link of this.drawn) {
-      const [from, to] = [this.units[link.from], this.units[link.to]];
-      const sign = timeline.latest(nodes[link.weight ?? from.node])?.sign;
-      const isLit = lit.has(link.weight) || (lit.has(from.node) && lit.has(to.node));
-      const isActive = link === active || (!timeline.isFinest && timeline.level && to === units[0]);
+    const active = this.involved(asking);
+    const lit = timeline.behind(selected);
+    const isWholeNeuron = timeline.level === 1;
+    for (const [link, element] of this.lines) {
+      const { from, to, weight } = link;
+      const sign = timeline.latest(weight ?? from.node)?.sign;
+      const isLit = lit.has(weight) || (lit.has(from.node) && lit.has(to.node));
+      const isActive = link === active.link || (isWholeNeuron && to === active.units[0]);
       setClasses(
-        link.element,
+        element,
         "link",
-        SIGNS[sign],
+        signClass(sign),
         sign === 0 && "zero",
         isActive && "active",
         isLit && "lit",
       );
     }
-    for (const unit of this.units.filter((unit) => unit.element)) {
-      const node = nodes[unit.node];
-      const waiting = node?.computedAt > now;
-      const states = [
-        waiting ? "waiting" : unit.state,
-        SIGNS[timeline.latest(node)?.sign],
-        units.includes(unit) && "active",
-      ];
+    for (const [unit, { element, dataLine, gradLine }] of this.circles) {
+      const { node } = unit;
+      const isWaiting = node && !timeline.isComputed(node);
       setClasses(
-        unit.element,
+        element,
         "node unit",
         unit.kind,
-        ...states,
+        isWaiting ? "waiting" : unit.state,
+        signClass(timeline.latest(node)?.sign),
+        active.units.includes(unit) && "active",
         node && node === selected && "selected",
-        lit.has(unit.node) && "lit",
+        lit.has(node) && "lit",
       );
-      setText(unit.dataLine, waiting ? "–" : unit.short);
-      setText(unit.gradLine, timeline.latest(node)?.total ?? "");
-      setAttribute(
-        unit.element,
-        "aria-label",
-        `${unit.name} ${waiting ? "" : `${unit.state} ${unit.value}`}, grad ${timeline.grad(node)}`,
-      );
+      setText(dataLine, isWaiting ? "–" : unit.short);
+      setText(gradLine, timeline.latest(node)?.total ?? "");
+      const output = isWaiting ? "" : `${unit.state} ${unit.value}`;
+      setAttribute(element, "aria-label", `${unit.name} ${output}, grad ${timeline.grad(node)}`);
     }
   }
 }

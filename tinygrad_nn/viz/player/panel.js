@@ -1,59 +1,70 @@
 // The side panel: one node's number, what its gradient is made of, and why.
 
+/** @typedef {(Child | Child[])[]} TableRow */
+
 class Panel {
   static MOST_LISTED = 40;
   static NAME = /([\p{L}_](?:[\p{L}\p{N}_#'′]|\[\d+\]|\.(?!grad\b)(?=[\p{L}\p{N}]))*)/u;
   static STATES = {
+    "": "",
     dead: "This ReLU is off: its sum is not above 0, so its output and its slope are 0.",
     saturated:
       "This neuron is saturated: its curve is nearly flat here, so little gradient passes.",
   };
 
-  constructor(timeline, figure, select) {
-    Object.assign(this, {
-      timeline,
-      figure,
-      select,
-      named: new Map(timeline.nodes.map((node) => [node.name, node])),
-    });
+  /** @param {Timeline} timeline @param {Network | undefined} network @param {Select} select */
+  constructor(timeline, network, select) {
+    this.timeline = timeline;
+    this.network = network;
+    this.select = select;
+    this.named = new Map(timeline.nodes.map((node) => [node.name, node]));
   }
 
+  /** @param {GraphNode} node */
   link(node, text = node.name) {
     return html("a", { role: "link", tabindex: 0, onclick: () => this.select(node, true) }, text);
   }
 
-  linked = (text) =>
-    text
-      .split(Panel.NAME)
-      .map((part) => (this.named.has(part) ? this.link(this.named.get(part)) : part));
-
-  equation(equation, attributes = {}) {
-    return html("p", { class: "equation", ...attributes }, sides(equation, this.linked));
+  /**
+   * The text, with each node's name in it as a link.
+   * @param {string} text
+   */
+  linked(text) {
+    return text.split(Panel.NAME).map((part) => {
+      const node = this.named.get(part);
+      return node ? this.link(node) : part;
+    });
   }
 
+  /** @param {Equation} equation */
+  equation(equation) {
+    const parts = sides(equation, (text) => this.linked(text));
+    return html("p", { class: "equation" }, parts);
+  }
+
+  /** @param {GraphNode} node */
   grad(node) {
-    return html(
-      "span",
-      { class: SIGNS[this.timeline.latest(node)?.sign] ?? "" },
-      this.timeline.grad(node),
-    );
+    const sign = this.timeline.latest(node)?.sign;
+    return html("span", { class: signClass(sign) }, this.timeline.grad(node));
   }
 
+  /** @param {string[]} headings @param {TableRow[]} rows */
   table(headings, rows) {
-    const row = (tag) => (cells) =>
-      html(
-        "tr",
-        {},
-        cells.map((cell) => html(tag, {}, cell)),
-      );
-    return html("table", {}, row("th")(headings), rows.map(row("td")));
+    /** @param {"th" | "td"} tag @param {TableRow} cells */
+    const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
+    return html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells)));
   }
 
+  /**
+   * @param {GraphNode} node
+   * @param {() => void} close
+   * @param {boolean} isQuiz Then nothing may give an answer away.
+   * @returns {Child[]}
+   */
   details(node, close, isQuiz) {
-    const { timeline } = this;
-    const unit = this.figure.unitOf?.get(node.index);
-    const isComputed = node.computedAt <= timeline.now;
-    const isNeuron = unit?.node === node.index && "sum" in unit;
+    const unit = this.network?.unitOf.get(node);
+    const isComputed = this.timeline.isComputed(node);
+    const isNeuron = unit?.node === node && unit.kind === "neuron";
     const equation = node.equation ?? [node.name, `= ${node.value}`];
     return [
       html(
@@ -66,40 +77,30 @@ class Panel {
       html("p", { class: "source" }, [node.changed, node.source].filter(Boolean).join("; ")),
       isComputed && isNeuron && html("p", {}, Panel.STATES[unit.state]),
       isComputed && node.curve && !isQuiz && plot(node.curve),
-      ...(isNeuron ? this.neuron(unit, node) : []),
+      ...(isNeuron ? this.weightedSum(unit) : []),
       ...this.contributions(node),
-      ...(node.update && this.timeline.latest(node) === node.arrivals.at(-1)
-        ? this.update(node)
-        : []),
+      ...this.update(node),
       !isQuiz && this.why(node),
     ];
   }
 
-  neuron(unit, node) {
+  /** @param {Unit} neuron */
+  weightedSum({ sum, bias, links, hidden }) {
+    if (!sum) return [];
     const { timeline } = this;
-    const [sum, bias] = [timeline.nodes[unit.sum], timeline.nodes[unit.bias]];
-    const known = (text) => (sum.computedAt <= timeline.now ? text : "–");
-    const short = (parameter) => [
-      this.link(parameter, parameter.name.split(".").at(-1)),
-      ` ${parameter.value}`,
-    ];
-    const rows = unit.links
-      .filter((link) => "term" in link && link.term)
-      .map(({ from, weight, term }) => {
-        const [source, w] = [this.figure.units[from], timeline.nodes[weight]];
-        const input = timeline.nodes[source.node];
-        return [
-          short(w),
-          [
-            input ? this.link(input) : source.name,
-            ` ${input ? timeline.value(input) : source.value}`,
-          ],
-          known(term),
-          this.grad(w),
-        ];
-      });
-    if (unit.hidden) rows.push(["", `${unit.hidden} left out`, "", ""]);
-    if (bias) rows.push([short(bias), "", bias.value, this.grad(bias)]);
+    /** @param {GraphNode} node */
+    const parameter = (node) => [this.link(node, node.name.split(".").at(-1)), ` ${node.value}`];
+    /** @param {Unit} source */
+    const input = ({ node, name, value }) =>
+      node ? [this.link(node), ` ${timeline.value(node)}`] : [name, ` ${value}`];
+    /** @type {TableRow[]} */
+    const rows = [];
+    for (const { from, weight, term } of links) {
+      const product = timeline.isComputed(sum) ? term : "–";
+      if (weight) rows.push([parameter(weight), input(from), product, this.grad(weight)]);
+    }
+    if (hidden) rows.push(["", `${hidden} left out`, "", ""]);
+    if (bias) rows.push([parameter(bias), "", bias.value, this.grad(bias)]);
     rows.push([this.link(sum, "sum"), "", html("b", {}, timeline.value(sum)), this.grad(sum)]);
     return [
       html("h3", {}, "Its weighted sum"),
@@ -107,15 +108,17 @@ class Panel {
     ];
   }
 
+  /** @param {GraphNode} node */
   contributions(node) {
     const done = node.arrivals.filter((frame) => frame.index <= this.timeline.now);
     const toCome = node.arrivals.length - done.length;
-    const item = ({ equation = ["", "…"], origin }) =>
-      this.equation(
-        origin ? [equation[1], `from ${origin}`] : [equation[1], ...equation.slice(2).slice(-2)],
-      );
+    const items = done.slice(-Panel.MOST_LISTED).map((frame) => {
+      const [, added, ...working] = frame.equation ?? ["", "…"];
+      const rest = frame.phase === "gather" ? [`from ${frame.origin}`] : working.slice(-2);
+      return this.equation([added, ...rest]);
+    });
+    const list = html("div", { class: "terms" }, items);
     const isLong = done.length > 4;
-    const list = html("div", { class: "terms" }, done.slice(-Panel.MOST_LISTED).map(item));
     const total = done.length
       ? `= ${this.timeline.grad(node)}${toCome ? " so far" : ""}`
       : "is not reached yet";
@@ -129,8 +132,12 @@ class Panel {
     ];
   }
 
-  // The playground adds these to each weight.
+  /**
+   * The playground adds these to each weight. They wait until its gradient is complete.
+   * @param {GraphNode} node
+   */
   update(node) {
+    if (!node.update || this.timeline.latest(node) !== node.arrivals.at(-1)) return [];
     const lines = node.update.flatMap(([remark, ...equation]) => [
       html("p", { class: "source" }, remark),
       this.equation(equation),
@@ -138,34 +145,49 @@ class Panel {
     return [html("h3", {}, "Its update"), html("div", { id: "update" }, lines)];
   }
 
-  // Python has ranked the paths and worked out their products. Each points to the one before it.
+  /**
+   * The local derivatives along a path, from the result on. Each path points to the one before it.
+   * @param {Path | undefined} path
+   * @returns {[symbol: string, value: string][]}
+   */
+  factors(path) {
+    const factors = [];
+    while (path) {
+      const [lastFrame, rankBefore] = path;
+      const frame = this.timeline.frames[lastFrame];
+      if (frame.phase !== "backward" || !frame.factor) break;
+      factors.unshift(frame.factor);
+      path = this.timeline.nodes[frame.node].paths?.[rankBefore];
+    }
+    return factors;
+  }
+
+  /**
+   * Python has ranked the paths and worked out their products.
+   * @param {GraphNode} node
+   */
   why(node) {
-    const { frames, nodes, now } = this.timeline;
-    const path = ([index, rank, product]) => {
-      const factors = [];
-      for (let at = [index, rank]; at; at = nodes[frames[at[0]].node].paths?.[at[1]])
-        factors.unshift(frames[at[0]].factor);
-      const side = (i) => factors.map((factor) => factor[i]).join(" · ");
-      return this.equation([
-        side(0),
-        ...(factors.length > 1 ? [`= ${side(1)}`] : []),
-        `= ${product}`,
-      ]);
-    };
-    const paths = (node.paths ?? []).map(path);
-    if (node.rest)
-      paths.push(this.equation([`other paths (${node.rest[0]})`, `= ${node.rest[1]}`]));
+    const paths = (node.paths ?? []).map((path) => {
+      const [, , product] = path;
+      const factors = this.factors(path);
+      const symbols = factors.map(([symbol]) => symbol).join(" · ");
+      const values = factors.map(([, value]) => value).join(" · ");
+      const working = factors.length > 1 ? [`= ${values}`] : [];
+      return this.equation([symbols, ...working, `= ${product}`]);
+    });
+    if (node.rest) {
+      const [count, sum] = node.rest;
+      paths.push(this.equation([`other paths (${count})`, `= ${sum}`]));
+    }
     const last = node.arrivals.at(-1);
-    return (
-      paths.length > 0 &&
-      html(
-        "details",
-        { class: "why", open: last.index <= now && "" },
-        html("summary", {}, "Why: the sum over paths, largest first"),
-        node.blocked && html("p", { class: "blocked" }, "It is 0. ", this.linked(node.blocked)),
-        html("div", { class: "terms" }, paths),
-        html("p", { class: "total" }, `in all, ${last.total}`),
-      )
+    if (!paths.length || !last) return undefined;
+    return html(
+      "details",
+      { class: "why", open: last.index <= this.timeline.now && "" },
+      html("summary", {}, "Why: the sum over paths, largest first"),
+      node.blocked && html("p", { class: "blocked" }, "It is 0. ", this.linked(node.blocked)),
+      html("div", { class: "terms" }, paths),
+      html("p", { class: "total" }, `in all, ${last.total}`),
     );
   }
 

@@ -1,62 +1,52 @@
-// Ties the parts together, and listens to the controls. There is no calculus here, only display.
+// Ties the stage to the camera, and does what the controls ask. There is no calculus here.
 
 class Player {
-  static PHASES = {
-    start: ["Start", "Press Next or → to step."],
-    forward: ["Forward pass", ""],
-    seed: ["Backward pass", "The result changes one for one with itself."],
-    backward: ["Backward pass", ""],
-    gather: ["Backward pass", ""],
-    done: ["Done", "Every gradient is complete."],
-  };
   following = true;
   movedByUser = false;
+  chosenScale = 1;
+  /** @type {GraphNode | undefined} */
+  selected;
+  /** @type {number | undefined} It is set while playing. */
+  timer;
+  camera = new Camera(findSvg("#graph"), findSvg("#scene"), () => this.userMoved());
 
-  constructor() {
-    this.camera = new Camera(find("#graph"), find("#scene"), () => this.userMoved());
-    this.listen();
+  /** @param {PlayerData} data @param {number} row */
+  constructor(data, row) {
+    this.stage = this.makeStage(data, row);
+    this.showStage();
+    this.home(false);
   }
 
-  // A live page loads new numbers again and again, and keeps its place.
-  load(data, row = 0) {
-    const [before, columns] = [this.timeline, this.figure?.columns];
-    const scene = data.scenes[row];
-    const timeline = new Timeline(scene);
-    const select = (node, byName) => this.select(node, byName);
-    const figure = new (scene.columns ? NetworkFigure : BoxFigure)(timeline, select, () =>
-      this.paint(),
-    );
-    const panel = new Panel(timeline, figure, select);
-    const stem = (node) => node?.name.replace(/\[\d+\]/, "");
-    const selected =
-      panel.named.get(this.selected?.name) ??
-      timeline.nodes.find((node) => stem(node) === stem(this.selected));
-    const isAlike = before?.last === timeline.last;
-    Object.assign(this, {
-      data,
-      timeline,
-      figure,
-      panel,
-      selected,
-      quiz: data.quiz ? new Quiz(timeline) : null,
-    });
-    if (before)
-      timeline.reach(before.now === before.last ? timeline.last : before.now, before.level);
-    if (this.quiz) timeline.reach(this.quiz.limit, Infinity);
-    figure.columns?.forEach((column, k) => (column.offset = columns?.[k]?.offset ?? 0));
+  get timeline() {
+    return this.stage.timeline;
+  }
 
-    document.body.classList.toggle("network", Boolean(scene.columns));
-    find("h1").replaceChildren(...sides(data.title));
-    find("#note").textContent = [data.note, scene.note].filter(Boolean).join(" ");
-    find("#row").hidden = data.scenes.length < 2;
-    find("#row").replaceChildren(
-      ...data.scenes.map((each, i) => new Option(`Row ${each.row}`, i, false, i === row)),
-    );
-    find("#scene").replaceChildren(figure.element);
+  /**
+   * A live page loads new numbers again and again, and keeps its place.
+   * @param {PlayerData} data
+   * @param {number} row
+   */
+  load(data, row) {
+    const before = this.stage;
+    this.stage = this.makeStage(data, row);
+    this.stage.takePlaceFrom(before);
+    this.selected &&= this.stage.namesake(this.selected);
+    this.showStage();
+    if (before.timeline.last !== this.timeline.last) this.home(false);
+  }
+
+  /** @param {PlayerData} data @param {number} row @returns {Stage} */
+  makeStage(data, row) {
+    return new Stage(data, row, this.select.bind(this), this.paint.bind(this));
+  }
+
+  showStage() {
+    const { timeline, figure, quiz } = this.stage;
+    if (quiz) timeline.reach(quiz.limit, Infinity);
+    this.stage.putOnPage();
     this.camera.resized();
     figure.arrange(this.camera.room);
     this.paint();
-    if (!isAlike) this.home(false);
   }
 
   // The camera
@@ -67,251 +57,148 @@ class Player {
     if (this.timer) this.follow(false);
   }
 
+  /** @param {boolean} on */
   follow(on) {
     this.following = on;
-    find("#follow").setAttribute("aria-pressed", on);
+    find("#follow").setAttribute("aria-pressed", String(on));
   }
 
+  /** @param {boolean} glide */
   home(glide) {
-    const start = this.figure.columns ? { x: 0, y: 0 } : this.figure.placeOf(0);
-    this.camera.home(this.figure, start, glide);
-    Object.assign(this, { movedByUser: false, chosenScale: this.camera.scale });
+    const { timeline, figure, network } = this.stage;
+    this.camera.home(figure, network ? { x: 0, y: 0 } : figure.placeOf(timeline.nodes[0]), glide);
+    this.movedByUser = false;
+    this.chosenScale = this.camera.scale;
+  }
+
+  fit() {
+    this.camera.fit(this.stage.figure.size, true);
+    this.userMoved();
+  }
+
+  /** @param {GraphNode} node */
+  reveal(node) {
+    this.camera.reveal([this.stage.figure.placeOf(node)], this.chosenScale);
+  }
+
+  resized() {
+    this.camera.resized();
+    if (!this.camera.room.width) return; // it is hidden
+    this.stage.figure.arrange(this.camera.room);
+    if (this.movedByUser) {
+      this.paint();
+    } else {
+      this.home(false);
+      this.show(false);
+    }
   }
 
   // Showing a step
 
   show(glide = true) {
-    const { timeline, quiz } = this;
+    const { timeline, figure, quiz } = this.stage;
     if (quiz && timeline.now > quiz.limit) timeline.reach(quiz.limit);
     const asking = quiz?.question?.frame;
-    const targets =
-      asking && !this.figure.columns
-        ? [asking.input, asking.node].map((i) => this.figure.placeOf(i))
-        : this.figure.targets(asking);
+    const targets = figure.targets(asking);
+    const isAtAnEnd = timeline.now === 0 || timeline.isDone;
     if (this.following && targets.length) this.camera.reveal(targets, this.chosenScale, glide);
-    else if (this.following && [0, timeline.last].includes(timeline.now) && !asking)
-      this.home(glide);
+    else if (this.following && isAtAnEnd && !asking) this.home(glide);
     this.paint();
   }
 
   paint() {
-    const { timeline, selected, quiz } = this;
-    find("#scene").classList.toggle("asking-why", Boolean(selected));
-    this.figure.paint(selected, quiz?.question?.frame);
-    this.paintStep();
-    const isDone = timeline.now === timeline.last;
-    const details = selected
-      ? this.panel.details(selected, () => this.select(null), Boolean(quiz) && !isDone)
-      : [];
-    const results = isDone && !selected ? [...(quiz?.report() ?? []), ...this.panel.results()] : [];
-    for (const [id, parts] of [
-      ["#details", details],
-      ["#results", results],
-    ]) {
-      find(id).hidden = !parts.length;
-      find(id).replaceChildren(...parts.filter(Boolean));
-    }
-    const last = timeline.steps.length - 1;
-    Object.assign(find("#scrub"), { max: last, value: timeline.place });
-    find("#count").textContent =
-      `${String(timeline.place).padStart(String(last).length)} / ${last}`;
-    find("#into").setAttribute("aria-disabled", timeline.isFinest);
-    find("#out").setAttribute("aria-disabled", !timeline.level || Boolean(quiz));
+    const { figure, quiz } = this.stage;
+    findSvg("#scene").classList.toggle("asking-why", Boolean(this.selected));
+    figure.paint(this.selected, quiz?.question?.frame);
+    paintCaption(this.stage);
+    this.paintPanel();
+    this.paintPlayback();
   }
 
-  paintStep() {
-    const { step, frame, frames, nodes, level, isFinest } = this.timeline;
-    const { question, feedback } = this.quiz ?? {};
-    const node = nodes[frame?.node];
-    let [phase, remark] = Player.PHASES[frames[step.last].phase];
-    if (isFinest && ["backward", "gather"].includes(frame.phase)) {
-      const { arrivals, name } = nodes[frame.input];
-      const place = `Contribution ${arrivals.indexOf(frame) + 1} of ${arrivals.length}${frame.origin ? `, from ${frame.origin}` : ""}`;
-      remark = `${place}: ${name}.grad is now ${frame.total}.${frame.uses ? ` Over all its uses, ${frame.uses.join(" ")}.` : ""}`;
-    }
-    const where =
-      step.title ?? (level === 1 && step.units ? this.figure.units[step.units[0]]?.name : "");
-    const invitation = step.title && !isFinest ? " Press Into for the details." : "";
-    const equation = question ? [question.given] : (frame?.equation ?? node?.equation ?? []);
-    find("#phase").replaceChildren(
-      question ? "Your turn" : phase,
-      html("b", {}, where ? ` ${where}` : ""),
-    );
-    find("#equation").replaceChildren(...sides(equation));
-    find("#remark").textContent = question ? feedback : (step.remark || remark) + invitation;
-    find("#source").textContent = node?.source ?? "";
-    find("#plot").replaceChildren(...(node?.curve && !this.quiz ? [plot(node.curve)] : []));
-    find("#question").hidden = !question;
-    find("#question b").textContent = question?.ask ?? "";
+  paintPanel() {
+    const { selected } = this;
+    const { timeline, panel, quiz } = this.stage;
+    /** @param {string} selector @param {Child[]} parts */
+    const put = (selector, parts) => {
+      find(selector).hidden = !parts.length;
+      find(selector).replaceChildren(...present(parts));
+    };
+    const isQuiz = Boolean(quiz) && !timeline.isDone;
+    put("#details", selected ? panel.details(selected, () => this.select(undefined), isQuiz) : []);
+    const hasResults = timeline.isDone && !selected;
+    put("#results", hasResults ? [...(quiz?.report() ?? []), ...panel.results()] : []);
+  }
+
+  paintPlayback() {
+    const { timeline, quiz } = this.stage;
+    const [place, last] = [String(timeline.place), String(timeline.steps.length - 1)];
+    findInput("#scrub").max = last;
+    findInput("#scrub").value = place;
+    find("#count").textContent = `${place.padStart(last.length)} / ${last}`;
+    find("#into").setAttribute("aria-disabled", String(timeline.isFinest));
+    find("#out").setAttribute("aria-disabled", String(timeline.level === 0 || Boolean(quiz)));
   }
 
   // What the user does
 
+  /** @param {(timeline: Timeline) => void} move */
   go(move) {
-    this.play(false);
+    this.pause();
     move(this.timeline);
     this.show();
   }
 
-  play(on) {
+  pause() {
     clearTimeout(this.timer);
-    this.timer = null;
-    find("#play").textContent = on ? "Pause" : "Play";
-    if (!on) return;
-    const { timeline } = this;
-    if (timeline.now === timeline.last) timeline.goTo(0);
-    else timeline.move(1, find("#skip").checked);
-    this.show();
-    const isOver = timeline.now === timeline.last || this.quiz?.question;
-    if (isOver) this.play(false);
-    else this.timer = setTimeout(() => this.play(true), find("#speed").value);
+    this.timer = undefined;
+    find("#play").textContent = "Play";
   }
 
-  select(node, byName) {
-    const [before, hadFocus] = [this.selected, find("aside").contains(document.activeElement)];
-    this.selected = node === before && !byName ? null : node;
-    if (byName) this.camera.reveal([this.figure.placeOf(node.index)], this.chosenScale);
+  play() {
+    const { timeline, quiz } = this.stage;
+    find("#play").textContent = "Pause";
+    if (timeline.isDone) timeline.goTo(0);
+    else timeline.move(1, findInput("#skip").checked);
+    this.show();
+    if (timeline.isDone || quiz?.question) this.pause();
+    else this.timer = setTimeout(() => this.play(), Number(findSelect("#speed").value));
+  }
+
+  /**
+   * A second click on a node lets go of it. One that is chosen by name may be out of view.
+   * @param {GraphNode | undefined} node
+   */
+  select(node, byName = false) {
+    const before = this.selected;
+    const hadFocus = find("aside").contains(document.activeElement);
+    this.selected = node === before && !byName ? undefined : node;
+    if (node && byName) this.reveal(node);
     this.paint();
     find("aside").scrollTop = 0;
-    if (hadFocus)
-      (this.selected
-        ? find("#close")
-        : (this.figure.elementOf(before.index) ?? find("#next"))
-      ).focus({ preventScroll: true });
+    if (!hadFocus) return;
+    const next = this.selected ? find("#close") : before && this.stage.figure.elementOf(before);
+    (next ?? find("#next")).focus({ preventScroll: true });
   }
 
-  search(input) {
-    const wanted = input.value.trim().toLowerCase();
-    const names = (node) =>
-      [node.name, node.name.replace(/\[\d+\]/, "")].map((name) => name.toLowerCase());
-    const node =
-      this.panel.named.get(input.value.trim()) ??
-      this.timeline.nodes.find((node) => names(node).includes(wanted));
-    input.setCustomValidity(node || !wanted ? "" : "No node on this page has that name.");
+  search() {
+    const input = findInput("#search");
+    const name = input.value.trim();
+    const node = this.stage.search(name);
+    input.setCustomValidity(node || !name ? "" : "No node on this page has that name.");
     input.reportValidity();
     if (!node) return;
     this.select(node, true);
-    find("#details .why")?.setAttribute("open", "");
+    document.querySelector("#details .why")?.setAttribute("open", "");
   }
 
   answer() {
-    const input = find("#question input");
-    if (this.quiz.answer(input.value)) this.timeline.move(1);
-    if (!this.quiz.waiting.length) this.timeline.reach(this.timeline.last);
-    else this.timeline.reach(this.quiz.limit);
+    const { timeline, quiz } = this.stage;
+    if (!quiz) return;
+    const input = findInput("#question input");
+    quiz.answer(input.value);
+    timeline.reach(quiz.limit);
     input.value = "";
     this.show();
-    (this.quiz.question ? input : find("#back")).focus();
-  }
-
-  tellNotebook(message) {
-    if (window !== top) parent.postMessage(message, "*");
-  }
-
-  listen() {
-    const { camera } = this;
-    const move = (direction) => () =>
-      this.go((timeline) => timeline.move(direction, find("#skip").checked));
-    const actions = {
-      back: move(-1),
-      next: move(1),
-      into: () =>
-        this.go((timeline) => timeline.into(this.figure.unitOf?.get(this.selected?.index)?.index)),
-      out: () => this.quiz || this.go((timeline) => timeline.out()),
-      "to-backward": () =>
-        this.go((timeline) =>
-          timeline.reach(timeline.frames.findIndex((frame) => "input" in frame)),
-        ),
-      play: () => this.play(!this.timer),
-      "zoom-in": () => camera.zoom(1.3),
-      "zoom-out": () => camera.zoom(1 / 1.3),
-      fit: () => (camera.fit(this.figure.size, true), this.userMoved()),
-      follow: () => (this.follow(!this.following), this.show()),
-      theme: () => document.documentElement.classList.toggle("dark"),
-    };
-    const keys = {
-      ArrowLeft: actions.back,
-      ArrowRight: actions.next,
-      ArrowDown: actions.into,
-      ArrowUp: actions.out,
-      Home: () => this.go((timeline) => timeline.goTo(0)),
-      End: () => this.go((timeline) => timeline.goTo(Infinity)),
-      " ": actions.play,
-      "+": actions["zoom-in"],
-      "=": actions["zoom-in"],
-      "-": actions["zoom-out"],
-      0: actions.fit,
-      f: actions.follow,
-      b: actions["to-backward"],
-      "/": () => find("#search").focus(),
-    };
-    const pans = {
-      ArrowLeft: [80, 0],
-      ArrowRight: [-80, 0],
-      ArrowUp: [0, 80],
-      ArrowDown: [0, -80],
-    };
-    const takesKeys = (target) =>
-      target.matches("input:not(#scrub), select, textarea, summary, .controls *");
-
-    for (const [id, action] of Object.entries(actions))
-      find(`#${id}`).addEventListener("click", action);
-    find("#scrub").addEventListener("input", ({ target }) =>
-      this.go((timeline) => timeline.goTo(Number(target.value))),
-    );
-    find("#row").addEventListener("change", ({ target }) =>
-      this.load(this.data, Number(target.value)),
-    );
-    find("#search").addEventListener("change", ({ target }) => this.search(target));
-    find("#search").addEventListener("focus", () =>
-      find("#names").replaceChildren(...this.timeline.nodes.map((node) => new Option(node.name))),
-    );
-    find("#question button").addEventListener("click", () => this.answer());
-    find("#graph").addEventListener("focusin", ({ target }) => {
-      if (target.dataset.node && target.matches(":focus-visible"))
-        camera.reveal([this.figure.placeOf(Number(target.dataset.node))], this.chosenScale);
-    });
-    addEventListener("keydown", (event) => {
-      const { target, shiftKey } = event;
-      const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (key === "Escape") this.selected ? this.select(null) : this.tellNotebook("leave");
-      else if (key === "Enter" && shiftKey) this.tellNotebook("run");
-      else if (key === "Enter" && target.matches("#question input")) this.answer();
-      else if (key === "Enter" && target.matches("[role=button], [role=link]"))
-        target.dispatchEvent(new Event("click"));
-      else if (takesKeys(target) || !this.timeline || find("#player").hidden) return;
-      else if (shiftKey && key in pans) camera.pan(...pans[key]);
-      else if (key in keys) keys[key]();
-      else return;
-      event.preventDefault();
-    });
-    // Firefox presses a button when Space comes up, whatever became of its going down.
-    addEventListener(
-      "keyup",
-      (event) => event.key === " " && !takesKeys(event.target) && event.preventDefault(),
-    );
-
-    const dark = matchMedia("(prefers-color-scheme: dark)");
-    (dark.onchange = () => document.documentElement.classList.toggle("dark", dark.matches))();
-    addEventListener(
-      "message",
-      ({ data }) =>
-        typeof data?.dark === "boolean" &&
-        document.documentElement.classList.toggle("dark", data.dark),
-    );
-    this.tellNotebook("theme");
-    document.body.classList.toggle("embedded", window !== top);
-    new ResizeObserver(() => {
-      camera.resized();
-      if (!this.timeline || !camera.room.width) return;
-      this.figure.arrange(camera.room);
-      if (!this.movedByUser) this.home(false);
-      this.movedByUser ? this.paint() : this.show(false);
-    }).observe(find("main"));
+    (quiz.question ? input : find("#back")).focus();
   }
 }
-
-const data = JSON.parse(find("#data").textContent);
-const player = new Player();
-if (data.scenes) player.load(data);

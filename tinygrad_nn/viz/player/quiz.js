@@ -1,72 +1,85 @@
 // Asks for each local derivative and gradient before the player shows it.
 
+/** @typedef {{ number: number, slack: number }} Typed Rounding could have moved it by `slack`. */
+
 class Quiz {
+  static NUMBER = /^[-+]?(?=\.?\d)\d*\.?(?<decimals>\d*)(?:e(?<exponent>[-+]?\d+))?$/i;
+  /** @type {string[]} */
+  mistakes = [];
+  feedback = "";
+
+  /** @param {Timeline} timeline */
   constructor(timeline) {
-    const ask = (frame) => (frame.quiz ?? []).map((question) => ({ ...question, frame, tries: 0 }));
-    Object.assign(this, {
-      timeline,
-      waiting: timeline.frames.flatMap(ask),
-      mistakes: [],
-      feedback: "",
-    });
+    this.timeline = timeline;
+    this.waiting = timeline.frames
+      .filter((frame) => frame.phase === "backward")
+      .flatMap((frame) => (frame.quiz ?? []).map((question) => ({ ...question, frame, tries: 0 })));
     this.count = this.waiting.length;
   }
 
-  // The last frame that may be shown.
+  /** The last frame that may be shown. */
   get limit() {
     return this.waiting.length ? this.waiting[0].frame.index - 1 : this.timeline.last;
   }
 
   get question() {
-    return this.timeline.now === this.limit ? this.waiting[0] : undefined;
+    return this.timeline.now === this.limit ? this.waiting.at(0) : undefined;
   }
 
-  // Read 0.5, −.5, 1/2 or 5e-1, with how far its last digit could be off by rounding.
+  /**
+   * Read 0.5, −.5, 1/2 or 5e-1.
+   * @param {string} text
+   * @returns {Typed | undefined}
+   */
   static read(text) {
     const parts = text
       .replace(/[−–]/g, "-")
       .replace(/\s/g, "")
       .replace(/^\((.*)\)$/, "$1")
       .split("/");
-    const found = parts.map((part) => /^[-+]?(?=\.?\d)(\d*)\.?(\d*)(?:e([-+]?\d+))?$/i.exec(part));
-    if (parts.length > 2 || found.includes(null) || Number(parts[1]) === 0) return null;
-    const [, , decimals, exponent = 0] = found[0];
-    return parts.length > 1
-      ? { number: parts[0] / parts[1], slack: 0 }
-      : { number: Number(parts[0]), slack: 0.5 * 10 ** (exponent - decimals.length) };
+    if (parts.length > 2 || !parts.every((part) => Quiz.NUMBER.test(part))) return undefined;
+    const [number, divisor] = parts.map(Number);
+    if (divisor === 0) return undefined;
+    if (parts.length === 2) return { number: number / divisor, slack: 0 };
+    const { decimals = "", exponent = "0" } = Quiz.NUMBER.exec(parts[0])?.groups ?? {};
+    return { number, slack: 0.5 * 10 ** (Number(exponent) - decimals.length) };
   }
 
-  // Rounding is sensible if it keeps about two digits. Working from rounded numbers may add a little.
+  /**
+   * Rounding is sensible if it keeps about two digits. Working from rounded numbers adds a little.
+   * @param {Typed} typed
+   * @param {number} answer
+   */
   static matches({ number, slack }, answer) {
-    return (
-      Math.abs(number - answer) <=
-      Math.min(slack, 0.05 * Math.abs(answer)) + 2e-3 * Math.abs(answer) + 1e-12
-    );
+    const size = Math.abs(answer);
+    return Math.abs(number - answer) <= Math.min(slack, 0.05 * size) + 2e-3 * size + 1e-12;
   }
 
-  // Returns true if the frame can now be shown.
+  /**
+   * A first wrong answer gets a hint. After any other, the quiz moves on.
+   * @param {string} text
+   */
   answer(text) {
-    const [question, given] = [this.question, Quiz.read(text)];
-    if (!given) {
+    const { question } = this;
+    if (!question) return;
+    const typed = Quiz.read(text);
+    if (!typed) {
       this.feedback = "Type a number, such as -0.5 or 1/2.";
-      return false;
+      return;
     }
-    const isRight = Quiz.matches(given, question.answer);
-    if (!isRight && ++question.tries === 1) {
-      const [, kind, hint] = question.slips.find(([number]) => Quiz.matches(given, number)) ?? [
-        0,
-        "another slip",
-        question.hint,
-      ];
+    const isRight = Quiz.matches(typed, question.answer);
+    question.tries += 1;
+    if (!isRight && question.tries === 1) {
+      const slip = question.slips.find(([answer]) => Quiz.matches(typed, answer));
+      const [, name = "another slip", hint = question.hint] = slip ?? [];
       this.mistakes.push(
-        `${question.ask}: ${kind}. You gave ${text.trim()}, and it is ${question.shown}.`,
+        `${question.ask}: ${name}. You gave ${text.trim()}, and it is ${question.shown}.`,
       );
       this.feedback = `Not yet. ${hint}`;
-      return false;
+      return;
     }
     this.feedback = `${isRight ? "Right:" : "No:"} ${question.ask} = ${question.shown}.`;
     this.waiting.shift();
-    return this.waiting[0]?.frame !== question.frame;
   }
 
   report() {

@@ -1,0 +1,352 @@
+// Everything that passes between Python and a page. Only the type checker reads this file.
+// `npm run check` holds both sides to it: the scripts, and messages that Python really makes.
+// A number that is only shown comes as a string, since Python decides how it is rounded.
+
+type Point = [x: number, y: number];
+type Size = [width: number, height: number];
+type Sign = -1 | 0 | 1;
+/** Its sides, each with its sign, as in ["h", "= tanh(x)", "= 0.46"]. */
+type Equation = string[];
+/** A place in a scene's `nodes`. */
+type NodeIndex = number;
+/** A place in a scene's `frames`. */
+type FrameIndex = number;
+/** A place in a scene's `units`, or in the playground's `names`. */
+type UnitIndex = number;
+/** Whether a neuron lets little or no gradient through. */
+type UnitState = "" | "dead" | "saturated";
+
+// ---- The player ----
+
+/** What is written into the page. A live page begins empty, and asks for its data. */
+type PageData = PlayerData | { scenes?: undefined };
+
+type PlayerData = {
+  title: Equation;
+  quiz: boolean;
+  /** One scene of boxes, or a scene of neurons for each row that the page holds. */
+  scenes: (BoxScene | NetworkScene)[];
+  /** How many rows a network has in all. */
+  rows?: number;
+  /** Which rows the page holds, if not all. */
+  note?: string;
+};
+
+type Scene = {
+  nodes: NodeData[];
+  /** Both passes, one change at a time. */
+  frames: FrameData[];
+  /** What was left out to fit the page. */
+  note: string;
+};
+
+/** One Value. Empty fields are left out, and so are most words while a slider moves. */
+type NodeData = {
+  name: string;
+  value: string;
+  leaf?: 1;
+  /** How the forward pass works it out. */
+  equation?: Equation;
+  /** Says so if its data has been changed since the graph was built. */
+  changed?: string;
+  /** The line of the user's code that made it. */
+  source?: string;
+  curve?: Plot;
+  /** Why its gradient is 0. */
+  blocked?: string;
+  /** The paths from the result that add most to its gradient, largest first. */
+  paths?: Path[];
+  /** The paths that are not listed. */
+  rest?: [count: string, sum: string];
+  /** What a step of training does to a weight. Only the playground sends it. */
+  update?: [remark: string, ...equation: Equation][] | null;
+};
+
+/** It goes on as `paths[rankBefore]` of the node that its last frame comes from. */
+type Path = [lastFrame: FrameIndex, rankBefore: number, product: string];
+
+/** A function of one number, in a unit square whose y runs up. */
+type Plot = {
+  /** A null is a gap, outside the function's domain. */
+  points: (Point | null)[];
+  origin: Point;
+  /** Where the tangent touches. */
+  point: Point;
+  tangent: [from: Point, to: Point];
+  /** Where descent has been. */
+  trail: Point[];
+  caption: string;
+};
+
+type FrameData =
+  | { phase: "start" | "done" }
+  | { phase: "forward"; node: NodeIndex }
+  | SeedFrame
+  | BackwardFrame
+  | GatherFrame;
+
+/** A frame that changes a gradient. */
+type GradientChange = {
+  /** Whose gradient it is. */
+  input: NodeIndex;
+  /** That gradient afterwards, and its sign. */
+  total: string;
+  sign: Sign;
+};
+
+/** The result's own gradient is set to 1. */
+type SeedFrame = GradientChange & { phase: "seed"; equation: Equation };
+
+/** `node` passes its gradient on to one of its inputs. */
+type BackwardFrame = GradientChange & {
+  phase: "backward";
+  node: NodeIndex;
+  /** Which of the node's inputs it is, since x · x has the same one twice. */
+  position: number;
+  /** The sign of what is added. */
+  flow: Sign;
+  equation?: Equation;
+  /** The derivative over all positions, where the node takes this input more than once. */
+  uses?: Equation;
+  /** The local derivative, as one factor of a path's product. */
+  factor?: [symbol: string, value: string];
+  quiz?: QuestionData[];
+};
+
+/** All that comes from nodes that the scene leaves out, added at once. */
+type GatherFrame = GradientChange & {
+  phase: "gather";
+  flow: Sign;
+  equation: Equation;
+  /** What those nodes are, as in "the other rows". */
+  origin: string;
+};
+
+type QuestionData = {
+  /** The symbol whose number is wanted. */
+  ask: string;
+  /** What the learner has to work from. */
+  given: string;
+  answer: number;
+  /** The answer as it is written. */
+  shown: string;
+  /** For a wrong answer that is none of the slips. */
+  hint: string;
+  /** What the usual mistakes would give. */
+  slips: [answer: number, name: string, hint: string][];
+};
+
+type BoxScene = Scene & {
+  /** One for each node, in the same order. */
+  boxes: BoxData[];
+  edges: EdgeData[];
+  size: Size;
+};
+
+type BoxData = {
+  title: string;
+  /** Lines above the numbers. */
+  formula: string[];
+  /** Lines below them. */
+  notes: string[];
+  leaf: boolean;
+  size: Size;
+  /** Its centre. Here y runs down. */
+  at: Point;
+};
+
+/** From an input to the node that takes it. */
+type EdgeData = {
+  from: NodeIndex;
+  to: NodeIndex;
+  position: number;
+  /** The start, and then three for each cubic Bézier curve. */
+  points: Point[];
+};
+
+type NetworkScene = Scene & {
+  /** Which row of the data it plays. */
+  row: number;
+  steps: [byLayer: StepData[], byNeuron: StepData[]];
+  units: UnitData[];
+  columns: ColumnData[];
+  links: LinkData[];
+};
+
+/** The frames after the step before, up to and including `last`. */
+type StepData = {
+  last: FrameIndex;
+  units: UnitIndex[];
+  /** The frame whose equation stands for the step, if one does. */
+  frame?: FrameIndex;
+  title?: string;
+  remark?: string;
+};
+
+/** One circle, which stands for several nodes. A junction is ops that are not in any neuron. */
+type UnitData = {
+  kind: "input" | "neuron" | "junction" | "loss";
+  name: string;
+  state: UnitState;
+  value: string;
+  /** The value in fewer digits, to fit beside the circle. */
+  short: string;
+  /** The nodes that are folded into it. */
+  members: NodeIndex[];
+  /** Its output, or null if that is a plain number. */
+  node: NodeIndex | null;
+  /** A neuron's weighted sum, or null if the scene had no room for it. */
+  sum?: NodeIndex | null;
+  bias?: NodeIndex | null;
+  /** How many of a neuron's inputs are left out. */
+  hidden?: number;
+};
+
+type ColumnData = {
+  title: string;
+  subtitle: string;
+  units: UnitIndex[];
+  /** How many of its units are left out. */
+  more: number;
+};
+
+/** A line between circles. A weight's has its absolute size, and its term of the sum. */
+type LinkData =
+  | [from: UnitIndex, to: UnitIndex]
+  | [from: UnitIndex, to: UnitIndex, weight: NodeIndex, size: number, term: string];
+
+// ---- Both live pages ----
+
+type PageRequest = SlidersRequest | PlaygroundRequest;
+
+/** The reply to any request that fails. */
+type Failure = { error: string };
+
+/** A reply in a notebook. `tab` is the random number by which the page that asked knows it. */
+type WidgetMessage<Reply = SlidersReply | PlaygroundReply> = {
+  tab: number;
+  reply: Reply | Failure;
+};
+
+// ---- The sliders ----
+
+type SlidersRequest =
+  | { do: "open" | "reset" }
+  /** With no value it only chooses the input. `frame` and `node` are those whose words show. */
+  | { do: "set"; name: string; value?: number; frame?: FrameIndex; node?: string }
+  | { do: "descend"; rate: number; names: string[] }
+  | { do: "formula"; text: string };
+
+type SlidersReply = {
+  player: PlayerData;
+  /** Words that are out of sight were left out, for speed. Ask again when the slider rests. */
+  brief: boolean;
+  inputs: SliderData[];
+  /** The input that `plot` and `nudge` are about. */
+  chosen: string;
+  rate: number;
+  /** The result against the chosen input, or null if the numbers are too large to draw. */
+  plot: Plot | null;
+  /** A sentence that compares a small change's effect with what the gradient predicts. */
+  nudge: string;
+  /** The result at each step of descent. */
+  losses: number[];
+  /** A sentence about the latest step. */
+  verdict: string;
+  /** Only the command line's page has a formula to edit. */
+  formula?: string;
+};
+
+type SliderData = {
+  name: string;
+  value: number;
+  /** The slider runs from −span to span. */
+  span: number;
+  grad: string;
+};
+
+// ---- The playground ----
+
+type PlaygroundRequest =
+  | { do: "open" }
+  | { do: "start"; settings: Partial<Settings> }
+  /** To a step that has been taken, or stay, and then on by up to `more` steps. */
+  | { do: "go"; step?: number; more: number }
+  | { do: "backward" | "record"; row: number };
+
+type PlaygroundReply =
+  /** To "go". To "open" and "start", it comes with `setUp`. */
+  | (Progress & { setUp?: SetUp })
+  /** To "backward". */
+  | { player: PlayerData; row: number }
+  /** To "record": a whole page, to be saved. */
+  | { file: string };
+
+/** Each is the name of a field on the page. */
+type Settings = {
+  data: string;
+  noise: number;
+  /** The hidden layers' widths, as typed or as playground() was given them. */
+  layers: string | number | number[];
+  activation: string;
+  optimizer: string;
+  lr: number;
+  batch_size: number;
+  l2: number;
+};
+
+/** All that stays the same while the model trains. */
+type SetUp = {
+  settings: Settings;
+  /** The settings that the user's own model or data has decided. */
+  locked: (keyof Settings)[];
+  choices: { activation: string[]; optimizer: string[] };
+  /** A sample of each data set, by its name. */
+  previews: Record<string, [X: number[][], y: number[]]>;
+  columns: ColumnData[];
+  /** Each unit's name. */
+  names: string[];
+  /** A line that is not a weight has false for a name. */
+  links: [from: UnitIndex, to: UnitIndex, weightName: string | false][];
+  /** How many numbers a row has. There are maps and points only for one or two. */
+  inputs: number;
+  /** How many points a side of a map has, for two inputs. */
+  side: number;
+  /** How many rows it trains on. */
+  rows: number;
+  points: DataPoint[];
+  held_out: DataPoint[];
+  /** Whether a shade is the number of a class. If not, the targets run from −1 to 1. */
+  classes: boolean;
+};
+
+/** In a unit square whose y runs up. */
+type DataPoint = [row: number, x: number, y: number, shade: number];
+
+/** Training stops if it diverges, and then there is nothing to measure. */
+type Progress = ({ stopped: true } | ({ stopped: false } & Measures)) & {
+  step: number;
+  /** The last step that has been taken. */
+  furthest: number;
+  epoch: number;
+  curve: [step: number, ...losses: Losses][];
+  /** Sentences about what is going wrong. */
+  troubles: string[];
+  /** The Python that repeats the run. */
+  code: string;
+};
+
+type Losses = [training: number, heldOut: number | null];
+
+type Measures = {
+  losses: Losses;
+  /** The model's shade at each point of a grid, row by row from the top. */
+  output: number[];
+  /** Each unit's output on that grid, from −100 to 100. */
+  maps: number[][];
+  /** One for each unit. */
+  states: UnitState[];
+  /** One of each for each link. */
+  weights: number[];
+  grads: number[];
+};
