@@ -1,0 +1,93 @@
+"""Lint and type-check each page's scripts, and hold Python's messages to the same types.
+
+`npm run check` runs this. It needs Node, so it is not one of pytest's tests.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from sample_messages import samples
+
+from tinygrad_nn import Value, live, player, playground
+from tinygrad_nn.interactive.widget import Widget
+
+ROOT = Path(__file__).resolve().parents[2]
+SCRIPTS = {path: path.read_text("utf-8") for path in (ROOT / "tinygrad_nn").rglob("*.js")}
+[TYPES] = (ROOT / "tinygrad_nn").rglob("messages.d.ts")
+
+
+def scripts_in(page):
+    """Read off the page itself, so that there is no second list to keep in step with Python's."""
+    found = [path for path, text in SCRIPTS.items() if text in page]
+    return sorted(found, key=lambda path: page.index(SCRIPTS[path]))
+
+
+def run(tool, *arguments, stdin=""):
+    command = [ROOT / "node_modules/.bin" / tool, *arguments]
+    return subprocess.run(command, cwd=ROOT, input=stdin, capture_output=True, encoding="utf-8")
+
+
+def lint(scripts):
+    """Joined, so that a name counts as defined, or as used, anywhere on its page."""
+    done = run("eslint", "--stdin", "--format=json", stdin="".join(map(SCRIPTS.get, scripts)))
+    if not done.stdout:
+        return [f"eslint failed: {done.stderr}"]
+    places = [
+        f"{path.relative_to(ROOT)}:{i + 1}"
+        for path in scripts
+        for i in range(SCRIPTS[path].count("\n"))
+    ]
+    [report] = json.loads(done.stdout)
+    return [f"{places[each['line'] - 1]}: {each['message']}" for each in report["messages"]]
+
+
+def type_check(files, folder):
+    project = folder / "tsconfig.json"
+    files = [str(path) for path in (TYPES, *files)]
+    settings = {"extends": str(ROOT / "tsconfig.json"), "include": [], "files": files}
+    project.write_text(json.dumps(settings))
+    done = run("tsc", "--project", project)
+    return [done.stdout + done.stderr] if done.returncode else []
+
+
+def check_messages(folder):
+    """Each is written as a literal, since only there does tsc refuse a field that is unknown."""
+    source = "".join(f"({json.dumps(data)}) satisfies {name};\n" for name, data in samples())
+    file = folder / "messages_from_python.ts"
+    file.write_text(source)
+    # A field that is optional could otherwise be dropped or renamed with no sample to show it.
+    declared = re.sub(r"/\*.*?\*/|//[^\n]*", "", TYPES.read_text("utf-8"), flags=re.DOTALL)
+    unseen = [name for name in re.findall(r"(\w+)\?:", declared) if f'"{name}":' not in source]
+    return type_check([file], folder) + [f"no sample has the field {name}" for name in unseen]
+
+
+def checks(folder):
+    pages = {
+        "the player": scripts_in(player(Value(1)).html),
+        "the sliders": scripts_in(live(lambda x: x, x=1).html()),
+        "the playground": scripts_in(playground().html()),
+        "the notebook's frame": scripts_in(player(Value(1))._repr_html_()),
+        "the notebook's widget": scripts_in(Widget._esm),
+    }
+    for name, scripts in pages.items():
+        yield name, lint(scripts) + type_check(scripts, folder)
+    unused = set(SCRIPTS).difference(*pages.values())
+    yield "every script is on a page", [f"{path.relative_to(ROOT)} is not" for path in unused]
+    yield "Python's messages", check_messages(folder)
+
+
+def main():
+    has_failed = False
+    with tempfile.TemporaryDirectory() as folder:
+        for name, faults in checks(Path(folder)):
+            print(f"{name}: {'FAILED' if faults else 'ok'}", *faults, sep="\n", flush=True)
+            has_failed |= bool(faults)
+    sys.exit(has_failed)
+
+
+if __name__ == "__main__":
+    main()

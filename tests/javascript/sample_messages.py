@@ -1,0 +1,96 @@
+"""Real messages between Python and the pages, each with the name of its type in messages.d.ts."""
+
+import json
+import re
+
+from tinygrad_nn import Value, datasets, live, losses, mean, nn, player, playground, track_source
+from tinygrad_nn.cli.editor import Editor
+from tinygrad_nn.cli.formula import Formula
+from tinygrad_nn.interactive.widget import addressed
+
+
+class Gated(nn.Module):
+    """Its product is in no neuron, so it has lines that are not weights."""
+
+    def __init__(self):
+        self.pair, self.last = nn.MLP(2, [2], seed=0), nn.MLP(1, [1], seed=0)
+
+    def __call__(self, row):
+        signal, gate = self.pair(row)
+        return self.last([signal * gate])
+
+
+def data_in(page):
+    return "PageData", json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', page)[1])
+
+
+def formulas():
+    with track_source():
+        x, off = Value(0.5, "x"), Value(-1, "off")
+        h = x * x + x.log()
+        y = (h * h + h).tanh() + off.relu()
+    off.data = -2
+    yield data_in(player(y).html)
+    yield data_in(player(y, quiz=True).html)
+    yield data_in(player(y, max_nodes=4).html)
+
+
+def networks():
+    model, (X, y) = nn.MLP(2, [3, 1], "relu", seed=0), datasets.make("xor", 6)
+    loss = mean([losses.squared_error(model(row), t) for row, t in zip(X, y, strict=True)])
+    yield data_in(player(loss, max_nodes=12).html)  # which has room for only some of the rows
+    yield data_in(player(losses.squared_error(model(X[0]), 1), quiz=True).html)
+    long_activation = nn.MLP(2, [2, 1], lambda z: z.tanh().exp().tanh().exp().tanh(), seed=0)
+    yield data_in(player(long_activation(X[0]), max_nodes=2).html)  # no room for a neuron's sum
+    yield data_in(player(Gated()(X[0])).html)
+
+
+def conversation(page, app, *requests):
+    for request in [{"do": "open"}, *requests]:
+        reply = app.answer(request)
+        assert "error" not in reply, (request, reply)
+        yield f"{page}Request", request
+        yield f"{page}Reply", reply
+
+
+def sliders():
+    app = live(lambda w, x: (w * x).tanh(), w=1, x=2)
+    yield data_in(app.html())
+    yield from conversation(
+        "Sliders",
+        app,
+        {"do": "descend", "rate": 0.1, "names": ["w"]},
+        {"do": "set", "name": "x", "value": 1e200},  # too large to plot
+        {"do": "reset"},
+    )
+    large = live(lambda x: sum(x * k for k in range(60)), x=1)  # so its replies are brief
+    yield from conversation(
+        "Sliders", large, {"do": "set", "name": "x", "value": 2, "frame": 1, "node": "x"}
+    )
+    editor = Editor("a * b", Formula("a * b", ["a=1", "b=2"]), digits=4)
+    yield from conversation("Sliders", editor, {"do": "formula", "text": "a + b"})
+    yield "Failure", app.answer({"do": "set", "name": "no such input"})
+    for request in {"do": "open", "tab": 0.5}, {"do": "reset", "tab": 0.25}:
+        yield "WidgetMessage", addressed(app.answer(request), request)
+
+
+def playgrounds():
+    diverging = {"data": "curve", "activation": "relu", "lr": 1e6}
+    yield from conversation(
+        "Playground",
+        playground(layers="2"),
+        {"do": "go", "step": 0, "more": 2},
+        {"do": "backward", "row": 1},
+        {"do": "record", "row": 1},
+        {"do": "start", "settings": diverging},
+        *[{"do": "go", "more": 100}] * 3,
+    )
+    three_classes = playground(
+        None, [[0, 1, 2], [1, 2, 0], [2, 0, 1]], [0, 1, 2], losses.cross_entropy, layers=[2]
+    )
+    yield from conversation("Playground", three_classes)
+    yield from conversation("Playground", playground(Gated(), *datasets.make("xor", 6)))
+
+
+def samples():
+    return [*formulas(), *networks(), *sliders(), *playgrounds()]
