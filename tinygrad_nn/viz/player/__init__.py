@@ -14,7 +14,10 @@ from .layout import Json
 from .scenes import describe
 
 MOST_NODES = 2000
-SCRIPTS = ("dom", "camera", "timeline", "boxes", "network", "panel", "quiz", "player")
+SCRIPTS = (
+    *("dom", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel", "quiz"),
+    *("stage", "caption", "player", "controls", "main"),
+)
 
 
 class Player:
@@ -83,7 +86,8 @@ def page(
 
 def framed(page: str) -> str:
     """A page as a notebook's output."""
-    return Template(asset("frame.html")).substitute(page=html.escape(page))
+    frame = Template(asset("frame.html"))
+    return frame.substitute(page=html.escape(page), script=asset("frame.js"))
 
 
 def asset(name: str, package: str = __name__) -> str:
