@@ -20,6 +20,12 @@ settings.load_profile("seeded")
 os.environ["MPLBACKEND"] = "Agg"
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
+
+
 def lacking(what):
     """Skip on a user's machine. CI installs everything, so there a skip would hide a fault."""
     if os.environ.get("TINYGRAD_NN_NO_SKIPS"):

@@ -57,3 +57,14 @@ def number(text):
 
 def data_of(model):
     return [p.data for p in model.parameters()]
+
+
+class Custom(nn.Module):
+    """A model made of these attributes, whose forward is `fn(model, x)`."""
+
+    def __init__(self, fn, **attributes):
+        self.fn = fn
+        vars(self).update(attributes)
+
+    def forward(self, x):
+        return self.fn(self, x)

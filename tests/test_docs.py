@@ -52,7 +52,7 @@ def test_the_examples(page, tmp_path, monkeypatch, capsys, request):
 
 
 def test_the_readmes_first_command(tmp_path):
-    command = shlex.split(blocks(ROOT / "README.md")[0][1].split("\ntinygrad-nn")[1])
+    command = shlex.split(blocks(ROOT / "README.md")[0][1].split("/tinygrad-nn")[1])
     assert "w.grad = 1.0019" in run("-m", "tinygrad_nn", *command, cwd=tmp_path)
     assert (tmp_path / "backprop.html").read_text("utf-8").startswith("<!DOCTYPE html>")
 

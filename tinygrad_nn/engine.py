@@ -19,6 +19,7 @@ from .parts import current_part
 
 serials = count()  # 0, 1, 2, ...: each new Value takes the next
 one_pass_at_a_time = RLock()  # the graphs of two threads may share leaves
+grad_of, serial_of = attrgetter("grad"), attrgetter("serial")
 blank = object.__new__  # blank(Value) has no attributes yet
 
 
@@ -54,11 +55,11 @@ class Value(NumberLike, Methods):
         """The forward pass: run `op`, and record it as a new node. Every op comes through here."""
         operands, constants = [], False
         for x in inputs:
-            if type(x) is float:
+            if isinstance(x, Value):
+                operands.append(x._number)
+            elif type(x) is float:
                 operands.append(x)
                 constants = True
-            elif isinstance(x, Value):
-                operands.append(x._number)
             else:
                 return self._apply_with_floats(op, inputs)
         node = blank(Value)
@@ -139,14 +140,13 @@ class Value(NumberLike, Methods):
 
 def forward_order(root: Value) -> list[Value]:
     """List the Values that `root` depends on, in the order in which they were made."""
-    found, seen, stack = [], {root}, [root]
+    found: dict[Value, bool] = {}
+    stack: list[Number] = [root]  # in place of recursion, whose depth has a limit
     while stack:
-        found.append(node := stack.pop())
-        for input in node.inputs:
-            if input not in seen and type(input) is not float:
-                seen.add(input)
-                stack.append(input)
-    return sorted(found, key=attrgetter("serial"))
+        if (node := stack.pop()) not in found and type(node) is not float:
+            found[node] = True
+            stack += node.inputs
+    return sorted(found, key=serial_of)
 
 
 def local_derivatives(node: Value) -> Iterable[tuple[Value, float]]:
@@ -169,9 +169,8 @@ def accumulate(order: list[Value], earlier: dict[Value, float]) -> None:
     for node, grad in earlier.items():
         if node.op is None:
             node.grad += grad
-    for node in order:
-        if not isfinite(node.grad):
-            raise overflow_error(order)
+    if not all(map(isfinite, map(grad_of, order))):
+        raise overflow_error(order)
 
 
 # That is all of backprop. What follows is for a pass that goes wrong.
@@ -182,7 +181,7 @@ class AllOrNothing:
 
     def __init__(self, nodes: list[Value]) -> None:
         self.nodes = nodes
-        self.earlier = {node: node.grad for node in nodes if node.grad}
+        self.earlier = {node: node.grad for node in filter(grad_of, nodes)}
 
     def __enter__(self) -> dict[Value, float]:
         return self.earlier

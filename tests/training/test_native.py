@@ -19,7 +19,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import data_of
+from helpers import Custom, data_of
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -68,15 +68,6 @@ def lanes(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(memory, "host_lanes", lambda: request.param)
         yield
-
-
-class Custom(nn.Module):
-    def __init__(self, fn, **parts):
-        self.fn = fn
-        vars(self).update(parts)
-
-    def __call__(self, x):
-        return self.fn(self, x)
 
 
 def outcome(
@@ -320,7 +311,13 @@ def rarely(draw):
         (rarely(lambda self: np.random.random()), "random"),
         (rarely(lambda self: self.numpy_rng.random()), "random"),
         (lambda self, x: self.w * (np.random.default_rng().random() > 0.2), "random"),
-        (rarely(lambda self: 1 + next(self.counter)), "keeps state.*counter"),
+        pytest.param(
+            rarely(lambda self: 1 + next(self.counter)),
+            "keeps state.*counter",
+            marks=pytest.mark.xfail(
+                sys.version_info >= (3, 14), reason="pickle cannot see into it", strict=True
+            ),
+        ),
         (rarely(lambda self: self.log.append(0) or 1), "keeps state.*log"),
         (remembers, "keeps state.*memory"),
         (counts_in_a_global, "keeps state"),

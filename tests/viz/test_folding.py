@@ -5,19 +5,10 @@ import pickle
 import re
 
 import pytest
-from helpers import mazur, number, page_data, press, svg_texts
+from helpers import Custom, mazur, number, page_data, press, svg_texts
 from pytest import approx
 
 from tinygrad_nn import Value, dot, draw, explain, grad, losses, mean, nn, player, softmax
-
-
-class Custom(nn.Module):
-    def __init__(self, fn, **parts):
-        self.fn = fn
-        vars(self).update(parts)
-
-    def forward(self, x):
-        return self.fn(self, x)
 
 
 def figure(loss, **options):

@@ -306,3 +306,14 @@ def test_edge_cases_of_size(show, tmp_path):
     assert not re.search(r"NaN|[:,\[]Infinity|https?:", path.read_text("utf-8"))
     with pytest.raises(ValueError, match="at most 2,000"):
         player(Value(1), max_nodes=2001)
+
+
+def test_opening_a_neuron_whose_sum_is_left_out(show):
+    def long_activation(z):
+        for _ in range(12):
+            z = z.tanh()
+        return z
+
+    page = show(player(nn.MLP(2, [2, 1], long_activation, seed=0)([1, 2]), max_nodes=5))
+    page.locator(".node.neuron").first.dispatch_event("click")
+    assert "L0.n0" in text(page, "#details")

@@ -53,33 +53,22 @@ class Op:
         self.formula, self.gain = formula, gain
 
     def __call__(self, *arguments: Number) -> Number:
-        operands = []
         for x in arguments:
-            if type(x) is float:
-                operands.append(x)
-            elif not isinstance(x, Symbol):
-                operands.append(as_float(x))
-            elif (result := x.apply(self, arguments)) is not NotImplemented:
-                return result
-        return self.evaluate(operands)
+            if type(x) is not float:
+                return self._call_on_any(arguments)
+        return self.evaluate(arguments)
 
     def evaluate(self, operands: Sequence[float]) -> float:
         """Run the forward rule. Finite numbers go in and a finite float comes out, or it raises."""
         try:
             result = self.forward(*operands)
-            if type(result) is not float:
-                result = as_result(result)
         except OverflowError:
             result = math.inf
         except (ValueError, ZeroDivisionError):
             result = math.nan
-        # A finite sum is the quick way to know that each of its terms is finite.
-        if isfinite(sum(operands, result)) or all(map(isfinite, (*operands, result))):
+        if type(result) is float and isfinite(sum(operands, result)):  # then so is each term
             return result
-        if not all(map(isfinite, operands)):
-            raise NumericError(f"{self.describe(operands)} has an operand that is not finite")
-        problem = "is undefined" if math.isnan(result) else "overflows"
-        raise NumericError(f"{self.describe(operands)} {problem}")
+        return self._checked_result(result, operands)
 
     def pair(
         self, inputs: Sequence[Any], operands: Sequence[Number], constants: bool = True
@@ -88,19 +77,34 @@ class Op:
         rule = self.derivative
         slopes = rule(*operands) if callable(rule) else self._run_each_rule(inputs, operands)
         if self not in BUILT_IN:
-            slopes = self._checked(slopes, inputs)
+            slopes = self._checked_slopes(slopes, inputs)
         elif type(slopes) is not tuple and type(slopes) is not list:  # one input, one bare slope
             slopes = (slopes,)
         pairs = zip(inputs, slopes)  # noqa: B905 (they are as long, and strict is slow)
         return [pair for pair in pairs if type(pair[0]) is not float] if constants else pairs
 
-    # That is all that the engine asks of an Op. What follows is for users' rules and the tools.
+    # That is all that the engine asks of an Op. What follows is for odd rules, and the tools.
+
+    def _call_on_any(self, arguments: tuple[Number, ...]) -> Number:
+        """The first Symbol, such as a Value, decides what happens. It declines a non-number."""
+        for x in arguments:
+            if isinstance(x, Symbol) and (y := x.apply(self, arguments)) is not NotImplemented:
+                return y
+        return self.evaluate([as_float(x) for x in arguments if not isinstance(x, Symbol)])
 
     def _run_each_rule(self, inputs: Sequence[Any], operands: Sequence[Number]) -> Number:
         rules = zip(self.rules, inputs, strict=False)  # the last input may have a default
         return [0.0 if type(x) is float else rule(*operands) for rule, x in rules]
 
-    def _checked(self, slopes: Any, inputs: Sequence[object]) -> Number:
+    def _checked_result(self, result: Any, operands: Sequence[float]) -> float:
+        if not all(map(isfinite, operands)):
+            raise NumericError(f"{self.describe(operands)} has an operand that is not finite")
+        if isfinite(number := as_result(result)):
+            return number
+        problem = "is undefined" if math.isnan(number) else "overflows"
+        raise NumericError(f"{self.describe(operands)} {problem}")
+
+    def _checked_slopes(self, slopes: Any, inputs: Sequence[object]) -> Number:
         """A user's rule may give ints, NumPy's numbers or arrays, or too few slopes."""
         if not isinstance(slopes, tuple | list) and not getattr(slopes, "ndim", 0):
             slopes = [slopes]
