@@ -194,11 +194,13 @@ class AllOrNothing:
 
 def overflow_error(order: list[Value]) -> NumericError:
     """Name the first place at which a gradient stopped being finite."""
-    for node in reversed(order):
-        if not isfinite(node.grad):
-            break
-        if not all(isfinite(local * node.grad) for _, local in local_derivatives(node)):
-            return gradient_error(node)
+
+    def passes_on_finite(node: Value) -> bool:
+        return all(isfinite(local * node.grad) for _, local in local_derivatives(node))
+
+    node = next(x for x in reversed(order) if not (isfinite(x.grad) and passes_on_finite(x)))
+    if isfinite(node.grad):
+        return gradient_error(node)
     return NumericError(f"the accumulated gradient of {node} is not finite")
 
 
