@@ -12,6 +12,7 @@ from .derivatives import backward_steps, grad
 from .engine import Value
 from .functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
 from .ops import NumericError, Op
+from .parts import group
 
 _TOOLS = {
     "check_engine": ".checking.engines.examination",
@@ -80,6 +81,7 @@ __all__ = [
     "fit",
     "grad",
     "gradcheck",
+    "group",
     "live",
     "log_softmax",
     "logsumexp",

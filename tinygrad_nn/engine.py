@@ -9,17 +9,14 @@ from collections.abc import Iterable
 from itertools import count
 from math import isfinite
 from operator import attrgetter
-from threading import RLock
 
 from . import ops
 from .methods import Methods
-from .number_like import NumberLike, on_new_value
+from .number_like import NumberLike, on_new_value, one_pass_at_a_time
 from .ops import Number, NumericError, Op, as_float
 from .parts import current_part
 
 serials = count()  # 0, 1, 2, ...: each new Value takes the next
-one_pass_at_a_time = RLock()  # the graphs of two threads may share leaves
-grad_of, serial_of = attrgetter("grad"), attrgetter("serial")
 blank = object.__new__  # blank(Value) has no attributes yet
 
 
@@ -140,13 +137,14 @@ class Value(NumberLike, Methods):
 
 def forward_order(root: Value) -> list[Value]:
     """List the Values that `root` depends on, in the order in which they were made."""
-    found: dict[Value, bool] = {}
-    stack: list[Number] = [root]  # in place of recursion, whose depth has a limit
+    found: dict[Value, bool]
+    stack: list[Number]  # in place of recursion, whose depth has a limit
+    found, stack = {}, [root]
     while stack:
         if (node := stack.pop()) not in found and type(node) is not float:
             found[node] = True
             stack += node.inputs
-    return sorted(found, key=serial_of)
+    return sorted(found, key=attrgetter("serial"))
 
 
 def local_derivatives(node: Value) -> Iterable[tuple[Value, float]]:
@@ -167,21 +165,20 @@ def seed(root: Value, earlier: dict[Value, float]) -> None:
 def accumulate(order: list[Value], earlier: dict[Value, float]) -> None:
     """Give the leaves back what earlier passes left in them, so that gradients add up."""
     for node, grad in earlier.items():
-        if node.op is None:
+        if node.op is None and grad is not None:  # PyTorch's users clear a gradient with None
             node.grad += grad
-    if not all(map(isfinite, map(grad_of, order))):
+    if not all(map(isfinite, map(attrgetter("grad"), order))):
         raise overflow_error(order)
 
 
-# That is all of backprop. What follows is for a pass that goes wrong.
+# What follows is for a pass that goes wrong.
 
 
 class AllOrNothing:
     """Note each .grad that is not 0. If an error or Ctrl-C ends the block, put every .grad back."""
 
     def __init__(self, nodes: list[Value]) -> None:
-        self.nodes = nodes
-        self.earlier = {node: node.grad for node in filter(grad_of, nodes)}
+        self.nodes, self.earlier = nodes, {node: node.grad for node in nodes if node.grad != 0}
 
     def __enter__(self) -> dict[Value, float]:
         return self.earlier

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from . import ops
 from .engine import Value
 from .ops import Number, NumericError
-from .parts import as_part
+from .parts import Part, inside
 from .support.arguments import as_list
 
 
@@ -54,27 +54,39 @@ def logsumexp(xs: Iterable[Number]) -> Number:
     return ops.logsumexp(*_unmasked(_some(xs, "logsumexp")))
 
 
-@as_part
+class Softmax(Part):
+    """A call of softmax or log_softmax, with what the views need to write it as one step."""
+
+    def __init__(self, name: str, logits: Iterable[Number]) -> None:
+        super().__init__(name)
+        self.logits = list(_some(logits, name))
+        self.serials: list[int | None] = []  # of its results
+
+    def giving(self, results: list[Number]) -> list[Number]:
+        self.serials = [getattr(x, "serial", None) for x in results]
+        return results
+
+
 def softmax(xs: Iterable[Number]) -> list[Number]:
     """Turn scores into probabilities. A score of -inf masks its class.
 
     >>> softmax([1000, 1000])
     [0.5, 0.5]
     """
-    xs = _some(xs, "softmax")
-    top = ops.maximum(*_unmasked(xs))  # softmax is the same after a shift, and exp then is safe
-    exps = [_exp_of_difference(x, top) for x in xs]
-    total = sum(exps[1:], exps[0])
-    return [e / total for e in exps]
+    with inside(call := Softmax("softmax", xs)):
+        top = ops.maximum(*_unmasked(call.logits))  # a shift changes nothing, and makes exp safe
+        exps = [_exp_of_difference(x, top) for x in call.logits]
+        total = sum(exps[1:], exps[0])
+        return call.giving([e / total for e in exps])
 
 
 def log_softmax(xs: Iterable[Number]) -> list[Number]:
     """The logarithms of softmax(xs), finite even where a probability rounds to 0, unless masked."""
-    xs = _some(xs, "log_softmax")
-    top = ops.maximum(*_unmasked(xs))
-    shifted = [x if is_mask(x) else ops.sub(x, top) for x in xs]
-    total = logsumexp(shifted)
-    return [x if is_mask(x) else x - total for x in shifted]
+    with inside(call := Softmax("log_softmax", xs)):
+        top = ops.maximum(*_unmasked(call.logits))
+        shifted = [x if is_mask(x) else ops.sub(x, top) for x in call.logits]
+        total = logsumexp(shifted)
+        return call.giving([x if is_mask(x) else x - total for x in shifted])
 
 
 def is_mask(x: Number) -> bool:

@@ -7,6 +7,7 @@ from .engine import Value
 from .functional import dot, is_mask
 from .ops import Number, NumericError, Op
 from .ops.notation import Entry
+from .parts import as_part
 from .support.arguments import as_list, as_row
 from .support.loss_arguments import (
     binary_target,
@@ -18,6 +19,7 @@ from .support.loss_arguments import (
 )
 
 
+@as_part
 def squared_error(prediction: Number, target: Number) -> Number:
     """(prediction - target)². For a model with several outputs, the sum of their squares."""
     predictions, targets = as_row(prediction), as_row(target)
@@ -30,17 +32,20 @@ def squared_error(prediction: Number, target: Number) -> Number:
     return sum(rest, first)
 
 
+@as_part
 def half_squared_error(prediction: Number, target: Number) -> Number:
     """Half the squared error, so that its slope is simply prediction - target."""
     return 0.5 * squared_error(prediction, target)
 
 
+@as_part
 def hinge(score: Number, target: Number) -> Number:
     """relu(1 - target * score), for a target of -1 or 1."""
     score, target = one(score, "hinge", "score"), sign_target(target, "hinge")
     return ops.relu(1 - target * score)
 
 
+@as_part
 def log_loss(p: Number, target: Number) -> Number:
     """Minus the logarithm of the probability that the model gave to what happened.
 
@@ -63,6 +68,7 @@ def log_loss(p: Number, target: Number) -> Number:
         ) from None
 
 
+@as_part
 def binary_cross_entropy(logit: Number, target: Number) -> Number:
     """log_loss(sigmoid(logit), target), in a form that is exact for logits of any size."""
     name = "binary_cross_entropy"
@@ -71,6 +77,7 @@ def binary_cross_entropy(logit: Number, target: Number) -> Number:
     return target * ops.softplus(-logit) + (1 - target) * ops.softplus(logit)
 
 
+@as_part
 def cross_entropy(logits: Iterable[Number], index: Number) -> Number:
     """log_loss(softmax(logits), index), as one node. A logit of -inf masks its class."""
     if len(logits := as_row(logits)) < 2:
@@ -86,6 +93,7 @@ def cross_entropy(logits: Iterable[Number], index: Number) -> Number:
     return _cross_entropy(index, *(x for x in logits if not is_mask(x)))
 
 
+@as_part
 def l2(params: Iterable[Value]) -> Number:
     """The sum of the squares of the parameters, as one node."""
     params = as_list(params, "l2")

@@ -7,7 +7,7 @@ from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from .engine import Value
-from .parts import as_part
+from .parts import Part, as_part, current_part, enter
 
 _SHORT_NAMES = {"layers": "L", "neurons": "n"}
 
@@ -58,16 +58,19 @@ class Module(metaclass=_LabelsParameters):
     feature_names_in_: list[str] | None = None  # set by fit(), if X has named columns
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """Make each call of a model a part, so that its Values know where they were made."""
+        """A user's model may replace __call__, or have its forward called directly."""
         super().__init_subclass__(**options)
         for name in "forward", "__call__":
-            if cls.__module__ != "tinygrad_nn.nn" and isinstance(
-                method := vars(cls).get(name), FunctionType
-            ):
-                setattr(cls, name, as_part(method))
+            method = vars(cls).get(name)
+            if isinstance(method, FunctionType) and not cls.__module__.startswith("tinygrad_nn."):
+                setattr(cls, name, as_part(method, is_method=True))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+        outside = enter(Part("forward", self))  # so that the views know where each Value was made
+        try:
+            return self.forward(*args, **kwargs)
+        finally:
+            current_part.reset(outside)
 
     def forward(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define forward or __call__")

@@ -25,11 +25,11 @@ class Neuron(Module):
     def __init__(
         self, nin: int, activation: Activation = "relu", init: Init = "scaled", seed: Seed = None
     ) -> None:
-        init = initialiser(init, seed, [nin, 1], [activation])
+        draw = initialiser(init, seed, [nin, 1], [activation])
         self.activation = as_activation(activation)
-        self.w, self.b = init.weights(nin, self.activation), Value(0.0)
+        self.w, self.b = draw.weights(nin, self.activation), Value(0.0)
         if self.activation == "maxout":
-            self.w_alt, self.b_alt = init.weights(nin, self.activation), Value(0.0)
+            self.w_alt, self.b_alt = draw.weights(nin, self.activation), Value(0.0)
 
     def forward(self, x: Iterable[Number]) -> Value:
         x = as_row(x)
@@ -61,8 +61,8 @@ class Layer(Module):
         init: Init = "scaled",
         seed: Seed = None,
     ) -> None:
-        init = initialiser(init, seed, [nin, nout], [activation])
-        self.neurons = [Neuron(nin, activation, init) for _ in range(nout)]
+        draw = initialiser(init, seed, [nin, nout], [activation])
+        self.neurons = [Neuron(nin, activation, draw) for _ in range(nout)]
 
     def forward(self, x: Iterable[Number]) -> list[Value]:
         x = as_row(x)
@@ -93,8 +93,8 @@ class MLP(Saveable):
     ) -> None:
         sizes = [nin, *as_list(nouts, "MLP, for the widths of its layers,")]
         activations = [as_activation(activation)] * (len(sizes) - 2) + [output]
-        init = initialiser(init, seed, sizes, activations)
-        self.layers = [Layer(sizes[k], sizes[k + 1], f, init) for k, f in enumerate(activations)]
+        draw = initialiser(init, seed, sizes, activations)
+        self.layers = [Layer(sizes[k], sizes[k + 1], f, draw) for k, f in enumerate(activations)]
 
     def forward(self, x: Iterable[Number]) -> Any:
         """Return the list of outputs, or the bare Value if there is just one."""
@@ -107,4 +107,4 @@ class MLP(Saveable):
         return f"MLP({', '.join(map(repr, self.layers))})"
 
 
-Saveable.classes = MLP, Layer, Neuron  # what a model file can restore
+Saveable.classes = MLP, Layer, Neuron  # for MLP.load() to build

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextvars import ContextVar
+from threading import RLock
 from typing import Any, NoReturn
 
 from .ops import Op, Symbol, as_float, is_real
-from .parts import Part, current_part
+from .parts import Part, current_part, outwards
 
 # Tools such as track_source() set these, to be shown each new Value and each use of a .data.
 on_new_value: ContextVar[Callable[[Any], None] | None] = ContextVar("on_new_value", default=None)
 on_data_use: ContextVar[Callable[[Any], None] | None] = ContextVar("on_data_use", default=None)
+
+# The graphs of two threads may share leaves. A fork waits its turn too, or the child could not.
+one_pass_at_a_time = RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=one_pass_at_a_time.acquire,
+        after_in_parent=one_pass_at_a_time.release,
+        after_in_child=one_pass_at_a_time.release,
+    )
 
 _LONG_AGO = 2**62  # more Values than any program makes
 
@@ -23,7 +34,8 @@ def _in_place(sign: str) -> Callable[[Any, Any], Any]:
     """
 
     def guard(self: NumberLike, other: object) -> Any:
-        if self.op is None and self.grad and is_real(other) and not current_part.get():
+        in_a_model = (part.module is not None for part in outwards(current_part.get()))
+        if self.op is None and self.grad and is_real(other) and not any(in_a_model):
             raise TypeError(
                 f"`p {sign}= ...` makes a new Value and leaves this leaf as it was. To train it, "
                 f"write p.data {sign}= ...; to compute with it, write q = p {sign} ..."
@@ -65,6 +77,11 @@ class NumberLike(Symbol):
         if type(number) is not float and isinstance(number, NumberLike):
             raise TypeError(".data holds a plain number, not a Value: write p.data = p.data - ...")
         self._number = as_float(number)
+
+    def __getstate__(self) -> tuple[object, dict[str, Any]]:
+        """A copy leaves its part behind, which would bring the whole model along."""
+        state: Any = super().__getstate__()
+        return state[0], state[1] | {"part": None}
 
     def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
         """Become a copy, or an unpickled Value."""

@@ -10,7 +10,7 @@ from tinygrad_nn.interactive.widget import addressed
 
 
 class Gated(nn.Module):
-    """Its product is in no neuron, so it has lines that are not weights."""
+    """Its product is in no neuron, so it is no chain of layers."""
 
     def __init__(self):
         self.pair, self.last = nn.MLP(2, [2], seed=0), nn.MLP(1, [1], seed=0)
@@ -31,6 +31,8 @@ def formulas():
         y = (h * h + h).tanh() + off.relu()
     off.data = -2
     yield data_in(player(y).html)
+    yield data_in(player(y, fold=False).html)
+    yield data_in(player(y, around=x).html)
     yield data_in(player(y, quiz=True).html)
     yield data_in(player(y, max_nodes=4).html)
 
@@ -43,6 +45,15 @@ def networks():
     long_activation = nn.MLP(2, [2, 1], lambda z: z.tanh().exp().tanh().exp().tanh(), seed=0)
     yield data_in(player(long_activation(X[0]), max_nodes=2).html)  # no room for a neuron's sum
     yield data_in(player(Gated()(X[0])).html)
+
+
+def programs():
+    model, h = Gated(), [Value(0.5), Value(-1)]
+    with track_source():
+        for _ in range(2):
+            h = [model(h), h[0] * h[1]]
+        loss = sum(h)
+    yield data_in(player(loss).html)
 
 
 def conversation(page, app, *requests):
@@ -93,4 +104,4 @@ def playgrounds():
 
 
 def samples():
-    return [*formulas(), *networks(), *sliders(), *playgrounds()]
+    return [*formulas(), *networks(), *programs(), *sliders(), *playgrounds()]

@@ -16,6 +16,7 @@ from ..ops import NumericError
 from ..support.arguments import positive_count
 from ..support.files import write_file
 from ..support.formatting import printable
+from ..tracing.script import ENDINGS, ScriptError, run_to_backward
 from ..viz.exercises import LEVELS, exercise
 from ..viz.pictures.draw import draw
 from ..viz.pictures.rendering import IMAGE_FORMATS
@@ -38,12 +39,24 @@ def _parser() -> _Parser:
     parser = _Parser(
         prog="tinygrad-nn",
         allow_abbrev=False,
-        description="Differentiate a formula, and show how. With no formula, run an example.",
+        description="Show the backward pass of a formula, a script or a notebook. "
+        "With none of those, run an example.",
         epilog='example: tinygrad-nn "h = relu(w*x); loss = (h - y)^2" w=2 x=3 y=5 -o graph.svg',
     )
     add = parser.add_argument
-    add("formula", nargs="?", help=f"statements separated by ; (at most {MAX_LENGTH} characters)")
-    add("settings", nargs="*", metavar="name=number", help="a value for each variable")
+    add(
+        "formula",
+        nargs="?",
+        help=f"model.py, model.ipynb, or statements separated by ; (up to {MAX_LENGTH} characters)",
+    )
+    add(
+        "settings",
+        nargs="*",
+        metavar="name=number",
+        help="a value for each variable; a script's own arguments go after --",
+    )
+    add("--backward", type=int, metavar="N", help="which of a script's backward passes (1)")
+    add("--open", metavar="PART", help='a part to look into, such as "line 12"')
     add(
         "-o",
         "--output",
@@ -64,7 +77,11 @@ def _parser() -> _Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
-    options = parser.parse_intermixed_args(map(_shield, sys.argv[1:] if argv is None else argv))
+    arguments, its_own = list(sys.argv[1:] if argv is None else argv), []
+    if "--" in arguments and any(map(_is_script, arguments[: (end := arguments.index("--"))])):
+        arguments, its_own = arguments[:end], arguments[end + 1 :]
+    options = parser.parse_intermixed_args(map(_shield, arguments))
+    options.its_own = its_own
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -75,6 +92,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except (ValueError, NumericError, OSError, RuntimeError) as error:
+        sys.stderr.write(error.users_traceback if isinstance(error, ScriptError) else "")
         parser.error(str(error))
 
 
@@ -93,6 +111,10 @@ def _run(options: argparse.Namespace) -> int:
         )
     if any(modes[1:]) and options.formula is not None:
         raise ValueError("--playground and --exercise take no formula")
+    if _is_script(options.formula or ""):
+        return _run_script(options)
+    if options.backward is not None or options.open:
+        raise ValueError("--backward and --open are for a script or a notebook")
     if options.playground:
         playground().serve(not options.no_browser)
         return 0
@@ -126,6 +148,29 @@ def _run(options: argparse.Namespace) -> int:
     return int(failed)
 
 
+def _is_script(argument: str) -> bool:
+    return argument.lower().endswith(ENDINGS)
+
+
+def _run_script(options: argparse.Namespace) -> int:
+    if options.settings:
+        raise ValueError(f"put the script's own arguments after --, as in -- {options.settings[0]}")
+    if options.check or options.live:
+        raise ValueError("--check and --live are for a formula")
+    if options.output is not None:  # before a long run
+        _format_of(options.output)
+    number = positive_count(1 if options.backward is None else options.backward, "--backward")
+    root = run_to_backward(Path(options.formula).expanduser(), options.its_own, number)
+    if options.output is None:
+        options.open = options.open or ""  # as lines, however few there are
+        _explain(root, options.wrt, options)
+    else:
+        _write(root, options.wrt, options)
+        print(f"Wrote {options.output}")
+    sys.stdout.flush()
+    return 0
+
+
 def _set_exercise(options: argparse.Namespace) -> int:
     root = exercise(options.exercise, options.level)
     if options.output is not None:
@@ -144,10 +189,10 @@ def _variable(root: Value, name: str | None) -> Value | None:
     return found[0] if found else None
 
 
-def _explain(root: Value, wrt: Value | None, options: argparse.Namespace) -> None:
+def _explain(root: Value, wrt: Value | str | None, options: argparse.Namespace) -> None:
     stepping = options.step
-    most = sys.maxsize if stepping else 60
-    text = explain(root, wrt=wrt, digits=options.digits, max_lines=most)
+    most = sys.maxsize if stepping else 60 if options.open is None else 400
+    text = explain(root, wrt=wrt, open=options.open, digits=options.digits, max_lines=most)
     if stepping:
         print("Press Enter for each line, or q and Enter for all the rest.\n")
     for line in text.splitlines():
@@ -161,20 +206,27 @@ def _explain(root: Value, wrt: Value | None, options: argparse.Namespace) -> Non
             print(line)
 
 
-def _write(root: Value, wrt: Value | None, options: argparse.Namespace) -> None:
-    path, digits = Path(options.output).expanduser(), options.digits
+def _format_of(name: str) -> str:
+    if (format := Path(name).suffix[1:].lower()) not in FORMATS:
+        raise OSError(f"cannot write {name}: its name must end in .{', .'.join(FORMATS)}")
+    return format
+
+
+def _write(root: Value, wrt: Value | str | None, options: argparse.Namespace) -> None:
+    path, format, digits = options.output, _format_of(options.output), options.digits
     is_exercise = options.exercise is not None
-    format = path.suffix[1:].lower()
-    if format not in FORMATS:
-        raise OSError(f"cannot write {path}: its name must end in .{', .'.join(FORMATS)}")
+    around = wrt if isinstance(wrt, str) else None  # a formula's views are whole anyway
     if format == "html":
-        content = player(root, digits=digits, quiz=is_exercise).html.encode()
+        content = player(
+            root, digits=digits, quiz=is_exercise, around=around, open=options.open
+        ).html.encode()
     elif format == "tex":
-        content = explain(
-            root, wrt=wrt, digits=digits, max_lines=sys.maxsize
-        ).latex.document.encode()
+        text = explain(root, wrt=wrt, open=options.open, digits=digits, max_lines=sys.maxsize)
+        content = text.latex.document.encode()
     else:
-        picture = draw(root, digits=digits, answers=not is_exercise)
+        picture = draw(
+            root, digits=digits, answers=not is_exercise, around=around, open=options.open
+        )
         content = picture.pipe(format) if format in IMAGE_FORMATS else picture.source.encode()
     try:
         write_file(path, content)

@@ -1,11 +1,9 @@
 """Notice code that keeps state or draws random numbers, which one recording cannot show."""
 
 import gc
-import os
 import pickle
 import random
 import sys
-import sysconfig
 import types
 import zlib
 from collections.abc import Callable, Iterable
@@ -15,15 +13,12 @@ from typing import Any
 import numpy as np
 
 from ..engine import Value
+from ..support.libraries import is_users
 from .record import NotCompilable, T
 
 LONGEST_LIST = 10_000  # of a longer list or tuple, only a sample is looked at
 ATTEMPTS = 5  # another thread may draw a random number during one call, but hardly during all
 
-_LIBRARIES = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    os.path.dirname(sys.modules["tinygrad_nn"].__file__ or "") + os.sep,
-)
 # All threads share these, so without_drawing() looks at them.
 _SHARED_GENERATORS = vars(random)["_inst"], np.random.mtrand._rand
 
@@ -83,7 +78,7 @@ class _Pickler(pickle.Pickler):
         if isinstance(thing, types.FunctionType):
             inside = [thing.__closure__, thing.__defaults__, thing.__kwdefaults__, vars(thing)]
             inside += [id(thing.__code__), *self._named_globals(thing)]
-        elif isinstance(thing, type) and _is_users(thing):
+        elif isinstance(thing, type) and is_users(thing):
             own = vars(thing).items()  # pickle itself adds __slotnames__
             inside = [thing.__bases__, *(x for name, x in own if name != "__slotnames__")]
         elif isinstance(thing, type | types.ModuleType | types.CodeType | types.FrameType):
@@ -99,7 +94,7 @@ class _Pickler(pickle.Pickler):
 
     def _named_globals(self, function: types.FunctionType) -> list[object]:
         """The globals that a user's function names, and what it names in its modules."""
-        codes = [function.__code__] if _is_users(function) else []
+        codes = [function.__code__] if is_users(function) else []
         for code in codes:
             codes += [x for x in code.co_consts if isinstance(x, types.CodeType)]
         names = [name for code in codes for name in code.co_names]
@@ -108,11 +103,6 @@ class _Pickler(pickle.Pickler):
         found = [*cells, *map(function.__globals__.get, names)]
         modules = [vars(x) for x in found if isinstance(x, types.ModuleType)]
         return found + [module.get(name) for module in modules for name in names]
-
-
-def _is_users(code: types.FunctionType | type) -> bool:
-    file = getattr(sys.modules.get(code.__module__), "__file__", None) or ""
-    return code.__module__ not in sys.builtin_module_names and not file.startswith(_LIBRARIES)
 
 
 def without_drawing(action: Callable[[], T]) -> T:

@@ -11,8 +11,8 @@ from ..support.arguments import as_root, number_of
 from ..viz.graph.description import Graph
 from ..viz.player import Player, player
 from ..viz.player.curves import sketch
+from ..viz.player.describe import describe
 from ..viz.player.layout import Json
-from ..viz.player.scenes import describe
 from ..viz.player.script import Focus
 from .app import App, choice_in, number_in
 

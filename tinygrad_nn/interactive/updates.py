@@ -8,8 +8,8 @@ from ..optim import Adam
 from ..training.trainer import Trainer
 from ..viz.graph.description import Graph
 from ..viz.graph.writing import Rounded
+from ..viz.player.describe import describe
 from ..viz.player.layout import Json
-from ..viz.player.scenes import describe
 from .replay import Replay
 
 EXTRA_DIGITS = 2  # a step is small beside its weight

@@ -1,20 +1,19 @@
 """What the playground shows of a model as it stands: its network, its maps and its troubles."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from contextvars import copy_context
 
-from .. import losses, ops
+from .. import losses
 from ..engine import Value
 from ..number_like import on_new_value
 from ..ops import Number
 from ..support.arguments import as_row, number_of
+from ..tracing.neurons import MOSTLY, one_root, overall_state, state_of
 from ..training.data import Examples
-from ..training.diagnosis import MOSTLY, state_of
 from ..training.trainer import Trainer, as_loss
 from ..viz.graph.description import Graph
-from ..viz.graph.folding import Unit
+from ..viz.graph.network import Unit
 from ..viz.graph.selection import Circles
 from ..viz.player.layout import Json
 from .updates import features_of
@@ -35,15 +34,13 @@ class Views:
 
         output, made = self._run(shown[0])
         self.outputs = len(as_row(output))
-        root = ops.dot(*[0.0] * self.outputs, *as_row(output), 0.0)  # one root for all the outputs
-        graph = Graph(as_loss(root), features=features_of(trainer))
-        self.circles = Circles(graph, 0, 500, TALLEST) if graph.network.rows else None
-        self.units = [u for u in self.circles.units if u.kind != "loss"] if self.circles else []
-        self.links = (
-            [(a, b, w) for a, b, w in self.circles.links() if b.kind != "loss"]
-            if self.circles
-            else []
-        )
+        graph = Graph(one_root(output), features=features_of(trainer), fold=False)
+        chains = {id(chain[0][0].neuron): chain for chain in reversed(graph.network.chains)}
+        first_calls = [chain for chain in graph.network.chains if chain in chains.values()]
+        columns = [column for chain in first_calls for column in graph.network.columns(chain)]
+        self.circles = Circles(columns, 500, TALLEST) if columns else None
+        self.units = self.circles.units if self.circles else []
+        self.links = self.circles.links() if self.circles else []
         # Every call makes its nodes in the same order, so a place in it finds a neuron again.
         self._place, self._count = {node: i for i, node in enumerate(made)}, len(made)
         self._names = {unit: graph.unit_name(unit) for unit in self.units}
@@ -71,13 +68,13 @@ class Views:
                 "units": [number_of_unit[unit] for unit in units if unit],
             }
             for column, units in (circles.shown.items() if circles else ())
-            if circles and column.units[0].kind != "loss"
+            if circles
         ]
         return {
             "columns": columns,
             "names": list(self._names.values()),
             "links": [
-                [number_of_unit[a], number_of_unit[b], w is not None and w.label]
+                [number_of_unit[a], number_of_unit[b], w is not None and str(w.label)]
                 for a, b, w in self.links
             ],
             "inputs": self.width,
@@ -164,16 +161,14 @@ class Views:
 
     def _state(self, unit: Unit, runs: list[list[Value]]) -> str:
         """As diagnose() has it: dead on every row, or saturated on most."""
-        op = getattr(unit.output, "op", None)
-        if not unit.sums or op is None or not op.gain:
+        if not unit.call:
             return ""
-        seen: Counter[str] = Counter()
-        for made in runs:
-            z = self._in(made, unit.sums[0])
-            seen[state_of(op, z.data) if z is not None else ""] += 1
-            if seen[""] > (0 if op is ops.relu else (1 - MOSTLY) * len(runs)):
+        places, states = [self._place[node] for node in unit.members], []
+        for made in (made for made in runs if len(made) == self._count):
+            states.append(state_of([made[place] for place in places]))
+            if states.count("") > (1 - MOSTLY) * len(runs):  # the answer is known
                 return ""
-        return "dead" if op is ops.relu else "saturated"
+        return overall_state(states)
 
     def troubles(self, states: list[str]) -> list[str]:
         said = {

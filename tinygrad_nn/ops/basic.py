@@ -40,7 +40,7 @@ mul = Op("*", operator.mul, mul_derivative)
 
 
 def div_derivative(a: Number, b: Number) -> Number:
-    return 1 / b
+    return 1 / b  # in the numerator
 
 
 def div_denominator_derivative(a: Number, b: Number) -> Number:
@@ -107,7 +107,7 @@ def abs_derivative(x: Number) -> Number:
 abs = Op("abs", math.fabs, abs_derivative)
 
 
-# That is all of backprop. What follows lets the rules above do without `if`, and stay exact.
+# What follows lets the rules above do without `if`, and stay exact.
 
 
 def step_derivative(x: Number) -> Number:

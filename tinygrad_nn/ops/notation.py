@@ -57,3 +57,9 @@ class Entry(Term):
     function: str
     arguments: Sequence[Number]
     index: int
+
+
+class EntryOp(Op):
+    """One entry of a function that gives a list. It is written as an Entry."""
+
+    index: int

@@ -74,8 +74,7 @@ class Op:
         self, inputs: Sequence[Any], operands: Sequence[Number], constants: bool = True
     ) -> Iterable[tuple[Any, Number]]:
         """Run the derivative rule, and pair each input with its slope. Floats get none."""
-        rule = self.derivative
-        slopes = rule(*operands) if callable(rule) else self._run_each_rule(inputs, operands)
+        slopes = f(*operands) if callable(f := self.derivative) else self._each(inputs, operands)
         if self not in BUILT_IN:
             slopes = self._checked_slopes(slopes, inputs)
         elif type(slopes) is not tuple and type(slopes) is not list:  # one input, one bare slope
@@ -92,7 +91,8 @@ class Op:
                 return y
         return self.evaluate([as_float(x) for x in arguments if not isinstance(x, Symbol)])
 
-    def _run_each_rule(self, inputs: Sequence[Any], operands: Sequence[Number]) -> Number:
+    def _each(self, inputs: Sequence[Any], operands: Sequence[Number]) -> Number:
+        """Run a tuple of rules, one for each input. Those of constants are not called."""
         rules = zip(self.rules, inputs, strict=False)  # the last input may have a default
         return [0.0 if type(x) is float else rule(*operands) for rule, x in rules]
 

@@ -34,7 +34,7 @@ def as_row(x: Iterable[Number] | Value | float) -> list[Number]:
     """Read a model's inputs or outputs as a list. A bare number is a row of one."""
     if type(x) is list:
         return x
-    return as_list(x, "a model") if isinstance(x, Iterable) else [x]
+    return as_list(x, "a model or a loss") if isinstance(x, Iterable) else [x]
 
 
 def as_root(root: object) -> Value:

@@ -10,12 +10,12 @@ FileName = str | os.PathLike[str]
 
 def write_file(name: FileName, content: bytes) -> None:
     """Write all of `content` or, after a failure such as a full disk, leave the old file whole."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))
     try:
         if path.exists() and not path.is_file():  # such as /dev/stdout, which cannot be replaced
             path.write_bytes(content)
         else:
-            _replace(path.resolve(), content)
+            _replace(Path(os.path.realpath(path)), content)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
 

@@ -1,9 +1,11 @@
 """Read the arguments of the losses, and refuse a target or an output of the wrong kind."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from .. import ops
 from ..engine import Value
+from ..functional import Softmax, is_mask
 from ..ops import Number, Op
 from .arguments import as_row
 
@@ -21,8 +23,9 @@ class Check(Op):
         self.expectation = expectation
 
     def evaluate(self, operands: Sequence[float]) -> float:
-        if not super().evaluate(operands):
-            raise ValueError(f"{self.expectation}, got {operands[0]:g}")
+        [number] = operands
+        if not (math.isfinite(number) and self.forward(number)):
+            raise ValueError(f"{self.expectation}, got {repr(number).removesuffix('.0')}")
         return 1.0
 
 
@@ -61,6 +64,8 @@ def class_target(index: Number, loss: str, classes: int, masked: Sequence[int] =
 
 
 def check_probabilities(ps: list[Number]) -> None:
+    if not ps:
+        raise ValueError("log_loss expects a probability or a list of them, got an empty list")
     advice = "(for logits, use cross_entropy or binary_cross_entropy)"
     for p in ps:
         Check(_from_0_to_1, f"log_loss expects probabilities from 0 to 1 {advice}")(p)
@@ -71,12 +76,15 @@ def check_probabilities(ps: list[Number]) -> None:
 
 def check_logits(logits: list[Number], loss: str) -> None:
     """Refuse what comes straight from our own sigmoid or softmax: it would be applied twice."""
-    if not all(isinstance(x, Value) for x in logits):
+    count, logits = len(logits), [x for x in logits if not is_mask(x)]
+    if not logits or not all(isinstance(x, Value) for x in logits):
         return
     part, *other_parts = {x.part for x in logits}
     if all(x.op is ops.sigmoid for x in logits):
         squashing = "sigmoid"
-    elif part and part.name == "softmax" and not other_parts and len(logits) in (1, part.results):
+    elif isinstance(part, Softmax) and part.name == "softmax" and not other_parts:
+        if 1 < count < len(part.logits):  # a slice of it is no distribution
+            return
         squashing = "softmax"
     else:
         return

@@ -10,7 +10,7 @@ from ..checking.functions import parameter_names
 from ..ops import BUILT_IN, OPERATORS, Number, Op
 
 # An op, and its arguments: an int refers to an input or an earlier line; a float is a constant.
-Statement = tuple[Op, tuple[int | float, ...]]
+Assignment = tuple[Op, tuple[int | float, ...]]
 
 
 def arity(op: Op) -> int:
@@ -18,7 +18,7 @@ def arity(op: Op) -> int:
     return len(op.derivative) if isinstance(op.derivative, tuple) else len(parameter_names(op)) or 3
 
 
-def run_line(line: Statement, known: Sequence[Number]) -> Number:
+def run_line(line: Assignment, known: Sequence[Number]) -> Number:
     op, arguments = line
     return op(*(known[a] if isinstance(a, int) else a for a in arguments))
 
@@ -27,7 +27,7 @@ def run_line(line: Statement, known: Sequence[Number]) -> Number:
 class Expression:
     """A function, with `inputs` in its domain: check it with `gradcheck(e, e.inputs)`."""
 
-    lines: tuple[Statement, ...]
+    lines: tuple[Assignment, ...]
     inputs: tuple[float, ...]
 
     def __call__(self, *xs: Number) -> Number:

@@ -16,12 +16,12 @@ from .strategies import numbers
 
 
 @runtime_checkable
-class Array(Protocol):
+class Shaped(Protocol):
     @property
     def shape(self) -> tuple[int, ...]: ...
 
 
-Domain = tuple[float, float] | st.SearchStrategy[Any] | Array | None
+Domain = tuple[float, float] | st.SearchStrategy[Any] | Shaped | None
 
 
 def assert_gradients(
@@ -105,7 +105,7 @@ def _strategy(domain: object) -> st.SearchStrategy[Any]:
             return numbers()
         case st.SearchStrategy():
             return domain
-        case Array():
+        case Shaped():
             from hypothesis.extra.numpy import arrays  # only here, as it loads NumPy
 
             return arrays(float, domain.shape, elements=numbers())

@@ -7,7 +7,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from ..ops import PRIMITIVES, Helper, NumericError, Op
-from .expression import Expression, Statement, arity, run_line
+from .expression import Assignment, Expression, arity, run_line
 
 
 def numbers(low: float = -10, high: float = 10) -> st.SearchStrategy[float]:
@@ -32,7 +32,7 @@ def expressions(
     pools = [st.sampled_from(pool) for pool in (list(ops), built_in) if pool]
     inputs = draw(st.lists(values, min_size=1, max_size=3))
     known: list[float] = list(inputs)
-    lines: list[Statement] = []
+    lines: list[Assignment] = []
     for op in draw(st.lists(st.one_of(pools), min_size=1, max_size=max_ops)):
         earlier = st.sampled_from(range(len(known)))
         arguments = [draw(earlier | earlier.map(int) | values) for _ in range(arity(op) - 1)]

@@ -2,23 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .. import ops
 from ..derivatives import grad
-from ..engine import Value, forward_order
-from ..functional import dot
+from ..engine import forward_order
 from ..module import members
 from ..nn import Layer, Module, Neuron
-from ..support.activations import activation_name
-from ..support.arguments import as_row
 from ..support.formatting import printable
+from ..tracing.neurons import neuron_calls, one_root, overall_state, state_of
 from .data import Examples, Table, columns_of
 from .trainer import Loss, as_loss
-
-FLAT = 0.05  # of the activation's steepest slope
-MOSTLY = 0.9  # of the rows
 
 
 class LayerHealth(NamedTuple):
@@ -61,14 +54,13 @@ def diagnose(
         raise ValueError("diagnose needs one or more rows, and a model with a Layer or a Neuron")
 
     gradient = dict.fromkeys(model.parameters(), 0.0)
-    sums: dict[object, list[float]] = defaultdict(list)  # each neuron's w · x + b, by its bias
+    states: dict[int, list[str]] = defaultdict(list)  # each neuron's, on each row
+    activations: dict[int, str] = {}
     for i, row in enumerate(table):
         output = model(row)
-        outputs = as_row(output)
-        for node in forward_order(dot([0.0] * len(outputs), outputs)):  # one root for them all
-            if node.op is ops.dot:
-                _, _, bias = ops.split_dot(node.inputs)
-                sums[bias].append(node.data)
+        for call in neuron_calls(forward_order(one_root(output))):
+            states[id(call.neuron)].append(state_of(call.members))
+            activations[id(call.neuron)] = call.activation
         if examples and loss:
             slopes = grad(as_loss(loss(output, examples[i][1])), gradient)
             for parameter, slope in zip(gradient, slopes, strict=True):
@@ -76,16 +68,16 @@ def diagnose(
 
     diagnosis = Diagnosis()
     for name, neurons in layers.items():
-        if not any(sums[neuron.b] for neuron in neurons):  # the model never calls it
+        if not (called := [id(neuron) for neuron in neurons if id(neuron) in states]):
             continue
-        states = [[state_of(n.activate, z) for z in sums[n.b]] or [""] for n in neurons]
+        overall = [overall_state(states[neuron]) for neuron in called]
         slopes = [gradient.get(p, 0.0) for neuron in neurons for p in neuron.parameters()]
         health = LayerHealth(
             name,
-            activation_name(neurons[0].activation),
+            activations[called[0]],
             len(neurons),
-            dead=sum(set(uses) == {"dead"} for uses in states) / len(states),
-            saturated=sum(s.count("saturated") >= MOSTLY * len(s) for s in states) / len(states),
+            dead=overall.count("dead") / len(neurons),
+            saturated=overall.count("saturated") / len(neurons),
             gradient=math.hypot(*slopes) / math.sqrt(len(slopes)) if examples else None,
         )
         diagnosis.append(health)
@@ -101,17 +93,3 @@ def _layers(model: Module) -> dict[str, list[Neuron]]:
         for path, module in found
         if isinstance(module, Layer | Neuron)
     }
-
-
-def state_of(activation: Callable[[Value], Value], z: float) -> str:
-    """Say "dead" or "saturated" if the activation lets next to no gradient through at `z`."""
-    try:
-        output = activation(x := Value(z))
-        [slope] = grad(output, [x])
-    except ArithmeticError:
-        return ""
-    if output.op is ops.leaky_relu or abs(slope) >= FLAT * (
-        0.25 if output.op is ops.sigmoid else 1
-    ):
-        return ""
-    return "dead" if output.op is ops.relu else "saturated"

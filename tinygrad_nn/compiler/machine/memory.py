@@ -12,24 +12,24 @@ from ..program import Instruction, Matrix, Program
 from .kernels import OPCODES, Product, Transposition
 from .llvm import host_lanes
 
-Array = NDArray[Any]
+Words = NDArray[Any]
 DATA, GRADIENT, TRAINED, STATE = 0, 1, 2, 3  # the rows of Memory.weights
 _CACHE = 44_000  # bytes of wires that stay in the fastest cache
 
 
-def zeros(*shape: int, kind: type = np.float64) -> Array:
+def zeros(*shape: int, kind: type = np.float64) -> Words:
     """An array of 8-byte words that starts on a cache line."""
     count = int(np.prod(shape))
-    spacious: Array = np.zeros(count + 8, kind)
+    spacious: Words = np.zeros(count + 8, kind)
     start = -address(spacious) % 64 // 8
     return spacious[start : start + count].reshape(shape)
 
 
-def address(array: Array) -> int:
+def address(array: Words) -> int:
     return int(array.ctypes.data)
 
 
-def row_addresses(array: Array) -> Array:
+def row_addresses(array: Words) -> Words:
     return address(array) + array.strides[0] * np.arange(len(array), dtype=np.int64)
 
 
@@ -42,7 +42,7 @@ class Memory:
 
     def __init__(self, program: Program, parameters: Sequence[Value], batch_size: int) -> None:
         self.lanes = lanes = host_lanes()
-        self._tables: list[Array] = []  # the machine has only their addresses
+        self._tables: list[Words] = []  # the machine has only their addresses
         self._place_weights(program, parameters)
         self._slots, count = _allocate(program)
 
@@ -88,7 +88,7 @@ class Memory:
     def _addresses(self, wires: Iterable[int]) -> list[int]:
         return [self._slot_addresses[self._slots[wire]] for wire in wires]
 
-    def _table(self, words: Sequence[int] | Array, padding: int = 0) -> int:
+    def _table(self, words: Sequence[int] | Words, padding: int = 0) -> int:
         table = np.full(round_up(len(words), self.lanes), padding, np.int64)
         table[: len(words)] = words
         self._tables.append(table)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...ops import NumericError
 from .kernels import Task, machine
-from .memory import Array, Memory, address, row_addresses, zeros
+from .memory import Memory, Words, address, row_addresses, zeros
 
 SECONDS_A_CALL = 0.02  # Python sees Ctrl-C, and moves the bar, only between calls
 
@@ -19,12 +19,12 @@ class Run:
     def __init__(
         self,
         memory: Memory,
-        data: Array,
+        data: Words,
         batch_size: int,
         epochs: int = 1,
-        order: Array | None = None,
+        order: Words | None = None,
         optimizer: int = -1,
-        settings: Array | None = None,
+        settings: Words | None = None,
     ) -> None:
         self.memory, self.rows, self.batch_size = memory, len(data), batch_size
         self.end = epochs * self.rows
@@ -90,7 +90,7 @@ class Run:
             rows_a_call = max(1, min(2 * rows_a_call, int(speed * SECONDS_A_CALL)))
             yield self.position - start
 
-    def _rewind(self, start: int, saved: Array) -> None:
+    def _rewind(self, start: int, saved: Words) -> None:
         """Weights change in place, unchecked. So go back, and redo the steps that were sound."""
         sound = self.batch().start
         self.memory.weights[:], self._position[0] = saved, start

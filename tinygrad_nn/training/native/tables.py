@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...compiler.machine.memory import Array, Memory, zeros
+from ...compiler.machine.memory import Memory, Words, zeros
 from ..data import Table
 
 
-def lay_out(memory: Memory, *tables: Table) -> Array:
+def lay_out(memory: Memory, *tables: Table) -> Words:
     """The tables side by side, padded to the machine's columns."""
     data, column = zeros(len(tables[0]), memory.columns), 0
     for table in tables:

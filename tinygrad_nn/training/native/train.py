@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...compiler.machine.kernels import OPTIMIZERS
-from ...compiler.machine.memory import DATA, GRADIENT, STATE, TRAINED, Array, Memory
+from ...compiler.machine.memory import DATA, GRADIENT, STATE, TRAINED, Memory, Words
 from ...compiler.machine.run import Run, unmatched
 from ...compiler.purity import Fingerprint
 from ...compiler.record import NotCompilable, unseen
@@ -52,7 +52,7 @@ class Training:
             self._move_out()
         self.source.record_again()
 
-    def _shuffle(self, epochs: int) -> Array | None:
+    def _shuffle(self, epochs: int) -> Words | None:
         """The order that sorting by the trainer's keys gives, for several epochs at once."""
         if not self.trainer.shuffler:
             return None
@@ -110,7 +110,7 @@ class Training:
         return self.trainer.row_loss(*self.trainer.examples[i])
 
     def _run_block(
-        self, epochs: range, order: Array | None, rates: list[float], bar: Any
+        self, epochs: range, order: Words | None, rates: list[float], bar: Any
     ) -> tuple[list[float], list[float]]:
         """Return each epoch's loss, and its validation loss if there is one."""
         trainer, optimizer = self.trainer, self.optimizer

@@ -1,8 +1,10 @@
 """One description of a graph, which every view reads.
 
-description.py  its names, its numbers and its steps
-folding.py      its neurons, layers and rows
+description.py  its nodes, its numbers and its steps; names.py says what the user calls them
+softmaxes.py    softmax as one step
+network.py      its chains of layers
+outline.py      its parts, as a tree; levels.py is one level of that tree
 equations.py    each step as formulas, which writing.py turns into text
-paths.py        a gradient as a sum over paths
-selection.py    the part that a view has room for
+paths.py        a gradient as a sum over paths; shares.py, as a sum over uses
+selection.py    what a view has room for
 """

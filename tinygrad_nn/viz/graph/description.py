@@ -1,22 +1,28 @@
 """One description of a graph, which every view reads: its names, its numbers and its steps."""
 
 import itertools
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ... import ops
 from ...derivatives import observe
 from ...engine import Value, forward_order
-from ...module import owner_of
+from ...functional import Softmax
+from ...ops.notation import EntryOp
+from ...parts import Group
 from ...support.arguments import as_root, positive_count
 from ...support.formatting import printable, shorten
-from ...training.diagnosis import state_of
-from .folding import Network, Unit
+from ...tracing.source import note_variables
+from .names import Names, Variables
+from .network import Network, Unit
+from .softmaxes import stand_ins
 from .writing import Writer
 
-Variables = Mapping[str, object] | None
+MOST_UNFOLDED = 50  # nodes; so many boxes read well
 
 
 class Edge(NamedTuple):
@@ -34,8 +40,8 @@ class Edge(NamedTuple):
 class Graph:
     """The nodes behind `root` in forward order, each with a name that no other has.
 
-    A node goes by its label, else by the user's variable for it, else by its place in a network,
-    else by v1, v2, ...
+    A node goes by its label, else by the user's variable for it or its place in a network, else by
+    v1, v2, ... With `fold`, a small softmax is one op.
     """
 
     def __init__(
@@ -44,14 +50,24 @@ class Graph:
         variables: Variables = None,
         digits: int = 4,
         features: Sequence[str] = (),
+        fold: bool = True,
     ) -> None:
-        self.root = as_root(root)
-        self.nodes = forward_order(self.root)
+        note_variables()
+        nodes = forward_order(as_root(root))
+        self._twins = stand_ins(nodes) if fold else {}
+        self.root = self._twins.get(nodes[-1], nodes[-1])
+        self.nodes = forward_order(self.root) if self._twins else nodes
         self.text = Writer(min(positive_count(digits, "digits"), 17))
-        labels = _labels(self.nodes)
-        self.network = Network(self.nodes, labels, [*map(str, features)])
-        by_variable = dict(reversed(list(_variables(variables or {}))))  # the first name wins
-        chosen = self.network.names | by_variable | labels
+        self.names = names = Names(nodes, variables, self._twins)
+        self.network = Network(self.nodes, names, [*map(str, features)])
+        self.is_tracked = any(x.op and x.source and x.part for x in self.nodes)
+
+        by_variable = names.variables()
+        chosen = {self.root: "loss"} if self.network.calls else {}
+        inputs = self.network.input_names()
+        chosen |= by_variable | inputs if features else inputs | by_variable
+        chosen |= self.network.node_names() | {x: by_variable[x] for x in names.given}
+        chosen |= names.labels
         self.nameless = {node for node in self.nodes if node not in chosen}
         taken = set(chosen.values())
         spare = (name for i in itertools.count(1) if (name := f"v{i}") not in taken)
@@ -68,15 +84,53 @@ class Graph:
             self._shown[node] = shorten(printable(self._names[node]), 200)
         return self._shown[node]
 
-    def require(self, node: Value | None, option: str) -> None:
-        """Refuse an option's Value if it is not in this graph."""
-        if node is not None and not (isinstance(node, Value) and node in self._names):
-            raise ValueError(
-                f"{option}= must be a Value that the result was computed from, got {node!r}"
-            )
+    @cached_property
+    def is_program(self) -> bool:
+        """Whether its parts tell its story better than boxes or one chain of layers would."""
+        if self.network.rows:
+            return False
+        if self.network.calls or any(isinstance(part, Group) for part in self.names.parts):
+            return True
+        return len(self.nodes) > MOST_UNFOLDED and (
+            self.is_tracked
+            or any(part.module is not None for part in self.names.parts)
+            or any(isinstance(x.part, Softmax) and type(x.op) is not EntryOp for x in self.nodes)
+        )
+
+    def find(self, node: Value | str | None, option: str) -> Value | None:
+        """The node that an option means: a Value in this graph, or any name that it has."""
+        if isinstance(node, str):
+            return self._named(node, option)
+        if isinstance(node, Value) and (found := self._twins.get(node, node)) in self._names:
+            return found
+        if node is None:
+            return None
+        raise ValueError(
+            f"{option}= must be a Value that the result was computed from, got {node!r}"
+        )
+
+    def _named(self, name: str, option: str) -> Value:
+        """Of a variable that was set several times, the last."""
+
+        def plain(text: str) -> str:  # a shell may have taken the quotes
+            return re.sub(r"[\s\"']", "", unicodedata.normalize("NFKC", text))
+
+        wanted = plain(name)
+        arrays = [a for a in self.names.arrays if wanted.startswith(plain(a.name))]
+        found = [x for a in arrays for i, x in a.items.items() if plain(a.name_of(i)) == wanted]
+        found = found or [x for x, each in self._names.items() if plain(each) == wanted]
+        if found := [x for x in found if x in self._names]:
+            return max(found, key=lambda x: x.serial)
+        whole = [a.name_of(next(iter(a.items))) for a in arrays if a.items]
+        advice = f": give one Value, such as {whole[-1]}" if whole else ""
+        raise ValueError(f"{option}: the result was computed from no Value named {name}{advice}")
 
     def unit_name(self, unit: Unit) -> str:
         return self.name(unit.output) if isinstance(unit.output, Value) else printable(unit.name)
+
+    @cached_property
+    def place(self) -> dict[Value, int]:
+        return {node: i for i, node in enumerate(self.nodes)}
 
     @cached_property
     def _as_used(self) -> dict[object, float]:
@@ -116,37 +170,3 @@ class Graph:
     @cached_property
     def gradients(self) -> dict[Value, float]:
         return {self.root: 1.0} | {edge.input: edge.total for edge in self.edges}
-
-    def state(self, unit: Unit) -> str:
-        """Whether a neuron is "dead" or "saturated" on this row, and so lets no gradient by."""
-        if unit.kind != "neuron" or unit.activation in ("linear", "maxout", "custom"):
-            return ""
-        node, z = unit.output, unit.sums[0]
-        assert isinstance(node, Value)
-        op, pairs = node.op, list(zip(node.inputs, node.operands, strict=True))
-        assert op is not None
-        return state_of(lambda twin: op(*(twin if x is z else n for x, n in pairs)), self.number(z))
-
-
-def _labels(nodes: list[Value]) -> dict[Value, str]:
-    """Where two models label their parameters alike, each model's get a prefix: m1., m2."""
-    labels = {node: str(node.label) for node in nodes if node.label}
-    owners = defaultdict(set)
-    for node, label in labels.items():
-        owners[label].add(owner_of(node))
-    clashing = {owner for group in owners.values() if len(group - {None}) > 1 for owner in group}
-    prefixes: dict[object, str] = {}
-    for node in labels:
-        if (owner := owner_of(node)) and owner in clashing:
-            labels[node] = prefixes.setdefault(owner, f"m{len(prefixes) + 1}.") + labels[node]
-    return labels
-
-
-def _variables(variables: Mapping[str, object]) -> Iterator[tuple[Value, str]]:
-    """Yield the Values that have a variable to themselves, then those in lists."""
-    # Jupyter keeps past results in _, _3 and so on.
-    mine = [(name, x) for name, x in variables.items() if not str(name).startswith("_")]
-    yield from ((x, name) for name, x in mine if isinstance(x, Value))
-    for name, xs in mine:
-        if isinstance(xs, list | tuple):
-            yield from ((x, f"{name}[{i}]") for i, x in enumerate(xs) if isinstance(x, Value))

@@ -10,7 +10,7 @@ from functools import cache, reduce
 from ... import ops
 from ...engine import Value
 from ...ops import Number
-from ...ops.notation import Call, Entry, Variable
+from ...ops.notation import Call, Entry, EntryOp, Variable
 from ...support.formatting import shorten
 from .description import Edge, Graph
 from .selection import Link
@@ -18,6 +18,10 @@ from .writing import Constant, Gradient, Partial, Rounded, Total
 
 WIDEST_HEADLINE = 80  # characters
 MOST_EXPANDED = 14  # ops in a formula that is written out whole
+
+
+class Computed(Variable):
+    """Stands for a node that is no leaf, whose number was never typed."""
 
 
 class Equations:
@@ -36,22 +40,31 @@ class Equations:
 
     def _term(self, node: Value, number: float) -> Number:
         formula = self.expanded(node, self.graph.nameless) if self._expanding else None
-        return Variable(self.graph.name(node), number) if formula is None else formula
+        return self._named(node, number) if formula is None else formula
+
+    def _named(self, node: Value, number: float) -> Variable:
+        return (Computed if node.op else Variable)(self.graph.name(node), number)
 
     def forward(self, node: Value) -> list[Number]:
         """y = w · x = 2 · 3 = 6. A leaf has only the first side and the last."""
         result = self.graph.number(node)
         if (op := node.op) is None:
             return [self.variable(node), Constant(result)]
-        pairs = zip(node.inputs, node.operands, strict=True)
-        numbers = [(Rounded if isinstance(x, Value) and x.op else Constant)(n) for x, n in pairs]
-        extra = self.sharpen(numbers, op.evaluate, result)
-        return [
-            self.variable(node),
-            Call(op, self._terms(node, extra)),
-            Call(op, numbers),
-            Rounded(result),
-        ]
+        numbers: list[Rounded] = []
+
+        def with_numbers(term: Number) -> Number:  # as deep as a short formula, at most
+            if isinstance(term, Call):
+                return Call(term.op, [*map(with_numbers, term.arguments)])
+            numbers.append((Rounded if isinstance(term, Computed) else Constant)(term.number))
+            return numbers[-1]
+
+        def evaluate(shown: list[float]) -> float:
+            written = dict(zip(map(id, numbers), shown, strict=True))
+            return _evaluate(numeric, result, written)
+
+        numeric = with_numbers(Call(op, self._terms(node)))
+        extra = self.sharpen(numbers, evaluate, result)
+        return [self.variable(node), Call(op, self._terms(node, extra)), numeric, Rounded(result)]
 
     def sharpen(
         self, numbers: Sequence[Rounded], fn: Callable[[list[float]], float], result: float
@@ -78,7 +91,7 @@ class Equations:
             if not isinstance(x, Value):
                 return Constant(number)
             if x.op is None or x not in through:
-                return Variable(self.graph.name(x), number)
+                return self._named(x, number)
             next(budget)
             return Call(x.op, [term(*pair) for pair in zip(x.inputs, x.operands, strict=True)])
 
@@ -112,10 +125,10 @@ class Equations:
     def slope(self, edge: Edge) -> Number:
         """∂node/∂input as a formula, or as its number where no formula gives that number."""
         formulas = self._slopes(edge.node)
-        if formulas and edge.node.op is ops.dot:  # most of a network's edges
+        if formulas and (edge.node.op is ops.dot or isinstance(edge.node.op, EntryOp)):
             return formulas[edge.position]
         with suppress(ArithmeticError):  # as 0 · x^(−1) at 0
-            found = _evaluate(formulas[edge.position], edge.local) if formulas else math.nan
+            found = _evaluate(formulas[edge.position], edge.local, {}) if formulas else math.nan
             if formulas and math.isclose(found, edge.local, rel_tol=1e-6, abs_tol=1e-12):
                 return formulas[edge.position]
         return Rounded(edge.local)
@@ -171,11 +184,13 @@ def _uses(node: Value) -> dict[object, list[int]]:
     return positions
 
 
-def _evaluate(term: Number, expected: float) -> float:
+def _evaluate(term: Number, expected: float, written: dict[int, float]) -> float:
     """A formula with an Entry, which only the library writes, is taken at its word."""
     match term:
         case Call(_, [Entry(), *_]) | Entry():
             return expected
         case Call(op, arguments):
-            return op.evaluate([_evaluate(x, expected) for x in arguments])
+            return op.evaluate([_evaluate(x, expected, written) for x in arguments])
+    if id(term) in written:
+        return written[id(term)]
     return term.number if isinstance(term, Variable | Rounded) else float(term)

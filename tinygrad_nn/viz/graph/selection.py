@@ -1,7 +1,8 @@
 """Choose the part of a graph that a view has room for."""
 
+import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +11,7 @@ from ...engine import Value
 from ...support.arguments import positive_count
 from ...support.formatting import counted
 from .description import Graph
-from .folding import Column, Unit
+from .network import Column, Unit
 
 T = TypeVar("T")
 EDGES_PER_BOX = 6  # Graphviz's time depends on the edges more than on the boxes
@@ -37,17 +38,25 @@ class Boxes:
     """The nodes nearest the root, or nearest `around`, and the edges between them."""
 
     def __init__(
-        self, graph: Graph, max_nodes: int, depth: int | None = None, around: Value | None = None
+        self,
+        graph: Graph,
+        max_nodes: int,
+        depth: int | None = None,
+        around: Value | None = None,
+        within: Sequence[Value] = (),
     ) -> None:
+        """`within` keeps to those nodes and their inputs."""
         max_nodes = positive_count(max_nodes, "max_nodes")
         if depth is not None and depth < 0:
             raise ValueError(f"depth must be 0 or more, got {depth}")
-        graph.require(around, "around")
-        self.centre = graph.root if around is None else around
-        reached_by = _nearest(graph, self.centre, max_nodes, depth)
+        own = within or graph.nodes
+        self.centre = own[-1] if around is None else around
+        self.own = set(own)
+        reached_by = self._nearest(own, max_nodes, depth)
 
-        self.nodes = [node for node in graph.nodes if node in reached_by]
-        between = [e for node in self.nodes for e in links_into(node) if e.input in reached_by]
+        self.nodes = sorted(reached_by, key=graph.place.__getitem__)
+        self.ops = [node for node in self.nodes if node.op and node in self.own]
+        between = [e for node in self.ops for e in links_into(node) if e.input in reached_by]
         kept = {link for link in reached_by.values() if link}  # these hold the picture together
         for link in reversed(between):
             if len(kept) < EDGES_PER_BOX * max_nodes:
@@ -56,7 +65,7 @@ class Boxes:
         self._shown = Counter(link.node for link in self.links)
 
         notes = []
-        if hidden := len(graph.nodes) - len(self.nodes):
+        if hidden := len(self.own.difference(self.nodes)):
             notes.append(
                 f"Showing the {len(self.nodes):,} boxes nearest {graph.name(self.centre)}; "
                 f"{hidden:,} more are hidden. To see them, pass max_nodes= or around=."
@@ -66,7 +75,7 @@ class Boxes:
         self.note = " ".join(notes)
 
     def cut_at(self, node: Value) -> str:
-        hidden = len(links_into(node)) - self._shown[node]
+        hidden = len(links_into(node)) - self._shown[node] if node in self.own else 0
         return f"{counted(hidden, 'input')} hidden" if hidden else ""
 
     def layout_options(self) -> dict[str, str]:
@@ -81,43 +90,39 @@ class Boxes:
             options.update(splines="line", mclimit="0.1", nslimit="0.2")
         return options
 
-
-def _nearest(
-    graph: Graph, centre: Value, limit: int, depth: int | None
-) -> dict[Value, Link | None]:
-    """Search breadth first from `centre`. Map each node found to the edge that led to it."""
-    links_out: dict[Value, list[Link]] = defaultdict(list)
-    if centre is not graph.root:
-        for node in graph.nodes:
-            for link in links_into(node):
-                links_out[link.input].append(link)
-    reached_by: dict[Value, Link | None] = {centre: None}
-    queue = deque([(centre, 0)])
-    while queue:
-        node, distance = queue.popleft()
-        if depth is not None and distance >= depth:
-            break
-        neighbours = [(link.input, link) for link in links_into(node)]
-        for other, link in neighbours + [(link.node, link) for link in links_out[node]]:
-            if len(reached_by) == limit:
-                return reached_by
-            if other not in reached_by:
-                reached_by[other] = link
-                queue.append((other, distance + 1))
-    return reached_by
+    def _nearest(
+        self, nodes: Sequence[Value], limit: int, depth: int | None
+    ) -> dict[Value, Link | None]:
+        """Search breadth first from the centre. Map each node found to the edge that led to it."""
+        links_out: dict[Value, list[Link]] = defaultdict(list)
+        if self.centre is not nodes[-1]:
+            for node in nodes:
+                for each in links_into(node):
+                    links_out[each.input].append(each)
+        reached_by: dict[Value, Link | None] = {}
+        # A part may have several results, which share nothing.
+        for start in chain([self.centre], reversed(nodes) if depth is None else ()):
+            queue = deque[tuple[Value, Link | None, int]]([(start, None, 0)])
+            while queue:
+                node, link, distance = queue.popleft()
+                if len(reached_by) == limit:
+                    return reached_by
+                if node not in reached_by:
+                    reached_by[node] = link
+                    if distance != depth:
+                        inward = links_into(node) if node in self.own else []
+                        queue += [(each.input, each, distance + 1) for each in inward]
+                        queue += [(each.node, each, distance + 1) for each in links_out[node]]
+        return reached_by
 
 
 class Circles:
-    """One row's figure, cut at whole neurons and whole layers to `max_nodes` circles."""
+    """A chain's figure, cut at whole neurons and whole layers to `max_nodes` circles."""
 
     def __init__(
-        self, graph: Graph, row: int, max_nodes: int, tallest: int, around: Value | None = None
+        self, columns: list[Column], max_nodes: int, tallest: int, around: Value | None = None
     ) -> None:
         max_nodes = positive_count(max_nodes, "max_nodes")
-        graph.require(around, "around")
-        if row not in range(count := len(graph.network.rows)):
-            raise ValueError(f"row= must be from 0 to {count - 1}, got {row!r}")
-        columns = graph.network.columns(row)
         wanted = {
             u
             for c in columns
@@ -171,3 +176,10 @@ def shortened(units: list[T], most: int, wanted: set[T]) -> list[T | None]:
         return list(units)
     end = max(1, (most - 1) // 2)
     return [*units[:end], *(u for u in units[end:-end] if u in wanted), None, *units[-end:]]
+
+
+def log_scale(numbers: Iterable[float]) -> Callable[[float], float]:
+    """Place sizes from 0 to 1 by their logarithms, so that a tiny gradient is told from a small."""
+    exponents = [math.log10(abs(x)) for x in numbers if x] or [0.0]
+    top, span = max(exponents), min(12, max(3, max(exponents) - min(exponents) + 1))
+    return lambda x: max(0.0, 1 + (math.log10(abs(x)) - top) / span) if x else 0.0

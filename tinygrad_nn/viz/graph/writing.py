@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from ... import ops
 from ...ops import Number
-from ...ops.notation import Call, Entry, Term, Variable
+from ...ops.notation import Call, Entry, EntryOp, Term, Variable
 from ...support.formatting import printable
 
 SIGNED, SUM, QUOTIENT, PRODUCT, POWER, ATOM = range(6)  # how tightly each kind holds together
@@ -49,7 +49,7 @@ class Total(Term):
     terms: Sequence[Number]
 
 
-_is_plain = lru_cache(4096)(re.compile(r"[^\W\d](?:[\w.#'′\u0300-\u036f]|\[\d+\])*").fullmatch)
+_is_plain = lru_cache(4096)(re.compile(r"[^\W\d](?:[\w.#'′\u0300-\u036f]|\[[^][]+\])*").fullmatch)
 
 
 class Writer:
@@ -114,6 +114,8 @@ class Writer:
             is_given = isinstance(term, Constant) and self._familiar(term.number)
             return is_given or self.numeral(self.digits_of(term))
         match term:
+            case Call(EntryOp() as op, arguments):
+                return self._written(Entry(op.name, arguments, op.index))
             case Call(op, arguments):
                 return self._call(op, arguments)
             case Variable(name):

@@ -4,7 +4,7 @@ import math
 
 from ...engine import Value
 from ...support.formatting import shorten
-from ..graph.selection import Boxes
+from ..graph.selection import Boxes, log_scale
 from .annotations import Annotations
 from .rendering import Picture, blank_picture
 from .style import (
@@ -58,7 +58,7 @@ def _label(boxes: Boxes, annotations: Annotations, node: Value) -> str:
     room = 0 if annotations.step is None else CHARACTER * (12 + graph.text.digits)
     return stacked(
         styled(graph.name(node), size=14, bold=True),
-        *map(styled, annotations.equations.in_a_box(node)),
+        *map(styled, annotations.equations.in_a_box(node) if node in boxes.own else []),
         styled(f"data {graph.value(node)}"),
         *annotations.gradient(node),
         *notes,
@@ -77,16 +77,13 @@ def _add_edges(
     picture: Picture, boxes: Boxes, annotations: Annotations, ids: dict[Value, str]
 ) -> None:
     text, flows = annotations.graph.text, annotations.flows
-    slopes = {node: _slopes(node) for node in boxes.nodes}
+    slopes = {node: _slopes(node) for node in boxes.ops}
     every_flow = annotations.graph.edges if annotations.step is not None else ()
-    sizes = [abs(edge.contribution) for edge in every_flow]
-    largest = (
-        max([*sizes, *(abs(flows.get((e.node, e.position), 0)) for e in boxes.links)], default=0)
-        or 1.0
-    )
+    shown = [flows.get((link.node, link.position), 0.0) for link in boxes.links]
+    scale = log_scale([*shown, *(edge.contribution for edge in every_flow)])
     for link in boxes.links:
         flow, slope = flows.get((link.node, link.position)), slopes[link.node][link.position]
-        width = 0.9 + 2.9 * math.sqrt(abs(flow or 0) / largest)
+        width = 0.9 + 2.9 * scale(flow or 0) ** 2
         active = annotations.is_active(link.node, link.position)
         style = {"color": ACTIVE if active else sign_colour(flow or 0), "penwidth": f"{width:.2f}"}
         partial = text.write(annotations.equations.partial(link))

@@ -1,6 +1,6 @@
 """The textbook figure of a network: a column for each layer, and a circle for each neuron."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -62,8 +62,13 @@ class Stack:
     more: int = 0
 
 
-def draw_figure(stacks: list[Stack], lines: list[Connection], roomy: bool) -> Picture:
-    """A `roomy` figure has space for all the text. Otherwise a circle keeps one line below it."""
+def draw_figure(
+    stacks: list[Stack], lines: list[Connection], roomy: bool, width: Callable[[float], float]
+) -> Picture:
+    """A `roomy` figure has space for all the text. Otherwise a circle keeps one line below it.
+
+    `width` turns a line's number into a share of the widest line.
+    """
     tallest = max(len(stack.circles) for stack in stacks)
     circles = [circle for stack in stacks for circle in stack.circles if circle]
     # These are inches, as are all places.
@@ -86,7 +91,7 @@ def draw_figure(stacks: list[Stack], lines: list[Connection], roomy: bool) -> Pi
             x += max(1.7, min(4.2, 1.4 * tallest * pitch / len(stacks)))
         else:
             x += (
-                (size / 2 + 0.6) / (1 - along)
+                (size / 2 + 0.3 * max(len(line.text) for line in lines)) / (1 - along)
                 if any(line.text and line.end in stack.circles for line in lines)
                 else size + 0.8
             )
@@ -110,7 +115,8 @@ def draw_figure(stacks: list[Stack], lines: list[Connection], roomy: bool) -> Pi
             else:
                 places[circle] = place
                 _add_circle(picture, circle, place, roomy)
-    _add_lines(picture, lines, places, roomy)
+    for i, line in sorted(enumerate(lines), key=lambda pair: abs(pair[1].signed)):  # large on top
+        _add_line(picture, i, line, places, roomy, width(line.signed))
     return picture
 
 
@@ -144,20 +150,23 @@ def _add_circle(picture: Picture, circle: Circle, place: _Place, roomy: bool) ->
     picture.node(place.name, label, pos=f"{place.x:.3f},{place.y:.3f}!", tooltip=tooltip, **style)
 
 
-def _add_lines(
-    picture: Picture, lines: list[Connection], places: dict[Circle, _Place], roomy: bool
+def _add_line(
+    picture: Picture,
+    i: int,
+    line: Connection,
+    places: dict[Circle, _Place],
+    roomy: bool,
+    share: float,
 ) -> None:
-    largest = max((abs(line.signed) for line in lines), default=0) or 1.0
-    for i, line in sorted(enumerate(lines), key=lambda pair: abs(pair[1].signed)):  # large on top
-        start, end, share = places[line.start], places[line.end], abs(line.signed) / largest
-        opacity = 1 if roomy else 0.12 if line.faint else 0.3 + 0.65 * share
-        colour = ACTIVE if line.active else f"{sign_colour(line.signed)}{round(255 * opacity):02x}"
-        width = 5 if line.active else (1 if roomy else 0.4) + 3.2 * share
-        tooltip = escape(line.tooltip, tooltip=True)
-        picture.edge(start.name, end.name, color=colour, penwidth=f"{width:.2f}", tooltip=tooltip)
+    start, end = places[line.start], places[line.end]
+    opacity = 1 if roomy else 0.12 if line.faint else 0.3 + 0.65 * share
+    colour = ACTIVE if line.active else f"{sign_colour(line.signed)}{round(255 * opacity):02x}"
+    width = 5 if line.active else (1 if roomy else 0.4) + 3.2 * share
+    tooltip = escape(line.tooltip, tooltip=True)
+    picture.edge(start.name, end.name, color=colour, penwidth=f"{width:.2f}", tooltip=tooltip)
+    if roomy:
         x, y = start.x + end.along * (end.x - start.x), start.y + end.along * (end.y - start.y)
-        if roomy:
-            _write(picture, f"line{i}", line.text, x, y)
+        _write(picture, f"line{i}", line.text, x, y)
 
 
 def remarks(stacks: list[Stack]) -> list[str]:

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 
 from ...engine import Value
-from ..graph.description import Graph, Variables
+from ...support.arguments import positive_count
+from ..graph.description import Graph
+from ..graph.levels import Level
+from ..graph.names import Variables
+from ..graph.outline import Outline
 from ..graph.selection import Boxes, Circles
 from .annotations import Annotations
 from .boxes import draw_boxes
 from .neurons import draw_neurons
+from .parts import draw_parts
 from .rendering import Picture
 
 TALLEST = 20  # circles in a column
@@ -25,21 +30,59 @@ def draw(
     answers: bool = True,
     max_nodes: int = 500,
     depth: int | None = None,
-    around: Value | None = None,
+    around: Value | str | None = None,
+    open: str | None = None,
 ) -> Picture:
     """Draw the graph behind `root`, with the gradients that backward() left in it.
 
     `names=locals()` names nodes after your variables. A network is drawn as neurons, for one `row`
     of the loss, with its inputs named `features`; `fold=False` or a `depth` gives a box for each
     Value. A large graph is cut to the `max_nodes` nodes nearest the root, or nearest `around`.
+    Any other model, or a tracked program, has a box for each part; `open` names one to look into.
     `step=k` draws the pass after k steps, and `answers=False` a worksheet.
 
     >>> x = Value(3.0, label="x")
     >>> b"<svg" in draw(x * x).pipe(format="svg")
     True
     """
-    graph = Graph(root, names, digits, features)
-    annotations = Annotations(graph, step, answers)
-    if fold and depth is None and graph.network.rows:
-        return draw_neurons(Circles(graph, row, max_nodes, TALLEST, around), annotations, row)
-    return draw_boxes(Boxes(graph, max_nodes, depth, around), annotations)
+    graph = Graph(root, names, digits, features, fold)
+    annotations, centre = Annotations(graph, step, answers), graph.find(around, "around")
+    is_folded = fold and depth is None
+    if is_folded and step is None and answers and (graph.is_program or open is not None):
+        return _draw_program(Outline(graph), annotations, open, row, max_nodes, centre)
+    if is_folded and (rows := len(graph.network.rows)):
+        circles = Circles(graph.network.row(row), max_nodes, TALLEST, centre)
+        which = f"This is row {row} of {rows:,}: pass row= for another." if rows > 1 else ""
+        return draw_neurons(circles, annotations, which)
+    return draw_boxes(Boxes(graph, max_nodes, depth, centre), annotations)
+
+
+def _draw_program(
+    outline: Outline,
+    annotations: Annotations,
+    title: str | None,
+    row: int,
+    max_nodes: int,
+    around: Value | None,
+) -> Picture:
+    """A part opens as a chain's circles, as its own parts or, if it has none, as its ops."""
+    graph, max_nodes = outline.graph, positive_count(max_nodes, "max_nodes")
+    if title:
+        if row not in range(len(runs := outline.find(title))):
+            raise ValueError(f"row= must be from 0 to {len(runs) - 1}, got {row!r}")
+        block, which = outline.inside(runs[row]), f"This is {runs[row].title}."
+    elif around is not None:
+        user = next(x for x in outline.nodes if x is around or any(y is around for y in x.inputs))
+        path = outline.block_of[user].path()
+        block = next((each for each in path if outline.chain(each)), path[-2:][0])
+        which = f"This is {block.title}." if block.name else ""
+    else:
+        return draw_parts(Level(outline), annotations, max_nodes, "")
+    if chain := outline.chain(block):
+        circles = Circles(graph.network.columns(chain), max_nodes, TALLEST, around)
+        return draw_neurons(circles, annotations, which)
+    if block.children:
+        return draw_parts(Level(outline, block), annotations, max_nodes, which)
+    boxes = Boxes(graph, max_nodes, within=outline.nodes_of(block))
+    boxes.note = f"{which} {boxes.note}".strip()
+    return draw_boxes(boxes, annotations)

@@ -1,51 +1,56 @@
 """The graph of a network's loss as a picture, with a circle for each neuron."""
 
+from collections import Counter
+
 from ...engine import Value
 from ...support.formatting import printable, shorten
-from ..graph.selection import Circles
+from ..graph.network import Unit
+from ..graph.selection import Circles, log_scale
 from ..graph.writing import Writer
 from .annotations import Annotations
 from .circles import Circle, Connection, Stack, draw_figure, is_small, remarks
 from .rendering import Picture
-from .style import stacked, styled
+from .style import sign_colour, stacked, styled
 
 
-def draw_neurons(circles: Circles, annotations: Annotations, row: int) -> Picture:
-    """Lines show the gradients of their weights."""
+def draw_neurons(circles: Circles, annotations: Annotations, which: str) -> Picture:
+    """A line shows the share of its weight's gradient that comes from this use."""
     graph, active = annotations.graph, annotations.active
     links = circles.links()
     drawn = {
-        unit: Circle(
-            graph.state(unit) or (unit.kind if unit.kind in ("input", "neuron") else "other")
-        )
+        unit: Circle(unit.state or (unit.kind if unit.kind in ("input", "neuron") else "other"))
         for unit in circles.units
     }
-    stacks = [
-        Stack(
-            printable(column.title),
-            printable(column.subtitle),
-            [drawn[unit] if unit else None for unit in units],
-            circles.more(column),
-        )
-        for column, units in circles.shown.items()
-    ]
+    stacks = stacks_of(circles, drawn)
     lines = [
         Connection(drawn[a], drawn[b], faint="dead" in (drawn[a].style, drawn[b].style))
         for a, b, _ in links
     ]
     roomy = is_small(stacks, lines)
 
-    def described(parameter: Value, word: str = "grad") -> list[str]:
+    uses = Counter[object](x for node in graph.nodes for x in node.inputs if isinstance(x, Value))
+
+    def share(parameter: Value, unit: Unit) -> float:
+        z = unit.sums[0]
+        places = (i for i, x in enumerate(z.inputs) if x is parameter)
+        return sum(annotations.flows.get((z, i), 0.0) for i in places)
+
+    def described(parameter: Value, unit: Unit, word: str = "grad") -> list[str]:
         name = graph.name(parameter).rpartition(".")[2]
-        return [
-            styled(f"{name} = {graph.value(parameter)}", size=13),
-            *annotations.gradient(parameter, 12, word),
-        ]
+        lines = [styled(f"{name} = {graph.value(parameter)}", size=13)]
+        if uses[parameter] > 1 and annotations.differentiated:
+            own = share(parameter, unit)
+            lines.append(styled(f"this use {graph.text.number(own)}", sign_colour(own)))
+            word = f"total {word}"
+        return [*lines, *annotations.gradient(parameter, 12, word)]
 
     for line, (source, unit, weight) in zip(lines, links, strict=True):
         if weight is not None:
-            line.signed, line.text = annotations.shown(weight), described(weight)
+            line.signed = share(weight, unit)
+            line.text = described(weight, unit) if roomy else []
             line.tooltip = f"{graph.name(weight)} = {graph.value(weight)}"
+        elif isinstance(source.output, Value):
+            line.signed = annotations.shown(source.output)
         ends = (weight, source.output) if weight is not None else (source.output,)
         line.active = bool(
             active and active.node in unit.members and any(active.input is x for x in ends)
@@ -60,15 +65,28 @@ def draw_neurons(circles: Circles, annotations: Annotations, row: int) -> Pictur
         circle.name = graph.unit_name(unit) if roomy or unit.kind == "input" else ""
         if isinstance(unit.output, Value):
             circle.details = annotations.gradient(unit.output, 13 if roomy else 10)
-        if roomy and unit.sums and isinstance(unit.bias, Value):
-            circle.details += described(unit.bias, "b.grad")[:2]
+        if roomy and unit.call:
+            circle.details += described(unit.call.bias, unit, "b.grad")[:3]
         circle.active = bool(active and active.node in unit.members)
 
-    picture = draw_figure(stacks, lines, roomy)
+    scale = log_scale(line.signed for line in lines)
+    picture = draw_figure(stacks, lines, roomy, lambda flow: scale(flow) ** 2)
     caption, width = annotations.caption(*remarks(stacks))
-    rows = len(graph.network.rows)
-    which = f"This is row {row} of {rows:,}: pass row= for another. A weight's grad sums all rows."
+    is_shared = annotations.differentiated and any(uses[w] > 1 for _, _, w in links)
+    shared = "A line shows this use's share of its weight's gradient." if is_shared else ""
     headline = " ".join(filter(None, graph.text.sides(annotations.equations.headline())))
-    notes = [styled(note, size=12) for note in (which if rows > 1 else "", circles.note) if note]
+    notes = [styled(note, size=12) for note in (which, shared, circles.note) if note]
     picture.attr(label=stacked(" ", styled(headline, size=14), *caption, *notes, width=width))
     return picture
+
+
+def stacks_of(circles: Circles, drawn: dict[Unit, Circle]) -> list[Stack]:
+    return [
+        Stack(
+            printable(column.title),
+            printable(column.subtitle),
+            [drawn[unit] if unit else None for unit in units],
+            circles.more(column),
+        )
+        for column, units in circles.shown.items()
+    ]

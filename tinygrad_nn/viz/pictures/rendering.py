@@ -1,9 +1,12 @@
 """Picture: a Graphviz graph that renders itself, with no Graphviz on the system."""
 
+import base64
+import json
 import os
 import subprocess
 import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +19,46 @@ IMAGE_FORMATS = ("svg", "png", "pdf")
 
 # pygraphviz runs in a child process: that keeps its warnings off stderr, and lets us stop it.
 _BUNDLED_GRAPHVIZ = """
-import sys
+import base64, json, sys
 sys.path[:] = sys.argv[3:]
 import pygraphviz
-graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
-sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog=sys.argv[2]))
+for source in json.load(sys.stdin):
+    image = pygraphviz.AGraph(string=source).draw(format=sys.argv[1], prog=sys.argv[2])
+    print(base64.b64encode(image).decode())
 """
+TIME_LIMIT = 120  # seconds
+
+
+def run_graphviz(
+    sources: Sequence[str], format: str, engine: str = "dot", time_limit: float = TIME_LIMIT
+) -> list[bytes]:
+    command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine, *sys.path]
+    try:
+        done = subprocess.run(
+            command, input=json.dumps(sources).encode(), capture_output=True, timeout=time_limit
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError(
+            f"Graphviz needed over {time_limit} s for this picture: lower max_nodes"
+        ) from None
+    complaint = done.stderr.decode(errors="replace").strip()
+    if f'Format: "{format}" not recognized' in complaint:
+        raise ValueError(f"this Graphviz cannot write {format}: use {', '.join(IMAGE_FORMATS)}")
+    if done.returncode or "Error:" in complaint:  # pygraphviz survives a malformed label
+        raise RuntimeError(f"Graphviz failed: {complaint}")
+    if "too large for cairo" in complaint:
+        warnings.warn(
+            f"the picture is too large for a {format.upper()}, so Graphviz shrank it: "
+            "save it as SVG, or lower max_nodes",
+            stacklevel=3,
+        )
+    return [*map(base64.b64decode, done.stdout.splitlines())]
 
 
 class Picture(graphviz.Digraph):  # type: ignore[misc]
     """A graphviz.Digraph, laid out by the Graphviz inside pygraphviz."""
 
-    time_limit: float = 120  # seconds
+    time_limit: float = TIME_LIMIT
 
     def __repr__(self) -> str:
         """This is all that Jupyter shows of an SVG in a notebook that it does not trust."""
@@ -38,30 +69,11 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
     ) -> Any:
         """Return the picture as bytes, or as text if given an `encoding`."""
         format, engine = format or self.format, options.get("engine") or self.engine
-        command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine, *sys.path]
         source = self.source
         if format == "png":  # sharp enough for a slide; on an SVG, dpi would crop the picture
             source = source.replace("{", "{ dpi=144;", 1)
-        try:
-            done = subprocess.run(
-                command, input=source.encode(), capture_output=True, timeout=self.time_limit
-            )
-        except subprocess.TimeoutExpired:
-            raise TimeoutError(
-                f"Graphviz needed over {self.time_limit} s for this picture: lower max_nodes"
-            ) from None
-        complaint = done.stderr.decode(errors="replace").strip()
-        if f'Format: "{format}" not recognized' in complaint:
-            raise ValueError(f"this Graphviz cannot write {format}: use {', '.join(IMAGE_FORMATS)}")
-        if done.returncode or "Error:" in complaint:  # pygraphviz survives a malformed label
-            raise RuntimeError(f"Graphviz failed: {complaint}")
-        if "too large for cairo" in complaint:
-            warnings.warn(
-                f"the picture is too large for a {format.upper()}, so Graphviz shrank it: "
-                "save it as SVG, or lower max_nodes",
-                stacklevel=2,
-            )
-        return done.stdout.decode(encoding) if encoding else done.stdout
+        [image] = run_graphviz([source], format, engine, self.time_limit)
+        return image.decode(encoding) if encoding else image
 
     def save(
         self, filename: FileName | None = None, directory: FileName | None = None, **options: Any

@@ -39,6 +39,7 @@ def sign_colour(x: float) -> str:
 def key_line(signed: str, *remarks: str) -> str:
     """The key under a picture whose edges show the sign and size of a `signed`, if any."""
     signs = [(f"positive {signed}", POSITIVE), (f"negative {signed}", NEGATIVE)]
-    entries = [*signs, ("wider is larger", FAINT_INK)] if signed else []
+    wider = "wider is larger, on a log scale" if signed == "gradient" else "wider is larger"
+    entries = [*signs, (wider, FAINT_INK)] if signed else []
     entries += [(remark, FAINT_INK) for remark in remarks]
     return styled("   |   ", NEUTRAL, 11).join(styled(text, ink, 11) for text, ink in entries)

@@ -9,14 +9,17 @@ from string import Template
 
 from ...engine import Value
 from ...support.files import FileName, write_file
-from ..graph.description import Graph, Variables
+from ..graph.description import Graph
+from ..graph.names import Variables
+from .describe import describe
 from .layout import Json
-from .scenes import describe
 
 MOST_NODES = 2000
+MOST_EDGES = 1_200_000
 SCRIPTS = (
     *("dom", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel", "quiz"),
-    *("stage", "caption", "player", "controls", "main"),
+    *("shares", "stage", "caption", "player", "strips", "listing", "inspector", "program"),
+    *("controls", "main"),
 )
 
 
@@ -50,17 +53,26 @@ def player(
     digits: int = 4,
     quiz: bool = False,
     max_nodes: int = 500,
-    around: Value | None = None,
+    around: Value | str | None = None,
+    open: str | None = None,
 ) -> Player:
     """Make a page that plays the forward and the backward pass. No .grad changes.
 
-    The options are those of draw(). The page holds as many rows as it can, from `row` on. With
+    A program is played one level of its lines or parts at a time. The options are those of draw().
+    The page holds as many rows as it can, from `row` on. With
     `quiz`, the learner types each local derivative and gradient before it is shown.
     """
     if max_nodes > MOST_NODES:
         raise ValueError(f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}")
-    graph = Graph(root, names, digits, features)
-    data = describe(graph, fold=fold, row=row, quiz=quiz, max_nodes=max_nodes, around=around)
+    graph = Graph(root, names, digits, features, fold)
+    centre = graph.find(around, "around")
+    as_program = fold and not quiz and (graph.is_program or graph.is_tracked or open is not None)
+    if as_program and (edges := sum(len(x.inputs) for x in graph.nodes)) > MOST_EDGES:
+        raise ValueError(
+            f"the graph has {edges:,} edges, and the player takes a program of up to "
+            f"{MOST_EDGES:,}: use a smaller model or fewer rows, or pass fold=False"
+        )
+    data = describe(graph, fold, row, quiz, max_nodes, centre, None, as_program, open)
     return Player(page(f"Backpropagation from {graph.name(graph.root)}", data))
 
 
@@ -76,7 +88,7 @@ def page(
     return Template(asset("page.html")).substitute(
         title=html.escape(title),
         connect=connect,
-        style=asset("page.css") + style,
+        style=asset("page.css") + asset("program.css") + style,
         extra=extra,
         script="".join(asset(f"{name}.js") for name in SCRIPTS) + script,
         # With no < left in it, no label can end the script element.

@@ -91,6 +91,47 @@ function sides(equation, mark = (text) => text) {
   return equation.map((side) => html("span", {}, mark(`${side} `)));
 }
 
+/** @param {string} text @param {() => void} onclick */
+function link(text, onclick) {
+  return html("a", { role: "link", tabindex: 0, onclick }, text);
+}
+
+/** @param {string[]} headings @param {(Child | Child[])[][]} rows */
+function table(headings, rows) {
+  /** @param {"th" | "td"} tag @param {(Child | Child[])[]} cells */
+  const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
+  return html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells)));
+}
+
+/**
+ * For the sake of a colour or a bar. Python writes a true minus sign.
+ * @param {string} text
+ */
+const numberIn = (text) => Number(text.replace("−", "-"));
+
+/**
+ * The focus keeps its place, though the element that had it is replaced.
+ * @param {string} selector
+ * @param {Child[]} parts
+ */
+function fillPanel(selector, parts) {
+  const panel = find(selector);
+  const stops = () => [...panel.querySelectorAll("button, summary, [tabindex]")];
+  const place = stops().findIndex((stop) => stop === document.activeElement);
+  panel.hidden = !parts.length;
+  panel.replaceChildren(...present(parts));
+  if (place < 0) return;
+  const visible = stops().filter((stop, i) => i <= place && stop.checkVisibility());
+  checked(visible.at(-1) ?? find("#next"), HTMLElement).focus({ preventScroll: true });
+}
+
+/** @param {number} place @param {number} last */
+function paintScrubber(place, last) {
+  findInput("#scrub").max = String(last);
+  findInput("#scrub").value = String(place);
+  find("#count").textContent = `${String(place).padStart(String(last).length)} / ${last}`;
+}
+
 /**
  * The attributes by which a shape selects its node, with the mouse or the keyboard.
  * @param {GraphNode} node

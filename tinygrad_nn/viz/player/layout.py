@@ -3,10 +3,11 @@
 import json
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..pictures.rendering import blank_picture
+from ..pictures.rendering import blank_picture, run_graphviz
 
 Json = dict[str, Any]
 Point = list[float]
@@ -16,46 +17,59 @@ _GUTTER = 14
 _FEWEST_PACKED = 12
 
 
-def lay_out(nodes: list[Json], edges: list[Json], options: dict[str, str], digits: int) -> Point:
-    """Give each node a "size" and an "at", and each edge its "points". Return the whole size."""
-    for node in nodes:
-        node["size"] = _size(node, digits)
-    blocks = [_Block(nodes, feeds) for feeds in _crowds(nodes, edges)]
-    packed = {edge["from"] for block in blocks for edge in block.feeds}
-    # A block stands in the layout as one box with one edge.
-    boxes = {str(i): node for i, node in enumerate(nodes) if i not in packed}
-    boxes |= {block.link["from"]: block.box for block in blocks}
-    links = [edge for edge in edges if edge["from"] not in packed] + [b.link for b in blocks]
-
-    picture = blank_picture(ordering="in", **options)
-    picture.node_attr.update(shape="box", fixedsize="true", label="")
-    picture.edge_attr.update(dir="none")
-    for name, box in boxes.items():
-        width, height = (f"{points / 72:.3f}" for points in box["size"])
-        picture.node(name, width=width, height=height)
-    for i, link in enumerate(links):
-        picture.edge(str(link["from"]), str(link["to"]), id=str(i), tailport=link.get("port"))
-    layout = _placed(picture.source)
-    size = [float(x) for x in layout["bb"].split(",")[2:]]
-
-    def points(text: str) -> list[Point]:  # Graphviz's y runs up; the page's runs down
-        pairs = (pair.split(",") for pair in text.split())
-        return [[round(float(x), 1), round(size[1] - float(y), 1)] for x, y in pairs]
-
-    for placed in layout["objects"]:
-        [boxes[placed["name"]]["at"]] = points(placed["pos"])
-    for placed in layout.get("edges", []):
-        links[int(placed["id"])]["points"] = points(placed["pos"])
-    for block in blocks:
-        block.unpack()
-    return size
+def lay_out(scenes: Sequence[Json], options: Sequence[dict[str, str]], digits: int) -> None:
+    """Give each scene and each of its boxes a "size", each box an "at" and each edge "points"."""
+    plans = [_Plan(scene, each, digits) for scene, each in zip(scenes, options, strict=True)]
+    sources = tuple(dict.fromkeys(plan.source for plan in plans))  # a line's runs look alike
+    layouts = dict(zip(sources, _placed(sources), strict=True))
+    for scene, plan in zip(scenes, plans, strict=True):
+        scene["size"] = plan.follow(layouts[plan.source])
 
 
 @lru_cache(maxsize=8)  # a live page asks again whenever a number changes
-def _placed(source: str) -> Any:
-    picture = blank_picture()
-    picture.body = source.splitlines(keepends=True)[1:-1]
-    return json.loads(picture.pipe("json0"))
+def _placed(sources: tuple[str, ...]) -> list[Any]:
+    return [*map(json.loads, run_graphviz(sources, "json0"))] if sources else []
+
+
+class _Plan:
+    """What Graphviz is asked about one scene."""
+
+    def __init__(self, scene: Json, options: dict[str, str], digits: int) -> None:
+        nodes, edges = scene["boxes"], scene["edges"]
+        for node in nodes:
+            node["size"] = _size(node, digits)
+        self._grids = [_Grid(nodes, feeds) for feeds in _crowds(nodes, edges)]
+        packed = {edge["from"] for grid in self._grids for edge in grid.feeds}
+        # A grid stands in the layout as one box with one edge.
+        self._boxes = {str(i): node for i, node in enumerate(nodes) if i not in packed}
+        self._boxes |= {grid.link["from"]: grid.box for grid in self._grids}
+        self._links = [edge for edge in edges if edge["from"] not in packed]
+        self._links += [grid.link for grid in self._grids]
+
+        picture = blank_picture(ordering="in", **options)
+        picture.node_attr.update(shape="box", fixedsize="true", label="")
+        picture.edge_attr.update(dir="none")
+        for name, box in self._boxes.items():
+            width, height = (f"{points / 72:.3f}" for points in box["size"])
+            picture.node(name, width=width, height=height)
+        for i, link in enumerate(self._links):
+            picture.edge(str(link["from"]), str(link["to"]), id=str(i), tailport=link.get("port"))
+        self.source: str = picture.source
+
+    def follow(self, layout: Json) -> Point:
+        size = [float(x) for x in layout["bb"].split(",")[2:]]
+
+        def points(text: str) -> list[Point]:  # Graphviz's y runs up; the page's runs down
+            pairs = (pair.split(",") for pair in text.split())
+            return [[round(float(x)), round(size[1] - float(y))] for x, y in pairs]
+
+        for placed in layout["objects"]:
+            [self._boxes[placed["name"]]["at"]] = points(placed["pos"])
+        for placed in layout.get("edges", []):
+            self._links[int(placed["id"])]["points"] = points(placed["pos"])
+        for grid in self._grids:
+            grid.unpack()
+        return size
 
 
 def _size(node: Json, digits: int) -> Point:
@@ -76,7 +90,7 @@ def _crowds(nodes: list[Json], edges: list[Json]) -> list[list[Json]]:
     return [crowd for crowd in feeds.values() if len(crowd) >= _FEWEST_PACKED]
 
 
-class _Block:
+class _Grid:
     """A crowd of leaves set in a grid. In one column, a layer's weights would be miles high."""
 
     def __init__(self, nodes: list[Json], feeds: list[Json]) -> None:
@@ -86,10 +100,10 @@ class _Block:
         self.columns = math.ceil(math.sqrt(2 * len(feeds)))
         rows = math.ceil(len(feeds) / self.columns)
         self.box: Json = {"size": [self.columns * self.cell[0] + 3 * _GUTTER, rows * self.cell[1]]}
-        self.link: Json = {"from": f"block{feeds[0]['to']}", "to": feeds[0]["to"], "port": "e"}
+        self.link: Json = {"from": f"grid{feeds[0]['to']}", "to": feeds[0]["to"], "port": "e"}
 
     def unpack(self) -> None:
-        """Place each leaf, and lead its edge along the gutter below it to the block's own edge."""
+        """Place each leaf, and lead its edge along the gutter below it to the grid's own edge."""
         left, top = (self.box["at"][axis] - self.box["size"][axis] / 2 for axis in (0, 1))
         right = left + self.columns * self.cell[0]
         for i, (leaf, edge) in enumerate(zip(self.leaves, self.feeds, strict=True)):

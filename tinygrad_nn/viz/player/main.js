@@ -1,27 +1,47 @@
 // Starts the page.
 
-/** @type {Player | undefined} A live page has none until Python has answered. */
+/** @type {Player | undefined} There is none until a scene opens, or a live page's Python answers. */
 let player;
+/** @type {ProgramPlayer | undefined} */
+let program;
 
 /** @param {PlayerData} data */
 function loadPlayer(data, row = 0) {
-  if (player) {
-    player.load(data, row);
-  } else {
-    player = new Player(data, row);
-    connectControls(player);
-  }
+  if (player) player.load(data, row);
+  else player = new Player(data, row);
   return player;
+}
+
+/**
+ * One step of a program, from where its gradient arrives.
+ * @param {PlayerData} data
+ * @param {number} scene
+ */
+function enterScene(data, scene) {
+  const entered = loadPlayer(data, scene);
+  entered.selected = undefined;
+  entered.timeline.reach(0, 0);
+  entered.home(false);
+  ACTIONS["to-backward"](entered);
+}
+
+/** @param {CellIndex} cell */
+function openCell(cell) {
+  if (program) program.open({ cell });
+  else player?.open(cell);
 }
 
 function startPage() {
   document.body.classList.toggle("embedded", isEmbedded);
   followTheme();
-  addEventListener("keydown", (event) => onKeyDown(event, player));
+  connectControls();
+  addEventListener("keydown", onKeyDown);
   addEventListener("keyup", onKeyUp);
   /** @type {PageData} */
   const data = JSON.parse(find("#data").textContent);
-  if (data.scenes) loadPlayer(data);
+  if (!data.scenes) return;
+  if (data.program) program = new ProgramPlayer(data, data.program);
+  else loadPlayer(data);
 }
 
 startPage();

@@ -9,6 +9,10 @@ type Sign = -1 | 0 | 1;
 type Equation = string[];
 /** A place in a scene's `nodes`. */
 type NodeIndex = number;
+/** A place in the page's `cells`. */
+type CellIndex = number;
+/** A place in a program's `arrays`. */
+type ArrayIndex = number;
 /** A place in a scene's `frames`. */
 type FrameIndex = number;
 /** A place in a scene's `units`, or in the playground's `names`. */
@@ -24,12 +28,90 @@ type PageData = PlayerData | { scenes?: undefined };
 type PlayerData = {
   title: Equation;
   quiz: boolean;
-  /** One scene of boxes, or a scene of neurons for each row that the page holds. */
+  /** One of boxes, one of neurons for each row that the page holds, or those of a program. */
   scenes: (BoxScene | NetworkScene)[];
   /** How many rows a network has in all. */
   rows?: number;
   /** Which rows the page holds, if not all. */
   note?: string;
+  /** The Values that can be asked about. */
+  cells: CellData[];
+  /** The titles of their shares. */
+  titles: string[];
+  program?: ProgramData;
+};
+
+type CellData = [
+  name: string,
+  value: string,
+  grad: string,
+  /** Where in the order of the ops it is first used. Its gradient is complete from there back. */
+  firstUse: number,
+  shares: Share[],
+  /** The innermost row of the program that made it, if any did. */
+  home: Place | null,
+];
+
+/** It is made of smaller shares, or is a slope times the gradient of a node nearer the loss. */
+type Share =
+  | [title: number, amount: string, parts: Share[]]
+  /** A node that is no cell goes by its name. */
+  | [title: number, amount: string, nearer: CellIndex | string, slope: string];
+
+type ProgramData = {
+  /** The first is the outermost. */
+  levels: LevelData[];
+  arrays: ArrayData[];
+  /** The level to begin in. */
+  start: number;
+  /** The Value to ask about at once. */
+  around?: CellIndex;
+};
+
+type Place = [level: number, row: number];
+
+/** The lines or parts of one call, in the order in which they ran. */
+type LevelData = {
+  title: string;
+  /** The name of its lines' file, if it has lines. */
+  file: string;
+  /** The row that opens it. */
+  parent: Place | null;
+  /** What it uses and did not make, but for what only one row reads. */
+  given: ArrayIndex[];
+  rows: RowData[];
+};
+
+type RowData = {
+  title: string;
+  /** A line has its number and its source. */
+  line?: number;
+  code?: string;
+  /** Where in the order of the ops it begins. */
+  start: number;
+  /** The turns of loops that begin with it, and how many it is in. */
+  turns: [line: number, number: number, code: string][];
+  indent: number;
+  made: ArrayIndex[];
+  /** Places in the level's `given`, and then on through its `rows`. */
+  uses: number[];
+  /** Leaves that no other row of the level takes, such as its weights. */
+  reads: ArrayIndex[];
+  /** Into opens a level or a scene, or nothing if the page had no room for its ops. */
+  level?: number;
+  scene?: number;
+  /** Its ops in brief, if it opens no level. */
+  ops: string;
+};
+
+/** The Values in one variable, or that one row made. */
+type ArrayData = {
+  name: string;
+  /** Each innermost list. It has no name if its indices mean nothing, and null for a gap. */
+  strips: [name: string, firstIndex: number, cells: (CellIndex | null)[]][];
+  /** The root mean square of their gradients, and its logarithm unless it is 0. */
+  size: string;
+  exponent: number | null;
 };
 
 type Scene = {
@@ -45,6 +127,8 @@ type NodeData = {
   name: string;
   value: string;
   leaf?: 1;
+  /** A network's input that is a plain number, and no Value. */
+  plain?: 1;
   /** How the forward pass works it out. */
   equation?: Equation;
   /** Says so if its data has been changed since the graph was built. */
@@ -54,10 +138,10 @@ type NodeData = {
   curve?: Plot;
   /** Why its gradient is 0. */
   blocked?: string;
-  /** The paths from the result that add most to its gradient, largest first. */
+  /** The paths from the result to it, largest first, if they are few. */
   paths?: Path[];
-  /** The paths that are not listed. */
-  rest?: [count: string, sum: string];
+  /** Where its shares are. */
+  cell?: CellIndex;
   /** What a step of training does to a weight. Only the playground sends it. */
   update?: [remark: string, ...equation: Equation][] | null;
 };
@@ -165,11 +249,11 @@ type EdgeData = {
 };
 
 type NetworkScene = Scene & {
-  /** Which row of the data it plays. */
-  row: number;
+  /** Which row of the data it plays, unless it is a step of a program. */
+  row?: number;
   steps: [byLayer: StepData[], byNeuron: StepData[]];
   units: UnitData[];
-  columns: ColumnData[];
+  columns: SceneColumn[];
   links: LinkData[];
 };
 
@@ -183,9 +267,9 @@ type StepData = {
   remark?: string;
 };
 
-/** One circle, which stands for several nodes. A junction is ops that are not in any neuron. */
+/** One circle, which stands for several nodes. */
 type UnitData = {
-  kind: "input" | "neuron" | "junction" | "loss";
+  kind: "input" | "neuron" | "loss";
   name: string;
   state: UnitState;
   value: string;
@@ -193,11 +277,11 @@ type UnitData = {
   short: string;
   /** The nodes that are folded into it. */
   members: NodeIndex[];
-  /** Its output, or null if that is a plain number. */
-  node: NodeIndex | null;
+  /** Its output. */
+  node: NodeIndex;
   /** A neuron's weighted sum, or null if the scene had no room for it. */
   sum?: NodeIndex | null;
-  bias?: NodeIndex | null;
+  bias?: NodeIndex;
   /** How many of a neuron's inputs are left out. */
   hidden?: number;
 };
@@ -210,10 +294,13 @@ type ColumnData = {
   more: number;
 };
 
-/** A line between circles. A weight's has its absolute size, and its term of the sum. */
+/** Each unit's `number` is its place in its layer. */
+type SceneColumn = ColumnData & { numbers: number[] };
+
+/** A line between circles. A weight's has its term of the sum, and this use's share of its grad. */
 type LinkData =
   | [from: UnitIndex, to: UnitIndex]
-  | [from: UnitIndex, to: UnitIndex, weight: NodeIndex, size: number, term: string];
+  | [from: UnitIndex, to: UnitIndex, weight: NodeIndex, width: number, term: string, share: string];
 
 // ---- Both live pages ----
 

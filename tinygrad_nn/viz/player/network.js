@@ -94,13 +94,20 @@ class NetworkFigure {
       {},
       svg("text", { class: "heading", x: x + 28, y: 16 }, column.title),
       svg("text", { class: "subheading", x: x + 28, y: 33 }, column.subtitle),
-      shown.map((unit, i) => this.drawCircle(unit, { x, y: top + i * pitch, r }, isNamed)),
+      shown.map((unit, i) =>
+        this.drawCircle(
+          unit,
+          { x, y: top + i * pitch, r },
+          isNamed,
+          column.numbers[column.offset + i],
+        ),
+      ),
       hasMarker && this.drawMarker(column, x + 28, top + column.room * pitch + 4),
     );
   }
 
-  /** @param {Unit} unit @param {Disc} disc @param {boolean} isNamed */
-  drawCircle(unit, { x, y, r }, isNamed) {
+  /** @param {Unit} unit @param {Disc} disc @param {boolean} isNamed @param {number} number */
+  drawCircle(unit, { x, y, r }, isNamed, number) {
     /** @param {string} name @param {number} size */
     const body = (name, size) =>
       ["input", "neuron"].includes(unit.kind)
@@ -114,7 +121,7 @@ class NetworkFigure {
             rx: 4,
           });
     const name = unit.name.length > 10 ? `${unit.name.slice(0, 9)}…` : unit.name;
-    const dataLine = svg("text", { class: "data", x: r + 5, y: unit.node ? -2 : 4 });
+    const dataLine = svg("text", { class: "data", x: r + 5, y: unit.node?.plain ? 4 : -2 });
     const gradLine = svg("text", { class: "grad", x: r + 5, y: 11 });
     const control = unit.node && nodeButton(unit.node, this.select);
     const element = svg(
@@ -124,7 +131,7 @@ class NetworkFigure {
       svg("rect", { class: "pill", x: 0, y: -13.5, width: NetworkFigure.TEXT, height: 27, rx: 7 }),
       body("ring", r + 4),
       body("body", r),
-      svg("text", { class: "cross", y: 5 }, "×"),
+      unit.kind === "neuron" && svg("text", { class: "number", y: 4 }, String(number)),
       isNamed && svg("text", { class: "name", x: -r - 6, y: 4 }, name),
       dataLine,
       gradLine,
@@ -145,7 +152,11 @@ class NetworkFigure {
       this.repaint();
       this.markers.get(column)?.focus();
     };
-    const text = unseen ? `▾ ${unseen + column.more} more` : `${column.more} left out`;
+    const [first, last] = [column.offset, column.offset + column.room - 1].map(
+      (i) => column.numbers[i],
+    );
+    const all = column.units.length + column.more;
+    const text = unseen ? `${first}–${last} of ${all} ▾` : `${column.more} left out`;
     const control = unseen > 0 && { tabindex: 0, role: "button", onclick: turn };
     const marker = svg("text", { class: "more", x, y, ...control }, text);
     this.markers.set(column, marker);
@@ -157,14 +168,12 @@ class NetworkFigure {
       const [from, to] = [this.circles.get(link.from), this.circles.get(link.to)];
       return from && to ? [{ link, from, to }] : [];
     });
-    const largest = Math.max(1e-300, ...shown.map(({ link }) => link.size));
     for (const { link, from, to } of shown) {
-      const { weight, size } = link;
+      const { weight } = link;
       const ends = { x1: from.x + NetworkFigure.TEXT, y1: from.y, x2: to.x - to.r, y2: to.y };
-      const width = 0.6 + (weight ? (3 * size) / largest : 1);
       const control = weight && { onclick: () => this.select(weight) };
       const title = weight && svg("title", {}, `${weight.name} = ${weight.value}`);
-      this.lines.set(link, svg("line", { ...ends, "stroke-width": width, ...control }, title));
+      this.lines.set(link, svg("line", { ...ends, ...control }, title));
     }
     return svg("g", {}, [...this.lines.values()]);
   }
@@ -224,8 +233,14 @@ class NetworkFigure {
     const lit = timeline.behind(selected);
     const isWholeNeuron = timeline.level === 1;
     for (const [link, element] of this.lines) {
-      const { from, to, weight } = link;
-      const sign = timeline.latest(weight ?? from.node)?.sign;
+      const { from, to, weight, width } = link;
+      const use = weight && timeline.arrival(to.sum, weight);
+      const sign = weight
+        ? use && "flow" in use
+          ? use.flow
+          : undefined
+        : timeline.latest(from.node)?.sign;
+      setAttribute(element, "stroke-width", String(use ? 0.6 + 3 * width ** 2 : 1.2));
       const isLit = lit.has(weight) || (lit.has(from.node) && lit.has(to.node));
       const isActive = link === active.link || (isWholeNeuron && to === active.units[0]);
       setClasses(

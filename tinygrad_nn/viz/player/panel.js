@@ -4,7 +4,7 @@
 
 class Panel {
   static MOST_LISTED = 40;
-  static NAME = /([\p{L}_](?:[\p{L}\p{N}_#'′]|\[\d+\]|\.(?!grad\b)(?=[\p{L}\p{N}]))*)/u;
+  static NAME = /([\p{L}_](?:[\p{L}\p{N}_#'′]|\[[^\][]+\]|\.(?!grad\b)(?=[\p{L}\p{N}]))*)/u;
   static STATES = {
     "": "",
     dead: "This ReLU is off: its sum is not above 0, so its output and its slope are 0.",
@@ -12,8 +12,14 @@ class Panel {
       "This neuron is saturated: its curve is nearly flat here, so little gradient passes.",
   };
 
-  /** @param {Timeline} timeline @param {Network | undefined} network @param {Select} select */
-  constructor(timeline, network, select) {
+  /**
+   * @param {Timeline} timeline
+   * @param {Network | undefined} network
+   * @param {Select} select
+   * @param {(cell: CellIndex) => Child[]} shares
+   */
+  constructor(timeline, network, select, shares) {
+    this.shares = shares;
     this.timeline = timeline;
     this.network = network;
     this.select = select;
@@ -22,7 +28,7 @@ class Panel {
 
   /** @param {GraphNode} node */
   link(node, text = node.name) {
-    return html("a", { role: "link", tabindex: 0, onclick: () => this.select(node, true) }, text);
+    return link(text, () => this.select(node, true));
   }
 
   /**
@@ -48,13 +54,6 @@ class Panel {
     return html("span", { class: signClass(sign) }, this.timeline.grad(node));
   }
 
-  /** @param {string[]} headings @param {TableRow[]} rows */
-  table(headings, rows) {
-    /** @param {"th" | "td"} tag @param {TableRow} cells */
-    const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
-    return html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells)));
-  }
-
   /**
    * @param {GraphNode} node
    * @param {() => void} close
@@ -78,7 +77,9 @@ class Panel {
       isComputed && isNeuron && html("p", {}, Panel.STATES[unit.state]),
       isComputed && node.curve && !isQuiz && plot(node.curve),
       ...(isNeuron ? this.weightedSum(unit) : []),
-      ...this.contributions(node),
+      ...(node.plain
+        ? [html("p", {}, "It is a plain number, so it has no gradient.")]
+        : this.contributions(node)),
       ...this.update(node),
       !isQuiz && this.why(node),
     ];
@@ -91,20 +92,26 @@ class Panel {
     /** @param {GraphNode} node */
     const parameter = (node) => [this.link(node, node.name.split(".").at(-1)), ` ${node.value}`];
     /** @param {Unit} source */
-    const input = ({ node, name, value }) =>
-      node ? [this.link(node), ` ${timeline.value(node)}`] : [name, ` ${value}`];
+    const input = ({ node }) => (node ? [this.link(node), ` ${timeline.value(node)}`] : []);
+    const isShared = links.some(({ weight }) => weight && weight.arrivals.length > 1);
+    /** @param {GraphNode} node @param {string} share */
+    const grads = (node, share) => {
+      const isReached = timeline.arrival(sum, node);
+      return isShared ? [isReached ? share : "–", this.grad(node)] : [this.grad(node)];
+    };
     /** @type {TableRow[]} */
     const rows = [];
-    for (const { from, weight, term } of links) {
+    for (const { from, weight, term, share } of links) {
       const product = timeline.isComputed(sum) ? term : "–";
-      if (weight) rows.push([parameter(weight), input(from), product, this.grad(weight)]);
+      if (weight) rows.push([parameter(weight), input(from), product, ...grads(weight, share)]);
     }
     if (hidden) rows.push(["", `${hidden} left out`, "", ""]);
-    if (bias) rows.push([parameter(bias), "", bias.value, this.grad(bias)]);
+    if (bias) rows.push([parameter(bias), "", bias.value, ...grads(bias, timeline.grad(sum))]);
     rows.push([this.link(sum, "sum"), "", html("b", {}, timeline.value(sum)), this.grad(sum)]);
+    const headings = isShared ? ["this use", "total grad"] : ["w.grad"];
     return [
       html("h3", {}, "Its weighted sum"),
-      this.table(["weight", "input", "product", "w.grad"], rows),
+      table(["weight", "input", "product", ...headings], rows),
     ];
   }
 
@@ -163,7 +170,7 @@ class Panel {
   }
 
   /**
-   * Python has ranked the paths and worked out their products.
+   * A few paths are written out. Any gradient with more is given as a share for each use.
    * @param {GraphNode} node
    */
   why(node) {
@@ -175,19 +182,17 @@ class Panel {
       const working = factors.length > 1 ? [`= ${values}`] : [];
       return this.equation([symbols, ...working, `= ${product}`]);
     });
-    if (node.rest) {
-      const [count, sum] = node.rest;
-      paths.push(this.equation([`other paths (${count})`, `= ${sum}`]));
-    }
     const last = node.arrivals.at(-1);
-    if (!paths.length || !last) return undefined;
+    if (!last || last.index > this.timeline.now) return undefined; // it would give the end away
+    const shares = node.cell === undefined ? [] : this.shares(node.cell);
+    const total = html("p", { class: "total" }, `in all, ${last.total}`);
+    const byPaths = [html("div", { class: "terms" }, paths), total];
     return html(
-      "details",
-      { class: "why", open: last.index <= this.timeline.now && "" },
-      html("summary", {}, "Why: the sum over paths, largest first"),
+      "div",
+      { class: "why" },
       node.blocked && html("p", { class: "blocked" }, "It is 0. ", this.linked(node.blocked)),
-      html("div", { class: "terms" }, paths),
-      html("p", { class: "total" }, `in all, ${last.total}`),
+      paths.length > 0 && [html("h3", {}, "Why: the sum over paths, largest first"), ...byPaths],
+      shares.length > 0 && [html("h3", {}, "Why: a share for each use"), ...shares],
     );
   }
 
@@ -199,7 +204,7 @@ class Panel {
     const more = leaves.length - rows.length;
     return [
       html("h2", {}, "Results"),
-      this.table(["", "data", "grad"], rows),
+      table(["", "data", "grad"], rows),
       more > 0 && html("p", { class: "source" }, `Find the other ${more} by name.`),
     ];
   }

@@ -37,7 +37,7 @@ class Player {
 
   /** @param {PlayerData} data @param {number} row @returns {Stage} */
   makeStage(data, row) {
-    return new Stage(data, row, this.select.bind(this), this.paint.bind(this));
+    return new Stage(data, row, this.select.bind(this), this.paint.bind(this), openCell);
   }
 
   showStage() {
@@ -118,25 +118,21 @@ class Player {
   paintPanel() {
     const { selected } = this;
     const { timeline, panel, quiz } = this.stage;
-    /** @param {string} selector @param {Child[]} parts */
-    const put = (selector, parts) => {
-      find(selector).hidden = !parts.length;
-      find(selector).replaceChildren(...present(parts));
-    };
     const isQuiz = Boolean(quiz) && !timeline.isDone;
-    put("#details", selected ? panel.details(selected, () => this.select(undefined), isQuiz) : []);
+    fillPanel(
+      "#details",
+      selected ? panel.details(selected, () => this.select(undefined), isQuiz) : [],
+    );
     const hasResults = timeline.isDone && !selected;
-    put("#results", hasResults ? [...(quiz?.report() ?? []), ...panel.results()] : []);
+    fillPanel("#results", hasResults ? [...(quiz?.report() ?? []), ...panel.results()] : []);
   }
 
   paintPlayback() {
     const { timeline, quiz } = this.stage;
-    const [place, last] = [String(timeline.place), String(timeline.steps.length - 1)];
-    findInput("#scrub").max = last;
-    findInput("#scrub").value = place;
-    find("#count").textContent = `${place.padStart(last.length)} / ${last}`;
+    paintScrubber(timeline.place, timeline.steps.length - 1);
     find("#into").setAttribute("aria-disabled", String(timeline.isFinest));
-    find("#out").setAttribute("aria-disabled", String(timeline.level === 0 || Boolean(quiz)));
+    const isOutermost = timeline.level === 0 && !this.stage.data.program;
+    find("#out").setAttribute("aria-disabled", String(isOutermost || Boolean(quiz)));
   }
 
   // What the user does
@@ -180,15 +176,24 @@ class Player {
     (next ?? find("#next")).focus({ preventScroll: true });
   }
 
-  search() {
-    const input = findInput("#search");
-    const name = input.value.trim();
+  /** @param {string} name */
+  search(name) {
     const node = this.stage.search(name);
-    input.setCustomValidity(node || !name ? "" : "No node on this page has that name.");
-    input.reportValidity();
-    if (!node) return;
+    if (node) this.select(node, true);
+    return Boolean(node);
+  }
+
+  /**
+   * It may be in another row's scene.
+   * @param {CellIndex} cell
+   */
+  open(cell) {
+    const { data, row } = this.stage;
+    /** @param {Scene} scene */
+    const has = (scene) => scene.nodes.some((node) => node.cell === cell);
+    if (!has(data.scenes[row])) this.load(data, data.scenes.findIndex(has));
+    const node = this.timeline.nodes.find((each) => each.cell === cell);
     this.select(node, true);
-    document.querySelector("#details .why")?.setAttribute("open", "");
   }
 
   answer() {

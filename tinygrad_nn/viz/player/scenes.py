@@ -1,90 +1,74 @@
-"""The page's data: one scene of boxes, or a scene of neurons for each row."""
+"""The scenes that play single ops: one of boxes, or one of neurons.
 
+Each has its nodes' `values`, and those that can be `asked` for their shares, until it is sent.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ...engine import Value
 from ...support.formatting import printable, shorten
-from ..graph.description import Graph
-from ..graph.folding import Column, Unit
-from ..graph.selection import Boxes, Circles, links_into
+from ..graph.network import Column, Unit
+from ..graph.selection import Boxes, Circles, links_into, log_scale
 from ..graph.writing import Writer
 from .layout import Json, lay_out
-from .script import Focus, Script, Teller
+from .script import Script, Teller
 
 FRAMES_PER_NODE = 16  # with max_nodes, this bounds the page's size: 8,000 frames are about 3 MB
 
 
-def describe(
-    graph: Graph,
-    fold: bool = True,
-    row: int = 0,
-    quiz: bool = False,
-    max_nodes: int = 500,
-    around: Value | None = None,
-    focus: Focus | None = None,
-) -> Json:
-    teller = Teller(graph, quiz, focus)
-    data: Json = {"title": teller.sides(teller.equations.headline()), "quiz": quiz, "scenes": []}
-    if not (fold and graph.network.rows):
-        return data | {"scenes": [_boxes(teller, Boxes(graph, max_nodes, around=around))]}
-    rows, budget = len(graph.network.rows), FRAMES_PER_NODE * max_nodes
-    for each in range(row, max(rows, row + 1)):
-        scene = _Neurons(teller, _circles(graph, each, max_nodes, around), max_nodes).scene()
-        data["scenes"].append(scene | {"row": each})
-        if (budget := budget - len(scene["frames"])) < len(scene["frames"]):
-            break
-    if len(data["scenes"]) < rows:
-        data["note"] = f"This page holds rows {row} to {each} of {rows:,}. For others, pass row=."
-    return data | {"rows": rows}
+def box_scenes(teller: Teller, selections: Sequence[Boxes], is_part: bool = False) -> list[Json]:
+    scenes = [_boxes(teller, boxes, is_part) for boxes in selections]
+    lay_out(scenes, [boxes.layout_options() for boxes in selections], teller.graph.text.digits)
+    return scenes
 
 
-def _boxes(teller: Teller, boxes: Boxes) -> Json:
-    script, graph = Script(teller, boxes.nodes, "hidden boxes"), teller.graph
+def _boxes(teller: Teller, boxes: Boxes, is_part: bool) -> Json:
+    elsewhere = "ops outside this picture" if is_part else "hidden boxes"
+    script, graph = Script(teller, boxes.nodes, boxes.ops, elsewhere, is_part), teller.graph
     script.say("start")
-    for node in boxes.nodes:
+    for node in boxes.ops:
         script.forward(node)
     script.seed()
     for node in reversed(boxes.nodes):
         script.backward(node)
     script.say("done")
-    nodes, index = script.nodes(), script.index
     drawn = [
         {
             "title": shorten(graph.name(node), 32),
-            "formula": teller.equations.in_a_box(node),
+            "formula": teller.equations.in_a_box(node) if node in script.played else [],
             "notes": [*filter(None, [graph.change(node), boxes.cut_at(node)])],
             "leaf": not node.op,
         }
         for node in boxes.nodes
     ]
+    index = script.index
     edges = [
         {"from": index[e.input], "to": index[e.node], "position": e.position} for e in boxes.links
     ]
-    size = lay_out(drawn, edges, boxes.layout_options(), graph.text.digits)
-    return {
-        "nodes": nodes,
-        "frames": script.frames,
-        "note": boxes.note,
-        "boxes": drawn,
-        "edges": edges,
-        "size": size,
-    }
+    return script.scene() | {"note": boxes.note, "boxes": drawn, "edges": edges}
 
 
-def _circles(graph: Graph, row: int, max_nodes: int, around: Value | None) -> Circles:
-    """Cut the columns until a row's edges fit the page."""
+def neuron_scene(
+    teller: Teller,
+    columns: list[Column],
+    max_nodes: int,
+    around: Value | None,
+    is_part: bool = False,
+) -> Json:
+    """Cut the columns until their edges fit the page."""
     tallest = max_nodes
     while True:
-        circles = Circles(graph, row, max_nodes, tallest, around)
+        circles = Circles(columns, max_nodes, tallest, around)
         if tallest <= 3 or 2 * len(circles.links()) <= FRAMES_PER_NODE * max_nodes:
-            return circles
+            return _Neurons(teller, circles, max_nodes, is_part).scene()
         tallest = max(map(len, circles.shown.values())) * 3 // 4
 
 
 class _Neurons:
     """A row's scene. Its frames are grouped into a step for each neuron, and for each layer."""
 
-    def __init__(self, teller: Teller, circles: Circles, max_nodes: int) -> None:
+    def __init__(self, teller: Teller, circles: Circles, max_nodes: int, is_part: bool) -> None:
         self.teller, self.graph, self.circles = teller, teller.graph, circles
         self.links = circles.links()
         self.number_of = {unit: i for i, unit in enumerate(circles.units)}
@@ -94,11 +78,12 @@ class _Neurons:
         for unit in circles.units:
             ops = (node for node in self.members[unit] if node not in unit.sums[:1])
             leaves = [link.input for node in ops for link in links_into(node) if not link.input.op]
-            nodes += [*leaves[: 2 * max_nodes], *([unit.bias] if unit.sums else [])]
+            nodes += [*leaves[: 2 * max_nodes], *([unit.call.bias] if unit.call else [])]
         self.nodes = [node for node in dict.fromkeys(nodes) if isinstance(node, Value)]
-        is_cut = bool(circles.note) or len(self.graph.network.rows) == 1
-        self.elsewhere = "the parts not shown" if is_cut else "the other rows"
-        self.script = Script(teller, self.nodes, self.elsewhere)
+        played = [node for members in self.members.values() for node in members]
+        self.elsewhere = "the rest of the program"
+        self.script = Script(teller, self.nodes, played, self.elsewhere, is_part)
+        self.constants: list[Json] = []  # inputs that are plain numbers, so that they can be found
         self.steps: list[list[Json]] = [[], []]  # by layer, and by neuron
 
     def scene(self) -> Json:
@@ -119,7 +104,7 @@ class _Neurons:
         script.seed()
         self._close_both([unit for unit in self.circles.units if unit.output is self.graph.root])
         for column, units in reversed(columns.items()):
-            for unit in units if units[0].sums else reversed(units):  # a junction may feed the next
+            for unit in units:
                 first = len(script.frames)
                 for node in reversed(self.members[unit]):
                     script.backward(node)
@@ -129,30 +114,31 @@ class _Neurons:
                 0, units, title=printable(column.title), remark=self._backward_remark(column)
             )
         for node in self.nodes:
-            if not node.op:
+            if node not in script.played:
                 script.gather(node)
         self._close_both(
             title=self.elsewhere,
-            remark=f"Each weight's gradient gains its share from {self.elsewhere}.",
+            remark="Each gradient gains the shares of its other uses, as in other rows.",
         )
         script.say("done")
         self._close_both()
-        return {
-            "nodes": script.nodes(),
-            "frames": script.frames,
+        scene, drawn = script.scene(), [*map(self._unit, self.circles.units)]
+        scene["nodes"] += self.constants
+        return scene | {
             "note": self.circles.note,
             "steps": self.steps,
-            "units": [*map(self._unit, self.circles.units)],
+            "units": drawn,
             "columns": [
                 {
                     "title": shorten(printable(column.title), 16),
                     "subtitle": shorten(printable(column.subtitle), 18),
                     "units": [self.number_of[unit] for unit in units],
+                    "numbers": [i for i, unit in enumerate(column.units) if unit in self.number_of],
                     "more": self.circles.more(column),
                 }
                 for column, units in columns.items()
             ],
-            "links": [*map(self._link, self.links)],
+            "links": self._links(),
         }
 
     def _close(self, level: int, units: Sequence[Unit], **content: object) -> None:
@@ -169,9 +155,9 @@ class _Neurons:
         if column.units[0].kind == "loss":
             name, value = self.graph.name(self.graph.root), self.graph.value(self.graph.root)
             return f"The network's output gives {name} = {value}."
-        if not column.units[0].sums:
-            return "These are worked out from what is to their left."
-        kind = column.units[0].activation
+        if not (call := column.units[0].call):
+            return ""
+        kind = call.activation
         then = "" if kind == "linear" else f", and applies {printable(kind)} to it"
         return f"Each neuron takes a weighted sum of its inputs{then}.{self._flat(column)}"
 
@@ -182,33 +168,42 @@ class _Neurons:
         return f"Each neuron passes its gradient on to its weights and its inputs.{blocks}"
 
     def _flat(self, column: Column, consequence: str = "") -> str:
-        states = [*filter(None, map(self.graph.state, column.units))]
+        states = [*filter(None, (unit.state for unit in column.units))]
         what = "off" if "dead" in states else "saturated"
         return f" {len(states)} of {len(column.units)} are {what}{consequence}." if states else ""
 
     def _unit(self, unit: Unit) -> Json:
         index, number = self.script.index, self.graph.number(unit.output)
-        content = {
+        content: Json = {
             "kind": unit.kind,
             "name": self.graph.unit_name(unit),
-            "state": self.graph.state(unit),
+            "state": unit.state,
             "value": self.graph.value(unit.output),
             "short": Writer(3).number(number),
             "members": [index[node] for node in self.members[unit]],
-            "node": index[unit.output] if isinstance(unit.output, Value) else None,
         }
-        if unit.sums:
+        if isinstance(unit.output, Value):
+            content["node"] = index[unit.output]
+        else:
+            content["node"] = len(index) + len(self.constants)
+            self.constants.append({"name": content["name"], "value": content["value"], "plain": 1})
+        if unit.call:
             content["sum"] = index.get(unit.sums[0])
-            content["bias"] = index[unit.bias] if isinstance(unit.bias, Value) else None
+            content["bias"] = index[unit.call.bias]
             content["hidden"] = sum(source not in self.number_of for source in unit.sources)
         return content
 
-    def _link(self, link: tuple[Unit, Unit, Value | None]) -> list[object]:
-        """Its two ends and, for a weight, its node, its size and its term of the sum."""
-        source, unit, weight = link
-        ends: list[object] = [self.number_of[source], self.number_of[unit]]
-        if weight is None:
-            return ends
-        size = self.graph.number(weight)
-        term = self.graph.text.number(size * self.graph.number(source.output))
-        return [*ends, self.script.index[weight], float(f"{abs(size):.2g}"), term]
+    def _links(self) -> list[list[object]]:
+        """Each has its two ends and, for a weight, its node, its term and this use's gradient."""
+        shares: dict[tuple[Value, Value], float] = defaultdict(float)
+        for z in (unit.sums[0] for unit in self.circles.units if unit.sums):
+            for edge in self.teller.leaving[z]:
+                shares[z, edge.input] += edge.contribution
+        flows = [0.0 if w is None else shares[unit.sums[0], w] for _, unit, w in self.links]
+        scale, number, found = log_scale(flows), self.graph.text.number, []
+        for (source, unit, weight), flow in zip(self.links, flows, strict=True):
+            found.append(link := list[object]([self.number_of[source], self.number_of[unit]]))
+            if weight is not None:
+                term = number(self.graph.number(weight) * self.graph.number(source.output))
+                link += [self.script.index[weight], round(scale(flow), 2), term, number(flow)]
+        return found

@@ -1,6 +1,5 @@
 """What the player says at each step, and about each node. The page only shows it."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -17,7 +16,7 @@ from .curves import curve
 from .layout import Json
 from .quiz import questions
 
-MOST_PATHS = 4
+MOST_PATHS = 4  # a node with more has only its shares
 
 
 class Focus(NamedTuple):
@@ -48,9 +47,17 @@ class Teller:
 
 
 class Script:
-    """The frames that play `nodes`. Edges from other nodes are added up, as `elsewhere`."""
+    """The frames that play some of `nodes`. Edges from any others are added up, as `elsewhere`."""
 
-    def __init__(self, teller: Teller, nodes: Sequence[Value], elsewhere: str) -> None:
+    def __init__(
+        self,
+        teller: Teller,
+        nodes: Sequence[Value],
+        played: Sequence[Value],
+        elsewhere: str,
+        is_part: bool,
+    ) -> None:
+        self.played, self._is_part = set(played), is_part
         self._teller, self._graph, self._elsewhere = teller, teller.graph, elsewhere
         self.index = {node: i for i, node in enumerate(nodes)}
         self.frames: list[Json] = []
@@ -81,7 +88,7 @@ class Script:
     def backward(self, node: Value) -> None:
         """Complete a node's gradient, and pass it on."""
         self.gather(node)
-        for edge in self._teller.leaving[node]:
+        for edge in self._teller.leaving[node] if node in self.played else ():
             if edge.input in self.index:
                 self._frame_of[edge] = len(self.frames)
                 words = self._words(edge) if self._needs_words(node, edge.input) else {}
@@ -101,7 +108,7 @@ class Script:
         }
 
     def gather(self, node: Value) -> None:
-        if hidden := [edge for edge in self._teller.arriving[node] if edge.node not in self.index]:
+        if hidden := [edge for edge in self._teller.arriving[node] if edge.node not in self.played]:
             amount = self._graph.text.number(sum(edge.contribution for edge in hidden))
             equation = [self._graph.text.write(Gradient(self._graph.name(node))), f"+= {amount}"]
             self.say("gather", equation=equation, origin=self._elsewhere, **self._add(node, hidden))
@@ -118,13 +125,18 @@ class Script:
             "flow": sign(amount),
         }
 
-    def nodes(self) -> list[Json]:
+    def scene(self) -> Json:
         """Call this last, since a node's paths point to frames."""
-        paths = None if self._teller.focus else Paths(self._graph, self._frame_of, MOST_PATHS)
-        return [self._node(node, paths) for node in self.index]
+        is_brief = self._teller.focus or self._is_part
+        paths = None if is_brief else Paths(self._graph, self._frame_of, MOST_PATHS)
+        nodes = [self._node(node, paths) for node in self.index]
+        is_one_path = ("paths" in data and len(data["paths"]) == 1 for data in nodes)
+        asked = [x for x, is_plain in zip(self.index, is_one_path, strict=True) if not is_plain]
+        asked = [] if self._teller.focus else asked
+        return {"nodes": nodes, "frames": self.frames, "values": [*self.index], "asked": asked}
 
     def _node(self, node: Value, paths: Paths | None) -> Json:
-        graph, teller = self._graph, self._teller
+        graph, teller, is_played = self._graph, self._teller, node in self.played
         content: Json = {
             "name": graph.name(node),
             "leaf": int(not node.op),
@@ -132,36 +144,27 @@ class Script:
         }
         if not teller.focus or node in self._in_focus or teller.focus.name == graph.name(node):
             content |= {
-                "equation": teller.sides(teller.equations.forward(node)) if node.op else None,
+                "equation": teller.sides(teller.equations.forward(node) if is_played else []),
                 "changed": graph.change(node),
-                "source": printable(node.source or ""),
-                "curve": curve(graph, node),
+                "source": printable(node.source or "") if is_played or not self._is_part else "",
+                "curve": curve(graph, node) if is_played else None,
             }
-        if paths:
-            content |= {"blocked": teller.counts.why_zero(node), **self._paths(node, paths)}
+        if not teller.focus and not graph.gradients[node]:
+            content["blocked"] = teller.counts.why_zero(node)
+        if paths and len(paths.largest[node]) == teller.counts.count[node]:
+            content["paths"] = self._paths(node, paths)
         return {key: x for key, x in content.items() if x}
 
-    def _paths(self, node: Value, paths: Paths) -> Json:
+    def _paths(self, node: Value, paths: Paths) -> list[list[object]]:
         """Each path is its last frame, the rank of the path before that, and its product."""
-        graph, count = self._graph, self._teller.counts.count[node]
-        found, gradient = paths.largest[node], graph.gradients[node]
+        found = paths.largest[node]
         amounts = [Rounded(path.product) for path in found]
-        if count > len(found):
-            rest = math.fsum([gradient, *(-path.product for path in found)])
-            noise = 1e-13 * max([abs(gradient), *(abs(path.product) for path in found)])
-            amounts.append(Rounded(rest if abs(rest) > noise else 0.0))
         if len(amounts) > 1:
-            self._teller.equations.sharpen(amounts, sum, gradient)
-        texts = [*map(graph.text.write, amounts)]
-        others = "many" if count >= PathCounts.MOST_COUNTED else f"{count - len(found):,}"
-        return {
-            "paths": [
-                [self._frame_of[p.edge], p.rank, t]
-                for p, t in zip(found, texts, strict=False)
-                if p.edge
-            ],
-            "rest": [others, texts[-1]] if count > len(found) else None,
-        }
+            self._teller.equations.sharpen(amounts, sum, self._graph.gradients[node])
+        texts = map(self._graph.text.write, amounts)
+        return [
+            [self._frame_of[p.edge], p.rank, t] for p, t in zip(found, texts, strict=True) if p.edge
+        ]
 
 
 def sign(x: float) -> int:

@@ -9,8 +9,9 @@ class Stage {
    * @param {number} row Its place among the scenes.
    * @param {Select} select
    * @param {() => void} repaint
+   * @param {(cell: CellIndex) => void} openCell
    */
-  constructor(data, row, select, repaint) {
+  constructor(data, row, select, repaint, openCell) {
     const scene = data.scenes[row];
     this.data = data;
     this.row = row;
@@ -22,7 +23,9 @@ class Stage {
       this.network = new Network(scene, this.timeline);
       this.figure = new NetworkFigure(this.network, this.timeline, select, repaint);
     }
-    this.panel = new Panel(this.timeline, this.network, select);
+    this.panel = new Panel(this.timeline, this.network, select, (cell) =>
+      shareList(data, cell, openCell),
+    );
     this.quiz = data.quiz ? new Quiz(this.timeline) : undefined;
   }
 
@@ -60,14 +63,14 @@ class Stage {
 
   putOnPage() {
     const { title, note, scenes } = this.data;
-    const rows = scenes.map((scene, i) => {
+    const rows = (this.data.program ? [] : scenes).map((scene, i) => {
       const label = `Row ${"row" in scene ? scene.row : i}`;
       return new Option(label, String(i), false, i === this.row);
     });
     document.body.classList.toggle("network", Boolean(this.network));
     find("h1").replaceChildren(...sides(title));
     find("#note").textContent = [note, scenes[this.row].note].filter(Boolean).join(" ");
-    find("#row").hidden = scenes.length < 2;
+    find("#row").hidden = rows.length < 2;
     find("#row").replaceChildren(...rows);
     findSvg("#scene").replaceChildren(this.figure.element);
   }

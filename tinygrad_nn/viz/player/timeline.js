@@ -143,6 +143,16 @@ class Timeline {
     return node?.arrivals.findLast((frame) => frame.index <= this.now);
   }
 
+  /**
+   * The frame in which one node passed its gradient to another, once it has been played.
+   * @param {GraphNode | undefined} from
+   * @param {GraphNode} to
+   */
+  arrival(from, to) {
+    const isIt = (/** @type {Arrival} */ frame) => "node" in frame && frame.node === from?.index;
+    return to.arrivals.find((frame) => frame.index <= this.now && isIt(frame));
+  }
+
   /** @param {GraphNode | undefined} node */
   grad(node) {
     return this.latest(node)?.total ?? "–";

@@ -9,9 +9,9 @@
  *   links: Link[],
  * }} Unit Its links are those that lead into it.
  */
-/** @typedef {{ from: Unit, to: Unit, weight?: GraphNode, size: number, term: string }} Link */
+/** @typedef {{ from: Unit, to: Unit, weight?: GraphNode, width: number, term: string, share: string }} Link */
 /**
- * @typedef {Omit<ColumnData, "units"> & { units: Unit[], offset: number, room: number }} Column
+ * @typedef {Omit<SceneColumn, "units"> & { units: Unit[], offset: number, room: number }} Column
  * The figure shows `room` of its units, from `offset` on.
  */
 
@@ -31,12 +31,13 @@ class Network {
       links: [],
     }));
     /** @type {Link[]} */
-    this.links = links.map(([from, to, weight, size = 0, term = ""]) => ({
+    this.links = links.map(([from, to, weight, width = 0, term = "", share = ""]) => ({
       from: this.units[from],
       to: this.units[to],
       weight: timeline.nodeAt(weight),
-      size,
+      width,
       term,
+      share,
     }));
     /** @type {Column[]} */
     this.columns = columns.map((column) => ({

@@ -23,7 +23,6 @@ class Chain:
     """If the user has named some nodes on the way, it steps over the nameless ones between them."""
 
     def __init__(self, graph: Graph, wrt: Value, most: int) -> None:
-        graph.require(wrt, "wrt")
         self.graph, self.wrt, self._most = graph, wrt, most
         edges = list(graph.steps([wrt]))
         inner = {edge.node for edge in edges} - {graph.root}

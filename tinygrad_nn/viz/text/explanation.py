@@ -9,13 +9,18 @@ from ...engine import Value
 from ...ops import Number
 from ...support.arguments import positive_count
 from ...support.formatting import printable
-from ..graph.description import Graph, Variables
+from ..graph.description import Graph
 from ..graph.equations import Equations
+from ..graph.levels import Level
+from ..graph.names import Variables
+from ..graph.outline import Outline
+from ..graph.paths import PathCounts
 from ..graph.writing import QUOTIENT, Gradient, Total, Writer
-from .chain import Chain, Lines
+from .chain import MOST_PATHS, Chain, Lines
 from .latex import Latex, LatexWriter
+from .listing import Rows, by_use, listing
 
-_ASCII = str.maketrans({"∂": "d", "·": "*", "−": "-", "…": "...", "π": "pi"})
+_ASCII = str.maketrans({"∂": "d", "·": "*", "−": "-", "…": "...", "π": "pi", "×": "x", "›": ">"})
 _WIDEST_PADDING = 60  # one long cell should not push every other line off the screen
 _WIDEST = 80  # characters of plain text; a longer equation or sum takes several lines
 
@@ -45,7 +50,9 @@ def explain(
     root: Value,
     names: Variables = None,
     *,
-    wrt: Value | None = None,
+    wrt: Value | str | None = None,
+    fold: bool = True,
+    open: str | None = None,
     digits: int = 4,
     max_lines: int = 60,
     ascii: bool | None = None,
@@ -56,29 +63,55 @@ def explain(
     to `w`. Each part keeps `max_lines` lines. `ascii` writes d for ∂, and so on; by default it
     does so where print() could not show them.
 
+    A model or a tracked program gets a row for each part, unless `fold` is off. `open` names one
+    to look into.
+
     >>> x = Value(3.0, label="x")
     >>> print(explain(x.relu()).splitlines()[-1])
       x.grad += ∂v1/∂x · v1.grad = [x > 0] · v1.grad = 1 · 1 = 1
     """
-    graph, most = Graph(root, names, digits), positive_count(max_lines, "max_lines")
-    sections = _both_passes(graph, most) if wrt is None else _chain(Chain(graph, wrt, most))
+    graph, most = Graph(root, names, digits, fold=fold), positive_count(max_lines, "max_lines")
     if ascii is None:
         ascii = not (getattr(sys.stdout, "encoding", None) or "utf-8").lower().startswith("utf")
+    node, rows, nodes = graph.find(wrt, "wrt"), len(graph.network.rows), graph.nodes
+    is_folded = fold and (graph.is_program or open is not None or (rows and graph.nodes[most:]))
+    if is_folded and node is None:
+        outline = Outline(graph)
+        block = outline.inside(outline.find(open)[0]) if open else None
+        if block is None or block.children:
+            return _table(*listing(Level(outline, block), most), ascii)
+        nodes = outline.nodes_of(block)
+    if node is not None and is_folded and rows != 1 and PathCounts(graph).count[node] > MOST_PATHS:
+        return _table(*by_use(Outline(graph), node, most), ascii)
+    sections = (
+        _both_passes(graph, nodes, most) if node is None else _chain(Chain(graph, node, most))
+    )
     explanation = Explanation("\n\n".join(_as_text(s, graph.text, ascii) for s in sections))
     explanation.latex = Latex("\n".join(_as_latex(s, graph.text) for s in sections))
     return explanation
 
 
-def _both_passes(graph: Graph, most: int) -> list[Section]:
-    equations, text = Equations(graph), graph.text
+def _table(heading: str, rows: Rows, ascii: bool) -> Explanation:
+    spaced = [[f"{_spelled(cell, ascii)} " for cell in row] for row in rows]
+    explanation = Explanation("\n".join([_spelled(heading, ascii), *_aligned(spaced)]))
+    word = LatexWriter(1).function
+    lines = [" & ".join(word(_spelled(cell, True)) for cell in row) for row in rows]
+    columns = "l" * len(rows[0])
+    body = " \\\\\n".join(lines)
+    explanation.latex = Latex(f"\\[\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}\\]")
+    return explanation
+
+
+def _both_passes(graph: Graph, nodes: list[Value], most: int) -> list[Section]:
+    equations, text, own = Equations(graph), graph.text, set(nodes)
     forward = [
         Equation(equations.forward(node), "=", graph.change(node), node.source)
-        for node in graph.nodes[-most:]
+        for node in nodes[-most:]
     ]
     backward, reached = [], set()
-    for edge in islice(graph.steps(), most):
+    for edge in islice((edge for edge in graph.steps() if edge.node in own), most):
         notes = [" = ".join(map(text.write, equations.sum_of_uses(edge)))]
-        if edge.input in reached:
+        if edge.input in reached or edge.total != edge.contribution:
             notes.append(f"total {text.number(edge.total)}")
         reached.add(edge.input)
         backward.append(
@@ -86,10 +119,10 @@ def _both_passes(graph: Graph, most: int) -> list[Section]:
                 equations.backward(edge), "+=", "; ".join(filter(None, notes)), edge.node.source
             )
         )
-    edges = sum(isinstance(x, Value) for node in graph.nodes for x in node.inputs)
+    edges = sum(isinstance(x, Value) for node in nodes for x in node.inputs)
     seed = text.write(Gradient(graph.name(graph.root)))
     return [
-        Section("Forward pass", forward, _left_out(len(graph.nodes) - most, "earlier nodes")),
+        Section("Forward pass", forward, _left_out(len(nodes) - most, "earlier nodes")),
         Section(f"Backward pass, from {seed} = 1", backward, _left_out(edges - most, "more steps")),
     ]
 

@@ -1,0 +1,45 @@
+"""The page's data: a program's levels, a scene of neurons for each row, or one scene of boxes."""
+
+from ...engine import Value
+from ..graph.description import Graph
+from ..graph.outline import Outline
+from ..graph.selection import Boxes
+from .cells import Cells
+from .layout import Json
+from .program import describe_program, with_cells
+from .scenes import FRAMES_PER_NODE, box_scenes, neuron_scene
+from .script import Focus, Teller
+
+
+def describe(
+    graph: Graph,
+    fold: bool = True,
+    row: int = 0,
+    quiz: bool = False,
+    max_nodes: int = 500,
+    around: Value | None = None,
+    focus: Focus | None = None,
+    as_program: bool = False,
+    opened: str | None = None,
+) -> Json:
+    teller = Teller(graph, quiz, focus)
+    data: Json = {"title": teller.sides(teller.equations.headline()), "quiz": quiz}
+    if as_program:
+        return data | describe_program(teller, row, max_nodes, around, opened)
+    scenes: list[Json] = []
+    if fold and (rows := len(graph.network.rows)):
+        budget = FRAMES_PER_NODE * max_nodes
+        for each in range(row, max(rows, row + 1)):
+            scene = neuron_scene(teller, graph.network.row(each), max_nodes, around)
+            scenes.append(scene | {"row": each})
+            if (budget := budget - len(scene["frames"])) < len(scene["frames"]):
+                break
+        data["rows"] = rows
+        if len(scenes) < rows:
+            data["note"] = (
+                f"This page holds rows {row} to {each} of {rows:,}. For others, pass row=."
+            )
+    else:
+        scenes = box_scenes(teller, [Boxes(graph, max_nodes, around=around)])
+    cells = Cells(Outline(graph), (x for scene in scenes for x in scene["asked"]), complete=False)
+    return data | cells.data({}) | {"scenes": [with_cells(scene, cells) for scene in scenes]}

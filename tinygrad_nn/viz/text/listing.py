@@ -1,0 +1,93 @@
+"""A program as tables of text: its lines or parts with their gradients, and a gradient's shares."""
+
+from collections.abc import Iterator
+
+from ...engine import Value
+from ...support.formatting import printable, shorten
+from ...tracing.source import Line
+from ...tracing.variables import Array
+from ..graph.description import Graph
+from ..graph.levels import Level, size_of
+from ..graph.outline import Outline
+from ..graph.selection import log_scale
+from ..graph.shares import Share, Shares
+from ..graph.writing import PRODUCT, Gradient, Rounded
+
+MOST_ARRAYS, WIDEST_CODE, BAR = 3, 52, 12
+Rows = list[list[str]]
+
+
+def listing(level: Level, most: int) -> tuple[str, Rows]:
+    """A heading, and a row for each thing made. Of too many, the last are kept."""
+    graph, given = level.outline.graph, len(level.given)
+    made = [level.made(block) for block in level.blocks]
+    sizes = {a: _size(graph, a) for arrays in (level.given, *made) for a in arrays}
+    scale = log_scale(sizes.values())
+
+    def described(array: Array[Value]) -> list[str]:
+        name, shape = array.heading()
+        [first, *others] = array.items.values()
+        value = f"{shape} numbers" if others else graph.value(first)
+        gradient = graph.text.number(sizes[array] if others else graph.gradients[first])
+        bar = "#" * round(BAR * scale(sizes[array]))
+        return [
+            shorten(printable(name), 24),
+            value,
+            f"size {gradient}" if others else gradient,
+            bar,
+        ]
+
+    rows = [[f"{i + 1}", "(given)", *described(a), ""] for i, a in enumerate(level.given)]
+    skipped = max(0, len(level.blocks) - most)
+    rows += [["", f"... {skipped:,} earlier steps left out", *[""] * 5]] if skipped else []
+    turns = []
+    for k, block in enumerate(level.blocks[skipped:], skipped):
+        for turn in level.turns(block):
+            if turn not in turns:
+                rows.append(["", _code(f"{turn.title}: {turn.code}"), *[""] * 5])
+        turns = level.turns(block)
+        what = block.title
+        if isinstance(block.part, Line) and block.code:
+            what = f"{'  ' * len(turns)}{block.line:<3} {_code(block.code)}"
+        uses = [f"{i + 1}" for i in level.uses[k]] + [a.heading()[0] for a in level.reads[k]]
+        start, end = [f"{given + k + 1}", what], [shorten(printable(", ".join(uses)), 40)]
+        for array in made[k][:MOST_ARRAYS]:
+            rows.append([*start, *described(array), *end])
+            start, end = ["", ""], [""]
+        if more := len(made[k][MOST_ARRAYS:]):
+            rows.append(["", "", f"... {more} more", *[""] * 4])
+    root = graph.name(graph.root)
+    heading = f"What each step made, and how it moves {root} = {graph.value(graph.root)}"
+    if level.block.name and level.block is not level.outline.top():
+        heading += f", in {level.block.title}"
+    return heading, [["", "step", "made", "value", "gradient", "log scale", "uses"], *rows]
+
+
+def _code(text: str) -> str:
+    return shorten(" ".join(text.split()), WIDEST_CODE)
+
+
+def _size(graph: Graph, array: Array[Value]) -> float:
+    return size_of([graph.gradients[x] for x in array.items.values()])
+
+
+def by_use(outline: Outline, node: Value, most: int) -> tuple[str, Rows]:
+    graph = outline.graph
+    shares = Shares(outline, most).of(node)
+    is_short = sum(1 + len(share.parts) for share in shares) <= most
+
+    def rows(shares: list[Share], indent: str) -> Iterator[list[str]]:
+        for share in shares:
+            working = ""
+            if share.nearer is not None:
+                nearer = graph.text.write(Gradient(graph.name(share.nearer)))
+                factors = (Rounded(share.slope), Rounded(graph.gradients[share.nearer]))
+                slope, upstream = (graph.text.write(x, PRODUCT) for x in factors)
+                working = f"= {slope} · {nearer} = {slope} · {upstream}"
+            yield [indent + (share.title or "a use"), indent + share.text, working]
+            if is_short and not indent:
+                yield from rows(share.parts, "  ")
+
+    total = ["in all", graph.text.number(graph.gradients[node]), ""]
+    heading = f"{graph.text.write(Gradient(graph.name(node)))}, as a share for each use"
+    return heading, [*rows(shares, ""), total]
