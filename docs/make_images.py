@@ -16,6 +16,7 @@ from tinygrad_nn import Value, draw, draw_network, explain, losses, nn, player, 
 from tinygrad_nn.cli.editor import Editor
 from tinygrad_nn.cli.formula import Formula
 from tinygrad_nn.interactive.server import Server
+from tinygrad_nn.tracing.script import run_to_backward
 
 images = Path(__file__).resolve().parent / "images"
 sys.path.append(str(images.parent.parent / "demos"))
@@ -30,6 +31,9 @@ draw_network(model, x=[1, -0.5]).save(images / "network.png")
 f, _ = circuit()
 draw(f, step=3).save(images / "slide.png")
 draw(f, answers=False).save(images / "worksheet.png")
+
+transformer = run_to_backward(images.parent.parent / "demos/programs/transformer.py")
+draw(transformer, open="block, call 2").save(images / "parts.png")
 
 error, w5 = mazur()
 with tempfile.TemporaryDirectory() as folder:
@@ -57,6 +61,14 @@ with sync_playwright() as playwright:
     for key in ["b", *["ArrowRight"] * 3, "ArrowDown", "ArrowRight", "ArrowRight", "ArrowRight"]:
         page.keyboard.press(key)
     page.screenshot(path=images / "player.png")
+
+    page = open_page(player(transformer, open="block, call 3"), height=690)
+    for key in ["ArrowRight"] * 4:
+        page.keyboard.press(key)
+    page.fill("#search", "values[2][1]")
+    page.keyboard.press("Enter")
+    page.locator("#close").blur()
+    page.screenshot(path=images / "program.png")
 
     page = open_page(player(f, quiz=True), height=520)
     for typed in "-4", "-4", "3", "3", "1", "1":

@@ -3,6 +3,8 @@ import re
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
+from pytest import approx
+
 from tinygrad_nn import losses, nn
 
 ROOT = Path(__file__).parent.parent
@@ -11,6 +13,11 @@ AWKWARD_LABELS = [
     *["x>0", "a|b", "{w}", "a:b", "C:\\new\\", "&lt;", "</script>", "θ₁"],
     *["\\N", '"quoted"', "<b>", "<!--", "it's ]]>", "&#92;", "<img src=x onerror=alert(1)>"],
 ]
+SMALLEST_TEXT = """() => Math.min(...[
+  ...document.querySelectorAll("body *:not(script, title, option)")]
+  .filter((e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
+  .filter((e) => e.getClientRects().length)
+  .map((e) => parseFloat(getComputedStyle(e).fontSize) * (e.getScreenCTM?.().a ?? 1)))"""
 
 
 def svg_texts(picture):
@@ -68,3 +75,16 @@ class Custom(nn.Module):
 
     def forward(self, x):
         return self.fn(self, x)
+
+
+def check_shares(shares, total, gradients, data):
+    """They add up, at every depth, and each is its slope times the gradient that it names."""
+    amounts = [number(share[1]) for share in shares]
+    noise = 1e-12 * max(map(abs, amounts))
+    assert sum(amounts) == approx(total, rel=2e-3, abs=noise)
+    for amount, (_, _, nearer, *slope) in zip(amounts, shares, strict=True):
+        if slope:
+            upstream = gradients[nearer if isinstance(nearer, str) else data["cells"][nearer][0]]
+            assert number(slope[0].strip("()")) * upstream == approx(amount, rel=2e-3, abs=1e-12)
+        elif nearer:
+            check_shares(nearer, amount, gradients, data)

@@ -35,20 +35,20 @@ def assert_shows(expected, found):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda page: page.name)
 def test_the_examples(page, tmp_path, monkeypatch, capsys, request):
     monkeypatch.chdir(tmp_path)
-    scope = {"__name__": "__main__"}
+    scope, folder = {"__name__": "__main__"}, tmp_path  # a command runs beside the last example
     for number, (kind, text) in enumerate(blocks(page)):
         if kind == "python":
             if "import torch" in text:
                 request.getfixturevalue("torch")
             script = tmp_path / str(number) / "example.py"
-            script.parent.mkdir()
+            (folder := script.parent).mkdir()
             script.write_text(text, "utf-8")
             exec(compile(text, script, "exec"), scope)
         elif kind == "text":
             assert_shows(text, capsys.readouterr().out)
         elif kind == "console":
             command, expected = text.split("\n", 1)
-            assert_shows(expected, run("-m", "tinygrad_nn", *shlex.split(command)[2:]))
+            assert_shows(expected, run("-m", "tinygrad_nn", *shlex.split(command)[2:], cwd=folder))
 
 
 def test_the_readmes_first_command(tmp_path):

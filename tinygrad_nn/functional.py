@@ -1,13 +1,12 @@
 """Functions of several numbers. Each gives Values if any input is a Value, and else floats."""
 
-import math
 from collections.abc import Iterable
 
 from . import ops
 from .engine import Value
 from .ops import Number, NumericError
-from .parts import Part, inside
-from .support.arguments import as_list
+from .parts import Softmax, inside
+from .support.arguments import as_list, is_mask
 
 
 def _some(numbers: Iterable[Number], caller: str) -> list[Number]:
@@ -54,26 +53,13 @@ def logsumexp(xs: Iterable[Number]) -> Number:
     return ops.logsumexp(*_unmasked(_some(xs, "logsumexp")))
 
 
-class Softmax(Part):
-    """A call of softmax or log_softmax, with what the views need to write it as one step."""
-
-    def __init__(self, name: str, logits: Iterable[Number]) -> None:
-        super().__init__(name)
-        self.logits = list(_some(logits, name))
-        self.serials: list[int | None] = []  # of its results
-
-    def giving(self, results: list[Number]) -> list[Number]:
-        self.serials = [getattr(x, "serial", None) for x in results]
-        return results
-
-
 def softmax(xs: Iterable[Number]) -> list[Number]:
     """Turn scores into probabilities. A score of -inf masks its class.
 
     >>> softmax([1000, 1000])
     [0.5, 0.5]
     """
-    with inside(call := Softmax("softmax", xs)):
+    with inside(call := Softmax("softmax", _some(xs, "softmax"))):
         top = ops.maximum(*_unmasked(call.logits))  # a shift changes nothing, and makes exp safe
         exps = [_exp_of_difference(x, top) for x in call.logits]
         total = sum(exps[1:], exps[0])
@@ -82,15 +68,11 @@ def softmax(xs: Iterable[Number]) -> list[Number]:
 
 def log_softmax(xs: Iterable[Number]) -> list[Number]:
     """The logarithms of softmax(xs), finite even where a probability rounds to 0, unless masked."""
-    with inside(call := Softmax("log_softmax", xs)):
+    with inside(call := Softmax("log_softmax", _some(xs, "log_softmax"))):
         top = ops.maximum(*_unmasked(call.logits))
         shifted = [x if is_mask(x) else ops.sub(x, top) for x in call.logits]
         total = logsumexp(shifted)
         return call.giving([x if is_mask(x) else x - total for x in shifted])
-
-
-def is_mask(x: Number) -> bool:
-    return ops.is_real(x) and x == -math.inf
 
 
 def _unmasked(xs: list[Number]) -> list[Number]:

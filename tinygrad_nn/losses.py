@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from . import ops
 from .engine import Value
-from .functional import dot, is_mask
+from .functional import dot
 from .ops import Number, NumericError, Op
 from .ops.notation import Entry
 from .parts import as_part
-from .support.arguments import as_list, as_row
+from .support.arguments import as_list, as_row, is_mask
 from .support.loss_arguments import (
     binary_target,
     check_logits,

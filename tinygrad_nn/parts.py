@@ -32,6 +32,19 @@ class Group(Part):
     __slots__ = ()
 
 
+class Softmax(Part):
+    """A call of softmax or log_softmax, with what the views need to write it as one step."""
+
+    def __init__(self, name: str, logits: list[Any]) -> None:
+        super().__init__(name)
+        self.logits = list(logits)
+        self.serials: list[int | None] = []  # of its results
+
+    def giving(self, results: list[Any]) -> list[Any]:
+        self.serials = [getattr(x, "serial", None) for x in results]
+        return results
+
+
 current_part: ContextVar[Part | None] = ContextVar("current_part", default=None)
 on_new_part: ContextVar[Callable[[Part], None] | None] = ContextVar("on_new_part", default=None)
 

@@ -1,4 +1,5 @@
 import json
+import math
 import re
 import subprocess
 import sys
@@ -53,7 +54,8 @@ def test_edges_show_sign_and_size():
     y.backward()
     large, small = edges(draw(y))[:2]
     assert NEGATIVE in large and POSITIVE in small
-    assert re.findall(r"penwidth=([\d.]+)", large + small) == ["3.80", "2.35"]
+    thinner = 0.9 + 2.9 * (1 - math.log10(8 / 2) / 3) ** 2  # on a scale of three powers of ten
+    assert re.findall(r"penwidth=([\d.]+)", large + small) == ["3.80", f"{thinner:.2f}"]
     assert len(edges(draw(y + y))) == 4
 
 

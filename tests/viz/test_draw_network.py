@@ -42,6 +42,17 @@ def test_a_small_network_carries_its_gradients_and_its_columns_names():
     assert {"p", "q"} <= set(svg_texts(draw_network(model, features=["p", "q"])))
 
 
+def test_a_subclass_shows_its_own_numbers():
+    class Scaled(nn.MLP):
+        def forward(self, x):
+            return 2 * super().forward([10 * v for v in x])
+
+    model = Scaled(1, [1])
+    model.layers[0].neurons[0].w[0].data = 0.3
+    texts = svg_texts(draw_network(model, [0.5]))
+    assert {"5", "1.5", "After these layers the model does more, and gives 3."} <= set(texts)
+
+
 def test_mistakes():
     with pytest.raises(ValueError, match="expected 2 inputs, got 1"):
         draw_network(nn.MLP(2, [1]), [1])

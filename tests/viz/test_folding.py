@@ -1,6 +1,7 @@
 """Which neurons, layers and rows are found in a graph, and what they are called."""
 
 import copy
+import math
 import pickle
 import re
 
@@ -8,7 +9,24 @@ import pytest
 from helpers import Custom, mazur, number, page_data, press, svg_texts
 from pytest import approx
 
-from tinygrad_nn import Value, dot, draw, explain, grad, losses, mean, nn, player, softmax
+from tinygrad_nn import (
+    Op,
+    Value,
+    diagnose,
+    dot,
+    draw,
+    draw_network,
+    explain,
+    grad,
+    losses,
+    mean,
+    nn,
+    ops,
+    player,
+    playground,
+    softmax,
+    track_source,
+)
 
 
 def figure(loss, **options):
@@ -37,54 +55,122 @@ def layer(nin, nout, activation="tanh"):
     return nn.Layer(nin, nout, activation, seed=0)
 
 
+def activated_afterwards(self, x):
+    return self.out([z.tanh() for z in self.first(x)])
+
+
+def attention(self, tokens):
+    queries, keys, values = ([f([token]) for token in tokens] for f in (self.q, self.k, self.v))
+    weights = [softmax(dot(query, key) for key in keys) for query in queries]
+    return sum(dot(row, [value[0] for value in values]) for row in weights)
+
+
+def neuron(nin, activation="tanh", seed=0):
+    return nn.Neuron(nin, activation, seed=seed)
+
+
 MODELS = {
     "mlp": (nn.MLP(2, [2, 1], seed=0), "input 2, L0 2, L1 1, loss 1"),
     "maxout": (nn.MLP(2, [2, 1], "maxout", seed=0), "input 2, L0 2, L1 1, loss 1"),
     "custom": (nn.MLP(2, [2, 1], lambda z: z * z.sin(), seed=0), "input 2, L0 2, L1 1, loss 1"),
-    "neuron": (nn.Neuron(2, "tanh", seed=0), "input 2, neuron 1, loss 1"),
-    "recurrent": (Custom(recurrence, cell=layer(2, 1)), "input 2, cell 1, input 1, cell 1, loss 1"),
-    "tied": (Custom(tied, cell=layer(2, 3)), "input 2, cell 3, L1 2, loss 1"),
-    "residual": (
-        Custom(
-            residual,
-            first=layer(2, 2),
-            second=layer(2, 2),
-            out=nn.Neuron(2, "tanh", seed=0),
-        ),
-        "input 2, first 2, second 2, between 2, out 1, loss 1",
+    "neuron": (neuron(2), "input 2, neuron 1, loss 1"),
+    "as in PyTorch": (
+        Custom(activated_afterwards, first=layer(2, 3, "linear"), out=neuron(3)),
+        "input 2, first 3, out 1, loss 1",
     ),
-    "convolution": (
-        Custom(
-            lambda s, x: s.out([mean(s.kernel([item])[0] for item in x)]),
-            kernel=layer(1, 1),
-            out=nn.Neuron(1, "tanh", seed=0),
-        ),
-        "input 1, kernel 1, input 1, kernel 1, between 1, out 1, loss 1",
+    "twice": (
+        Custom(lambda s, x: s.out(s.cell(s.cell(x))), cell=layer(2, 2), out=neuron(2)),
+        "input 2, cell 2, cell 2, out 1, loss 1",
     ),
-    "attention": (
-        Custom(
-            lambda s, x: s.out(softmax(s.scores(x))),
-            scores=layer(2, 3),
-            out=nn.Neuron(3, "tanh", seed=0),
-        ),
-        "input 2, scores 3, between 3, out 1, loss 1",
-    ),
+    "tied": (Custom(tied, cell=layer(2, 3)), "input 2, cell 3, loss 1"),
     "branches": (
-        Custom(
-            lambda s, x: s.gate(x) * s.body(x),
-            gate=nn.Neuron(2, "sigmoid", seed=0),
-            body=nn.Neuron(2, "tanh", seed=1),
-        ),
-        "input 2, gate 1, body 1, loss 1",
-    ),
-    "by hand": (
-        Custom(
-            lambda s, x: sum(dot(x, w).tanh() for w in s.W),
-            W=[[Value(1), Value(2)], [Value(3), Value(-1)]],
-        ),
-        "input 2, W 2, loss 1",
+        Custom(lambda s, x: s.gate(x) * s.body(x), gate=neuron(2, "sigmoid"), body=neuron(2)),
+        "input 2, Custom 2, loss 1",
     ),
 }
+# Each part in its order, with the numbers of those that it uses.
+PROGRAMS = {
+    "recurrent": (
+        Custom(recurrence, cell=layer(2, 1)),
+        "cell, call 1 of 2 []; cell, call 2 of 2 [0]",
+    ),
+    "residual": (
+        Custom(residual, first=layer(2, 2), second=layer(2, 2), out=neuron(2)),
+        "first []; second [0]; add ×2 [0, 1]; out [2]",
+    ),
+    "a skip from the input": (
+        Custom(
+            lambda s, x: s.out([s.first([y := Value(3, "y")])[0] + y]),
+            first=layer(1, 1),
+            out=neuron(1),
+        ),
+        "first [0]; add [0, 1]; out [2]",
+    ),
+    "convolution": (
+        Custom(lambda s, x: mean([s.kernel([item])[0] for item in x]), kernel=layer(1, 1)),
+        "kernel, call 1 of 2 []; kernel, call 2 of 2 []; mean [0, 1]",
+    ),
+    "attention": (
+        Custom(attention, q=layer(1, 2), k=layer(1, 2), v=layer(1, 1)),
+        "q, call 1 of 2 []; q, call 2 of 2 []; k, call 1 of 2 []; k, call 2 of 2 []; "
+        "v, call 1 of 2 []; v, call 2 of 2 []; dot ×2 [0, 2, 3]; softmax, call 1 of 2 [6]; "
+        "dot ×2 [1, 2, 3]; softmax, call 2 of 2 [8]; dot ×2, add ×2 [4, 5, 7, 9]",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_model_that_is_no_chain_is_shown_as_it_was_written(name):
+    model, expected = PROGRAMS[name]
+    (y := model([1, 1])).backward()
+    rows = page_data(player(y))["program"]["levels"][0]["rows"]
+    assert "; ".join(f"{row['title']} {row['uses']}" for row in rows) == expected
+    picture, text = draw(y), explain(y)
+    assert all(row["title"] in svg_texts(picture) and row["title"] in text for row in rows)
+    assert picture.source.count(" -> ") == sum(len(row["uses"]) for row in rows)
+
+
+def test_a_chain_opens_as_circles_wherever_it_is():
+    model = Custom(lambda s, x: s.body(x) + s.body(x[::-1]), body=nn.MLP(2, [3, 1], seed=0))
+    y = model([1, 2])
+    with track_source():
+        tracked = losses.squared_error(model.body([1, 2]), 1)
+    assert {"L0", "3 relu"} <= {text.removeprefix("body.") for text in svg_texts(draw(tracked))}
+    assert {"body.L0", "This is body, call 2 of 2."} <= {*svg_texts(draw(y, open="body", row=1))}
+    for root, count in (y, 2), (tracked, 1):
+        scenes = [scene for scene in page_data(player(root))["scenes"] if "columns" in scene]
+        assert [[len(c["units"]) for c in scene["columns"]] for scene in scenes] == [
+            [2, 3, 1]
+        ] * count
+    with pytest.raises(ValueError, match=r"no part is called 'head'; there are: Custom, body"):
+        draw(y, open="head")
+
+
+def test_rows_keep_the_programs_order():
+    model, total = nn.MLP(1, [2, 1], seed=0), 0
+    for x in 3, 3, 5:
+        total = model([x]) ** 2 + total
+    assert [scene["units"][0]["value"] for scene in page_data(player(total))["scenes"]] == [*"335"]
+
+
+def test_a_weight_in_several_rows_shows_this_use_and_its_total():
+    model = nn.MLP(1, [1], seed=0)
+    (y := model([2]) + model([5])).backward()
+    assert {"this use 5", "total grad 7"} <= set(svg_texts(draw(y, row=1)))
+
+
+@pytest.mark.parametrize(
+    "activation", [lambda z: z.tanh() * 2, Op("t", math.tanh, ops.tanh_derivative)]
+)
+def test_every_view_has_one_rule_for_a_saturated_neuron(activation):
+    model, X = nn.MLP(1, [2, 1], activation, seed=0), [0.1, 0.2]
+    model.layers[0].neurons[1].b.data = 20
+    assert diagnose(model, X, show=False)[0].saturated == 0.5
+    expected = ["", "", "saturated", ""]
+    assert playground(model, X, X).answer({"do": "open"})["states"] == expected
+    assert [u["state"] for u in page_data(player(model([0.1])))["scenes"][0]["units"]] == expected
+    for picture in draw(model([0.1])), draw_network(model, [0.1]):
+        assert "pink: saturated" in svg_texts(picture)
 
 
 @pytest.mark.parametrize("rows", [[[1, 2]], [[1, 2], [1, 2], [3, -1]]], ids=["one row", "three"])
@@ -125,6 +211,12 @@ def test_each_model_keeps_one_prefix(clone):
     scene = page_data(player(b([a([1])]), fold=False))["scenes"][0]
     leaves = {(node["name"][:3], node["value"] == "7") for node in scene["nodes"] if "leaf" in node}
     assert leaves == {("m1.", True), ("m2.", False)}
+
+
+def test_models_go_by_their_variables_where_those_are_known():
+    q, k = layer(1, 1), layer(1, 1)
+    text = explain(q([1])[0] * k([2])[0], names=locals(), fold=False)
+    assert "q.n0.w0" in text and "k.n0.sum" in text
 
 
 def test_a_formula_does_not_fold():

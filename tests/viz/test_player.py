@@ -4,11 +4,11 @@ import random
 import re
 
 import pytest
-from helpers import AWKWARD_LABELS, number, press, text
+from helpers import AWKWARD_LABELS, SMALLEST_TEXT, number, press, text
 from playwright.sync_api import expect
 from pytest import approx
 
-from tinygrad_nn import Op, Value, grad, losses, mean, nn, player
+from tinygrad_nn import Op, Value, draw, grad, losses, mean, nn, player
 
 DESKTOP, PHONE = (1280, 800), (360, 680)
 
@@ -33,7 +33,6 @@ def node(page, name):
 def ask(page, name):
     page.fill("#search", name)
     press(page, "Enter")
-    page.locator("#search").blur()
 
 
 def view(page):
@@ -152,6 +151,8 @@ def test_asking_why_a_weight_has_no_gradient(show):
     i = [y.data for y in model.layers[0](model_input(loss))].index(0, 20)
     page = show(player(loss))
     ask(page, f"l0.n{i}.w40")
+    assert not page.locator(".why").count()  # it would give the end away
+    press(page, "End")
     assert f"L0.n{i} is a ReLU that is off" in text(page, ".blocked")
     assert node(page, f"L0.n{i}").is_visible() and node(page, "x40").is_visible()
     assert page.locator(".link.lit").count() == 1 + 10 + 10
@@ -172,8 +173,8 @@ def test_a_loss_over_rows_shows_one_and_sums_the_rest(show):
         terms = page.locator("#details > .terms .equation").all_text_contents()
         assert number(terms[0].split()[-1]) == approx(grad(shares[row], [w])[0], rel=1e-3)
         assert (
-            "from the other rows" in terms[1]
-            and text(page, ".unit.input >> nth=0") == f"x0×x0{row}"
+            "from the rest of the program" in terms[1]
+            and text(page, ".unit.input >> nth=0") == f"x0x0{row}"
         )
         assert number(text(page, ".sum").split()[-1]) == approx(grad(sum(shares), [w])[0], rel=1e-3)
 
@@ -234,13 +235,6 @@ def test_the_step_and_the_focus_are_always_in_view(show, size, kind):
         assert page.evaluate(IN_VIEW, [".node:focus .body", "", 1]) == []
 
 
-SMALLEST_TEXT = """() => Math.min(...[
-  ...document.querySelectorAll("body *:not(script, title, option)")]
-  .filter((e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
-  .filter((e) => e.getClientRects().length)
-  .map((e) => parseFloat(getComputedStyle(e).fontSize) * (e.getScreenCTM?.().a ?? 1)))"""
-
-
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
 @pytest.mark.parametrize(
     "sizes, fold", [((2, 16, 16, 1), True), ((64, 32, 10), True), ((2, 4, 1), False)]
@@ -253,7 +247,10 @@ def test_the_first_screen_has_no_small_text(show, size, sizes, fold):
 def test_a_tall_column_turns_to_its_other_neurons(show):
     page = show(player(network((64, 32, 10))[1]))
     assert not node(page, "L0.n20").count()
+    assert text(page, ".more >> nth=-1").startswith("0–")
     page.locator(".more").last.click()
+    assert not text(page, ".more >> nth=-1").startswith("0–")
+    assert node(page, "L0.n20").locator(".number").text_content() == "20"
     assert node(page, "L0.n20").is_visible()
 
 
@@ -317,3 +314,51 @@ def test_opening_a_neuron_whose_sum_is_left_out(show):
     page = show(player(nn.MLP(2, [2, 1], long_activation, seed=0)([1, 2]), max_nodes=5))
     page.locator(".node.neuron").first.dispatch_event("click")
     assert "L0.n0" in text(page, "#details")
+
+
+def test_the_keys_go_on_after_a_search_and_the_focus_stays_in_the_panel(show):
+    page = show(player(network((2, 32, 1))[1]), (1366, 650))
+    ask(page, "x0")
+    assert "a plain number" in text(page, "#details")
+    press(page, "Escape →")
+    assert text(page, "#count") == "1 / 8" and not page.is_visible("#details")
+    ask(page, "L0.n31")
+    press(page, "Tab Tab")
+    focused = text(page, ":focus")
+    press(page, "→")
+    assert text(page, "#count") == "2 / 8" and text(page, "#details :focus") == focused
+
+
+def test_each_rows_share_and_the_penaltys_are_in_one_list(show):
+    model = nn.MLP(2, [3, 1], "tanh", seed=0)
+    terms = [losses.squared_error(model([i / 6, -1]), 1) / 12 for i in range(12)]
+    terms.append(0.05 * losses.l2(model.parameters()))
+    w = model.layers[0].neurons[2].w[1]
+    page = show(player(sum(terms)))
+    press(page, "End")
+    ask(page, w.label)
+    assert page.locator(".share > span").all_text_contents() == [
+        *map("row {}".format, range(12)),
+        "l2",
+    ]
+    shares = [*map(number, page.locator(".share > b").all_text_contents())]
+    assert shares == approx([grad(term, [w])[0] for term in terms], rel=1e-3)
+    page.locator(".working a").nth(3).click()
+    assert page.input_value("#row") == "3" and text(page, "#details h2") == "L0.n2[3].sum"
+    node(page, "L0.n2[3]").click()
+    assert text(page, "#details tr >> nth=0").endswith("this usetotal grad")
+    *_, share, total = page.locator("#details tr").nth(2).locator("td").all_text_contents()
+    expected = grad(terms[3], [w]) + grad(sum(terms), [w])
+    assert [number(share), number(total)] == approx(expected, rel=1e-3)
+
+
+def test_a_vanishing_gradient_narrows_layer_by_layer(show):
+    loss = losses.squared_error(nn.MLP(1, [1] * 11, "sigmoid", seed=0)([1]), 1)
+    loss.backward()
+    page = show(player(loss))
+    press(page, "End")
+    played = [float(line.get_attribute("stroke-width")) for line in page.locator(".link").all()]
+    lines = re.findall(r"-> c(\d+)n0 .*penwidth=([\d.]+)", draw(loss).source)
+    drawn = [float(width) for _, width in sorted(lines, key=lambda line: int(line[0]))]
+    for widths in played[:11], drawn[:11]:
+        assert len(set(widths)) == 11 and widths[0] < widths[5] < widths[10]

@@ -157,3 +157,27 @@ def test_printing_where_the_output_is_not_unicode(monkeypatch):
         print(explain(Value(2, "θ") - 3), flush=True)
         assert b"+= dv1/d\\u03b8 * v1.grad = 1 * v1.grad" in output.buffer.getvalue()
         assert "∂" in explain(-Value(2), ascii=False)
+
+
+def test_softmax_is_one_step():
+    z = [Value(1), Value(2), Value(0.5)]
+    loss, p = -softmax(z)[2].log(), math.exp(0.5) / (math.e + math.e**2 + math.exp(0.5))
+    text = explain(loss, names=locals(), wrt=z[2])
+    assert "maximum" not in text + draw(loss).source and "softmax(z[0], z[1], z[2])[2]" in text
+    assert text.endswith(f"= −{1 - p:.4f}") and "maximum" in explain(loss, fold=False)
+
+
+def test_each_number_of_a_formula_that_is_written_out_can_be_followed():
+    w0, w1, w2, x0, x1 = map(Value, (2, 1, -3, 3, -2))
+    s = w0 * x0 + w1 * x1 + w2
+    assert "= 2 · 3 + 1 · (−2) + (−3) =" in explain(s.tanh(), names=locals(), wrt=w0)
+
+
+def test_names_are_found_in_nested_lists_dicts_and_attributes():
+    class Net:
+        __slots__ = ("w",)
+
+    W, d, net = [[0], [1, 2, Value(3)]], {"a": Value(4)}, Net()
+    net.w = Value(5)
+    text = explain(W[1][2] * d["a"] + net.w, names=locals())
+    assert '= W[1][2] · d["a"]' in text and "+ net.w" in text

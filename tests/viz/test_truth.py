@@ -3,7 +3,7 @@
 import math
 import re
 
-from helpers import number, page_data
+from helpers import check_shares, number, page_data
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -65,15 +65,20 @@ def check_views(root):
             for part in [equation, *(n.removesuffix(")") for n in notes if "total" not in n)]:
                 read.check(part)
     for fold in (True, False):
-        [scene] = page_data(player(root, fold=fold))["scenes"]
+        [scene] = (data := page_data(player(root, fold=fold)))["scenes"]
         for item in [*scene["nodes"], *scene["frames"]]:
             for equation in filter(None, (item.get("equation"), item.get("uses"))):
                 read.check(" ".join(equation))
             if "factor" in item:
                 read.check(" = ".join(item["factor"]))
-        for node in scene["nodes"][:-1] if "boxes" in scene else scene["nodes"]:
+        for node in scene["nodes"]:
+            if (gradient := read.gradients.get(node["name"])) is not None:
+                assert ("blocked" in node) == (gradient == 0)
+                assert "paths" in node or "cell" in node
             if "paths" in node:
-                check_paths(scene, node, read.gradients[node["name"]])
+                check_paths(scene, node, gradient)
+            if "cell" in node and node["name"] != root.label:
+                check_shares(data["cells"][node["cell"]][4], gradient, read.gradients, data)
     root.backward()
     source = re.sub(r"<[^<>]*>", " ", draw(root, fold=False).source)
     for equation in re.findall(r'tooltip="(∂[^"]*)"', source):
@@ -91,9 +96,7 @@ def check_paths(scene, node, gradient):
         assert math.prod(factors) == approx(number(product), rel=6e-3, abs=1e-300)
         products.append(number(product))
     assert products == sorted(products, key=lambda x: -abs(x))
-    rest = number(node["rest"][1]) if "rest" in node else 0
-    assert sum(products) + rest == approx(gradient, rel=2e-3, abs=1e-12 * max(map(abs, products)))
-    assert ("blocked" in node) == (gradient == 0)
+    assert sum(products) == approx(gradient, rel=2e-3, abs=1e-12 * max(map(abs, products)))
 
 
 @settings(max_examples=120)

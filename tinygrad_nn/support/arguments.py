@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 from ..engine import Value
-from ..ops import Number, as_float
+from ..ops import Number, as_float, is_real
 
 Seed: TypeAlias = int | random.Random | None
 
@@ -49,6 +49,10 @@ def as_root(root: object) -> Value:
     if not isinstance(root, Value):
         raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
     return root
+
+
+def is_mask(x: Number) -> bool:
+    return is_real(x) and x == -math.inf
 
 
 def number_of(x: Number) -> float:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 from .. import ops
 from ..engine import Value
-from ..functional import Softmax, is_mask
 from ..ops import Number, Op
-from .arguments import as_row
+from ..parts import Softmax
+from .arguments import as_row, is_mask
 
 SUM_TOLERANCE = 0.02  # probabilities may have been rounded, as in [0.33, 0.33, 0.33]
 

@@ -36,7 +36,7 @@ def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) 
     Lines are tracked only from the pass before it on, so the others run at full speed.
     """
     cells, backward = _cells(path), Value.backward
-    calls, roots = 0, list[Value]()
+    calls, roots, tracker = 0, list[Value](), Tracker(sys._getframe())
 
     def counting_backward(root: Value) -> None:
         nonlocal calls
@@ -44,7 +44,7 @@ def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) 
             backward(root)
             calls += 1
             if calls == number - 1:
-                Tracker().start()
+                tracker.start()
             if calls != number:
                 return
             note_variables()
@@ -55,7 +55,7 @@ def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) 
         Value.backward = counting_backward  # type: ignore[method-assign, assignment]
         with restoring_hooks(), _as_main(path, arguments) as scope:
             if number == 1:
-                Tracker().start()
+                tracker.start()
             for cell in cells:
                 exec(cell, scope)
     except _Reached:

@@ -7,6 +7,7 @@ debuggers and to coverage, and it sees only the lines that make Values.
 import inspect
 import linecache
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -133,9 +134,9 @@ def _is_flat(x: object) -> bool:
 
 
 class Tracker:
-    def __init__(self, start: FrameType | None = None) -> None:
-        """Lines nest from the frame `start` down, or from the top of the stack."""
-        self._sources, self._kept = Sources(), list[Array[Key]]()
+    def __init__(self, outside: FrameType | None, start: FrameType | None = None) -> None:
+        """It sees the frames that `outside` has called. The lines of `start` are the top."""
+        self._sources, self._kept, self._outside = Sources(), list[Array[Key]](), outside
         self._stack = [_Running(start, current_part.get())] if start else []
         self._depths = {running.frame: 0 for running in self._stack}
         self._own_file = start.f_code.co_filename if start else ""  # even if it is installed
@@ -159,7 +160,7 @@ class Tracker:
 
     def _users_frames(self) -> Iterator[FrameType]:
         frame = inspect.currentframe()
-        while frame:
+        while frame and frame is not self._outside:
             file = frame.f_code.co_filename
             if _is_users(file) or file == self._own_file:
                 yield frame
@@ -206,9 +207,7 @@ class Tracker:
         """Read the variables as they are now: those of the last lines, and the program's."""
         for running in self._stack:
             running.end()
-        frames = [*self._users_frames()]
-        outermost = next((i for i, f in enumerate(frames) if self._depths.get(f) == 0), None)
-        frames = frames[: None if outermost is None else outermost + 1][::-1]
+        frames = [*self._users_frames()][::-1]
         scopes = {id(s): s for frame in frames for s in (frame.f_globals, frame.f_locals)}
         variables = [pair for scope in scopes.values() for pair in of_the_user(scope)]
         self._kept[:] = [array.as_keys() for array in find_arrays(variables)]
@@ -259,7 +258,8 @@ def track_source() -> Iterator[None]:
     if _tracker.get():  # the block around this one sees all of it
         yield
         return
-    tracker = Tracker(inspect.stack(0)[2].frame)
+    caller = sys._getframe(2)  # past contextlib's
+    tracker = Tracker(caller.f_back, caller)
     with restoring_hooks():
         tracker.start()
         try:

@@ -90,7 +90,7 @@ def _describe(
     if hasattr(node, "body") or isinstance(node, ast.Match):
         heading = [x for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr | ast.withitem)]
         ends = [x for each in heading for x in ast.walk(each) if isinstance(x, ast.expr)]
-        last, end = max((x.end_lineno or 0 for x in ends), default=node.lineno), None
+        last, end = max([node.lineno, *(x.end_lineno or 0 for x in ends)]), None
     cut = [line.rstrip("\r\n").encode() for line in lines[node.lineno - 1 : last]]
     cut[-1] = cut[-1][:end]  # columns count bytes
     cut[0] = b" " * node.col_offset + cut[0][node.col_offset :]

@@ -11,9 +11,8 @@ from typing import NamedTuple
 from ... import ops
 from ...derivatives import observe
 from ...engine import Value, forward_order
-from ...functional import Softmax
 from ...ops.notation import EntryOp
-from ...parts import Group
+from ...parts import Group, Softmax
 from ...support.arguments import as_root, positive_count
 from ...support.formatting import printable, shorten
 from ...tracing.source import note_variables

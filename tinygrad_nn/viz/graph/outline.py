@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ...engine import Value
+from ...nn import Layer
 from ...parts import Part, outwards
 from ...support.formatting import printable, shorten
 from ...tracing.source import FunctionCall, Line, Turn
@@ -185,7 +186,8 @@ class Outline:
         top, opened = self.top(), []
         room, queue = MOST_AT_THE_TOP - len(top.children), list(top.children)
         for block in queue:  # the list grows as we go
-            is_own = block.part and block.part.module is not None and not self.chain(block)
+            module = block.part and block.part.module
+            is_own = module is not None and not isinstance(module, Layer) and not self.chain(block)
             if is_own and 0 < len(block.children) <= room + 1:
                 room -= len(block.children) - 1
                 opened.append(block)

@@ -64,7 +64,11 @@ class Shares:
             use = uses.setdefault((block, nearer), Share(block, 0.0, nearer))
             use.amount += edge.contribution
             use.slope += slope * edge.local
-        whole = Share(self._outline.whole, self._graph.gradients[node], parts=[*uses.values()])
+        # Begin in the innermost block that holds the node and all its uses.
+        outer = self._path(self._outline.block_of.get(node, self._outline.whole))
+        last = max((use.block.stop for use in uses.values()), default=0)
+        start = next(block for block in reversed(outer) if block.stop >= last)
+        whole = Share(start, self._graph.gradients[node], parts=[*uses.values()])
         work = [(whole, 0)]
         while work:
             share, depth = work.pop()

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ...engine import Value, blank
-from ...functional import Softmax, is_mask, log_softmax, softmax
+from ...functional import log_softmax, softmax
 from ...number_like import NumberLike
 from ...ops import Number
 from ...ops.notation import Entry, EntryOp
+from ...parts import Softmax
+from ...support.arguments import is_mask
 
 MOST_EDGES = 400  # each result has an edge to each logit, so a large softmax stays a part
 

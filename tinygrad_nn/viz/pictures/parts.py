@@ -49,6 +49,9 @@ def draw_parts(level: Level, annotations: Annotations, max_nodes: int, which: st
         label = stacked(*_label(level, block, annotations, frames, reads))
         picture.node(f"n{given + k}", label, tooltip=tooltip, **RESULT)
     picture.body += ["}\n"] * len(frames)
+    if any(map(level.turns, level.blocks)):  # keep a loop's turns in one column, in their order
+        for i in range(given + first + 1, given + len(level.blocks)):
+            picture.edge(f"n{i - 1}", f"n{i}", style="invis", weight="100")
 
     flows = {
         (source, given + k): _flow(level, source, level.blocks[k], annotations)
@@ -91,7 +94,8 @@ def _label(
             styled(shorten(line.strip(), WIDEST), size=13) for line in block.code.split("\n")[:3]
         ]
     elif block.stop - block.start == 1:
-        lines += map(styled, annotations.equations.in_a_box(level.outline.nodes[block.start])[:4])
+        formula = annotations.equations.in_a_box(level.outline.nodes[block.start])
+        lines += map(styled, formula if len(formula) <= 2 else [])
     lines += [_numbers(annotations, array) for array in made[:MOST_ARRAYS]]
     if more := len(made[MOST_ARRAYS:]):
         lines.append(styled(f"and {more} more", FAINT_INK))

@@ -25,10 +25,11 @@ function enterScene(data, scene) {
   ACTIONS["to-backward"](entered);
 }
 
-/** @param {CellIndex} cell */
-function openCell(cell) {
-  if (program) program.open({ cell });
-  else player?.open(cell);
+/** @param {CellIndex | string} nearer A node that is no cell goes by its name. */
+function openCell(nearer) {
+  if (typeof nearer === "string") player?.open(nearer);
+  else if (program) program.open({ cell: nearer });
+  else player?.open(player.stage.data.cells[nearer][0]);
 }
 
 function startPage() {

@@ -48,7 +48,7 @@ type CellData = [
   /** Where in the order of the ops it is first used. Its gradient is complete from there back. */
   firstUse: number,
   shares: Share[],
-  /** The innermost row of the program that made it, if any did. */
+  /** The row of the program that set it or made it, if any did. */
   home: Place | null,
 ];
 

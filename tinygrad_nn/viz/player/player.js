@@ -185,15 +185,14 @@ class Player {
 
   /**
    * It may be in another row's scene.
-   * @param {CellIndex} cell
+   * @param {string} name
    */
-  open(cell) {
-    const { data, row } = this.stage;
+  open(name) {
+    const { data, panel } = this.stage;
     /** @param {Scene} scene */
-    const has = (scene) => scene.nodes.some((node) => node.cell === cell);
-    if (!has(data.scenes[row])) this.load(data, data.scenes.findIndex(has));
-    const node = this.timeline.nodes.find((each) => each.cell === cell);
-    this.select(node, true);
+    const hasIt = ({ nodes }) => nodes.some((node) => node.name === name);
+    if (!panel.named.has(name)) this.load(data, data.scenes.findIndex(hasIt));
+    this.search(name);
   }
 
   answer() {

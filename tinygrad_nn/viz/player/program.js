@@ -198,21 +198,11 @@ class ProgramPlayer {
     return Boolean(subject);
   }
 
-  /**
-   * The row that set it: the outermost that shows it, or else the innermost that made it.
-   * @param {Subject} subject
-   * @returns {Place | null}
-   */
+  /** @param {Subject} subject */
   homeOf(subject) {
     const [cell] = this.inspector.cellsOf(subject).slice(-1);
-    const [name, , , , , home] = this.data.cells[cell];
-    const ways = this.waysTo(home).filter(({ level, place }) =>
-      level.rows[place].made.some((array) => this.inspector.cellsOf({ array }).includes(cell)),
-    );
-    const stem = name.split(/[[#]/)[0];
-    const { level, place } =
-      ways.find((way) => way.level.rows[way.place].code?.includes(stem)) ?? ways.at(-1) ?? {};
-    return level && place !== undefined ? [this.program.levels.indexOf(level), place] : home;
+    const [, , , , , home] = this.data.cells[cell];
+    return home;
   }
 
   /** @param {Subject} subject */

@@ -39,6 +39,13 @@ def describe_program(
                 ends[block] = inner
                 homes |= dict.fromkeys(outline.nodes_of(block), [i, k])  # noqa: RUF024
 
+    for i, level in enumerate(levels):  # a variable's home is the line that set it
+        for k, block in enumerate(level.blocks):
+            for array in graph.names.set_by[block.part] if isinstance(block.part, Line) else ():
+                homes |= {
+                    x: [i, k] for x in array.items.values() if graph.names.home[x][0] is array
+                }
+
     scenes = _scenes(teller, outline, ends, row, max_nodes, around)
     for number, block in enumerate(scenes):
         rows[block]["scene"] = number

@@ -3,9 +3,9 @@
 /**
  * @param {PlayerData} data
  * @param {CellIndex} cell
- * @param {(cell: CellIndex) => void} open Goes to a node that is nearer the loss.
+ * @param {(nearer: CellIndex | string) => void} open Goes to a node that is nearer the loss.
  */
-function shareList({ cells, titles }, cell, open) {
+function shareList({ cells, titles, scenes }, cell, open) {
   const [, , total, , shares] = cells[cell];
   /** @param {string} text */
   const size = (text) => Math.abs(numberIn(text));
@@ -19,10 +19,18 @@ function shareList({ cells, titles }, cell, open) {
   };
   /** @param {CellIndex | string} nearer @param {string} slope */
   const working = (nearer, slope) => {
-    if (typeof nearer === "string") return [`= ${slope} · ${nearer}.grad`];
+    if (typeof nearer === "string") {
+      const isHere = scenes.some(({ nodes }) => nodes.some(({ name }) => name === nearer));
+      return [`= ${slope} · `, isHere ? link(nearer, () => open(nearer)) : nearer, ".grad"];
+    }
     const [name, , grad] = cells[nearer];
     const upstream = grad.startsWith("−") ? `(${grad})` : grad;
-    return [`= ${slope} · `, link(name, () => open(nearer)), ".grad ", html("span", {}, `= ${slope} · ${upstream}`)];
+    return [
+      `= ${slope} · `,
+      link(name, () => open(nearer)),
+      ".grad ",
+      html("span", {}, `= ${slope} · ${upstream}`),
+    ];
   };
   /** @param {Share} share @returns {HTMLElement} */
   const item = (share) => {

@@ -9,7 +9,7 @@ class Stage {
    * @param {number} row Its place among the scenes.
    * @param {Select} select
    * @param {() => void} repaint
-   * @param {(cell: CellIndex) => void} openCell
+   * @param {(nearer: CellIndex | string) => void} openCell
    */
   constructor(data, row, select, repaint, openCell) {
     const scene = data.scenes[row];

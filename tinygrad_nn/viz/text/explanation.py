@@ -81,8 +81,10 @@ def explain(
         if block is None or block.children:
             return _table(*listing(Level(outline, block), most), ascii)
         nodes = outline.nodes_of(block)
-    if node is not None and is_folded and rows != 1 and PathCounts(graph).count[node] > MOST_PATHS:
-        return _table(*by_use(Outline(graph), node, most), ascii)
+    if is_folded and node is not None:
+        is_shared = sum(edge.input is node for edge in graph.edges) > 1
+        if is_shared or (rows != 1 and PathCounts(graph).count[node] > MOST_PATHS):
+            return _table(*by_use(Outline(graph), node, most), ascii)
     sections = (
         _both_passes(graph, nodes, most) if node is None else _chain(Chain(graph, node, most))
     )

@@ -1,6 +1,7 @@
 """A small transformer that learns to spell, in plain + and *.
 
-Run it to train it. To see a backward pass:  tinygrad-nn demos/transformer.py -o transformer.html
+Run it to train it. To see a backward pass:
+    tinygrad-nn demos/programs/transformer.py -o transformer.html
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """A recurrent network that must remember the first of twelve numbers, in plain + and *.
 
-Run it to train it. To see a backward pass:  tinygrad-nn demos/rnn.py -o rnn.html
+Run it to train it. To see a backward pass:
+    tinygrad-nn demos/programs/rnn.py -o rnn.html
 """
 
 import random

@@ -1,7 +1,9 @@
 """Eight sigmoid layers with skip connections, or without, in plain + and *.
 
-Run it to train it. To see a backward pass:  tinygrad-nn demos/residual.py -o residual.html
-Without the skips:  tinygrad-nn demos/residual.py -o plain.html -- --no-skips
+Run it to train it. To see a backward pass:
+    tinygrad-nn demos/programs/residual.py -o residual.html
+Without the skips:
+    tinygrad-nn demos/programs/residual.py -o plain.html -- --no-skips
 """
 
 import random

@@ -1,0 +1,124 @@
+"""tinygrad-nn model.py"""
+
+import json
+import os
+import sys
+
+import pytest
+
+from tinygrad_nn import Value
+from tinygrad_nn.cli import main
+
+TRAINING = """import sys
+from tinygrad_nn import Value
+from helper_of_the_script import target
+
+W = {"key": [[Value(1.0), Value(3.0)]]}
+print(__name__, sys.argv[1:])
+for step in range(600):
+    w = W["key"][0][1]
+    try:
+        loss = (w - target) * w
+        w.grad = 0
+        loss.backward()
+    except Exception:
+        pass
+    w.data += 1
+print("the end")
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "helper_of_the_script.py").write_text("target = 2")
+
+    def run(text, *arguments, name="model.py"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        before = Value.backward, sys.argv, sys.path, sys.modules["__main__"], os.getcwd()
+        try:
+            status = main([name, *arguments])
+        except SystemExit as exit:
+            status = exit.code
+        assert before == (Value.backward, sys.argv, sys.path, sys.modules["__main__"], os.getcwd())
+        assert (Value(1) + 1).source is None
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_it_runs_as_python_would_up_to_the_pass_asked_for(run):
+    status, out, _ = run(TRAINING, "--", "-o", "--fast")
+    assert status == 0 and out.startswith("__main__ ['-o', '--fast']\n") and "the end" not in out
+    assert "loss = 3\n" in out and "loss = (w - target) * w" in out
+    _, out, _ = run(TRAINING, "--backward", "500", "--wrt", "W[key][0][1]")
+    assert 'W["key"][0][1].grad, as a share' in out and out.split()[-1] == str(2 * 502 - 2)
+
+
+def test_only_the_pass_asked_for_is_tracked(run):
+    program = "from tinygrad_nn import Value\nfor k in range(5):\n    y = Value(k) * 2\n"
+    _, out, _ = run(program + "    print(bool(y.source))\n    y.backward()", "--backward", "3")
+    assert out.split()[:3] == ["False", "False", "True"]
+
+
+@pytest.mark.parametrize(
+    "ending, start", [("html", b"<!DOC"), ("png", b"\x89PNG"), ("tex", b"\\documentclass")]
+)
+def test_each_output_goes_where_it_was_asked_for(run, tmp_path, ending, start):
+    (tmp_path / "elsewhere").mkdir()
+    assert run("import os; os.chdir('elsewhere')\n" + TRAINING, "-o", f"a.{ending}")[0] == 0
+    assert (tmp_path / f"a.{ending}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1"])
+def test_a_script_as_windows_saves_it(run, encoding):
+    text = "from tinygrad_nn import *\r\nif 1:\r\n\tgröße = Value(2); y = größe * 3\r\ny.backward()"
+    cookie = "# coding: latin-1\r\n" if encoding == "latin-1" else ""
+    assert " y = größe * 3 " in run((cookie + text).encode(encoding))[1]
+
+
+def test_a_notebook(run):
+    sources = [
+        "%matplotlib inline\n!pip install nothing\nfrom tinygrad_nn import Value",
+        "%%bash\nexit 1",
+        "%%time\ndef f(x):\n    return (x\n        % 5)\nw = Value(f(7))\ndisplay(w)",
+        "%time y = w * w\ny.backward()",
+        "an unfinished cell (",
+    ]
+    cells = [{"cell_type": "code", "source": text.splitlines(keepends=True)} for text in sources]
+    cells.insert(0, {"cell_type": "markdown", "source": "# Words"})
+    status, out, _ = run(json.dumps({"cells": cells}), name="model.ipynb")
+    assert status == 0 and "w = Value(f(7))" in out and "y = 4" in out
+
+
+@pytest.mark.parametrize(
+    "text, arguments, message",
+    [
+        ("def f():\n    return 1 / 0\nf()", [], "line 2, in f\n    return 1 / 0"),
+        ("x = (", [], "SyntaxError"),
+        ("from tinygrad_nn import *\nValue(0).sqrt().backward()", [], "sqrt(0.0) is infinite"),
+        ("print(1)", [], "never called backward()"),
+        ("raise SystemExit('no data')", [], "exited before that backward(): no data"),
+        (TRAINING, ["--backward", "601"], "only 600 times"),
+        (TRAINING, ["--backward", "0"], "at least 1"),
+        (TRAINING, ["--wrt", "W['key']"], 'such as W["key"][0][1]'),
+        (TRAINING, ["--open", "f"], "no part is called 'f'; there are: line 5"),
+        (TRAINING, ["fast"], "after --"),
+        ("raise AssertionError", ["-o", "a.gif"], "must end in"),
+    ],
+)
+def test_what_goes_wrong_is_said(run, text, arguments, message):
+    status, _, error = run(text, *arguments)
+    assert status == 2 and message in error and "script.py" not in error and "cli" not in error
+
+
+def test_a_file_that_cannot_be_run(run, capsys):
+    assert "not a Jupyter notebook" in run("[1, 2", name="model.ipynb")[2]
+    with pytest.raises(SystemExit):
+        main(["missing.py"])
+    assert "cannot read missing.py" in capsys.readouterr().err
+
+
+def test_a_graph_past_the_limit_is_refused(run, monkeypatch):
+    monkeypatch.setattr("tinygrad_nn.viz.player.MOST_EDGES", 3)
+    assert "has 4 edges" in run(TRAINING, "-o", "a.html")[2]

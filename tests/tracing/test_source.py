@@ -1,0 +1,214 @@
+"""What parts record: always, and inside track_source()."""
+
+import gc
+import pickle
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import nbformat
+import numpy as np
+import pytest
+from helpers import Custom, page_data
+from nbclient import NotebookClient
+
+from tinygrad_nn import Value, group, losses, nn, player, softmax, track_source
+from tinygrad_nn.parts import outwards
+from tinygrad_nn.tracing.source import Line, Turn
+from tinygrad_nn.viz.graph.description import Graph
+
+
+def way_to(node):
+    def title(part):
+        if isinstance(part, Line):
+            return part.statement.text
+        return f"turn {part.number}" if isinstance(part, Turn) else part.name
+
+    return [*map(title, outwards(node.part))][::-1]
+
+
+def names_of(root, *nodes):
+    graph = Graph(root)
+    return [graph.name(node) for node in nodes]
+
+
+def test_parts_nest_as_calls_do():
+    @group
+    def bare(x):
+        return softmax([x, 0])[0]
+
+    @group("named")
+    def other(x):
+        return losses.hinge(x, 1)
+
+    model = Custom(lambda self, x: self.layer([x])[0], layer=nn.Layer(1, 1))
+    with group("outer"):
+        a, b, c = bare(Value(1)), other(Value(1)), model(1)
+    assert way_to(a) == ["outer", "bare", "softmax"] and way_to(b) == ["outer", "named", "hinge"]
+    modules = dict.fromkeys(part.module for part in outwards(c.part))
+    assert [*modules] == [model.layer.neurons[0], model.layer, model, None]
+    assert (a + b).part is None and bare.__name__ == "bare"
+    with pytest.raises(TypeError, match="group takes a name"):
+        group(3)
+
+
+def test_a_part_ends_with_an_error_and_is_no_model():
+    p = Value(1)
+    p.grad = 1.0
+    with pytest.raises(TypeError, match=r"p\.data -="), group("training"):
+        p -= 0.1
+    assert (p + 1).part is None
+
+
+def test_lines_calls_groups_and_turns():
+    def square(x):
+        return x * x
+
+    with track_source():
+        x, seen = Value(2), []
+        for _ in range(2):
+            with group("outer"), group("inner"):
+                for k in 1, 2:
+                    seen.append(square(x + k))
+        y = sum(
+            v.tanh()
+            for v in seen  # a comprehension belongs to its statement
+        )
+    line = "seen.append(square(x + k))"
+    assert way_to(seen[2]) == ["turn 2", "outer", "inner", "turn 1", line, "square", "return x * x"]
+    assert [way_to(v)[0][-1] + way_to(v)[3][-1] for v in seen] == ["11", "12", "21", "22"]
+    assert len(way_to(y)) == 1 and y.inputs[1].part is y.part
+
+
+def test_turns_of_loops_that_give_little_away():
+    def states(h):
+        while True:
+            yield (h := h * 2)
+
+    with track_source():
+        a, same, summed, again, yielded = Value(1), [], [], [], []
+        for x in [a, a, a]:
+            same.append(x * 2)
+        for _ in [0, 0, 0]:
+            summed += [sum([a, a, a])]
+        for x in [a, a, a]:
+            x = x * 2
+            again.append(x + 1)
+        h = a
+        while h < 8:
+            h = h + h
+        for state, _ in zip(states(a), range(3), strict=False):
+            yielded.append(state + 1)
+    for nodes in same, summed, again, yielded, [h.inputs[0].inputs[0], h.inputs[0], h]:
+        assert [way_to(node)[0] for node in nodes] == ["turn 1", "turn 2", "turn 3"]
+    assert way_to(yielded[2].inputs[0])[1] == "states"
+
+
+def test_the_variables_that_lines_set():
+    class Net:
+        @property
+        def trap(self):
+            raise AssertionError("a property was run")
+
+    with track_source():
+        W = {"key": [[Value(1), Value(2)]], 7: np.array([Value(3)])}
+        net, state, grid = Net(), SimpleNamespace(), [[0, 0], [0, 0]]
+        net.w, (a, *rest) = Value(4), (W["key"][0][1] * 2, W[7][0] * 2)
+        state.h = net.w * a
+        for i in range(2):
+            grid[i][1 - i] = state.h + rest[0]
+        h = grid[0][1] * grid[1][0]
+        first = h
+        h = h.tanh()
+        inside = names_of(h, first, h)
+    assert inside == names_of(h, first, h) == ["h", "h#2"]
+    nodes = W["key"][0][1], W[7][0], net.w, a, rest[0], state.h, grid[0][1], grid[1][0]
+    expected = 'W["key"][0][1] W[7][0] net.w a rest[0] state.h grid[0][1] grid[1][0]'
+    assert names_of(h, *nodes) == expected.split()
+
+
+def test_a_tracked_graph_is_freed_at_once_and_can_be_pickled():
+    def run():
+        with track_source():
+            model = nn.MLP(1, [2, 1], lambda z: z.tanh())
+            return [model([x]) for x in (1, 2)][1]
+
+    def count():
+        return sum(type(x) is Value for x in gc.get_objects())
+
+    gc.collect()
+    before, y = count(), run()
+    assert pickle.loads(pickle.dumps(y)).source == y.source
+    gc.disable()
+    try:
+        del y
+        assert count() == before
+    finally:
+        gc.enable()
+
+
+def test_a_page_holds_no_folder_and_no_other_variable(tmp_path):
+    (script := tmp_path / "model.py").write_text(
+        "from tinygrad_nn import Value\n"
+        "token = 'hunter2'\n"
+        "data = {'other': token, 'w': [Value(2), token, 1e6 / 7]}\n"
+        "for name in ['al' + 'ice', 'b' + 'ob']:\n"
+        "    y = data['w'][0] * len(name)  # a remark\n"
+        "if not token:\n"
+        "    y = y * 31337\n"
+        "y.backward()\n"
+    )
+    command = [sys.executable, "-m", "tinygrad_nn", script, "-o", tmp_path / "page.html"]
+    subprocess.run(command, check=True, capture_output=True)
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "model.py" in page and "len(name)" in page
+    assert [x for x in ("hunter2", "142857", "alice", "31337", tmp_path.name) if x in page] == []
+
+
+PROGRAM = """from tinygrad_nn import Value, explain, track_source
+def step(h):
+    return (h * 0.5).tanh()
+with track_source():
+    h = Value(1)
+    for t in range(3):
+        h = step(h)
+print(explain(h, open="", ascii=True))
+"""
+
+
+@pytest.mark.parametrize(
+    "tool, typed",
+    [
+        (["-m", "pdb"], "break step\ncontinue\np h * 2\nnext\nstep\nclear 1\ncontinue\nquit\n"),
+        (["-m", "coverage", "run"], ""),
+        (["-Xfrozen_modules=off", "-m", "debugpy", "--listen", "127.0.0.1:0"], ""),
+    ],
+    ids=["pdb", "coverage", "debugpy"],
+)
+def test_beside_the_tools_that_trace(tool, typed, tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM)
+
+    def run(*arguments):
+        command = [sys.executable, *arguments]
+        return subprocess.check_output(command, cwd=tmp_path, input=typed, text=True)
+
+    alone = run("program.py")
+    assert "line 6, turn 3" in alone and alone in run(*tool, "program.py")
+    if "coverage" in tool:
+        assert run("-m", "coverage", "report", "--include=program.py").split()[-1] == "100%"
+
+
+def test_in_a_notebook():
+    cells = [PROGRAM.partition("with")[0], "%env A=1\nwith" + PROGRAM.partition("with")[2]]
+    cells.append('print(explain(h, open="step, call 2"))')
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+    NotebookClient(notebook).execute()
+    printed = "".join(output.text for cell in notebook.cells for output in cell.outputs)
+    assert "turn 3: for t in range(3):" in printed and "return (h * 0.5).tanh()" in printed
+
+
+def test_code_with_no_source_has_its_line_numbers():
+    scope = {"Value": Value, "track_source": track_source}
+    exec("with track_source():\n    x = Value(2)\n    y = x * x", scope)
+    rows = page_data(player(scope["y"]))["program"]["levels"][0]["rows"]
+    assert [row["title"] for row in rows] == ["line 2", "line 3"]
