@@ -70,6 +70,16 @@ def test_leaves_accumulate_and_inner_nodes_show_the_latest_pass():
     assert x.grad == 27
 
 
+def test_a_gradient_that_was_cleared_with_none():
+    x = Value(0)
+    x.grad = None
+    with pytest.raises(NumericError):
+        x.sqrt().backward()
+    assert x.grad is None
+    (2 * x).backward()
+    assert x.grad == 2
+
+
 def test_nothing_is_propagated_from_a_stored_gradient():
     x = Value(3)
     h = x * x

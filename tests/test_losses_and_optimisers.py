@@ -87,6 +87,7 @@ def test_our_own_sigmoid_or_softmax_is_refused_as_logits():
         ("sigmoid", lambda: losses.cross_entropy([z.sigmoid() for z in zs], 0)),
         ("softmax", lambda: losses.binary_cross_entropy(softmax(zs)[1], 1)),
         ("softmax", lambda: losses.cross_entropy(softmax(zs), 1)),
+        ("softmax", lambda: losses.cross_entropy([*softmax(zs)[:2], -math.inf], 1)),
         ("softmax", lambda: losses.cross_entropy(np.array(softmax([*zs, -math.inf])), 1)),
     ]:
         with pytest.raises(ValueError, match=f"leave the {squashing} out, or use losses.log_loss"):
@@ -143,6 +144,9 @@ def test_second_derivatives_of_cross_entropy():
         (losses.cross_entropy, Value(1), 0, "binary_cross_entropy"),
         (losses.cross_entropy, [1, -math.inf], 1, "not masked by -inf, got 1"),
         (losses.log_loss, 2.5, 1, r"probabilities from 0 to 1 \(for logits.*got 2.5"),
+        (losses.cross_entropy, [1, 2], 1.0000001, "got 1.0000001"),
+        (losses.log_loss, 0.5, math.nan, "0 to 1.*got nan"),
+        (losses.log_loss, [], 1, "empty list"),
         (losses.log_loss, 0.5, -1, "0 to 1.*got -1"),
         (losses.log_loss, [0.9, 0.8], 0, "add up to 1.*got 1.7"),
         (losses.log_loss, [0.5, 0.5], 2, "0 to 1, got 2"),

@@ -1,6 +1,7 @@
 """backward() goes through the nodes in the reverse of the order in which they were made."""
 
 import copy
+import os
 import pickle
 import subprocess
 import sys
@@ -104,3 +105,21 @@ def test_a_rule_may_run_a_pass_of_its_own():
 
     Op("cube", lambda x: x**3, derivative)(leaf := Value(2)).backward()
     assert leaf.grad == 12
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
+def test_a_fork_during_another_threads_pass():
+    program = """import os, threading, time
+from tinygrad_nn import Op, Value
+slow = Op("slow", float, lambda x: started.set() or time.sleep(0.2) or 1)
+started = threading.Event()
+threading.Thread(target=slow(Value(1)).backward).start()
+started.wait()
+if os.fork():
+    os.wait()
+else:
+    (-(x := Value(1))).backward()
+    print(x.grad)
+"""
+    command = [sys.executable, "-W", "ignore", "-c", program]
+    assert subprocess.check_output(command, timeout=20).split() == [b"-1.0"]

@@ -53,7 +53,7 @@ def programs():
         for _ in range(2):
             h = [model(h), h[0] * h[1]]
         loss = sum(h)
-    yield data_in(player(loss).html)
+    yield data_in(player(loss, open="model").html)
 
 
 def conversation(page, app, *requests):

@@ -221,7 +221,7 @@ def test_a_softmax_output_and_a_masked_one_learn_the_shares_of_the_classes(fit):
         fit(masked, [0] * 3, [1, 0, 2], losses.cross_entropy, shuffle=False)
 
 
-@pytest.mark.parametrize("method", ["forward", "__call__"])
+@pytest.mark.parametrize("method", ["forward", "__call__", "a mixin's forward"])
 def test_a_model_may_add_to_a_parameter_in_place(fit, method):
     def shifted(self, x):
         out = self.b
@@ -229,6 +229,9 @@ def test_a_model_may_add_to_a_parameter_in_place(fit, method):
         return out
 
     model = type("Shift", (nn.Module,), {method: shifted})()
+    if "mixin" in method:
+        model = type("Shift", (type("Mixin", (), {"forward": shifted}), nn.Module), {})()
+        method = "__call__"
     model.b = Value(0)
     fit(model, [1, 2], [4, 5], epochs=500, lr=0.1)
     assert getattr(model, method)([1]).data == approx(4)

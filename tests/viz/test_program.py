@@ -159,7 +159,7 @@ def test_ops_that_have_no_room_are_marked_and_can_be_asked_for(show):
             hs.append(hs[-1].sin())
     page = show(player(hs[-1], max_nodes=5))
     assert page.locator("#rows .step").count() == 6  # bundles of a hundred turns
-    press(page, "→ → ↓")
+    press(page, "→ ↓")
     assert "left out of this page" in text(page, "#remark")
     page = show(player(hs[-1], max_nodes=5, around="hs[250]"))
     assert text(page, "#details h2") == "hs[250]" and text(page, ".step.active em") == "turn 250"

@@ -5,7 +5,9 @@ import unicodedata
 
 def printable(text: object) -> str:
     """Spell out the characters that cannot be shown, and that XML forbids, as Python does."""
-    return "".join(ascii(c)[1:-1] if _unshowable(c) else c for c in str(text))
+    if (text := str(text)).isprintable():
+        return text
+    return "".join(ascii(c)[1:-1] if _unshowable(c) else c for c in text)
 
 
 def _unshowable(character: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import getattr_static
-from itertools import takewhile
+from itertools import chain, takewhile
 from types import FrameType, MemberDescriptorType, SimpleNamespace
 from typing import Any, Generic, TypeVar
 
@@ -80,8 +80,13 @@ def _contents(
     if isinstance(thing, tuple) and hasattr(thing, "_fields"):
         named = {f".{field}": x for field, x in zip(thing._fields, thing, strict=True)}
     elif isinstance(thing, list | tuple | deque):
-        items = enumerate(thing[start:] if isinstance(thing, list) else thing, start)
-        return [(array, (*index, i), x) for i, x in items if type(x) not in _PLAIN]
+        items = thing[start:] if isinstance(thing, list) else thing
+        is_table = {list, tuple}.issuperset(map(type, items))
+        if is_table and _PLAIN.issuperset(map(type, chain.from_iterable(items))):
+            return []  # a data set, which may be large
+        return [
+            (array, (*index, i), x) for i, x in enumerate(items, start) if type(x) not in _PLAIN
+        ]
     elif isinstance(thing, dict):
         named = {_subscript(key): x for key, x in thing.items() if type(x) not in _PLAIN}
     elif isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):

@@ -50,7 +50,8 @@ class Shares:
             else:
                 nearer, slope = self._nearer[edges[0].node]
                 self._nearer[node] = nearer, slope * edges[0].local
-        self._rows = [outline.place[chain[0][0].output] for chain in self._graph.network.rows]
+        rows = [] if self._graph.is_tracked else self._graph.network.rows  # lines have their titles
+        self._rows = [outline.place[chain[0][0].output] for chain in rows]
 
     def stops(self) -> Iterator[Value]:
         """All the nodes that a share can lead to."""

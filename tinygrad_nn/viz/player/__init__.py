@@ -7,7 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ...engine import Value
+from ...engine import Value, forward_order
+from ...support.arguments import as_root
 from ...support.files import FileName, write_file
 from ..graph.description import Graph
 from ..graph.names import Variables
@@ -64,16 +65,23 @@ def player(
     """
     if max_nodes > MOST_NODES:
         raise ValueError(f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}")
+    if is_tracked := fold and not quiz and as_root(root).source is not None:
+        _check_size(forward_order(as_root(root)))  # before the work of describing it
     graph = Graph(root, names, digits, features, fold)
     centre = graph.find(around, "around")
     as_program = fold and not quiz and (graph.is_program or graph.is_tracked or open is not None)
-    if as_program and (edges := sum(len(x.inputs) for x in graph.nodes)) > MOST_EDGES:
+    if as_program and not is_tracked:
+        _check_size(graph.nodes)
+    data = describe(graph, fold, row, quiz, max_nodes, centre, None, as_program, open)
+    return Player(page(f"Backpropagation from {graph.name(graph.root)}", data))
+
+
+def _check_size(nodes: list[Value]) -> None:
+    if (edges := sum(len(node.inputs) for node in nodes)) > MOST_EDGES:
         raise ValueError(
             f"the graph has {edges:,} edges, and the player takes a program of up to "
             f"{MOST_EDGES:,}: use a smaller model or fewer rows, or pass fold=False"
         )
-    data = describe(graph, fold, row, quiz, max_nodes, centre, None, as_program, open)
-    return Player(page(f"Backpropagation from {graph.name(graph.root)}", data))
 
 
 def page(

@@ -1,8 +1,14 @@
-"""The Values that a page can be asked about, each with its gradient's share for each use."""
+"""The Values that a page can be asked about, with their shares, and the lists that they are in."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ...engine import Value
+from ...support.formatting import printable, shorten
+from ...tracing.variables import Array, Index
+from ..graph.description import Graph
+from ..graph.levels import size_of
 from ..graph.outline import Outline
 from ..graph.shares import Share, Shares
 from ..graph.writing import PRODUCT, Rounded
@@ -39,6 +45,14 @@ class Cells:
         ]
         return {"cells": cells, "titles": list(self._titles)}
 
+    def linked(self, scene: Json) -> Json:
+        """Point a scene's nodes to their cells, and drop what only Python needed."""
+        del scene["asked"]
+        for data, node in zip(scene["nodes"], scene.pop("values"), strict=False):
+            if node in self.number:
+                data["cell"] = self.number[node]
+        return scene
+
     def _share(self, share: Share) -> list[object]:
         start: list[object] = [self._title(share.title), share.text]
         if share.nearer is None:
@@ -49,3 +63,43 @@ class Cells:
 
     def _title(self, title: str) -> int:
         return self._titles.setdefault(title, len(self._titles))
+
+
+class Arrays:
+    """Each is sent once, however many levels show it."""
+
+    def __init__(self, graph: Graph, cells: Cells) -> None:
+        self._graph, self._cells = graph, cells.number
+        self._numbers: dict[object, int] = {}
+        self.data: list[Json] = []
+
+    def numbers(self, arrays: Iterable[Array[Value]]) -> list[int]:
+        found = []
+        for array in arrays:
+            if items := {i: x for i, x in sorted(array.items.items()) if x in self._cells}:
+                key = array.name, *items, *map(id, items.values())
+                found.append(self._numbers.setdefault(key, len(self.data)))
+                if found[-1] == len(self.data):
+                    self.data.append(self._describe(Array(array.name, items, "", array.is_loose)))
+        return found
+
+    def _describe(self, array: Array[Value]) -> Json:
+        lists: dict[Index, dict[int, int]] = defaultdict(dict)
+        for index, x in array.items.items():
+            lists[index[:-1]][index[-1] if index else 0] = self._cells[x]
+        has_indices = not array.is_loose and () not in array.items
+        strips = [
+            [
+                printable(array.name_of(index)) if has_indices else "",
+                min(strip),
+                [strip.get(j) for j in range(min(strip), max(strip) + 1)],
+            ]
+            for index, strip in lists.items()
+        ]
+        size = size_of([self._graph.gradients[x] for x in array.items.values()])
+        return {
+            "name": shorten(printable(array.heading()[0]), 200),
+            "strips": strips,
+            "size": self._graph.text.number(float(f"{size:.2g}")),
+            "exponent": round(math.log10(size), 2) if size else None,
+        }

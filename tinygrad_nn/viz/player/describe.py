@@ -6,7 +6,7 @@ from ..graph.outline import Outline
 from ..graph.selection import Boxes
 from .cells import Cells
 from .layout import Json
-from .program import describe_program, with_cells
+from .program import ProgramPage
 from .scenes import FRAMES_PER_NODE, box_scenes, neuron_scene
 from .script import Focus, Teller
 
@@ -25,7 +25,7 @@ def describe(
     teller = Teller(graph, quiz, focus)
     data: Json = {"title": teller.sides(teller.equations.headline()), "quiz": quiz}
     if as_program:
-        return data | describe_program(teller, row, max_nodes, around, opened)
+        return data | ProgramPage(teller, row, max_nodes, around, opened).data()
     scenes: list[Json] = []
     if fold and (rows := len(graph.network.rows)):
         budget = FRAMES_PER_NODE * max_nodes
@@ -42,4 +42,4 @@ def describe(
     else:
         scenes = box_scenes(teller, [Boxes(graph, max_nodes, around=around)])
     cells = Cells(Outline(graph), (x for scene in scenes for x in scene["asked"]), complete=False)
-    return data | cells.data({}) | {"scenes": [with_cells(scene, cells) for scene in scenes]}
+    return data | cells.data({}) | {"scenes": [*map(cells.linked, scenes)]}

@@ -98,9 +98,7 @@ class Inspector {
       ),
       grad && html("p", { class: "sum" }, `${name}.grad = ${grad}`),
       grad && shares.length > 0 && html("h3", {}, "Why: a share for each use"),
-      ...(grad && shares.length
-        ? shareList(program.data, cell, (nearer) => program.open({ cell: nearer }))
-        : []),
+      ...(grad && shares.length ? shareList(program.data, cell, openCell) : []),
     ];
   }
 

@@ -43,6 +43,7 @@ function startPage() {
   if (!data.scenes) return;
   if (data.program) program = new ProgramPlayer(data, data.program);
   else loadPlayer(data);
+  program?.begin();
 }
 
 startPage();

@@ -62,8 +62,8 @@ type ProgramData = {
   /** The first is the outermost. */
   levels: LevelData[];
   arrays: ArrayData[];
-  /** The level to begin in. */
-  start: number;
+  /** The row to step into at once. */
+  opened?: Place;
   /** The Value to ask about at once. */
   around?: CellIndex;
 };

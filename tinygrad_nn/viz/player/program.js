@@ -33,14 +33,24 @@ class ProgramPlayer {
     this.inspector = new Inspector(this);
     document.body.classList.add("program", "listing");
     find("h1").replaceChildren(...sides(data.title));
-    this.level = program.levels[program.start];
+    this.level = program.levels[0];
     this.place = this.level.rows.length - 1;
     this.listing = new Listing(this, this.level);
     this.show();
     new ResizeObserver(() => this.listing.drawArcs()).observe(find("#listing"));
-    if (program.around === undefined) return;
-    this.isFinished = true;
-    this.open({ cell: program.around });
+  }
+
+  /** Go to what the page was made for. */
+  begin() {
+    const { opened, around, levels } = this.program;
+    this.isFinished = around !== undefined;
+    if (opened) {
+      this.goTo(opened[1], levels[opened[0]]);
+      this.into();
+    }
+    if (around === undefined) return;
+    if (opened) this.inspect({ cell: around });
+    else this.open({ cell: around });
   }
 
   get row() {
@@ -277,7 +287,7 @@ class ProgramPlayer {
     let into = level === undefined ? `Into shows its ops: ${ops}.` : "Into opens it.";
     if (level === undefined && scene === undefined) {
       into = sources.length
-        ? `Its single ops (${ops}) are left out of this page: name one of its Values with --wrt, or around=.`
+        ? `Its single ops (${ops}) are left out of this page: ask for them with --open or --wrt (in Python, open= or around=).`
         : "";
     }
     const isDone = this.place < 0;

@@ -1,17 +1,15 @@
 """The page's data for a program: its levels, and the scenes that their innermost steps open."""
 
-import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable
 
 from ...engine import Value
-from ...support.formatting import printable, shorten
+from ...support.formatting import printable
 from ...tracing.source import Line
-from ...tracing.variables import Array
-from ..graph.levels import Level, size_of
+from ..graph.levels import Level
 from ..graph.outline import Block, Outline
 from ..graph.selection import Boxes
-from .cells import Cells
+from .cells import Arrays, Cells
 from .layout import Json
 from .scenes import FRAMES_PER_NODE, box_scenes, neuron_scene
 from .script import Teller
@@ -20,182 +18,149 @@ BOXES_PER_NODE = 4  # with max_nodes, this bounds the boxes of all steps togethe
 FEWEST_BOXES, MOST_BOXES = 12, 60  # of one step
 
 
-def describe_program(
-    teller: Teller, row: int, max_nodes: int, around: Value | None, opened: str | None
-) -> Json:
-    graph, outline = teller.graph, Outline(teller.graph)
-    levels, places = [Level(outline)], [list[int]()]
-    rows: dict[Block, Json] = {}
-    ends: dict[Block, Block] = {}  # the steps that open a scene, and what that shows
-    homes: dict[Value, list[int]] = {}
-    for i, level in enumerate(levels):  # the list grows as we go
-        for k, block in enumerate(level.blocks):
-            rows[block], inner = {}, outline.inside(block)
-            if inner.children and not outline.chain(inner):
-                rows[block]["level"] = len(levels)
-                levels.append(Level(outline, inner))
-                places.append([i, k])
-            else:
-                ends[block] = inner
-                homes |= dict.fromkeys(outline.nodes_of(block), [i, k])  # noqa: RUF024
+class ProgramPage:
+    """It begins in the part that is `opened`, and asks at once about the Value `around`."""
 
-    for i, level in enumerate(levels):  # a variable's home is the line that set it
-        for k, block in enumerate(level.blocks):
-            for array in graph.names.set_by[block.part] if isinstance(block.part, Line) else ():
-                homes |= {
-                    x: [i, k] for x in array.items.values() if graph.names.home[x][0] is array
-                }
+    def __init__(
+        self, teller: Teller, row: int, max_nodes: int, around: Value | None, opened: str | None
+    ) -> None:
+        self._teller, self._graph, self._max_nodes = teller, teller.graph, max_nodes
+        self._outline = outline = Outline(teller.graph)
+        self._levels, self._ways_in = [Level(outline)], [list[int]()]
+        self._places: dict[Block, list[int]] = {}  # each step's level and row
+        self._opens: dict[Block, int] = {}  # the steps that open a level
+        self._ends: dict[Block, Block] = {}  # the others, and what their scenes show
+        for i, level in enumerate(self._levels):  # the list grows as we go
+            for k, block in enumerate(level.blocks):
+                self._places[block], inner = [i, k], outline.inside(block)
+                if inner.children and not outline.chain(inner):
+                    self._opens[block] = len(self._levels)
+                    self._levels.append(Level(outline, inner))
+                    self._ways_in.append([i, k])
+                else:
+                    self._ends[block] = inner
 
-    scenes = _scenes(teller, outline, ends, row, max_nodes, around)
-    for number, block in enumerate(scenes):
-        rows[block]["scene"] = number
-    made = {block: level.made(block) for level in levels for block in level.blocks}
-    shown = [a for level in levels for arrays in (level.given, *level.reads) for a in arrays]
-    arrays = [*(a for each in made.values() for a in each), *shown, *graph.names.arrays]
-    named = (x for array in arrays for x in array.items.values() if x in graph.gradients)
-    neurons = (x for scene in scenes.values() if "units" in scene for x in scene["asked"])
-    cells = Cells(outline, [*named, *neurons, *([] if around is None else [around])], complete=True)
-    table = _ArrayTable(teller, cells)
+        self._around, self._opened = around, outline.find(opened)[0] if opened else None
+        users = [] if around is None else [around, *(e.node for e in teller.arriving[around])]
+        self._near = next((node for node in users if node.op), None)
+        self._scenes = self._chain_scenes(row) | self._box_scenes()
+        self._scene_numbers = {block: i for i, block in enumerate(self._scenes)}
 
-    def level_data(level: Level, parent: list[int]) -> Json:
-        turns: list[Block] = []
+    def data(self) -> Json:
+        graph, levels = self._graph, self._levels
+        made = {block: level.made(block) for level in levels for block in level.blocks}
+        taken = (arrays for level in levels for arrays in (level.given, *level.reads))
+        arrays = (array for each in (*made.values(), *taken, graph.names.arrays) for array in each)
+        nodes = [x for array in arrays for x in array.items.values() if x in graph.gradients]
+        nodes += [x for scene in self._scenes.values() if "units" in scene for x in scene["asked"]]
+        nodes += [] if self._around is None else [self._around]
+        cells = Cells(self._outline, nodes, complete=True)
+        table = Arrays(graph, cells)
+        numbered = {block: table.numbers(arrays) for block, arrays in made.items()}
+        program: Json = {"levels": [self._level(i, table, numbered) for i in range(len(levels))]}
+        table.numbers(graph.names.arrays)  # so that any of them can be found
+        program["arrays"] = table.data
+        if self._opened:
+            inner = self._outline.inside(self._opened)
+            if steps := [block for block in inner.path() if block in self._places]:
+                program["opened"] = self._places[steps[-1]]
+        if self._around is not None:
+            program["around"] = cells.number[self._around]
+        scenes = [*map(cells.linked, self._scenes.values())]
+        return cells.data(self._homes()) | {"scenes": scenes, "program": program}
+
+    def _level(self, number: int, table: Arrays, made: dict[Block, list[int]]) -> Json:
+        level, rows, turns = self._levels[number], [], list[Block]()
         for k, block in enumerate(level.blocks):
-            new = [turn for turn in level.turns(block) if turn not in turns]
-            turns = level.turns(block)
-            rows[block] |= {
+            before, turns = turns, level.turns(block)
+            row: Json = {
                 "title": level.title(block),
                 "start": block.start,
-                "ops": outline.summary(block) if block in ends else "",
-                "made": table.numbers(made[block]),
+                "turns": [[t.line, t.number, t.code] for t in turns if t not in before],
+                "indent": len(turns),
+                "made": made[block],
                 "uses": level.uses[k],
                 "reads": table.numbers(level.reads[k]),
-                "turns": [[turn.line, turn.number, turn.code] for turn in new],
-                "indent": len(turns),
+                "ops": self._outline.summary(block) if block in self._ends else "",
             }
-            if isinstance(block.part, Line) and block.code:
-                rows[block] |= {"line": block.line, "code": block.code}
+            if isinstance(block.part, Line) and (code := block.code):
+                row |= {"line": block.line, "code": code}
+            if block in self._opens:
+                row["level"] = self._opens[block]
+            if block in self._scenes:
+                row["scene"] = self._scene_numbers[block]
+            rows.append(row)
         files = (b.part.statement.file for b in level.blocks if isinstance(b.part, Line))
         return {
-            "title": _title(level, levels[parent[0]], parent[1])
-            if parent
-            else _title(level, None, 0),
+            "title": self._title(number),
             "file": printable(next(files, "")),
-            "parent": parent or None,
+            "parent": self._ways_in[number] or None,
             "given": table.numbers(level.given),
-            "rows": [rows[block] for block in level.blocks],
+            "rows": rows,
         }
 
-    program: Json = {"levels": [*map(level_data, levels, places)]}
-    table.numbers(graph.names.arrays)
-    first = outline.inside(outline.find(opened)[0]) if opened else None
-    around_first = [i for i, each in enumerate(levels) if first and each.block in first.path()]
-    start = max(around_first, default=0)
-    program |= {"arrays": table.data, "start": start}
-    if around is not None:
-        program["around"] = cells.number[around]
-    sent = [with_cells(scene, cells) for scene in scenes.values()]
-    return cells.data(homes) | {"scenes": sent, "program": program}
+    def _title(self, number: int) -> str:
+        """The way into a level from the one around it, as in "line 25, turn 3 › block"."""
+        block = self._levels[number].block
+        if not number:
+            return "" if block.code else block.title
+        outer, place = self._levels[self._ways_in[number][0]], self._ways_in[number][1]
+        step = outer.blocks[place]
+        return outer.title(step) + ("" if step is block else f" › {block.title}")
 
+    def _homes(self) -> dict[Value, list[int]]:
+        """The line that set a Value's variable, or else the innermost step that made it."""
+        names = self._graph.names
+        homes = {x: self._places[b] for b in self._ends for x in self._outline.nodes_of(b)}
+        for block, place in self._places.items():
+            for array in names.set_by[block.part] if isinstance(block.part, Line) else ():
+                homes |= {x: place for x in array.items.values() if names.home[x][0] is array}
+        return homes
 
-def _title(level: Level, outer: Level | None, place: int) -> str:
-    """The way into a level from the one around it, as in "line 25, turn 3 › block, call 3 of 4"."""
-    if not outer:
-        return "" if level.block.code else level.block.title
-    step = outer.blocks[place]
-    return outer.title(step) + ("" if step is level.block else f" › {level.block.title}")
+    # There is room for only some of the scenes.
 
+    def _chain_scenes(self, row: int) -> dict[Block, Json]:
+        chains = {b: c for b, inner in self._ends.items() if (c := self._outline.chain(inner))}
+        in_order = sorted(chains, key=lambda block: block.start)
+        scenes, room = {}, FRAMES_PER_NODE * self._max_nodes // 3
+        # The last is the first that the backward pass meets.
+        for block in self._fairly([*in_order[-1:], *in_order[row:], *in_order[:row]]):
+            if room > 0:
+                columns = self._graph.network.columns(chains[block])
+                scene = neuron_scene(self._teller, columns, self._max_nodes, self._around, True)
+                scenes[block], room = scene, room - len(scene["frames"])
+        return scenes
 
-def with_cells(scene: Json, cells: Cells) -> Json:
-    """Point a scene's nodes to their cells, and drop what only Python needed."""
-    scene.pop("asked")
-    for data, node in zip(scene["nodes"], scene.pop("values"), strict=False):
-        if node in cells.number:
-            data["cell"] = cells.number[node]
-    return scene
-
-
-def _scenes(
-    teller: Teller,
-    outline: Outline,
-    ends: dict[Block, Block],
-    row: int,
-    max_nodes: int,
-    around: Value | None,
-) -> dict[Block, Json]:
-    """As many as there is room for. Each piece of code gets one before any gets a second."""
-    users = [] if around is None else [around, *(edge.node for edge in teller.arriving[around])]
-    near = next((node for node in users if node.op), None)
-
-    def is_near(block: Block) -> bool:
-        return near is not None and block.start <= outline.place[near] < block.stop
-
-    chains = {b: chain for b, inner in ends.items() if (chain := outline.chain(inner))}
-    scenes, frames = {}, FRAMES_PER_NODE * max_nodes // 3
-    for block in sorted(_fairly(chains, ends, row), key=is_near, reverse=True):
-        if frames > 0:
-            columns = teller.graph.network.columns(chains[block])
-            scenes[block] = neuron_scene(teller, columns, max_nodes, around, is_part=True)
-            frames -= len(scenes[block]["frames"])
-
-    others = [b for b in ends if b not in chains and any(x.op for x in outline.nodes_of(b))]
-    others.sort(key=lambda block: -block.start)  # as the backward pass meets them
-    room = BOXES_PER_NODE * max_nodes
-    each = max(FEWEST_BOXES, min(MOST_BOXES, room // max(1, len(others))))
-    boxes: dict[Block, Boxes] = {}
-    for block in sorted(_fairly(others, ends, 0), key=is_near, reverse=True):
-        if room > 0:
-            centre = near if is_near(block) else None
-            most = min(max_nodes, MOST_BOXES if is_near(block) else each)
-            boxes[block] = Boxes(teller.graph, most, None, centre, outline.nodes_of(block))
-            room -= len(boxes[block].nodes)
-    return scenes | dict(zip(boxes, box_scenes(teller, [*boxes.values()], True), strict=True))
-
-
-def _fairly(blocks: Iterable[Block], ends: dict[Block, Block], first: int) -> list[Block]:
-    """The run number `first` of each piece of code, then the next of each, and so on."""
-    seen: dict[object, int] = defaultdict(int)
-    rank = {}
-    for block in blocks:
-        code = tuple(outer.name for outer in ends[block].path()[-3:])
-        rank[block] = seen[code] < first, seen[code]
-        seen[code] += 1
-    return sorted(rank, key=rank.__getitem__)
-
-
-class _ArrayTable:
-    """Each array is sent once, however many levels show it."""
-
-    def __init__(self, teller: Teller, cells: Cells) -> None:
-        self._graph, self._cells = teller.graph, cells.number
-        self._numbers: dict[object, int] = {}
-        self.data: list[Json] = []
-
-    def numbers(self, arrays: Iterable[Array[Value]]) -> list[int]:
-        found = []
-        for array in arrays:
-            items = {i: x for i, x in sorted(array.items.items()) if x in self._cells}
-            key = array.name, *items, *map(id, items.values())
-            if items and self._numbers.setdefault(key, len(self.data)) == len(self.data):
-                self.data.append(self._describe(Array(array.name, items, "", array.is_loose)))
-            found += [self._numbers[key]] if items else []
-        return found
-
-    def _describe(self, array: Array[Value]) -> Json:
-        lists: dict[tuple[int, ...], dict[int, int]] = defaultdict(dict)
-        for index, x in array.items.items():
-            lists[index[:-1]][index[-1] if index else 0] = self._cells[x]
-        strips = [
-            [
-                "" if array.is_loose or () in array.items else printable(array.name_of(index)),
-                min(strip),
-                [strip.get(j) for j in range(min(strip), max(strip) + 1)],
-            ]
-            for index, strip in lists.items()
+    def _box_scenes(self) -> dict[Block, Json]:
+        outline, room = self._outline, BOXES_PER_NODE * self._max_nodes
+        steps = [
+            block
+            for block, inner in self._ends.items()
+            if any(x.op for x in outline.nodes_of(block)) and not outline.chain(inner)
         ]
-        size = size_of([self._graph.gradients[x] for x in array.items.values()])
-        return {
-            "name": shorten(printable(array.heading()[0]), 200),
-            "strips": strips,
-            "size": self._graph.text.number(float(f"{size:.2g}")),
-            "exponent": round(math.log10(size), 2) if size else None,
-        }
+        usual = max(FEWEST_BOXES, min(MOST_BOXES, room // max(1, len(steps))))
+        boxes: dict[Block, Boxes] = {}
+        for block in self._fairly(sorted(steps, key=lambda block: -block.start)):
+            if room <= 0:
+                break
+            nodes = outline.nodes_of(block)
+            most = min(self._max_nodes, MOST_BOXES if self._is_asked_for(block) else usual)
+            centre = self._near if self._near in set(nodes) else None
+            boxes[block] = Boxes(self._graph, most, None, centre, nodes)
+            room -= len(boxes[block].nodes)
+        return dict(zip(boxes, box_scenes(self._teller, [*boxes.values()], True), strict=True))
+
+    def _fairly(self, steps: Iterable[Block]) -> list[Block]:
+        """What was asked for; then one run of each piece of code, then a second, and so on."""
+        runs, rank = Counter[object](), {}
+        for block in dict.fromkeys(steps):
+            code = tuple(outer.name for outer in self._ends[block].path()[-3:] if outer.part)
+            rank[block] = not self._is_asked_for(block), runs[code]
+            runs[code] += 1
+        return sorted(rank, key=rank.__getitem__)
+
+    def _is_asked_for(self, block: Block) -> bool:
+        if self._near is not None and block.start <= self._outline.place[self._near] < block.stop:
+            return True
+        opened = self._opened
+        return opened is not None and opened.start < block.stop and block.start < opened.stop
