@@ -122,3 +122,18 @@ def test_a_file_that_cannot_be_run(run, capsys):
 def test_a_graph_past_the_limit_is_refused(run, monkeypatch):
     monkeypatch.setattr("tinygrad_nn.viz.player.MOST_EDGES", 3)
     assert "has 4 edges" in run(TRAINING, "-o", "a.html")[2]
+
+
+def test_gradients_that_were_never_zeroed_are_pointed_out(run):
+    forgetful = TRAINING.replace("w.grad = 0", "pass")
+    assert 'until it is zeroed: W["key"][0][1].grad is 18.' in run(forgetful, "--backward", "3")[1]
+    assert "zeroed" not in run(TRAINING, "--backward", "3")[1]
+
+
+def test_a_part_opens_by_any_title_that_is_shown_and_a_modules_variables_are_found(run, tmp_path):
+    (tmp_path / "its_weights.py").write_text("from tinygrad_nn import *\nW = [[Value(2)]]")
+    script = "import its_weights\nh = 1\nfor t in range(3):\n    h = h * its_weights.W[0][0]\n"
+    script += "h.backward()"
+    assert "h#2 = h#1 · W[0][0]" in run(script, "--open", "model.py line 4, turn 2")[1]
+    del sys.modules["its_weights"]
+    assert run(script, "--wrt", "its_weights.W[0, 0]")[1].split()[-1] == "12"

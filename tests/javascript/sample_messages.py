@@ -54,6 +54,11 @@ def programs():
             h = [model(h), h[0] * h[1]]
         loss = sum(h)
     yield data_in(player(loss, open="model").html)
+    with track_source():
+        loss = eval("loss * 2")  # a line of another file, in a level of its own
+    with track_source():
+        loss = loss + 1
+    yield data_in(player(loss).html)
 
 
 def conversation(page, app, *requests):

@@ -12,7 +12,7 @@ import pytest
 from helpers import Custom, page_data
 from nbclient import NotebookClient
 
-from tinygrad_nn import Value, group, losses, nn, player, softmax, track_source
+from tinygrad_nn import Value, explain, group, losses, nn, player, softmax, track_source
 from tinygrad_nn.parts import outwards
 from tinygrad_nn.tracing.source import Line, Turn
 from tinygrad_nn.viz.graph.description import Graph
@@ -121,7 +121,7 @@ def test_the_variables_that_lines_set():
         first = h
         h = h.tanh()
         inside = names_of(h, first, h)
-    assert inside == names_of(h, first, h) == ["h", "h#2"]
+    assert inside == names_of(h, first, h) == ["h#1", "h#2"]
     nodes = W["key"][0][1], W[7][0], net.w, a, rest[0], state.h, grid[0][1], grid[1][0]
     expected = 'W["key"][0][1] W[7][0] net.w a rest[0] state.h grid[0][1] grid[1][0]'
     assert names_of(h, *nodes) == expected.split()
@@ -212,3 +212,27 @@ def test_code_with_no_source_has_its_line_numbers():
     exec("with track_source():\n    x = Value(2)\n    y = x * x", scope)
     rows = page_data(player(scope["y"]))["program"]["levels"][0]["rows"]
     assert [row["title"] for row in rows] == ["line 2", "line 3"]
+
+
+def test_a_turn_that_is_skipped_is_counted_or_the_loop_says_that_it_is_not():
+    with track_source():
+        w, counted, uncounted = Value(1), [], []
+        for i, x in enumerate([1, 0, 0, 5]):
+            if x:
+                counted.append(w * i)
+        for x in [1, 0, 0, 5]:
+            if x:
+                uncounted.append(w * x)
+    assert [way_to(node)[0] for node in counted] == ["turn 1", "turn 4"]
+    texts = [explain(sum(nodes), open="") for nodes in (counted, uncounted)]
+    assert ["# only turns that make Values count" in text for text in texts] == [False, True]
+
+
+def test_an_object_that_is_called_goes_by_its_class():
+    class Doubler:
+        def __call__(self, x):
+            return 2 * x
+
+    with track_source():
+        y = Doubler()(Value(1))
+    assert way_to(y)[1] == "Doubler"

@@ -88,7 +88,7 @@ def test_a_search_gives_no_gradient_away_and_each_share_leads_nearer_the_loss(sh
         page.locator(".working a").first.click()
     assert text(page, "#details h2") == "loss"
     ask(page, "z")
-    assert "set 3 times" in text(page, "#details")
+    assert "has 3 meanings" in text(page, "#details")
     press(page, "Escape ←")
     assert not page.is_visible("#details")
 
@@ -159,7 +159,7 @@ def test_ops_that_have_no_room_are_marked_and_can_be_asked_for(show):
             hs.append(hs[-1].sin())
     page = show(player(hs[-1], max_nodes=5))
     assert page.locator("#rows .step").count() == 6  # bundles of a hundred turns
-    press(page, "→ ↓")
+    press(page, "→ → → ↓")
     assert "left out of this page" in text(page, "#remark")
     page = show(player(hs[-1], max_nodes=5, around="hs[250]"))
     assert text(page, "#details h2") == "hs[250]" and text(page, ".step.active em") == "turn 250"
@@ -192,3 +192,12 @@ def test_users_text_stays_text(show):
     assert text(page, "#details h2") == 'W["</script>"]'
     assert page.locator("img, b b").count() == 0 and page.locator("script").count() == 2
     assert all(any(t.startswith(label) for t in svg_texts(draw(x))) for label in ["<b>", "\\N"])
+
+
+def test_a_row_that_is_not_used_leaves_its_gap_in_the_grid(show):
+    with track_source():
+        table = [[Value(i), Value(-i)] for i in range(4)]
+        y = sum(table[1]) * sum(table[3])
+    page = show(player(y))
+    page.locator("#rows canvas").first.click(position={"x": 20, "y": 50})
+    assert text(page, "#details h2") == "table[3][1]"

@@ -74,6 +74,7 @@ def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) 
         raise ScriptError(f"{path.name} calls backward() only {counted(calls, 'time')}")
     raise ScriptError(
         f"{path.name} ran to its end, and never called backward() on a Value of tinygrad_nn"
+        " (fit does not, with native=True)"
     )
 
 

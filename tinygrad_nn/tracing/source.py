@@ -75,7 +75,9 @@ class _Running:
             turn, counters = self._turns.get(outer, (None, []))
             if outer is turning or not turn or turn.parent is not parent:
                 self._counts[outer, parent] += 1
-                turn = Turn(outer, parent, self._counts[outer, parent])
+                index = read(self.frame, outer.index)
+                number = index + 1 if type(index) is int else self._counts[outer, parent]
+                turn = Turn(outer, parent, number)
                 counters = [read(self.frame, name) for name in outer.counters]
             parent, turns[outer] = turn, (turn, counters)
         self.line, self._turns, self._first = Line(statement, parent, kept), turns, serial
@@ -187,7 +189,7 @@ class Tracker:
                 part = self._line_of(running)
         for frame in reversed(new):
             if is_call := frame.f_code.co_name != "<module>":
-                part = FunctionCall(frame.f_code.co_name.strip("<>"), part)
+                part = FunctionCall(_name_of(frame.f_code), part)
             self._depths[frame] = len(self._stack)
             self._stack.append(running := _Running(frame, part, is_call))
             part = self._line_of(running)
@@ -220,6 +222,14 @@ class Tracker:
 
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 _is_users = cache(is_users_file)
+
+
+def _name_of(code: CodeType) -> str:
+    """The call of an object goes by its class."""
+    *outer, name = code.co_qualname.split(".")
+    if outer and outer[-1] != "<locals>" and name in ("__call__", "forward", "__init__"):
+        return f"new {outer[-1]}" if name == "__init__" else outer[-1]
+    return name.strip("<>")
 
 
 def _can_pause(code: CodeType) -> bool:

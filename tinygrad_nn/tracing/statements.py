@@ -26,6 +26,8 @@ class Statement:
     sets: tuple[ast.expr, ...] = ()
     adds: Literal["at once", "bit by bit", ""] = ""  # to a list, as append() and extend() do
     counters: tuple[str, ...] = ()  # a loop's variables, if nothing else in it sets them
+    index: str = ""  # the one of them that counts the turns from 0, if one does
+    may_skip: bool = False  # whether a turn may make nothing, and so go unseen
 
 
 class Sources:
@@ -101,11 +103,14 @@ def _describe(
         return Statement(file, start, text, around=around, **facts), last  # type: ignore[arg-type]
 
     match node:
-        case ast.For(target, _, body):
+        case ast.For(target, items, body):
             set_again = {name for each in body for name in _stored(each)}
-            return statement(kind="loop", counters=tuple(set(_stored(target)) - set_again))
-        case ast.While():
-            return statement(kind="loop")
+            counters = tuple(set(_stored(target)) - set_again)
+            index = name if (name := _index(target, items)) in counters else ""
+            may_skip = not index and _may_skip(body)
+            return statement(kind="loop", counters=counters, index=index, may_skip=may_skip)
+        case ast.While(_, body):
+            return statement(kind="loop", may_skip=_may_skip(body))
         case ast.With():
             return statement(kind="with")
         case ast.Assign(targets):
@@ -117,6 +122,20 @@ def _describe(
         case ast.Expr(ast.Call(ast.Attribute(target, "extend"))):
             return statement(sets=(target,), adds="bit by bit")
     return statement()
+
+
+def _index(target: ast.expr, items: ast.expr) -> str:
+    match target, items:
+        case ast.Name(name), ast.Call(ast.Name("range"), [_]):
+            return name
+        case ast.Tuple([ast.Name(name), _]), ast.Call(ast.Name("enumerate"), [_], []):
+            return name
+    return ""
+
+
+def _may_skip(body: list[ast.stmt]) -> bool:
+    goes_on = any(isinstance(x, ast.Continue) for each in body for x in ast.walk(each))
+    return goes_on or all(isinstance(each, ast.If) for each in body)
 
 
 def _stored(tree: ast.AST) -> list[str]:

@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from inspect import getattr_static
 from itertools import chain, takewhile
-from types import FrameType, MemberDescriptorType, SimpleNamespace
+from types import FrameType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 from ..engine import Value
 from ..module import Module
-from ..support.libraries import is_users
+from ..support.libraries import is_users, is_users_file
 
 Item = TypeVar("Item")
 Index = tuple[int, ...]
@@ -31,6 +31,7 @@ class Array(Generic[Item]):
     items: dict[Index, Item]
     model: str = ""  # the name of the Module that it is in, if it is in one
     is_loose: bool = False  # a view has put these together, and no variable holds them
+    run: str = ""  # such as #3, if its variable was set several times
 
     def as_keys(self: "Array[Value]") -> "Array[Key]":
         return Array(self.name, {i: key_of(x) for i, x in self.items.items()}, self.model)
@@ -40,8 +41,10 @@ class Array(Generic[Item]):
         columns = [set(column) for column in zip(*self.items, strict=False)]
         shared = () if self.is_loose else tuple(takewhile(lambda c: len(c) == 1, columns))
         sizes = [len(column) for column in columns[len(shared) :]]
-        shape = "×".join(map(str, sizes)) if math.prod(sizes) == len(self.items) else ""
-        return self.name_of(tuple(min(c) for c in shared)), shape or f"{len(self.items):,}"
+        is_whole = math.prod(max(c) + 1 for c in columns[len(shared) :]) == len(self.items)
+        shape = "×".join(map(str, sizes)) if is_whole else ""
+        name = self.name_of(tuple(min(column) for column in shared)) + self.run
+        return name, shape or f"{len(self.items):,}"
 
     def name_of(self, index: Index) -> str:
         return self.name + "".join(f"[{i}]" for i in index)
@@ -91,9 +94,16 @@ def _contents(
         named = {_subscript(key): x for key, x in thing.items() if type(x) not in _PLAIN}
     elif isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):
         named = {f".{name}": x for name, x in _attributes(thing).items()}
+    elif isinstance(thing, ModuleType) and _is_users_module(thing):
+        named = {f".{name}": x for name, x in of_the_user(vars(thing))}
     stem = array.name_of(index)
     model = array.model or (stem if isinstance(thing, Module) else "")
     return [(Array(stem + part, {}, model), (), x) for part, x in named.items()]
+
+
+def _is_users_module(module: ModuleType) -> bool:
+    file = vars(module).get("__file__")
+    return isinstance(file, str) and is_users_file(file)
 
 
 def _attributes(thing: object) -> dict[str, object]:

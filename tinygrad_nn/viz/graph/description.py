@@ -1,6 +1,7 @@
 """One description of a graph, which every view reads: its names, its numbers and its steps."""
 
 import itertools
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -96,6 +97,16 @@ class Graph:
             or any(isinstance(x.part, Softmax) and type(x.op) is not EntryOp for x in self.nodes)
         )
 
+    def leftovers(self) -> str:
+        """Say so if backward() has added this pass's gradients to those of earlier ones."""
+        leaves = (x for x in self.nodes if not x.op and x.grad and self.root.grad == 1)
+        for x in (x for x in leaves if not math.isclose(x.grad, self.gradients[x], abs_tol=1e-12)):
+            return (
+                "These are this pass's gradients. The .grad of a leaf also keeps those of earlier "
+                f"passes until it is zeroed: {self.name(x)}.grad is {self.text.number(x.grad)}."
+            )
+        return ""
+
     def find(self, node: Value | str | None, option: str) -> Value | None:
         """The node that an option means: a Value in this graph, or any name that it has."""
         if isinstance(node, str):
@@ -112,7 +123,7 @@ class Graph:
         """Of a variable that was set several times, the last."""
 
         def plain(text: str) -> str:  # a shell may have taken the quotes
-            return re.sub(r"[\s\"']", "", unicodedata.normalize("NFKC", text))
+            return re.sub(r"[\s\"']", "", unicodedata.normalize("NFKC", text)).replace(",", "][")
 
         wanted = plain(name)
         arrays = [a for a in self.names.arrays if wanted.startswith(plain(a.name))]

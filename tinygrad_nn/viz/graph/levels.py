@@ -72,20 +72,19 @@ class Level:
         return found
 
     def _grouped(self, nodes: Sequence[Value], nameless: str) -> list[Array[Value]]:
-        """By the variable that holds them. One that was set again gives several arrays."""
-        by_name: dict[str, list[Array[Value]]] = defaultdict(list)
+        """By the variable that holds them."""
+        by_name: dict[tuple[str, str], Array[Value]] = {}
         loose: dict[str, list[Value]] = defaultdict(list)
         for x in nodes:
             if owner_of(x):
                 loose["weights"].append(x)
             elif x in self._names.home:
                 home, index = self._names.home[x]
-                if not (arrays := by_name[home.name]) or index in arrays[-1].items:
-                    arrays.append(Array(home.name, {}))
-                arrays[-1].items[index] = x
+                empty = Array[Value](home.name, {}, run=home.run)
+                by_name.setdefault((home.name, home.run), empty).items[index] = x
             else:
                 loose[nameless].append(x)
-        found = [array for arrays in by_name.values() for array in arrays]
+        found = list(by_name.values())
         for name, xs in loose.items():
             if len(xs) == 1 or (name == nameless and len(xs) <= 3 and all(x.label for x in xs)):
                 found += [Array(self.outline.graph.name(x), {(): x}) for x in xs]
@@ -99,7 +98,8 @@ class Level:
         return [each for each in path if _is_turn(each) and each.runs > 1]
 
     def title(self, block: Block) -> str:
-        return ", ".join([block.title, *(f"turn {turn.number}" for turn in self.turns(block))])
+        numbers = ".".join(str(turn.number) for turn in self.turns(block))
+        return f"{block.title}, turn {numbers}" if numbers else block.title
 
 
 def _is_turn(block: Block) -> bool:

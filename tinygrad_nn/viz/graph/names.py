@@ -1,6 +1,6 @@
 """The names that the user has given: labels, variables, and the places of Modules in a model."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from ...engine import Value
@@ -69,20 +69,17 @@ class Names:
         return {o: f"{self._models.get(o) or f'm{k}'}." for k, o in enumerate(in_order, 1)}
 
     def variables(self) -> dict[Value, str]:
-        """A variable that is set again gets #2, #3 and so on, for all its Values alike."""
-        found: dict[Value, str] = {}
-        taken: set[str] = set()
-        times = Counter[str]()
+        """A variable that is set several times gets #1, #2 and so on, for all its Values alike."""
+        by_name: dict[str, list[Array[Value]]] = defaultdict(list)
         homes = {array: None for array, _ in self.home.values()}
         for array in sorted(homes, key=lambda a: min(x.serial for x in a.items.values())):
-            own = {
-                x: array.name_of(i) for i, x in array.items.items() if self.home[x] == (array, i)
-            }
-            times[array.name] += 1
-            again = "" if taken.isdisjoint(own.values()) else f"#{times[array.name]}"
-            taken.update(own.values())
-            found |= {x: name + again for x, name in own.items()}
-        return found
+            by_name[array.name].append(array)
+        for arrays in by_name.values():
+            indices = [index for array in arrays for index in array.items]
+            if len(set(indices)) < len(indices):  # a list that only grows is set once
+                for k, array in enumerate(arrays, 1):
+                    array.run = f"#{k}"
+        return {x: array.name_of(index) + array.run for x, (array, index) in self.home.items()}
 
     def module(self, module: Module) -> str:
         """Its place in its model, such as L1.n5; else its variable; else its kind."""

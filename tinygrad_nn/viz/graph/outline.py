@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ...engine import Value
 from ...nn import Layer
@@ -41,11 +42,22 @@ class Block:
     def code(self) -> str:
         """Its source, if it is a line or a turn."""
         text = self.part.statement.text if isinstance(self.part, Line | Turn) else ""
+        if isinstance(self.part, Turn) and self.part.statement.may_skip:
+            text += "  # only turns that make Values count"
         return "\n".join(printable(line.expandtabs(4)) for line in shorten(text, 600).split("\n"))
 
     @property
     def line(self) -> int:
         return self.part.statement.start[0] if isinstance(self.part, Line | Turn) else 0
+
+    def spellings(self) -> set[str]:
+        """Its name, and its title as any view writes it, without commas."""
+        names = {self.name, self.part.name if isinstance(self.part, Line | Turn) else self.name}
+        turns = takewhile(lambda b: isinstance(b.part, Turn), reversed(self.path()[:-1]))
+        numbers = ".".join(reversed([str(turn.number) for turn in turns if turn.runs > 1]))
+        turn = self.number if isinstance(self.part, Turn) else numbers
+        runs = ["", f" turn {turn}", f" call {self.number}", f" call {self.number} of {self.runs}"]
+        return {name.replace(",", "") + run for name in names for run in runs}
 
     def path(self) -> list["Block"]:
         """The blocks from the whole graph down to this one."""
@@ -125,6 +137,7 @@ class Outline:
 
     def _name(self) -> None:
         runs: dict[object, list[Block]] = defaultdict(list)
+        files = {b.part.statement.file for b in self.blocks if isinstance(b.part, Line)}
         for block in self.blocks:
             if part := block.part:
                 name = part.name if part.module is None else self.graph.names.module(part.module)
@@ -132,6 +145,9 @@ class Outline:
                 key: object = block.name if part.module is None else id(part.module)
                 if isinstance(part, Line | Turn):
                     key = part.statement, part.parent if isinstance(part, Turn) else None
+                    if len(files) > 1:  # "model.py line 3", or "cell 2 line 3"
+                        file = part.statement.file.rpartition(", ")[2]
+                        block.name = f"{printable(file)} {block.name}"
                 runs[type(part), key].append(block)
             elif not block.children:
                 block.name = self.summary(block)
@@ -139,7 +155,7 @@ class Outline:
             for k, block in enumerate(blocks, 1):
                 block.number, block.runs = k, len(blocks)
                 if isinstance(block.part, Turn):  # a turn may have made nothing that is used
-                    block.number, block.runs = block.part.number, blocks[-1].part.number  # type: ignore[union-attr]
+                    block.number = block.part.number
         for block in reversed(self.blocks[1:]):
             if not block.part and block.children:
                 block.name = f"{block.children[0].title} … {block.children[-1].title}"
@@ -198,8 +214,7 @@ class Outline:
         """By name, such as "attention" or "line 7", or one run, as in "attention, call 2"."""
         wanted = " ".join(str(title).replace(",", " ").split())
         blocks = [block for block in self.blocks if block.part]
-        titles = (b.title.removesuffix(f" of {b.runs}").replace(",", "") for b in blocks)
-        found = [b for b, each in zip(blocks, titles, strict=True) if wanted in (b.name, each)]
+        found = [block for block in blocks if wanted in block.spellings()]
         if not found:
             known = shorten(", ".join(dict.fromkeys(block.name for block in blocks)), 300)
             raise ValueError(f"no part is called {title!r}; there are: {known or 'none'}")

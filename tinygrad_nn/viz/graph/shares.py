@@ -110,8 +110,8 @@ class Shares:
         is_one_block = len(parts) > 1 and parts[0].block is parts[-1].block
         titles = Counter(self._title(part.block) for part in parts)
         for part in parts:
-            if not is_one_block:
-                part.title = self._title(part.block, titles[self._title(part.block)] > 1)
+            is_unclear = titles[self._title(part.block)] > 1 and not is_one_block
+            part.title = self._title(part.block, is_unclear)
         if len(parts) > (most := MOST_IN_A_BLOCK if is_one_block else self._most):
             ranked = sorted(parts, key=lambda part: -abs(part.amount))
             kept, rest = set(ranked[: most - 1]), ranked[most - 1 :]
@@ -128,10 +128,12 @@ class Shares:
         first, after = (bisect_left(self._rows, at) for at in (block.start, block.stop))
         if after - first == 1 < len(self._rows):
             return f"row {first}"
+        if not block.part and not block.children and block.parent and block.parent.part:
+            block = block.parent  # loose ops go by the line or the call that they are in
         title = block.title
         if isinstance(block.part, Line):
             title += f": {shorten(' '.join(block.code.split()), 36)}" if block.code else ""
-        numbered = [
-            b for b in self._path(block)[:-1] if b.runs > 1 and not isinstance(b.part, Line)
-        ]
-        return f"{numbered[-1].title} › {title}" if with_context and numbered else title
+        if not with_context:
+            return title
+        outer = [b for b in self._path(block)[:-1] if b.runs > 1 and not isinstance(b.part, Line)]
+        return f"{outer[-1].title} › {title}" if outer else f"{title} (run {block.number})"

@@ -72,7 +72,8 @@ def _draw_program(
             raise ValueError(f"row= must be from 0 to {len(runs) - 1}, got {row!r}")
         block, which = outline.inside(runs[row]), f"This is {runs[row].title}."
     elif around is not None:
-        user = next(x for x in outline.nodes if x is around or any(y is around for y in x.inputs))
+        users = (x for x in outline.nodes if any(y is around for y in x.inputs))
+        user = around if around.op else next(users, around)
         path = outline.block_of[user].path()
         block = next((each for each in path if outline.chain(each)), path[-2:][0])
         which = f"This is {block.title}." if block.name else ""

@@ -19,8 +19,8 @@ MOST_NODES = 2000
 MOST_EDGES = 1_200_000
 SCRIPTS = (
     *("dom", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel", "quiz"),
-    *("shares", "stage", "caption", "player", "strips", "listing", "inspector", "program"),
-    *("controls", "main"),
+    *("shares", "stage", "caption", "player", "strips", "listing", "inspector"),
+    *("narration", "program", "controls", "main"),
 )
 
 

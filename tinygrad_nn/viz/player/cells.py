@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from ...engine import Value
 from ...support.formatting import printable, shorten
@@ -77,10 +78,10 @@ class Arrays:
         found = []
         for array in arrays:
             if items := {i: x for i, x in sorted(array.items.items()) if x in self._cells}:
-                key = array.name, *items, *map(id, items.values())
+                key = array.name, array.run, *items, *map(id, items.values())
                 found.append(self._numbers.setdefault(key, len(self.data)))
                 if found[-1] == len(self.data):
-                    self.data.append(self._describe(Array(array.name, items, "", array.is_loose)))
+                    self.data.append(self._describe(replace(array, items=items)))
         return found
 
     def _describe(self, array: Array[Value]) -> Json:
@@ -91,6 +92,7 @@ class Arrays:
         strips = [
             [
                 printable(array.name_of(index)) if has_indices else "",
+                index[0] if len(index) == 1 < len(lists) else None,
                 min(strip),
                 [strip.get(j) for j in range(min(strip), max(strip) + 1)],
             ]

@@ -62,7 +62,11 @@ function search() {
   const name = input.value.trim();
   if (!name) return;
   const isFound = (isInScene() && player?.search(name)) || program?.search(name);
-  input.setCustomValidity(isFound ? "" : "No node on this page has that name.");
+  input.setCustomValidity(
+    isFound
+      ? ""
+      : "No node on this page has that name. A Value that the pass does not use has a gradient of 0.",
+  );
   input.reportValidity();
   if (isFound) find("#close").focus({ preventScroll: true });
 }

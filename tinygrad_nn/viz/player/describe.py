@@ -25,6 +25,7 @@ def describe(
     teller = Teller(graph, quiz, focus)
     data: Json = {"title": teller.sides(teller.equations.headline()), "quiz": quiz}
     if as_program:
+        data["note"] = graph.leftovers()
         return data | ProgramPage(teller, row, max_nodes, around, opened).data()
     scenes: list[Json] = []
     if fold and (rows := len(graph.network.rows)):

@@ -19,24 +19,28 @@ class Inspector {
    */
   named(name) {
     /** @param {string} text */
-    const plain = (text) => text.replace(/[\s"']/g, "");
+    const plain = (text) => text.replace(/[\s"']/g, "").replaceAll(",", "][");
     const [wanted, stem, index] = plain(name).match(/^(.*)\[(\d+)\]$/) ?? [plain(name)];
+    /** @param {string} text Without its #2, a name means every time that it was set. */
+    const isWanted = (text) => [plain(text), plain(text).replace(/#\d+$/, "")].includes(wanted);
+    /** @param {string} text */
+    const isInside = (text) => [".", "["].some((sign) => plain(text).startsWith(wanted + sign));
     /** @type {Map<CellIndex, Subject>} */
     const values = new Map();
     /** @type {Subject[]} */
     const lists = [];
     this.arrays.forEach((each, array) => {
       const { all } = new Strips(each, this.cells);
-      const isWhole = plain(each.name) === wanted;
-      if (isWhole && all.length === 1) values.set(all[0], { cell: all[0], name });
-      else if (isWhole || each.strips.some(([row]) => plain(row) === wanted)) lists.push({ array });
-      for (const [row, first, cells] of each.strips) {
+      const names = [each.name, ...each.strips.map(([row]) => row)];
+      if (isWanted(each.name) && all.length === 1) values.set(all[0], { cell: all[0], name });
+      else if (names.some(isWanted) || isInside(each.name)) lists.push({ array });
+      for (const [row, , first, cells] of each.strips) {
         const cell = row && plain(row) === stem ? cells[Number(index) - first] : null;
         if (typeof cell === "number") values.set(cell, { cell, name });
       }
     });
     this.cells.forEach(([own], cell) => {
-      if (plain(own).toLowerCase() === wanted.toLowerCase()) values.set(cell, { cell });
+      if (isWanted(own) || plain(own).toLowerCase() === wanted) values.set(cell, { cell });
     });
     const found = values.size ? [...values.values()] : this.widest(lists);
     return found.sort((a, b) => this.program.timeOf(a) - this.program.timeOf(b));
@@ -73,10 +77,11 @@ class Inspector {
       html("button", close, "×"),
       ...("cell" in subject ? this.value(subject.cell, subject.name) : this.array(subject.array)),
       !isReached && html("p", {}, "Its gradient is not complete yet. ", finish, "."),
-      namesakes.length > 1 && html("h3", {}, `This name was set ${namesakes.length} times`),
+      namesakes.length > 1 && html("h3", {}, `This name has ${namesakes.length} meanings`),
       ...(namesakes.length > 1 ? namesakes.slice(0, Inspector.MOST_LISTED) : []).map((each) => {
         const show = () => program.open(each, namesakes);
-        const where = program.whereIs(each);
+        const [own] = "cell" in each ? this.cells[each.cell] : [this.arrays[each.array].name];
+        const where = `${own}: ${program.whereIs(each)}`;
         return html("p", {}, each === subject ? html("b", {}, where) : link(where, show));
       }),
     ];
@@ -85,12 +90,16 @@ class Inspector {
   /** @param {CellIndex} cell @param {string | undefined} typed @returns {Child[]} */
   value(cell, typed) {
     const { program } = this;
-    const [own, value, , , shares] = this.cells[cell];
-    const [name, grad] = [typed ?? own, program.gradOf(this.cells[cell])];
+    const [name, value, , , shares] = this.cells[cell];
+    const grad = program.gradOf(this.cells[cell]);
     const where = program.whereIs({ cell });
     return [
       html("h2", {}, name),
-      html("p", { class: "equation" }, sides([name, `= ${value}`])),
+      html(
+        "p",
+        { class: "equation" },
+        sides([name, ...(typed ? [`= ${typed}`] : []), `= ${value}`]),
+      ),
       html(
         "p",
         { class: "source" },

@@ -22,7 +22,10 @@ class Listing {
     const rows = level.rows.map((row, place) => this.drawRow(row, place));
     /** The given arrays and then the rows, as `uses` numbers them. */
     this.elements = [...given, ...rows];
-    const lines = rows.flatMap((element, place) => [...this.drawTurns(place), element]);
+    const lines = rows.flatMap((element, place) => {
+      const { file } = level.rows[place];
+      return [file && html("div", { class: "step turn" }, file), ...this.drawTurns(place), element];
+    });
     this.body = html("div", { id: "rows" }, this.arcs, given, lines);
     find("#listing").replaceChildren(this.drawHeading(), this.body);
     this.drawArcs();
@@ -71,10 +74,11 @@ class Listing {
   /** @param {RowData} row @param {number} place */
   drawRow(row, place) {
     const { program } = this;
-    const turns = row.turns.map(([, number]) => number).join(", ");
-    const isPlainToSee = (/** @type {ArrayIndex} */ array) =>
-      row.code?.includes(program.program.arrays[array].name);
-    const reads = row.reads.filter((a) => !isPlainToSee(a)).map((array) => this.link(array));
+    const turns = row.turns.map(([, number]) => number).join(".");
+    /** @param {ArrayIndex} array @param {RegExp} ending What the code may spell otherwise. */
+    const isInCode = (array, ending) =>
+      row.code?.includes(program.program.arrays[array].name.replace(ending, ""));
+    const reads = row.reads.filter((a) => !isInCode(a, /#\d+$/)).map((array) => this.link(array));
     const text = html(
       "span",
       {},
@@ -89,7 +93,10 @@ class Listing {
       html("small", {}, row.line !== undefined && String(row.line)),
       text,
     );
-    const isNamed = row.made.length > 1 || row.code === undefined;
+    const [first, ...others] = row.made;
+    const isList = first !== undefined && program.inspector.cellsOf({ array: first }).length > 1;
+    const ending = isList ? /(\[\d+\])*(#\d+)?$/ : /#\d+$/;
+    const isNamed = others.length > 0 || (first !== undefined && !isInCode(first, ending));
     return html("div", { class: "step" }, code, this.drawArrays(row.made, isNamed, place));
   }
 
@@ -121,11 +128,13 @@ class Listing {
     const choose = (cell) => program.inspect({ cell });
     const gradient = html("span", { class: "gradient" });
     const size = html("span", { class: "size", onclick: () => program.inspect({ array: index }) });
-    let painted = -1;
+    let painted = "";
     this.painters.push(() => {
       const reached = strips.all.filter((cell) => program.gradOf(program.data.cells[cell])).length;
-      if (reached === painted) return;
-      painted = reached;
+      const asked = program.subject && "cell" in program.subject ? program.subject.cell : -1;
+      strips.marked = strips.all.find((cell) => cell === asked);
+      if (painted === `${reached} ${strips.marked}`) return;
+      painted = `${reached} ${strips.marked}`;
       const picture = reached > 0 && strips.draw((cell) => program.gradOf(cell), choose);
       gradient.replaceChildren(...present([picture]));
       size.replaceChildren(...(reached === strips.all.length ? this.drawSize(array) : []));

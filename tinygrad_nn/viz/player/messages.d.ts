@@ -32,7 +32,7 @@ type PlayerData = {
   scenes: (BoxScene | NetworkScene)[];
   /** How many rows a network has in all. */
   rows?: number;
-  /** Which rows the page holds, if not all. */
+  /** Which rows the page holds, if not all; or that earlier passes have left gradients. */
   note?: string;
   /** The Values that can be asked about. */
   cells: CellData[];
@@ -87,6 +87,8 @@ type RowData = {
   /** A line has its number and its source. */
   line?: number;
   code?: string;
+  /** Where a level has lines of several files, the first of each stretch names its own. */
+  file?: string;
   /** Where in the order of the ops it begins. */
   start: number;
   /** The turns of loops that begin with it, and how many it is in. */
@@ -108,7 +110,12 @@ type RowData = {
 type ArrayData = {
   name: string;
   /** Each innermost list. It has no name if its indices mean nothing, and null for a gap. */
-  strips: [name: string, firstIndex: number, cells: (CellIndex | null)[]][];
+  strips: [
+    name: string,
+    rowInGrid: number | null,
+    firstIndex: number,
+    cells: (CellIndex | null)[],
+  ][];
   /** The root mean square of their gradients, and its logarithm unless it is 0. */
   size: string;
   exponent: number | null;

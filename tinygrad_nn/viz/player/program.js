@@ -128,7 +128,7 @@ class ProgramPlayer {
     } else if (scene !== undefined) {
       this.isInScene = true;
       document.body.classList.remove("listing");
-      this.paintPath();
+      paintPath(this);
       enterScene(this.data, scene);
     }
   }
@@ -178,6 +178,7 @@ class ProgramPlayer {
     this.subject = subject;
     this.namesakes = namesakes;
     if (this.isInScene) this.goTo(this.place);
+    this.listing.paint();
     this.paintPanel();
     find("aside").scrollTop = 0;
     find(subject ? "#close" : "#next").focus({ preventScroll: true });
@@ -249,56 +250,15 @@ class ProgramPlayer {
   show() {
     this.listing.paint();
     this.listing.reveal();
-    this.paintPath();
-    this.paintCaption();
+    paintPath(this);
+    paintRowCaption(this);
     this.paintPanel();
     const { rows, parent } = this.level;
     paintScrubber(rows.length - 1 - this.place, parent ? rows.length - 1 : rows.length);
     const canOpen = this.place >= 0 && (this.row.level ?? this.row.scene) !== undefined;
     find("#into").setAttribute("aria-disabled", String(!canOpen));
     find("#out").setAttribute("aria-disabled", String(!parent));
-    find("#note").textContent = "";
-  }
-
-  paintPath() {
-    const ways = this.waysTo([this.program.levels.indexOf(this.level), this.place]);
-    const steps = ways.map(({ level, place }) => {
-      const title = level.title || level.file || "the whole pass";
-      const isHere = level === this.level && !this.isInScene;
-      return isHere ? html("b", {}, title) : link(title, () => this.goTo(place, level));
-    });
-    if (this.isInScene) steps.push(html("b", {}, this.row.code?.split("\n")[0] ?? this.row.title));
-    find("#path").replaceChildren(...steps);
-  }
-
-  paintCaption() {
-    const { title, uses, reads, level, scene, ops } = this.row;
-    const { given, rows } = this.level;
-    const sources = [
-      ...uses.map((i) =>
-        i < given.length ? this.program.arrays[given[i]].name : rows[i - given.length].title,
-      ),
-      ...reads.map((array) => this.program.arrays[array].name),
-    ];
-    const more = sources.length > 4 ? ` and ${sources.length - 4} more` : "";
-    const passes = sources.length
-      ? `It passes its gradient back to ${sources.slice(0, 4).join("; ")}${more}.`
-      : "It uses no other Value, so the gradient ends here.";
-    let into = level === undefined ? `Into shows its ops: ${ops}.` : "Into opens it.";
-    if (level === undefined && scene === undefined) {
-      into = sources.length
-        ? `Its single ops (${ops}) are left out of this page: ask for them with --open or --wrt (in Python, open= or around=).`
-        : "";
-    }
-    const isDone = this.place < 0;
-    find("#phase").replaceChildren(
-      isDone ? "Done" : "Backward pass",
-      html("b", {}, !isDone && ` ${title}`),
-    );
-    find("#remark").textContent = isDone
-      ? "Every gradient is complete. Click a colour, or find a name, to ask why."
-      : `${passes} ${into}`;
-    for (const id of ["#equation", "#source", "#plot"]) find(id).replaceChildren();
+    find("#note").textContent = this.data.note ?? "";
   }
 
   paintPanel() {

@@ -90,10 +90,16 @@ class ProgramPage:
             if block in self._scenes:
                 row["scene"] = self._scene_numbers[block]
             rows.append(row)
-        files = (b.part.statement.file for b in level.blocks if isinstance(b.part, Line))
+        files = [b.part.statement.file for b in level.blocks if isinstance(b.part, Line)]
+        if len(set(files)) > 1:  # as a notebook's cells are
+            lines = [
+                row for row, b in zip(rows, level.blocks, strict=True) if isinstance(b.part, Line)
+            ]
+            for row, file, last in zip(lines, files, [None, *files], strict=False):
+                row |= {} if file == last else {"file": printable(file)}
         return {
             "title": self._title(number),
-            "file": printable(next(files, "")),
+            "file": printable(files[-1].partition(", cell ")[0]) if files else "",
             "parent": self._ways_in[number] or None,
             "given": table.numbers(level.given),
             "rows": rows,

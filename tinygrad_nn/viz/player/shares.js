@@ -15,7 +15,7 @@ function shareList({ cells, titles, scenes }, cell, open) {
   const heading = ([title, amount]) => {
     const bar = html("i", { class: numberIn(amount) < 0 ? "negative" : "positive" });
     bar.style.width = `${Math.min(100, (100 * size(amount)) / (largest || 1))}%`;
-    return [html("span", {}, titles[title] || "a use"), html("b", {}, amount), bar];
+    return [html("span", {}, titles[title]), html("b", {}, amount), bar];
   };
   /** @param {CellIndex | string} nearer @param {string} slope */
   const working = (nearer, slope) => {

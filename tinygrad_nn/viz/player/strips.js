@@ -4,12 +4,23 @@ class Strips {
   static WIDTH = 120;
   static HEIGHT = 64;
   static LARGEST_CELL = 15;
+  static MOST_GAPS = 32;
+  /** @type {CellIndex | undefined} It is outlined. */
+  marked;
 
   /** @param {ArrayData} array @param {CellData[]} cells */
   constructor({ strips }, cells) {
-    const left = Math.min(...strips.map(([, first]) => first));
+    // A Value that this pass does not use leaves a gap, unless that would crowd out the rest.
+    const least = Math.min(...strips.map(([, , first]) => first));
+    const left = least < Strips.MOST_GAPS ? 0 : least;
+    const keepsRows = strips.every(([, row]) => row !== null && row < Strips.MOST_GAPS);
     this.cells = cells;
-    this.rows = strips.map(([, first, row]) => [...Array(first - left).fill(null), ...row]);
+    /** @type {(CellIndex | null)[][]} */
+    this.rows = [];
+    for (const [, row, first, strip] of strips) {
+      while (keepsRows && this.rows.length < (row ?? 0)) this.rows.push([]);
+      this.rows.push([...Array(first - left).fill(null), ...strip]);
+    }
     if (this.rows.length === 1 && this.rows[0].length > 32) this.rows = Strips.wrap(this.rows[0]);
     /** @type {CellIndex[]} */
     this.all = this.rows.flat().filter((cell) => cell !== null);
@@ -71,6 +82,10 @@ class Strips {
         const colour = numberIn(text) < 0 ? "213 94 0" : "0 114 178";
         pen.fillStyle = share ? `rgb(${colour} / ${0.1 + 0.9 * share})` : "rgb(128 128 128 / 0.15)";
         pen.fillRect(j * across, i * down, across - gap, down - gap);
+        if (cell !== this.marked) return;
+        pen.strokeStyle = "#9b5fe4";
+        pen.lineWidth = 5;
+        pen.strokeRect(j * across + 1, i * down + 1, across - gap - 2, down - gap - 2);
       }),
     );
   }

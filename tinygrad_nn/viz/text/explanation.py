@@ -79,12 +79,12 @@ def explain(
         outline = Outline(graph)
         block = outline.inside(outline.find(open)[0]) if open else None
         if block is None or block.children:
-            return _table(*listing(Level(outline, block), most), ascii)
+            return _table(*listing(Level(outline, block), most), graph.leftovers(), ascii)
         nodes = outline.nodes_of(block)
     if is_folded and node is not None:
         is_shared = sum(edge.input is node for edge in graph.edges) > 1
         if is_shared or (rows != 1 and PathCounts(graph).count[node] > MOST_PATHS):
-            return _table(*by_use(Outline(graph), node, most), ascii)
+            return _table(*by_use(Outline(graph), node, most), graph.leftovers(), ascii)
     sections = (
         _both_passes(graph, nodes, most) if node is None else _chain(Chain(graph, node, most))
     )
@@ -93,9 +93,10 @@ def explain(
     return explanation
 
 
-def _table(heading: str, rows: Rows, ascii: bool) -> Explanation:
+def _table(heading: str, rows: Rows, note: str, ascii: bool) -> Explanation:
     spaced = [[f"{_spelled(cell, ascii)} " for cell in row] for row in rows]
-    explanation = Explanation("\n".join([_spelled(heading, ascii), *_aligned(spaced)]))
+    table = [_spelled(heading, ascii), *_aligned(spaced), _spelled(note, ascii)]
+    explanation = Explanation("\n".join(table).rstrip())
     word = LatexWriter(1).function
     lines = [" & ".join(word(_spelled(cell, True)) for cell in row) for row in rows]
     columns = "l" * len(rows[0])

@@ -44,7 +44,7 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
     for k, block in enumerate(level.blocks[skipped:], skipped):
         for turn in level.turns(block):
             if turn not in turns:
-                rows.append(["", _code(f"{turn.title}: {turn.code}"), *[""] * 5])
+                rows.append(["", _code(f"{turn.title}: {turn.code}", 2 * WIDEST_CODE), *[""] * 5])
         turns = level.turns(block)
         what = block.title
         if isinstance(block.part, Line) and block.code:
@@ -63,8 +63,8 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
     return heading, [["", "step", "made", "value", "gradient", "log scale", "uses"], *rows]
 
 
-def _code(text: str) -> str:
-    return shorten(" ".join(text.split()), WIDEST_CODE)
+def _code(text: str, widest: int = WIDEST_CODE) -> str:
+    return shorten(" ".join(text.split()), widest)
 
 
 def _size(graph: Graph, array: Array[Value]) -> float:
@@ -84,7 +84,7 @@ def by_use(outline: Outline, node: Value, most: int) -> tuple[str, Rows]:
                 factors = (Rounded(share.slope), Rounded(graph.gradients[share.nearer]))
                 slope, upstream = (graph.text.write(x, PRODUCT) for x in factors)
                 working = f"= {slope} · {nearer} = {slope} · {upstream}"
-            yield [indent + (share.title or "a use"), indent + share.text, working]
+            yield [indent + share.title, indent + share.text, working]
             if is_short and not indent:
                 yield from rows(share.parts, "  ")
 
