@@ -32,7 +32,8 @@ f, _ = circuit()
 draw(f, step=3).save(images / "slide.png")
 draw(f, answers=False).save(images / "worksheet.png")
 
-transformer = run_to_backward(images.parent.parent / "demos/programs/transformer.py")
+programs = images.parent.parent / "demos" / "programs"
+transformer = run_to_backward(programs / "transformer.py")
 draw(transformer, open="block, call 2").save(images / "parts.png")
 
 error, w5 = mazur()
@@ -69,6 +70,13 @@ with sync_playwright() as playwright:
     page.keyboard.press("Enter")
     page.locator("#close").blur()
     page.screenshot(path=images / "program.png")
+
+    page = open_page(player(run_to_backward(programs / "rnn.py")), height=1010)
+    page.keyboard.press("End")
+    page.fill("#search", "W[0][1]")
+    page.keyboard.press("Enter")
+    page.locator("#close").blur()
+    page.screenshot(path=images / "rnn.png")
 
     page = open_page(player(f, quiz=True), height=520)
     for typed in "-4", "-4", "3", "3", "1", "1":
