@@ -17,7 +17,7 @@ on_data_use: ContextVar[Callable[[Any], None] | None] = ContextVar("on_data_use"
 
 # The graphs of two threads may share leaves. A fork waits its turn too, or the child could not.
 one_pass_at_a_time = RLock()
-if hasattr(os, "register_at_fork"):
+if hasattr(os, "register_at_fork"):  # pragma: no branch (only Windows lacks it)
     os.register_at_fork(
         before=one_pass_at_a_time.acquire,
         after_in_parent=one_pass_at_a_time.release,
