@@ -167,15 +167,31 @@ class Line(nn.Module):
         return self.slope * x[0]
 
 
+class Skip(nn.Module):
+    def __init__(self):
+        self.a, self.b = nn.Layer(1, 2, "tanh", seed=0), nn.Layer(2, 2, "tanh", seed=1)
+        self.c = nn.Layer(2, 1, "linear", seed=2)
+
+    def forward(self, x):
+        h = self.a(x)
+        return self.c([u + v for u, v in zip(h, self.b(h), strict=True)])[0]
+
+
+def test_a_sum_with_a_skip_is_not_shown_as_the_layer_before():
+    columns = playground(Skip(), [1, 2], [1, 2]).answer({"do": "open"})["setUp"]["columns"]
+    assert [column["title"] for column in columns] == ["input", "a", "b", "computed", "c"]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
         (Line(), [1, 2, 3], [2, 4, 6]),
+        (Skip(), [1, 2, 3], [2, 4, 6]),
         (None, pd.DataFrame(np.eye(3), columns=["<b>", "b", "c"]), [0, 1, 2], losses.cross_entropy),
         (None, [[0, 0], [1, 1], [0, 1]], [0, 1, 2], losses.cross_entropy),
         (zeroed(nn.MLP(2, [20, 2])), [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
     ],
-    ids=["no neurons", "three inputs", "three classes", "two targets"],
+    ids=["no neurons", "a skip", "three inputs", "three classes", "two targets"],
 )
 def test_a_users_own_model_data_and_loss(serve, visit, arguments):
     page = visit(serve(playground(*arguments)).address)

@@ -37,7 +37,7 @@ class Views:
         graph = Graph(one_root(output), features=features_of(trainer), fold=False)
         chains = {id(chain[0][0].neuron): chain for chain in reversed(graph.network.chains)}
         first_calls = [chain for chain in graph.network.chains if chain in chains.values()]
-        columns = [column for chain in first_calls for column in graph.network.columns(chain)]
+        columns = graph.network.columns(*first_calls)
         self.circles = Circles(columns, 500, TALLEST) if columns else None
         self.units = self.circles.units if self.circles else []
         self.links = self.circles.links() if self.circles else []

@@ -160,15 +160,12 @@ class Network:
             )
         return self._features[i] if self._features else f"x{i}"
 
-    def columns(self, chain: Layers) -> list[Column]:
-        """A chain's inputs, and then its layers."""
-        is_data = not any(getattr(x, "op", None) for x in _inputs(chain))
-        inputs = [
-            Unit("input", x, self._feature(i) if is_data else f"x{i}")
-            for i, x in enumerate(_inputs(chain))
-        ]
-        columns = [Column("input" if is_data else "computed", inputs)]
-        for layer in chain:
+    def columns(self, *chains: Layers) -> list[Column]:
+        """Each layer, after a column of its inputs unless those are the column before."""
+        columns: list[Column] = []
+        for layer in (layer for chain in chains for layer in chain):
+            if not columns or not _same([u.output for u in columns[-1].units], layer[0].inputs):
+                columns.append(self._input_column(layer[0].inputs))
             before = columns[-1].units
             units = [Unit("neuron", call.output, "", call.members, call, before) for call in layer]
             caller, alone = _caller(layer[0]), layer[0].neuron
@@ -177,6 +174,12 @@ class Network:
             else:
                 columns.append(Column("layer" if layer[1:] else self._names.module(alone), units))
         return columns
+
+    def _input_column(self, inputs: Sequence[Input]) -> Column:
+        is_data = not any(getattr(x, "op", None) for x in inputs)
+        names = [self._feature(i) if is_data else f"x{i}" for i in range(len(inputs))]
+        units = [Unit("input", x, name) for x, name in zip(inputs, names, strict=True)]
+        return Column("input" if is_data else "computed", units)
 
     def row(self, row: int) -> list[Column]:
         """The whole figure for one row, with the ops from its outputs to the root."""
