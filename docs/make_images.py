@@ -40,7 +40,7 @@ error, w5 = mazur()
 with tempfile.TemporaryDirectory() as folder:
     Path(folder, "a.tex").write_text(explain(error, wrt=w5).latex.document, encoding="utf-8")
     subprocess.check_output(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=folder)
-    crop = ["-r", "130", "-x", "80", "-y", "100", "-W", "950", "-H", "670"]
+    crop = ["-r", "130", "-x", "80", "-y", "100", "-W", "950", "-H", "720"]
     subprocess.check_call(
         ["pdftoppm", "-png", "-singlefile", *crop, "a.pdf", images / "solution"], cwd=folder
     )
