@@ -27,6 +27,10 @@ if hasattr(os, "register_at_fork"):  # pragma: no branch (only Windows lacks it)
 _LONG_AGO = 2**62  # more Values than any program makes
 
 
+def _is_in_a_model() -> bool:
+    return any(part.module is not None for part in outwards(current_part.get()))
+
+
 def _in_place(sign: str) -> Callable[[Any, Any], Any]:
     """Guard `p -= lr * p.grad`, which would point the name p at a new node and train nothing.
 
@@ -34,8 +38,7 @@ def _in_place(sign: str) -> Callable[[Any, Any], Any]:
     """
 
     def guard(self: NumberLike, other: object) -> Any:
-        in_a_model = (part.module is not None for part in outwards(current_part.get()))
-        if self.op is None and self.grad and is_real(other) and not any(in_a_model):
+        if self.op is None and self.grad and is_real(other) and not _is_in_a_model():
             raise TypeError(
                 f"`p {sign}= ...` makes a new Value and leaves this leaf as it was. To train it, "
                 f"write p.data {sign}= ...; to compute with it, write q = p {sign} ..."

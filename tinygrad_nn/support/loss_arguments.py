@@ -67,8 +67,9 @@ def check_probabilities(ps: list[Number]) -> None:
     if not ps:
         raise ValueError("log_loss expects a probability or a list of them, got an empty list")
     advice = "(for logits, use cross_entropy or binary_cross_entropy)"
+    check = Check(_from_0_to_1, f"log_loss expects probabilities from 0 to 1 {advice}")
     for p in ps:
-        Check(_from_0_to_1, f"log_loss expects probabilities from 0 to 1 {advice}")(p)
+        check(p)
     if len(ps) > 1:
         expectation = "log_loss expects a list of probabilities that add up to 1, as softmax gives"
         Check(lambda total: ops.step(SUM_TOLERANCE - abs(total - 1)), expectation)(sum(ps))

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -176,6 +176,14 @@ class Graph:
     @cached_property
     def edges(self) -> list[Edge]:
         return list(self.steps())
+
+    @cached_property
+    def arriving(self) -> dict[Value, list[Edge]]:
+        """The edges that bring each node its gradient."""
+        edges = defaultdict(list)
+        for edge in self.edges:
+            edges[edge.input].append(edge)
+        return edges
 
     @cached_property
     def gradients(self) -> dict[Value, float]:

@@ -18,10 +18,9 @@ class Path(NamedTuple):
 
 
 class Paths:
-    """Counts every path, and keeps for each node the `most` largest of those along `edges`."""
+    """For each node, the `most` largest of its paths along `edges`."""
 
     def __init__(self, graph: Graph, edges: Iterable[Edge], most: int) -> None:
-        self._graph = graph
         self.largest: dict[Value, list[Path]] = defaultdict(list, {graph.root: [Path(1.0)]})
         for edge in edges:
             found = self.largest[edge.input]

@@ -10,7 +10,6 @@ from functools import cache
 from ...engine import Value
 from ...support.formatting import shorten
 from ...tracing.source import Line
-from .description import Edge
 from .equations import Equations
 from .outline import Block, Outline
 from .writing import Rounded
@@ -39,12 +38,9 @@ class Shares:
         self._outline, self._graph, self._most = outline, outline.graph, most
         self._equations, self._path = Equations(self._graph), cache(Block.path)
         self._title = cache(self._title_of)
-        self._arriving: dict[Value, list[Edge]] = defaultdict(list)
-        for edge in self._graph.edges:
-            self._arriving[edge.input].append(edge)
         self._nearer: dict[Value, tuple[Value, float]] = {}
         for node in reversed(outline.nodes):
-            edges = self._arriving[node]
+            edges = self._graph.arriving[node]
             if len(edges) != 1 or node not in self._graph.nameless:
                 self._nearer[node] = node, 1.0
             else:
@@ -59,7 +55,7 @@ class Shares:
 
     def of(self, node: Value) -> list[Share]:
         uses: dict[tuple[Block, Value], Share] = {}
-        for edge in reversed(self._arriving[node]):
+        for edge in reversed(self._graph.arriving[node]):
             nearer, slope = self._nearer[edge.node]
             block = self._outline.block_of[edge.node]
             use = uses.setdefault((block, nearer), Share(block, 0.0, nearer))

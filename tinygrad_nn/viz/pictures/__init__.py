@@ -1,6 +1,6 @@
 """Still pictures.
 
-draw.py          draw(), which shows a graph as boxes.py or neurons.py has it
+draw.py          draw(), which shows a graph as boxes.py, neurons.py or parts.py has it
 draw_network.py  draw_network(), which shows a model's weights
 circles.py       where a network's circles and lines go
 annotations.py   what a picture says of the gradients

@@ -1,4 +1,4 @@
-"""draw(): a still picture of a graph, as boxes or, for a network, as neurons."""
+"""draw(): a still picture of a graph, as boxes, as a network's neurons or as a program's parts."""
 
 from collections.abc import Sequence
 

@@ -60,8 +60,8 @@ def player(
     """Make a page that plays the forward and the backward pass. No .grad changes.
 
     A program is played one level of its lines or parts at a time. The options are those of draw().
-    The page holds as many rows as it can, from `row` on. With
-    `quiz`, the learner types each local derivative and gradient before it is shown.
+    The page holds as many rows as it can, from `row` on. With `quiz`, the learner types each local
+    derivative and gradient before it is shown.
     """
     if max_nodes > MOST_NODES:
         raise ValueError(f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}")

@@ -41,7 +41,7 @@ class ProgramPage:
                     self._ends[block] = inner
 
         self._around, self._opened = around, outline.find(opened)[0] if opened else None
-        users = [] if around is None else [around, *(e.node for e in teller.arriving[around])]
+        users = [] if around is None else [around, *(e.node for e in teller.graph.arriving[around])]
         self._near = next((node for node in users if node.op), None)
         self._scenes = self._chain_scenes(row) | self._box_scenes()
         self._scene_numbers = {block: i for i, block in enumerate(self._scenes)}

@@ -33,10 +33,8 @@ class Teller:
         self.graph, self.quiz, self.focus = graph, quiz, focus
         self.equations = Equations(graph)
         self.leaving: dict[Value, list[Edge]] = defaultdict(list)
-        self.arriving: dict[Value, list[Edge]] = defaultdict(list)
         for edge in graph.edges:
             self.leaving[edge.node].append(edge)
-            self.arriving[edge.input].append(edge)
 
     @cached_property
     def counts(self) -> PathCounts:
@@ -64,7 +62,7 @@ class Script:
         self._frame_of: dict[Edge, int] = {}
         self._totals: dict[Value, float] = {}
         self._in_focus: set[Value] = set()
-        self._to_come = {node: len(teller.arriving[node]) for node in nodes}
+        self._to_come = {node: len(self._graph.arriving[node]) for node in nodes}
 
     def say(self, phase: str, **content: object) -> None:
         self.frames.append({"phase": phase, **{k: x for k, x in content.items() if x or x == 0}})
@@ -108,7 +106,7 @@ class Script:
         }
 
     def gather(self, node: Value) -> None:
-        if hidden := [edge for edge in self._teller.arriving[node] if edge.node not in self.played]:
+        if hidden := [edge for edge in self._graph.arriving[node] if edge.node not in self.played]:
             amount = self._graph.text.number(sum(edge.contribution for edge in hidden))
             equation = [self._graph.text.write(Gradient(self._graph.name(node))), f"+= {amount}"]
             self.say("gather", equation=equation, origin=self._elsewhere, **self._add(node, hidden))

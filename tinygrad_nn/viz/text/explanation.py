@@ -82,7 +82,7 @@ def explain(
             return _table(*listing(Level(outline, block), most), graph.leftovers(), ascii)
         nodes = outline.nodes_of(block)
     if is_folded and node is not None:
-        is_shared = sum(edge.input is node for edge in graph.edges) > 1
+        is_shared = len(graph.arriving[node]) > 1
         if is_shared or (rows != 1 and PathCounts(graph).count[node] > MOST_PATHS):
             return _table(*by_use(Outline(graph), node, most), graph.leftovers(), ascii)
     sections = (
