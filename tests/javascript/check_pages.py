@@ -10,14 +10,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sample_messages import samples
+import app_samples
+import player_samples
+import playground_samples
+import sliders_samples
 
 from tinygrad_nn import Value, live, player, playground
 from tinygrad_nn.interactive.widget import Widget
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = {path: path.read_text("utf-8") for path in (ROOT / "tinygrad_nn").rglob("*.js")}
-[TYPES] = (ROOT / "tinygrad_nn").rglob("messages.d.ts")
+TYPES = sorted((ROOT / "tinygrad_nn").rglob("*.d.ts"))
 
 
 def scripts_in(page):
@@ -47,7 +50,7 @@ def lint(scripts):
 
 def type_check(files, folder):
     project = folder / "tsconfig.json"
-    files = [str(path) for path in (TYPES, *files)]
+    files = [str(path) for path in (*TYPES, *files)]
     settings = {"extends": str(ROOT / "tsconfig.json"), "include": [], "files": files}
     project.write_text(json.dumps(settings))
     done = run("tsc", "--project", project)
@@ -56,11 +59,14 @@ def type_check(files, folder):
 
 def check_messages(folder):
     """Each is written as a literal, since only there does tsc refuse a field that is unknown."""
-    source = "".join(f"({json.dumps(data)}) satisfies {name};\n" for name, data in samples())
+    pages = player_samples, app_samples, sliders_samples, playground_samples
+    samples = [sample for page in pages for sample in page.samples()]
+    source = "".join(f"({json.dumps(data)}) satisfies {name};\n" for name, data in samples)
     file = folder / "messages_from_python.ts"
     file.write_text(source)
     # A field that is optional could otherwise be dropped or renamed with no sample to show it.
-    declared = re.sub(r"/\*.*?\*/|//[^\n]*", "", TYPES.read_text("utf-8"), flags=re.DOTALL)
+    declared = "".join(path.read_text("utf-8") for path in TYPES)
+    declared = re.sub(r"/\*.*?\*/|//[^\n]*", "", declared, flags=re.DOTALL)
     unseen = [name for name in re.findall(r"(\w+)\?:", declared) if f'"{name}":' not in source]
     return type_check([file], folder) + [f"no sample has the field {name}" for name in unseen]
 

@@ -1,0 +1,19 @@
+"""Real messages that both live pages share."""
+
+from tinygrad_nn import live
+from tinygrad_nn.interactive.widget import addressed
+
+
+def conversation(page, app, *requests):
+    for request in [{"do": "open"}, *requests]:
+        reply = app.answer(request)
+        assert "error" not in reply, (request, reply)
+        yield f"{page}Request", request
+        yield f"{page}Reply", reply
+
+
+def samples():
+    app = live(lambda w, x: (w * x).tanh(), w=1, x=2)
+    yield "Failure", app.answer({"do": "set", "name": "no such input"})
+    for request in {"do": "open", "tab": 0.5}, {"do": "reset", "tab": 0.25}:
+        yield "WidgetMessage", addressed(app.answer(request), request)

@@ -1,0 +1,24 @@
+"""Real messages between Python and the playground."""
+
+from app_samples import conversation
+from player_samples import Gated
+
+from tinygrad_nn import datasets, losses, playground
+
+
+def samples():
+    diverging = {"data": "curve", "activation": "relu", "lr": 1e6}
+    yield from conversation(
+        "Playground",
+        playground(layers="2"),
+        {"do": "go", "step": 0, "more": 2},
+        {"do": "backward", "row": 1},
+        {"do": "record", "row": 1},
+        {"do": "start", "settings": diverging},
+        *[{"do": "go", "more": 100}] * 3,
+    )
+    three_classes = playground(
+        None, [[0, 1, 2], [1, 2, 0], [2, 0, 1]], [0, 1, 2], losses.cross_entropy, layers=[2]
+    )
+    yield from conversation("Playground", three_classes)
+    yield from conversation("Playground", playground(Gated(), *datasets.make("xor", 6)))

@@ -1,0 +1,26 @@
+"""Real messages between Python and the sliders."""
+
+from app_samples import conversation
+from player_samples import data_in
+
+from tinygrad_nn import live
+from tinygrad_nn.cli.editor import Editor
+from tinygrad_nn.cli.formula import Formula
+
+
+def samples():
+    app = live(lambda w, x: (w * x).tanh(), w=1, x=2)
+    yield data_in(app.html())
+    yield from conversation(
+        "Sliders",
+        app,
+        {"do": "descend", "rate": 0.1, "names": ["w"]},
+        {"do": "set", "name": "x", "value": 1e200},  # too large to plot
+        {"do": "reset"},
+    )
+    large = live(lambda x: sum(x * k for k in range(60)), x=1)  # so its replies are brief
+    yield from conversation(
+        "Sliders", large, {"do": "set", "name": "x", "value": 2, "frame": 1, "node": "x"}
+    )
+    editor = Editor("a * b", Formula("a * b", ["a=1", "b=2"]), digits=4)
+    yield from conversation("Sliders", editor, {"do": "formula", "text": "a + b"})
