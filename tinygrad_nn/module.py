@@ -3,11 +3,13 @@
 from abc import ABCMeta
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from functools import wraps
 from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from .engine import Value
-from .parts import Part, as_part, current_part, enter
+from .parts import Part, current_part, enter, inside
+from .support.columns import by_name
 
 _SHORT_NAMES = {"layers": "L", "neurons": "n"}
 
@@ -63,9 +65,11 @@ class Module(metaclass=_LabelsParameters):
         for name in "forward", "__call__":
             method = vars(cls).get(name)
             if isinstance(method, FunctionType) and not cls.__module__.startswith("tinygrad_nn."):
-                setattr(cls, name, as_part(method, is_method=True))
+                setattr(cls, name, _as_call(method))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self.feature_names_in_:
+            args = _in_the_order_of_training(self, args)
         outside = enter(Part("forward", self))  # so that the views know where each Value was made
         try:
             return self.forward(*args, **kwargs)
@@ -78,8 +82,8 @@ class Module(metaclass=_LabelsParameters):
     def parameters(self) -> list[Value]:
         """List the leaf Values in attributes, lists, tuples and dicts, once each, in order."""
         found: list[Value] = []
-        for _, member in members(self, whole=lambda x: x is not self and _lists_its_own(x)):
-            if isinstance(member, Module):
+        for member in values_in(self, whole=lambda x: x is not self and _lists_its_own(x)):
+            if not isinstance(member, Value):
                 found += member.parameters()
             elif member.op is None:
                 found.append(member)
@@ -93,6 +97,24 @@ class Module(metaclass=_LabelsParameters):
     def save(self, path: Any) -> None:
         """Only an MLP has a file format, since any other model is code as well as numbers."""
         raise TypeError(f"a file cannot restore a {type(self).__name__}, only an MLP: use pickle")
+
+
+def _as_call(method: FunctionType) -> Callable[..., Any]:
+    """Give a user's own method what Module.__call__ does."""
+
+    @wraps(method)
+    def call(self: Module, *args: Any, **kwargs: Any) -> Any:
+        if self.feature_names_in_:
+            args = _in_the_order_of_training(self, args)
+        with inside(Part(method.__name__, self)):
+            return method(self, *args, **kwargs)
+
+    return call
+
+
+def _in_the_order_of_training(model: Module, args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A row of a frame has names, and goes by them."""
+    return *(by_name(row, model.feature_names_in_, "the row") for row in args[:1]), *args[1:]
 
 
 _HOLDERS = (Value, Module, list, tuple, deque, Mapping, MemberDescriptorType)
@@ -110,11 +132,11 @@ def label_parameters(module: Module) -> None:
 
 def members(
     root: Module,
-    whole: Callable[[Module], bool] = lambda module: False,
+    whole: Callable[[Any], bool] = lambda thing: False,
     any_object: bool = False,
     skip: Iterable[object] = (),
-) -> Iterator[tuple[str, Value | Module]]:
-    """Yield each Value inside `root` with its path and, unopened, each Module that is `whole`.
+) -> Iterator[tuple[str, Any]]:
+    """Yield each Value inside `root` with its path and, unopened, each thing that is `whole`.
 
     It looks inside containers and Modules or, with `any_object`, inside whatever has attributes.
     """
@@ -124,14 +146,26 @@ def members(
         path, thing = stack.pop()
         if id(thing) not in seen:
             seen[id(thing)] = thing
-            if isinstance(thing, Value) or (isinstance(thing, Module) and whole(thing)):
+            if isinstance(thing, Value) or whole(thing):
                 yield path, thing
             else:
                 stack += reversed(_children(path, thing, any_object))
 
 
-def _lists_its_own(module: Module) -> bool:
-    return type(module).parameters is not Module.parameters
+def values_in(root: Module, whole: Callable[[Any], bool] = lambda thing: False) -> list[Any]:
+    """The members alone. Writing a path for each weight in a list would take most of the time."""
+
+    def is_whole(thing: Any) -> bool:
+        return (type(thing) is list and set(map(type, thing)) == {Value}) or whole(thing)
+
+    found = []
+    for _, member in members(root, is_whole):
+        found += member if type(member) is list else [member]
+    return found
+
+
+def _lists_its_own(thing: object) -> bool:
+    return isinstance(thing, Module) and type(thing).parameters is not Module.parameters
 
 
 def _may_hold(name: str, thing: object, any_object: bool) -> bool:

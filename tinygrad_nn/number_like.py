@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextvars import ContextVar
+from copy import deepcopy
 from threading import RLock
 from typing import Any, NoReturn
 
@@ -38,7 +39,7 @@ def _in_place(sign: str) -> Callable[[Any, Any], Any]:
     """
 
     def guard(self: NumberLike, other: object) -> Any:
-        if self.op is None and self.grad and is_real(other) and not _is_in_a_model():
+        if self.op is None and is_real(other) and not _is_in_a_model() and self.grad:
             raise TypeError(
                 f"`p {sign}= ...` makes a new Value and leaves this leaf as it was. To train it, "
                 f"write p.data {sign}= ...; to compute with it, write q = p {sign} ..."
@@ -81,7 +82,7 @@ class NumberLike(Symbol):
             raise TypeError(".data holds a plain number, not a Value: write p.data = p.data - ...")
         self._number = as_float(number)
 
-    def __getstate__(self) -> tuple[object, dict[str, Any]]:
+    def __getstate__(self) -> tuple[Any, dict[str, Any]]:
         """A copy leaves its part behind, which would bring the whole model along."""
         state: Any = super().__getstate__()
         return state[0], state[1] | {"part": None}
@@ -96,6 +97,18 @@ class NumberLike(Symbol):
         # copies keep their order, and come before all that is made from them here.
         after_inputs = [x.serial + 1 for x in self.inputs if hasattr(x, "serial")]
         self.serial = max([self.serial - _LONG_AGO, *after_inputs])
+
+    def __deepcopy__(self, copies: dict[int, Any]) -> Any:
+        """Copy the inputs first, and in a loop: a graph may be deeper than recursion can go."""
+        stack = [self]
+        while stack:
+            inputs = (x for x in stack[-1].inputs if type(x) is not float)
+            if uncopied := [x for x in inputs if id(x) not in copies]:
+                stack += uncopied
+            elif id(node := stack.pop()) not in copies:
+                copies[id(node)] = twin = object.__new__(type(node))
+                twin.__setstate__(deepcopy(node.__getstate__(), copies))
+        return copies[id(self)]
 
     def __repr__(self) -> str:
         fields = [f"label={self.label!r}"] if self.label else []

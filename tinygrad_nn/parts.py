@@ -65,15 +65,13 @@ def inside(part: Part) -> Iterator[None]:
         current_part.reset(token)
 
 
-def as_part(
-    function: Callable[Arguments, Result], is_method: bool = False
-) -> Callable[Arguments, Result]:
-    """Make each call of a function, or of a Module's method, a part."""
+def as_part(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Make each call of a function a part."""
     name = function.__name__
 
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        token = enter(Part(name, args[0] if is_method else None))  # as inside(), but quicker
+        token = enter(Part(name))  # as inside(), but quicker
         try:
             return function(*args, **kwargs)
         finally:

@@ -1,5 +1,6 @@
 """What fit() and predict() promise, in Python and in machine code alike."""
 
+import copy
 import io
 import math
 import pickle
@@ -11,11 +12,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import data_of
+from helpers import Custom, data_of
 from pytest import approx
 
 import tinygrad_nn
 from tinygrad_nn import NumericError, Value, log_softmax, losses, nn, optim, predict
+from tinygrad_nn.engine import forward_order
 
 X = [[0, 1], [1, 0], [1, 1], [0, 0], [1, 1]]
 Y = [1, 1, 0, 0, 1]
@@ -275,12 +277,81 @@ def test_a_weight_that_is_hidden_or_stale_is_refused_by_name(fit, make, use, mes
     assert model.b.data == 0.5
 
 
+@pytest.mark.parametrize("position", [0, 1, 4])
+@pytest.mark.parametrize("epochs", [1, 3])
+@pytest.mark.parametrize(
+    "make, message",
+    [
+        (lambda self: Box(Value(1)), "kept.w was not among"),
+        (lambda self: Box(self.b.exp()), "beforehand"),
+        (lambda self: {"w": self.b.exp()}, "kept.w was made .* beforehand"),
+    ],
+)
+def test_it_is_refused_whichever_row_reaches_it(make, message, position, epochs):
+    def forward(self, x):
+        kept = self.kept
+        return self.b + ((kept["w"] if type(kept) is dict else kept.w) if x[0] else 0)
+
+    model = Custom(forward, b=Value(0.5))
+    model.kept = make(model)
+    rows = [i == position for i in range(5)]
+    with pytest.raises(ValueError, match=message):
+        tinygrad_nn.fit(model, rows, [9] * 5, epochs=epochs, batch_size=2, shuffle=False)
+    assert model.b.data == 0.5
+
+
+def test_a_node_that_the_first_call_makes_and_keeps_is_refused(fit):
+    def cached(self):
+        self.kept = self.kept or self.b * 2
+        return self.kept
+
+    with pytest.raises(ValueError, match="beforehand"):
+        fit(Holder(lambda self: None, cached), [1, 2], [5, 7])
+
+
+def test_a_frozen_net_in_a_helper_object_stays_as_it_is(fit):
+    body, head = nn.Layer(2, 3, "tanh", seed=0), nn.MLP(3, [1], seed=0)
+    model = Custom(lambda self, x: self.head(self.helper.w(x)), helper=Box(body), head=head)
+    before = data_of(body)
+    with pytest.raises(ValueError, match=r"helper\.w\.n0\.w0 was not among"):
+        fit(model, X, Y)
+    history = fit(model, X, Y, optimizer=optim.SGD(head.parameters(), 0.1), epochs=5)
+    assert history.loss[-1] < history.loss[0] and data_of(body) == before
+
+
+def test_a_loss_may_be_capped_by_a_plain_number():
+    model = nn.Neuron(1, "linear", seed=0)
+    model.w[0].data = 0.0
+    optimizer = optim.SGD([model.b], 0.5)
+    loss = lambda out, t: min((out - t) ** 2, 4.0)  # noqa: E731
+    history = tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, epochs=1)
+    assert (history.loss, model.b.data) == ([2.5], 0.5)
+
+
+def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(monkeypatch):
+    model = Custom(lambda self, x: self.w * x[0], w=Value(0.5), states=[0.0])
+    for _ in range(2000):
+        model.states.append((model.w + model.states[-1]).tanh())
+    twin = copy.deepcopy(model)
+    for each in model, twin:
+        each.states[-1].backward()
+    assert twin.w.grad == model.w.grad != 0 and twin.states[-1].inputs[0].inputs[0] is twin.w
+
+    walked = []
+    walk = lambda root: walked.append(root) or forward_order(root)  # noqa: E731
+    monkeypatch.setattr("tinygrad_nn.training.trainability.forward_order", walk)
+    tinygrad_nn.fit(model, [1], [1], epochs=3)
+    assert len(walked) == 1
+
+
 def test_a_loss_that_cannot_train_is_refused(fit):
     model = fresh()
     penalty = losses.l2(model.parameters())
     for loss, message in [
         (lambda out, t: Value((out.data - t) ** 2), "depends on no parameter|reads"),
         (lambda out, t: Value(1) + t, "depends on no parameter"),
+        (lambda out, t: (out.data - t) ** 2, "depends on no parameter|reads"),
+        (lambda out, t: out.data**2 + losses.l2(model.parameters()), "by way of the model|reads"),
         (lambda out, t: (out - t) ** 2 + penalty, "op='dot'.*beforehand"),
     ]:
         optimizer = optim.SGD(model.parameters(), 0.1, weight_decay=1)
@@ -294,8 +365,12 @@ def test_state_constants_and_a_branch_without_weights_are_no_mistakes():
         self.kept = (self.kept + self.b).tanh()
         return self.kept
 
+    def window(self):
+        self.kept = [*(self.kept or [0.0])[-1:], (sum(self.kept or [0]) + self.b).tanh()]
+        return self.kept[-1]
+
     knob = Value(2)
-    for use in (carry, lambda self: knob * Value(3)):
+    for use in (carry, window, lambda self: knob * Value(3)):
         model = Holder(lambda self: 0.0, use)
         for _ in range(2):
             history = tinygrad_nn.fit(model, [1, 2], [50, 70], epochs=3)
@@ -321,6 +396,29 @@ def test_columns_are_matched_by_name(fit, tmp_path):
             predict(opened, frame.rename(columns={"b": "c"}))
     again = fit(model, frame[["b", "a"]], targets, epochs=1)
     assert again.loss[0] == approx(history.validation_loss[1])
+
+
+@pytest.mark.parametrize("method", ["forward", "__call__"])
+def test_a_row_of_a_frame_goes_by_name_until_a_fit_without_names(fit, method):
+    frame = pd.DataFrame({"a": [0, 1, 2.0], "b": [5, 3, 4.0]})
+    model = type("Net", (nn.Module,), {method: lambda self, x: self.w * next(iter(x))})()
+    model.w = Value(1)
+    fit(model, [row for _, row in frame.iterrows()], [0, 2, 4], epochs=1)
+    swapped = frame[["b", "a"]].iloc[2]
+    assert predict(model, [swapped]) == [model(swapped).data] == [2 * model.w.data]
+    for call in model, lambda row: predict(model, [row]):
+        with pytest.raises(ValueError, match=r"\['c', 'a'\], but training had \['a', 'b'\]"):
+            call(swapped.rename({"b": "c"}))
+    fit(model, frame.to_numpy(), [0, 2, 4], epochs=1)
+    assert model.feature_names_in_ is None and model(swapped).data == 4 * model.w.data
+
+
+def test_an_optimizer_whose_params_outgrow_its_state_is_named(fit):
+    model = fresh()
+    optimizer = optim.SGD(model.parameters()[:1], 0.1)
+    with pytest.raises(ValueError, match="has 13 different params, but its state is for 1"):
+        unfreeze = lambda history: setattr(optimizer, "params", model.parameters())  # noqa: E731
+        fit(model, X, Y, optimizer=optimizer, on_epoch=unfreeze)
 
 
 @pytest.mark.parametrize("batch_size", [None, 1])

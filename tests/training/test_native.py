@@ -3,11 +3,11 @@
 import _thread
 import argparse
 import copy
+import functools
 import itertools
 import logging
 import math
 import operator
-import os
 import random
 import signal
 import sys
@@ -266,6 +266,16 @@ def counts_in_a_global(self, x):
     return self.w * x[0] * (CALLS < 1000)
 
 
+def counts_in_a_closure():
+    calls = {"so far": 0}
+
+    def forward(self, x):
+        calls["so far"] += 1
+        return self.w * x[0] * (calls["so far"] < 1000)
+
+    return forward
+
+
 def remembers(self, x):
     self.memory = self.memory + self.w * x[0]
     return self.memory
@@ -293,7 +303,8 @@ def rarely(draw):
         (lambda self, x: max(self.w, Value(0)), "branches"),
         (lambda self, x: self.w * self.w.data, "reads"),
         (lambda self, x: self.w * (self.w * x[0]).data, "reads"),
-        (lambda self, x: self.w + self.w.grad, "differs"),
+        (lambda self, x: self.w + self.w.grad, "reads a gradient"),
+        (lambda self, x: self.w * (2 if self.w.grad > 99 else 1), "branches"),
         (lambda self, x: self.w * math.sin(x[0]), "reads"),
         (lambda self, x: self.w * [1, 2, 3][int(x[0])], "reads"),
         (lambda self, x: self.w * np.array(x, float)[0], "reads"),
@@ -311,13 +322,8 @@ def rarely(draw):
         (rarely(lambda self: np.random.random()), "random"),
         (rarely(lambda self: self.numpy_rng.random()), "random"),
         (lambda self, x: self.w * (np.random.default_rng().random() > 0.2), "random"),
-        pytest.param(
-            rarely(lambda self: 1 + next(self.counter)),
-            "keeps state.*counter",
-            marks=pytest.mark.xfail(
-                sys.version_info >= (3, 14), reason="pickle cannot see into it", strict=True
-            ),
-        ),
+        (rarely(lambda self: 1 + next(self.counter)), "keeps state.*counter"),
+        (counts_in_a_closure(), "keeps state.*calls"),
         (rarely(lambda self: self.log.append(0) or 1), "keeps state.*log"),
         (remembers, "keeps state.*memory"),
         (counts_in_a_global, "keeps state"),
@@ -341,7 +347,7 @@ def test_what_a_recording_would_get_wrong_is_refused(fn, cause):
     counters = {"counter": itertools.count(), "generator": (i for i in range(999))}
     counters |= {"namespace": argparse.Namespace(count=0), "slotted": Slotted(0)}
     model = Custom(
-        fn, w=w, memory=0, log=[], cycle=itertools.cycle([1, 2]), **counters, **generators
+        fn, w=w, memory=0, log=[], cycle=itertools.cycle([1] * 999 + [0]), **counters, **generators
     )
     with pytest.raises(ValueError, match=f"({cause}).*native=False"):
         fit(model, [1, 2], [0, 1], native=True)
@@ -349,38 +355,91 @@ def test_what_a_recording_would_get_wrong_is_refused(fn, cause):
     fit(model, [1, 2], [0, 1], epochs=1)
 
 
-def test_a_loss_or_a_schedule_that_follows_the_training_is_refused():
-    model, box = nn.MLP(1, [3, 1], seed=0), Slotted(0)
+def test_a_loss_that_counts_the_steps_is_refused():
+    model = nn.MLP(1, [3, 1], seed=0)
     before, optimizer = data_of(model), optim.SGD(model.parameters(), 0.1)
-    hidden = {"get": operator.attrgetter("count")}
-
-    def late_change(epoch):
-        box.count = epoch // 90
-        return 0.1
-
-    for loss, schedule in [
-        (lambda out, t: out * min(1, optimizer.steps / 10), None),
-        (lambda out, t: out * (1 + optimizer.steps % 2), None),
-        (lambda out, t: out * optimizer.lr, lambda epoch: 0.1 / (1 + epoch)),
-        (lambda out, t: out * (1 + hidden["get"](box)), late_change),
-        (losses.squared_error, lambda epoch: 1 / (1 + optimizer.steps)),
-        (losses.squared_error, lambda epoch: 1 / (1 + abs(optimizer.params[0].grad))),
-    ]:
-        with pytest.raises(ValueError, match="native=False"):
-            fit(model, [1, 2], [1, 2], loss, optimizer, schedule=schedule, native=True)
-        assert (data_of(model), optimizer.steps, optimizer.lr) == (before, 0, 0.1)
+    with pytest.raises(ValueError, match=r"optimizer\.steps.*native=False"):
+        fit(model, [1], [1], lambda out, t: out * (optimizer.steps < 99), optimizer, native=True)
+    assert (data_of(model), optimizer.steps) == (before, 0)
 
 
-def test_a_change_that_only_training_shows_puts_the_weights_back(monkeypatch):
-    model, clock = nn.Neuron(1, "linear", seed=0), iter(itertools.count())
-    before = data_of(model)
-    monkeypatch.setenv("SCALE", "1")
-    monkeypatch.setattr(
-        run.time, "perf_counter", lambda: os.environ.update(SCALE="2") or next(clock)
-    )
-    with pytest.raises(ValueError, match="differs from call to call"):
-        fit(model, [1], [1], lambda out, t: out * int(os.getenv("SCALE")), native=True)
-    assert data_of(model) == before
+class Job:
+    """A model, a loss and an optimizer, with ways in which a schedule or on_epoch may meddle."""
+
+    def __init__(self, rng):
+        self.rng, self.penalty, self.table, self.chance = rng, 0.0, [1.0] * 20_000, 0
+        self.knob, self.slope, self.branches, self.extra = Value(1), 0.1, False, Value(0.5)
+        leaky = Op(
+            "leaky",
+            lambda z: ops.relu(z) - self.slope * ops.relu(-z),
+            lambda z: ops.step(z) + self.slope * ops.step(-z),
+        )
+        activation = rng.choice(["tanh", "relu", leaky])
+        self.model = nn.MLP(2, [rng.randint(1, 5), 1], activation, seed=rng)
+        self.params = self.model.parameters()
+        self.optimizer = rng.choice(OPTIMIZERS)(self.params)
+        self.neuron = self.model.layers[0].neurons[0]
+
+    def loss(self, out, t):
+        if (self.branches and out > 99) or (self.chance and random.random() < self.chance):
+            return out
+        scale = self.knob * self.table[12_345] * (1 + self.optimizer.lr)
+        error = scale * (out + self.extra - t) ** 2
+        return error + getattr(self, "pen" + "alty") * losses.l2(self.params)
+
+    def meddle(self):
+        optimizer, number = self.optimizer, self.rng.uniform(0.1, 0.9)
+        gradient = abs(self.params[-1].grad)
+        for _ in range(self.rng.randrange(3)):
+            thing, name, new = self.rng.choice(
+                [
+                    (optimizer, "lr", 0.01 / (1 + gradient + optimizer.steps)),
+                    (optimizer, "momentum", number),
+                    (optimizer, "betas", (number, 0.9)),
+                    (optimizer, "weight_decay", number),
+                    (optimizer, "steps", 3),
+                    (optimizer, "state", [(0.0,) * len(x) for x in optimizer.state]),
+                    (optimizer, "params", self.rng.sample(self.params, len(optimizer.params))),
+                    (optimizer, "params", [self.extra, *self.params][: len(optimizer.params)]),
+                    (self.params[0], "data", self.params[-1].data / 2),
+                    (self.neuron, "activation", "sigmoid"),
+                    (self.neuron, "b", self.params[2].data),
+                    (self.neuron, "w", self.neuron.w[::-1]),
+                    (self.knob, "data", number),
+                    (self, "penalty", number / 10),
+                    (self, "slope", number),
+                    (self.table, 12_345, number),
+                    *[(self, "branches", True), (self, "chance", 1e-9)] * (number > 0.8),
+                ]
+            )
+            (operator.setitem if thing is self.table else setattr)(thing, name, new)
+
+    def train(self, native):
+        rng, hooks = self.rng, {}
+        X = [[rng.uniform(-1, 1), rng.uniform(-1, 1)] for _ in range(7)]
+        if rng.random() < 0.6:
+            hooks["schedule"] = lambda epoch: self.meddle() or min(0.05, self.optimizer.lr)
+        if rng.random() < 0.6:
+            hooks["on_epoch"] = lambda history: self.meddle()
+        options = {"batch_size": rng.choice([None, 3]), "seed": 0, "native": native, **hooks}
+        history = fit(self.model, X, [x * y for x, y in X], self.loss, self.optimizer, 5, **options)
+        numbers = [self.extra.data, *(x for p in self.params for x in (p.data, p.grad))]
+        return [*history.loss, *numbers, *np.ravel(self.optimizer.state), self.optimizer.lr]
+
+
+@pytest.mark.parametrize("seeds", [range(start, 80, 2) for start in range(2)])
+def test_whatever_the_hooks_change_it_gives_pythons_weights_or_refuses(seeds):
+    refused = 0
+    for seed in seeds:
+        python, native = Job(random.Random(seed)), Job(random.Random(seed))
+        before, expected = [p.data for p in native.params], python.train(native=False)
+        try:
+            assert native.train(native=True) == approx(expected, rel=1e-8, abs=1e-10), seed
+        except Refusal:
+            assert native.branches or native.chance, seed
+            assert [p.data for p in native.params] == before
+            refused += 1
+    assert 0 < refused < len(seeds) / 4
 
 
 def test_pytorchs_dropout_is_refused(torch):
@@ -400,8 +459,25 @@ def test_what_is_only_read_is_no_state():
             logger.debug("one row")
             return (out - t) ** 2 * rows[3][0] * table[0, 0] / len(rows)
 
-    logger.debug("a logger remembers its level after the first message")
     assert_agree(nn.MLP(1, [2, 1], seed=0), [1, 2], [3, 4], loss=loss, epochs=2)
+
+
+def test_a_cached_constant_is_no_state():
+    @functools.lru_cache
+    def scale(power):
+        return 0.5**power
+
+    class Scaled(nn.MLP):
+        @functools.cached_property
+        def offset(self):
+            return math.sqrt(2)
+
+        def forward(self, x):
+            return super().forward(x) * scale(1) + scale(2) + self.offset
+
+    model = Scaled(1, [2, 1], seed=0)
+    found = outcome(model, [1, 2], [3, 4], True, epochs=2)  # while the caches are empty
+    assert found == approx(outcome(model, [1, 2], [3, 4], False, epochs=2), rel=1e-9)
 
 
 def test_threads_may_share_a_model_and_a_profiler_stays_on():
@@ -457,8 +533,6 @@ def test_other_refusals(monkeypatch):
     for options, cause in [
         ({"optimizer": Clipped(model.parameters(), 0.1)}, "optimizer Clipped"),
         ({"loss": lambda out, t: out if t == 1 else -out}, "branches"),
-        ({"schedule": lambda epoch: abs(model.parameters()[0].data)}, "reads"),
-        ({"schedule": lambda epoch: setattr(model, "epoch", epoch) or 0.1}, "keeps state"),
     ]:
         with pytest.raises(ValueError, match=cause):
             fit(model, [1], [1], native=True, **options)

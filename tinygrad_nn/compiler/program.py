@@ -57,12 +57,12 @@ class _Dense:
 class Program:
     """Instructions that work out a recording's outputs and, for a loss, its gradient."""
 
-    def __init__(self, recording: Recording, parameters: Sequence[Value], is_loss: bool) -> None:
+    def __init__(self, recording: Recording, is_loss: bool) -> None:
         self.wires = 0
         self.instructions: list[Instruction] = []
         self.constants: dict[float, Wire] = {}
         self.matrices: dict[Matrix, None] = {}
-        self._parameters = set(parameters)
+        self._parameters = recording.parameters
         self._known: dict[object, Wire] = {}  # so that nothing is worked out twice
         self._needed: set[int] = set()  # wires to check even if nothing reads them
         self._wire_of = {x: Wire(self) for x in recording.row}
@@ -84,6 +84,11 @@ class Program:
         else:
             self._append("store", [], outputs)
         self._drop_unused()
+
+    @property
+    def listing(self) -> object:
+        """Equal for two programs that do the same."""
+        return self.instructions, [(number, x.number) for number, x in self.constants.items()]
 
     # Appending instructions
 

@@ -7,19 +7,21 @@ the row, and all that is made in the call, are Tracers, and a look at one or at 
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from functools import cached_property
+from types import FunctionType
+from typing import NoReturn, TypeVar
 
 from ..engine import Value, forward_order
 from ..number_like import on_data_use, on_new_value
-from ..ops import Number, NumericError
+from ..ops import BUILT_IN, Number, NumericError
 from ..support.arguments import Refusal, as_row, number_of
+from ..support.libraries import is_users
 
 MOST_NODES = 500_000
 
 T = TypeVar("T")
 RowFunction = Callable[[list[Number]], Number]
 _refusals: ContextVar[list["NotCompilable"] | None] = ContextVar("refusals", default=None)
-_tracing = ContextVar("tracing", default=False)
 
 
 class NotCompilable(Refusal):
@@ -37,24 +39,18 @@ def _refuse(cause: str, way_out: str = "") -> NoReturn:
     raise refusal
 
 
-def _branch(name: str) -> Any:
-    def method(self: "Tracer", *other: object) -> Any:
-        if not _tracing.get():  # outside a recording, a Tracer is a Value like any other
-            return getattr(Value, name)(self, *other)
+class Tracer(Value):
+    """Stands for any row's number. In Python it may be a float, whose == and hash read it too."""
+
+    __slots__ = ()
+
+    def _branch(self, *other: object) -> NoReturn:
         _refuse(
             "it branches on a row's or a parameter's number, as `if x > 0` and max(a, b) do",
             "Write it with maximum, minimum, relu or step",
         )
 
-    return method
-
-
-class Tracer(Value):
-    """Stands for any row's number. In Python it may be a float, whose == and hash read it too."""
-
-    __slots__ = ()
-    __lt__, __le__, __gt__, __ge__ = map(_branch, ("__lt__", "__le__", "__gt__", "__ge__"))
-    __eq__, __hash__, __bool__ = map(_branch, ("__eq__", "__hash__", "__bool__"))
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __hash__ = __bool__ = _branch
 
 
 def unseen(hidden: Iterable[object], action: Callable[[], T]) -> T:
@@ -62,7 +58,7 @@ def unseen(hidden: Iterable[object], action: Callable[[], T]) -> T:
     ids, refusals = set(map(id, hidden)), list[NotCompilable]()
 
     def check(thing: object) -> None:
-        if (isinstance(thing, Tracer) and _tracing.get()) or id(thing) in ids:
+        if isinstance(thing, Tracer) or id(thing) in ids:
             _refuse(
                 "it reads, sets or branches on a number that changes during training, as x.data, "
                 "math.exp(x), logits[t], `if w > 0` and optimizer.steps do",
@@ -84,37 +80,68 @@ class Recording:
     nodes: list[Value]  # in the order made, with those that lead to no output
     outputs: list[Number]
     is_list: bool
+    parameters: set[Value]
 
-    def shape(self, parameters: Sequence[Value]) -> list[object]:
+    @cached_property
+    def constants(self) -> dict[Number, float]:
+        """The plain numbers that it uses and the Values that nothing trains, as they were then."""
+        used = set(self.outputs).union(*(node.inputs for node in self.nodes))
+        return {x: number_of(x) for x in used.difference(self.parameters, self.nodes, self.row)}
+
+    @cached_property
+    def shape(self) -> list[object]:
         """All of the graph but the numbers that depend on the row and the parameters."""
-        index = {id(x): (i,) for i, x in enumerate([*self.row, *self.nodes, *parameters])}
+        stand_ins: dict[Number, object] = {x: [number] for x, number in self.constants.items()}
+        stand_ins |= {node: (place,) for place, node in enumerate([*self.row, *self.nodes])}
 
-        def wiring(xs: Iterable[Number]) -> list[object]:
-            return [index.get(id(x)) or number_of(x) for x in xs]
+        def wiring(inputs: Sequence[Number]) -> list[object]:
+            return [*map(stand_ins.get, inputs, inputs)]  # a parameter stands for itself
 
-        nodes = [(node.op and node.op.name, wiring(node.inputs)) for node in self.nodes]
-        return [*nodes, wiring(self.outputs)]
+        def kind(op: Number) -> object:
+            return op if op in BUILT_IN else op.name  # another may be made anew in each call
+
+        return [
+            *((kind(node.op), wiring(node.inputs)) for node in self.nodes),
+            wiring(self.outputs),
+        ]
+
+    @property
+    def has_users_ops(self) -> bool:
+        ops = {node.op for node in self.nodes if node.op and node.op not in BUILT_IN}
+        rules = [rule for op in ops for rule in (op.forward, *op.rules)]
+        return any(not isinstance(rule, FunctionType) or is_users(rule) for rule in rules)
 
 
-def record(fn: RowFunction, numbers: list[Number], hidden: Sequence[object]) -> Recording:
+def record(
+    fn: RowFunction,
+    numbers: list[Number],
+    parameters: list[Value],
+    hidden: Sequence[object] = (),
+    hide_grads: bool = False,
+) -> Recording:
+    """`hidden` holds whatever else changes during training, and so must not be read."""
     row: list[Value] = [Tracer(x) for x in numbers]
     nodes: list[Value] = []
+    # Nothing is told when a .grad is read, so a Tracer takes the place of each.
+    grads = {p: p.grad for p in parameters} if hide_grads else {}
+    any_grad: Number = Tracer(1.0)
 
     def keep(node: Value) -> None:
         if node.op:  # a new leaf is just a constant
-            node.__class__ = Tracer
             nodes.append(node)
+            node.__class__ = Tracer
         if len(nodes) > MOST_NODES:
             _refuse(f"one row makes over {MOST_NODES:,} nodes", "Sum products with dot")
 
     def call() -> Recording:
         on_new_value.set(keep)
-        _tracing.set(True)
         output = fn(list(row))
-        return Recording(row, nodes, list(as_row(output)), is_list=isinstance(output, Iterable))
+        return Recording(row, nodes, [*as_row(output)], isinstance(output, Iterable), {*parameters})
 
     try:
-        recording = unseen(hidden, call)
+        for p in grads:
+            p.grad = any_grad
+        recording = unseen([*parameters, *hidden], call)
     except (NotCompilable, NumericError):
         raise
     except Exception as error:  # Python has already run it on plain floats
@@ -122,9 +149,15 @@ def record(fn: RowFunction, numbers: list[Number], hidden: Sequence[object]) -> 
             f"it needs a row's number as a plain float ({type(error).__name__}: {error})",
             "Use the row as it comes, in arithmetic and ops",
         ) from error
-    used = {x for node in nodes for x in node.inputs}.union(recording.outputs)
-    for x in used.difference(nodes):
-        if isinstance(x, Value) and x.op and not {*row, *hidden}.isdisjoint(forward_order(x)):
+    finally:
+        for p, grad in grads.items():
+            p.grad = grad
+        for node in (*row, *nodes, any_grad):
+            node.__class__ = Value
+    if any_grad in recording.constants:
+        raise NotCompilable("it reads a gradient", "Do that in on_epoch")
+    for x in recording.constants:
+        if isinstance(x, Value) and x.op and not {*row, *parameters}.isdisjoint(forward_order(x)):
             raise NotCompilable(
                 "it uses a node that was made from the parameters beforehand, or in another thread",
                 "Work that node out in each call",

@@ -2,71 +2,117 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from contextvars import copy_context
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ..engine import Value
 from ..ops import Number
+from ..parts import Part, on_new_part
 from ..support.arguments import as_row, number_of
 from .program import Program
-from .purity import Fingerprint, without_drawing
 from .record import NotCompilable, Recording, RowFunction, record, unseen
+from .state import changed_by
 
 MOST_PARAMETERS = 1_000_000
 MOST_REPEATS, REPEATED_EDGES = 100, 1000  # a small model is called often, to show rare chance
+ATTEMPTS = 10  # another thread may change a variable during one call, but hardly during each
 
 
-@dataclass
+class Sample(NamedTuple):
+    row: list[Number]
+    in_python: Callable[[], Number]  # runs that row on plain floats
+
+
 class Source:
-    """What is to be compiled."""
+    """What is to be compiled: `fn`, which runs the user's `code`, such as a model and a loss."""
 
-    fn: RowFunction
-    samples: Sequence[tuple[list[Number], Callable[[], Number]]]  # rows, and how Python runs each
-    parameters: list[Value]
-    hidden: Sequence[object]  # all whose numbers `fn` must not look at
-    fingerprint: Fingerprint
+    def __init__(
+        self, fn: RowFunction, code: Sequence[object], is_loss: bool, hidden: Sequence[object] = ()
+    ) -> None:
+        self._fn, self._code, self._is_loss = fn, code, is_loss
+        self._hidden = hidden  # what else `fn` must not read, besides the row and the parameters
+        self._repeats = MOST_REPEATS
 
-    def compile(self, is_loss: bool) -> tuple[Recording, Program]:
-        if (count := len(self.parameters)) > MOST_PARAMETERS:
-            raise NotCompilable(f"it has {count:,} parameters, over {MOST_PARAMETERS:,}")
-        if any(type(p) is not Value for p in self.parameters):
-            raise NotCompilable("a parameter is of a subclass of Value")
-        row, in_python = self.samples[0]
-        expected = _numbers(without_drawing(in_python))  # Python's own errors come out first
-        self.fingerprint.require_same()
-        if _numbers(in_python()) != expected:
-            raise _varies()
-        recording = record(self.fn, row, self.hidden)
-        _require_close(recording, expected)
-        self._shape = recording.shape(self.parameters)
-        edges = sum(len(node.inputs) for node in recording.nodes)
-        for _ in range(min(MOST_REPEATS, REPEATED_EDGES // (edges + 1))):
-            if _numbers(in_python()) != expected:
-                raise _varies()
-        build = partial(Program, recording, self.parameters, is_loss)
-        program = without_drawing(lambda: unseen(self.hidden, build))  # it runs the Ops' rules
-        self.fingerprint.require_same()
-        return recording, program
+    def compile(self, parameters: list[Value], sample: Sample, other: Sample) -> Program:
+        require_compilable(parameters)
+        self._parameters = parameters
+        results = [self._first_call(sample)]  # Python's own errors come out, and caches fill
 
-    def record_again(self) -> None:
-        """Refuse unless another row gives the same graph, with the weights as they are now."""
-        row, in_python = self.samples[-1]
+        def repeat() -> None:
+            results.append(_numbers(sample.in_python()))
+
+        self._require_no_state(repeat)
+        self.recording = self._record(sample.row, hide_grads=self._is_loss)
+        edges = sum(len(node.inputs) for node in self.recording.nodes)
+        for _ in range(min(self._repeats, REPEATED_EDGES // (edges + 1))):
+            repeat()
+        self._repeats = 0  # on_epoch may call for a new program after every epoch
+        if results.count(results[0]) < len(results):
+            raise varies()
+        _require_close(self.recording, results[0])
         with suppress(ArithmeticError):  # by that row's turn, the weights may have changed
-            expected = _numbers(without_drawing(in_python))
-            recording = record(self.fn, row, self.hidden)
-            if recording.shape(self.parameters) != self._shape:
-                raise _varies()
-            _require_close(recording, expected)
+            expected = _numbers(other.in_python())
+            _require_close(self._record(other.row), expected)
+        self._program = self._program_of(self.recording)
+        if self.recording.has_users_ops:
+            self._require_no_state(partial(self._program_of, self.recording))
+        return self._program
+
+    def is_current(self, parameters: list[Value], row: list[Number]) -> bool:
+        """Record again, and say whether that gives the same program."""
+        same = [parameters == self._parameters]
+
+        def compare() -> None:
+            recording = self._record(row)
+            same.append(recording.shape == self.recording.shape)
+            if recording.has_users_ops:  # their rules may read anything, too
+                same.append(self._program_of(recording).listing == self._program.listing)
+
+        try:
+            return not changed_by(compare, self._owners) and all(same)
+        except Exception:  # compile() meets it again, and says what it means
+            return False
+
+    def _record(self, row: list[Number], hide_grads: bool = False) -> Recording:
+        return record(self._fn, row, self._parameters, self._hidden, hide_grads)
+
+    def _first_call(self, sample: Sample) -> list[float]:
+        parts: list[Part] = []
+        (context := copy_context()).run(on_new_part.set, parts.append)
+        result = context.run(sample.in_python)
+        modules = {id(part.module): part.module for part in parts if part.module is not None}
+        self._owners = [*self._code, *modules.values()]
+        return _numbers(result)
+
+    def _require_no_state(self, action: Callable[[], object]) -> None:
+        names = changed_by(action, self._owners)
+        for _ in range(ATTEMPTS - 1):
+            if names:
+                names &= changed_by(action, self._owners)
+        if names:
+            raise NotCompilable(f"it keeps state or draws random numbers, by way of {min(names)}")
+
+    def _program_of(self, recording: Recording) -> Program:
+        build = partial(Program, recording, self._is_loss)  # it runs the Ops' rules
+        return unseen([*self._parameters, *self._hidden], build)
+
+
+def require_compilable(parameters: Sequence[Value]) -> None:
+    if (count := len(parameters)) > MOST_PARAMETERS:
+        raise NotCompilable(f"it has {count:,} parameters, over {MOST_PARAMETERS:,}")
+    if set(map(type, parameters)) - {Value}:
+        raise NotCompilable("a parameter is of a subclass of Value")
+
+
+def varies() -> NotCompilable:
+    return NotCompilable("it differs from call to call, as with random numbers or kept state")
 
 
 def _numbers(output: Number) -> list[float]:
     return [*map(number_of, as_row(output))]
-
-
-def _varies() -> NotCompilable:
-    return NotCompilable("it differs from call to call, as with random numbers or kept state")
 
 
 def _require_close(recording: Recording, expected: list[float]) -> None:

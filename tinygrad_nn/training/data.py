@@ -9,6 +9,7 @@ from typing import Any
 
 from ..ops import Number
 from ..support.arguments import as_list, number_of
+from ..support.columns import by_name, headers
 
 _FOR_TEXT = (
     ": number the classes from 0, as pd.factorize does; give a category in X a column for each "
@@ -25,35 +26,28 @@ class Table:
     """Rows of equal length, of finite floats."""
 
     def __init__(self, data: Any, name: str, columns: list[str] | None = None) -> None:
-        """A data frame's columns are matched by name to `columns`, if those are given."""
+        """The columns of a frame, or of its rows, are matched by name to `columns`, if given."""
         self.name = name
         self.numbers = array("d")  # row after row
         self.width = 0
         self.all_ints = True
-        self.columns = [str(header) for header in getattr(data, "columns", [])]
-        if self.columns and columns and (order := self._match(columns)):
-            data, self.columns = data[[data.columns[j] for j in order]], columns
+        self.columns: list[str] = []
+        if hasattr(data, "columns"):
+            data = self._by_name(data, columns, name)
         if hasattr(data, "to_numpy"):  # pandas; its rows go by position
             data = data.to_numpy()
         if getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M"):
             raise ValueError(f"{name} holds dates or durations: turn them into numbers first")
         is_matrix = getattr(data, "ndim", 0) > 1  # converted a row at a time, to save memory
         for i, row in enumerate(data if is_matrix else as_list(data, name)):
+            if hasattr(row, "iloc"):
+                row = self._by_name(row, self.columns or columns, f"row {i} of {name}")
             self._append(i, row)
 
-    def _match(self, wanted: list[str]) -> list[int] | None:
-        """Where each wanted column is, or None if they go by position."""
-        have = self.columns
-        if have == wanted:
-            return None
-        if len(set(wanted)) == len(wanted) and all(have.count(name) == 1 for name in wanted):
-            return [have.index(name) for name in wanted]
-        if any(names == [str(j) for j in range(len(names))] for names in (have, wanted)):
-            return None  # pandas' own numbering is no naming
-        raise ValueError(
-            f"{self.name} has the columns {have!s:.200}, but training had {wanted!s:.200}: "
-            "rename them, or pass .to_numpy() to go by position"
-        )
+    def _by_name(self, data: Any, columns: list[str] | None, name: str) -> Any:
+        data = by_name(data, columns, name)
+        self.columns = self.columns or [*map(str, headers(data))]
+        return data
 
     def _append(self, i: int, row: Any) -> None:
         is_number = isinstance(row, str | bytes) or not isinstance(row, Iterable)

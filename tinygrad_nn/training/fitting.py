@@ -60,6 +60,7 @@ def fit(
         schedule=schedule,
         on_epoch=on_epoch,
         shuffler=shuffler_for(seed) if shuffle and size < rows else None,
+        is_users_optimizer=optimizer is not None,
     )
     watched = progress and is_watched()
     bar = tqdm(total=trainer.epochs * rows, unit=" rows", unit_scale=True, disable=not watched)

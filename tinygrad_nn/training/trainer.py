@@ -10,7 +10,7 @@ from typing import Any
 from .. import losses
 from ..engine import Value
 from ..module import Module
-from ..ops import Number, NumericError
+from ..ops import Number, NumericError, as_float, is_real
 from ..optim import Optimizer
 from ..support.arguments import Seed, as_row, generator
 from .data import Examples
@@ -40,6 +40,7 @@ class Trainer:
     schedule: Callable[[int], float] | None
     on_epoch: Callable[[History], object] | None
     shuffler: random.Random | None
+    is_users_optimizer: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.loss):
@@ -55,12 +56,15 @@ class Trainer:
             raise ValueError("the optimizer holds none of this model's parameters")
         self.parameters: list[Value] = list(dict.fromkeys([*own, *(trained or [])]))
         self.history = History()
-        self._trainability = Trainability(self.model, self.parameters, trained or own)
+        self.trainability = Trainability(self.model, own, trained or own, self.is_users_optimizer)
         self._labels_unchecked = self.loss in CLASSIFYING
         self._first_step_loss: float | None = None
 
     def row_loss(self, x: list[Number], target: Number) -> Value:
-        return self._trainability.watch(lambda: as_loss(self.loss(self._output(x), target)))
+        def loss_of(output: Number) -> Value:
+            return as_loss(self.loss(output, target))
+
+        return self.trainability.watch(lambda: self._output(x), loss_of)
 
     def _output(self, x: list[Number]) -> Number:
         output = self.model(x)
@@ -114,17 +118,29 @@ class Trainer:
             order = sorted(order, key=self.shuffle_keys().__getitem__)
         return [order[i : i + self.batch_size] for i in range(0, len(order), self.batch_size)]
 
-    def start_epoch(self, epoch: int) -> float:
-        """Give the epoch's learning rate."""
+    @property
+    def has_hooks(self) -> bool:
+        """Whether code of the user's runs between epochs. It may change anything."""
+        return self.schedule is not None or self.on_epoch is not None
+
+    def start_epoch(self, epoch: int) -> None:
         if self.schedule:
             self.optimizer.lr = self.schedule(epoch)
-        return getattr(self.optimizer, "lr", 0.0)
+        if (self.has_hooks or not epoch) and isinstance(self.optimizer, Optimizer):
+            trained, state = dict.fromkeys(self.optimizer.params), self.optimizer.state
+            if not len(trained) == len(self.optimizer.params) == len(state):
+                raise ValueError(
+                    f"the optimizer has {len(trained)} different params, but its state is for "
+                    f"{len(state)}: change the two together, or make a new optimizer"
+                )
+            self.parameters = list(dict.fromkeys(self.parameters) | trained)
 
     def confirm(self) -> None:
         """After an epoch: make sure that the model learns, and let it remember its columns."""
-        self._trainability.require_reached()
-        if self.examples.X.columns and isinstance(self.model, Module):
-            self.model.feature_names_in_ = self.examples.X.columns
+        self.trainability.end_epoch()
+        columns = self.examples.X.columns or None
+        if isinstance(self.model, Module) and self.model.feature_names_in_ != columns:
+            self.model.feature_names_in_ = columns
 
     def end_epochs(self, loss: list[float], validation_loss: list[float], bar: Any) -> bool:
         """Record finished epochs, and say whether to stop."""
@@ -150,13 +166,14 @@ class Trainer:
     @contextmanager
     def undoing(self, kind: type[BaseException]) -> Iterator[None]:
         """If an exception of this kind ends the block, put the model and the optimizer back."""
-        numbers = [(p.data, p.grad) for p in self.parameters]
+        parameters = self.parameters
+        numbers, grads = [p.data for p in parameters], [p.grad for p in parameters]
         settings = getattr(self.optimizer, "__dict__", {})
         before = dict(settings)
         try:
             yield
         except kind:
-            for p, (data, grad) in zip(self.parameters, numbers, strict=True):
+            for p, data, grad in zip(parameters, numbers, grads, strict=True):
                 p.data, p.grad = data, grad
             settings.update(before)
             raise
@@ -179,6 +196,6 @@ def shuffler_for(seed: Seed) -> random.Random:
 def as_loss(loss: object) -> Value:
     if isinstance(loss, Value):
         return loss
-    if isinstance(loss, int | float) and loss == 0:  # as from max(0, 1 - margin)
-        return Value(0.0)
+    if is_real(loss):  # as from max(0, 1 - margin), or min(error, 4.0)
+        return Value(as_float(loss))
     raise TypeError(f"the loss must be one Value, to have a gradient, got {type(loss).__name__}")
