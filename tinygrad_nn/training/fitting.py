@@ -1,5 +1,6 @@
 """fit() and predict()."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -22,13 +23,14 @@ def fit(
     y: Any,
     loss: Loss = losses.squared_error,
     optimizer: Optimizer | None = None,
-    epochs: int = 100,
+    epochs: int | None = None,
     batch_size: int | None = None,
     shuffle: bool = True,
     seed: Seed = None,
     progress: bool = True,
     native: bool = False,
     *,
+    steps: int | None = None,
     validation: tuple[Any, Any] | None = None,
     schedule: Callable[[int], float] | None = None,
     lr: float | None = None,
@@ -37,6 +39,7 @@ def fit(
     """Train `model` to lower the mean of `loss(model(row), target)`, and return the history.
 
     The optimizer defaults to Adam at the rate `lr`, or 0.01, and a batch to all the rows.
+    It trains for 100 epochs, or for `epochs`, or for `steps` batches, which may end in mid-epoch.
     `validation` is a pair (X, y). `schedule(epoch)` gives the learning rate of each epoch, counted
     from 0. `on_epoch(history)` is called after each epoch, and a true result stops training.
     `native=True` takes the same steps in machine code.
@@ -44,9 +47,15 @@ def fit(
     """
     if lr is not None and (optimizer or schedule):
         raise ValueError("lr= is for the default optimizer: yours, or your schedule, has its own")
+    if steps is not None and (epochs is not None or native):
+        raise ValueError("steps= takes the place of epochs=, and native=True trains whole epochs")
     examples = Examples(X, y, columns=columns_of(model))
     rows = len(examples)
     size = rows if batch_size is None else min(rows, positive_count(batch_size, "batch_size"))
+    steps_an_epoch = math.ceil(rows / size)
+    if steps is None:
+        steps = steps_an_epoch * positive_count(100 if epochs is None else epochs, "epochs")
+    whole_epochs, last_steps = divmod(positive_count(steps, "steps"), steps_an_epoch)
     if validation is not None and not (isinstance(validation, Sequence) and len(validation) == 2):
         raise ValueError("validation must be a pair (X, y)")
     trainer = Trainer(
@@ -55,32 +64,34 @@ def fit(
         validation=None if validation is None else examples.alike(*validation),
         loss=loss,
         optimizer=optimizer or Adam(model.parameters(), 0.01 if lr is None else lr),
-        epochs=positive_count(epochs, "epochs"),
+        epochs=math.ceil(steps / steps_an_epoch),
         batch_size=size,
         schedule=schedule,
         on_epoch=on_epoch,
         shuffler=shuffler_for(seed) if shuffle and size < rows else None,
     )
     watched = progress and is_watched()
-    bar = tqdm(total=trainer.epochs * rows, unit=" rows", unit_scale=True, disable=not watched)
+    total = whole_epochs * rows + last_steps * size
+    bar = tqdm(total=total, unit=" rows", unit_scale=True, disable=not watched)
     with bar, trainer.undoing(Refusal):  # some faults show only after a step
         if native:
             with needing("native"):
                 from .native.train import Training
             Training(trainer).train(bar)
         else:
-            _train(trainer, bar)
+            _train(trainer, steps, bar)
     trainer.warn_if_the_loss_grew()
     return trainer.history
 
 
-def _train(trainer: Trainer, bar: "tqdm[Any]") -> None:
-    rows = len(trainer.examples)
+def _train(trainer: Trainer, steps: int, bar: "tqdm[Any]") -> None:
     for epoch in range(trainer.epochs):
         trainer.start_epoch(epoch)
-        mean_loss = 0.0
+        batches = trainer.batches()[:steps]
+        steps -= len(batches)
+        rows, mean_loss = sum(map(len, batches)), 0.0
         with trainer.diverging(epoch):
-            for batch in trainer.batches():
+            for batch in batches:
                 mean_loss += trainer.step(batch) * (len(batch) / rows)
                 bar.update(len(batch))
             validation_loss = trainer.validation_loss()

@@ -1,0 +1,31 @@
+"""fit(steps=...) counts batches, and may end in mid-epoch."""
+
+import pytest
+from helpers import data_of
+from pytest import approx
+
+from tinygrad_nn import fit, nn, optim
+
+X, y = [[0.1 * i] for i in range(7)], [i % 2 for i in range(7)]
+
+
+def test_steps_are_those_of_a_loop_written_by_hand():
+    model, twin = (nn.MLP(1, [2, 1], "tanh", seed=0) for _ in range(2))
+    optimizer = optim.SGD(model.parameters(), 0.1)
+    history = fit(model, X, y, optimizer=optimizer, steps=4, batch_size=3, shuffle=False)
+    for batch in [0, 1, 2], [3, 4, 5], [6], [0, 1, 2]:
+        twin.zero_grad()
+        loss = sum((twin(X[i]) - y[i]) ** 2 for i in batch) / len(batch)
+        loss.backward()
+        for p in twin.parameters():
+            p.data -= 0.1 * p.grad
+    assert data_of(model) == approx(data_of(twin), rel=1e-12)
+    assert history.loss[1:] == [approx(loss.data)]
+
+
+@pytest.mark.parametrize(
+    "options", [{"steps": 0}, {"steps": 3, "epochs": 1}, {"steps": 3, "native": True}]
+)
+def test_steps_that_cannot_be_taken_are_refused(options):
+    with pytest.raises(ValueError, match="steps"):
+        fit(nn.MLP(1, [1]), X, y, **options)
