@@ -19,7 +19,6 @@ class App:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._tab: object = None
 
     def serve(self, open_browser: bool = True) -> None:
         """Print the page's address, and answer it until Ctrl-C."""
@@ -52,10 +51,6 @@ class App:
         if not action:
             return {"error": "That is not a request that this page makes."}
         with self._lock:
-            if request["do"] == "open":
-                self._tab = request.get("tab")
-            if request.get("tab") != self._tab:
-                return {"error": "This page is now open in another tab. Reload it to go on here."}
             try:
                 reply: Json = action(request)
             except Exception as error:  # the user's function may raise anything
