@@ -1,60 +1,236 @@
-"""playground(): its training must be fit()'s, at every step."""
+"""playground(): its training must be fit()'s at every step, and no request may lose a step."""
 
 import copy
+import math
+import random
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import data_of, number, press, text
-from playwright.sync_api import expect
+from helpers import data_of, number
 from pytest import approx
+from sklearn.datasets import load_iris
 
-from tinygrad_nn import Value, datasets, fit, grad, losses, nn, optim, playground, predict
-from tinygrad_nn.interactive import replay
+from tinygrad_nn import datasets, diagnose, fit, losses, nn, optim, playground, predict
+from tinygrad_nn.interactive import playground as playground_module
+from tinygrad_nn.interactive import replay, run
 
 
-def go(app, step, more=0):
-    """Train to step + more, however many requests that takes."""
-    reply = app.answer({"do": "go", "step": step, "more": more})
-    while reply["step"] < step + more and not reply["stopped"]:
-        reply = app.answer({"do": "go", "more": step + more - reply["step"]})
+@pytest.fixture(autouse=True)
+def no_deadline(monkeypatch):
+    """A request takes all the steps that it asks for, however slow the machine."""
+    monkeypatch.setattr(run, "SECONDS_A_REPLY", math.inf)
+
+
+def ask(app, do, **request):
+    reply = app.answer({"do": do, **request})
+    assert "error" not in reply, reply
     return reply
 
 
-def repeated(code):
-    exec(code, scope := {})
+def change(app, **settings):
+    return [ask(app, "set", name=name, value=value) for name, value in settings.items()][-1]
+
+
+def repeated(code, **scope):
+    exec(code, scope)
     return scope
 
 
-@pytest.mark.parametrize("kind", datasets.KINDS)
-def test_the_code_that_it_offers_gives_the_same_bits(kind):
-    app = playground(data=kind, layers="3, 2", optimizer="Adam", lr=0.02, l2=0.01, batch_size=50)
-    reply = go(app, 0, 9)
-    assert data_of(repeated(reply["code"])["model"]) == data_of(app.model)
+def bits(model):
+    return [x.hex() for x in data_of(model)]
 
 
-def test_the_pages_own_classes_suit_a_hinge_loss():
-    app = playground(loss=losses.hinge)
-    assert data_of(repeated(go(app, 0, 12)["code"])["model"]) == data_of(app.model)
+def small(activation="tanh", **settings):
+    """A page for a model of the user's own, and a function that runs the page's Python afresh."""
+    model, (X, y) = nn.MLP(2, [2, 1], activation, seed=1), datasets.make("xor", 10)
+    first = copy.deepcopy(model)
+    app = playground(model, X, y, **{"batch_size": 4, "seed": 5} | settings)
+    return app, lambda reply: repeated(reply["code"], model=copy.deepcopy(first), X=X, y=y)
 
 
-def test_scrubbing_back_replays_exactly_from_few_checkpoints(monkeypatch):
+TUNINGS = {
+    "lr": [0.01, 0.03, 0.1],
+    "batch_size": [1, 3, 4, 10],
+    "optimizer": ["SGD", "Adam"],
+    "l2": [0, 0.01],
+}
+DESIGNS = {"layers": ["1", "2, 1"], "activation": ["tanh", "relu"]}
+REFUSED = [("lr", -1), ("batch_size", 2.5), ("optimizer", "eval"), ("l2", None), ("layers", "99")]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, monkeypatch):
     monkeypatch.setattr(replay, "MOST_CHECKPOINTS", 4)
-    model, (X, y) = nn.MLP(2, [2, 1], "tanh", seed=1), datasets.make("xor", 10)
-    twin, app = (
-        copy.deepcopy(model),
-        playground(model, X, y, optimizer="Adam", batch_size=4, seed=5),
-    )
-    seen = [go(app, step, 1)["weights"] for step in range(45)]
-    assert [go(app, step + 1)["weights"] for step in (43, 0, 17, 18, 3)] == [
-        seen[i] for i in (43, 0, 17, 18, 3)
-    ]
-    app.answer({"do": "backward", "row": 1})
-    go(app, 45)
-    app.answer({"do": "backward", "row": 1})
+    rng, (X, y) = random.Random(seed), datasets.make("xor", 10)
+    X = pd.DataFrame([[a, b, a * b] for a, b in X], columns=["a", "b", "ab"])
+    own = nn.MLP(3, [2, 1], "tanh", seed=seed) if seed % 2 else None
+    first, choices = copy.deepcopy(own), TUNINGS if own else TUNINGS | DESIGNS
+    app = playground(own, X, y, layers="1", batch_size=4, seed=seed)
+    state = ask(app, "open")
+    # The test's own books: the weights seen at each step, and the settings chosen there.
+    seen, chosen, step, furthest = {}, {0: state["settings"]}, 0, 0
+    earlier, undone = [], []
+
+    def in_use():
+        return chosen[max(start for start in chosen if start <= step)]
+
+    for _ in range(120):
+        action = rng.choice(["play", "play", "scrub", "set", "set", "refused", "open", "other"])
+        books = dict(seen), dict(chosen), step, furthest
+        if action == "other":
+            action = rng.choice(["reset", "undo", "undo", "redo", "backward"])
+        if action == "play":
+            step += (more := rng.randint(1, 7))
+            state, furthest = ask(app, "go", more=more), max(step, furthest)
+        elif action == "scrub":
+            state = ask(app, "go", step=(step := rng.randint(0, furthest)), more=0)
+        elif action in ("set", "reset"):
+            name = rng.choice(list(choices))
+            wanted = in_use() | ({name: rng.choice(choices[name])} if action == "set" else {})
+            state = ask(app, action, name=name, value=wanted[name])
+            if wanted != in_use() or (action == "reset" and furthest):
+                is_new_network = name in DESIGNS and action == "set"
+                step = 0 if is_new_network or action == "reset" else step
+                if is_new_network or step < furthest:
+                    earlier, undone = [*earlier, *undone, books], []
+                seen = {k: seen[k] for k in seen if k <= step and not is_new_network}
+                chosen, furthest = {k: chosen[k] for k in chosen if k < step} | {step: wanted}, step
+                if step and wanted == chosen[max(k for k in chosen if k < step)]:
+                    del chosen[step]
+        elif action in ("undo", "redo"):
+            source, store = (earlier, undone) if action == "undo" else (undone, earlier)
+            state = ask(app, action)
+            if source:
+                store.append(books)
+                seen, chosen, step, furthest = source.pop()
+        else:
+            if action == "refused":
+                name, value = rng.choice(REFUSED)
+                assert "error" in app.answer({"do": "set", "name": name, "value": value})
+            if action == "backward":
+                assert ask(app, "backward", row=1)["step"] == step
+                app.recording()
+            assert ask(app, "open") == state | {"setUp": ask(app, "open")["setUp"]}
+
+        assert (state["step"], state["furthest"], state["settings"]) == (step, furthest, in_use())
+        assert seen.setdefault(step, state["weights"]) == state["weights"]
+        changes = [mark["step"] for mark in state["marks"] if mark["kind"] == "change"]
+        assert changes == list(chosen)[1:]
+        scope = repeated(state["code"], model=copy.deepcopy(first), X=X, y=y)
+        assert bits(scope["model"]) == bits(own or app.model)  # as Ctrl-C would leave it
+        optimizer, last = scope["optimizer"], chosen[max(chosen)]
+        running = type(optimizer).__name__, optimizer.lr, optimizer.weight_decay
+        assert running == (last["optimizer"], last["lr"], last["l2"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"data": kind} for kind in datasets.KINDS),
+        {"loss": losses.hinge},
+        {"loss": losses.log_loss},
+    ],
+)
+def test_the_python_for_the_pages_own_data_gives_the_same_bits(options):
+    app = playground(layers="3, 2", optimizer="Adam", lr=0.02, l2=0.01, batch_size=50, **options)
+    assert bits(repeated(ask(app, "go", more=4)["code"])["model"]) == bits(app.model)
+
+
+def test_a_run_with_no_change_is_a_plain_fit_from_few_checkpoints(monkeypatch):
+    monkeypatch.setattr(replay, "MOST_CHECKPOINTS", 4)
+    app, _ = small(optimizer="Adam")
+    twin, (X, y) = copy.deepcopy(app.model), datasets.make("xor", 10)
+    assert ask(app, "go", more=45)["epoch"] == 15
     fit(twin, X, y, optimizer=optim.Adam(twin.parameters(), 0.03), epochs=15, batch_size=4, seed=5)
-    assert data_of(model) == data_of(twin) and len(app._run._checkpoints) <= 4
+    assert bits(app.model) == bits(twin) and len(app._run.replay._checkpoints) <= 4
+
+
+def test_the_python_reads_as_the_changes_were_made():
+    app, _ = small()
+    ask(app, "go", more=5)
+    change(app, lr=0.2, batch_size=2)
+    ask(app, "go", more=3)
+    reply = change(app, optimizer="Adam", l2=0.5)
+    assert reply["code"].endswith(
+        "optimizer = optim.SGD(model.parameters(), lr=0.03)\n"
+        "fit(model, X, y, loss, optimizer, steps=5, batch_size=4, seed=5)\n\n"
+        "optimizer.lr = 0.2\n"
+        "fit(model, X, y, loss, optimizer, steps=3, batch_size=2, seed=10)\n\n"
+        "optimizer = optim.Adam(model.parameters(), lr=0.2, weight_decay=0.5)"
+    )
+    texts = [mark["text"] for mark in reply["marks"]]
+    assert texts == ["rate 0.03 → 0.2, batch 4 → 2", "optimiser SGD → Adam, L2 0 → 0.5"]
+
+
+def test_a_change_that_is_taken_back_at_once_leaves_no_trace():
+    (app, _), (twin, _) = small(optimizer="Adam"), small(optimizer="Adam")
+    ask(app, "go", more=4)
+    change(app, optimizer="SGD")
+    change(app, optimizer="Adam")
+    assert ask(app, "go", more=4)["code"] == ask(twin, "go", more=8)["code"]
+    assert bits(app.model) == bits(twin.model)
+
+
+def test_other_data_starts_the_users_model_afresh_and_can_be_undone(monkeypatch):
+    monkeypatch.setattr(playground_module, "MOST_UNDONE", 2)
+    model = nn.MLP(2, [2, 1], "tanh", seed=0)
+    first, app = bits(model), playground(model)
+    ask(app, "go", more=3)
+    trained = bits(model)
+    assert change(app, data="moons")["undo"] is None and bits(model) == trained
+    assert (
+        "expected 2 inputs" in app.answer({"do": "set", "name": "data", "value": "curve"})["error"]
+    )
+    assert bits(model) == trained
+    assert "Undo brings back the run of 3 steps" in change(app, data="xor")["news"]
+    assert bits(model) == first
+    for kind in "blobs", "rings", "spiral":  # looking around does not push the trained run out
+        change(app, data=kind)
+    ask(app, "undo")
+    assert ask(app, "undo")["settings"]["data"] == "moons" and bits(model) == trained
+
+
+@pytest.mark.parametrize("own", [None, nn.MLP(2, [2, 1], seed=0)])
+def test_weights_from_outside_begin_a_run_and_neither_is_lost(own):
+    app = playground(own, layers="2")
+    ask(app, "go", more=3)
+    trained = bits(app.model)
+    app.model.parameters()[0].data = 0.25
+    outside = copy.deepcopy(app.model)
+    app.recording()
+    reply = ask(app, "go", more=1)
+    assert reply["stopped"] and "from outside" in reply["news"] and bits(app.model) == bits(outside)
+    repeated(ask(app, "go", more=2)["code"], model=outside)
+    assert ask(app, "undo")["step"] == 3 and bits(app.model) == trained
+    assert ask(app, "redo")["step"] == 2 and bits(app.model) == bits(outside)
+
+
+def test_a_view_that_was_overtaken_is_sent_the_new_figure():
+    app = playground(layers="2")
+    figure = ask(app, "open")["setUp"]["figure"]
+    assert "setUp" not in ask(app, "go", more=3, figure=figure)
+    change(app, layers="3")
+    reply = ask(app, "go", step=2, more=0, figure=figure)
+    assert reply["step"] == 0 and len(reply["setUp"]["names"]) == 6
+
+
+def test_an_interrupt_in_mid_step_leaves_a_whole_step():
+    calls = iter(range(10**6))
+
+    def loss(output, target):
+        if next(calls) == 50:
+            raise KeyboardInterrupt
+        return losses.squared_error(output, target)
+
+    X, y = datasets.make("xor", 10)
+    app = playground(None, X, y, loss, layers="2", batch_size=4)
+    with pytest.raises(KeyboardInterrupt):
+        ask(app, "go", more=100)
+    reply = ask(app, "open")
+    assert reply["furthest"] > 10 and not reply["news"]
+    assert bits(repeated(reply["code"], X=X, y=y, loss=loss)["model"]) == bits(app.model)
 
 
 @pytest.mark.parametrize(
@@ -63,36 +239,114 @@ def test_scrubbing_back_replays_exactly_from_few_checkpoints(monkeypatch):
         ({"activation": "relu", "lr": 3, "optimizer": "Adam"}, r"L0.n\d.* dead: off for every row"),
         ({"activation": "sigmoid", "lr": 10, "optimizer": "Adam"}, r"L0.n\d.* saturated"),
         ({"data": "curve", "lr": 1}, "rate is too high"),
-        ({"data": "curve", "lr": 1e6}, "diverged.*Lower the rate"),
     ],
 )
 def test_trouble_is_said_in_words(settings, words):
     app = playground(**settings)
-    assert go(app, 0)["troubles"] == [] and re.search(words, " ".join(go(app, 0, 40)["troubles"]))
-    assert go(app, 1)["losses"]
+    assert ask(app, "open")["troubles"] == []
+    assert re.search(words, " ".join(ask(app, "go", more=40)["troubles"]))
 
 
-def test_a_refused_setting_and_weights_from_outside_are_not_lost():
-    model, (X, y) = nn.MLP(2, [2, 1], seed=1), datasets.make("xor", 10)
-    app = playground(model, X, y)
-    go(app, 0, 3)
-    trained = data_of(model)
-    for settings in ({"lr": -1}, {"optimizer": "eval"}, {"batch_size": None}):
-        assert "must be" in app.answer({"do": "start", "settings": settings})["error"]
-    assert data_of(model) == trained and app.answer({"do": "open"})["step"] == 3
-    model.parameters()[0].data = 9
-    assert "changed from outside" in app.answer({"do": "go", "more": 1})["error"]
-    assert app.answer({"do": "start", "settings": {}})["step"] == 0 and data_of(model) == [
-        9,
-        *trained[1:],
-    ]
+@pytest.mark.filterwarnings("ignore:the loss grew")
+def test_a_run_that_diverged_is_kept_and_can_be_mended():
+    app, python = small(lr=1e6)
+    reply = ask(app, "go", more=100)
+    assert reply["stopped"] and re.search("diverged.*lower the rate", reply["troubles"][0])
+    assert ask(app, "open") == reply and bits(python(reply)["model"]) == bits(app.model)
+    assert "w − lr · grad" in app.recording().html
+    ask(app, "go", step=0, more=0)
+    change(app, lr=0.01)
+    assert not ask(app, "go", more=100)["stopped"]
+
+
+def test_the_curve_marks_the_very_step_at_which_each_neuron_died():
+    X, y = datasets.make("moons", 20)
+    model, twin = (nn.MLP(2, [8, 1], seed=0) for _ in range(2))
+    app = playground(model, X, y, optimizer="Adam", lr=0.3, batch_size=20)
+    ask(app, "open")
+    marks = ask(app, "go", more=30)["marks"]
+    optimizer, died = optim.Adam(twin.parameters(), 0.3), {}
+    for step in range(31):
+        for k, neuron in enumerate(twin.layers[0].neurons):
+            if any(neuron(row).data for row in X):
+                died.pop(f"L0.n{k}", None)
+            else:
+                died.setdefault(f"L0.n{k}", step)
+        fit(twin, X, y, optimizer=optimizer, epochs=1)
+    marked = {name: m["step"] for m in marks for name in re.findall(r"L0.n\d", m["text"])}
+    assert marked == died and len(set(died.values())) > 1
+    ask(app, "go", step=min(died.values()), more=0)
+    assert [mark["step"] for mark in change(app, lr=0)["marks"]] == [min(died.values())] * 2
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh"])
+def test_the_gradient_by_layer_is_diagnoses_and_a_sigmoids_vanishes(activation):
+    X, y = datasets.make("moons", 6)
+    app = playground(None, X, y, layers=[4] * 10, activation=activation)
+    health = diagnose(app.model, X, y, losses.squared_error, show=False)
+    reply = ask(app, "go", more=1)
+    assert reply["layer_grads"] == [None, *(approx(layer.gradient, 1e-9, 0) for layer in health)]
+    is_said = bool(re.search("gradient vanishes.*at most 0.25", " ".join(reply["troubles"])))
+    assert is_said == (activation == "sigmoid")
+
+
+def value_of(side):
+    """Work out the right side of an equation, as a learner's calculator would."""
+    python = side.translate(str.maketrans({"−": "-", "·": "*", "^": "**", "=": ""}))
+    return eval(python, {"sqrt": math.sqrt})
+
+
+@pytest.mark.parametrize("l2", [0, 0.1])
+@pytest.mark.parametrize("before", [{"optimizer": "SGD"}, {"optimizer": "Adam"}])
+def test_adams_update_is_true_for_its_numbers_and_is_the_next_step(before, l2):
+    app, _ = small(**before)
+    ask(app, "go", more=4)
+    change(app, optimizer="Adam", lr=0.1, l2=l2)
+    [scene] = ask(app, "backward", row=0)["player"]["scenes"]
+    updates = {node["name"]: node["update"] for node in scene["nodes"]}
+    ask(app, "go", more=1)
+    for p in app.model.parameters():
+        lines = updates[p.label]
+        assert [line[1] for line in lines] == ["w", "g", "m", "v", "m̂", "v̂", "w"]
+        assert f"t = {5 if before['optimizer'] == 'Adam' else 1} " in lines[4][0]
+        for _, _, _, *sides in lines:
+            assert value_of(sides[0]) == approx(value_of(sides[-1]), rel=1e-4, abs=1e-7)
+        assert number(lines[-1][-1][1:]) == approx(p.data, rel=1e-5)
+
+
+IRIS = load_iris(as_frame=True)
+IS_VIRGINICA = (IRIS.target == 2).astype(int)
+
+
+@pytest.mark.parametrize(
+    "y, loss, is_right",
+    [
+        (IRIS.target, losses.cross_entropy, lambda z: z.argmax(1) == IRIS.target),
+        (np.eye(3)[IRIS.target], None, lambda z: z.argmax(1) == IRIS.target),
+        (IRIS.target, None, lambda z: z.round().clip(0, 2) == IRIS.target),
+        (IS_VIRGINICA, losses.binary_cross_entropy, lambda z: (z > 0) == IS_VIRGINICA),
+        (IS_VIRGINICA, losses.log_loss, lambda p: (p > 0.5) == IS_VIRGINICA),
+        (2 * IS_VIRGINICA - 1, losses.hinge, lambda z: (z > 0) == IS_VIRGINICA),
+        (IRIS.data.iloc[:, 0], None, None),
+    ],
+)
+def test_a_table_has_its_names_its_accuracy_and_a_map_for_each_unit(y, loss, is_right):
+    app = playground(None, IRIS.data, y, loss, layers="3", activation="linear", optimizer="Adam")
+    reply = ask(app, "go", more=20)
+    assert reply["setUp"]["names"][:4] == list(IRIS.data.columns)
+    outputs = np.array(predict(app.model, IRIS.data))
+    assert reply["training"]["right"] == (is_right and is_right(outputs).sum())
+    rows = IRIS.data.to_numpy()[[row for row, *_ in reply["setUp"]["points"]]]
+    hidden = np.array(predict(app.model.layers[0], rows))
+    for shown, column in zip(reply["maps"], [*rows.T, *hidden.T], strict=False):
+        assert shown == approx(100 * column / max(1, abs(column).max()), abs=0.51)
 
 
 @pytest.mark.parametrize(
     "options, message",
     [
         ({"layers": "17"}, "1 to 16 neurons"),
-        ({"layers": "2 2 2 2 2"}, "up to 4"),
+        ({"layers": [2] * 11}, "up to 10"),
         ({"model": nn.MLP(2, [2000, 1])}, "5,000 parameters"),
         ({"model": nn.MLP(3, [1])}, "expected 3 inputs"),
         ({"X": [[1]]}, "both X and y"),
@@ -102,103 +356,3 @@ def test_a_refused_setting_and_weights_from_outside_are_not_lost():
 def test_limits_and_mistakes(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         playground(**options)
-
-
-def test_from_play_to_one_weights_update(serve, visit):
-    app = playground()
-    page = visit(serve(app).address)
-    expect(page.locator("#clock b")).to_have_text("step 0")
-    page.fill("[name=layers]", "3")
-    page.select_option("[name=activation]", "sigmoid")
-    page.click("text=rings")
-    expect(page.locator("#code")).to_contain_text(
-        '"rings", noise=0.05)\nmodel = nn.MLP(2, [3, 1], "sigmoid"'
-    )
-    page.click("#train")
-    expect(page.locator("#history")).to_have_attribute("max", re.compile(r"^([3-9]\d|\d{3,})$"))
-    page.click("#train")
-    page.locator("#history").fill("24")
-    expect(page.locator("#clock b")).to_have_text("step 24")
-    scope = repeated(page.text_content("#code"))
-    model, X, y = scope["model"], scope["X"], scope["y"]
-    loss = np.mean(
-        [losses.binary_cross_entropy(z, t) for z, t in zip(predict(model, X), y, strict=True)]
-    )
-    assert (
-        f"Training loss {loss:#.4g}" in text(page, "#losses") and page.locator(".tile").count() == 6
-    )
-
-    page.locator("[data-row='119']").click()
-    expect(page.locator("#count")).to_have_text("0 / 8")
-    press(page, "End")
-    w = model.layers[0].neurons[1].w[0]
-    [slope] = grad(losses.binary_cross_entropy(model(X[119]), y[119]), [w])
-    page.fill("#search", w.label)
-    press(page, "Enter")
-    assert number(text(page, ".sum").split()[-1]) == approx(slope, rel=1e-3)
-    alone, real = (
-        number(line.split()[-1]) for line in page.locator("#update .equation").all_text_contents()
-    )
-    assert alone == approx(w.data - 0.5 * slope, rel=1e-5)
-    with page.expect_download() as download:
-        page.click("#download")
-    assert "w − lr · grad" in download.value.path().read_text("utf-8")
-
-    page.click("#to-training")
-    page.click("#one-step")
-    expect(page.locator("#clock b")).to_have_text("step 25")
-    title = page.locator("#network title", has_text=w.label).text_content()
-    assert float(title.split()[2].rstrip(",")) == approx(real, rel=1e-3)
-    page.reload()
-    expect(page.locator("#clock b")).to_have_text("step 25")
-
-
-def zeroed(model):
-    for p in model.parameters():
-        p.data = 0
-    return model
-
-
-class Line(nn.Module):
-    def __init__(self):
-        self.slope = Value(0.1)
-
-    def forward(self, x):
-        return self.slope * x[0]
-
-
-class Skip(nn.Module):
-    def __init__(self):
-        self.a, self.b = nn.Layer(1, 2, "tanh", seed=0), nn.Layer(2, 2, "tanh", seed=1)
-        self.c = nn.Layer(2, 1, "linear", seed=2)
-
-    def forward(self, x):
-        h = self.a(x)
-        return self.c([u + v for u, v in zip(h, self.b(h), strict=True)])[0]
-
-
-def test_a_sum_with_a_skip_is_not_shown_as_the_layer_before():
-    columns = playground(Skip(), [1, 2], [1, 2]).answer({"do": "open"})["setUp"]["columns"]
-    assert [column["title"] for column in columns] == ["input", "a", "b", "computed", "c"]
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        (Line(), [1, 2, 3], [2, 4, 6]),
-        (Skip(), [1, 2, 3], [2, 4, 6]),
-        (None, pd.DataFrame(np.eye(3), columns=["<b>", "b", "c"]), [0, 1, 2], losses.cross_entropy),
-        (None, [[0, 0], [1, 1], [0, 1]], [0, 1, 2], losses.cross_entropy),
-        (zeroed(nn.MLP(2, [20, 2])), [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
-    ],
-    ids=["no neurons", "a skip", "three inputs", "three classes", "two targets"],
-)
-def test_a_users_own_model_data_and_loss(serve, visit, arguments):
-    page = visit(serve(playground(*arguments)).address)
-    expect(page.locator("#clock b")).to_have_text("step 0")
-    before = text(page, "#losses")
-    page.click("#one-step")
-    expect(page.locator("#clock b")).to_have_text("step 1")
-    assert text(page, "#losses") != before and not page.is_visible("#data-sets")
-    page.click("#open-row")
-    expect(page.locator("#phase")).to_have_text("Start")

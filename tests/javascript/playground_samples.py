@@ -7,16 +7,20 @@ from tinygrad_nn import datasets, losses, playground
 
 
 def samples():
-    diverging = {"data": "curve", "activation": "relu", "lr": 1e6}
     yield from conversation(
         "Playground",
-        playground(layers="2"),
-        {"do": "go", "step": 0, "more": 2},
+        playground(layers="2", activation="relu"),
+        {"do": "go", "step": 0, "more": 2, "figure": -1},
+        {"do": "set", "name": "optimizer", "value": "Adam"},
+        {"do": "set", "name": "lr", "value": 10},
+        {"do": "go", "more": 5},
+        {"do": "lines", "lines": "grads"},
         {"do": "backward", "row": 1},
         {"do": "record", "row": 1},
-        {"do": "start", "settings": diverging},
-        *[{"do": "go", "more": 100}] * 3,
+        *[{"do": action} for action in ("reset", "undo", "redo")],
     )
+    diverging = playground(layers="2", data="curve", activation="linear", lr=1e6)
+    yield from conversation("Playground", diverging, *[{"do": "go", "more": 100}] * 3)
     three_classes = playground(
         None, [[0, 1, 2], [1, 2, 0], [2, 0, 1]], [0, 1, 2], losses.cross_entropy, layers=[2]
     )

@@ -1,4 +1,4 @@
-// The playground's pictures: the network with a small map for each neuron, and the output's map.
+// The playground's network, with a small map for each unit.
 
 class NetworkMap {
   /** @type {Measures | undefined} */
@@ -7,6 +7,8 @@ class NetworkMap {
   tiles = [];
   /** @type {{ path: SVGElement, title: SVGElement }[]} One for each link. */
   lines = [];
+  /** @type {number[]} Of each column, from the left. */
+  columnPlaces = [];
 
   /** @param {SetUp} setUp */
   constructor(setUp) {
@@ -21,21 +23,33 @@ class NetworkMap {
     /** @type {{ x: number, y: number, size: number }[]} */
     const places = [];
     const texts = [];
-    for (const [k, { title, subtitle, units, more }] of columns.entries()) {
-      const x = 40 + (k * (width - 80)) / Math.max(1, columns.length - 1);
+    const longest = Math.max(0, ...(columns[0]?.units ?? []).map((unit) => names[unit].length));
+    const letters = Math.min(longest, 22, Math.floor(width / 26)); // of an input's name
+    const [left, right] = [38 + 6.5 * letters, width - 30];
+    const apart = (right - left) / Math.max(1, columns.length - 1);
+    const headroom = apart < 100 ? 50 : 38;
+    this.columnPlaces = columns.map((_, k) => left + k * apart);
+    for (const [k, column] of columns.entries()) {
+      const { units, more } = column;
+      const x = this.columnPlaces[k];
       const rows = more > 0 ? units.length + 1 : units.length;
-      const pitch = Math.min(76, (height - 44) / rows);
-      const size = Math.max(10, Math.min(56, pitch - 8));
-      const top = 44 + (height - 44 - (rows - 1) * pitch) / 2;
-      texts.push(svg("text", { class: "heading", x, y: 16 }, title));
-      texts.push(svg("text", { x, y: 33 }, subtitle));
-      if (more > 0) texts.push(svg("text", { x, y: top + units.length * pitch }, `${more} more`));
-      for (const [i, unit] of units.entries()) places[unit] = { x, y: top + i * pitch, size };
+      const pitch = Math.min(76, (height - headroom) / rows);
+      const size = Math.max(8, Math.min(56, 0.85 * pitch, 0.55 * apart));
+      const top = headroom + (height - headroom - (rows - 1) * pitch) / 2;
+      if (k > 0 || apart >= 40) texts.push(...columnHeading(column, x, apart));
+      if (more > 0)
+        texts.push(axisText(x, top + units.length * pitch + 4, "middle", `${more} more`));
+      for (const [i, unit] of units.entries()) {
+        const y = top + i * pitch;
+        places[unit] = { x, y, size };
+        if (k > 0) continue;
+        const name = names[unit];
+        const label = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
+        texts.push(axisText(x - size / 2 - 5, y + 4, "end", label));
+      }
     }
     if (!columns.length) {
-      texts.push(
-        svg("text", { x: width / 2, y: height / 2 }, "This model has no neurons to draw."),
-      );
+      texts.push(axisText(width / 2, height / 2, "middle", "This model has no neurons to draw."));
     }
     this.tiles = places.map(({ x, y, size }, unit) => {
       const tile = html("canvas", { title: names[unit] });
@@ -58,75 +72,44 @@ class NetworkMap {
   paint(measures = this.measures) {
     this.measures = measures;
     if (!measures) return;
-    const { weights, grads, states, maps } = measures;
+    const { weights, grads, states, maps, layer_grads } = measures;
     const showsWeights = findSelect("#lines").value === "weights";
     const numbers = showsWeights ? weights : grads;
     const largest = Math.max(showsWeights ? 2 : 1e-300, ...numbers.map(Math.abs));
+    const thickest = this.lines.length > 300 ? 2 : 5;
     this.lines.forEach(({ path, title }, i) => {
       const [, , weightName] = this.setUp.links[i];
-      const share = Math.abs(numbers[i]) / largest;
-      path.style.stroke = `rgb(${colourOf(numbers[i])})`;
-      path.style.strokeWidth = String(0.5 + 5 * share);
+      const number = numbers[i] ?? 0;
+      const share = Math.abs(number) / largest;
+      path.style.stroke = `rgb(${colourOf(number)})`;
+      path.style.strokeWidth = String(0.5 + thickest * share);
       path.style.opacity = String(0.25 + 0.65 * share);
-      title.textContent = weightName
-        ? `${weightName} = ${weights[i].toPrecision(4)}, grad ${grads[i].toPrecision(4)}`
-        : "";
+      const grad = grads.length ? `, grad ${grads[i].toPrecision(4)}` : "";
+      title.textContent = weightName ? `${weightName} = ${weights[i].toPrecision(4)}${grad}` : "";
     });
     this.tiles.forEach((tile, i) => {
       setClasses(tile, "tile", states[i]);
-      paintGrid(tile, this.setUp, maps[i] ?? [], (percent) => [
+      paintGrid(tile, this.setUp, maps[i], (percent) => [
         ...colourOf(percent),
         Math.abs(percent) / 110,
       ]);
     });
-  }
-}
-
-class OutputMap {
-  fittedCurve = svg("polyline");
-
-  /** @param {SetUp} setUp @param {(row: number) => void} openRow */
-  constructor(setUp, openRow) {
-    this.setUp = setUp;
-    this.isCurve = setUp.inputs === 1 && !setUp.classes;
-    /** @param {DataPoint} point @param {Attributes} attributes */
-    const dot = ([, x, y, shade], attributes) => {
-      const fill = `rgb(${colourOf(this.isCurve ? 1 : shade, setUp.classes)})`;
-      return svg("circle", { cx: 300 * x, cy: 300 - 300 * y, fill, ...attributes });
-    };
-    const heldOut = setUp.held_out.map((point) => dot(point, { r: 2.6, class: "held-out" }));
-    const training = setUp.points.map((point) => {
-      const [row] = point;
-      return dot(point, { r: 3.8, "data-row": row, onclick: () => openRow(row) });
-    });
-    findSvg("#output svg").replaceChildren(...heldOut, ...training, this.fittedCurve);
-  }
-
-  /** @param {Measures} measures */
-  paint({ output }) {
-    const { classes } = this.setUp;
-    /** @param {number} shade */
-    const opacity = (shade) => {
-      if (this.isCurve) return 0;
-      return classes ? 0.35 : 0.5 * Math.min(1, Math.abs(shade));
-    };
-    const canvas = checked(find("#output canvas"), HTMLCanvasElement);
-    paintGrid(canvas, this.setUp, output, (shade) => [...colourOf(shade, classes), opacity(shade)]);
-    const points = output.map((shade, i) => [(300 * i) / (output.length - 1), 150 - 120 * shade]);
-    this.fittedCurve.setAttribute("points", this.isCurve ? points.join(" ") : "");
+    showLayerGradients(layer_grads, this.setUp.columns, this.columnPlaces);
   }
 }
 
 /**
- * A data set's picture on its button: two inputs and a class, or one input and a height.
- * @param {number[][]} X
- * @param {number[]} y
+ * Where columns are close, "8 tanh" takes two lines, and where they are closer still, only the 8.
+ * @param {ColumnData} column
+ * @param {number} x
+ * @param {number} apart
  */
-function preview(X, y) {
-  const dots = X.map((row, i) => {
-    const [across, up, shade] = row.length > 1 ? [...row, y[i] - 0.5] : [...row, y[i], 1];
-    const fill = `rgb(${colourOf(shade)})`;
-    return svg("circle", { cx: 27 + 24 * across, cy: 27 - 24 * up, r: 1.7, fill });
-  });
-  return svg("svg", { viewBox: "0 0 54 54" }, dots);
+function columnHeading({ title, subtitle }, x, apart) {
+  const [count, ...activation] = subtitle.split(" ");
+  const split = apart < 50 ? [count] : [count, activation.join(" ")];
+  const lines = apart < 100 ? split : [subtitle];
+  return [
+    svg("text", { class: "heading", x, y: 14 }, title),
+    ...lines.map((line, i) => axisText(x, 29 + 13 * i, "middle", line)),
+  ];
 }

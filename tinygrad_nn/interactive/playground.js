@@ -1,33 +1,23 @@
-// The playground's controls. maps.js draws what Python sends.
+// The playground's controls. Python owns the state, and each of its replies draws all of the page.
 
 /** @type {Channel<PlaygroundRequest, PlaygroundReply>} */
 const channel = new Channel(showReply);
-const fields = [
-  ...find("#playground").querySelectorAll("input"),
-  ...find("#playground").querySelectorAll("select"),
-].filter((field) => field.name);
+const fields = new Fields((name, value) => ask({ do: "set", name, value }, name));
 /** @type {NetworkMap | undefined} */
 let networkMap;
 /** @type {OutputMap | undefined} */
 let outputMap;
-/** @type {Partial<Settings>} The settings that are chosen by a button, and so have no field. */
-let chosen = {};
-let shownStep = 0;
+/** @type {Progress | undefined} Python's latest word. */
+let shownProgress;
+let refusal = ""; // of a setting; it outlasts the replies of training, which goes on
 let isTraining = false;
 let stride = 1; // how many steps to ask for at once
 
 // What the user does
 
-/** @param {Partial<Settings>} choice */
-function start(choice = {}) {
-  /** @type {[name: string, value: string | number][]} */
-  const typed = fields.map((field) => {
-    const isNumber = field instanceof HTMLInputElement && ["number", "range"].includes(field.type);
-    return [field.name, isNumber ? field.valueAsNumber : field.value];
-  });
-  chosen = { ...chosen, ...choice };
-  channel.waiting.clear();
-  channel.ask({ do: "start", settings: { ...Object.fromEntries(typed), ...chosen } });
+/** @param {PlaygroundRequest} request @param {string} [kind] */
+function ask(request, kind) {
+  channel.ask({ ...request, figure: networkMap?.setUp.figure }, kind);
 }
 
 /** @param {boolean} on */
@@ -40,142 +30,134 @@ function train(on) {
 
 /** The first steps change the most, so they come one by one. */
 function goOn() {
-  channel.ask({ do: "go", more: Math.floor(stride) }, "go");
+  ask({ do: "go", more: Math.floor(stride) }, "go");
   stride = Math.min(1000, stride * 1.25);
 }
 
-/** @param {number} row */
-function openRow(row) {
+/** @param {PlaygroundRequest} request @param {string} [kind] */
+function pauseAndAsk(request, kind) {
   train(false);
-  findInput("#which").value = String(row);
-  channel.ask({ do: "backward", row });
+  ask(request, kind);
 }
 
-/** @param {boolean} on */
-function showPlayer(on) {
-  find("#playground").hidden = on;
-  find("#player").hidden = !on;
-  find("#way-back").hidden = !on;
-  find(on ? "#next" : "#train").focus();
-  if (!on) networkMap?.arrange();
+/** @param {number} step */
+const goToStep = (step) => pauseAndAsk({ do: "go", step, more: 0 }, "go");
+/** @param {number} row */
+const openRow = (row) => pauseAndAsk({ do: "backward", row });
+
+/** Another view may have gone on meanwhile. */
+const refresh = () => ask({ do: "open" }, "open");
+
+function followHistory() {
+  const row = rowInHistory();
+  if (row === undefined) showPlayer(false);
+  else openRow(row);
 }
 
 // What Python replies
 
 /** @param {SetUp} setUp */
-function fillFields({ settings, locked, choices }) {
-  const values = new Map(Object.entries(settings));
-  for (const [name, options] of Object.entries(choices)) {
-    find(`[name=${name}]`).replaceChildren(...options.map((option) => new Option(option)));
-  }
-  for (const field of fields) {
-    field.value = String(values.get(field.name));
-    checked(field.parentElement, HTMLLabelElement).hidden = locked.some(
-      (name) => name === field.name,
-    );
-  }
-}
-
-/** @param {SetUp} setUp */
 function showSetUp(setUp) {
-  const { settings, locked, previews, inputs, rows } = setUp;
-  const buttons = Object.entries(previews).map(([data, [X, y]]) => {
-    const pressed = String(data === settings.data);
-    const onclick = () => start({ data });
-    return html("button", { "aria-pressed": pressed, onclick }, preview(X, y), data);
-  });
-  find("#previews").replaceChildren(...buttons);
-  find("#data-sets").hidden = locked.includes("data");
-  find("#output").hidden = inputs > 2;
-  find("#hint span").textContent =
-    inputs > 2
-      ? "Play the backward pass of"
-      : "Ringed points are held out. Click another to play its backward pass, or open";
+  const { features, rows, held_out, columns } = setUp;
+  const isTable = features.length > 2;
+  const ringed = held_out.length ? "Ringed points are held out. " : "";
+  find("#hint span").textContent = isTable
+    ? "The line is the targets. Click a row’s dot for its backward pass, or open"
+    : `${ringed}Click a point for its backward pass, or open`;
+  const where = isTable ? "on which rows, in the order of the Output plot," : "where";
+  const key = `A square shows ${where} its unit is positive (blue) or negative (orange).`;
+  const isNamed = features.some((feature) => setUp.names.includes(feature));
+  find("#map-key").textContent = [
+    columns.length ? key : "",
+    isTable && !isNamed ? `The columns are ${features.join(", ")}.` : "",
+  ].join(" ");
+  find("#by-layer").hidden = !columns.length;
   findInput("#which").max = String(rows - 1);
+  fields.offer(setUp);
   outputMap = new OutputMap(setUp, openRow);
   networkMap = new NetworkMap(setUp);
+  stride = 1;
+}
+
+/** @param {string} selector @param {number | null} steps Of the run that it brings back. */
+function offerRun(selector, steps) {
+  setAttribute(find(selector), "aria-disabled", String(steps === null));
+  find(selector).title = steps === null ? "" : `Bring back the run that reached step ${steps}`;
 }
 
 /** @param {Progress} progress */
 function showProgress(progress) {
-  const { step, epoch, furthest, troubles, code } = progress;
-  shownStep = step;
-  find("#clock").replaceChildren(
-    html("b", {}, `step ${step.toLocaleString("en")}`),
-    `epoch ${epoch.toLocaleString("en")}`,
-  );
-  find("#troubles").textContent = troubles.join(" ");
-  findInput("#history").max = String(furthest);
-  if (!channel.waiting.has("go")) findInput("#history").value = String(step);
-  setText(find("#code"), code);
-  if (progress.stopped) return;
+  shownProgress = progress;
+  fields.show(progress.settings, (name) => channel.waiting.has(name));
+  if (!channel.waiting.has("lines")) findSelect("#lines").value = progress.lines;
+  findInput("#history").max = String(progress.furthest);
+  if (!channel.waiting.has("go")) findInput("#history").value = String(progress.step);
+  offerRun("#undo", progress.undo);
+  offerRun("#redo", progress.redo);
+  setText(find("#news"), progress.news);
+  setText(find("#troubles"), progress.troubles.join(" "));
+  setText(find("#code"), progress.code);
+  showClock(progress);
   showLosses(progress);
+  listMarks(progress.marks, goToStep);
+  find("#playground").classList.toggle("diverged", !progress.training);
+  if (!progress.training) return;
   networkMap?.paint(progress);
   outputMap?.paint(progress);
 }
 
-/** @param {Progress & Measures} progress */
-function showLosses({ step, curve, losses: [training, heldOut] }) {
-  const labels = [html("span", {}, `Training loss ${training.toPrecision(4)}`)];
-  if (heldOut !== null) {
-    labels.push(html("span", { class: "current" }, `Held-out ${heldOut.toPrecision(4)}`));
-  }
-  find("#losses").replaceChildren(...labels);
-  /** @type {Record<string, Point[]>} */
-  const lines = { training: [], "held-out": [] };
-  for (const [step, training, heldOut] of curve) {
-    lines.training.push([step, training]);
-    if (heldOut !== null) lines["held-out"].push([step, heldOut]);
-  }
-  const picture = chart(lines, [[step, training]], [340, 110], { logarithmic: true });
-  find("#curve").replaceChildren(picture);
+/** @param {string} error @param {PlaygroundRequest} request */
+function showFailure(error, request) {
+  if (shownProgress) showProgress(shownProgress);
+  if (request.do === "set") refusal = `That setting is unchanged: ${error}`;
+  else train(false);
+  if (request.do === "backward" && rowInHistory() !== undefined) leavePass();
+  setText(find("#error"), request.do === "set" ? refusal : error);
 }
 
 /** @param {PlaygroundReply | Failure} reply @param {PlaygroundRequest} request */
 function showReply(reply, request) {
   if ("error" in reply) {
-    train(false);
-  } else if ("player" in reply) {
-    showPlayer(true);
-    find("#way-back p").textContent =
-      `Row ${reply.row}, after ${shownStep} steps. ` +
-      "At the end of the pass, choose a weight to see its update.";
-    loadPlayer(reply.player);
-  } else if ("file" in reply) {
-    const href = URL.createObjectURL(new Blob([reply.file], { type: "text/html" }));
-    html("a", { download: `step-${shownStep}.html`, href }).click();
+    showFailure(reply.error, request);
   } else {
-    if (reply.stopped) train(false);
-    if (reply.setUp) {
-      stride = 1;
-      if (request.do === "open") fillFields(reply.setUp);
-      showSetUp(reply.setUp);
+    if (!["go", "open"].includes(request.do)) refusal = "";
+    setText(find("#error"), refusal);
+    if ("player" in reply) {
+      enterPass(reply);
+      refresh();
+    } else if ("file" in reply) {
+      const href = URL.createObjectURL(new Blob([reply.file], { type: "text/html" }));
+      html("a", { download: `step-${reply.step}.html`, href }).click();
+    } else {
+      if (reply.stopped) train(false);
+      if (reply.setUp) showSetUp(reply.setUp);
+      showProgress(reply);
     }
-    showProgress(reply);
   }
   if (isTraining && !channel.waiting.size) goOn();
 }
 
 find("#train").addEventListener("click", () => train(!isTraining));
-find("#one-step").addEventListener("click", () => {
-  train(false);
-  channel.ask({ do: "go", more: 1 });
-});
-find("#restart").addEventListener("click", () => {
-  train(false);
-  start();
-});
-find("#history").addEventListener("input", () => {
-  train(false);
-  channel.ask({ do: "go", step: findInput("#history").valueAsNumber, more: 0 }, "go");
-});
+find("#one-step").addEventListener("click", () => pauseAndAsk({ do: "go", more: 1 }));
+find("#restart").addEventListener("click", () => pauseAndAsk({ do: "reset" }));
+find("#undo").addEventListener("click", () => pauseAndAsk({ do: "undo" }));
+find("#redo").addEventListener("click", () => pauseAndAsk({ do: "redo" }));
+find("#history").addEventListener("input", () => goToStep(findInput("#history").valueAsNumber));
 find("#open-row").addEventListener("click", () => openRow(findInput("#which").valueAsNumber));
-find("#to-training").addEventListener("click", () => showPlayer(false));
+find("#to-training").addEventListener("click", leavePass);
 find("#download").addEventListener("click", () => {
-  channel.ask({ do: "record", row: findInput("#which").valueAsNumber });
+  ask({ do: "record", row: findInput("#which").valueAsNumber });
 });
-find("#lines").addEventListener("change", () => networkMap?.paint());
-for (const field of fields) field.addEventListener("change", () => start());
+find("#lines").addEventListener("change", () => {
+  ask({ do: "lines", lines: findSelect("#lines").value }, "lines");
+});
+find("#error").addEventListener("click", () => {
+  refusal = "";
+  setText(find("#error"), "");
+});
+addEventListener("popstate", followHistory);
+addEventListener("focus", refresh);
 new ResizeObserver(() => networkMap?.arrange()).observe(find("#network"));
 find("#player").hidden = true;
-channel.ask({ do: "open" });
+refresh();
+if (rowInHistory() !== undefined) followHistory();

@@ -1,105 +1,187 @@
-"""A training run that can be taken back to any of its steps.
+"""Training that can be taken back to any of its steps, and retuned there.
 
-It keeps a few checkpoints, and takes fit()'s own steps again from the nearest.
+It keeps a few checkpoints, and takes fit()'s own steps again from the nearest. Each stretch of
+steps between two changes of tuning is one call of fit(), so it begins with a new epoch.
 """
 
+import copy
 import pickle
+import time
 from array import array
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..training.trainer import Trainer
+from ..ops import NumericError
+from ..training.trainer import Trainer, shuffler_for
+from .settings import Tuning
 
 MOST_CHECKPOINTS = 256
 
 
 class Checkpoint(NamedTuple):
+    """All as a step left it. A change at that step comes afterwards, so it can still be revised."""
+
     step: int
+    tuning: Tuning
     numbers: "array[float]"  # for each parameter: its data, its grad and the optimizer's state
-    shuffler: bytes  # as it was when the next step's epoch began
+    optimizer_steps: int
+    shuffler: bytes  # as it was when the epoch began
+    batches_left: int
+
+
+class Stretch(NamedTuple):
+    start: int
+    steps: int
+    tuning: Tuning
+    seed: int
 
 
 class Replay:
     """Outside `at`, the model holds the weights of the furthest step."""
 
-    def __init__(self, trainer: Trainer) -> None:
-        self.trainer, self.step = trainer, 0
-        self.steps_an_epoch = -(-len(trainer.examples) // trainer.batch_size)
-        self._begin_epoch()
-        self._spacing = 1
-        self.furthest = self._latest = self._checkpoint()
-        self._checkpoints = [self.furthest]
+    def __init__(self, trainer: Trainer, tuning: Tuning, seed: int) -> None:
+        self.trainer, self._seed = trainer, seed
+        self.changes = {0: tuning}  # by the step from which each holds, in order
+        self.failure = ""  # why the step after the furthest could not be taken
+        self._step, self._tuning, self._spacing = 0, tuning, 1
+        self._shuffler, self._batches = pickle.dumps(None), deque[Sequence[int]]()
+        self._furthest = self._latest = self._checkpoint()
+        self._checkpoints = [self._furthest]
 
-    @contextmanager
-    def at(self, step: int) -> Iterator[None]:
-        """Within the block the model is as it was after `step` steps, and can be trained on."""
-        known = [*self._checkpoints, self._latest, self.furthest]
-        try:
-            self._restore(max((c for c in known if c.step <= step), key=lambda c: c.step))
-            while self.step < step:
-                self.advance()
-            yield
-            self._latest = self._checkpoint()
-        finally:
-            self._restore(self.furthest)
+    @property
+    def furthest(self) -> int:
+        return self._furthest.step
 
-    def rewind(self) -> None:
-        """Give the model its first weights back."""
-        self._restore(self._checkpoints[0])
+    def tuning_at(self, step: int) -> Tuning:
+        """That with which training goes on from this step."""
+        return self.changes[max(start for start in self.changes if start <= step)]
+
+    def stretches(self, until: int) -> list[Stretch]:
+        starts = [start for start in self.changes if start <= until]
+        return [
+            Stretch(start, end - start, self.changes[start], self._seed + start)
+            for start, end in zip(starts, [*starts[1:], until], strict=True)
+        ]
+
+    def retune(self, tuning: Tuning) -> None:
+        """From the furthest step on. Of several changes at one step, only the outcome counts."""
+        self.changes.pop(self.furthest, None)
+        if not self.changes or tuning != self.tuning_at(self.furthest):
+            self.changes[self.furthest] = tuning
+        self.failure = ""
+
+    def until(self, step: int) -> "Replay":
+        """A copy without the later steps. It trains the same model, once it is resumed."""
+        with self.at(step):
+            branch = copy.copy(self)
+        branch.changes = {start: each for start, each in self.changes.items() if start <= step}
+        branch._checkpoints = [each for each in self._checkpoints if each.step <= step]
+        branch._furthest, branch._spacing, branch.failure = branch._latest, 1, ""
+        return branch
+
+    def resume(self) -> None:
+        """Give the model the weights of the furthest step."""
+        self._restore(self._furthest)
 
     def is_disturbed(self) -> bool:
         """Whether something else has changed the weights."""
-        params, numbers = self.trainer.optimizer.params, self.furthest.numbers
+        params, numbers = self.trainer.parameters, self._furthest.numbers
         return [p.data for p in params] != numbers[:: len(numbers) // len(params)].tolist()
 
-    def advance(self) -> None:
-        self._take_step()
-        if self.step > self.furthest.step:
-            self.furthest = self._checkpoint()
-            self._keep(self.furthest)
-
     @contextmanager
-    def one_step_on(self) -> Iterator[Sequence[int]]:
-        """Take the next step only for the block, and give its rows."""
-        now = self._checkpoint()
+    def at(self, step: int) -> Iterator[None]:
+        """Within the block the model is as it was after `step` steps."""
         try:
-            yield self._take_step()
+            self._go_to(step)
+            yield
         finally:
-            self._restore(now)
+            self.resume()
 
-    def _take_step(self) -> Sequence[int]:
-        batch = self._batches[self.step % self.steps_an_epoch]
-        self.trainer.step(batch)
-        self.step += 1
-        if self.step % self.steps_an_epoch == 0:
-            self.trainer.confirm()
+    def advance(self, step: int, more: int, seconds: float) -> int:
+        """Go on from `step` by up to `more` steps, or for so long, and give the step reached."""
+        with self.at(step):
+            deadline = time.perf_counter() + seconds
+            try:
+                for _ in range(more):
+                    self.take_step()
+                    if self._step % self._spacing == 0:
+                        self._keep()
+                    if time.perf_counter() > deadline:
+                        break
+            except NumericError as error:
+                self._go_to(self._step)  # the step that failed has left part of its gradients
+                self.failure = str(error)
+            self._keep()
+            return self._step
+
+    def take_step(self) -> Sequence[int]:
+        """Every step is taken here, within `at`. Give its rows."""
+        if self._step in self.changes:
+            self._begin_stretch(self.changes[self._step])
+        if not self._batches:
             self._begin_epoch()
+        batch = self._batches.popleft()
+        self.trainer.step(batch)
+        self._step += 1
+        if not self._batches:
+            self.trainer.confirm()
         return batch
+
+    def _begin_stretch(self, tuning: Tuning) -> None:
+        trainer, before = self.trainer, self.trainer.optimizer
+        is_same_kind = tuning.optimizer == self._tuning.optimizer
+        self._tune(tuning)
+        if is_same_kind:  # Adam keeps its means
+            trainer.optimizer.state, trainer.optimizer.steps = before.state, before.steps
+        is_shuffled = tuning.batch_size < len(trainer.examples)
+        trainer.shuffler = shuffler_for(self._seed + self._step) if is_shuffled else None
+        self._batches.clear()
+
+    def _tune(self, tuning: Tuning) -> None:
+        self._tuning, self.trainer.batch_size = tuning, tuning.batch_size
+        self.trainer.optimizer = tuning.optimizer_for(self.trainer.parameters)
 
     def _begin_epoch(self) -> None:
         self._shuffler = pickle.dumps(self.trainer.shuffler)
-        self._batches = self.trainer.batches()
+        self._batches = deque(self.trainer.batches())
 
-    def _keep(self, checkpoint: Checkpoint) -> None:
-        if checkpoint.step % self._spacing == 0:
-            self._checkpoints.append(checkpoint)
-        if len(self._checkpoints) > MOST_CHECKPOINTS:
-            self._checkpoints, self._spacing = self._checkpoints[::2], 2 * self._spacing
+    def _go_to(self, step: int) -> None:
+        known = [*self._checkpoints, self._latest, self._furthest]
+        self._restore(max((c for c in known if c.step <= step), key=lambda c: c.step))
+        while self._step < step:
+            self.take_step()
+        self._latest = self._checkpoint()
+
+    def _keep(self) -> None:
+        self._latest = self._checkpoint()
+        if self._step > self.furthest:
+            self._furthest = self._latest
+            if self._step % self._spacing == 0:
+                self._checkpoints.append(self._latest)
+        while len(self._checkpoints) > MOST_CHECKPOINTS:
+            self._spacing *= 2
+            self._checkpoints = [c for c in self._checkpoints if c.step % self._spacing == 0]
 
     def _checkpoint(self) -> Checkpoint:
         optimizer = self.trainer.optimizer
         pairs = zip(optimizer.params, optimizer.state, strict=True)
         numbers = array("d", [x for p, state in pairs for x in (p.data, p.grad, *state)])
-        return Checkpoint(self.step, numbers, self._shuffler)
+        return Checkpoint(
+            self._step, self._tuning, numbers, optimizer.steps, self._shuffler, len(self._batches)
+        )
 
     def _restore(self, checkpoint: Checkpoint) -> None:
-        optimizer = self.trainer.optimizer
-        self.step, numbers, shuffler = checkpoint
+        self._step = checkpoint.step
+        self._tune(checkpoint.tuning)
+        optimizer, numbers = self.trainer.optimizer, checkpoint.numbers
         width = len(numbers) // len(optimizer.params)
         rows = [numbers[i : i + width].tolist() for i in range(0, len(numbers), width)]
-        optimizer.commit([(data, *state) for data, _, *state in rows], self.step)
+        optimizer.commit([(data, *state) for data, _, *state in rows], checkpoint.optimizer_steps)
         for p, (_, grad, *_) in zip(optimizer.params, rows, strict=True):
             p.grad = grad
-        self.trainer.shuffler = pickle.loads(shuffler)
+        self.trainer.shuffler = pickle.loads(checkpoint.shuffler)
         self._begin_epoch()
+        while len(self._batches) > checkpoint.batches_left:
+            self._batches.popleft()

@@ -27,9 +27,8 @@ function colourOf(shade, isClass = false) {
  * @param {number[]} shades
  * @param {(shade: number) => [...Colour, opacity: number]} pixelOf
  */
-function paintGrid(canvas, { inputs, side }, shades, pixelOf) {
-  if (!shades.length) return;
-  const width = inputs === 2 ? side : shades.length;
+function paintGrid(canvas, { features, side }, shades, pixelOf) {
+  const width = features.length === 2 ? side : shades.length;
   const image = new ImageData(width, shades.length / width);
   shades.map(pixelOf).forEach(([red, green, blue, opacity], i) => {
     image.data.set([red, green, blue, 255 * opacity], 4 * i);

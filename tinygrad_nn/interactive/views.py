@@ -1,199 +1,224 @@
-"""What the playground shows of a model as it stands: its network, its maps and its troubles."""
+"""What the playground shows of a model as it stands: its network, its maps and its scores."""
 
 import math
 from collections.abc import Sequence
-from contextvars import copy_context
+from typing import NamedTuple
 
-from .. import losses
-from ..engine import Value
-from ..number_like import on_new_value
+from ..engine import Value, forward_order
 from ..ops import Number
-from ..support.arguments import as_row, number_of
-from ..tracing.neurons import MOSTLY, one_root, overall_state, state_of
+from ..support.arguments import as_row
+from ..support.formatting import printable
+from ..tracing.neurons import MOSTLY, NeuronCall, one_root, overall_state, state_of
 from ..training.data import Examples
-from ..training.trainer import Trainer, as_loss
+from ..training.trainer import Trainer
 from ..viz.graph.description import Graph
 from ..viz.graph.network import Unit
 from ..viz.graph.selection import Circles
 from ..viz.player.layout import Json
+from .probe import Probe, Reading
+from .targets import Targets
 from .updates import features_of
 
 MOST_ROWS = 300  # that are plotted, and that a loss is measured on
 TALLEST = 16  # circles in a column
 MAP_BUDGET = 30_000  # edges times points: a larger network gets a coarser map
+HEADROOM = 1.25  # a height's axis goes this far, where the targets go to 1
+
+
+class Sample(NamedTuple):
+    """The rows of a data set that are shown."""
+
+    numbers: Sequence[int]
+    rows: list[list[float]]
+    targets: list[Number]
 
 
 class Views:
-    def __init__(self, trainer: Trainer) -> None:
-        self.trainer, examples = trainer, trainer.examples
-        self.rows = _sample(examples)
-        self.width, self.targets = examples.X.width, sorted(set(examples.y.numbers))
-        shown = [examples.X[i] for i in self.rows]
-        ranges = [(min(column), max(column)) for column in zip(*shown, strict=True)]
-        self.ranges = [(a - 0.08 * (b - a or 1), b + 0.08 * (b - a or 1)) for a, b in ranges[:2]]
+    """The maps are over a grid of one or two inputs, or else over the rows in order of target."""
 
-        output, made = self._run(shown[0])
-        self.outputs = len(as_row(output))
-        graph = Graph(one_root(output), features=features_of(trainer), fold=False)
+    def __init__(self, trainer: Trainer) -> None:
+        examples = self._examples = trainer.examples
+        self._width = examples.X.width
+        self._probe = probe = Probe(trainer.model, trainer.loss, examples.X[0])
+        self._targets = Targets(examples, len(as_row(probe.output)), trainer.loss)
+        self._training = self._sample(examples)
+        self._held_out = self._sample(trainer.validation) if trainer.validation else None
+        self._ranges = [_padded(column) for column in zip(*self._training.rows, strict=True)]
+        self._side = max(8, min(24, math.isqrt(MAP_BUDGET // len(trainer.parameters))))
+
+        graph = Graph(one_root(probe.output), features=features_of(trainer), fold=False)
         chains = {id(chain[0][0].neuron): chain for chain in reversed(graph.network.chains)}
         first_calls = [chain for chain in graph.network.chains if chain in chains.values()]
-        columns = graph.network.columns(*first_calls)
-        self.circles = Circles(columns, 500, TALLEST) if columns else None
-        self.units = self.circles.units if self.circles else []
-        self.links = self.circles.links() if self.circles else []
-        # Every call makes its nodes in the same order, so a place in it finds a neuron again.
-        self._place, self._count = {node: i for i, node in enumerate(made)}, len(made)
-        self._names = {unit: graph.unit_name(unit) for unit in self.units}
-        self.side = max(8, min(24, math.isqrt(MAP_BUDGET // len(trainer.parameters))))
+        self._circles = Circles(graph.network.columns(*first_calls), 500, TALLEST)
+        self.columns, self._units = self._circles.columns, self._circles.units
+        self.names = [graph.unit_name(unit) for unit in self._units]
+        self._links = self._circles.links()
+        self._calls = [unit.call for unit in self._units if unit.call]
+        self._outputs = [
+            unit.output
+            for unit in self._units
+            if isinstance(unit.output, Value) and unit.output in probe.places
+        ]
 
-    def _run(self, row: list[float]) -> tuple[Number, list[Value]]:
-        made: list[Value] = []
-        context = copy_context()
-        context.run(on_new_value.set, made.append)
-        return context.run(self.trainer.model, row), made
-
-    def _in(self, made: list[Value], node: object) -> Value | None:
-        place = self._place.get(node) if isinstance(node, Value) else None
-        return made[place] if place is not None and len(made) == self._count else None
+    def _sample(self, examples: Examples) -> Sample:
+        count = min(len(examples), MOST_ROWS)
+        numbers = [i * len(examples) // count for i in range(count)]
+        if self._width > 2:
+            numbers.sort(key=lambda i: self._targets.wanted(examples.y[i]))
+        return Sample(numbers, [examples.X[i] for i in numbers], [examples[i][1] for i in numbers])
 
     def fixed(self) -> Json:
         """All that stays the same while the model trains."""
-        number_of_unit = {unit: i for i, unit in enumerate(self.units)}
-        trainer, circles = self.trainer, self.circles
+        number_of_unit = {unit: i for i, unit in enumerate(self._units)}
         columns = [
             {
                 "title": column.title,
                 "subtitle": column.subtitle,
-                "more": circles.more(column),
+                "more": self._circles.more(column),
                 "units": [number_of_unit[unit] for unit in units if unit],
             }
-            for column, units in (circles.shown.items() if circles else ())
-            if circles
+            for column, units in self._circles.shown.items()
         ]
+        headers = self._examples.X.columns or [f"x{i}" for i in range(self._width)]
+        features = [*map(printable, headers)]
         return {
             "columns": columns,
-            "names": list(self._names.values()),
+            "names": self.names,
             "links": [
                 [number_of_unit[a], number_of_unit[b], w is not None and str(w.label)]
-                for a, b, w in self.links
+                for a, b, w in self._links
             ],
-            "inputs": self.width,
-            "side": self.side,
-            "rows": len(trainer.examples),
-            "points": self._points(trainer.examples),
-            "held_out": self._points(trainer.validation) if trainer.validation else [],
-            "classes": self.outputs > 1 and trainer.examples.y.width == 1,
+            "features": features,
+            "side": self._side,
+            "rows": len(self._examples),
+            "axes": self._axes(features),
+            "points": self._points(self._training),
+            "held_out": self._points(self._held_out) if self._held_out and self._width <= 2 else [],
+            "classes": self._targets.has_output_per_class,
         }
 
-    def _points(self, examples: Examples) -> list[list[float]]:
+    def _axes(self, features: list[str]) -> list[Json]:
+        targets = self._targets
+        room = HEADROOM * targets.reach
+        axes = [(name, *ends, False) for name, ends in zip(features, self._ranges, strict=True)]
+        if self._width > 2:
+            axes = [("rows, in order of their targets", 0, len(self._training.rows), True)]
+        height = targets.middle - room, targets.middle + room
+        axes.append((targets.name, *height, targets.has_output_per_class))
+        return [dict(zip(("name", "low", "high", "whole"), a, strict=True)) for a in axes[:2]]
+
+    def _points(self, sample: Sample) -> list[list[float]]:
         """Each row's number, its place in a unit square, and its shade."""
         points = []
-        for i in _sample(examples) if self.width <= 2 else ():
-            place = [
-                (x - a) / (b - a) for x, (a, b) in zip(examples.X[i], self.ranges, strict=True)
-            ]
-            target = examples.y[i][0]
-            is_class = self.outputs > 1 and examples.y.width == 1
-            shade = self._scaled(target)
-            if self.width == 1:  # the target is its height
-                place.append((1 + 0.8 * shade) / 2)
-            points.append([i, *place, target if is_class else shade])
+        for k, (number, row, target) in enumerate(zip(*sample, strict=True)):
+            wanted = self._targets.wanted(target)
+            place = [(x - a) / (b - a) for x, (a, b) in zip(row, self._ranges, strict=True)]
+            if self._width > 2:
+                place = [(k + 0.5) / len(sample.rows)]
+            if self._width != 2:
+                place.append(self._height(wanted))
+            points.append([number, *place, self._targets.shade(wanted)])
         return points
 
-    def _scaled(self, y: float) -> float:
-        """−1 for the lowest target, and 1 for the highest."""
-        low, high = self.targets[0], self.targets[-1]
-        return (2 * y - low - high) / (high - low or 1)
+    def _height(self, y: float) -> float:
+        return round((1 + self._targets.scaled(y) / HEADROOM) / 2, 4)
 
-    def _shade(self, output: Number) -> float:
-        outputs = as_row(output)
-        scores = [*map(number_of, outputs)]
-        if len(scores) > 1 and self.trainer.examples.y.width == 1:
-            return scores.index(max(scores))
-        if self.trainer.loss is losses.binary_cross_entropy:
-            return math.tanh(scores[0] / 2)  # twice the probability, less 1
-        return max(-9, min(9, self._scaled(scores[0])))
+    def _grid(self) -> list[list[float]]:
+        if self._width > 2:
+            return self._training.rows
+        side = self._side if self._width == 2 else 3 * self._side
+        # A map's pixel is drawn around its point, so the points are the middles of the cells.
+        ticks = [[a + (b - a) * (i + 0.5) / side for i in range(side)] for a, b in self._ranges]
+        if self._width == 1:
+            return [[x] for x in ticks[0]]
+        return [[x, y] for y in reversed(ticks[1]) for x in ticks[0]]
 
     def maps(self) -> Json:
-        """The model's output, and each neuron's, over a grid of one or two inputs."""
-        if self.width > 2:
-            return {"output": [], "maps": []}
-        side = self.side if self.width == 2 else 3 * self.side
-        ticks = [[a + (b - a) * i / (side - 1) for i in range(side)] for a, b in self.ranges]
-        grid = (
-            [[x, y] for y in ticks[1][::-1] for x in ticks[0]]
-            if self.width == 2
-            else [[x] for x in ticks[0]]
-        )
-        inputs = [unit for unit in self.units if unit.kind == "input"]
-        output, maps = [], {unit: list[float]() for unit in self.units}
-        for row in grid:
-            result, made = self._run(row)
-            output.append(round(self._shade(result), 2))
-            for unit, heights in maps.items():
-                node = self._in(made, unit.output)
-                given = row[inputs.index(unit) % self.width] if unit in inputs else 0.0
-                heights.append(given if node is None else node.data)
-        return {"output": output, "maps": [*map(_percentages, maps.values())]}
+        """The model's output, and each unit's."""
+        grid = self._grid()
+        readings = self._probe.read(grid, [], self._outputs)
+        unknown = [0.0] * len(self._outputs)
+        by_node = zip(*(reading.nodes or unknown for reading in readings), strict=True)
+        found: dict[object, Sequence[float]] = dict(zip(self._outputs, by_node, strict=True))
+        inputs = [u for column in self.columns for u in column.units if u.kind == "input"]
 
-    def weights(self) -> Json:
-        weights = [w for _, _, w in self.links]
+        def outputs_of(unit: Unit) -> Sequence[float]:
+            if unit.output in found:
+                return found[unit.output]
+            return [row[inputs.index(unit) % self._width] for row in grid]
+
+        answers = [self._targets.answer(reading.outputs) for reading in readings]
         return {
-            "weights": [w.data if w is not None else 0 for w in weights],
-            "grads": [w.grad if w is not None else 0 for w in weights],
+            "output": [*map(self._targets.shade, answers)],
+            "heights": [*map(self._height, answers)] if self._width != 2 else [],
+            "maps": [_percentages(outputs_of(unit)) for unit in self._units],
         }
 
-    def measure(self) -> tuple[list[float | None], list[str]]:
-        """The training and the held-out loss, and each unit's state over the training rows."""
-        trainer, runs, total = self.trainer, [], 0.0
-        for i in self.rows:
-            row, target = trainer.examples[i]
-            output, made = self._run(row)
-            total += as_loss(trainer.loss(output, target)).data / len(self.rows)
-            runs.append(made)
-        held_out = None
-        if trainer.validation:
-            pairs = [trainer.validation[i] for i in _sample(trainer.validation)]
-            held_out = sum(
-                as_loss(trainer.loss(trainer.model(x), t)).data / len(pairs) for x, t in pairs
-            )
-        return [total, held_out], [self._state(unit, runs) for unit in self.units]
+    def weights(self) -> list[float]:
+        return [0 if w is None else w.data for _, _, w in self._links]
 
-    def _state(self, unit: Unit, runs: list[list[Value]]) -> str:
-        """As diagnose() has it: dead on every row, or saturated on most."""
-        if not unit.call:
+    def grads(self) -> list[float]:
+        return [0 if w is None else w.grad for _, _, w in self._links]
+
+    def layer_grads(self) -> list[float | None]:
+        """As diagnose() has it: the root mean square over each column's parameters."""
+        sizes = []
+        for column in self.columns:
+            neurons = [unit.call.neuron for unit in column.units if unit.call]
+            grads = [p.grad for neuron in neurons for p in neuron.parameters()]
+            sizes.append(math.hypot(*grads) / math.sqrt(len(grads)) if grads else None)
+        return sizes
+
+    def measure(self) -> tuple[Json, list[str]]:
+        """The score on the training rows, and each unit's state over them."""
+        _, rows, targets = self._training
+        readings = self._probe.read(rows, targets, [call.members[0] for call in self._calls])
+        states = {call: _state(call, k, readings) for k, call in enumerate(self._calls)}
+        by_unit = [states[unit.call] if unit.call else "" for unit in self._units]
+        return self._score(readings, targets), by_unit
+
+    def held_out_score(self) -> Json | None:
+        if not self._held_out:
+            return None
+        _, rows, targets = self._held_out
+        return self._score(self._probe.read(rows, targets, []), targets)
+
+    def _score(self, readings: list[Reading], targets: list[Number]) -> Json:
+        right = None
+        if self._targets.are_classes:
+            right = sum(map(self._targets.is_right, (r.outputs for r in readings), targets))
+        loss = sum(reading.loss / len(readings) for reading in readings)
+        return {"loss": loss, "right": right, "rows": len(readings)}
+
+
+def _state(call: NeuronCall, k: int, readings: list[Reading]) -> str:
+    """As diagnose() has it: dead on every row, or saturated on most. Node `k` is its sum."""
+    states = []
+    for reading in readings:
+        states.append(state_of(_activated(call, reading.nodes[k])) if reading.nodes else "")
+        if states.count("") > (1 - MOSTLY) * len(readings):  # the answer is known
             return ""
-        places, states = [self._place[node] for node in unit.members], []
-        for made in (made for made in runs if len(made) == self._count):
-            states.append(state_of([made[place] for place in places]))
-            if states.count("") > (1 - MOSTLY) * len(runs):  # the answer is known
-                return ""
-        return overall_state(states)
-
-    def troubles(self, states: list[str]) -> list[str]:
-        said = {
-            "dead": "dead: off for every row, so no gradient comes through to revive it",
-            "saturated": "saturated: where the curve is flat for most rows, so learning is slow",
-        }
-        found = []
-        for state, meaning in said.items():
-            if names := [
-                name for name, s in zip(self._names.values(), states, strict=True) if s == state
-            ]:
-                more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-                found.append(
-                    f"{', '.join(names[:3])}{more} {'are' if names[1:] else 'is'} {meaning}."
-                )
-        return found
+    return overall_state(states)
 
 
-def _sample(examples: Examples) -> Sequence[int]:
-    count = len(examples)
-    return (
-        range(count) if count <= MOST_ROWS else [i * count // MOST_ROWS for i in range(MOST_ROWS)]
-    )
+def _activated(call: NeuronCall, number: float) -> list[Value]:
+    """The call's members again, as they are if its sum is this number."""
+    total = Value(number)
+    if callable(call.neuron.activation):  # a user's function may branch, so it has to run
+        return [total, *(node for node in forward_order(call.neuron.activate(total)) if node.op)]
+    again: dict[object, Value] = {call.members[0]: total}
+    for node in call.members[1:]:
+        assert node.op is not None
+        again[node] = node.op(*(again.get(x, x) for x in node.inputs))
+    return [*again.values()]
 
 
-def _percentages(heights: list[float]) -> list[int]:
+def _padded(numbers: Sequence[float]) -> tuple[float, float]:
+    low, high = min(numbers), max(numbers)
+    margin = 0.08 * (high - low or max(1, abs(low)))
+    return low - margin, high + margin
+
+
+def _percentages(heights: Sequence[float]) -> list[int]:
     largest = max(1.0, *map(abs, heights))
     return [round(100 * (height / largest)) for height in heights]

@@ -1,0 +1,242 @@
+"""The playground in a browser."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import number, press, text
+from playwright.sync_api import expect
+from pytest import approx
+
+from tinygrad_nn import Value, grad, losses, nn, playground, predict
+
+SIZES = {"laptop": {"width": 1280, "height": 720}, "phone": {"width": 375, "height": 667}}
+IS_ON_TOP = """(element) => {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  element.style.pointerEvents = "auto";
+  const corners = [[left + 8, top + 3], [right - 8, bottom - 3]];
+  const found = corners.map(([x, y]) => document.elementFromPoint(x, y));
+  element.style.pointerEvents = "";
+  return found.every((each) => element.contains(each));
+}"""
+
+
+def expect_step(page, step):
+    expect(page.locator("#clock b")).to_have_text(f"step {step}")
+
+
+def enter(page, name, typed):
+    page.fill(f"[name={name}]", typed)
+    page.keyboard.press("Enter")
+
+
+def take_steps(page, count):
+    for _ in range(count):
+        page.click("#one-step")
+
+
+def expect_in_view(page, selector, words):
+    message = page.locator(selector)
+    expect(message).to_contain_text(words)
+    expect(message).to_be_in_viewport(ratio=0.99)
+    assert message.evaluate(IS_ON_TOP)
+
+
+def test_from_play_to_one_weights_update(serve, visit):
+    page = visit(serve(playground()).address)
+    expect_step(page, 0)
+    page.fill("[name=layers]", "3")
+    page.select_option("[name=activation]", "sigmoid")
+    page.click("text=rings")
+    expect(page.locator("#code")).to_contain_text(
+        '"rings", noise=0.05)\nmodel = nn.MLP(2, [3, 1], "sigmoid"'
+    )
+    page.click("#train")
+    expect(page.locator("#history")).to_have_attribute("max", re.compile(r"^([3-9]\d|\d{3,})$"))
+    page.click("#train")
+    page.locator("#history").fill("24")
+    expect_step(page, 24)
+    enter(page, "lr", "0.25")
+    expect(page.locator("#marks")).to_have_text("step 24: rate 0.5 → 0.25")
+    expect(page.locator("#curve .mark.change")).to_have_count(1)
+    exec(page.text_content("#code"), scope := {})
+    model, X, y = scope["model"], scope["X"], scope["y"]
+    loss = np.mean(
+        [losses.binary_cross_entropy(z, t) for z, t in zip(predict(model, X), y, strict=True)]
+    )
+    assert (
+        f"Training loss {loss:#.4g}" in text(page, "#losses") and page.locator(".tile").count() == 6
+    )
+
+    page.locator("[data-row='119']").click()
+    expect(page.locator("#count")).to_have_text("0 / 8")
+    press(page, "End")
+    w = model.layers[0].neurons[1].w[0]
+    [slope] = grad(losses.binary_cross_entropy(model(X[119]), y[119]), [w])
+    page.fill("#search", w.label)
+    press(page, "Enter")
+    assert number(text(page, ".sum").split()[-1]) == approx(slope, rel=1e-3)
+    alone, real = (
+        number(line.split()[-1]) for line in page.locator("#update .equation").all_text_contents()
+    )
+    assert alone == approx(w.data - 0.25 * slope, rel=1e-5)
+    with page.expect_download() as download:
+        page.click("#download")
+    assert "w − lr · grad" in download.value.path().read_text("utf-8")
+
+    page.click("#to-training")
+    page.click("#one-step")
+    expect_step(page, 25)
+    title = page.locator("#network title", has_text=w.label).text_content()
+    assert float(title.split()[2].rstrip(",")) == approx(real, rel=1e-3)
+
+
+def test_reload_back_and_a_second_view_keep_the_state(serve, visit):
+    address = serve(playground(layers="2")).address
+    page = visit(address)
+    take_steps(page, 3)
+    enter(page, "batch_size", "500")
+    expect(page.locator("[name=batch_size]")).to_have_value("120")
+    page.select_option("#lines", "grads")
+    page.locator("#history").fill("2")
+    expect(page.locator("[name=batch_size]")).to_have_value("10")
+    page.locator("[data-row='119']").click()
+    expect(page.locator("#way-back")).to_contain_text("Row 119, at step 2")
+    page.reload()
+    expect(page.locator("#way-back")).to_contain_text("Row 119, at step 2")
+    page.go_back()
+    expect(page.locator("#clock b")).to_be_visible()
+    expect_step(page, 2)
+    expect(page.locator("#lines")).to_have_value("grads")
+
+    second = visit(address)
+    expect_step(second, 2)
+    enter(second, "layers", "3,1")
+    expect_step(second, 0)
+    page.click("#one-step")
+    expect_step(page, 1)
+    expect(page.locator("[name=layers]")).to_have_value("3, 1")
+    expect(page.locator(".tile")).to_have_count(7)
+    page.click("#undo")
+    expect(page.locator("#history")).to_have_attribute("max", "3")
+    expect(page.locator(".tile")).to_have_count(5)
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size):
+    page = visit(serve(playground(layers=[2] * 10, activation="sigmoid", batch_size=2)).address)
+    page.set_viewport_size(SIZES[size])
+    expect_step(page, 0)
+
+    def places():
+        controls = page.locator("#playground :is(button, input, select, summary)")
+        return controls.evaluate_all("all => all.map((e) => [e.offsetLeft, e.offsetTop])")
+
+    first_places = places()
+    page.click("#train")
+    expect_in_view(page, "#troubles", "The gradient vanishes")
+    enter(page, "lr", "-1")
+    expect(page.locator("[name=lr]")).to_have_value("0.5")
+    page.fill("[name=l2]", "0.00")  # half typed
+    for _ in range(2):  # training goes on, and wipes neither
+        expect(page.locator("#clock b")).not_to_have_text(text(page, "#clock b"))
+    expect_in_view(page, "#error", "unchanged: lr must be a number from 0")
+    expect(page.locator("[name=l2]")).to_have_value("0.00")
+    assert places() == first_places
+    page.click("#restart")
+    expect_in_view(page, "#news", "Undo brings back the run of")
+    page.click("text=curve")
+    enter(page, "lr", "1000000")
+    page.click("#train")
+    expect_in_view(page, "#troubles", "Training diverged")
+    expect(page.locator("#train")).to_have_text("Play")
+    assert places() == first_places
+    assert page.evaluate("find('#playground').scrollWidth <= window.innerWidth")
+
+
+def read_off(page, plot, scale, place, logarithmic=False):
+    """The number at a place on the screen, going by the marks and numbers of a scale."""
+    ticks = page.locator(f"{plot} .{scale}-scale")
+    numbers = [number(label) for label in ticks.locator("text").all_text_contents()]
+    marks = [centre(mark)[scale == "left"] for mark in ticks.locator("path").all()]
+    assert len(numbers) >= 2
+    found = np.polyval(np.polyfit(marks, np.log(numbers) if logarithmic else numbers, 1), place)
+    return np.exp(found) if logarithmic else found
+
+
+def centre(shape):
+    return shape.evaluate(
+        "(e) => { const b = e.getBoundingClientRect(); "
+        "return [b.x + b.width / 2, b.y + b.height / 2]; }"
+    )
+
+
+def test_numbers_can_be_read_off_the_scales(serve, visit):
+    table = pd.DataFrame({"age": [20, 35, 80], "<pay>": [-0.002, 0.001, 0.004]})
+    app = playground(None, table, [0, 1, 0], layers="2, 2", activation="sigmoid", lr=0.2)
+    page = visit(serve(app).address)
+    take_steps(page, 3)
+    expect_step(page, 3)
+    x, y = centre(page.locator("[data-row='1']"))
+    assert read_off(page, "#output", "bottom", x) == approx(35, rel=1e-3)
+    assert read_off(page, "#output", "left", y) == approx(0.001, rel=1e-3)
+    assert "<pay>" in text(page, "#output") and "<pay>" in text(page, "#network")
+    x, y = centre(page.locator("#curve circle"))
+    loss = np.mean((np.array(predict(app.model, table)) - [0, 1, 0]) ** 2)
+    assert read_off(page, "#curve", "bottom", x) == approx(3, rel=1e-3)
+    assert read_off(page, "#curve", "left", y, logarithmic=True) == approx(loss, rel=1e-3)
+    top = page.locator("#gradients rect").first.evaluate("(e) => e.getBoundingClientRect().top")
+    size = np.sqrt(np.mean([p.grad**2 for p in app.model.layers[0].parameters()]))
+    assert read_off(page, "#gradients", "left", top, logarithmic=True) == approx(size, rel=1e-2)
+
+
+def zeroed(model):
+    for p in model.parameters():
+        p.data = 0
+    return model
+
+
+class Line(nn.Module):
+    def __init__(self):
+        self.slope = Value(0.1)
+
+    def forward(self, x):
+        return self.slope * x[0]
+
+
+class Skip(nn.Module):
+    def __init__(self):
+        self.a, self.b = nn.Layer(1, 2, "tanh", seed=0), nn.Layer(2, 2, "tanh", seed=1)
+        self.c = nn.Layer(2, 1, "linear", seed=2)
+
+    def forward(self, x):
+        h = self.a(x)
+        return self.c([u + v for u, v in zip(h, self.b(h), strict=True)])[0]
+
+
+def test_a_sum_with_a_skip_is_not_shown_as_the_layer_before():
+    columns = playground(Skip(), [1, 2], [1, 2]).answer({"do": "open"})["setUp"]["columns"]
+    assert [column["title"] for column in columns] == ["input", "a", "b", "computed", "c"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (Line(), [1, 2, 3], [2, 4, 6]),
+        (Skip(), [1, 2, 3], [2, 4, 6]),
+        (None, pd.DataFrame(np.eye(3), columns=["<b>", "b", "c"]), [0, 1, 2], losses.cross_entropy),
+        (None, [[0, 0], [1, 1], [0, 1]], [0, 1, 2], losses.cross_entropy),
+        (zeroed(nn.MLP(2, [20, 2])), [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
+    ],
+    ids=["no neurons", "a skip", "three inputs", "three classes", "two targets"],
+)
+def test_a_users_own_model_data_and_loss(serve, visit, arguments):
+    page = visit(serve(playground(*arguments)).address)
+    expect_step(page, 0)
+    before = text(page, "#losses")
+    page.click("#one-step")
+    expect_step(page, 1)
+    assert text(page, "#losses") != before and not page.is_visible("#data-sets")
+    page.click("#open-row")
+    expect(page.locator("#phase")).to_have_text("Start")

@@ -1,0 +1,30 @@
+// A row's backward pass takes the playground's place. It is an entry in the browser's history, so
+// Back leaves it and a reload keeps it. In a frame, the history is the notebook's, and is left alone.
+
+/** @returns {number | undefined} */
+const rowInHistory = () => (isEmbedded ? undefined : window.history.state?.row);
+
+/** @param {Pass} pass */
+function enterPass({ player, row, step }) {
+  if (!isEmbedded && rowInHistory() === undefined) window.history.pushState({ row }, "");
+  showPlayer(true);
+  findInput("#which").value = String(row);
+  find("#way-back p").textContent =
+    `Row ${row}, at step ${withCommas(step)}. ` +
+    "At the end of the pass, choose a weight to see its update.";
+  loadPlayer(player);
+}
+
+function leavePass() {
+  if (rowInHistory() === undefined) showPlayer(false);
+  else window.history.back();
+}
+
+/** @param {boolean} on */
+function showPlayer(on) {
+  find("#playground").hidden = on;
+  find("#player").hidden = !on;
+  find("#way-back").hidden = !on;
+  find(on ? "#next" : "#train").focus();
+  if (!on) player?.pause();
+}

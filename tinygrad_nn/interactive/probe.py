@@ -1,0 +1,47 @@
+"""Run a model on some rows, and read off plain floats. Views gets all its numbers here."""
+
+from collections.abc import Sequence
+from contextvars import copy_context
+from typing import NamedTuple
+
+from ..engine import Value
+from ..module import Module
+from ..number_like import on_new_value
+from ..ops import Number
+from ..support.arguments import as_row, number_of
+from ..training.trainer import Loss, as_loss
+
+
+class Reading(NamedTuple):
+    """Of one row."""
+
+    outputs: list[float]
+    loss: float  # 0 if there is no target
+    nodes: list[float]  # empty if the model took another path than for the first row
+
+
+class Probe:
+    """Every call makes its nodes in the same order, so a place in it finds a node again."""
+
+    def __init__(self, model: Module, loss: Loss, first_row: list[float]) -> None:
+        self._model, self._loss = model, loss
+        self.output, made = self._run(first_row)
+        self.places = {node: i for i, node in enumerate(made)}
+
+    def read(
+        self, rows: Sequence[list[float]], targets: Sequence[Number], nodes: Sequence[Value]
+    ) -> list[Reading]:
+        """`nodes` are among those of the first row. `targets` may be empty."""
+        places, readings = [self.places[node] for node in nodes], []
+        for i, row in enumerate(rows):
+            output, made = self._run(row)
+            loss = as_loss(self._loss(output, targets[i])).data if targets else 0.0
+            found = [made[place].data for place in places] if len(made) == len(self.places) else []
+            readings.append(Reading([*map(number_of, as_row(output))], loss, found))
+        return readings
+
+    def _run(self, row: list[float]) -> tuple[Number, list[Value]]:
+        made: list[Value] = []
+        context = copy_context()
+        context.run(on_new_value.set, made.append)
+        return context.run(self._model, row), made

@@ -1,0 +1,125 @@
+"""One run of training on the playground: its steps, its curve, and the step that is shown."""
+
+import copy
+import itertools
+import math
+
+from ..ops import NumericError
+from ..training.trainer import Trainer
+from ..viz.player.layout import Json
+from . import troubles
+from .curve import Curve
+from .recipe import Recipe
+from .replay import Replay
+from .settings import Tuning
+from .updates import backward_pass
+from .views import Views
+
+SECONDS_A_REPLY = 0.04  # of training, so that the controls stay quick
+_figures = itertools.count()
+
+
+class Run:
+    def __init__(self, recipe: Recipe, tuning: Tuning) -> None:
+        """It begins from the weights that the recipe's model now has."""
+        trainer = Trainer(
+            model=recipe.model,
+            examples=recipe.examples,
+            validation=recipe.held_out,
+            loss=recipe.loss,
+            optimizer=tuning.optimizer_for(recipe.model.parameters()),
+            epochs=1,
+            batch_size=tuning.batch_size,
+            schedule=None,
+            on_epoch=None,
+            shuffler=None,
+        )
+        trainer.row_loss(*recipe.examples[0])  # parts that do not go together show now
+        self.recipe, self.views = recipe, Views(trainer)
+        self.figure = next(_figures)  # by which a page knows that it has drawn these views
+        self.replay, self._curve = Replay(trainer, tuning, recipe.given.seed), Curve()
+        self.step = 0
+
+    @property
+    def tuning(self) -> Tuning:
+        return self.replay.tuning_at(self.step)
+
+    def settings(self) -> Json:
+        design = self.recipe.design
+        layers = ", ".join(map(str, design.layers))
+        return design._asdict() | {"layers": layers} | self.tuning._asdict()
+
+    def branch(self, step: int, tuning: Tuning) -> "Run":
+        """Another run, which is this one up to that step, and goes on with that tuning."""
+        branch = copy.copy(self)
+        branch.replay, branch._curve = self.replay.until(step), self._curve.until(step)
+        branch.replay.retune(tuning)
+        branch.step = step
+        return branch
+
+    def go(self, step: int, more: int) -> None:
+        self.step = self.replay.advance(step, more, SECONDS_A_REPLY)
+
+    def backward(self, step: int, row: int) -> Json:
+        with self.replay.at(step):
+            return backward_pass(self.replay, step, row)
+
+    def frame(self) -> Json:
+        """All that the page shows of the present step."""
+        replay = self.replay
+        failure = replay.failure if self.step == replay.furthest else ""
+        try:
+            frame = self._measures()
+        except NumericError as error:
+            frame, failure = {"training": None}, failure or str(error)
+        if failure:
+            frame["troubles"] = [troubles.divergence(failure)]
+        return frame | {
+            "stopped": bool(failure),
+            "settings": self.settings(),
+            "step": self.step,
+            "furthest": replay.furthest,
+            "epoch": self._epochs(),
+            "curve": list(self._curve.points),
+            "marks": self._curve.marks(replay.changes),
+            "code": self.recipe.python(replay.stretches(replay.furthest)),
+        }
+
+    def _measures(self) -> Json:
+        views, curve = self.views, self._curve
+        with self.replay.at(self.step):
+            (training, states), held_out = views.measure(), views.held_out_score()
+            shown = views.maps() | {"weights": views.weights()}
+            # At step 0, a .grad is whatever the model came with.
+            grads, layer_grads = (views.grads(), views.layer_grads()) if self.step else ([], [])
+        curve.note_losses(self.step, training["loss"], held_out["loss"] if held_out else None)
+        curve.note_dead(self.step, self._dead_among(states), self._dead_at)
+        return shown | {
+            "training": training,
+            "held_out": held_out,
+            "states": states,
+            "grads": grads,
+            "layer_grads": layer_grads,
+            "troubles": [
+                *troubles.overshooting(training["loss"], first_loss=curve.points[0][1]),
+                *(troubles.vanishing(views.columns, layer_grads) if self.step else []),
+                *troubles.stuck_neurons(views.names, states),
+            ],
+        }
+
+    def _dead_at(self, step: int) -> list[str]:
+        with self.replay.at(step):
+            _, states = self.views.measure()
+        return self._dead_among(states)
+
+    def _dead_among(self, states: list[str]) -> list[str]:
+        pairs = zip(self.views.names, states, strict=True)
+        return [name for name, state in pairs if state == "dead"]
+
+    def _epochs(self) -> int:
+        """How many times over the steps so far have used the rows."""
+        rows, used = len(self.recipe.examples), 0
+        for _, steps, tuning, _ in self.replay.stretches(self.step):
+            epochs, rest = divmod(steps, math.ceil(rows / tuning.batch_size))
+            used += epochs * rows + rest * tuning.batch_size
+        return used // rows
