@@ -69,6 +69,9 @@ def test_from_play_to_one_weights_update(serve, visit):
         f"Training loss {loss:#.4g}" in text(page, "#losses") and page.locator(".tile").count() == 6
     )
 
+    right = np.mean((np.array(predict(model, X)) > 0) == y)
+    assert text(page, "#accuracy").startswith(f"accuracy {right:.1%}")
+
     page.locator("[data-row='119']").click()
     expect(page.locator("#count")).to_have_text("0 / 8")
     press(page, "End")
@@ -142,6 +145,7 @@ def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size
     for _ in range(2):  # training goes on, and wipes neither
         expect(page.locator("#clock b")).not_to_have_text(text(page, "#clock b"))
     expect_in_view(page, "#error", "unchanged: lr must be a number from 0")
+    expect_in_view(page, "#troubles", "The gradient vanishes")
     expect(page.locator("[name=l2]")).to_have_value("0.00")
     assert places() == first_places
     page.click("#restart")

@@ -11,7 +11,7 @@ from .troubles import listed
 MOST_POINTS = 400
 
 
-class Curve:
+class LossCurve:
     def __init__(self) -> None:
         self.points: list[tuple[int, float, float | None]] = []  # step, loss, held-out loss
         self._spacing = 1
@@ -19,7 +19,7 @@ class Curve:
         self._seen = 0  # the furthest step that has been looked at
         self._dead: list[str] = []  # at that step
 
-    def until(self, step: int) -> "Curve":
+    def until(self, step: int) -> "LossCurve":
         branch = copy.copy(self)
         branch.points = [point for point in self.points if point[0] <= step]
         branch._deaths = [death for death in self._deaths if death[0] <= step]

@@ -25,7 +25,7 @@ function showLayerGradients(sizes, columns, places) {
       pitch >= 50 && svg("text", { class: "size", x, y: y - 3 }, text),
     ];
   });
-  const waiting = axisText(width / 2, 10, "middle", "Take a step to see it.");
+  const waiting = axisText(width / 2, 34, "middle", "Take a step to see it.");
   const scale = leftScale(new Axis([0, 1], [44, width]), up);
   find("#gradients").replaceChildren(svg("svg", {}, scale, ...bars, !sizes.length && waiting));
 }

@@ -52,7 +52,7 @@ class NetworkMap {
       texts.push(axisText(width / 2, height / 2, "middle", "This model has no neurons to draw."));
     }
     this.tiles = places.map(({ x, y, size }, unit) => {
-      const tile = html("canvas", { title: names[unit] });
+      const tile = html("canvas", { class: "tile", title: names[unit] });
       tile.style.cssText = `left: ${x}px; top: ${y}px; width: ${size}px; height: ${size}px`;
       return tile;
     });

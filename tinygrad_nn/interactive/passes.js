@@ -1,5 +1,5 @@
 // A row's backward pass takes the playground's place. It is an entry in the browser's history, so
-// Back leaves it and a reload keeps it. In a frame, the history is the notebook's, and is left alone.
+// Back leaves it and a reload keeps it. A frame leaves the history to its notebook.
 
 /** @returns {number | undefined} */
 const rowInHistory = () => (isEmbedded ? undefined : window.history.state?.row);
@@ -16,8 +16,8 @@ function enterPass({ player, row, step }) {
 }
 
 function leavePass() {
-  if (rowInHistory() === undefined) showPlayer(false);
-  else window.history.back();
+  showPlayer(false);
+  if (rowInHistory() !== undefined) window.history.back();
 }
 
 /** @param {boolean} on */

@@ -45,9 +45,6 @@ const goToStep = (step) => pauseAndAsk({ do: "go", step, more: 0 }, "go");
 /** @param {number} row */
 const openRow = (row) => pauseAndAsk({ do: "backward", row });
 
-/** Another view may have gone on meanwhile. */
-const refresh = () => ask({ do: "open" }, "open");
-
 function followHistory() {
   const row = rowInHistory();
   if (row === undefined) showPlayer(false);
@@ -98,7 +95,8 @@ function showProgress(progress) {
   setText(find("#troubles"), progress.troubles.join(" "));
   setText(find("#code"), progress.code);
   showClock(progress);
-  showLosses(progress);
+  showScores(progress);
+  showCurve(progress);
   listMarks(progress.marks, goToStep);
   find("#playground").classList.toggle("diverged", !progress.training);
   if (!progress.training) return;
@@ -106,25 +104,29 @@ function showProgress(progress) {
   outputMap?.paint(progress);
 }
 
-/** @param {string} error @param {PlaygroundRequest} request */
-function showFailure(error, request) {
+/** @param {PlaygroundRequest} request */
+function showFailure(request) {
   if (shownProgress) showProgress(shownProgress);
-  if (request.do === "set") refusal = `That setting is unchanged: ${error}`;
-  else train(false);
-  if (request.do === "backward" && rowInHistory() !== undefined) leavePass();
-  setText(find("#error"), request.do === "set" ? refusal : error);
+  const cause = find("#error").textContent; // the channel has put it there, if Python refused
+  if (cause && request.do === "set") {
+    refusal = `That setting is unchanged: ${cause}`;
+    setText(find("#error"), refusal);
+  } else {
+    train(false);
+  }
+  if (cause && "row" in request) leavePass(); // the message is on the playground
 }
 
 /** @param {PlaygroundReply | Failure} reply @param {PlaygroundRequest} request */
 function showReply(reply, request) {
   if ("error" in reply) {
-    showFailure(reply.error, request);
+    showFailure(request);
   } else {
     if (!["go", "open"].includes(request.do)) refusal = "";
     setText(find("#error"), refusal);
     if ("player" in reply) {
       enterPass(reply);
-      refresh();
+      ask({ do: "open" }); // another view may have moved to the step that the pass is of
     } else if ("file" in reply) {
       const href = URL.createObjectURL(new Blob([reply.file], { type: "text/html" }));
       html("a", { download: `step-${reply.step}.html`, href }).click();
@@ -156,8 +158,7 @@ find("#error").addEventListener("click", () => {
   setText(find("#error"), "");
 });
 addEventListener("popstate", followHistory);
-addEventListener("focus", refresh);
 new ResizeObserver(() => networkMap?.arrange()).observe(find("#network"));
 find("#player").hidden = true;
-refresh();
+ask({ do: "open" });
 if (rowInHistory() !== undefined) followHistory();

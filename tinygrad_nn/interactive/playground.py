@@ -12,7 +12,7 @@ from ..viz.player import Player, page
 from ..viz.player.layout import Json
 from .app import App, choice_in, number_in
 from .recipe import Given, Recipe
-from .run import Run
+from .run import TrainingRun
 from .settings import DEFAULTS, OPTIMIZERS, design_in, tuning_in
 
 MOST_UNDONE = 20  # runs that are kept for Undo
@@ -38,8 +38,8 @@ class Playground(App):
         if given.model is not None:
             self._locked += ["layers", "activation"]
         self._run = _new_run(given, settings)
-        self._earlier: list[Run] = []
-        self._undone: list[Run] = []
+        self._earlier: list[TrainingRun] = []
+        self._undone: list[TrainingRun] = []
         self._lines = "weights"
         self._news = ""  # why this run has taken the place of another, until it goes on
 
@@ -113,7 +113,7 @@ class Playground(App):
         reply = self.on_backward(request)
         return {"file": page(self.title, reply["player"]), "step": reply["step"]}
 
-    def _from_outside(self) -> Run | None:
+    def _from_outside(self) -> TrainingRun | None:
         """If something else has changed the weights, a run that begins from them."""
         if not self._run.replay.is_disturbed():
             return None
@@ -124,7 +124,7 @@ class Playground(App):
             self._begin(run, "The weights were changed from outside, so a new run starts here.")
         return run is not None
 
-    def _begin(self, run: Run, news: str) -> None:
+    def _begin(self, run: TrainingRun, news: str) -> None:
         steps = self._run.replay.furthest
         self._earlier += [*self._undone, self._run]
         self._undone.clear()
@@ -136,7 +136,7 @@ class Playground(App):
         )
         run.replay.resume()
 
-    def _swap(self, source: list[Run], store: list[Run], request: Json) -> Json:
+    def _swap(self, source: list[TrainingRun], store: list[TrainingRun], request: Json) -> Json:
         self._follow_outside()
         if source:
             store.append(self._run)
@@ -162,9 +162,9 @@ class Playground(App):
         return state
 
 
-def _new_run(given: Given, settings: Json) -> Run:
+def _new_run(given: Given, settings: Json) -> TrainingRun:
     recipe = Recipe(given, design_in(settings))
-    return Run(recipe, tuning_in(settings, len(recipe.examples)))
+    return TrainingRun(recipe, tuning_in(settings, len(recipe.examples)))
 
 
 def playground(

@@ -12,25 +12,26 @@ function showClock({ step, epoch }) {
   );
 }
 
-/** @param {string} name @param {Score} score */
-function scoreLine(name, { loss, right, rows }) {
-  const accuracy = right !== null && `accuracy ${((100 * right) / rows).toFixed(1)}%`;
-  return html(
-    "p",
-    { class: name === "Held-out" && "current" },
-    html("span", {}, `${name} loss ${loss.toPrecision(4)} `),
-    accuracy && html("span", { title: `${right} of ${rows} rows are right` }, `${accuracy} `),
-  );
+/** @param {Progress} progress */
+function showScores(progress) {
+  const scores = progress.training
+    ? { Training: progress.training, "Held-out": progress.held_out }
+    : {};
+  const [losses, accuracies] = [find("#losses"), find("#accuracy")];
+  losses.replaceChildren(progress.training ? "" : "The loss is too large to compute.");
+  accuracies.replaceChildren();
+  for (const [name, score] of Object.entries(scores)) {
+    if (!score) continue;
+    const { loss, right, rows } = score;
+    losses.append(html("p", {}, `${name} loss ${loss.toPrecision(4)} `));
+    if (right === null) continue;
+    const title = `${right} of ${rows} rows are right`;
+    accuracies.append(html("p", { title }, `accuracy ${((100 * right) / rows).toFixed(1)}% `));
+  }
 }
 
 /** @param {Progress} progress */
-function showLosses(progress) {
-  const { step, curve, marks, training } = progress;
-  const scores = training && [
-    scoreLine("Training", training),
-    ...(progress.held_out ? [scoreLine("Held-out", progress.held_out)] : []),
-  ];
-  find("#losses").replaceChildren(...(scores ?? ["The loss is too large to compute."]));
+function showCurve({ step, curve, marks, training }) {
   /** @type {Record<string, Point[]>} */
   const lines = { training: [], "held-out": [] };
   for (const [step, training, heldOut] of curve) {

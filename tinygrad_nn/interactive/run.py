@@ -8,7 +8,7 @@ from ..ops import NumericError
 from ..training.trainer import Trainer
 from ..viz.player.layout import Json
 from . import troubles
-from .curve import Curve
+from .curve import LossCurve
 from .recipe import Recipe
 from .replay import Replay
 from .settings import Tuning
@@ -19,7 +19,7 @@ SECONDS_A_REPLY = 0.04  # of training, so that the controls stay quick
 _figures = itertools.count()
 
 
-class Run:
+class TrainingRun:
     def __init__(self, recipe: Recipe, tuning: Tuning) -> None:
         """It begins from the weights that the recipe's model now has."""
         trainer = Trainer(
@@ -37,7 +37,7 @@ class Run:
         trainer.row_loss(*recipe.examples[0])  # parts that do not go together show now
         self.recipe, self.views = recipe, Views(trainer)
         self.figure = next(_figures)  # by which a page knows that it has drawn these views
-        self.replay, self._curve = Replay(trainer, tuning, recipe.given.seed), Curve()
+        self.replay, self._curve = Replay(trainer, tuning, recipe.given.seed), LossCurve()
         self.step = 0
 
     @property
@@ -49,7 +49,7 @@ class Run:
         layers = ", ".join(map(str, design.layers))
         return design._asdict() | {"layers": layers} | self.tuning._asdict()
 
-    def branch(self, step: int, tuning: Tuning) -> "Run":
+    def branch(self, step: int, tuning: Tuning) -> "TrainingRun":
         """Another run, which is this one up to that step, and goes on with that tuning."""
         branch = copy.copy(self)
         branch.replay, branch._curve = self.replay.until(step), self._curve.until(step)

@@ -145,7 +145,8 @@ class Views:
         def outputs_of(unit: Unit) -> Sequence[float]:
             if unit.output in found:
                 return found[unit.output]
-            return [row[inputs.index(unit) % self._width] for row in grid]
+            place = inputs.index(unit) % self._width
+            return [row[place] for row in grid]
 
         answers = [self._targets.answer(reading.outputs) for reading in readings]
         return {
@@ -166,7 +167,8 @@ class Views:
         for column in self.columns:
             neurons = [unit.call.neuron for unit in column.units if unit.call]
             grads = [p.grad for neuron in neurons for p in neuron.parameters()]
-            sizes.append(math.hypot(*grads) / math.sqrt(len(grads)) if grads else None)
+            root = math.sqrt(len(grads))
+            sizes.append(math.hypot(*(grad / root for grad in grads)) if grads else None)
         return sizes
 
     def measure(self) -> tuple[Json, list[str]]:
