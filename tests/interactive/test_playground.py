@@ -263,7 +263,6 @@ def test_the_curve_marks_the_very_step_at_which_each_neuron_died():
     X, y = datasets.make("moons", 20)
     model, twin = (nn.MLP(2, [8, 1], seed=0) for _ in range(2))
     app = playground(model, X, y, optimizer="Adam", lr=0.3, batch_size=20)
-    ask(app, "open")
     marks = ask(app, "go", more=30)["marks"]
     optimizer, died = optim.Adam(twin.parameters(), 0.3), {}
     for step in range(31):

@@ -61,7 +61,7 @@ class Playground(App):
 
     def on_go(self, request: Json) -> Json:
         """To a step that has been taken, or stay, and then on by up to `more` steps."""
-        if self._follow_outside():
+        if self._follow_outside() and self._news:  # wait, so that it can be read
             return self._state(request) | {"stopped": True}
         run = self._run
         step = int(number_in({"step": run.step} | request, "step", 0))

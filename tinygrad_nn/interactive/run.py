@@ -58,6 +58,8 @@ class TrainingRun:
         return branch
 
     def go(self, step: int, more: int) -> None:
+        if not self._curve.points:  # the curve begins at step 0, even if no view has asked for it
+            self.frame()
         self.step = self.replay.advance(step, more, SECONDS_A_REPLY)
 
     def backward(self, step: int, row: int) -> Json:
