@@ -1,15 +1,19 @@
-"""Each guard, against a server that the test starts."""
+"""Each guard, the port and Ctrl-C, against a server that the test starts."""
 
 import http.client
 import json
+import re
 import signal
 import subprocess
 import sys
 from urllib.parse import urlsplit
 
 import pytest
+from helpers import data_of
 
-from tinygrad_nn import live
+from tinygrad_nn import fit, live, losses, nn, optim
+from tinygrad_nn.cli import main
+from tinygrad_nn.interactive.server import Server
 
 
 def call(server, method="POST", path=None, body=b'{"do": "open"}', **headers):
@@ -31,7 +35,24 @@ def test_it_listens_on_loopback_with_a_fresh_token(server, serve):
     assert server.server_address[0] == "127.0.0.1" and len(server.path) > 30
     assert serve(live(abs_of, x=1)).path != server.path
     assert call(server, "GET", body=None)[1].startswith("<!DOCTYPE")
-    assert call(server, Origin=f"http://{server.hosts[0]}")[0] == 200
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "localhost:9000", "Origin": "http://localhost:9000"},  # ssh -L
+        {"Host": "[::1]:9000", "Origin": "http://[::1]:9000"},
+        {"Host": "localhost", "Origin": "https://localhost"},
+        {"Origin": "https://proxy.test", "Sec_Fetch_Site": "same-origin"},
+    ],
+)
+def test_its_page_may_come_through_a_tunnel_or_a_proxy(server, headers):
+    assert call(server, **headers)[0] == 200
+
+
+def test_the_address_may_gain_a_query_or_lose_its_slash(server):
+    for path in server.path + "?from=chat", server.path[:-1]:
+        assert call(server, "GET", path, None)[0] == 200
 
 
 def abs_of(x):
@@ -46,6 +67,10 @@ def abs_of(x):
         ({"Host": "elsewhere.test"}, 403),
         ({"Origin": "http://elsewhere.test"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Host": "localhost.elsewhere.test"}, 403),
+        ({"Host": "elsewhere.test", "Sec_Fetch_Site": "same-origin"}, 403),
+        ({"Host": "localhost:9000", "Origin": "http://localhost:9001"}, 403),
+        ({"Origin": "http://localhost:9001", "Sec_Fetch_Site": "same-site"}, 403),
         ({"body": b"", "Content_Length": "64001"}, 413),
         ({"body": b"", "Content_Length": "-1"}, 413),
         ({"body": b"{"}, 400),
@@ -54,7 +79,7 @@ def abs_of(x):
 )
 def test_a_refusal_says_why_and_the_server_goes_on(server, options, status):
     found, text = call(server, **options)
-    assert found == status and json.loads(text)["error"] and server.path not in text
+    assert found == status and re.fullmatch(r"[A-Z].+\.", text) and server.path not in text
     assert json.loads(call(server)[1])["inputs"][0]["value"] == 3
 
 
@@ -98,3 +123,90 @@ def test_the_command_prints_its_address_and_stops_on_ctrl_c(arguments):
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read()) == (0, "")
         connection.close()
+
+
+def test_a_port_can_be_chosen_and_used_again_at_once(server, capsys):
+    port = server.server_address[1]
+    with pytest.raises(SystemExit):
+        main(["--playground", "--no-browser", "--port", str(port)])
+    assert f"cannot listen on port {port}" in capsys.readouterr().err
+    call(server, path="/")  # the server hangs up, so the system holds on to the port
+    server.shutdown()
+    server.server_close()
+    with Server("", print, port) as again:
+        assert urlsplit(again.address).port == port
+
+
+def test_a_bad_port_is_named():
+    page = live(abs_of, x=1)
+    for port in -1, 65536, "8000", 80.5:
+        with pytest.raises(ValueError, match=f"from 0 to 65535, not {port!r}"):
+            page.serve(False, port=port)
+    with pytest.raises(TypeError, match="port=8000"):
+        page.serve(8000)
+
+
+TRAINING = """
+import signal
+from tinygrad_nn import losses, nn, playground
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+pauses = []
+
+def loss(output, target):
+    if pauses:
+        print(pauses.pop(), flush=True)
+        input()
+    return losses.squared_error(output, target)
+
+model = nn.MLP(1, [2, 1], seed=0)
+page = playground(model, [1, 2], [3, 4], loss, lr=0.1, batch_size=2)
+pauses.append("in a step")
+page.serve(open_browser=False)
+for _ in range(2):
+    print([p.data for p in model.parameters()], flush=True)
+    input()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent there")
+def test_after_ctrl_c_the_step_is_finished_and_the_weights_stay_put():
+    model = nn.MLP(1, [2, 1], seed=0)
+    optimizer = optim.SGD(model.parameters(), 0.1)
+    fit(model, [1, 2], [3, 4], losses.squared_error, optimizer, epochs=1, batch_size=2)
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([sys.executable, "-c", TRAINING], **pipes) as process:
+        address = urlsplit(process.stdout.readline().split()[1])
+        process.stdout.readline()
+
+        def get(connection):
+            connection.request("GET", address.path)
+            connection.getresponse().read()
+
+        connections = [http.client.HTTPConnection(address.netloc) for _ in range(4)]
+        running, waiting, watching, late = connections
+        for connection in connections:
+            get(connection)  # and it is kept alive
+        step = "POST", address.path, b'{"do": "go", "more": 1}'
+        running.request(*step)
+        assert process.stdout.readline() == "in a step\n"
+        waiting.request(*step)
+
+        process.send_signal(signal.SIGINT)
+        with pytest.raises(ConnectionError):
+            while True:
+                get(watching)
+        process.send_signal(signal.SIGINT)
+        assert process.stdout.readline().startswith("Stopping")
+        process.stdin.write("\n")
+        assert json.loads(process.stdout.readline()) == data_of(model)
+
+        late.request(*step)
+        for connection in waiting, late:
+            with pytest.raises(ConnectionError):
+                connection.getresponse()
+        assert json.loads(process.communicate("\n\n")[0]) == data_of(model)
+        for connection in connections:
+            connection.close()
+    assert process.returncode == 0

@@ -15,5 +15,7 @@ def conversation(page, app, *requests):
 def samples():
     app = live(lambda w, x: (w * x).tanh(), w=1, x=2)
     yield "Failure", app.answer({"do": "set", "name": "no such input"})
-    for request in {"do": "open", "tab": 0.5}, {"do": "reset", "tab": 0.25}:
+    yield "Pong", app.answer({"do": "ping"})
+    for number, do in enumerate(["open", "reset", "ping"]):
+        request = {"do": do, "tab": 0.5, "number": number}
         yield "WidgetMessage", addressed(app.answer(request), request)

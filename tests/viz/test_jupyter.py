@@ -1,10 +1,14 @@
-"""The views in a real JupyterLab."""
+"""The views in a real JupyterLab, and in frames like those of other hosts."""
 
-import numpy as np
+import html
+import re
+
+import nbformat
 from helpers import press
+from nbclient import NotebookClient
 from playwright.sync_api import expect
 
-from tinygrad_nn import datasets, fit, nn, optim, predict
+from tinygrad_nn import Value, player
 
 SETUP = "from tinygrad_nn import *\nx = Value(0.5, 'x')\ny = (x * 3).tanh()\n"
 CELLS = [
@@ -25,7 +29,8 @@ def test_each_kind_of_output_and_the_players_manners(jupyterlab):
     for i, selector in [(1, "img"), (3, "mjx-container"), (4, "img")]:
         expect(cells.nth(i).locator(f".jp-OutputArea {selector}").first).to_be_attached()
     assert "Forward pass\n  x " in cells.nth(2).locator(".jp-OutputArea pre").text_content()
-    assert not page.locator("mjx-merror").count() and not page.is_visible(".tinygrad-nn-untrusted")
+    assert not page.locator("mjx-merror").count()
+    expect(page.get_by_text("trust this notebook")).to_be_hidden()
 
     frame.locator("#graph").click(position={"x": 20, "y": 20})
     press(page, "→ b")  # in the notebook, b would add a cell
@@ -53,29 +58,35 @@ def test_each_kind_of_output_and_the_players_manners(jupyterlab):
     expect(frame.locator("body")).to_have_css("background-color", "rgb(18, 22, 28)")
 
 
-def test_the_live_pages_are_widgets(jupyterlab):
-    cells = [
-        "from tinygrad_nn import *\nlive(lambda w, x: w * x * x, w=2, x=3)",
-        "X, y = datasets.make('xor', 20)\nmodel = nn.MLP(2, [3, 1], seed=0)\nplayground(model, "
-        "X, y)",
-    ]
-    page = jupyterlab(cells, run=True)
-    sliders, trainer = (page.frame_locator("iframe.tinygrad-nn").nth(i) for i in (0, 1))
-    sliders.get_by_label("x as a number").fill("5")
-    expect(sliders.locator(".input-row label")).to_have_text(["w grad 25", "x grad 20"])
-
-    model, (X, y) = nn.MLP(2, [3, 1], seed=0), datasets.make("xor", 20)
-    fit(model, X, y, optimizer=optim.SGD(model.parameters(), 0.03), epochs=1, batch_size=10, seed=0)
-    expect(trainer.locator("#clock b")).to_have_text("step 0")
-    for _ in range(2):
-        trainer.locator("#one-step").click()
-    loss = np.mean((np.array(predict(model, X)) - y) ** 2)
-    expect(trainer.locator("#losses")).to_have_text(f"Training loss {loss:#.4g}")
-
-
 def test_an_untrusted_notebook_says_what_to_do(jupyterlab):
     page = jupyterlab(CELLS[:3], run=False)
     for i in 0, 1:
         expect(page.locator(".jp-OutputArea").nth(i)).to_contain_text("trust", use_inner_text=True)
     expect(page.locator(".jp-OutputArea").nth(2)).to_contain_text("Backward pass")
     assert not page.locator("iframe.tinygrad-nn").count()
+
+
+def test_the_advice_to_trust_shows_beside_a_trusted_output(show):
+    output = player(Value(1) * 2)._repr_html_()
+    [advice] = re.findall("<p>.*</p>(?=\\n<style>)", output)  # all that the sanitiser leaves
+    page = show(f"<div>{output}</div><div>{advice}</div>")
+    assert [p.is_visible() for p in page.locator("p").all()] == [False, True]
+
+
+def test_a_frame_that_follows_its_content_gets_the_whole_player(show):
+    """As Colab's does, which starts with almost no height."""
+    follow = """<script>new ResizeObserver(() => {
+        frameElement.height = document.documentElement.offsetHeight;
+    }).observe(document.documentElement)</script>"""
+    output = html.escape(f"<!DOCTYPE html>{player(Value(1) * 2)._repr_html_()}{follow}")
+    page = show(f'<iframe width="1000" height="30" srcdoc="{output}"></iframe>')
+    expect(page.locator("iframe")).to_have_attribute("height", re.compile(r"7[2-9]\d"))
+    page.frame_locator("iframe").frame_locator("iframe").locator("#next").click()
+
+
+def test_a_diagnosis_shows_once_in_each_cell():
+    call = "diagnose(nn.MLP(1, [2, 1]), [1, 2]"
+    cells = [f"{SETUP}d = {call}, show=False)", "d", f"d = {call})", "d", f"{call})"]
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+    shown = [str(cell.outputs) for cell in NotebookClient(notebook).execute().cells]
+    assert [outputs.count("saturated") for outputs in shown] == [0, 1, 1, 1, 1]

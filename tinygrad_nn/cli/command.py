@@ -82,6 +82,7 @@ def _parser() -> _Parser:
     add("--live", action="store_true", help="open a page with a slider for each variable")
     add("--playground", action="store_true", help="open a page on which to train a network")
     add("--no-browser", action="store_true", help="only print that page's address")
+    add("--port", type=int, default=0, metavar="N", help="that page's port (any that is free)")
     return parser
 
 
@@ -123,6 +124,8 @@ def _run(options: argparse.Namespace) -> int:
         raise ValueError(
             "--live and --playground go alone, without -o, --step, --check or --exercise"
         )
+    if options.port and not (options.live or options.playground):
+        raise ValueError("--port is for --live and --playground")
     if any(modes[1:]) and options.formula is not None:
         raise ValueError("--playground and --exercise take no formula")
     if _is_script(options.formula or ""):
@@ -130,14 +133,15 @@ def _run(options: argparse.Namespace) -> int:
     if options.backward is not None or options.open:
         raise ValueError("--backward and --open are for a script or a notebook")
     if options.playground:
-        playground().serve(not options.no_browser)
+        playground().serve(not options.no_browser, port=options.port)
         return 0
     if options.exercise is not None:
         return _set_exercise(options)
     text, *settings = EXAMPLE if options.formula is None else [options.formula, *options.settings]
     formula = Formula(text, settings)
     if options.live:
-        Editor(text.strip(), formula, options.digits).serve(not options.no_browser)
+        page = Editor(text.strip(), formula, options.digits)
+        page.serve(not options.no_browser, port=options.port)
         return 0
     root = formula()
     root.backward()

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import uuid
 from typing import Any
 
 from ..ops import is_real
@@ -14,22 +15,36 @@ from ..viz.player.layout import Json
 class App:
     """End a Jupyter cell with it, or call .serve() in a script."""
 
-    files: tuple[str, ...] = ("app.css", "app.js", "chart.js")  # what it adds to the player's page
+    # What it adds to the player's page.
+    files: tuple[str, ...] = ("app.css", "transport.js", "notice.js", "app.js", "chart.js")
     title: str
 
     def __init__(self) -> None:
+        self.key = uuid.uuid4().hex  # by which a notebook knows this page's outputs
         self._lock = threading.Lock()
+        self._tabs_up_to_date: set[str] = set()
 
-    def serve(self, open_browser: bool = True) -> None:
-        """Print the page's address, and answer it until Ctrl-C."""
+    def serve(self, open_browser: bool = True, *, port: int = 0) -> None:
+        """Print the page's address, and answer it until Ctrl-C. Port 0 is any that is free.
+
+        Once this returns, no request of the page is running, and none will.
+        """
         from .server import serve
 
-        serve(self.html(), self.answer, open_browser)
+        if open_browser not in (True, False):
+            raise TypeError("open_browser must be True or False: give a port as serve(port=8000)")
+        serve(self.html(), self.answer, open_browser, port)
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
+    def _ipython_display_(self) -> None:
         with needing("notebook"):
-            from .widget import bundle
-        return bundle(self.html(), self.answer, self.recording())
+            from .widget import display_in_jupyter
+        display_in_jupyter(self)
+
+    def _display_(self) -> object:
+        """What marimo shows."""
+        with needing("notebook"):
+            from .widget import widget_for_marimo
+        return widget_for_marimo(self)
 
     def __repr__(self) -> str:
         return f"<{self.title}: end a Jupyter cell with it, or call .serve() in a script>"
@@ -51,16 +66,24 @@ class App:
         if not action:
             return {"error": "That is not a request that this page makes."}
         with self._lock:
+            tab = str(request.get("tab"))
+            if request["do"] not in ("open", "ping"):
+                self._tabs_up_to_date &= {tab}
             try:
                 reply: Json = action(request)
             except Exception as error:  # the user's function may raise anything
-                kind = (
-                    ""
-                    if isinstance(error, ValueError | ArithmeticError)
-                    else f"{type(error).__name__}: "
-                )
-                return {"error": shorten(printable(f"{kind}{error}"), 400)}
+                return {"error": explained(error)}
+            self._tabs_up_to_date.add(tab)
         return reply
+
+    def on_ping(self, request: Json) -> Json:
+        """Say whether another view has changed the page since this one last heard."""
+        return {"behind": str(request.get("tab")) not in self._tabs_up_to_date}
+
+
+def explained(error: Exception) -> str:
+    kind = "" if isinstance(error, ValueError | ArithmeticError) else f"{type(error).__name__}: "
+    return shorten(printable(f"{kind}{error}"), 400)
 
 
 def number_in(request: Json, key: str, low: float = -math.inf, high: float = math.inf) -> float:

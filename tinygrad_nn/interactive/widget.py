@@ -1,31 +1,69 @@
-"""The page in a notebook: its frame's requests go to Python as the widget's messages."""
+"""The page in a notebook: its frame's requests go to Python as the widget's messages.
 
-from collections.abc import Callable
+A notebook does not save a widget. So a second output holds a recording, which is made again after
+each change, and shows wherever the live page gets no answer.
+"""
+
+import html
+import time
+from string import Template
 from typing import Any
 
 import anywidget
 import traitlets
+from IPython.display import publish_display_data
 
-from ..viz.player import Player, asset, framed
+from ..viz.player import MARIMO_HEIGHT, asset, framed, iframe
+from .app import App, explained
 
 
 class Widget(anywidget.AnyWidget):
     _esm = asset("widget.js", __package__)
     frame = traitlets.Unicode().tag(sync=True)
+    key = traitlets.Unicode().tag(sync=True)  # of its recording, if it has one
+
+
+def display_in_jupyter(app: App) -> None:
+    shown: Any = _widget(app, framed(app.html()), app.key)._repr_mimebundle_()
+    data = shown[0] | {"text/html": "", "text/plain": repr(app)}
+    publish_display_data(data, shown[1])  # type: ignore[no-untyped-call]
+    _publish_recording(app, update=False)
+
+
+def widget_for_marimo(app: App) -> Widget:
+    """With no recording, since marimo's notebooks hold no outputs."""
+    return _widget(app, iframe(app.html(), MARIMO_HEIGHT), key="")
+
+
+def _widget(app: App, frame: str, key: str) -> Widget:
+    def on_message(widget: Widget, request: Any, buffers: Any) -> None:
+        if request.get("do") == "keep":
+            widget.send({"recording": _publish_recording(app, update=True)})
+        else:
+            widget.send(addressed(app.answer(request), request))
+
+    widget = Widget(frame=frame, key=key)
+    widget.on_msg(on_message)
+    return widget
 
 
 def addressed(reply: Any, request: Any) -> dict[str, Any]:
     """Every view of a widget hears each message, so a reply names the one that asked."""
-    return {"tab": request.get("tab"), "reply": reply}
+    return {"tab": request.get("tab"), "number": request.get("number"), "reply": reply}
 
 
-def bundle(page: str, answer: Callable[[Any], Any], recording: Player) -> Any:
-    """The widget, and a recording for a viewer that has no kernel."""
-    widget = Widget(frame=framed(page))
-    widget.on_msg(lambda _, request, __: widget.send(addressed(answer(request), request)))
-    shown: Any = widget._repr_mimebundle_()
-    fallback = {
-        "text/html": recording._repr_html_(),
-        "text/plain": "Run this cell to bring the page to life.",
-    }
-    return shown[0] | fallback, shown[1]
+def _publish_recording(app: App, update: bool) -> str:
+    try:
+        player = framed(app.recording().html)
+    except Exception as error:  # the user's function may raise anything
+        player = f"<p>Nothing could be recorded: {html.escape(explained(error))}</p>"
+    recording = Template(asset("recording.html", __package__)).substitute(
+        key=app.key, time=time.strftime("%Y-%m-%d %H:%M %Z"), player=player
+    )
+    publish_display_data(  # type: ignore[no-untyped-call]
+        {"text/html": recording},
+        {"tinygrad_nn": app.key},
+        transient={"display_id": app.key},
+        update=update,
+    )
+    return recording

@@ -1,6 +1,7 @@
 """diagnose(): which layers have dead or saturated neurons, and how much gradient reaches them."""
 
 import math
+import sys
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -24,6 +25,8 @@ class LayerHealth(NamedTuple):
 
 
 class Diagnosis(list[LayerHealth]):
+    _printed_in_cell: int | None = None
+
     def __repr__(self) -> str:
         rows = [["layer", "activation", "neurons", "dead", "saturated", "gradient"]]
         for name, activation, neurons, dead, saturated, gradient in self:
@@ -35,7 +38,15 @@ class Diagnosis(list[LayerHealth]):
         return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
 
     def _ipython_display_(self) -> None:
-        """Show nothing in a notebook, where diagnose() has already printed the table."""
+        """Show the table in a notebook, unless diagnose() has printed it in this very cell."""
+        if self._printed_in_cell != _cell_number():
+            print(self)
+
+
+def _cell_number() -> int | None:
+    ipython = sys.modules.get("IPython")
+    shell = ipython.get_ipython() if ipython else None
+    return shell.execution_count if shell else None
 
 
 def diagnose(
@@ -83,6 +94,7 @@ def diagnose(
         diagnosis.append(health)
     if show:
         print(diagnosis)
+        diagnosis._printed_in_cell = _cell_number()
     return diagnosis
 
 

@@ -17,6 +17,8 @@ from .layout import Json
 
 MOST_NODES = 2000
 MOST_EDGES = 1_200_000
+JUPYTER_HEIGHT = 720
+MARIMO_HEIGHT = 570  # its editor cuts off what is higher
 SCRIPTS = (
     *("dom", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel", "quiz"),
     *("shares", "stage", "caption", "player", "strips", "listing", "inspector"),
@@ -42,6 +44,10 @@ class Player:
 
     def _repr_html_(self) -> str:
         return framed(self.html)
+
+    def _mime_(self) -> tuple[str, str]:
+        """What marimo shows. It would put framed()'s script in a frame too low for the player."""
+        return "text/html", iframe(self.html, MARIMO_HEIGHT)
 
 
 def player(
@@ -106,9 +112,17 @@ def page(
 
 
 def framed(page: str) -> str:
-    """A page as a notebook's output."""
-    frame = Template(asset("frame.html"))
-    return frame.substitute(page=html.escape(page), script=asset("frame.js"))
+    """A page as a Jupyter notebook's output."""
+    output = Template(asset("frame.html"))
+    return output.substitute(frame=iframe(page, JUPYTER_HEIGHT), script=asset("frame.js"))
+
+
+def iframe(page: str, height: int) -> str:
+    return (
+        '<iframe class="tinygrad-nn" title="Backpropagation player" '
+        f'sandbox="allow-scripts allow-downloads" style="width:100%;height:{height}px;border:0" '
+        f'srcdoc="{html.escape(page)}"></iframe>'
+    )
 
 
 def asset(name: str, package: str = __name__) -> str:
