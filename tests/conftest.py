@@ -9,6 +9,7 @@ import time
 
 import nbformat
 import pytest
+from firefox import started_firefox
 from hypothesis import settings
 from nbclient import NotebookClient
 from playwright.sync_api import expect, sync_playwright
@@ -23,7 +24,7 @@ os.environ["MPLBACKEND"] = "Agg"
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "browser" in item.fixturenames:
+        if {"browser", "firefox"} & {*item.fixturenames}:
             item.add_marker("browser")
 
 
@@ -58,6 +59,13 @@ def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or lacking("Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    path = shutil.which("firefox-esr") or shutil.which("firefox") or lacking("Firefox")
+    with started_firefox(path, tmp_path_factory.mktemp("firefox")) as firefox:
+        yield firefox
 
 
 @pytest.fixture
