@@ -4,12 +4,17 @@ import math
 
 import pytest
 from helpers import number, press, text
+from on_screen import SIZES, is_in_view
 from playwright.sync_api import expect
 from pytest import approx
 
 from tinygrad_nn import Value, grad, live, nn
 from tinygrad_nn.cli.editor import Editor
 from tinygrad_nn.cli.formula import Formula
+
+
+def editor(formula, *settings):
+    return Editor(formula, Formula(formula, settings), 4)
 
 
 def gradients(page, *expected):
@@ -46,17 +51,83 @@ def test_the_functions_own_branches_and_errors(serve, visit):
     gradients(page, "x grad 0.5")
     for typed, message in [("0", "log(0.0) is undefined"), ("7", "KeyError: 'missing'")]:
         box.fill(typed)
-        expect(page.locator("#error")).to_have_text(message)
-        assert text(page, "h1").endswith("log(x · x) = 2.773")
+        expect(page.locator("#faults")).to_contain_text(message)
+        assert page.evaluate("find('#player').inert") and "no graph" in text(page, "#note")
     page.reload()
-    gradients(page, "x grad 0.5")
+    expect(box).to_have_value("7")
+    box.fill("10")
+    gradients(page, "x grad 0")
+    assert not page.evaluate("find('#player').inert") and not page.is_visible("#faults")
 
-    second = visit(server.address)
-    gradients(second, "x grad 0.5")
-    box.fill("2")
-    expect(page.locator("#error")).to_contain_text("another tab")
-    second.get_by_label("x as a number").fill("10")
-    gradients(second, "x grad 0")
+
+def test_a_reload_and_a_second_view_show_the_same(serve, visit):
+    address = serve(editor("w*x", "w=2", "x=3")).address
+    page = visit(address)
+    page.get_by_label("Train x").uncheck()
+    page.fill("#rate", "0,5")
+    page.click("#descend")
+    gradients(page, "w grad 3", "x grad 0.5")
+    for button in "#back", "#back", "#theme":
+        page.click(button)
+    step = text(page, "#count")
+    page.reload()
+    second = visit(address)
+    for view in page, second:
+        gradients(view, "w grad 3", "x grad 0.5")
+        assert view.input_value("#rate") == "0.5" and not view.get_by_label("Train x").is_checked()
+    assert text(page, "#count") == step and page.get_attribute("html", "class") == "dark"
+
+    second.fill("#formula", "w*w")
+    gradients(second, "w grad 1")
+    page.get_by_label("x", exact=True).fill("1")  # which is no longer there
+    gradients(page, "w grad 1")
+    expect(page.locator("#formula")).to_have_value("w*w")
+
+
+@pytest.mark.parametrize("size", SIZES.values(), ids=SIZES)
+def test_what_is_not_in_use_is_marked_and_each_message_is_in_view(serve, visit, size):
+    names = [f"x{i}" for i in range(14)]  # more rows than fit
+    formula = " + ".join(names)
+    page = visit(serve(editor(f"sqrt({formula})", *(f"{name}=1" for name in names))).address)
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    last, marked = page.get_by_label("x13 as a number"), page.locator("[aria-invalid=true]")
+    for box, typed, message, mended in [
+        (last, "1,000", "x13 is still 1: The comma", "1/2"),
+        (last, "1.5e308", "x13 is still 0.5: value must be", "1"),
+        (page.locator("#rate"), "-1", "The rate is still 0.1: rate must be", "0.1"),
+        (page.locator("#formula"), "sqrt(x0", "Still running: sqrt(x0 + x1", f"sqrt({formula})"),
+    ]:
+        box.fill(typed)
+        expect(page.locator("#faults")).to_contain_text(message)
+        page.get_by_label("x12", exact=True).fill("3" if typed == "-1" else "2")
+        page.wait_for_function("() => !channel.busy")
+        assert is_in_view(page, "#faults") and marked.input_value() == typed
+        box.fill(mended)
+        expect(page.locator("#faults")).to_be_hidden()
+        page.wait_for_function("() => !channel.busy")
+        assert not marked.count() and box.input_value() == mended
+    last.fill("-99")
+    expect(page.locator("#faults")).to_contain_text("is undefined")
+    assert is_in_view(page, "#faults")
+    last.fill("1")
+    page.fill("#rate", "1000")
+    page.click("#descend")
+    expect(page.locator("#error")).to_contain_text("no step was taken")
+    assert is_in_view(page, "#error")
+
+
+@pytest.mark.parametrize("size", SIZES.values(), ids=SIZES)
+def test_the_controls_stand_still(serve, visit, size):
+    page = visit(serve(editor("(w - 1)^2 + abs(b)", "w=3", "b=0.1")).address)
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    page.fill("#rate", "1.1")
+    controls = [page.locator("#descend"), page.get_by_label("b", exact=True)]
+    places = [control.bounding_box() for control in controls]
+    for step in range(1, 26):
+        page.mouse.click(places[0]["x"] + 5, places[0]["y"] + 5)
+        page.wait_for_function("() => !channel.busy")
+        assert text(page, "#verdict").startswith(f"Step {step}:") and is_in_view(page, "#verdict")
+        assert [control.bounding_box() for control in controls] == places
 
 
 def test_descent_overshoots_at_a_high_rate_and_can_be_reset(serve, visit):
@@ -70,6 +141,8 @@ def test_descent_overshoots_at_a_high_rate_and_can_be_reset(serve, visit):
     gradients(page, "w grad -4", "t grad 4")
     page.click("#reset")
     gradients(page, "w grad 4", "t grad -4")
+    page.click("#undo")
+    gradients(page, "w grad -4", "t grad 4")
 
 
 def test_a_network_folds_and_keeps_its_selection(serve, visit):
@@ -100,19 +173,23 @@ def test_while_a_slider_moves_the_step_in_view_keeps_its_words():
 
 
 def test_the_formula_can_be_edited(serve, visit):
-    page = visit(serve(Editor("k = 2; k*x", Formula("k = 2; k*x", ["x=3"]), 4)).address)
+    page = visit(serve(editor("k = 2; k*x", "x=3")).address)
     gradients(page, "x grad 2", "k grad 3")
     for typed, message in [
         ("x^2 + (", "never closed"),
         ("__import__('os')", "no meaning"),
-        ("log(x - 3)", "undefined"),
+        ("x + 1/0", "undefined"),
     ]:
         page.fill("#formula", typed)
-        expect(page.locator("#error")).to_contain_text(message)
+        expect(page.locator("#faults")).to_contain_text(message)
         assert text(page, "h1") == "y = k · x = 6"
     page.fill("#formula", "x^2 + 5z")
     gradients(page, "x grad 6", "z grad 5")
-    assert not page.is_visible("#error")
+    assert not page.is_visible("#faults")
+    page.fill("#formula", "log(q - 2)")
+    expect(page.locator("#faults")).to_contain_text("log(-1.0) is undefined")
+    page.get_by_label("q", exact=True).fill("4")
+    gradients(page, "q grad 0.5")
 
 
 @pytest.mark.parametrize(

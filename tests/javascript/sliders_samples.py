@@ -15,7 +15,11 @@ def samples():
         "Sliders",
         app,
         {"do": "descend", "rate": 0.1, "names": ["w"]},
-        {"do": "set", "name": "x", "value": 1e200},  # too large to plot
+        {"do": "set", "name": "x", "value": 1e200, "typed": True},  # too large to plot
+        {"do": "choose", "name": "w"},
+        {"do": "tick", "name": "w", "on": False},
+        {"do": "rate", "rate": 0.5},
+        {"do": "undo"},
         {"do": "reset"},
     )
     large = live(lambda x: sum(x * k for k in range(60)), x=1)  # so its replies are brief
@@ -23,4 +27,6 @@ def samples():
         "Sliders", large, {"do": "set", "name": "x", "value": 2, "frame": 1, "node": "x"}
     )
     editor = Editor("a * b", Formula("a * b", ["a=1", "b=2"]), digits=4)
-    yield from conversation("Sliders", editor, {"do": "formula", "text": "a + b"})
+    yield from conversation(
+        "Sliders", editor, *({"do": "formula", "text": x} for x in ("a + b", "a +", "log(a - b)"))
+    )

@@ -8,7 +8,7 @@ from helpers import AWKWARD_LABELS, SMALLEST_TEXT, number, press, text
 from playwright.sync_api import expect
 from pytest import approx
 
-from tinygrad_nn import Op, Value, draw, grad, losses, mean, nn, player
+from tinygrad_nn import Op, Value, draw, grad, losses, mean, nn, player, track_source
 
 DESKTOP, PHONE = (1280, 800), (360, 680)
 
@@ -37,6 +37,29 @@ def ask(page, name):
 
 def view(page):
     return page.locator("#scene").get_attribute("style")
+
+
+def test_a_reload_keeps_the_step_the_open_node_and_the_theme(show):
+    page = show(player(network((2, 3, 1))[1]))
+    press(page, "b → → ↓ →")
+    ask(page, "L0.n1")
+    page.click("#theme")
+    before = text(page, "#player")
+    page.reload()
+    assert text(page, "#details h2") == "L0.n1" and page.get_attribute("html", "class") == "dark"
+    assert text(page, "#player") == before
+
+
+def test_a_reload_keeps_the_place_in_a_program(show):
+    with track_source():
+        h = Value(0.5).tanh() * 3
+        y = h * h + h
+    page = show(player(y, open=""))
+    for keys in "→", "↓ →":
+        press(page, keys)
+        before = [text(page, part) for part in ("#path", "#step", "#count")]
+        page.reload()
+        assert [text(page, part) for part in ("#path", "#step", "#count")] == before
 
 
 def test_keys_step_through_both_passes(show):

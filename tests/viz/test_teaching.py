@@ -1,4 +1,4 @@
-"""Worked solutions, LaTeX, slides, worksheets and the quiz."""
+"""Worked solutions, LaTeX, slides and worksheets."""
 
 import json
 import math
@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 from conftest import lacking
-from helpers import AWKWARD_LABELS, mazur, press, svg_texts, text
+from helpers import AWKWARD_LABELS, mazur, svg_texts
 
-from tinygrad_nn import Op, Value, backward_steps, draw, explain, losses, nn, ops, player
+from tinygrad_nn import Op, Value, backward_steps, draw, explain, losses, nn, ops
 from tinygrad_nn.testing.expression import arity
 from tinygrad_nn.viz.pictures.style import ACTIVE, NEGATIVE, POSITIVE
 
@@ -125,65 +125,3 @@ def test_a_worksheet_gives_nothing_away(make):
     assert sheet == before and "grad ___" in sheet
     assert not re.search(f"∂|{POSITIVE}|{NEGATIVE}|grad [−0-9]", sheet)
     assert len(set(re.findall(r"->.*penwidth=([\d.]+)", sheet))) <= 1
-
-
-def quiz(show):
-    """Two paths lead to x."""
-    x = Value(0.25, "x")
-    y = 3 * ((2 * x) * (x - 4.25))
-    return show(player(y, quiz=True))
-
-
-def answer(page, *texts):
-    for typed in texts:
-        page.fill("#question input", typed)
-        press(page, "Enter")
-
-
-def test_a_quiz_done_rightly(show):
-    page = quiz(show)
-    press(page, "End")
-    assert text(page, "#question b") == "∂v4/∂v3" and text(page, "#phase") == "Your turn"
-    page.locator(".node").first.click()
-    assert not page.locator(".why, .plot").count() and set(
-        page.locator(".grad").all_text_contents()
-    ) == {"grad –", "grad 1"}
-    answer(page, "three")
-    assert "Type a number" in text(page, "#remark")
-    answer(page, "3", "3.0", "−4", "-12", "1/2", "3/2", "1", "1.5", " 2 ", "-22.5")
-    press(page, "Escape")
-    assert "10 of 10 right" in text(page, "#results")
-
-
-def test_each_slip_gets_its_hint_and_is_reported(show):
-    page = quiz(show)
-    answer(page, "3", "3")
-    for wrong, hint, right in [
-        ("4", "Check the sign", ["-4"]),
-        ("-4", "multiplies the local derivative by v3.grad", ["-12"]),
-        ("99", "The slope is v1", ["98", "1.5", "1", "1.5", "2"]),
-        ("-24", "this path alone", ["-23"]),
-    ]:
-        answer(page, wrong)
-        assert text(page, "#remark").startswith("Not yet") and hint in text(page, "#remark")
-        answer(page, *right)
-    report = text(page, "#results")
-    assert "6 of 10" in report and re.search(
-        "a sign.*forgotten upstream.*another.*path not added", report
-    )
-
-
-@pytest.mark.parametrize(
-    "typed, is_right",
-    [("0.79", True), (".786", True), ("0.8", True), ("1", False), ("0.77", False)],
-)
-def test_sensible_rounding(show, typed, is_right):
-    page = show(player(Value(0.5).tanh(), quiz=True))
-    answer(page, typed)
-    assert text(page, "#remark").startswith("Right") == is_right
-
-
-def test_a_network_can_be_a_quiz(show):
-    page = show(player(nn.Neuron(1, "linear", seed=0)([2]), quiz=True))
-    answer(page, "2", "2", "1", "1")
-    assert "4 of 4" in text(page, "#results")

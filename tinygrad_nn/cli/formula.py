@@ -1,11 +1,13 @@
 """Read a formula's statements and variables, and build its graph. No code is ever evaluated."""
 
 import ast
+import functools
 import inspect
 import math
+import operator
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from .. import ops
 from ..engine import Value, forward_order
@@ -22,6 +24,7 @@ _OPERATORS: dict[type, ops.Op] = {
 _TARGET = re.compile(rf"\s*({NAME})\s*(?:\([^()]*\)\s*)?=(?!=)")  # `y =` or `f(x) =`
 
 Scope = dict[str, Value]
+Apply = Callable[..., Number]  # of an op and its inputs
 
 
 class Undefined(FormulaError):
@@ -37,10 +40,8 @@ class Formula:
     -36.0
     """
 
-    def __init__(
-        self, text: str, settings: Sequence[str], known: Mapping[str, float] | None = None
-    ) -> None:
-        """With `known`, a variable needs no setting: it has its number from there, or else is 1."""
+    def __init__(self, text: str, settings: Sequence[str], default: float | None = None) -> None:
+        """With a `default`, a variable needs no setting. No variable is computed with yet."""
         self._statements = [line for line in re.split(r"[;\r\n]", plain(text)) if line.strip()]
         if not self._statements:
             raise FormulaError("the formula is empty")
@@ -48,13 +49,14 @@ class Formula:
         self._set_inside: dict[int, Value] = {}  # by statements such as `w = 3`
         while True:
             try:
-                *earlier, result = self._run()
+                *earlier, result = self._run(_only_link)
                 break
             except Undefined as error:
-                if known is None:
+                if default is None:
                     raise
-                self._given[key(error.name)] = Value(known.get(error.name, 1.0), error.name)
+                self._given[key(error.name)] = Value(default, error.name)
         self.variables = [*self._given.values(), *self._set_inside.values()]
+        self.written = {x.label: x.data for x in self._set_inside.values()}
         used = set(forward_order(result))
         if unused := [x.label for x in (*self.variables, *earlier) if x not in used]:
             goes_on = self._statements[-1].strip().startswith(("+", "-"))
@@ -63,7 +65,7 @@ class Formula:
             raise FormulaError(f"the last statement does not use {names}{advice}")
 
     def __call__(self) -> Value:
-        return self._run()[-1]
+        return self._run(operator.call)[-1]
 
     def with_variables(self, /, **variables: Value) -> Value:
         """Build the graph on these Values, in place of the variables that they are named after."""
@@ -71,14 +73,14 @@ class Formula:
         self._set_inside = {line: variables[x.label] for line, x in self._set_inside.items()}
         return self()
 
-    def _run(self) -> list[Value]:
+    def _run(self, apply: Apply) -> list[Value]:
         scope, results = dict(self._given), []
         targets = [_TARGET.match(statement) for statement in self._statements]
         for position, (statement, target) in enumerate(zip(self._statements, targets, strict=True)):
             is_last = position == len(targets) - 1
             if not target and not is_last:
                 raise FormulaError(f"{statement.strip()!r} is not used: give it a name")
-            found = _evaluate(statement[target.end() if target else 0 :], scope)
+            found = _evaluate(statement[target.end() if target else 0 :], scope, apply)
             result = found if isinstance(found, Value) else Value(found)
             if result is not found and not is_last:
                 if target and key(target[1]) in scope:
@@ -103,14 +105,21 @@ def _read_settings(text: str) -> Scope:
         if key(name) in given:
             raise FormulaError(f"{name} is given twice")
         try:
-            given[key(name)] = Value(_evaluate(number, {}), label=name)
+            given[key(name)] = Value(_evaluate(number, {}, operator.call), label=name)
         except FormulaError:
             advice = ": use a decimal point, and no comma" if "," in number else ""
             raise FormulaError(f"{name}={number} is not a number{advice}") from None
     return given
 
 
-def _evaluate(text: str, scope: Scope) -> Number:
+def _only_link(op: ops.Op, *inputs: Number) -> Number:
+    """Stand in for an op, so that log(q - 2) can be read whatever q is."""
+    if not any(isinstance(x, Value) for x in inputs):
+        return op(*inputs)
+    return functools.reduce(ops.maximum, inputs, 0.0)  # which no number can make fail
+
+
+def _evaluate(text: str, scope: Scope, apply: Apply) -> Number:
     tree, tokens = parse(text)
     parts = [part for part in ast.walk(tree) if isinstance(part, ast.expr)]
     functions = {part.func for part in parts if isinstance(part, ast.Call)}
@@ -122,15 +131,16 @@ def _evaluate(text: str, scope: Scope) -> Number:
                 pass
             case ast.Name(token):
                 results[part] = _look_up(tokens[int(token[1:])], scope, is_base=part in bases)
-            case ast.UnaryOp(sign, operand):
+            case ast.UnaryOp(unary, operand):
                 x = results[operand]
-                results[part] = -x if isinstance(sign, ast.USub) else x
-            case ast.BinOp(left, operator, right):
-                results[part] = _OPERATORS[type(operator)](results[left], results[right])
+                results[part] = -x if isinstance(unary, ast.USub) else x
+            case ast.BinOp(left, sign, right):
+                results[part] = apply(_OPERATORS[type(sign)], results[left], results[right])
             case ast.Call(ast.Name(token) | ast.Attribute(attr=token) as function, arguments, []):
                 before = [function.value] if isinstance(function, ast.Attribute) else []
                 inputs = [results[x] for x in (*before, *arguments)]
-                results[part] = _call(tokens[int(token[1:])], inputs, scope)
+                op = _function(tokens[int(token[1:])], len(inputs), scope)
+                results[part] = apply(op, *inputs)
             case ast.Attribute():
                 raise FormulaError(f"after a point in {text.strip()!r}, write as in x.tanh()")
             case ast.Tuple([_, *_]):
@@ -159,7 +169,7 @@ def _look_up(word: str, scope: Scope, is_base: bool) -> Value | float:
     raise Undefined(word, advice)
 
 
-def _call(name: str, arguments: list[Number], scope: Scope) -> Number:
+def _function(name: str, count: int, scope: Scope) -> ops.Op:
     known = scope.get(key(name))
     op = ops.sigmoid if key(name) == "σ" and known is None else function_named(name)
     if op is None and known is not None and (known.op or key(known.label) != key(name)):
@@ -171,10 +181,10 @@ def _call(name: str, arguments: list[Number], scope: Scope) -> Number:
         raise FormulaError(f"{name} is a number, not a function: for a product, write {name}*(")
     if op is None:
         raise FormulaError(f"unknown function {name}: use one of {', '.join(FUNCTIONS)}")
-    if len(arguments) not in (counts := _arities(op)):
+    if count not in (counts := _arities(op)):
         expected = "1 or more" if len(counts) > 2 else " or ".join(map(str, counts))
-        raise FormulaError(f"{name} takes {expected} argument(s), got {len(arguments)}")
-    return op(*arguments)
+        raise FormulaError(f"{name} takes {expected} argument(s), got {count}")
+    return op
 
 
 def _arities(op: ops.Op) -> range:

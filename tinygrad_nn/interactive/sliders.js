@@ -1,97 +1,197 @@
-// The sliders beside a live graph.
+// The sliders beside a live graph. Python has their state, and every reply draws all of it.
 
 /** @type {Channel<SlidersRequest, SlidersReply>} */
 const channel = new Channel(showReply);
-const FORMULA = Symbol(); // a kind of request that no input's name can be
+const [formulaBox, rateBox] = [findInput("#formula"), findInput("#rate")];
 /** @type {Map<string, ReturnType<typeof inputRow>>} */
 let rows = new Map();
+/** @type {SlidersReply | undefined} */
+let latest;
+/** @type {Map<HTMLInputElement, string>} The boxes whose text is not in use, and why. */
+const refused = new Map();
 /** @type {number | undefined} The timer that asks for all the words once a slider rests. */
 let resting;
 
-/** @param {string} name @param {HTMLInputElement} input */
-function move(name, input) {
-  if (input.value === "") return;
+// What the user does
+
+/**
+ * The box's number. If it has none, the box is marked.
+ * @param {HTMLInputElement} box
+ */
+function numberTypedIn(box) {
+  const typed = NumberReader.read(box.value);
+  if (typeof typed === "string") refused.set(box, typed);
+  else refused.delete(box);
+  showFaults();
+  return typeof typed === "string" ? undefined : typed.number;
+}
+
+/** @param {string} name @param {number | undefined} value @param {boolean} typed */
+function move(name, value, typed) {
+  if (value === undefined) return;
   clearTimeout(resting);
   const inSight = { frame: player?.timeline.step.frame, node: player?.selected?.name };
-  channel.ask({ do: "set", name, value: Number(input.value), ...inSight }, name);
+  channel.ask({ do: "set", name, value, typed, ...inSight }, `set ${name}`);
+}
+
+/** It sets the inputs, so their boxes go back to the numbers in use. @param {SlidersRequest} request */
+function moveAll(request) {
+  for (const { box } of rows.values()) refused.delete(box);
+  channel.ask(request);
+}
+
+function descend() {
+  const rate = numberTypedIn(rateBox);
+  const names = [...rows].filter(([, row]) => row.tick.checked).map(([name]) => name);
+  if (rate !== undefined) moveAll({ do: "descend", rate, names });
 }
 
 /** @param {string} name */
 function inputRow(name) {
-  const trained = html("input", { type: "checkbox", checked: "", "aria-label": `Train ${name}` });
-  const box = html("input", { type: "number", step: "any", "aria-label": `${name} as a number` });
+  const tick = html("input", { type: "checkbox", "aria-label": `Train ${name}` });
+  const box = html("input", { autocomplete: "off", "aria-label": `${name} as a number` });
   const slider = html("input", { type: "range", "aria-label": name });
   const grad = html("span", { class: "source" });
   const label = html("label", {}, html("b", {}, name), " ", grad);
-  const element = html("div", { class: "input-row" }, trained, label, box, slider);
+  const element = html("div", { class: "input-row" }, tick, label, box, slider);
   const choose = () => {
-    if (!element.classList.contains("chosen")) channel.ask({ do: "set", name });
+    if (name !== latest?.chosen) channel.ask({ do: "choose", name }, "choose");
   };
-  for (const input of [box, slider]) input.addEventListener("input", () => move(name, input));
-  for (const event of ["focusin", "click"]) element.addEventListener(event, choose);
-  return { element, trained, box, slider, grad };
+  label.addEventListener("click", choose);
+  for (const input of [box, slider]) input.addEventListener("focus", choose);
+  tick.addEventListener("change", () => channel.ask({ do: "tick", name, on: tick.checked }));
+  box.addEventListener("input", () => move(name, numberTypedIn(box), true));
+  slider.addEventListener("input", () => {
+    refused.delete(box);
+    move(name, slider.valueAsNumber, false);
+  });
+  return { element, tick, box, slider, grad };
 }
 
-/** @param {SlidersReply} reply @param {SlidersRequest} request */
-function showInputs({ inputs, chosen }, request) {
+// What Python replies
+
+/**
+ * Text that already means the number stays as it was typed, and so does text that is marked.
+ * @param {HTMLInputElement} box
+ * @param {number} number
+ * @param {string} text
+ */
+function showNumber(box, number, text) {
+  const typed = NumberReader.read(box.value);
+  const isSame = typeof typed !== "string" && typed.number === number;
+  if (!isSame && !refused.has(box)) box.value = text;
+}
+
+/** @param {SlidersReply} reply */
+function showInputs({ inputs, chosen }) {
   const names = inputs.map(({ name }) => name);
   if (JSON.stringify([...rows.keys()]) !== JSON.stringify(names)) {
-    rows = new Map(names.map((name) => [name, inputRow(name)]));
+    rows = new Map(names.map((name) => [name, rows.get(name) ?? inputRow(name)]));
     find("#inputs").replaceChildren(...[...rows.values()].map((row) => row.element));
   }
-  /** @param {HTMLInputElement} input */
-  const isInHand = (input) => request.do === "set" && input === document.activeElement;
   [...rows.values()].forEach((row, i) => {
-    const { name, value, span, grad } = inputs[i];
-    row.element.classList.toggle("chosen", name === chosen);
-    row.slider.min = String(-span);
-    row.slider.max = String(span);
-    row.slider.step = String(10 ** Math.floor(Math.log10(span) - 2));
-    if (!isInHand(row.slider)) row.slider.value = String(value);
-    if (!isInHand(row.box)) row.box.value = String(Number(value.toPrecision(6)));
-    row.grad.textContent = `grad ${grad}`;
+    row.element.classList.toggle("chosen", inputs[i].name === chosen);
+    row.grad.textContent = `grad ${inputs[i].grad}`;
   });
 }
 
 /** @param {SlidersReply} reply */
-function showDescent({ losses, verdict }) {
+function showControls({ inputs, rate, formula, canUndo }) {
+  [...rows.values()].forEach(({ tick, box, slider }, i) => {
+    const { value, span, ticked } = inputs[i];
+    tick.checked = ticked;
+    slider.min = String(-span);
+    slider.max = String(span);
+    slider.step = String(10 ** Math.floor(Math.log10(span) - 2));
+    slider.value = String(value);
+    showNumber(box, value, String(Number(value.toPrecision(6))));
+  });
+  showNumber(rateBox, rate, String(rate));
+  formulaBox.hidden = !formula;
+  if (formula && !refused.has(formulaBox)) formulaBox.value = formula.text;
+  find("#undo").setAttribute("aria-disabled", String(!canUndo));
+}
+
+function showFaults() {
+  if (!latest) return;
+  const { inputs, rate, formula, fault } = latest;
+  const boxes = [...rows.values()].map(({ box }, i) => ({ box, ...inputs[i] }));
+  const faults = [refused.get(formulaBox) ?? formula?.fault];
+  formulaBox.setAttribute("aria-invalid", String(Boolean(faults[0])));
+  for (const { box, name, value } of [{ box: rateBox, name: "The rate", value: rate }, ...boxes]) {
+    box.setAttribute("aria-invalid", String(refused.has(box)));
+    const still = `${name} is still ${Number(value.toPrecision(6))}`;
+    if (refused.has(box)) faults.push(`${still}: ${refused.get(box)}`);
+  }
+  if (fault) faults.push(`${fault}. Change an input to go on.`);
+  setText(find("#faults"), faults.filter(Boolean).join("\n"));
+}
+
+/** @param {SlidersReply} reply */
+function showPlots({ plot: curve, nudge, losses, verdict, formula }) {
   /** @type {Point[]} */
   const points = losses.map((loss, step) => [step, loss]);
-  const charts = points.length ? [chart({ training: points }, points.slice(-30), [260, 80])] : [];
+  const charts = points.length ? [chart({ training: points }, points.slice(-30), [296, 100])] : [];
+  find("#along").replaceChildren(...(curve ? [plot(curve)] : []));
+  find("#nudge").textContent = nudge;
   find("#losses").replaceChildren(...charts);
-  find("#verdict").textContent = verdict;
+  const words = [verdict || "Step moves each ticked input by −rate · grad.", formula?.remark];
+  setText(find("#verdict"), words.filter(Boolean).join(" "));
+}
+
+/** @param {PlayerData | null} data */
+function showGraph(data) {
+  find("#player").inert = !data;
+  if (!data) {
+    player?.pause();
+    find("#note").textContent = "There is no graph for these inputs.";
+    return;
+  }
+  const isFirst = !player;
+  const loaded = loadPlayer(data, Math.min(data.scenes.length - 1, player?.stage.row ?? 0));
+  if (!isFirst) return;
+  loaded.go((timeline) => timeline.goTo(Infinity)); // where every gradient shows
+  resumePlace();
+}
+
+/** The box that a request was typed into, if any. @param {SlidersRequest} request */
+function boxOf(request) {
+  if (request.do === "set" && request.typed) return rows.get(request.name)?.box;
+  if (request.do === "descend" && request.rate !== latest?.rate) return rateBox;
+  if (request.do === "rate") return rateBox;
+  return request.do === "formula" ? formulaBox : undefined;
 }
 
 /** @param {SlidersReply | Failure} reply @param {SlidersRequest} request */
 function showReply(reply, request) {
-  if ("error" in reply) return;
   clearTimeout(resting);
-  if (reply.brief) {
-    resting = setTimeout(() => {
-      if (!channel.busy) channel.ask({ do: "set", name: reply.chosen });
-    }, 200);
+  if ("error" in reply) {
+    const box = boxOf(request);
+    if (box && !channel.waiting.size) refused.set(box, reply.error);
+    if (box) find("#error").textContent = "";
+    // Another view may have taken this input out of the formula.
+    if ("name" in request && !channel.waiting.size) channel.ask({ do: "open" });
+  } else {
+    latest = reply;
+    if (reply.brief) resting = setTimeout(() => channel.busy || channel.ask({ do: "open" }), 200);
+    showInputs(reply);
+    showPlots(reply);
+    showGraph(reply.player);
   }
-  showInputs(reply, request);
-  if (request.do === "open") {
-    findInput("#rate").value = String(reply.rate);
-    findInput("#formula").hidden = reply.formula === undefined;
-    findInput("#formula").value = reply.formula ?? "";
-  }
-  find("#along").replaceChildren(...(reply.plot ? [plot(reply.plot)] : []));
-  find("#nudge").textContent = reply.nudge;
-  showDescent(reply);
-  const isFirst = !player;
-  const row = Math.min(reply.player.scenes.length - 1, Number(findSelect("#row").value));
-  const loaded = loadPlayer(reply.player, row);
-  if (isFirst) loaded.go((timeline) => timeline.goTo(Infinity)); // where every gradient shows
+  // While a request waits, the controls are ahead of the reply.
+  if (latest && !channel.waiting.size) showControls(latest);
+  showFaults();
 }
 
-find("#descend").addEventListener("click", () => {
-  const names = [...rows].filter(([, row]) => row.trained.checked).map(([name]) => name);
-  channel.ask({ do: "descend", rate: findInput("#rate").valueAsNumber, names });
+find("#descend").addEventListener("click", descend);
+find("#reset").addEventListener("click", () => moveAll({ do: "reset" }));
+find("#undo").addEventListener("click", () => moveAll({ do: "undo" }));
+rateBox.addEventListener("input", () => {
+  const rate = numberTypedIn(rateBox);
+  if (rate !== undefined) channel.ask({ do: "rate", rate }, "rate");
 });
-find("#reset").addEventListener("click", () => channel.ask({ do: "reset" }));
-find("#formula").addEventListener("input", () => {
-  channel.ask({ do: "formula", text: findInput("#formula").value }, FORMULA);
+formulaBox.addEventListener("input", () => {
+  refused.delete(formulaBox);
+  channel.ask({ do: "formula", text: formulaBox.value }, "formula");
 });
 channel.ask({ do: "open" });

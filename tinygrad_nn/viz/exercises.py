@@ -29,7 +29,7 @@ def exercise(seed: int, level: int = 1) -> Value:
     Level 1 is a tree of +, − and ·. Level 2 has squares, and a node that is used twice. Level 3
     adds /, maximum and relu.
 
-    >>> exercise(7, level=2).label
+    >>> exercise(2, level=2).label
     'f'
     """
     if level not in LEVELS:

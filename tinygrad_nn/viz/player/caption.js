@@ -24,7 +24,10 @@ function paintCaption({ timeline, network, quiz, data, row }) {
   find("#phase").replaceChildren(heading, html("b", {}, isNamed && where && ` ${where}`));
   find("#equation").replaceChildren(...sides(question ? [question.given] : equation));
   const mistake = isWrong && html("b", { class: "wrong" }, data.mistake?.sentence);
-  find("#remark").replaceChildren(question ? quiz.feedback : mistake || remarkOnStep(timeline));
+  const feedback = quiz && timeline.now === quiz.limit ? quiz.feedback : "";
+  find("#remark").replaceChildren(
+    question || feedback ? feedback : mistake || remarkOnStep(timeline),
+  );
   find("#source").textContent = node?.source ?? "";
   find("#plot").replaceChildren(...(node?.curve && !quiz ? [plot(node.curve)] : []));
   find("#question").hidden = !question;

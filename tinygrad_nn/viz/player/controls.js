@@ -93,6 +93,9 @@ function connectControls() {
     find("#names").replaceChildren(...[...names].map((name) => new Option(name)));
   });
   find("#question button").addEventListener("click", () => player?.answer());
+  const answer = findInput("#question input");
+  answer.addEventListener("input", () => player?.stage.quiz?.keepDraft(answer.value));
+  addEventListener("storage", () => player?.stage.quiz && player.reload()); // from another tab
   findSvg("#graph").addEventListener("focusin", ({ target }) => {
     if (target instanceof SVGElement && target.matches("[data-node]:focus-visible")) {
       player?.reveal(player.timeline.nodes[Number(target.dataset.node)]);

@@ -32,9 +32,59 @@ function openCell(nearer) {
   else player?.open(player.stage.data.cells[nearer][0]);
 }
 
+/**
+ * Where the user stands, for a reload to come back to.
+ * @typedef {object} Bookmark
+ * @property {{ level: number, place: number, isFinished: boolean, isInScene: boolean }} [inProgram]
+ * @property {{ row: number, now: FrameIndex, level: number, selected?: string }} [inScene]
+ */
+
+const bookmarkKey = () => `place ${location.pathname} ${pageKey()}`;
+
+function keepPlace() {
+  /** @type {Bookmark} */
+  const bookmark = {};
+  if (program) {
+    const { place, isFinished, isInScene } = program;
+    const level = program.program.levels.indexOf(program.level);
+    bookmark.inProgram = { level, place, isFinished, isInScene };
+  }
+  if (player && isInScene()) {
+    const { now, level } = player.timeline;
+    bookmark.inScene = { row: player.stage.row, now, level, selected: player.selected?.name };
+  }
+  tabMemory.keep(bookmarkKey(), bookmark);
+}
+
+/** Go back to where the user stood before a reload, and keep that place from now on. */
+function resumePlace() {
+  /** @type {Bookmark} */
+  const { inProgram, inScene } = tabMemory.recall(bookmarkKey()) ?? {};
+  addEventListener("pagehide", keepPlace);
+  if (program && inProgram) {
+    program.isFinished = inProgram.isFinished;
+    program.goTo(inProgram.place, program.program.levels[inProgram.level]);
+    if (inProgram.isInScene) program.into();
+  }
+  if (!player || !inScene || inScene.row >= player.stage.data.scenes.length) return;
+  if (inScene.row !== player.stage.row) player.load(player.stage.data, inScene.row);
+  if (inScene.selected) player.search(inScene.selected);
+  if (!player.stage.quiz) player.go((timeline) => timeline.reach(inScene.now, inScene.level));
+}
+
+/** A theme that the user chose wins over the browser's. */
+function resumeTheme() {
+  const { classList } = document.documentElement;
+  classList.toggle("dark", tabMemory.recall("dark") ?? classList.contains("dark"));
+  find("#theme").addEventListener("click", () =>
+    tabMemory.keep("dark", classList.contains("dark")),
+  );
+}
+
 function startPage() {
   document.body.classList.toggle("embedded", isEmbedded);
   followTheme();
+  resumeTheme();
   connectControls();
   addEventListener("keydown", onKeyDown);
   addEventListener("keyup", onKeyUp);
@@ -47,6 +97,7 @@ function startPage() {
   if (data.mistake && !data.program?.opened && data.program?.around === undefined)
     goToMistake(data);
   program?.begin();
+  resumePlace();
 }
 
 startPage();

@@ -183,11 +183,14 @@ type Plot = {
   /** A null is a gap, outside the function's domain. */
   points: (Point | null)[];
   origin: Point;
-  /** Where the tangent touches. */
-  point: Point;
-  tangent: [from: Point, to: Point];
+  /** Where the tangent touches, and its two ends. There is none outside the domain. */
+  point: Point | null;
+  tangent: Point[];
   /** Where descent has been. */
   trail: Point[];
+  /** The scales, evenly spaced: from left to right, and from top to bottom. */
+  across: string[];
+  up: string[];
   caption: string;
 };
 
@@ -236,7 +239,8 @@ type GatherFrame = GradientChange & {
 };
 
 type QuestionData = {
-  /** The symbol whose number is wanted. */
+  /** The symbol whose number is wanted, and that with "so far" if more is to come. */
+  symbol: string;
   ask: string;
   /** What the learner has to work from. */
   given: string;
@@ -245,9 +249,15 @@ type QuestionData = {
   shown: string;
   /** For a wrong answer that is none of the slips. */
   hint: string;
-  /** What the usual mistakes would give. */
-  slips: [answer: number, name: string, hint: string][];
+  /** What the symbols of the workings stand for. */
+  numbers: Record<string, [exact: number, fromThePage: number]>;
+  working: Working;
+  /** The usual mistakes. One with no name is not held against the learner. */
+  slips: [working: Working, name: string | null, hint: string][];
 };
+
+/** A sum of products of numbers and symbols. */
+type Working = (number | string)[][];
 
 type BoxScene = Scene & {
   /** One for each node, in the same order. */

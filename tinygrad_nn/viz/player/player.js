@@ -33,6 +33,12 @@ class Player {
     this.selected &&= this.stage.namesake(this.selected);
     this.showStage();
     if (before.timeline.last !== this.timeline.last) this.home(false);
+    if (this.stage.quiz) this.show(false); // each row has its own next question
+  }
+
+  /** Take up a quiz's attempt again, once it has been changed. */
+  reload() {
+    this.load(this.stage.data, this.stage.row);
   }
 
   /** @param {PlayerData} data @param {number} row @returns {Stage} */
@@ -123,8 +129,9 @@ class Player {
       "#details",
       selected ? panel.details(selected, () => this.select(undefined), isQuiz) : [],
     );
-    const hasResults = timeline.isDone && !selected;
-    fillPanel("#results", hasResults ? [...(quiz?.report() ?? []), ...panel.results()] : []);
+    const report = quiz?.report(() => this.reload()) ?? [];
+    const results = timeline.isDone ? panel.results() : [];
+    fillPanel("#results", selected ? [] : [...report, ...results]);
   }
 
   paintPlayback() {
@@ -201,7 +208,7 @@ class Player {
     const input = findInput("#question input");
     quiz.answer(input.value);
     timeline.reach(quiz.limit);
-    input.value = "";
+    input.value = quiz.attempt.draft;
     this.show();
     (quiz.question ? input : find("#back")).focus();
   }

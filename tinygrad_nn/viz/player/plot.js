@@ -1,4 +1,4 @@
-// A function and its tangent. Python gives the points in a unit square.
+// A function and its tangent. Python gives the points in a unit square, and the ends of the scales.
 
 /** @param {Plot} curve */
 function plot(curve) {
@@ -11,16 +11,22 @@ function plot(curve) {
     );
     return svg("path", { class: name, d: moves.join("") });
   };
+  // The scales are not in the picture, so that they stay readable however small it is drawn.
+  /** @param {string} name @param {string[]} ends */
+  const scale = (name, ends) =>
+    html("p", { class: name }, ...ends.map((end) => html("span", {}, end)));
   const [x0, y0] = place(curve.origin);
-  const [cx, cy] = place(curve.point);
+  const dots = (curve.point ? [curve.point] : []).map(place);
   const picture = svg(
     "svg",
-    { viewBox: "-6 -8 172 96", role: "img", "aria-label": "The function and its tangent" },
-    svg("path", { class: "axis", d: `M0,${y0}H160M${x0},-8V88` }),
+    { viewBox: "-4 -4 168 88", role: "img", "aria-label": "The function and its tangent" },
+    svg("rect", { class: "border", width: 160, height: 80 }),
+    svg("path", { class: "axis", d: `M0,${y0}H160M${x0},0V80` }),
     path("curve", curve.points),
     path("trail", curve.trail),
     path("tangent", curve.tangent),
-    svg("circle", { cx, cy, r: 3.5 }),
+    dots.map(([cx, cy]) => svg("circle", { cx, cy, r: 3.5 })),
   );
-  return html("figure", { class: "plot" }, picture, html("figcaption", {}, curve.caption));
+  const scales = [scale("up", curve.up), picture, scale("across", curve.across)];
+  return html("figure", { class: "plot" }, scales, html("figcaption", {}, curve.caption));
 }

@@ -98,11 +98,12 @@ class Script:
     def _words(self, edge: Edge) -> Json:
         equations, write = self._teller.equations, self._graph.text.write
         before = self._totals.get(edge.input, 0.0)
+        is_last = self._to_come[edge.input] == 1
         return {
             "equation": self._teller.sides(equations.backward(edge), "+="),
             "uses": self._teller.sides(equations.sum_of_uses(edge)),
             "factor": [write(equations.partial(edge)), write(Rounded(edge.local), PRODUCT)],
-            "quiz": questions(equations, edge, before) if self._teller.quiz else None,
+            "quiz": questions(equations, edge, before, is_last) if self._teller.quiz else None,
         }
 
     def gather(self, node: Value) -> None:

@@ -26,7 +26,7 @@ class Stage {
     this.panel = new Panel(this.timeline, this.network, select, (cell) =>
       shareList(data, cell, openCell),
     );
-    this.quiz = data.quiz ? new Quiz(this.timeline) : undefined;
+    this.quiz = data.quiz ? new Quiz(this.timeline, row) : undefined;
   }
 
   /**
@@ -68,6 +68,8 @@ class Stage {
       return new Option(label, String(i), false, i === this.row);
     });
     document.body.classList.toggle("network", Boolean(this.network));
+    document.body.classList.toggle("quiz", Boolean(this.quiz));
+    findInput("#question input").value = this.quiz?.attempt.draft ?? "";
     find("h1").replaceChildren(...sides(title));
     find("#note").textContent = [note, scenes[this.row].note].filter(Boolean).join(" ");
     find("#row").hidden = rows.length < 2;

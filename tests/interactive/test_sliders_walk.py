@@ -1,0 +1,202 @@
+"""Random walks through the sliders' requests, against a model that has no autograd in it."""
+
+import copy
+import json
+import math
+import random
+import re
+
+import pytest
+from helpers import number
+from pytest import approx
+
+from tinygrad_nn import live
+from tinygrad_nn.cli.editor import Editor
+from tinygrad_nn.cli.formula import Formula
+
+# Each formula's variables, and its result and gradient as worked out by hand.
+FORMULAS = {
+    "(w*x - 1)^2": (
+        "wx",
+        lambda w, x: ((w * x - 1) ** 2, 2 * (w * x - 1) * x, 2 * (w * x - 1) * w),
+    ),
+    "sin(w) + b*b": ("wb", lambda w, b: (math.sin(w) + b * b, math.cos(w), 2 * b)),
+    "x*log(q - 2)": ("xq", lambda x, q: (x * math.log(q - 2), math.log(q - 2), x / (q - 2))),
+}
+MOVES = "set set step step refused rate tick formula typo reset undo undo"
+START = {"w": 0.5, "x": -1.0, "b": 1.0, "q": 1.0}
+
+
+class Expected:
+    """What the page should hold."""
+
+    def __init__(self):
+        self.now = {"values": dict(START), "formula": "(w*x - 1)^2", "typed": "(w*x - 1)^2"}
+        self.rate, self.unticked = 0.1, set()
+
+    @property
+    def names(self):
+        return FORMULAS[self.now["formula"]][0]
+
+    def computed(self, values):
+        try:
+            result, *grads = FORMULAS[self.now["formula"]][1](*(values[n] for n in self.names))
+        except ValueError:
+            return None, None
+        return result, dict(zip(self.names, grads, strict=True))
+
+    def descend(self):
+        """Take a step, and say whether that could be done."""
+        values, ticked = self.now["values"], set(self.names) - self.unticked
+        _, grads = self.computed(values)
+        if not grads or not ticked:
+            return False
+        moved = values | {name: values[name] - self.rate * grads[name] for name in ticked}
+        if self.computed(moved)[0] is None:
+            return False
+        self.now["values"] = moved
+        return True
+
+    def check(self, view):
+        values = self.now["values"]
+        result, grads = self.computed(values)
+        rows = {row["name"]: row for row in view["inputs"]}
+        assert sorted(rows) == sorted(self.names) and view["rate"] == self.rate
+        assert view["formula"]["text"] == self.now["typed"]
+        assert bool(view["formula"]["fault"]) == (self.now["typed"] != self.now["formula"])
+        assert bool(view["fault"]) == (view["player"] is None) == (result is None)
+        for name, row in rows.items():
+            assert row["value"] == approx(values[name]) and abs(row["value"]) <= row["span"]
+            assert row["ticked"] == (name not in self.unticked)
+            assert not grads or number(row["grad"]) == approx(grads[name], rel=1e-3, abs=1e-12)
+        if grads:
+            assert number(view["player"]["title"][-1][2:]) == approx(result, rel=1e-3, abs=1e-12)
+            assert view["losses"][-1:] in ([], [approx(result)])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_requests_the_page_shows_the_state_in_use(seed):
+    rng, expected = random.Random(seed), Expected()
+    app = Editor("(w*x - 1)^2", Formula("(w*x - 1)^2", ["w=0.5", "x=-1"]), 4)
+
+    def ask(do, **request):
+        return json.loads(json.dumps(app.answer({"do": do, **request}), allow_nan=False))
+
+    def is_like(*views):
+        a, b = ([v["formula"], v["losses"], [x["value"] for x in v["inputs"]]] for v in views)
+        return a == b
+
+    view, earlier = ask("open"), []
+    for _ in range(80):
+        before, name = view, rng.choice(expected.names)
+        was = copy.deepcopy(expected.now)
+        ticked = [row["name"] for row in view["inputs"] if row["ticked"]]
+        match move := rng.choice(MOVES.split()):
+            case "set":
+                value = expected.now["values"][name] = round(rng.uniform(-1, 4), 2)
+                view = ask("set", name=name, value=value, typed=rng.random() < 0.5)
+            case "step":
+                reply = ask("descend", rate=view["rate"], names=ticked)
+                assert ("error" not in reply) == expected.descend()
+                view = before if "error" in reply else reply
+            case "refused":
+                assert "error" in ask("set", name=name, value=rng.choice([None, "1", 1e308]))
+                assert "error" in ask("rate", rate=-1)
+            case "rate":
+                expected.rate = rng.choice([0, 0.01, 0.05])
+                view = ask("rate", rate=expected.rate)
+            case "tick":
+                expected.unticked ^= {name}
+                view = ask("tick", name=name, on=name not in expected.unticked)
+            case "formula":
+                text = rng.choice([*FORMULAS])
+                for typed in "", text[:3], text:
+                    view = ask("formula", text=typed)
+                expected.now |= {"formula": text, "typed": text}
+            case "typo":
+                expected.now["typed"] = f"{expected.now['formula']} +"
+                view = ask("formula", text=expected.now["typed"])
+            case "reset":
+                expected.now["values"] = dict(START)
+                view = ask("reset")
+            case "undo":
+                view = ask("undo")
+                if before["canUndo"]:  # it goes back to some earlier state, and the walk with it
+                    while not is_like(view, earlier[-1][0]):
+                        earlier.pop()
+                    expected.now = earlier.pop()[1]
+        if move != "undo":
+            earlier.append((before, was))
+        expected.check(view)
+        assert ask("open") == view  # as a reload or a second view gets it
+
+
+def editor(text, *settings):
+    app = Editor(text, Formula(text, settings), 4)
+    return lambda do, **request: app.answer({"do": do, **request})
+
+
+def test_a_typo_taken_back_and_a_formula_retyped_leave_no_trace():
+    ask = editor("k = 2; k*tanh(x)", "x=3")
+    ask("set", name="k", value=5)
+    ask("tick", name="k", on=False)
+    before = ask("descend", rate=0.1, names=["x"])
+    assert "where k starts" in before["formula"]["remark"]
+    text = "k = 2; k*tanh(x)"
+    for typed in [f"{text}q", "k = 23; k*tanh(x)", *(text[:i] for i in range(len(text) + 1))]:
+        after = ask("formula", text=typed)
+    assert after == before
+    assert [row["value"] for row in ask("formula", text="k = 7; k*x")["inputs"]][1] == 7
+    assert ask("undo") == before
+    assert [row["value"] for row in ask("reset")["inputs"]] == [3, 2]
+
+
+def test_reset_after_an_overshoot_gives_the_first_view_and_a_drag_is_undone_whole():
+    ask = editor("w^2", "w=3")
+    first = ask("rate", rate=1.5)
+    for _ in range(8):
+        overshot = ask("descend", rate=1.5, names=["w"])
+    assert overshot["inputs"][0]["span"] == 800
+    for value in 700, 600, 500:
+        assert ask("set", name="w", value=value)["inputs"][0]["span"] == 800
+    assert ask("undo") == overshot
+    assert ask("reset") == first | {"canUndo": True}
+    assert ask("undo") == overshot
+
+
+@pytest.mark.parametrize(
+    "text, x, words",
+    [
+        ("x^2", 3, "by 0.001 changes y by 0.006001. Nudge · grad is 0.006.$"),
+        ("5 + 0x", 3, "changes y by 0. Nudge · grad is 0.$"),
+        ("(x - 1)^2", 1, "minimum: nudged by 0.001 either way, y rises by about 1e-06"),
+        ("(x - 1)^2 + 100", 1.00001, "minimum"),
+        ("cos(x)", 0, "maximum.*falls by about 5e-07"),
+        ("x^3", 0, "the curve bends"),
+        ("log(x)", 1e-4, "the curve bends"),
+        ("log(-x)", -1e-4, "Nudging x by −0.001"),
+        ("relu(x)", 0, "kink.* 0 to the left, and 1 to the right.*takes 0"),
+        ("abs(x) + x^2", 0, "kink.* −1 to the left, and 1 to the right"),
+        ("abs(x)/1e6", 0, "kink.* −1e-06 to the left, and 1e-06 to the right"),
+        ("tanh(x)", 20, "too few of y's digits"),
+        ("relu(x) - relu(-x)", 0, "two kinks meet"),
+        ("1/x", 1e-9, "too sharply"),
+    ],
+)
+def test_the_nudge_says_why_it_differs_from_the_gradient(text, x, words):
+    assert re.search(words, editor(text, f"x={x}")("open")["nudge"])
+
+
+def test_a_plots_scales_say_where_its_points_are():
+    view = live(lambda x: x * x * x / 30 - 0.77, x=2.5).answer({"do": "open"})
+    (left, _, right), (top, bottom) = (map(number, view["plot"][x]) for x in ("across", "up"))
+    for across, up in view["plot"]["points"]:
+        x = left + across * (right - left)
+        assert bottom + up * (top - bottom) == approx(x**3 / 30 - 0.77, abs=0.02)
+
+
+def test_the_recording_is_the_last_graph_that_there_was():
+    app = live(lambda x: x.log(), x=1)
+    for value in math.e, -1:
+        app.answer({"do": "set", "name": "x", "value": value})
+    assert '"title":["v1","= log(x)","= 1"]' in app.recording().html
