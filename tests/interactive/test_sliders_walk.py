@@ -151,6 +151,12 @@ def test_a_typo_taken_back_and_a_formula_retyped_leave_no_trace():
     assert [row["value"] for row in ask("reset")["inputs"]] == [3, 2]
 
 
+def test_any_name_can_have_a_slider():
+    ask = editor("k = 2*pi; k*mean", "pi=3", "mean=2")
+    assert ask("open")["player"]["title"][-1] == "= 12"
+    assert [row["name"] for row in ask("formula", text="1e3x + self")["inputs"]] == ["x", "self"]
+
+
 def test_reset_after_an_overshoot_gives_the_first_view_and_a_drag_is_undone_whole():
     ask = editor("w^2", "w=3")
     first = ask("rate", rate=1.5)

@@ -44,10 +44,10 @@ def test_a_reload_keeps_the_step_the_open_node_and_the_theme(show):
     press(page, "b → → ↓ →")
     ask(page, "L0.n1")
     page.click("#theme")
-    before = text(page, "#player")
+    before = [text(page, part) for part in ("#step", "#count", "#details")]
     page.reload()
     assert text(page, "#details h2") == "L0.n1" and page.get_attribute("html", "class") == "dark"
-    assert text(page, "#player") == before
+    assert [text(page, part) for part in ("#step", "#count", "#details")] == before
 
 
 def test_a_reload_keeps_the_place_in_a_program(show):

@@ -1,19 +1,17 @@
 """--live: sliders for a formula's variables, and a box in which to change the formula."""
 
-import re
 from dataclasses import replace
 
-from ..interactive.sliders import Sliders, State, check_count, message_of
+from ..interactive.sliders import MOST_INPUTS, Sliders, State, message_of
 from ..support.formatting import shorten
 from ..viz.player.layout import Json
 from .formula import Formula
-from .syntax import NAME, plain
 
 
 class Editor(Sliders):
     def __init__(self, text: str, formula: Formula, digits: int) -> None:
         super().__init__(formula.with_variables, {x.label: x for x in formula.variables}, digits)
-        self.state = replace(self.state, formula=text, typed=text)
+        self.state = replace(self.state, formula=text, typed=text, written=formula.written)
 
     def on_formula(self, request: Json) -> Json:
         if not isinstance(text := request.get("text"), str):
@@ -30,40 +28,36 @@ class Editor(Sliders):
 
     def _view(self, request: Json) -> Json:
         state = self.state
-        if state.typed == state.formula:
-            written = Formula(state.formula, [], default=1.0).written
-            moved = [name for name, x in written.items() if state.inputs[name] != x]
-            fault = ""
-            remark = f"The formula only says where {', '.join(moved)} starts." if moved else ""
-        else:
+        fault = remark = ""
+        if state.typed != state.formula:
             fault = f"{_fault_in(state.typed)}. Still running: {shorten(state.formula, 40)}"
-            remark = ""
+        if moved := [name for name, x in state.written.items() if state.values[name] != x]:
+            remark = f"The formula only says where {', '.join(moved)} starts."
         formula = {"text": state.typed, "fault": fault, "remark": remark}
         return super()._view(request) | {"formula": formula}
 
 
 def _fault_in(text: str) -> str:
     try:
-        if not (variables := Formula(text, [], default=1.0).variables):
-            return "the formula needs a variable"
-        check_count(variables)
+        count = len(Formula(text, [], default=1.0).variables)
     except (ValueError, ArithmeticError) as error:
         return message_of(error)
-    return ""
+    return "" if 0 < count <= MOST_INPUTS else f"it needs from 1 to {MOST_INPUTS} variables"
 
 
 def _with_formula(state: State, text: str) -> State:
     """A variable keeps its number, unless the formula now writes another, as in `k = 2`."""
     formula = Formula(text, [], default=1.0)
-    order = [*state.names, *re.findall(NAME, plain(text))]  # rows stay where they are
-    found = sorted(formula.variables, key=lambda x: order.index(x.label))
-    new = {x.label: x.data for x in found if x.label not in state.first}
+    names = sorted((x.label for x in formula.variables), key=text.find)
+    kept = [name for name in state.names if name in names]  # rows stay in their order
+    new = {x.label: x.data for x in formula.variables if x.label not in state.first}
     new |= {name: x for name, x in formula.written.items() if state.first.get(name) != x}
     return replace(
         state,
         fn=formula.with_variables,
         formula=text,
-        names=tuple(x.label for x in found),
+        written=formula.written,
+        names=tuple(dict.fromkeys([*kept, *names])),
         first=state.first | new,
         descent=(),
     ).refitted(new)

@@ -131,10 +131,12 @@ function showFaults() {
 function showPlots({ plot: curve, nudge, losses, verdict, formula }) {
   /** @type {Point[]} */
   const points = losses.map((loss, step) => [step, loss]);
-  const charts = points.length ? [chart({ training: points }, points.slice(-30), [296, 100])] : [];
   find("#along").replaceChildren(...(curve ? [plot(curve)] : []));
   find("#nudge").textContent = nudge;
-  find("#losses").replaceChildren(...charts);
+  fillPanel("#losses", [
+    points.length > 0 && html("h2", {}, "The result at each step"),
+    points.length > 0 && chart({ training: points }, points.slice(-30), [280, 100]),
+  ]);
   const words = [verdict || "Step moves each ticked input by −rate · grad.", formula?.remark];
   setText(find("#verdict"), words.filter(Boolean).join(" "));
 }

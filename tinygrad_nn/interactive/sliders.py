@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -38,8 +38,9 @@ class State:
     values: Numbers = field(default_factory=dict)
     spans: Numbers = field(default_factory=dict)  # a slider runs from -span to span
     descent: tuple[tuple[Numbers, float], ...] = ()  # the inputs and the result at each step
-    formula: str = ""  # the text of fn, on a page that has one,
-    typed: str = ""  # and what is in its box
+    formula: str = ""  # the text of fn, on a page that has one
+    written: Numbers = field(default_factory=dict)  # the inputs that it sets, as in `k = 2`
+    typed: str = ""  # what is in its box
 
     @property
     def inputs(self) -> Numbers:
@@ -67,7 +68,10 @@ class Sliders(App):
 
     def __init__(self, fn: Function, inputs: Mapping[str, Any], digits: int = 4) -> None:
         super().__init__()
-        check_count(inputs)
+        if not 0 < len(inputs) <= MOST_INPUTS:
+            raise ValueError(
+                f"give from 1 to {MOST_INPUTS} inputs by name, as in live(fn, w=-3, x=2)"
+            )
         first = {name: Value(number_of(x)).data for name, x in inputs.items()}
         self.state = self._last_drawn = State(fn, tuple(first), first).refitted(first)
         self.digits, self.rate, self.chosen = digits, 0.1, next(iter(first))
@@ -190,11 +194,6 @@ def live(fn: Function, /, **inputs: float) -> Sliders:
     page = Sliders(fn, inputs)
     describe(Graph(page.state.run()[0]))  # a mistake shows now, with its traceback
     return page
-
-
-def check_count(inputs: Sized) -> None:
-    if not 0 < len(inputs) <= MOST_INPUTS:
-        raise ValueError(f"give from 1 to {MOST_INPUTS} inputs by name, as in live(fn, w=-3, x=2)")
 
 
 def message_of(error: Exception) -> str:
