@@ -1,15 +1,14 @@
-"""Run a model on some rows, and read off plain floats. Views gets all its numbers here."""
+"""Run a model in the engine: to take a step, or to read off plain floats for the views."""
 
 from collections.abc import Sequence
 from contextvars import copy_context
 from typing import NamedTuple
 
 from ..engine import Value
-from ..module import Module
 from ..number_like import on_new_value
 from ..ops import Number
 from ..support.arguments import as_row, number_of
-from ..training.trainer import Loss, as_loss
+from ..training.trainer import Trainer, as_loss
 
 
 class Reading(NamedTuple):
@@ -23,10 +22,17 @@ class Reading(NamedTuple):
 class Probe:
     """Every call makes its nodes in the same order, so a place in it finds a node again."""
 
-    def __init__(self, model: Module, loss: Loss, first_row: list[float]) -> None:
-        self._model, self._loss = model, loss
-        self.output, made = self._run(first_row)
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer = trainer
+        self.output, made = self._run(trainer.examples.X[0])
         self.places = {node: i for i, node in enumerate(made)}
+
+    def is_current(self) -> bool:
+        """Whether it still runs the model as that now is."""
+        return True
+
+    def step(self, batch: Sequence[int]) -> None:
+        self.trainer.step(batch)
 
     def read(
         self, rows: Sequence[list[float]], targets: Sequence[Number], nodes: Sequence[Value]
@@ -35,7 +41,7 @@ class Probe:
         places, readings = [self.places[node] for node in nodes], []
         for i, row in enumerate(rows):
             output, made = self._run(row)
-            loss = as_loss(self._loss(output, targets[i])).data if targets else 0.0
+            loss = as_loss(self.trainer.loss(output, targets[i])).data if targets else 0.0
             found = [made[place].data for place in places] if len(made) == len(self.places) else []
             readings.append(Reading([*map(number_of, as_row(output))], loss, found))
         return readings
@@ -44,4 +50,4 @@ class Probe:
         made: list[Value] = []
         context = copy_context()
         context.run(on_new_value.set, made.append)
-        return context.run(self._model, row), made
+        return context.run(self.trainer.model, row), made

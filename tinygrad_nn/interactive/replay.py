@@ -14,7 +14,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ..ops import NumericError
-from ..training.trainer import Trainer, shuffler_for
+from ..training.trainer import shuffler_for
+from .probe import Probe
 from .settings import Tuning
 
 MOST_CHECKPOINTS = 256
@@ -41,8 +42,8 @@ class Stretch(NamedTuple):
 class Replay:
     """Outside `at`, the model holds the weights of the furthest step."""
 
-    def __init__(self, trainer: Trainer, tuning: Tuning, seed: int) -> None:
-        self.trainer, self._seed = trainer, seed
+    def __init__(self, probe: Probe, tuning: Tuning, seed: int) -> None:
+        self._probe, self.trainer, self._seed = probe, probe.trainer, seed
         self.changes = {0: tuning}  # by the step from which each holds, in order
         self.failure = ""  # why the step after the furthest could not be taken
         self._step, self._tuning, self._spacing = 0, tuning, 1
@@ -86,9 +87,10 @@ class Replay:
         self._restore(self._furthest)
 
     def is_disturbed(self) -> bool:
-        """Whether something else has changed the weights."""
+        """Whether something else has changed the weights, or the model."""
         params, numbers = self.trainer.parameters, self._furthest.numbers
-        return [p.data for p in params] != numbers[:: len(numbers) // len(params)].tolist()
+        weights = numbers[:: len(numbers) // len(params)].tolist()
+        return [p.data for p in params] != weights or not self._probe.is_current()
 
     @contextmanager
     def at(self, step: int) -> Iterator[None]:
@@ -123,7 +125,7 @@ class Replay:
         if not self._batches:
             self._begin_epoch()
         batch = self._batches.popleft()
-        self.trainer.step(batch)
+        self._probe.step(batch)
         self._step += 1
         if not self._batches:
             self.trainer.confirm()

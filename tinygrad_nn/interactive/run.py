@@ -8,6 +8,7 @@ from ..ops import NumericError
 from ..training.trainer import Trainer
 from ..viz.player.layout import Json
 from . import troubles
+from .compiled import probe_for
 from .curve import LossCurve
 from .recipe import Recipe
 from .replay import Replay
@@ -35,9 +36,10 @@ class TrainingRun:
             shuffler=None,
         )
         trainer.row_loss(*recipe.examples[0])  # parts that do not go together show now
-        self.recipe, self.views = recipe, Views(trainer)
+        probe = probe_for(trainer)
+        self.recipe, self.views = recipe, Views(probe)
         self.figure = next(_figures)  # by which a page knows that it has drawn these views
-        self.replay, self._curve = Replay(trainer, tuning, recipe.given.seed), LossCurve()
+        self.replay, self._curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
         self.step = 0
 
     @property

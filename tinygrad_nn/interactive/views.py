@@ -10,7 +10,6 @@ from ..support.arguments import as_row
 from ..support.formatting import printable
 from ..tracing.neurons import MOSTLY, NeuronCall, one_root, overall_state, state_of
 from ..training.data import Examples
-from ..training.trainer import Trainer
 from ..viz.graph.description import Graph
 from ..viz.graph.network import Unit
 from ..viz.graph.selection import Circles
@@ -36,10 +35,10 @@ class Sample(NamedTuple):
 class Views:
     """The maps are over a grid of one or two inputs, or else over the rows in order of target."""
 
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, probe: Probe) -> None:
+        self._probe, trainer = probe, probe.trainer
         examples = self._examples = trainer.examples
         self._width = examples.X.width
-        self._probe = probe = Probe(trainer.model, trainer.loss, examples.X[0])
         self._targets = Targets(examples, len(as_row(probe.output)), trainer.loss)
         self._training = self._sample(examples)
         self._held_out = self._sample(trainer.validation) if trainer.validation else None
