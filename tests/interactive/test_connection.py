@@ -48,8 +48,10 @@ def test_a_page_behind_https_follows_another_and_recovers_from_a_break(serve, vi
     (box := page.get_by_label("x as a number")).fill("5")
     expect(page.locator("#notice")).to_contain_text("Python has stopped")
     is_broken = False
-    expect(page.locator("#notice")).to_contain_text("The page shows what it has now")
-    expect(box).to_have_value("4")
+    expect(page.locator("#notice")).to_contain_text("out of date until your next change")
+    box.fill("6")
+    expect(page.locator("#inputs")).to_contain_text("x grad 12")
+    expect(page.locator("#notice")).to_be_hidden()
 
 
 def test_a_stopped_server_is_said_in_view(serve, visit):

@@ -1,7 +1,5 @@
 """The live pages in a real JupyterLab: with its kernel, without it, and exported."""
 
-import os
-
 import nbformat
 import numpy as np
 from nbconvert import HTMLExporter
@@ -61,7 +59,7 @@ def test_views_agree_and_outlive_an_interrupt_but_not_a_restart(jupyterlab, tmp_
     first.get_by_label("x as a number").fill("77")
     notice = first.locator("#notice")
     expect(notice).to_contain_text("Waiting for Python")
-    while not os.path.exists(tmp_path / "is-slow"):
+    while not (tmp_path / "is-slow").exists():
         page.wait_for_timeout(50)
     kernel(page, "kernel.interrupt")
     expect(notice).to_contain_text("Python was interrupted")

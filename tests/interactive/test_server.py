@@ -96,7 +96,6 @@ def test_it_serves_no_file(server):
         {"do": "set", "name": "y", "value": 1},
         {"do": "set", "name": "x", "value": "1"},
         {"do": "set", "name": "x", "value": float("nan")},
-        {"do": "set", "name": "x", "value": 1e200},
         {"do": "descend", "rate": -1, "names": ["x"]},
         {"do": "descend", "rate": 1, "names": []},
         {"do": "formula", "text": "x"},

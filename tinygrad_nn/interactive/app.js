@@ -3,7 +3,9 @@
 // there, and that no other view has changed the page.
 
 const QUIET_MS = 2000;
-const INTERRUPTED = "Python was interrupted before it answered. The page shows what it has now.";
+const INTERRUPTED =
+  "Python was interrupted before it answered, so these numbers may be out of date " +
+  "until your next change.";
 
 /**
  * @template {PageRequest} Request
@@ -20,20 +22,12 @@ class Channel {
   waiting = new Map();
   inFlight = 0; // pings too
   hasLostReply = false;
-  /** What the notice says for as long as Python answers. */
-  remark = "";
   /** @type {number | undefined} */
   quietTimer;
 
   /** @param {(reply: Reply | Failure, request: Request) => void} show */
   constructor(show) {
     this.show = show;
-    for (const event of ["pointerdown", "input"]) {
-      addEventListener(event, () => {
-        this.remark = "";
-        if (this.notice.text.textContent === INTERRUPTED) this.notice.say("", false);
-      });
-    }
   }
 
   /** @param {Request} request @param {string | symbol} kind */
@@ -47,6 +41,7 @@ class Channel {
       const reply = /** @type {Reply | Failure | undefined} */ (await this.send(request));
       find("#error").textContent = reply && "error" in reply ? reply.error : "";
       this.show(reply ?? { error: "Python did not answer." }, request);
+      if (!reply) this.waiting.clear(); // or it would set going again what the user interrupted
     }
     this.busy = false;
   }
@@ -57,10 +52,11 @@ class Channel {
     this.inFlight++;
     try {
       const reply = await this.transport.carry({ ...request, tab: this.tab });
-      this.notice.say(this.remark, false);
+      if (request.do !== "ping") this.hasLostReply = false;
+      this.notice.say(this.hasLostReply ? INTERRUPTED : "");
       return reply;
     } catch (error) {
-      this.notice.say(checked(error, Error).message, true);
+      this.notice.say(checked(error, Error).message);
       if (request.do !== "ping") this.hasLostReply = true;
     } finally {
       this.inFlight--;
@@ -73,14 +69,10 @@ class Channel {
   }
 
   async check() {
-    if (this.inFlight) this.notice.say(this.transport.waitingNotice, true);
+    if (this.inFlight) this.notice.say(this.transport.waitingNotice);
     // A page that nobody sees leaves the kernel idle.
     if (document.hidden || !this.notice.isInView) return this.checkWhenQuiet();
     const reply = /** @type {Pong | undefined} */ (await this.send({ do: "ping" }));
-    if (!reply) return;
-    if (this.hasLostReply) this.remark = INTERRUPTED;
-    const open = /** @type {Request} */ ({ do: "open" });
-    if (this.hasLostReply || reply.behind) this.ask(open, "open again");
-    this.hasLostReply = false;
+    if (reply?.behind) this.ask(/** @type {Request} */ ({ do: "open" }), "catch up");
   }
 }

@@ -18,9 +18,8 @@ class Notice {
     new window.IntersectionObserver(follow, { threshold }).observe(overlay);
   }
 
-  /** @param {string} words @param {boolean} isStale Whether to dim the numbers behind it. */
-  say(words, isStale) {
+  /** @param {string} words With none, the notice goes. */
+  say(words) {
     setText(this.text, words);
-    this.text.classList.toggle("over-stale", isStale);
   }
 }
