@@ -15,6 +15,7 @@ def test_only_a_change_by_another_view_puts_one_behind():
 
     for tab in 1, 2:
         app.answer({"do": "open", "tab": tab})
+    app.answer({"do": "set", "name": "no such input", "tab": 2})
     assert behind() == []
     app.answer({"do": "set", "name": "x", "value": 4, "tab": 2})
     assert behind() == [1]

@@ -66,14 +66,13 @@ class App:
         if not action:
             return {"error": "That is not a request that this page makes."}
         with self._lock:
-            tab = str(request.get("tab"))
-            if request["do"] not in ("open", "ping"):
-                self._tabs_up_to_date &= {tab}
             try:
                 reply: Json = action(request)
             except Exception as error:  # the user's function may raise anything
                 return {"error": explained(error)}
-            self._tabs_up_to_date.add(tab)
+            if request["do"] not in ("open", "ping"):
+                self._tabs_up_to_date.clear()
+            self._tabs_up_to_date.add(str(request.get("tab")))
         return reply
 
     def on_ping(self, request: Json) -> Json:
