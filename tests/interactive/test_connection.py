@@ -15,6 +15,7 @@ def test_only_a_change_by_another_view_puts_one_behind():
 
     for tab in 1, 2:
         app.answer({"do": "open", "tab": tab})
+    app.answer({"do": "set", "name": "no such input", "tab": 2})
     assert behind() == []
     app.answer({"do": "set", "name": "x", "value": 4, "tab": 2})
     assert behind() == [1]
@@ -48,8 +49,10 @@ def test_a_page_behind_https_follows_another_and_recovers_from_a_break(serve, vi
     (box := page.get_by_label("x as a number")).fill("5")
     expect(page.locator("#notice")).to_contain_text("Python has stopped")
     is_broken = False
-    expect(page.locator("#notice")).to_contain_text("The page shows what it has now")
-    expect(box).to_have_value("4")
+    expect(page.locator("#notice")).to_contain_text("out of date until your next change")
+    box.fill("6")
+    expect(page.locator("#inputs")).to_contain_text("x grad 12")
+    expect(page.locator("#notice")).to_be_hidden()
 
 
 def test_a_stopped_server_is_said_in_view(serve, visit):
