@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from . import ops
@@ -58,11 +59,11 @@ class Optimizer:
         """Update every parameter or, if one would not be finite, none."""
         step = self.steps + 1
         settings = self.settings(self.lr, step)
-        results = []
-        for p, state in zip(self.params, self.state, strict=True):
-            results.append(self.update(p.data, float(p.grad), state, settings))
-            if not all(map(math.isfinite, results[-1])):
-                raise NumericError(f"the update of {p} is not finite")
+        pairs = zip(self.params, self.state, strict=True)
+        results = [self.update(p.data, float(p.grad), state, settings) for p, state in pairs]
+        if not _are_finite(chain.from_iterable(results)):
+            p = next(p for p, new in zip(self.params, results, strict=True) if not _are_finite(new))
+            raise NumericError(f"the update of {p} is not finite")
         self.commit(results, step)
 
     def commit(self, results: Sequence[Sequence[float]], step: int) -> None:
@@ -82,6 +83,10 @@ class Optimizer:
     def zero_grad(self) -> None:
         for p in self.params:
             p.grad = 0.0
+
+
+def _are_finite(numbers: Iterable[float]) -> bool:
+    return all(map(math.isfinite, numbers))
 
 
 class SGD(Optimizer):

@@ -179,8 +179,7 @@ class Program:
     # The backward pass
 
     def _backward(self, recording: Recording, dense: dict[Value, _Dense]) -> None:
-        trained: set[object] = set(self._parameters)  # and all that is made from them
-        trained.update(node for node in recording.nodes if not trained.isdisjoint(node.inputs))
+        trained = recording.made_from_parameters()
         in_matrices = {node for g in dense.values() for nodes in g.rows.values() for node in nodes}
         grads: dict[object, Number] = defaultdict(float, {recording.outputs[0]: self.share})
 
@@ -200,7 +199,7 @@ class Program:
                 self._append("total", [], [gradient], x)
 
     def _dense_backward(
-        self, group: _Dense, grads: dict[object, Number], trained: set[object]
+        self, group: _Dense, grads: dict[object, Number], trained: set[Value]
     ) -> None:
         upstream = [sum(grads.get(node, 0.0) for node in nodes) for nodes in group.rows.values()]
         if not any(isinstance(x, Wire) for x in upstream):

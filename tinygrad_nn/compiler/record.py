@@ -105,6 +105,12 @@ class Recording:
             wiring(self.outputs),
         ]
 
+    def made_from_parameters(self) -> set[Value]:
+        """The nodes that need a gradient, and the parameters themselves."""
+        found = set(self.parameters)
+        found.update(node for node in self.nodes if not found.isdisjoint(node.inputs))
+        return found
+
     @property
     def has_users_ops(self) -> bool:
         ops = {node.op for node in self.nodes if node.op and node.op not in BUILT_IN}

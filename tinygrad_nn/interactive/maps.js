@@ -80,10 +80,11 @@ class NetworkMap {
     this.lines.forEach(({ path, title }, i) => {
       const [, , weightName] = this.setUp.links[i];
       const number = numbers[i] ?? 0;
-      const share = Math.abs(number) / largest;
-      path.style.stroke = `rgb(${colourOf(number)})`;
-      path.style.strokeWidth = String(0.5 + thickest * share);
-      path.style.opacity = String(0.25 + 0.65 * share);
+      // In 50 steps, so that most lines stay as they are: restyling hundreds takes many frames.
+      const share = Math.round((50 * Math.abs(number)) / largest) / 50;
+      setAttribute(path, "stroke", `rgb(${colourOf(number)})`);
+      setAttribute(path, "stroke-width", String(0.5 + thickest * share));
+      setAttribute(path, "stroke-opacity", String(0.25 + 0.65 * share));
       const grad = grads.length ? `, grad ${grads[i].toPrecision(4)}` : "";
       title.textContent = weightName ? `${weightName} = ${weights[i].toPrecision(4)}${grad}` : "";
     });

@@ -96,12 +96,15 @@ function showProgress(progress) {
   setText(find("#code"), progress.code);
   showClock(progress);
   showScores(progress);
-  showCurve(progress);
   listMarks(progress.marks, goToStep);
   find("#playground").classList.toggle("diverged", !progress.training);
-  if (!progress.training) return;
-  networkMap?.paint(progress);
-  outputMap?.paint(progress);
+  // Once the next request has left, so that Python trains while the page paints.
+  window.queueMicrotask(() => {
+    showCurve(progress);
+    if (!progress.training) return;
+    networkMap?.paint(progress);
+    outputMap?.paint(progress);
+  });
 }
 
 /** @param {PlaygroundRequest} request */

@@ -16,7 +16,7 @@ from .settings import Tuning
 from .updates import backward_pass
 from .views import Views
 
-SECONDS_A_REPLY = 0.04  # of training, so that the controls stay quick
+SECONDS_A_REPLY = 0.03  # of training, so that the controls stay quick
 _figures = itertools.count()
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..engine import Value, forward_order
-from ..ops import Number
+from ..ops import BUILT_IN, Number
 from ..support.arguments import as_row
 from ..support.formatting import printable
-from ..tracing.neurons import MOSTLY, NeuronCall, one_root, overall_state, state_of
+from ..tracing.neurons import MOSTLY, NeuronCall, one_root, overall_state, state_at, state_of
 from ..training.data import Examples
 from ..viz.graph.description import Graph
 from ..viz.graph.network import Unit
@@ -194,24 +194,27 @@ class Views:
 
 def _state(call: NeuronCall, k: int, readings: list[Reading]) -> str:
     """As diagnose() has it: dead on every row, or saturated on most. Node `k` is its sum."""
-    states = []
+    states, healthy = [], 0
     for reading in readings:
-        states.append(state_of(_activated(call, reading.nodes[k])) if reading.nodes else "")
-        if states.count("") > (1 - MOSTLY) * len(readings):  # the answer is known
+        states.append(_state_at_sum(call, reading.nodes[k]) if reading.nodes else "")
+        healthy += not states[-1]
+        if healthy > (1 - MOSTLY) * len(readings):  # the answer is known
             return ""
     return overall_state(states)
 
 
-def _activated(call: NeuronCall, number: float) -> list[Value]:
-    """The call's members again, as they are if its sum is this number."""
-    total = Value(number)
+def _state_at_sum(call: NeuronCall, number: float) -> str:
     if callable(call.neuron.activation):  # a user's function may branch, so it has to run
-        return [total, *(node for node in forward_order(call.neuron.activate(total)) if node.op)]
-    again: dict[object, Value] = {call.members[0]: total}
+        output = call.neuron.activate(total := Value(number))
+        return state_of([total, *(node for node in forward_order(output) if node.op)])
+    op = call.output.op
+    if op in BUILT_IN and op.gain and len(call.members) == 2:  # one of ours, such as tanh
+        return state_at(op.rules[0](number), op)
+    again: dict[object, Value] = {call.members[0]: Value(number)}
     for node in call.members[1:]:
         assert node.op is not None
         again[node] = node.op(*(again.get(x, x) for x in node.inputs))
-    return [*again.values()]
+    return state_of([*again.values()])
 
 
 def _padded(numbers: Sequence[float]) -> tuple[float, float]:
@@ -221,5 +224,5 @@ def _padded(numbers: Sequence[float]) -> tuple[float, float]:
 
 
 def _percentages(heights: Sequence[float]) -> list[int]:
-    largest = max(1.0, *map(abs, heights))
-    return [round(100 * (height / largest)) for height in heights]
+    percent = max(1.0, max(heights), -min(heights)) / 100
+    return [round(height / percent) for height in heights]

@@ -93,8 +93,6 @@ def _note_sum(call: NeuronCall, node: Value) -> None:
 def state_of(members: Sequence[Value]) -> str:
     """Say "dead" or "saturated" if a neuron's activation lets next to no gradient through."""
     output = members[-1]
-    if output.op in (ops.leaky_relu, ops.maximum):
-        return ""
     slopes = defaultdict(float, {output: 1.0})
     try:
         for node in reversed(members[1:]):
@@ -102,10 +100,15 @@ def state_of(members: Sequence[Value]) -> str:
                 slopes[input] += local * slopes[node]
     except ArithmeticError:
         return ""
-    steepest = 0.25 if output.op is ops.sigmoid else 1.0
-    if abs(slopes[members[0]]) >= FLAT * steepest:
+    return state_at(slopes[members[0]], output.op)
+
+
+def state_at(slope: float, last_op: ops.Op | None) -> str:
+    """The same, from the activation's slope."""
+    steepest = 0.25 if last_op is ops.sigmoid else 1.0
+    if abs(slope) >= FLAT * steepest or last_op in (ops.leaky_relu, ops.maximum):
         return ""
-    return "dead" if output.op is ops.relu else "saturated"
+    return "dead" if last_op is ops.relu else "saturated"
 
 
 def overall_state(states: Sequence[str]) -> str:
