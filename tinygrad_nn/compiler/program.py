@@ -62,6 +62,7 @@ class Program:
         self.instructions: list[Instruction] = []
         self.constants: dict[float, Wire] = {}
         self.matrices: dict[Matrix, None] = {}
+        self.steps: dict[int, Wire] = {}  # for each wire that is step(x), that x
         self._parameters = recording.parameters
         self._known: dict[object, Wire] = {}  # so that nothing is worked out twice
         self._needed: set[int] = set()  # wires to check even if nothing reads them
@@ -250,7 +251,14 @@ def _add(p: Program, a: Number, b: Number) -> Number:
 
 
 def _mul(p: Program, a: Number, b: Number) -> Number:
+    if isinstance(b, Wire) and b.number in p.steps:  # as in a ReLU's backward pass
+        return p.emit("gate", a, p.steps[b.number])
     return b if _is(a, 1) else a if _is(b, 1) else p.emit("mul", a, b)
+
+
+def _step(p: Program, x: Number) -> Number:
+    p.steps[(result := p.emit("step", x)).number] = x
+    return result
 
 
 def _pow(p: Program, x: Number, n: Number) -> Number:
@@ -269,6 +277,7 @@ def _logsumexp(p: Program, *xs: Number) -> Number:
 _REWRITES: dict[Op, Callable[..., Number]] = {
     ops.add: _add,
     ops.mul: _mul,
+    ops.step: _step,
     ops.div: lambda p, a, b: a * 0.5 if _is(b, 2) else p.emit("div", a, b),
     ops.pow: _pow,
     ops.leaky_relu: lambda p, *xs: xs[0] * ops.leaky_relu_derivative(*xs),

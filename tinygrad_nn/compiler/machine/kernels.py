@@ -5,8 +5,6 @@ each lane, and an instruction is four words: what to do, and three addresses.
 """
 
 import functools
-import operator
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...ops import Number
@@ -14,19 +12,21 @@ from ...optim import SGD, Adam
 from .llvm import FLOAT, INT, Cell, Code, Register
 from .maths import INSTRUCTIONS
 
+import os
+SHAPES=eval(os.environ.get("SHAPES","{2:(4,1),1:(8,2,1)}"))
 OPCODES = [*INSTRUCTIONS, "spread", "total", "multiply", "add_outer", "to_lanes", "to_rows"]
 OPTIMIZERS = {SGD: (1, 3), Adam: (2, 6)}  # how many numbers of state, and of settings
 
 
 class Product(NamedTuple):
-    """C[i] = Σ A[i][k * stride] * B[k], where A, B and C are tables of their rows' addresses."""
+    """A product of two matrices. A, B and C are tables of their rows' addresses."""
 
     a: Number
-    stride: Number
+    stride: Number  # from one entry of a row of A to the next
     b: Number
     c: Number
     height: Number  # of C
-    size: Number  # whichever of C's width and the length of the sum does not depend on the tile
+    size: Number  # of B's table
 
 
 class Transposition(NamedTuple):
@@ -63,9 +63,10 @@ class Task(NamedTuple):
 def machine(lanes: int) -> Any:
     """Compile `run(task, stop)`. It returns 1 if it stopped at a number that is not finite."""
     code = Code(lanes)
-    code.define("product", 4, _product)
+    code.define("multiply", 2, _multiply)
+    code.define("add_outer", 2, _add_outer)
     code.define("transpose", 3, _transpose)
-    code.define("execute", 4, _execute)
+    code.define("execute", 3, _execute)
     code.define("run", 2, _run)
     return code.compile("run")
 
@@ -94,41 +95,30 @@ class _Alarm:
         return self.c.external(f"llvm.vector.reduce.or.v{self.c.lanes}i64", INT, self.bits.get())
 
 
-def _product(
-    c: Code, address: Register, length: Register, width: Register, add: Register
-) -> Register:
-    """Work out a Product in blocks that stay in registers while the whole sum runs."""
+def _multiply(c: Code, address: Register, width: Register) -> Register:
+    """C[i] = Σ A[i][k] * B[k] over k, in blocks that stay in registers while the whole sum runs."""
     p, alarm = Product(*_fields(c, address, len(Product._fields))), _Alarm(c)
 
     def block(row: Register, column: Register, height: int, vectors: int) -> None:
         columns = [column + j * c.lanes for j in range(vectors)]
         a_rows = [c.load(p.a, row + i) for i in range(height)]
         sums = [[Cell(c, c.constant(0, c.floats)) for _ in columns] for _ in a_rows]
-        with c.loop(length) as k:
+        with c.loop(p.size) as k:
             b_row, along = c.load(p.b, k), k * p.stride
             bs = [c.load(b_row, j, c.floats) for j in columns]
             for a_row, totals in zip(a_rows, sums, strict=True):
-                a = c.spread(c.load(a_row, along, FLOAT))
-                for b, total in zip(bs, totals, strict=True):
-                    total.set(c.intrinsic("fmuladd", a, b, total.get()))
-        c_rows = [c.load(p.c, row + i) for i in range(height)]
-        cells = [
-            (r, j, x)
-            for r, xs in zip(c_rows, sums, strict=True)
-            for j, x in zip(columns, xs, strict=True)
-        ]
-        with c.when(c.compare(add, "!=", 0)):
-            for c_row, j, total in cells:
-                total.set(total.get() + c.load(c_row, j, c.floats))
-        for c_row, j, total in cells:
-            c.store(c_row, j, total.get())
-            alarm.watch(total.get())
+                _add_products(c, totals, c.spread(c.load(a_row, along, FLOAT)), bs)
+        for i, totals in enumerate(sums):
+            c_row = c.load(p.c, row + i)
+            for j, total in zip(columns, totals, strict=True):
+                c.store(c_row, j, total.get())
+                alarm.watch(total.get())
 
-    # Each block's sums fill about half of the registers: 32 with AVX-512, and else 16.
+    # A block's sums fill most of the registers: 32 with AVX-512, and else 16.
     shapes = (
         {4: (4, 2, 1), 3: (4, 1), 2: (8, 2, 1), 1: (8, 2, 1)}
         if c.lanes == 8
-        else {2: (4, 1), 1: (8, 2, 1)}
+        else SHAPES
     )
     columns_done = Cell(c, c.constant(0))
     for vectors, heights in shapes.items():
@@ -138,6 +128,29 @@ def _product(
                 with c.loop(p.height, height, at=rows_done) as row:
                     block(row, column, height, vectors)
     return alarm.rang()
+
+
+def _add_outer(c: Code, address: Register, width: Register) -> Register:
+    """C[i][j] += Σ A[i][lane] * B[j][lane] over the lanes, in blocks too."""
+    p, rows_done = Product(*_fields(c, address, len(Product._fields))), Cell(c, c.constant(0))
+    for height in 3, 2, 1:
+        with c.loop(p.height, height, at=rows_done) as row, c.loop(p.size, c.lanes) as column:
+            a_rows = [c.load(p.a, row + i) for i in range(height)]
+            b_rows = [c.load(p.b, column + j) for j in range(c.lanes)]
+            sums = [[Cell(c, c.constant(0, c.floats)) for _ in a_rows] for _ in b_rows]
+            with c.loop(width, c.lanes) as lane:
+                xs = [c.load(a_row, lane, c.floats) for a_row in a_rows]
+                for b_row, totals in zip(b_rows, sums, strict=True):
+                    _add_products(c, totals, c.load(b_row, lane, c.floats), xs)
+            for i in range(height):
+                c_row, added = c.load(p.c, row + i), c.add_across([x[i].get() for x in sums])
+                c.store(c_row, column, c.load(c_row, column, c.floats) + added)
+    return c.constant(0)
+
+
+def _add_products(c: Code, totals: list[Cell], x: Register, others: list[Register]) -> None:
+    for total, other in zip(totals, others, strict=True):
+        total.set(c.intrinsic("fmuladd", x, other, total.get()))
 
 
 def _transpose(c: Code, address: Register, height: Register, width: Register) -> Register:
@@ -154,10 +167,8 @@ def _transpose(c: Code, address: Register, height: Register, width: Register) ->
     return c.constant(0)
 
 
-def _execute(
-    c: Code, program: Register, length: Register, rows: Register, width: Register
-) -> Register:
-    """Run a program on one tile: `rows` rows, in `width` lanes."""
+def _execute(c: Code, program: Register, length: Register, width: Register) -> Register:
+    """Run a program on one tile, of `width` lanes."""
     alarm = _Alarm(c)
     with c.loop(length * 4, 4) as at:
         opcode, out, a, b = (c.load(program, at + i) for i in range(4))
@@ -176,23 +187,18 @@ def _execute(
             sums = Cell(c, c.constant(0, c.floats))
             with c.loop(width, c.lanes) as i:
                 sums.set(sums.get() + c.load(a, i, c.floats))
-            c.store(out, 0, c.load(out, 0, FLOAT) + _added(c.split(sums.get())))
+            c.store(out, 0, c.load(out, 0, FLOAT) + c.first(c.add_across([sums.get()] * c.lanes)))
 
         # For these four, `a` is the address of their fields, and `b` is their size.
         kernels = [
-            lambda: alarm.relay(c.call("product", a, b, width, 0)),
-            lambda: alarm.relay(c.call("product", a, rows, b, 1)),
+            lambda: alarm.relay(c.call("multiply", a, width)),
+            lambda: c.call("add_outer", a, width),  # the update watches the gradients
             lambda: c.call("transpose", a, width, b),
             lambda: c.call("transpose", a, b, width),
         ]
         simple = [functools.partial(lane_by_lane, name) for name in INSTRUCTIONS]
         c.switch(opcode, [*simple, spread, total, *kernels])
     return alarm.rang()
-
-
-def _added(numbers: Sequence[Register]) -> Number:
-    half = len(numbers) // 2
-    return operator.add(_added(numbers[:half]), _added(numbers[half:])) if half else numbers[0]
 
 
 def _run(c: Code, address: Register, stop: Register) -> Register:
@@ -216,7 +222,7 @@ def _run(c: Code, address: Register, stop: Register) -> Register:
                 c.store(gradients, i, c.constant(0, c.floats))
         _fill_lanes(c, t, t.order + 8 * (epoch * t.order_stride + done), rows, width, end - start)
         alarm = _Alarm(c)
-        alarm.relay(c.call("execute", t.program, t.length, rows, width))
+        alarm.relay(c.call("execute", t.program, t.length, width))
         with c.when(c.compare(done + rows, "==", end)):
             c.store(t.step_losses, step, c.load(t.loss, 0, FLOAT))
             c.switch(

@@ -114,9 +114,19 @@ class Code:
 
     # Vectors
 
-    def split(self, vector: Register) -> list[Register]:
-        lanes = range(self.lanes)
-        return [Register(self, self.builder.extract_element(vector.value, INT(i))) for i in lanes]
+    def first(self, vector: Register) -> Register:
+        return Register(self, self.builder.extract_element(vector.value, INT(0)))
+
+    def add_across(self, vectors: Sequence[Register]) -> Register:
+        """One vector, whose lane i is the sum of the lanes of vectors[i]."""
+        n, gap = self.lanes, 1
+        while len(vectors) > 1:  # add lanes that are `gap` apart, and merge the vectors in pairs
+            near = [i + n * bool(i & gap) for i in range(n)]
+            far = [i ^ gap for i in near]
+            pairs = zip(vectors[::2], vectors[1::2], strict=True)
+            vectors = [self.shuffle(a, b, near) + self.shuffle(a, b, far) for a, b in pairs]
+            gap *= 2
+        return vectors[0]
 
     def join(self, numbers: Sequence[Register]) -> Register:
         vector = ir.Constant(ir.VectorType(numbers[0].value.type, self.lanes), ir.Undefined)

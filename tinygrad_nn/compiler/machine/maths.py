@@ -94,6 +94,7 @@ INSTRUCTIONS: dict[str, Callable[[Code, Register, Register], Number]] = {
     "larger": Code.larger,
     "smaller": Code.smaller,
     "equal": lambda c, a, b: c.select(c.compare(a, "==", b), 1, 0),
+    "gate": lambda c, x, z: c.select(c.compare(z, ">", 0), x, 0),  # x * step(z)
     "neg": lambda c, x, _: -x,
     "abs": lambda c, x, _: abs(x),
     "exp": lambda c, x, _: _exp(c, x),

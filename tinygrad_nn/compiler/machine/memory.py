@@ -48,7 +48,7 @@ class Memory:
 
         # Tiles of equal size, as large as fit in the cache, but large enough to keep it busy.
         fitting = (
-            max(4 * lanes, min(16 * lanes, _CACHE // (8 * count))) if count < 20_000 else lanes
+            max(32, min(16 * lanes, _CACHE // (8 * count))) if count < 20_000 else lanes
         )
         tiles = -(-batch_size // (fitting // lanes * lanes))
         self.tile_size = round_up(-(-batch_size // tiles), lanes)
@@ -60,8 +60,6 @@ class Memory:
         self.share = self._addresses([program.share.number])[0]
         self.lane_rows = self._table([0] * self.tile_size)
         self.loss = zeros(1)
-        widest = max((len(matrix[0]) for matrix in program.matrices), default=1)
-        self._by_row = zeros(self.tile_size, round_up(widest, lanes))  # a matrix's inputs
 
         self.columns = 0  # in a row of the data: those loaded, then those stored
         words: list[int] = []
@@ -145,16 +143,10 @@ class Memory:
             return self._kernel(
                 "multiply", Product(a, stride, table(reads), table(writes), len(writes), height)
             )
-        # W's gradient += upstream · inputsᵀ. The sum runs over the rows, so turn the inputs first.
+        # W's gradient += upstream · inputsᵀ
         upstream, inputs = table(reads[:height]), table(reads[height:], self._zero)
-        by_row, gradient = (
-            table(row_addresses(self._by_row)),
-            table(self._weight(GRADIENT, start) + rows),
-        )
-        return [
-            *self._kernel("to_rows", Transposition(inputs, by_row, 0, stride)),
-            *self._kernel("add_outer", Product(upstream, 1, by_row, gradient, height, stride)),
-        ]
+        gradient = table(self._weight(GRADIENT, start) + rows)
+        return self._kernel("add_outer", Product(upstream, 1, inputs, gradient, height, stride))
 
 
 def _allocate(program: Program) -> tuple[dict[int, int], int]:
