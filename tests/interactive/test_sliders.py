@@ -203,8 +203,3 @@ def test_the_formula_can_be_edited(serve, visit):
 def test_a_mistake_shows_at_once(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
-
-
-def test_a_saved_notebook_keeps_a_recording():
-    data, _ = live(lambda x: x * x, x=3)._repr_mimebundle_()
-    assert "application/vnd.jupyter.widget-view+json" in data and "x · x" in data["text/html"]

@@ -8,7 +8,7 @@ from helpers import press
 from nbclient import NotebookClient
 from playwright.sync_api import expect
 
-from tinygrad_nn import Value, player
+from tinygrad_nn import Value, live, player
 
 SETUP = "from tinygrad_nn import *\nx = Value(0.5, 'x')\ny = (x * 3).tanh()\n"
 CELLS = [
@@ -82,6 +82,14 @@ def test_a_frame_that_follows_its_content_gets_the_whole_player(show):
     page = show(f'<iframe width="1000" height="30" srcdoc="{output}"></iframe>')
     expect(page.locator("iframe")).to_have_attribute("height", re.compile(r"7[2-9]\d"))
     page.frame_locator("iframe").frame_locator("iframe").locator("#next").click()
+
+
+def test_marimo_gets_a_bare_frame_that_fits_its_editor(show):
+    """It cuts an output off at 578 px, and puts one with a script in a frame of 400."""
+    for output in player(Value(1) * 2)._mime_()[1], live(lambda x: x, x=1)._display_().frame:
+        page = show(output)
+        assert 400 < page.locator("iframe").bounding_box()["height"] <= 578
+        assert not page.locator("script").count()
 
 
 def test_a_diagnosis_shows_once_in_each_cell():
