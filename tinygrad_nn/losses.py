@@ -1,6 +1,6 @@
 """The loss of one row, from the model's output and the target, and a penalty on weights."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from . import ops
 from .engine import Value
@@ -58,7 +58,7 @@ def log_loss(p: Number, target: Number) -> Number:
     if len(ps) == 1:
         p, target = ps[0], binary_target(target, "log_loss")
     else:
-        p, target = dot(_one_hot(class_target(target, "log_loss", len(ps)), len(ps)), ps), 1.0
+        p, target = chosen(class_target(target, "log_loss", len(ps)), ps), 1.0
     try:
         return _log_loss(p, target)
     except NumericError as error:
@@ -90,7 +90,7 @@ def cross_entropy(logits: Iterable[Number], index: Number) -> Number:
     index = class_target(index, "cross_entropy", len(logits), masked)
     if masked:  # leave those classes out, and number the others afresh
         index = index - sum(ops.step(index - k) for k in masked)
-    return _cross_entropy(index, *(x for x in logits if not is_mask(x)))
+    return cross_entropy_op(index, *(x for x in logits if not is_mask(x)))
 
 
 @as_part
@@ -129,7 +129,7 @@ _log_loss = Op(
 
 
 def cross_entropy_forward(index: Number, *logits: Number) -> Number:
-    true_logit = dot(_one_hot(index, len(logits)), logits)
+    true_logit = chosen(index, logits)
     return ops.logsumexp(*(logit - true_logit for logit in logits))
 
 
@@ -146,9 +146,14 @@ def cross_entropy_formula(index: Number, *logits: Number) -> Number:
     return 0.0, *(Entry("softmax", logits, k) - Entry("one_hot", [index], k) for k in classes)
 
 
-_cross_entropy = Op(
+cross_entropy_op = Op(
     "cross_entropy", cross_entropy_forward, cross_entropy_derivative, cross_entropy_formula
 )
+
+
+def chosen(index: Number, numbers: Sequence[Number]) -> Number:
+    """numbers[index], in arithmetic."""
+    return dot(_one_hot(index, len(numbers)), numbers)
 
 
 def _one_hot(index: Number, classes: int) -> list[Number]:

@@ -22,6 +22,7 @@ from sklearn.datasets import load_digits, make_moons
 from tinygrad_nn import fit, losses, nn, optim
 
 RATE = 0.05
+WHOLE_FIT = 2000  # steps
 FIRST_CALL = """
 import time
 start = time.perf_counter()
@@ -158,18 +159,18 @@ def with_jax(job, scan):
     return train
 
 
+def timed(train, epochs):
+    start = time.perf_counter()
+    train(epochs)
+    return time.perf_counter() - start
+
+
 def microseconds_a_step(job, train, seconds, fixed_cost):
     """Grow the run until it is long, also beside a call's fixed cost. Take the best of three."""
-
-    def timed(epochs):
-        start = time.perf_counter()
-        train(epochs)
-        return time.perf_counter() - start
-
-    epochs, enough = 1, max(seconds, 8 * timed(1) if fixed_cost else 0)
-    while (took := min(timed(epochs), timed(epochs))) < enough / 2:
+    epochs, enough = 1, max(seconds, 8 * timed(train, 1) if fixed_cost else 0)
+    while (took := min(timed(train, epochs), timed(train, epochs))) < enough / 2:
         epochs *= 4 if took < enough / 4 else 2
-    return 1e6 * min(took, timed(epochs)) / (epochs * len(job.X) / job.batch_size)
+    return 1e6 * min(took, timed(train, epochs)) / (epochs * len(job.X) / job.batch_size)
 
 
 def main():
@@ -198,6 +199,11 @@ def main():
         print(f"\n{name:16}{'µs a step':>12}{'× native':>12}")
         for who, took in times.items():
             print(f"{who:16}{took:12,.1f}{took / times['native=True']:12,.2f}")
+        whole = [
+            min(timed(contenders[who], WHOLE_FIT * job.batch_size // len(job.X)) for _ in range(3))
+            for who in ("native=True", "PyTorch eager")
+        ]
+        print(f"a whole fit of {WHOLE_FIT:,} steps: {whole[0]:.2f} s; PyTorch {whole[1]:.2f} s")
         program = FIRST_CALL.format(sizes=[job.X.shape[1], job.widths], loss=job.loss.__name__)
         first = float(subprocess.check_output([sys.executable, "-c", program]))
         print(f"first native call, import included: {first:.2f} s", flush=True)

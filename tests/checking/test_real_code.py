@@ -113,10 +113,12 @@ def test_pooling_that_sends_its_gradient_to_the_minimum():
 
 
 def test_the_work_on_a_wide_op_grows_with_its_inputs(monkeypatch):
-    monkeypatch.setattr(losses._cross_entropy, "forward", counted(losses._cross_entropy.forward))
+    monkeypatch.setattr(
+        losses.cross_entropy_op, "forward", counted(losses.cross_entropy_op.forward)
+    )
     rng = random.Random(0)
     assert gradcheck(losses.cross_entropy, [[rng.gauss(0, 3) for _ in range(1000)], 7], wrt=[0])
-    assert losses._cross_entropy.forward.calls < 200
+    assert losses.cross_entropy_op.forward.calls < 200
 
 
 def test_the_work_on_an_rnn_grows_with_its_steps():

@@ -9,10 +9,12 @@ from tinygrad_nn import fit, nn, optim
 X, y = [[0.1 * i] for i in range(7)], [i % 2 for i in range(7)]
 
 
-def test_steps_are_those_of_a_loop_written_by_hand():
+@pytest.mark.parametrize("native", [False, True])
+def test_steps_are_those_of_a_loop_written_by_hand(native):
     model, twin = (nn.MLP(1, [2, 1], "tanh", seed=0) for _ in range(2))
     optimizer = optim.SGD(model.parameters(), 0.1)
-    history = fit(model, X, y, optimizer=optimizer, steps=4, batch_size=3, shuffle=False)
+    options = {"batch_size": 3, "shuffle": False, "native": native}
+    history = fit(model, X, y, optimizer=optimizer, steps=4, **options)
     for batch in [0, 1, 2], [3, 4, 5], [6], [0, 1, 2]:
         twin.zero_grad()
         loss = sum((twin(X[i]) - y[i]) ** 2 for i in batch) / len(batch)
@@ -23,9 +25,7 @@ def test_steps_are_those_of_a_loop_written_by_hand():
     assert history.loss[1:] == [approx(loss.data)]
 
 
-@pytest.mark.parametrize(
-    "options", [{"steps": 0}, {"steps": 3, "epochs": 1}, {"steps": 3, "native": True}]
-)
+@pytest.mark.parametrize("options", [{"steps": 0}, {"steps": 3, "epochs": 1}])
 def test_steps_that_cannot_be_taken_are_refused(options):
     with pytest.raises(ValueError, match="steps"):
         fit(nn.MLP(1, [1]), X, y, **options)

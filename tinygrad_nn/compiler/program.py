@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
 
-from .. import ops
+from .. import losses, ops
 from ..engine import Value
 from ..ops import Number, Op, as_float
 from ..ops.notation import Operand
@@ -64,7 +64,7 @@ class Program:
         self.matrices: dict[Matrix, None] = {}
         self.steps: dict[int, Wire] = {}  # for each wire that is step(x), that x
         self._parameters = recording.parameters
-        self._known: dict[object, Wire] = {}  # so that nothing is worked out twice
+        self.known: dict[object, Wire] = {}  # so that nothing is worked out twice
         self._needed: set[int] = set()  # wires to check even if nothing reads them
         self._wire_of = {x: Wire(self) for x in recording.row}
         self.share = Wire(self)  # the row's weight in its batch's mean; 0 in a spare lane
@@ -114,10 +114,10 @@ class Program:
 
     def emit(self, name: str, *reads: Number) -> Wire:
         key = (name, *[self._wire(x).number for x in reads])
-        if key not in self._known:
-            self._known[key] = Wire(self)
-            self._append(name, [self._known[key]], reads)
-        return self._known[key]
+        if key not in self.known:
+            self.known[key] = Wire(self)
+            self._append(name, [self.known[key]], reads)
+        return self.known[key]
 
     def _operand(self, x: Number) -> Number:
         """A node's wire, or the number of a constant or of a Value that nothing trains."""
@@ -257,6 +257,7 @@ def _mul(p: Program, a: Number, b: Number) -> Number:
 
 
 def _step(p: Program, x: Number) -> Number:
+    x = p.known.get(("relu", x.number), x)  # it has the same step, and x need not be kept
     p.steps[(result := p.emit("step", x)).number] = x
     return result
 
@@ -267,11 +268,16 @@ def _pow(p: Program, x: Number, n: Number) -> Number:
     return p.emit("pow", x, n)
 
 
-def _logsumexp(p: Program, *xs: Number) -> Number:
+def _logsumexp(p: Program, *xs: Number, less: Number = 0.0) -> Number:
     top = ops.maximum(*xs)
     tops = [ops.equal(x, top) for x in xs]
     rest = sum(ops.exp(x / 2 - top / 2) ** 2 - at_top for x, at_top in zip(xs, tops, strict=True))
-    return top + p.emit("log1p", rest + (sum(tops) - 1))
+    return (top - less) + p.emit("log1p", rest + (sum(tops) - 1))
+
+
+def _cross_entropy(p: Program, index: Number, *logits: Number) -> Number:
+    """In this form it has the same exponentials as its derivative, which are most of the work."""
+    return _logsumexp(p, *logits, less=losses.chosen(index, logits))
 
 
 _REWRITES: dict[Op, Callable[..., Number]] = {
@@ -285,4 +291,5 @@ _REWRITES: dict[Op, Callable[..., Number]] = {
     ops.maximum: lambda p, *xs: reduce(lambda a, b: p.emit("larger", a, b), xs),
     ops.minimum: lambda p, *xs: reduce(lambda a, b: p.emit("smaller", a, b), xs),
     ops.logsumexp: _logsumexp,
+    losses.cross_entropy_op: _cross_entropy,
 }

@@ -47,15 +47,17 @@ class Source:
         self._require_no_state(repeat)
         self.recording = self._record(sample.row, hide_grads=self._is_loss)
         edges = sum(len(node.inputs) for node in self.recording.nodes)
-        for _ in range(min(self._repeats, REPEATED_EDGES // (edges + 1))):
-            repeat()
+        repeats = min(self._repeats, REPEATED_EDGES // (edges + 1))
         self._repeats = 0  # on_epoch may call for a new program after every epoch
+        for _ in range(repeats):
+            repeat()
         if results.count(results[0]) < len(results):
-            raise varies()
+            raise NotCompilable("it differs from call to call, as with random numbers or state")
         _require_close(self.recording, results[0])
-        with suppress(ArithmeticError):  # by that row's turn, the weights may have changed
-            expected = _numbers(other.in_python())
-            _require_close(self._record(other.row), expected)
+        if repeats:  # one row of few numbers may agree by chance
+            with suppress(ArithmeticError):  # by that row's turn, the weights may have changed
+                expected = _numbers(other.in_python())
+                _require_close(self._record(other.row), expected)
         self._program = self._program_of(self.recording)
         if self.recording.has_users_ops:
             self._require_no_state(partial(self._program_of, self.recording))
@@ -105,10 +107,6 @@ def require_compilable(parameters: Sequence[Value]) -> None:
         raise NotCompilable(f"it has {count:,} parameters, over {MOST_PARAMETERS:,}")
     if set(map(type, parameters)) - {Value}:
         raise NotCompilable("a parameter is of a subclass of Value")
-
-
-def varies() -> NotCompilable:
-    return NotCompilable("it differs from call to call, as with random numbers or kept state")
 
 
 def _numbers(output: Number) -> list[float]:

@@ -38,11 +38,23 @@ class Table:
             data = data.to_numpy()
         if getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M"):
             raise ValueError(f"{name} holds dates or durations: turn them into numbers first")
-        is_matrix = getattr(data, "ndim", 0) > 1  # converted a row at a time, to save memory
+        if type(data).__name__ == "ndarray" and self._take_whole(data):
+            return
+        is_matrix = getattr(data, "ndim", 0) > 1
         for i, row in enumerate(data if is_matrix else as_list(data, name)):
             if hasattr(row, "iloc"):
                 row = self._by_name(row, self.columns or columns, f"row {i} of {name}")
             self._append(i, row)
+
+    def _take_whole(self, data: Any) -> bool:
+        """Copy an array of finite numbers at once. Any other is read by rows, to name a fault."""
+        if data.dtype.kind not in "biuf" or data.ndim not in (1, 2) or not data.size:
+            return False
+        if not (math.isfinite(data.min()) and math.isfinite(data.max())):
+            return False
+        self.numbers.frombytes(data.astype(float, order="C", copy=False).data.cast("B"))
+        self.width, self.all_ints = data.size // len(data), data.dtype.kind != "f"
+        return True
 
     def _by_name(self, data: Any, columns: list[str] | None, name: str) -> Any:
         data = by_name(data, columns, name)

@@ -47,8 +47,8 @@ def fit(
     """
     if lr is not None and (optimizer or schedule):
         raise ValueError("lr= is for the default optimizer: yours, or your schedule, has its own")
-    if steps is not None and (epochs is not None or native):
-        raise ValueError("steps= takes the place of epochs=, and native=True trains whole epochs")
+    if steps is not None and epochs is not None:
+        raise ValueError("give epochs= or steps=, not both")
     examples = Examples(X, y, columns=columns_of(model))
     rows = len(examples)
     size = rows if batch_size is None else min(rows, positive_count(batch_size, "batch_size"))
@@ -78,7 +78,7 @@ def fit(
         if native:
             with needing("native"):
                 from .native.train import Training
-            Training(trainer).train(bar)
+            Training(trainer, total).train(bar)
         else:
             _train(trainer, steps, bar)
     trainer.warn_if_the_loss_grew()

@@ -133,7 +133,8 @@ class Trainer:
                     f"the optimizer has {len(trained)} different params, but its state is for "
                     f"{len(state)}: change the two together, or make a new optimizer"
                 )
-            self.parameters = list(dict.fromkeys(self.parameters) | trained)
+            if self.has_hooks:
+                self.parameters = list(dict.fromkeys(self.parameters) | trained)
 
     def confirm(self) -> None:
         """After an epoch: make sure that the model learns, and let it remember its columns."""

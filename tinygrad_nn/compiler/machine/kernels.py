@@ -10,10 +10,8 @@ from typing import Any, NamedTuple
 from ...ops import Number
 from ...optim import SGD, Adam
 from .llvm import FLOAT, INT, Cell, Code, Register
-from .maths import INSTRUCTIONS
+from .maths import INSTRUCTIONS, NEVER_INFINITE
 
-import os
-SHAPES=eval(os.environ.get("SHAPES","{2:(4,1),1:(8,2,1)}"))
 OPCODES = [*INSTRUCTIONS, "spread", "total", "multiply", "add_outer", "to_lanes", "to_rows"]
 OPTIMIZERS = {SGD: (1, 3), Adam: (2, 6)}  # how many numbers of state, and of settings
 
@@ -55,7 +53,7 @@ class Task(NamedTuple):
     step_losses: Number
     optimizer: Number  # its place in OPTIMIZERS; -1 to leave the weights alone
     settings: Number  # the optimizer's, for each step
-    weights: Number  # then, each as long: their gradients, 1 or 0 for "trained", and the state
+    weights: Number  # then, each as long: their gradients, a mask for "trained", and the state
     weight_count: Number
 
 
@@ -82,8 +80,10 @@ class _Alarm:
         self.c, self.bits = c, Cell(c, c.constant(0, c.ints))
 
     def watch(self, *vectors: Register) -> None:
-        for x in vectors:
-            self._note(self.c.convert("bitcast", x - x, self.c.ints))  # 0 only if x is finite
+        zero = vectors[0] - vectors[0]  # only if it is finite
+        for x in vectors[1:]:
+            zero = self.c.intrinsic("fmuladd", x, 0, zero)
+        self._note(self.c.convert("bitcast", zero, self.c.ints))
 
     def relay(self, rang: Register) -> None:
         self._note(self.c.spread(rang))
@@ -118,7 +118,7 @@ def _multiply(c: Code, address: Register, width: Register) -> Register:
     shapes = (
         {4: (4, 2, 1), 3: (4, 1), 2: (8, 2, 1), 1: (8, 2, 1)}
         if c.lanes == 8
-        else SHAPES
+        else {3: (4, 2, 1), 2: (4, 2, 1), 1: (8, 2, 1)}
     )
     columns_done = Cell(c, c.constant(0))
     for vectors, heights in shapes.items():
@@ -155,14 +155,9 @@ def _add_products(c: Code, totals: list[Cell], x: Register, others: list[Registe
 
 def _transpose(c: Code, address: Register, height: Register, width: Register) -> Register:
     t, n = Transposition(*_fields(c, address, len(Transposition._fields))), c.lanes
-    zips = [[start + i // 2 + i % 2 * n for i in range(n)] for start in (0, n // 2)]
     with c.loop(height, n) as i, c.loop(width, n) as j:
         square = [c.load(c.load(t.source, i + k), j, c.floats) for k in range(n)]
-        for _ in range(n.bit_length() - 1):  # zipping the two halves log2(n) times transposes
-            square = [
-                c.shuffle(square[k], square[k + n // 2], z) for k in range(n // 2) for z in zips
-            ]
-        for k, vector in enumerate(square):
+        for k, vector in enumerate(c.transposed(square)):
             c.store(c.load(t.to, j + k), t.to_offset + i, vector)
     return c.constant(0)
 
@@ -177,7 +172,8 @@ def _execute(c: Code, program: Register, length: Register, width: Register) -> R
             with c.loop(width, c.lanes) as i:
                 result = INSTRUCTIONS[name](c, c.load(a, i, c.floats), c.load(b, i, c.floats))
                 c.store(out, i, result)
-                alarm.watch(result)
+                if name not in NEVER_INFINITE:
+                    alarm.watch(result)
 
         def spread() -> None:
             with c.loop(width, c.lanes) as i:
@@ -258,8 +254,7 @@ def _update(c: Code, t: Task, step: Register, kind: Any, alarm: _Alarm) -> None:
     with c.loop(t.weight_count, c.lanes) as i:
         data, gradient, trained, *state = (c.load(array, i, c.floats) for array in arrays)
         results = kind.update(data, gradient, state, settings)
-        for array, old, new in zip([arrays[0], *arrays[3:]], [data, *state], results, strict=True):
-            kept = c.select(c.compare(trained, "!=", 0), new, old)
-            c.store(array, i, kept)
-            alarm.watch(kept)
-        alarm.watch(gradient)
+        kept = [c.blend(trained, *pair) for pair in zip(results, [data, *state], strict=True)]
+        for array, x in zip([arrays[0], *arrays[3:]], kept, strict=True):
+            c.store(array, i, x)
+        alarm.watch(gradient, *kept)

@@ -106,6 +106,12 @@ class Code:
         values = self._values([yes, no], self.floats if plain else None)
         return Register(self, self.builder.select(condition.value, *values))
 
+    def blend(self, mask: Register, yes: Register, no: Register) -> Register:
+        """Select bit by bit. LLVM would store a select() by a masked move, which is slow on AMD."""
+        mask, yes, no = (self.convert("bitcast", x, self.ints) for x in (mask, yes, no))
+        changes = self.do("and_", mask, self.do("xor", yes, no))
+        return self.convert("bitcast", self.do("xor", no, changes), self.floats)
+
     def smaller(self, a: Register, b: Number) -> Register:
         return self.select(self.compare(a, "<", b), a, b)
 
@@ -127,6 +133,17 @@ class Code:
             vectors = [self.shuffle(a, b, near) + self.shuffle(a, b, far) for a, b in pairs]
             gap *= 2
         return vectors[0]
+
+    def transposed(self, square: Sequence[Register]) -> list[Register]:
+        """Swap the corners of ever larger squares within it: 2 by 2, then 4 by 4."""
+        n, rows = self.lanes, list(square)
+        for gap in (1 << power for power in range(n.bit_length() - 1)):
+            upper = [n + i - gap if i & gap else i for i in range(n)]
+            for k in (k for k in range(n) if not k & gap):
+                a, b = rows[k], rows[k + gap]
+                rows[k] = self.shuffle(a, b, upper)
+                rows[k + gap] = self.shuffle(a, b, [i + gap for i in upper])
+        return rows
 
     def join(self, numbers: Sequence[Register]) -> Register:
         vector = ir.Constant(ir.VectorType(numbers[0].value.type, self.lanes), ir.Undefined)

@@ -13,10 +13,13 @@ _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k * the firs
 
 
 def _polynomial(c: Code, x: Register, coefficients: list[float]) -> Number:
-    total: Number = coefficients[-1]
-    for coefficient in reversed(coefficients[:-1]):
-        total = c.intrinsic("fmuladd", x, total, coefficient)
-    return total
+    """By Estrin's scheme: the terms are paired, so that few steps wait for one another."""
+    terms: list[Number] = coefficients
+    while len(terms) > 1:
+        pairs = zip(terms[::2], terms[1::2], strict=False)
+        odd_one = terms[-1:] if len(terms) % 2 else []
+        terms, x = [*(c.intrinsic("fmuladd", x, b, a) for a, b in pairs), *odd_one], x * x
+    return terms[0]
 
 
 def _reduce(c: Code, x: Register) -> tuple[Number, Number]:
@@ -84,6 +87,8 @@ def _from_c_library(name: str, arity: int, c: Code, *xs: Register) -> Number:
         results.set(Register(c, c.builder.insert_element(results.get().value, result, i.value)))
     return results.get()
 
+
+NEVER_INFINITE = {"larger", "smaller", "equal", "gate", "relu", "step"}  # for finite inputs
 
 # Each takes the code and two vectors, of which most use only the first.
 INSTRUCTIONS: dict[str, Callable[[Code, Register, Register], Number]] = {

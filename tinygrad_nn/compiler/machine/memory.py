@@ -11,10 +11,11 @@ from ...support.arguments import number_of
 from ..program import Instruction, Matrix, Program
 from .kernels import OPCODES, Product, Transposition
 from .llvm import host_lanes
+from .maths import INSTRUCTIONS
 
 Words = NDArray[Any]
 DATA, GRADIENT, TRAINED, STATE = 0, 1, 2, 3  # the rows of Memory.weights
-_CACHE = 44_000  # bytes of wires that stay in the fastest cache
+_CACHE = 70_000  # bytes of wires that stay in the faster caches
 
 
 def zeros(*shape: int, kind: type = np.float64) -> Words:
@@ -47,9 +48,7 @@ class Memory:
         self._slots, count = _allocate(program)
 
         # Tiles of equal size, as large as fit in the cache, but large enough to keep it busy.
-        fitting = (
-            max(32, min(16 * lanes, _CACHE // (8 * count))) if count < 20_000 else lanes
-        )
+        fitting = max(32, min(32 * lanes, _CACHE // (8 * count))) if count < 20_000 else lanes
         tiles = -(-batch_size // (fitting // lanes * lanes))
         self.tile_size = round_up(-(-batch_size // tiles), lanes)
         self._wires = zeros(count + 2, self.tile_size)
@@ -159,9 +158,11 @@ def _allocate(program: Program) -> tuple[dict[int, int], int]:
     last_use.update(dict.fromkeys(lasting, -1))
     count, free = len(slots), list[int]()
     for i, instruction in enumerate(program.instructions):
+        read_out = [slots[wire] for wire in set(instruction.reads) if last_use[wire] == i]
+        if instruction.name in INSTRUCTIONS:  # it goes lane by lane, so it can work in place
+            free += read_out
+            read_out = []
         for wire in instruction.writes:
             slots[wire] = free.pop() if free else (count := count + 1) - 1
-        free += [
-            slots[wire] for wire in {*instruction.reads, *instruction.writes} if last_use[wire] == i
-        ]
+        free += read_out + [slots[wire] for wire in instruction.writes if last_use[wire] == i]
     return slots, count

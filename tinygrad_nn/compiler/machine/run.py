@@ -10,7 +10,7 @@ from ...ops import NumericError
 from .kernels import Task, machine
 from .memory import Memory, Words, address, row_addresses, zeros
 
-SECONDS_A_CALL = 0.02  # Python sees Ctrl-C, and moves the bar, only between calls
+SECONDS_A_CALL = 0.05  # Python sees Ctrl-C, and moves the bar, only between calls
 
 
 class Run:
@@ -77,9 +77,10 @@ class Run:
     def calls(self) -> Iterator[int]:
         """Run in short calls, yielding the rows done in each, until the end or a failure."""
         run, memory = machine(self.memory.lanes), self.memory
+        saved = np.empty_like(memory.weights)
         rows_a_call = max(1, 2**27 // (memory.weights.size + 20 * memory.length))
         while self.position < self.end and not self.failed:
-            start, began, saved = self.position, time.perf_counter(), memory.weights.copy()
+            start, began, saved[:] = self.position, time.perf_counter(), memory.weights
             try:
                 self.failed = True  # until the machine says otherwise, even through a Ctrl-C
                 self.failed = bool(run(address(self._task), min(self.end, start + rows_a_call)))

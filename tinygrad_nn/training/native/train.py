@@ -19,12 +19,13 @@ from ...optim import Optimizer
 from ..trainer import Trainer
 from .tables import lay_out
 
-ROWS_PLANNED = 100_000  # whole epochs are shuffled ahead, up to about this many rows
+ROWS_PLANNED = 300_000  # whole epochs are shuffled ahead, up to about this many rows
 
 
 class Training:
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: Trainer, rows_to_use: int) -> None:
         self.trainer, self.optimizer = trainer, trainer.optimizer
+        self.rows_left = rows_to_use  # counted through the epochs; the last may be cut short
         self.rows = len(trainer.examples)
         self.shares = np.diff([*range(0, self.rows, trainer.batch_size), self.rows]) / self.rows
         code, hidden = [trainer.model, trainer.loss], [Optimizer.steps, Optimizer.state]
@@ -95,7 +96,8 @@ class Training:
             table[:, column] = setting
         kind = list(OPTIMIZERS).index(type(optimizer))
         run = Run(self.memory, self.data, trainer.batch_size, len(epochs), order, kind, table)
-        self.run, self.first_step = run, first_step
+        run.end = min(run.end, self.rows_left)
+        self.run, self.first_step, self.rows_left = run, first_step, self.rows_left - run.end
         for done in run.calls():
             bar.update(done)
         check = Run(self.memory, self.held_out, len(self.held_out)) if trainer.validation else None
@@ -110,7 +112,9 @@ class Training:
         trainer.note_first_step(run.step_losses[0, 0])
         if trainer.has_hooks:
             self._move_out()
-        return (run.step_losses @ self.shares).tolist(), [check.step_losses.item()] if check else []
+        losses = run.step_losses @ self.shares
+        losses[-1] *= self.rows / (run.end % self.rows or self.rows)
+        return losses.tolist(), [check.step_losses.item()] if check else []
 
     def _move_in(self) -> int:
         optimizer, weights, place = self.optimizer, self.memory.weights, self.memory.place
@@ -128,7 +132,7 @@ class Training:
         self.state_rows = STATE + np.arange(len(state))
         weights[DATA, list(place.values())] = [p.data for p in place]
         weights[TRAINED] = 0
-        weights[TRAINED, self.trained] = 1
+        weights[TRAINED].view(np.int64)[self.trained] = -1  # every bit
         weights[np.ix_(self.state_rows, self.trained)] = state
         return int(optimizer.steps)
 
