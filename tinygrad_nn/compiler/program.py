@@ -44,6 +44,8 @@ class Instruction:
     writes: Sequence[int]  # wires, by number
     reads: Sequence[int]
     subject: Matrix | Value | None = None
+    # For a product: each result is 0 unless its gate is above 0. A ReLU is its own gate.
+    gates: Sequence[int] = ()
 
 
 @dataclass
@@ -85,6 +87,7 @@ class Program:
         else:
             self._append("store", [], outputs)
         self._drop_unused()
+        self._merge_relus()
 
     @property
     def listing(self) -> object:
@@ -222,6 +225,23 @@ class Program:
                 kept.append(instruction)
                 needed.update(instruction.reads)
         self.instructions = kept[::-1]
+
+    def _merge_relus(self) -> None:
+        """Where all of a product's results go only through ReLUs, either way, let it do those."""
+        readers, merged = defaultdict(list), set[int]()
+        for instruction in self.instructions:
+            for wire in instruction.reads:
+                readers[wire].append(instruction)
+        for product in self.instructions:
+            kind = {"matrix": "relu", "transposed": "gate"}.get(product.name)
+            if not (kind and all([x.name for x in readers[y]] == [kind] for y in product.writes)):
+                continue
+            relus = [readers[wire][0] for wire in product.writes]
+            results, gates = [x.writes[0] for x in relus], [x.reads[-1] for x in relus]
+            if kind == "relu" or max(gates) < min(product.writes):  # the gates are known by then
+                product.writes, product.gates = results, results if kind == "relu" else gates
+                merged.update(map(id, relus))
+        self.instructions = [x for x in self.instructions if id(x) not in merged]
 
 
 @contextmanager

@@ -5,6 +5,8 @@ each lane, and an instruction is four words: what to do, and three addresses.
 """
 
 import functools
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ...ops import Number
@@ -25,6 +27,7 @@ class Product(NamedTuple):
     c: Number
     height: Number  # of C
     size: Number  # of B's table
+    gates: Number = 0  # a table like C, or C itself: an entry is 0 unless its gate is above 0
 
 
 class Transposition(NamedTuple):
@@ -108,11 +111,7 @@ def _multiply(c: Code, address: Register, width: Register) -> Register:
             bs = [c.load(b_row, j, c.floats) for j in columns]
             for a_row, totals in zip(a_rows, sums, strict=True):
                 _add_products(c, totals, c.spread(c.load(a_row, along, FLOAT)), bs)
-        for i, totals in enumerate(sums):
-            c_row = c.load(p.c, row + i)
-            for j, total in zip(columns, totals, strict=True):
-                c.store(c_row, j, total.get())
-                alarm.watch(total.get())
+        _finish(c, p, alarm, row, columns, sums)
 
     # A block's sums fill most of the registers: 32 with AVX-512, and else 16.
     shapes = (
@@ -128,6 +127,33 @@ def _multiply(c: Code, address: Register, width: Register) -> Register:
                 with c.loop(p.height, height, at=rows_done) as row:
                     block(row, column, height, vectors)
     return alarm.rang()
+
+
+def _finish(
+    c: Code,
+    p: Product,
+    alarm: _Alarm,
+    row: Register,
+    columns: list[Register],
+    sums: list[list[Cell]],
+) -> None:
+    """Check a block's sums, pass them through their gates, and store them."""
+
+    def entries(table: Register) -> Iterator[tuple[Register, Register, Cell]]:
+        for i, totals in enumerate(sums):
+            address = c.load(table, row + i)
+            yield from ((address, j, total) for j, total in zip(columns, totals, strict=True))
+
+    for total in chain(*sums):
+        alarm.watch(total.get())
+    with c.when(c.compare(p.gates, "==", p.c)):
+        for total in chain(*sums):
+            total.set(c.larger(total.get(), 0))
+    with c.when(c.compare(p.gates, "!=", p.c)), c.when(c.compare(p.gates, "!=", 0)):
+        for gates, j, total in entries(p.gates):
+            total.set(INSTRUCTIONS["gate"](c, total.get(), c.load(gates, j, c.floats)))
+    for results, j, total in entries(p.c):
+        c.store(results, j, total.get())
 
 
 def _add_outer(c: Code, address: Register, width: Register) -> Register:

@@ -101,7 +101,7 @@ class Memory:
         name, subject = instruction.name, instruction.subject
         writes, reads = self._addresses(instruction.writes), self._addresses(instruction.reads)
         if isinstance(subject, tuple):
-            return self._encode_product(name, subject, writes, reads)
+            return self._encode_product(instruction, subject, writes, reads)
         if name == "load":
             self.columns = size = round_up(len(writes), self.lanes)
             wires = self._table(writes, self._ignored)
@@ -124,7 +124,7 @@ class Memory:
         return [OPCODES.index(name), writes[0], reads[0], reads[-1]]
 
     def _encode_product(
-        self, name: str, matrix: Matrix, writes: list[int], reads: list[int]
+        self, instruction: Instruction, matrix: Matrix, writes: list[int], reads: list[int]
     ) -> list[int]:
         height, stride, start = (
             len(matrix),
@@ -132,16 +132,15 @@ class Memory:
             self._starts[matrix],
         )
         rows, table = 8 * stride * np.arange(height), self._table
-        if name == "matrix":  # sums = W · inputs
-            a = table(self._weight(DATA, start) + rows)
-            return self._kernel(
-                "multiply", Product(a, 1, table(reads), table(writes), height, len(reads))
-            )
-        if name == "transposed":  # the inputs' gradients = Wᵀ · upstream
-            a = table(self._weight(DATA, start) + 8 * np.arange(len(writes)))
-            return self._kernel(
-                "multiply", Product(a, stride, table(reads), table(writes), len(writes), height)
-            )
+        if instruction.name != "outer":
+            a, along = rows, 1  # sums = W · inputs
+            if instruction.name == "transposed":  # the inputs' gradients = Wᵀ · upstream
+                a, along = 8 * np.arange(len(writes)), stride
+            c = gates = table(writes)
+            if instruction.gates != instruction.writes:
+                gates = table(self._addresses(instruction.gates)) if instruction.gates else 0
+            a, b = table(self._weight(DATA, start) + a), table(reads)
+            return self._kernel("multiply", Product(a, along, b, c, len(writes), len(reads), gates))
         # W's gradient += upstream · inputsᵀ
         upstream, inputs = table(reads[:height]), table(reads[height:], self._zero)
         gradient = table(self._weight(GRADIENT, start) + rows)
@@ -153,12 +152,15 @@ def _allocate(program: Program) -> tuple[dict[int, int], int]:
     lasting = [program.share.number, *(wire.number for wire in program.constants.values())]
     slots = {wire: slot for slot, wire in enumerate(lasting)}
     last_use = {
-        wire: i for i, x in enumerate(program.instructions) for wire in (*x.writes, *x.reads)
+        wire: i
+        for i, x in enumerate(program.instructions)
+        for wire in (*x.writes, *x.reads, *x.gates)
     }
     last_use.update(dict.fromkeys(lasting, -1))
     count, free = len(slots), list[int]()
     for i, instruction in enumerate(program.instructions):
-        read_out = [slots[wire] for wire in set(instruction.reads) if last_use[wire] == i]
+        read = {*instruction.reads, *instruction.gates}.difference(instruction.writes)
+        read_out = [slots[wire] for wire in read if last_use[wire] == i]
         if instruction.name in INSTRUCTIONS:  # it goes lane by lane, so it can work in place
             free += read_out
             read_out = []
