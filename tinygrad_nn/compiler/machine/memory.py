@@ -133,13 +133,13 @@ class Memory:
         )
         rows, table = 8 * stride * np.arange(height), self._table
         if instruction.name != "outer":
-            a, along = rows, 1  # sums = W · inputs
+            starts, along = rows, 1  # sums = W · inputs
             if instruction.name == "transposed":  # the inputs' gradients = Wᵀ · upstream
-                a, along = 8 * np.arange(len(writes)), stride
+                starts, along = 8 * np.arange(len(writes)), stride
             c = gates = table(writes)
             if instruction.gates != instruction.writes:
                 gates = table(self._addresses(instruction.gates)) if instruction.gates else 0
-            a, b = table(self._weight(DATA, start) + a), table(reads)
+            a, b = table(self._weight(DATA, start) + starts), table(reads)
             return self._kernel("multiply", Product(a, along, b, c, len(writes), len(reads), gates))
         # W's gradient += upstream · inputsᵀ
         upstream, inputs = table(reads[:height]), table(reads[height:], self._zero)
