@@ -91,6 +91,8 @@ def test_from_play_to_one_weights_update(serve, visit):
     page.click("#to-training")
     page.click("#one-step")
     expect_step(page, 25)
+    for line in page.locator("#network path").all():
+        line.dispatch_event("pointermove")
     title = page.locator("#network title", has_text=w.label).text_content()
     assert float(title.split()[2].rstrip(",")) == approx(real, rel=1e-3)
 

@@ -27,6 +27,8 @@ from ..ops.notation import Operand
 from ..support.loss_arguments import Check
 from .record import Recording
 
+TERMS_A_LINE = 50  # Python cannot compile a sum of thousands
+
 Compiled = Callable[[Sequence[float], Iterable[Sequence[float]]], Any]  # takes weights and rows
 
 
@@ -51,7 +53,7 @@ def gradient(recording: Recording, parameters: list[Value]) -> Compiled:
     return writer.function(before=[f"{total} = 0.0" for total in totals], after=[result])
 
 
-def _finite(numbers: list[float]) -> list[float]:
+def finite(numbers: list[float]) -> list[float]:
     if not isfinite(sum(numbers)):
         raise OverflowError
     return numbers
@@ -132,7 +134,11 @@ class _Writer:
         return [(x, f"{slopes}[{i}]") for i, x in enumerate(inputs) if isinstance(x, Value)]
 
     def add_up(self, name: str, terms: list[str]) -> str:
-        self.lines += [f"{name} = {terms[0]}", *(f"{name} += {term}" for term in terms[1:])]
+        for start in range(0, len(terms), TERMS_A_LINE):
+            so_far = [name] if start else []
+            self.lines.append(
+                f"{name} = {' + '.join(so_far + terms[start : start + TERMS_A_LINE])}"
+            )
         return name
 
     def function(self, before: list[str], after: list[str]) -> Compiled:
@@ -145,7 +151,7 @@ class _Writer:
         ]
         source = "def straight_line(weights, rows):\n" + "".join(f"    {x}\n" for x in body)
         scope: dict[str, Any] = {name: function for function, name in self._functions.items()}
-        scope["finite"] = _finite
+        scope["finite"] = finite
         exec(compile(source, "<straight-line Python>", "exec"), scope)
         function: Compiled = scope["straight_line"]
         return function

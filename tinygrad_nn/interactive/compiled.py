@@ -4,8 +4,10 @@ Nothing has to be guessed about that code, since it is ours. Any number that is 
 the work back to the engine, so an error is the engine's own.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import chain, repeat
 
 from .. import losses, nn
 from ..compiler import straight_line
@@ -16,6 +18,7 @@ from ..support.arguments import as_row
 from ..training.trainer import CLASSIFYING, Trainer
 from .probe import Probe, Reading
 
+STEPS_AT_ONCE, ROWS_AT_ONCE = 10, 100  # Replay looks at the clock only in between
 _OUR_LOSSES = (*CLASSIFYING, losses.squared_error, losses.half_squared_error)
 
 
@@ -68,16 +71,29 @@ class CompiledProbe(Probe):
     def is_current(self) -> bool:
         return _wiring(self.trainer.model) == self._wiring
 
-    def step(self, batch: Sequence[int]) -> None:
-        examples, size = self.trainer.examples, float(len(batch))
-        rows = [[*examples.X[i], *examples.y[i], size] for i in batch]
+    def train(self, batches: Sequence[Sequence[int]]) -> int:
+        """Moving numbers in and out of Values takes as long as a step, so take several at once."""
+        optimizer, examples = self.trainer.optimizer, self.trainer.examples
+        batches = batches[: min(STEPS_AT_ONCE, math.ceil(ROWS_AT_ONCE / len(batches[0])))]
+        weights: Sequence[float] = [p.data for p in self._parameters]
+        state: Iterable[Sequence[float]] = optimizer.state
         try:
-            grads = self._gradient([p.data for p in self._parameters], rows)
+            for step, batch in enumerate(batches, optimizer.steps + 1):
+                rows = [[*examples.X[i], *examples.y[i], len(batch)] for i in batch]
+                grads, settings = (
+                    self._gradient(weights, rows),
+                    optimizer.settings(optimizer.lr, step),
+                )
+                results = [*map(optimizer.update, weights, grads, state, repeat(settings))]
+                weights, *columns = zip(*results, strict=True)
+                state = zip(*columns, strict=True)
+            straight_line.finite([*chain(weights, *columns)])
         except (ArithmeticError, ValueError):
-            return super().step(batch)
+            return super().train(batches)
+        optimizer.commit(results, step)
         for parameter, grad in zip(self._parameters, grads, strict=True):
             parameter.grad = grad
-        self.trainer.optimizer.step()
+        return len(batches)
 
     def read(
         self, rows: Sequence[list[float]], targets: Sequence[Number], nodes: Sequence[Value]

@@ -5,7 +5,7 @@ class NetworkMap {
   measures;
   /** @type {HTMLCanvasElement[]} One for each unit. */
   tiles = [];
-  /** @type {{ path: SVGElement, title: SVGElement }[]} One for each link. */
+  /** @type {SVGElement[]} One for each link. */
   lines = [];
   /** @type {number[]} Of each column, from the left. */
   columnPlaces = [];
@@ -56,17 +56,25 @@ class NetworkMap {
       tile.style.cssText = `left: ${x}px; top: ${y}px; width: ${size}px; height: ${size}px`;
       return tile;
     });
-    this.lines = links.map(([from, to]) => {
+    this.lines = links.map(([from, to], i) => {
       const [a, b] = [places[from], places[to]];
       const [left, right] = [a.x + a.size / 2, b.x - b.size / 2];
       const middle = (left + right) / 2;
       const d = `M${left},${a.y}C${middle},${a.y} ${middle},${b.y} ${right},${b.y}`;
       const title = svg("title");
-      return { path: svg("path", { d }, title), title };
+      return svg("path", { d, onpointermove: () => setText(title, this.describe(i)) }, title);
     });
-    const paths = this.lines.map(({ path }) => path);
-    find("#network").replaceChildren(svg("svg", {}, paths, texts), ...this.tiles);
+    find("#network").replaceChildren(svg("svg", {}, this.lines, texts), ...this.tiles);
     this.paint();
+  }
+
+  /** @param {number} link */
+  describe(link) {
+    const [, , weightName] = this.setUp.links[link];
+    if (!weightName || !this.measures) return "";
+    const { weights, grads } = this.measures;
+    const grad = grads.length ? `, grad ${grads[link].toPrecision(4)}` : "";
+    return `${weightName} = ${weights[link].toPrecision(4)}${grad}`;
   }
 
   paint(measures = this.measures) {
@@ -77,16 +85,13 @@ class NetworkMap {
     const numbers = showsWeights ? weights : grads;
     const largest = Math.max(showsWeights ? 2 : 1e-300, ...numbers.map(Math.abs));
     const thickest = this.lines.length > 300 ? 2 : 5;
-    this.lines.forEach(({ path, title }, i) => {
-      const [, , weightName] = this.setUp.links[i];
+    this.lines.forEach((path, i) => {
       const number = numbers[i] ?? 0;
       // In 50 steps, so that most lines stay as they are: restyling hundreds takes many frames.
       const share = Math.round((50 * Math.abs(number)) / largest) / 50;
       setAttribute(path, "stroke", `rgb(${colourOf(number)})`);
       setAttribute(path, "stroke-width", String(0.5 + thickest * share));
       setAttribute(path, "stroke-opacity", String(0.25 + 0.65 * share));
-      const grad = grads.length ? `, grad ${grads[i].toPrecision(4)}` : "";
-      title.textContent = weightName ? `${weightName} = ${weights[i].toPrecision(4)}${grad}` : "";
     });
     this.tiles.forEach((tile, i) => {
       setClasses(tile, "tile", states[i]);

@@ -31,8 +31,10 @@ class Probe:
         """Whether it still runs the model as that now is."""
         return True
 
-    def step(self, batch: Sequence[int]) -> None:
-        self.trainer.step(batch)
+    def train(self, batches: Sequence[Sequence[int]]) -> int:
+        """Take a step on the first batch, and perhaps on more. Say how many."""
+        self.trainer.step(batches[0])
+        return 1
 
     def read(
         self, rows: Sequence[list[float]], targets: Sequence[Number], nodes: Sequence[Value]

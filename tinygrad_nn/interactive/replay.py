@@ -8,7 +8,6 @@ import copy
 import pickle
 import time
 from array import array
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -47,7 +46,7 @@ class Replay:
         self.changes = {0: tuning}  # by the step from which each holds, in order
         self.failure = ""  # why the step after the furthest could not be taken
         self._step, self._tuning, self._spacing = 0, tuning, 1
-        self._shuffler, self._batches = pickle.dumps(None), deque[Sequence[int]]()
+        self._shuffler, self._batches = pickle.dumps(None), list[Sequence[int]]()
         self._furthest = self._latest = self._checkpoint()
         self._checkpoints = [self._furthest]
 
@@ -106,8 +105,9 @@ class Replay:
         with self.at(step):
             deadline = time.perf_counter() + seconds
             try:
-                for _ in range(more):
-                    self.take_step()
+                while self._step < step + more:
+                    to_checkpoint = self._spacing - self._step % self._spacing
+                    self.take_steps(min(step + more - self._step, to_checkpoint))
                     if self._step % self._spacing == 0:
                         self._keep()
                     if time.perf_counter() > deadline:
@@ -118,18 +118,20 @@ class Replay:
             self._keep()
             return self._step
 
-    def take_step(self) -> Sequence[int]:
-        """Every step is taken here, within `at`. Give its rows."""
+    def take_steps(self, most: int) -> Sequence[int]:
+        """Every step is taken here, within `at`. Take one or more, and give the first's rows."""
         if self._step in self.changes:
             self._begin_stretch(self.changes[self._step])
         if not self._batches:
             self._begin_epoch()
-        batch = self._batches.popleft()
-        self._probe.step(batch)
-        self._step += 1
+        to_changes = [start - self._step for start in self.changes if start > self._step]
+        batches = self._batches[: min([most, *to_changes])]
+        taken = self._probe.train(batches)
+        del self._batches[:taken]
+        self._step += taken
         if not self._batches:
             self.trainer.confirm()
-        return batch
+        return batches[0]
 
     def _begin_stretch(self, tuning: Tuning) -> None:
         trainer, before = self.trainer, self.trainer.optimizer
@@ -147,13 +149,13 @@ class Replay:
 
     def _begin_epoch(self) -> None:
         self._shuffler = pickle.dumps(self.trainer.shuffler)
-        self._batches = deque(self.trainer.batches())
+        self._batches = self.trainer.batches()
 
     def _go_to(self, step: int) -> None:
         known = [*self._checkpoints, self._latest, self._furthest]
         self._restore(max((c for c in known if c.step <= step), key=lambda c: c.step))
         while self._step < step:
-            self.take_step()
+            self.take_steps(step - self._step)
         self._latest = self._checkpoint()
 
     def _keep(self) -> None:
@@ -185,5 +187,4 @@ class Replay:
             p.grad = grad
         self.trainer.shuffler = pickle.loads(checkpoint.shuffler)
         self._begin_epoch()
-        while len(self._batches) > checkpoint.batches_left:
-            self._batches.popleft()
+        del self._batches[: len(self._batches) - checkpoint.batches_left]

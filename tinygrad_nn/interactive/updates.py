@@ -41,7 +41,7 @@ def backward_pass(replay: Replay, step: int, row: int) -> Json:
         graph.name(p): [[alone, *rules.sgd(w, graph.gradients[p])]] for p, w in before.items()
     }
     with suppress(NumericError):
-        batch, optimizer = replay.take_step(), trainer.optimizer
+        batch, optimizer = replay.take_steps(1), trainer.optimizer
         means = dict(zip(trainer.parameters, optimizer.state, strict=True))
         among = "this one among them" if row in batch else "not this one"
         real = (

@@ -53,6 +53,10 @@ class Views:
         self.names = [graph.unit_name(unit) for unit in self._units]
         self._links = self._circles.links()
         self._calls = [unit.call for unit in self._units if unit.call]
+        self._column_parameters = [
+            [p for unit in column.units if unit.call for p in unit.call.neuron.parameters()]
+            for column in self.columns
+        ]
         self._outputs = [
             unit.output
             for unit in self._units
@@ -162,13 +166,10 @@ class Views:
 
     def layer_grads(self) -> list[float | None]:
         """As diagnose() has it: the root mean square over each column's parameters."""
-        sizes = []
-        for column in self.columns:
-            neurons = [unit.call.neuron for unit in column.units if unit.call]
-            grads = [p.grad for neuron in neurons for p in neuron.parameters()]
-            root = math.sqrt(len(grads))
-            sizes.append(math.hypot(*(grad / root for grad in grads)) if grads else None)
-        return sizes
+        return [
+            math.hypot(*[p.grad for p in params]) / math.sqrt(len(params)) if params else None
+            for params in self._column_parameters
+        ]
 
     def measure(self) -> tuple[Json, list[str]]:
         """The score on the training rows, and each unit's state over them."""
@@ -194,12 +195,13 @@ class Views:
 
 def _state(call: NeuronCall, k: int, readings: list[Reading]) -> str:
     """As diagnose() has it: dead on every row, or saturated on most. Node `k` is its sum."""
-    states, healthy = [], 0
-    for reading in readings:
-        states.append(_state_at_sum(call, reading.nodes[k]) if reading.nodes else "")
-        healthy += not states[-1]
+    sums = [reading.nodes[k] for reading in readings if reading.nodes]
+    states = [""] * (healthy := len(readings) - len(sums))
+    for number in sorted(sums, key=abs):  # those that are seldom on a flat part come first
         if healthy > (1 - MOSTLY) * len(readings):  # the answer is known
             return ""
+        states.append(_state_at_sum(call, number))
+        healthy += not states[-1]
     return overall_state(states)
 
 

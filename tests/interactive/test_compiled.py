@@ -1,0 +1,147 @@
+"""Straight-line Python must give the engine's very bits, and the engine's errors."""
+
+import copy
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tinygrad_nn import NumericError, fit, losses, nn, optim, playground, predict
+from tinygrad_nn.compiler import straight_line
+from tinygrad_nn.interactive.compiled import CompiledProbe, probe_for
+from tinygrad_nn.training.data import Examples
+from tinygrad_nn.training.trainer import Trainer
+
+JOBS = [  # a loss, the outputs and their activation, and a random target
+    (losses.squared_error, 2, "linear", lambda rng: [rng.gauss(0, 1), rng.gauss(0, 1)]),
+    (losses.half_squared_error, 1, "tanh", lambda rng: rng.gauss(0, 1)),
+    (losses.hinge, 1, "linear", lambda rng: rng.choice([-1, 1])),
+    (losses.log_loss, 1, "sigmoid", lambda rng: rng.choice([0, 1, 0.25])),
+    (losses.binary_cross_entropy, 1, "linear", lambda rng: rng.choice([0, 1, 0.25])),
+    (losses.cross_entropy, 2, "linear", lambda rng: rng.randrange(2)),
+    (losses.cross_entropy, 5, "maxout", lambda rng: rng.randrange(5)),
+]
+OPTIMIZERS = [
+    lambda params, lr: optim.SGD(params, lr),
+    lambda params, lr: optim.SGD(params, lr, momentum=0.9, weight_decay=0.1),
+    lambda params, lr: optim.Adam(params, lr, weight_decay=0.01),
+]
+
+
+def probe(model, X, y, loss, optimizer):
+    return probe_for(Trainer(model, Examples(X, y), None, loss, optimizer, 1, 1, None, None, None))
+
+
+def bits(model, optimizer):
+    numbers = [x for p in model.parameters() for x in (p.data, p.grad)]
+    return [x.hex() for x in numbers], [[x.hex() for x in row] for row in optimizer.state]
+
+
+def error_of(action):
+    try:
+        action()
+    except NumericError as error:
+        return str(error.__cause__ or error) if "diverged" in str(error) else str(error)
+
+
+@settings(max_examples=150)
+@given(
+    rng=st.randoms(use_true_random=True),
+    sizes=st.lists(st.sampled_from([1, 2, 3, 5]), min_size=1, max_size=4),
+    activation=st.sampled_from(list(nn.ACTIVATIONS)),
+    job=st.sampled_from(JOBS),
+    make_optimizer=st.sampled_from(OPTIMIZERS),
+    lr=st.sampled_from([0.01, 0.3, 0.3, 1e40, 1e300]),
+)
+def test_it_takes_the_steps_of_fit(rng, sizes, activation, job, make_optimizer, lr):
+    loss, outputs, output, target = job
+    model = nn.MLP(sizes[0], [*sizes[1:], outputs], activation, output, seed=rng)
+    neurons = [neuron for layer in model.layers for neuron in layer.neurons]
+    for _ in range(rng.choice([0, 3])):  # shared weights get several shares from a row
+        rng.choice(neurons).w[0] = rng.choice(neurons).b
+    X = [[rng.choice([0, rng.gauss(0, 2)]) for _ in range(sizes[0])] for _ in range(13)]
+    y, size, twin = [target(rng) for _ in X], rng.choice([1, 4, 13]), copy.deepcopy(model)
+    ours, theirs = (make_optimizer(each.parameters(), lr) for each in (model, twin))
+    compiled = probe(model, X, y, loss, ours)
+    assert isinstance(compiled, CompiledProbe)
+
+    def train():
+        batches = [range(i, min(13, i + size)) for i in range(0, 13, size)] * 2
+        while batches:
+            del batches[: compiled.train(batches)]
+
+    options = {"epochs": 2, "batch_size": size, "shuffle": False}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Trainer, "warn_if_the_loss_grew", lambda self: None)
+        expected = error_of(lambda: fit(twin, X, y, loss, theirs, **options))
+    assert error_of(train) == expected
+    assert bits(model, ours) == bits(twin, theirs) and ours.steps == theirs.steps
+    if lr < 1 and not expected:
+        for reading, row, t in zip(compiled.read(X, y, []), X, y, strict=True):
+            [answer] = predict(twin, [row])
+            assert reading.outputs == (answer if outputs > 1 else [answer])
+            assert reading.loss == loss(twin(row), t).data
+
+
+def test_an_overflow_that_an_activation_hides_is_the_engines_error():
+    model = nn.MLP(1, [1, 1], "tanh", seed=0)
+    model.layers[0].neurons[0].w[0].data = 1e300
+    compiled = probe(
+        model, [1, 1e10], [0, 0], losses.squared_error, optim.SGD(model.parameters(), 0)
+    )
+    for action in lambda: compiled.train([[1]]), lambda: compiled.read([[1e10]], [], []):
+        with pytest.raises(NumericError, match=r"dot\(1e\+300, .*overflows"):
+            action()
+
+
+def test_a_wrong_output_for_the_loss_is_the_engines_error():
+    model = nn.MLP(1, [1], seed=0)
+    model.layers[0].neurons[0].w[0].data = 1.0
+    compiled = probe(model, [0.5, 2], [0, 1], losses.log_loss, optim.SGD(model.parameters(), 0))
+    with pytest.raises(ValueError, match=r"probabilities from 0 to 1 .* got 2"):
+        compiled.train([[0, 1]])
+
+
+def test_any_code_of_the_users_is_left_to_the_engine():
+    class Own(nn.MLP):
+        pass
+
+    patched, with_own_neuron = nn.MLP(1, [1]), nn.MLP(1, [1])
+    patched.forward = lambda x: nn.MLP.forward(patched, x)
+    with_own_neuron.layers[0].neurons[0].__class__ = type("Cell", (nn.Neuron,), {})
+    for model, loss in [
+        (Own(1, [1]), losses.hinge),
+        (patched, losses.hinge),
+        (with_own_neuron, losses.hinge),
+        (nn.MLP(1, [1, 1], lambda z: z.tanh()), losses.hinge),
+        (nn.MLP(1, [1]), lambda out, t: losses.hinge(out, t)),
+    ]:
+        found = probe(model, [1], [1], loss, optim.SGD(model.parameters(), 0))
+        assert not isinstance(found, CompiledProbe)
+
+
+def test_a_model_that_is_changed_from_outside_is_compiled_again():
+    model, X, y = nn.MLP(1, [2, 1], "tanh", seed=0), [[1], [2]], [0.5, 2.5]
+    page = playground(model, X, y, lr=0.1)
+    page.answer({"do": "go", "more": 1})
+    model.layers[0].neurons[0].activation = "sigmoid"
+    twin = copy.deepcopy(model)
+    assert page.answer({"do": "open"})["step"] == 0
+    page.answer({"do": "go", "more": 1})
+    fit(twin, X, y, optimizer=optim.SGD(twin.parameters(), 0.1), epochs=1)
+    assert model.state_dict() == twin.state_dict()
+
+
+def test_the_code_holds_no_text_of_the_users_and_may_be_wide(monkeypatch):
+    sources = []
+    spy = lambda source, *rest: sources.append(source) or compile(source, *rest)  # noqa: E731
+    monkeypatch.setattr(straight_line, "compile", spy, raising=False)
+    model, rng = nn.MLP(1, [1, 1200], "tanh", seed=0), random.Random(0)
+    for p in model.parameters():
+        p.label = "LABEL')\nraise SystemExit"
+    y, twin = [[rng.random() for _ in range(1200)]], copy.deepcopy(model)
+    probe(model, [1], y, losses.squared_error, optim.SGD(model.parameters(), 0.1)).train([[0]])
+    fit(twin, [1], y, optimizer=optim.SGD(twin.parameters(), 0.1), epochs=1)
+    assert model.state_dict() == twin.state_dict()
+    assert sources and "LABEL" not in "".join(sources)
