@@ -21,6 +21,7 @@ TIMES = """async ([selector, kind, watched, count]) => {
       new MutationObserver(done).observe(document.querySelector(watched), options));
     const start = performance.now();
     if (kind === "input") target.value = Math.sin(i + 1);
+    if (kind === "change") target.value = 1e-6 * (i + 1);
     target.dispatchEvent(new Event(kind));
     await changed;
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -70,7 +71,7 @@ def main(page):
     page.click("#train")
     page.wait_for_function("() => parseFloat(find('#losses').textContent.slice(14)) < 0.02")
     seconds, code = time.perf_counter() - start, page.text_content("#code")
-    report("a setting during training", page, "[name=l2]", "change", "#previews", 30)
+    report("a setting during training", page, "[name=l2]", "change", "#marks", 30)
     page.goto("about:blank")
     exec(code, scope := {})
     right = sum((z > 0) == t for z, t in zip(predict(scope["model"], X), y, strict=True))
@@ -82,10 +83,7 @@ def memory():
     tracemalloc.start()
     for goal in 1000, 10_000, 100_000:
         while step < goal:
-            with app._run.at(step), app._lock:  # tracing is slow, so show only every 500th step
-                for _ in range(499):
-                    app._run.advance()
-            step = app.answer({"do": "go", "step": step + 499, "more": 1})["step"]
+            step = app.answer({"do": "go", "more": goal - step})["step"]
         print(f"after {step:,} steps: {tracemalloc.get_traced_memory()[0] / 1e6:.2f} MB")
 
 

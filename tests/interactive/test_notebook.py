@@ -76,7 +76,7 @@ def test_views_agree_and_outlive_an_interrupt_but_not_a_restart(jupyterlab, tmp_
 def test_the_last_state_outlives_the_kernel(jupyterlab, tmp_path, show):
     def is_recorded(page, result):
         recording = page.locator(".tinygrad-nn-recording")
-        expect(recording).to_contain_text("A recording from", use_inner_text=True)
+        expect(recording).to_contain_text("A recording of", use_inner_text=True)
         expect(recording).to_be_visible()
         player = recording.frame_locator("iframe")
         expect(player.locator("h1")).to_contain_text(f"= {result}")

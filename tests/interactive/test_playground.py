@@ -253,7 +253,7 @@ def test_a_run_that_diverged_is_kept_and_can_be_mended():
     reply = ask(app, "go", more=100)
     assert reply["stopped"] and re.search("diverged.*lower the rate", reply["troubles"][0])
     assert ask(app, "open") == reply and bits(python(reply)["model"]) == bits(app.model)
-    assert "w − lr · grad" in app.recording().html
+    assert "w − lr · grad" in app.recording()[1].html
     ask(app, "go", step=0, more=0)
     change(app, lr=0.01)
     assert not ask(app, "go", more=100)["stopped"]

@@ -205,4 +205,4 @@ def test_the_recording_is_the_last_graph_that_there_was():
     app = live(lambda x: x.log(), x=1)
     for value in math.e, -1:
         app.answer({"do": "set", "name": "x", "value": value})
-    assert '"title":["v1","= log(x)","= 1"]' in app.recording().html
+    assert '"title":["v1","= log(x)","= 1"]' in app.recording()[1].html

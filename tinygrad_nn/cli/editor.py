@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ..interactive.sliders import MOST_INPUTS, Sliders, State, message_of
+from ..interactive.app import explained
+from ..interactive.sliders import MOST_INPUTS, Sliders, State
 from ..support.formatting import shorten
 from ..viz.player.layout import Json
 from .formula import Formula
@@ -41,7 +42,7 @@ def _fault_in(text: str) -> str:
     try:
         count = len(Formula(text, [], default=1.0).variables)
     except (ValueError, ArithmeticError) as error:
-        return message_of(error)
+        return explained(error)
     return "" if 0 < count <= MOST_INPUTS else f"it needs from 1 to {MOST_INPUTS} variables"
 
 

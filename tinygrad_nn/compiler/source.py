@@ -12,6 +12,7 @@ from ..engine import Value
 from ..ops import Number
 from ..parts import Part, on_new_part
 from ..support.arguments import as_row, number_of
+from ..support.libraries import is_users
 from .program import Program
 from .record import NotCompilable, Recording, RowFunction, record, unseen
 from .state import changed_by
@@ -86,7 +87,7 @@ class Source:
         (context := copy_context()).run(on_new_part.set, parts.append)
         result = context.run(sample.in_python)
         modules = {id(part.module): part.module for part in parts if part.module is not None}
-        self._owners = [*self._code, *modules.values()]
+        self._owners = [*self._code, *filter(_has_users_code, modules.values())]
         return _numbers(result)
 
     def _require_no_state(self, action: Callable[[], object]) -> None:
@@ -107,6 +108,10 @@ def require_compilable(parameters: Sequence[Value]) -> None:
         raise NotCompilable(f"it has {count:,} parameters, over {MOST_PARAMETERS:,}")
     if set(map(type, parameters)) - {Value}:
         raise NotCompilable("a parameter is of a subclass of Value")
+
+
+def _has_users_code(module: object) -> bool:
+    return is_users(type(module)) or any(map(callable, vars(module).values()))
 
 
 def _numbers(output: Number) -> list[float]:

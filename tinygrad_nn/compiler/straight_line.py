@@ -60,17 +60,17 @@ def finite(numbers: list[float]) -> list[float]:
 
 
 @dataclass(eq=False, repr=False)
-class _Code(Operand):
+class _Expression(Operand):
     """The text of an expression. A rule that runs on these writes itself out."""
 
     writer: "_Writer"
     text: str
 
-    def apply(self, op: Op, arguments: Sequence[Number]) -> "_Code":
-        operands = [x if isinstance(x, _Code) else float(x) for x in arguments]
+    def apply(self, op: Op, arguments: Sequence[Number]) -> "_Expression":
+        operands = [x if isinstance(x, _Expression) else float(x) for x in arguments]
         if op in (ops.add, ops.sub, ops.mul, ops.div):
-            return _Code(self.writer, f"({operands[0]} {op.name} {operands[1]})")
-        return _Code(self.writer, self.writer.call(op.forward, operands))
+            return _Expression(self.writer, f"({operands[0]} {op.name} {operands[1]})")
+        return _Expression(self.writer, self.writer.call(op.forward, operands))
 
     def __repr__(self) -> str:
         return self.text
@@ -83,7 +83,7 @@ class _Writer:
         self._recording, self._parameters = recording, parameters
         self._code: dict[Number, Number] = dict(recording.constants)
         for letter, values in ("w", parameters), ("v", [*recording.row, *recording.nodes]):
-            self._code |= {x: _Code(self, f"{letter}{i}") for i, x in enumerate(values)}
+            self._code |= {x: _Expression(self, f"{letter}{i}") for i, x in enumerate(values)}
         self._functions: dict[object, str] = {}
         self.lines: list[str] = []
 

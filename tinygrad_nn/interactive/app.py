@@ -56,8 +56,8 @@ class App:
 
         return page(self.title, {}, joined("html"), joined("css"), joined("js"), connect="'self'")
 
-    def recording(self) -> Player:
-        """What stands in for the page where Python is not running."""
+    def recording(self) -> tuple[str, Player]:
+        """What stands in for the page where Python is not running: its name, and its player."""
         raise NotImplementedError
 
     def answer(self, request: Any) -> Json:

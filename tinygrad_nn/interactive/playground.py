@@ -47,13 +47,13 @@ class Playground(App):
     def model(self) -> nn.Module:
         return self._run.recipe.model
 
-    def recording(self) -> Player:
+    def recording(self) -> tuple[str, Player]:
         run = self._from_outside() or self._run
         try:
-            data = run.backward(run.step, 0)
+            step, data = run.step, run.backward(run.step, 0)
         except NumericError:  # training has diverged
-            data = run.backward(0, 0)
-        return Player(page(self.title, data))
+            step, data = 0, run.backward(0, 0)
+        return f"row 0 at step {step:,}", Player(page(self.title, data))
 
     def on_open(self, request: Json) -> Json:
         self._follow_outside()

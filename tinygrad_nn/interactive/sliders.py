@@ -9,7 +9,6 @@ from typing import Any
 from ..engine import Value
 from ..ops import is_real
 from ..support.arguments import as_root, number_of
-from ..support.formatting import printable, shorten
 from ..viz.graph.description import Graph
 from ..viz.graph.writing import Writer
 from ..viz.player import Player, player
@@ -17,7 +16,7 @@ from ..viz.player.curves import Tangent, sketch
 from ..viz.player.describe import describe
 from ..viz.player.layout import Json
 from ..viz.player.script import Focus
-from .app import App, choice_in, number_in
+from .app import App, choice_in, explained, number_in
 from .nudge import nudge_in_words
 
 MOST_INPUTS = 40
@@ -79,8 +78,8 @@ class Sliders(App):
         self._earlier: deque[State] = deque(maxlen=MOST_UNDONE)
         self._gesture = ""  # the drag or the typing that began at the last of those
 
-    def recording(self) -> Player:
-        return player(self._last_drawn.run()[0], digits=self.digits)
+    def recording(self) -> tuple[str, Player]:
+        return "the graph", player(self._last_drawn.run()[0], digits=self.digits)
 
     def on_open(self, request: Json) -> Json:
         return self._view(request)
@@ -140,14 +139,18 @@ class Sliders(App):
 
     def _change(self, state: State, gesture: str = "", request: Json | None = None) -> Json:
         """The changes of one gesture, such as a drag, are undone together."""
-        before = self._state_before(gesture)
+        before, last, self.state = self._state_before(gesture), self.state, state
+        try:
+            view = self._view(request or {})
+        except KeyboardInterrupt:  # or the next request would run into the same slow call
+            self.state = last
+            raise
         if gesture and gesture == self._gesture:
             self._earlier.pop()
-        self.state, self._gesture = state, ""
+        self._gesture = gesture if state != before else ""
         if state != before:
             self._earlier.append(before)
-            self._gesture = gesture
-        return self._view(request or {})
+        return view | {"canUndo": bool(self._earlier)}
 
     def _view(self, request: Json) -> Json:
         """The whole page. Inputs at which the function fails are kept, so they can be mended."""
@@ -161,7 +164,7 @@ class Sliders(App):
             shown = {"player": describe(graph, focus=focus), "brief": is_brief, "fault": ""}
         except Exception as error:  # the user's function may raise anything
             gradients = {}
-            shown = {"player": None, "brief": False, "fault": message_of(error)}
+            shown = {"player": None, "brief": False, "fault": explained(error)}
             shown |= _along_without_result(state, chosen)
         else:
             self._last_drawn = state
@@ -194,11 +197,6 @@ def live(fn: Function, /, **inputs: float) -> Sliders:
     page = Sliders(fn, inputs)
     describe(Graph(page.state.run()[0]))  # a mistake shows now, with its traceback
     return page
-
-
-def message_of(error: Exception) -> str:
-    kind = "" if isinstance(error, ValueError | ArithmeticError) else f"{type(error).__name__}: "
-    return shorten(printable(f"{kind}{error}"), 400)
 
 
 def _rate_in(request: Json) -> float:

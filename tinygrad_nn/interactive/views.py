@@ -24,7 +24,7 @@ MAP_BUDGET = 30_000  # edges times points: a larger network gets a coarser map
 HEADROOM = 1.25  # a height's axis goes this far, where the targets go to 1
 
 
-class Sample(NamedTuple):
+class ShownRows(NamedTuple):
     """The rows of a data set that are shown."""
 
     numbers: Sequence[int]
@@ -63,12 +63,14 @@ class Views:
             if isinstance(unit.output, Value) and unit.output in probe.places
         ]
 
-    def _sample(self, examples: Examples) -> Sample:
+    def _sample(self, examples: Examples) -> ShownRows:
         count = min(len(examples), MOST_ROWS)
         numbers = [i * len(examples) // count for i in range(count)]
         if self._width > 2:
             numbers.sort(key=lambda i: self._targets.wanted(examples.y[i]))
-        return Sample(numbers, [examples.X[i] for i in numbers], [examples[i][1] for i in numbers])
+        return ShownRows(
+            numbers, [examples.X[i] for i in numbers], [examples[i][1] for i in numbers]
+        )
 
     def fixed(self) -> Json:
         """All that stays the same while the model trains."""
@@ -110,7 +112,7 @@ class Views:
         axes.append((targets.name, *height, targets.has_output_per_class))
         return [dict(zip(("name", "low", "high", "whole"), a, strict=True)) for a in axes[:2]]
 
-    def _points(self, sample: Sample) -> list[list[float]]:
+    def _points(self, sample: ShownRows) -> list[list[float]]:
         """Each row's number, its place in a unit square, and its shade."""
         points = []
         for k, (number, row, target) in enumerate(zip(*sample, strict=True)):

@@ -54,11 +54,15 @@ def addressed(reply: Any, request: Any) -> dict[str, Any]:
 
 def _publish_recording(app: App, update: bool) -> str:
     try:
-        player = framed(app.recording().html)
+        what, recorded = app.recording()
+        player = framed(recorded.html)
     except Exception as error:  # the user's function may raise anything
-        player = f"<p>Nothing could be recorded: {html.escape(explained(error))}</p>"
+        what, player = (
+            "the page",
+            f"<p>Nothing could be recorded: {html.escape(explained(error))}</p>",
+        )
     recording = Template(asset("recording.html", __package__)).substitute(
-        key=app.key, time=time.strftime("%Y-%m-%d %H:%M %Z"), player=player
+        key=app.key, what=what, time=time.strftime("%Y-%m-%d %H:%M %Z"), player=player
     )
     publish_display_data(  # type: ignore[no-untyped-call]
         {"text/html": recording},

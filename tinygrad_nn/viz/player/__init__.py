@@ -20,9 +20,9 @@ MOST_EDGES = 1_200_000
 JUPYTER_HEIGHT = 720
 MARIMO_HEIGHT = 570  # its editor cuts off what is higher
 SCRIPTS = (
-    *("dom", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel", "quiz"),
-    *("shares", "stage", "caption", "player", "strips", "listing", "inspector"),
-    *("narration", "program", "mistake", "controls", "main"),
+    *("dom", "memory", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel"),
+    *("numbers", "marker", "quiz", "shares", "stage", "caption", "player", "strips", "listing"),
+    *("inspector", "narration", "program", "mistake", "controls", "main"),
 )
 
 

@@ -1,0 +1,158 @@
+// Reading a number as people type it.
+
+/** @typedef {{ number: number, slack: number }} Typed Rounding could have moved it by `slack`. */
+
+/** Reads 0,25, 1 1/2, ¼, 25% or 3 × 0.19. The sliders' boxes use it too. */
+class NumberReader {
+  static NUMERAL = /\.?\d[\d.,]*(?:e[-+]?\d+)?%?/;
+  static TOKEN = new RegExp(`${NumberReader.NUMERAL.source}|\\p{L}+|\\S`, "gu");
+  /** @type {Map<string, (x: number) => number>} */
+  static FUNCTIONS = new Map(
+    Object.entries({
+      sqrt: Math.sqrt,
+      "√": Math.sqrt,
+      exp: Math.exp,
+      log: Math.log,
+      ln: Math.log,
+      sin: Math.sin,
+      cos: Math.cos,
+      tanh: Math.tanh,
+    }),
+  );
+  static CONSTANTS = new Map(Object.entries({ e: Math.E, pi: Math.PI, π: Math.PI }));
+
+  /**
+   * @param {string} text
+   * @returns {Typed | string} A string says why it cannot be read.
+   */
+  static read(text) {
+    try {
+      return new NumberReader(NumberReader.plain(text)).whole();
+    } catch (error) {
+      if (error instanceof SyntaxError) return error.message;
+      if (error instanceof RangeError) return "That is nested too deeply.";
+      throw error;
+    }
+  }
+
+  /** @param {string} text */
+  static plain(text) {
+    return text
+      .replace(/^.*[=≈~]/, "") // of "x.grad = 2 · 3 = 6", the last side
+      .replace(/[⁻⁺]?[⁰¹²³⁴-⁹]+/g, "^$&")
+      .replace(/(?:(?<![\d.,])(\d+)\s*)?([¼-¾⅐-⅞])/g, (_, whole, part) => `(${whole ?? 0}+${part})`)
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/[−‐‑‒–—]/g, "-")
+      .replace(/[÷∕⁄]/g, "/")
+      .replace(/\*\*/g, "^")
+      .replace(/[×·⋅∙∗]|(?<=[\d)]\s*)x(?=\s*[-\d.(])/g, "*")
+      .replace(/[[{]/g, "(")
+      .replace(/[\]}]/g, ")")
+      .replace(/(?<=\d)[ '’](?=\d{3}(?![\d/]))|(?<=\d)\s+(?=%)|[.\s]+$/g, "")
+      .replace(/(?<![\d.,/^])(\d+)\s+(\d+\s*\/\s*\d+)(?![\d.,])/g, "($1+$2)")
+      .replace(/^([-+\s]*[\d.,]+)\s*\*\s*10\^\(?([-+]?\d+)\)?$/, "$1e$2")
+      .replace(/(?<![\d.]),(?=\d)/g, "0,");
+  }
+
+  /** @param {string} token @returns {Typed} */
+  static numeral(token) {
+    const [digits, exponent = "0"] = token.replace("%", "").split("e");
+    let plain = digits.replace(",", ".");
+    if (/^[1-9]\d{0,2},\d{3}$/.test(digits)) {
+      const whole = digits.replace(",", "");
+      throw new SyntaxError(`The comma in ${digits} is ambiguous: type ${whole} or ${plain}.`);
+    }
+    if (/^\d{1,3}(,\d{3})+(\.\d*)?$/.test(digits) && digits[0] !== "0") {
+      plain = digits.replaceAll(",", "");
+    } else if (/^\d{1,3}(\.\d{3})+,\d+$/.test(digits)) {
+      plain = digits.replaceAll(".", "").replace(",", ".");
+    }
+    const power = Number(exponent) - (token.endsWith("%") ? 2 : 0);
+    if (!/^\d*\.?\d*$/.test(plain))
+      throw new SyntaxError(`${token} has too many points or commas.`);
+    const number = Number(`${plain}e${power}`);
+    const [, decimals = ""] = plain.split(".");
+    return { number, slack: 0.5 * 10 ** (power - decimals.length) };
+  }
+
+  /** @param {string} text */
+  constructor(text) {
+    /** @type {string[]} Those still to be read. */
+    this.tokens = [...(text.match(NumberReader.TOKEN) ?? [])];
+  }
+
+  /** A lone number may have been rounded. Arithmetic is taken as exact. @returns {Typed} */
+  whole() {
+    if (!this.tokens.length) throw new SyntaxError("Type a number, such as -0.5 or 1/2.");
+    const [first, ...others] = this.tokens.filter((token) => !"+-()".includes(token));
+    const number = this.sum();
+    if (this.tokens.length) throw NumberReader.stray(this.tokens[0]);
+    if (!Number.isFinite(number)) {
+      throw new SyntaxError("That is no finite number: it divides by 0, is undefined or is huge.");
+    }
+    const isLone = !others.length && NumberReader.NUMERAL.test(first);
+    return { number, slack: isLone ? NumberReader.numeral(first).slack : 0 };
+  }
+
+  /** @param {string | undefined} token */
+  static stray(token) {
+    if (token === undefined) return new SyntaxError("A number is missing at the end.");
+    if (NumberReader.NUMERAL.test(token)) {
+      return new SyntaxError(`A sign such as + or × is missing before ${token}.`);
+    }
+    if (/\p{L}/u.test(token)) return new SyntaxError(`Type a number in place of “${token}”.`);
+    return new SyntaxError(`“${token}” cannot stand there.`);
+  }
+
+  /** Pass the next token, if it is this one. @param {string} token */
+  take(token) {
+    return this.tokens[0] === token && Boolean(this.tokens.shift());
+  }
+
+  /** @returns {number} */
+  sum() {
+    let total = this.product();
+    while (["+", "-"].includes(this.tokens[0])) total += this.product(); // with its sign
+    return total;
+  }
+
+  product() {
+    let product = this.signed();
+    let hasDivided = false;
+    for (;;) {
+      const isImplied = /^[(√\p{L}]/u.test(this.tokens[0] ?? "");
+      if (isImplied || this.take("*")) product *= this.signed();
+      else if (this.take("/")) [product, hasDivided] = [product / this.signed(), true];
+      else return product;
+      if (isImplied && hasDivided) {
+        throw new SyntaxError("It is unclear where the divisor ends: add brackets.");
+      }
+    }
+  }
+
+  /** @returns {number} */
+  signed() {
+    if (this.take("-")) return -this.signed();
+    if (this.take("+")) return this.signed();
+    const base = this.atom();
+    return this.take("^") ? base ** this.signed() : base;
+  }
+
+  /** @returns {number} */
+  atom() {
+    const token = this.tokens.shift();
+    if (token === "(") {
+      const inside = this.sum();
+      if (this.take(")")) return inside;
+      if (this.tokens.length) throw NumberReader.stray(this.tokens[0]);
+      throw new SyntaxError("A bracket is never closed.");
+    }
+    if (token && NumberReader.NUMERAL.test(token)) return NumberReader.numeral(token).number;
+    const named =
+      NumberReader.CONSTANTS.get(token ?? "") ??
+      NumberReader.FUNCTIONS.get(token ?? "")?.(this.atom());
+    if (named === undefined) throw NumberReader.stray(token);
+    return named;
+  }
+}
