@@ -49,6 +49,8 @@ mish = Op(
     lambda x: x * ops.tanh(ops.softplus(x)),
     lambda x: ops.tanh(ops.softplus(x)) + x * ops.sigmoid(x) * ops.sech(ops.softplus(x)) ** 2,
 )
+# Its slope is a step, as a ReLU's is, but of a number that the forward pass does not have.
+mirrored = Op("mirrored", lambda x: -ops.relu(-x), lambda x: ops.step(-x))
 LOSSES = {  # the outputs that each needs, and a random target
     losses.squared_error: (2, lambda rng: [rng.gauss(0, 1), rng.gauss(0, 1)]),
     losses.half_squared_error: (1, lambda rng: rng.gauss(0, 1)),
@@ -123,7 +125,7 @@ def random_job(rng, inputs, loss):
 @given(
     rng=st.randoms(use_true_random=True),
     sizes=st.lists(st.sampled_from([1, 2, 3, 7, 8, 15, 26]), min_size=1, max_size=3),
-    activation=st.sampled_from([*nn.ACTIVATIONS, mish]),
+    activation=st.sampled_from([*nn.ACTIVATIONS, mish, mirrored, "relu", "relu"]),
     loss=st.sampled_from(list(LOSSES)),
     penalty=st.sampled_from([0, 0, 1e-3]),
 )
@@ -193,6 +195,13 @@ def tied(self, x):
     return sum(dot([n.w[i] for n in self.layer.neurons], code) for i in range(3))
 
 
+def skipping(self, x):
+    """One ReLU feeds two layers, and a sum is used both with and without its ReLU."""
+    hidden = [z.relu() for z in self.layer(x[:3])]
+    sums = self.layer([*hidden, x[4]])
+    return sum(self.layer([*(z.relu() for z in sums), hidden[0]])) + sums[1]
+
+
 def odd_dots(self, x):
     a, b = self.layer.neurons
     twice = a(x[:3]) * a(x[:3])
@@ -207,11 +216,13 @@ def odd_dots(self, x):
 
 
 @pytest.mark.parametrize(
-    "fn", [convolution, recurrence, tied, odd_dots, lambda self, x: self.layer.neurons[0].b]
+    "fn",
+    [skipping, convolution, recurrence, tied, odd_dots, lambda self, x: self.layer.neurons[0].b],
 )
 def test_shared_weights(lanes, fn):
     X, y, _ = random_job(random.Random(0), 5, losses.half_squared_error)
-    assert_agree(Custom(fn, layer=nn.Layer(3, 2, "tanh", seed=0)), X, y, epochs=3, batch_size=10)
+    layer = nn.Layer(3, 2, "linear" if fn is skipping else "tanh", seed=0)
+    assert_agree(Custom(fn, layer=layer), X, y, epochs=3, batch_size=10)
 
 
 @pytest.mark.parametrize("validation", [None, ([[1, 2]] * 3, [1, 2, 3])])

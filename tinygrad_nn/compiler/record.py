@@ -53,12 +53,12 @@ class Tracer(Value):
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __hash__ = __bool__ = _branch
 
 
-def unseen(hidden: Iterable[object], action: Callable[[], T]) -> T:
-    """Run `action`, and refuse if it uses the number of a Tracer or of anything in `hidden`."""
-    ids, refusals = set(map(id, hidden)), list[NotCompilable]()
+def unseen(parameters: set[Value], hidden: Sequence[object], action: Callable[[], T]) -> T:
+    """Run `action`. Refuse if it uses the number of a Tracer, a parameter or what is `hidden`."""
+    refusals: list[NotCompilable] = []
 
     def check(thing: object) -> None:
-        if isinstance(thing, Tracer) or id(thing) in ids:
+        if isinstance(thing, Tracer) or thing in parameters or any(thing is x for x in hidden):
             _refuse(
                 "it reads, sets or branches on a number that changes during training, as x.data, "
                 "math.exp(x), logits[t], `if w > 0` and optimizer.steps do",
@@ -128,6 +128,7 @@ def record(
     """`hidden` holds whatever else changes during training, and so must not be read."""
     row: list[Value] = [Tracer(x) for x in numbers]
     nodes: list[Value] = []
+    trained = set(parameters)
     # Nothing is told when a .grad is read, so a Tracer takes the place of each.
     grads = {p: p.grad for p in parameters} if hide_grads else {}
     any_grad: Number = Tracer(1.0)
@@ -142,12 +143,12 @@ def record(
     def call() -> Recording:
         on_new_value.set(keep)
         output = fn(list(row))
-        return Recording(row, nodes, [*as_row(output)], isinstance(output, Iterable), {*parameters})
+        return Recording(row, nodes, [*as_row(output)], isinstance(output, Iterable), trained)
 
     try:
         for p in grads:
             p.grad = any_grad
-        recording = unseen([*parameters, *hidden], call)
+        recording = unseen(trained, hidden, call)
     except (NotCompilable, NumericError):
         raise
     except Exception as error:  # Python has already run it on plain floats
@@ -163,7 +164,7 @@ def record(
     if any_grad in recording.constants:
         raise NotCompilable("it reads a gradient", "Do that in on_epoch")
     for x in recording.constants:
-        if isinstance(x, Value) and x.op and not {*row, *parameters}.isdisjoint(forward_order(x)):
+        if isinstance(x, Value) and x.op and not trained.union(row).isdisjoint(forward_order(x)):
             raise NotCompilable(
                 "it uses a node that was made from the parameters beforehand, or in another thread",
                 "Work that node out in each call",

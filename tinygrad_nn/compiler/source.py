@@ -100,7 +100,7 @@ class Source:
 
     def _program_of(self, recording: Recording) -> Program:
         build = partial(Program, recording, self._is_loss)  # it runs the Ops' rules
-        return unseen([*self._parameters, *self._hidden], build)
+        return unseen(recording.parameters, self._hidden, build)
 
 
 def require_compilable(parameters: Sequence[Value]) -> None:

@@ -80,10 +80,8 @@ class CompiledProbe(Probe):
         try:
             for step, batch in enumerate(batches, optimizer.steps + 1):
                 rows = [[*examples.X[i], *examples.y[i], len(batch)] for i in batch]
-                grads, settings = (
-                    self._gradient(weights, rows),
-                    optimizer.settings(optimizer.lr, step),
-                )
+                grads = self._gradient(weights, rows)
+                settings = optimizer.settings(optimizer.lr, step)
                 results = [*map(optimizer.update, weights, grads, state, repeat(settings))]
                 weights, *columns = zip(*results, strict=True)
                 state = zip(*columns, strict=True)

@@ -58,12 +58,18 @@ def fit(
     whole_epochs, last_steps = divmod(positive_count(steps, "steps"), steps_an_epoch)
     if validation is not None and not (isinstance(validation, Sequence) and len(validation) == 2):
         raise ValueError("validation must be a pair (X, y)")
+    trained = getattr(optimizer, "params", []) if optimizer else model.parameters()
+    if native:
+        with needing("native"):
+            from ..compiler.source import require_compilable
+            from .native.train import Training
+        require_compilable(trained)  # before any work is spent on them
     trainer = Trainer(
         model=model,
         examples=examples,
         validation=None if validation is None else examples.alike(*validation),
         loss=loss,
-        optimizer=optimizer or Adam(model.parameters(), 0.01 if lr is None else lr),
+        optimizer=optimizer or Adam(trained, 0.01 if lr is None else lr),
         epochs=math.ceil(steps / steps_an_epoch),
         batch_size=size,
         schedule=schedule,
@@ -76,8 +82,6 @@ def fit(
     bar = tqdm(total=total, unit=" rows", unit_scale=True, disable=not watched)
     with bar, trainer.undoing(Refusal):  # some faults show only after a step
         if native:
-            with needing("native"):
-                from .native.train import Training
             Training(trainer, total).train(bar)
         else:
             _train(trainer, steps, bar)

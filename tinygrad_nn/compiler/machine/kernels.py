@@ -16,6 +16,8 @@ from .maths import INSTRUCTIONS, NEVER_INFINITE
 
 OPCODES = [*INSTRUCTIONS, "spread", "total", "multiply", "add_outer", "to_lanes", "to_rows"]
 OPTIMIZERS = {SGD: (1, 3), Adam: (2, 6)}  # how many numbers of state, and of settings
+# A product's blocks, largest first: rows, and vectors across. Their sums take 12 of 16 registers.
+BLOCKS = {6: (2, 1), 4: (3, 2, 1), 2: (4, 1), 1: (8, 1)}
 
 
 class Product(NamedTuple):
@@ -113,18 +115,12 @@ def _multiply(c: Code, address: Register, width: Register) -> Register:
                 _add_products(c, totals, c.spread(c.load(a_row, along, FLOAT)), bs)
         _finish(c, p, alarm, row, columns, sums)
 
-    # A block's sums fill most of the registers: 32 with AVX-512, and else 16.
-    shapes = (
-        {4: (4, 2, 1), 3: (4, 1), 2: (8, 2, 1), 1: (8, 2, 1)}
-        if c.lanes == 8
-        else {3: (4, 2, 1), 2: (4, 2, 1), 1: (8, 2, 1)}
-    )
-    columns_done = Cell(c, c.constant(0))
-    for vectors, heights in shapes.items():
-        with c.loop(width, vectors * c.lanes, at=columns_done) as column:
-            rows_done = Cell(c, c.constant(0))
-            for height in heights:
-                with c.loop(p.height, height, at=rows_done) as row:
+    rows_done = Cell(c, c.constant(0))
+    for height, widths in BLOCKS.items():
+        with c.loop(p.height, height, at=rows_done) as row:
+            columns_done = Cell(c, c.constant(0))
+            for vectors in widths:
+                with c.loop(width, vectors * c.lanes, at=columns_done) as column:
                     block(row, column, height, vectors)
     return alarm.rang()
 
