@@ -69,7 +69,7 @@ class Module(metaclass=_LabelsParameters):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self.feature_names_in_:
-            args = _in_the_order_of_training(self, args)
+            args, kwargs = _in_the_order_of_training(self, args, kwargs)
         outside = enter(Part("forward", self))  # so that the views know where each Value was made
         try:
             return self.forward(*args, **kwargs)
@@ -105,16 +105,19 @@ def _as_call(method: FunctionType) -> Callable[..., Any]:
     @wraps(method)
     def call(self: Module, *args: Any, **kwargs: Any) -> Any:
         if self.feature_names_in_:
-            args = _in_the_order_of_training(self, args)
+            args, kwargs = _in_the_order_of_training(self, args, kwargs)
         with inside(Part(method.__name__, self)):
             return method(self, *args, **kwargs)
 
     return call
 
 
-def _in_the_order_of_training(model: Module, args: tuple[Any, ...]) -> tuple[Any, ...]:
-    """A row of a frame has names, and goes by them."""
-    return *(by_name(row, model.feature_names_in_, "the row") for row in args[:1]), *args[1:]
+def _in_the_order_of_training(model: Module, args: Any, kwargs: Any) -> tuple[Any, Any]:
+    """A row of a frame has names, and goes by them. It is the call's first argument."""
+    if args:
+        return (by_name(args[0], model.feature_names_in_, "the row"), *args[1:]), kwargs
+    first = list(kwargs)[:1]
+    return args, kwargs | {x: by_name(kwargs[x], model.feature_names_in_, "the row") for x in first}
 
 
 _HOLDERS = (Value, Module, list, tuple, deque, Mapping, MemberDescriptorType)

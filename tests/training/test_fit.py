@@ -319,6 +319,47 @@ def test_a_frozen_net_in_a_helper_object_stays_as_it_is(fit):
     assert history.loss[-1] < history.loss[0] and data_of(body) == before
 
 
+def test_weights_may_meet_their_first_op_in_the_loss(fit):
+    table = Custom(lambda self, x: {"mean": self.w}, w=Value(0))
+    fit(table, [1, 2], [3, 3], lambda out, t: (out["mean"] - t) ** 2, lr=0.3, epochs=300)
+    assert table.w.data == approx(3, abs=1e-3)
+
+    scaled = Custom(lambda self, x: self.w * x[0], w=Value(1), scale=Value(1))
+    optimizer = optim.SGD([scaled.scale], 0.1)
+    fit(scaled, [1, 2], [2, 4], lambda out, t: (out * scaled.scale - t) ** 2, optimizer)
+    assert data_of(scaled) == approx([1, 2])
+
+
+def test_a_penalty_may_be_all_that_is_left_of_a_hinge():
+    model = Custom(lambda self, x: self.w * x[0], w=Value(5))
+    loss = lambda out, t: max(0, 1 - t * out) + 0.5 * losses.l2([model.w])  # noqa: E731
+    tinygrad_nn.fit(model, [1, -1], [1, -1], loss, optim.SGD([model.w], 0.1), epochs=3)
+    assert model.w.data == approx(5 * 0.9**3)
+
+
+@pytest.mark.parametrize("hook", ["schedule", "on_epoch"])
+def test_a_hook_may_give_the_model_a_copy_of_itself(fit, hook):
+    model = Custom(lambda self, x: self.net(x) - 0.5 * self.target(x), net=fresh(), target=fresh())
+
+    def copy_the_net(_):
+        model.target = copy.deepcopy(model.net)
+        return 0.1 if hook == "schedule" else None
+
+    optimizer = optim.SGD(model.net.parameters(), 0.1)
+    assert len(fit(model, X, Y, optimizer=optimizer, epochs=3, **{hook: copy_the_net}).loss) == 3
+
+
+def test_a_state_that_is_cut_off_is_no_hidden_weight():
+    def forward(self, x):
+        hidden = (self.w * x[0] + sum(self.past)).tanh()
+        self.past = [*self.past[-2:], Value(hidden.data)]
+        return hidden
+
+    model = Custom(forward, w=Value(0.1), past=[])
+    history = tinygrad_nn.fit(model, X, Y, epochs=3)
+    assert len(history.loss) == 3 and model.w.data != 0.1
+
+
 def test_a_loss_may_be_capped_by_a_plain_number():
     model = nn.Neuron(1, "linear", seed=0)
     model.w[0].data = 0.0
@@ -326,6 +367,8 @@ def test_a_loss_may_be_capped_by_a_plain_number():
     loss = lambda out, t: min((out - t) ** 2, 4.0)  # noqa: E731
     history = tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, epochs=1)
     assert (history.loss, model.b.data) == ([2.5], 0.5)
+    options = {"steps": 1, "batch_size": 1, "shuffle": False}
+    assert tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, **options).loss == [4]
 
 
 def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(monkeypatch):
@@ -352,6 +395,7 @@ def test_a_loss_that_cannot_train_is_refused(fit):
         (lambda out, t: Value(1) + t, "depends on no parameter"),
         (lambda out, t: (out.data - t) ** 2, "depends on no parameter|reads"),
         (lambda out, t: out.data**2 + losses.l2(model.parameters()), "by way of the model|reads"),
+        (lambda out, t: ((out - t) ** 2).data + model.parameters()[0] ** 2, "by way of|reads"),
         (lambda out, t: (out - t) ** 2 + penalty, "op='dot'.*beforehand"),
     ]:
         optimizer = optim.SGD(model.parameters(), 0.1, weight_decay=1)
@@ -406,6 +450,7 @@ def test_a_row_of_a_frame_goes_by_name_until_a_fit_without_names(fit, method):
     fit(model, [row for _, row in frame.iterrows()], [0, 2, 4], epochs=1)
     swapped = frame[["b", "a"]].iloc[2]
     assert predict(model, [swapped]) == [model(swapped).data] == [2 * model.w.data]
+    assert model(x=swapped).data == 2 * model.w.data
     for call in model, lambda row: predict(model, [row]):
         with pytest.raises(ValueError, match=r"\['c', 'a'\], but training had \['a', 'b'\]"):
             call(swapped.rename({"b": "c"}))

@@ -257,6 +257,7 @@ def test_nothing_goes_stale():
 
 
 CALLS = 0
+CONFIG = types.SimpleNamespace(rng=np.random.default_rng(0))
 MODULE = types.ModuleType("settings")
 MODULE.count = 0
 
@@ -331,6 +332,8 @@ def rarely(draw):
         (rarely(lambda self: random.random()), "random"),
         (rarely(lambda self: self.rng.random()), "random"),
         (rarely(lambda self: np.random.random()), "random"),
+        (rarely(lambda self: self.namespace.noise["rng"].random()), "random.*namespace"),
+        (rarely(lambda self: CONFIG.rng.random()), "random.*CONFIG"),
         (rarely(lambda self: self.numpy_rng.random()), "random"),
         (lambda self, x: self.w * (np.random.default_rng().random() > 0.2), "random"),
         (rarely(lambda self: 1 + next(self.counter)), "keeps state.*counter"),
@@ -356,7 +359,8 @@ def test_what_a_recording_would_get_wrong_is_refused(fn, cause):
     w = Value(0.5)
     generators = {"rng": random.Random(0), "numpy_rng": np.random.default_rng(0)}
     counters = {"counter": itertools.count(), "generator": (i for i in range(999))}
-    counters |= {"namespace": argparse.Namespace(count=0), "slotted": Slotted(0)}
+    counters |= {"namespace": argparse.Namespace(count=0, noise={"rng": random.Random(0)})}
+    counters |= {"slotted": Slotted(0)}
     model = Custom(
         fn, w=w, memory=0, log=[], cycle=itertools.cycle([1] * 999 + [0]), **counters, **generators
     )

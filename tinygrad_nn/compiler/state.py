@@ -9,9 +9,11 @@ import operator
 import pickle
 import random
 import sys
+from argparse import Namespace
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from types import FunctionType, MethodType
+from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,9 @@ import numpy as np
 from ..support.libraries import is_users
 
 _PICKLED = (random.Random, np.random.Generator, np.random.RandomState, np.ndarray)
-MOST_BYTES = 100_000  # a larger array is data, and is not looked into
+_CONTAINERS = (list, tuple, dict, set, deque)
+DEPTH = 2  # below a variable's own contents, as in self.config.noise.rng
+FEW_ITEMS, MOST_ITEMS = 50, 1000  # what has more is data: it is not followed, or not looked into
 
 
 def changed_by(action: Callable[[], object], owners: Iterable[object]) -> set[str]:
@@ -70,16 +74,26 @@ def _variables(owners: Iterable[object]) -> Iterator[tuple[str, object]]:
         yield from list(namespace.items())
 
 
-def _contents(thing: Any) -> list[object]:
+def _contents(thing: Any, depth: int = DEPTH) -> list[object]:
     """What can change in a thing while its variable stays: its items, attributes or position."""
     if isinstance(thing, _PICKLED) and not isinstance(thing, random.SystemRandom):
-        return [pickle.dumps(thing)] if getattr(thing, "nbytes", 0) <= MOST_BYTES else []
-    attributes = list(getattr(thing, "__dict__", {}).values())
-    inside = gc.get_referents(thing)
+        return [pickle.dumps(thing)] if getattr(thing, "size", 0) <= MOST_ITEMS else []
+    if isinstance(thing, _CONTAINERS) and len(thing) > MOST_ITEMS:
+        return [len(thing)]
+    found = [*getattr(thing, "__dict__", {}).values(), *gc.get_referents(thing)]
+    if depth and len(found) <= FEW_ITEMS and _holds_state(thing):
+        found += [x for each in found if _holds_state(each) for x in _contents(each, depth - 1)]
     if isinstance(thing, Iterator):
-        inner = [x for each in inside if isinstance(each, Iterator) for x in _contents(each)]
-        return [repr(thing), str(operator.length_hint(thing)), *inside, *inner]
-    return [*attributes, *inside]
+        found += [repr(thing), operator.length_hint(thing)]
+    return found
+
+
+def _holds_state(thing: object) -> bool:
+    """Whether it is a kind of thing that users keep state in. A library's own is left alone."""
+    if type(thing) in (float, int, str) or isinstance(thing, type):
+        return False
+    kinds = (*_PICKLED, *_CONTAINERS, Iterator, Namespace, SimpleNamespace)
+    return isinstance(thing, kinds) or is_users(type(thing))
 
 
 def _same(a: list[object], b: list[object]) -> bool:

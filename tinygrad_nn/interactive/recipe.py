@@ -30,7 +30,8 @@ class Recipe:
         self.loss: Loss = given.loss or usual_loss
         self.examples, self.held_out = self._data()
         self.model = self._model()
-        if len(self.model.parameters()) > MOST_PARAMETERS or len(self.examples) > MOST_ROWS:
+        own_parameters = [] if given.model is None else given.model.parameters()
+        if len(own_parameters) > MOST_PARAMETERS or len(self.examples) > MOST_ROWS:
             limits = f"{MOST_PARAMETERS:,} parameters and {MOST_ROWS:,} rows"
             raise ValueError(f"the playground takes at most {limits}")
 

@@ -76,6 +76,7 @@ def fit(
         on_epoch=on_epoch,
         shuffler=shuffler_for(seed) if shuffle and size < rows else None,
         is_users_optimizer=optimizer is not None,
+        uses_every_row=whole_epochs > 0,
     )
     watched = progress and is_watched()
     total = whole_epochs * rows + last_steps * size

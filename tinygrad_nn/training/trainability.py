@@ -1,13 +1,16 @@
 """Look at the graph of each row's loss, and refuse a model that would not learn as it seems to."""
 
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from ..engine import Value, forward_order, serials
 from ..module import Module, members, values_in
+from ..number_like import on_data_use
 from ..ops import Number
-from ..parts import outwards
 from ..support.arguments import Refusal
+from ..support.libraries import is_users_file
 from ..tracing.neurons import one_root
 
 EPOCHS_WATCHED = 2  # the second shows a node that the first one made and then kept
@@ -30,8 +33,10 @@ class Trainability:
                 "trained: write Value(0.5 * 0.1), not Value(0.5) * 0.1; for a constant, use a "
                 "number"
             )
-        self._epochs, self._epoch_began = 0, next(serials)
-        self._reached = self._any_loss = False
+        self._epochs = 0
+        self._began = self._epoch_began = 0  # serials: of the first row, and of the epoch's first
+        self._reached = self._any_loss = self._uses_output = self._is_cut = False
+        self._first_leaves: set[Value] = set()  # those that the first row made
         self._reused = Counter[Value]()  # what this epoch's rows used, and did not make
         self._reused_before: set[Value] = set()  # the old nodes among the last epoch's
 
@@ -39,22 +44,33 @@ class Trainability:
         """Work out one row's loss, and note what its graph is made of."""
         if self._epochs >= EPOCHS_WATCHED:
             return loss_of(model())
-        began, output, ended = next(serials), model(), next(serials)
-        loss = loss_of(output)
+        with _data_read_by_the_user() as read:
+            began, output, ended = next(serials), model(), next(serials)
+            loss = loss_of(output)
         made, used = _made_since(began, loss, self._known)
+        if not self._began:
+            self._began = self._epoch_began = began
+            self._first_leaves = {x for x in made if not x.op}
         self._reused.update(used)
         self._any_loss |= bool(loss.data)
-        if not self._reached:  # by way of the model, since a penalty reaches the weights by itself
-            inputs = [x.inputs for x in made if x.serial < ended or _is_in_a_module(x)]
-            outputs = output if isinstance(output, list | tuple) else [output]
-            inputs.append(tuple(x for x in outputs if isinstance(x, Value)))
+        if not self._reached:
+            behind = forward_order(one_root(used)) if used else []
+            inputs = [*(x.inputs for x in made), [loss], behind]
             self._reached = not all(map(self._trained.isdisjoint, inputs))
+
+        def has_the_models_ops(nodes: list[Value]) -> bool:
+            return any(x.op and began < x.serial < ended for x in nodes)
+
+        self._uses_output = self._uses_output or has_the_models_ops(made)
+        if read and not self._uses_output:
+            self._is_cut = self._is_cut or has_the_models_ops(forward_order(one_root(read)))
         return loss
 
-    def end_epoch(self) -> None:
+    def end_epoch(self, has_seen_every_row: bool) -> None:
         """Judge the epoch as a whole. One row's loss may well be a constant, as a hinge's is."""
         self.refuse_what_is_reused()
-        if self._any_loss and not self._reached:
+        only_a_penalty = self._is_cut and not self._uses_output
+        if has_seen_every_row and self._any_loss and (only_a_penalty or not self._reached):
             raise Refusal(
                 "the loss depends on no parameter that is trained, by way of the model's output: "
                 "compute it from that output, not from .data or a new Value(...)"
@@ -66,8 +82,8 @@ class Trainability:
         old = {x for x in self._reused if x.serial < self._epoch_began}
         if any(x.op for x in self._reused):
             self._refuse_stale({x for x in old if x.op})
-        # After the first epoch, a new leaf may be a constant from on_epoch.
-        if leaves := {x for x in (old if self._epochs else self._reused) if not x.op}:
+        # A leaf that a later row has made may be a state that is passed on, as Value(h.data) is.
+        if leaves := {x for x in old if not x.op} | self._first_leaves.intersection(self._reused):
             self._refuse_unlisted(leaves)
 
     def _refuse_stale(self, old: set[Value]) -> None:
@@ -85,6 +101,7 @@ class Trainability:
 
     def _refuse_unlisted(self, leaves: set[Value]) -> None:
         in_sight = set(values_in(self._model))
+        leaves -= {x for x in in_sight if x.serial < self._began}  # a hook has put those there
 
         def is_frozen(thing: object) -> bool:
             is_apart = isinstance(thing, Module) and in_sight.isdisjoint(values_in(thing))
@@ -128,5 +145,17 @@ def _made_from(leaves: set[Value], nodes: Iterable[Value]) -> set[Value]:
     return found.intersection(nodes)
 
 
-def _is_in_a_module(node: Value) -> bool:
-    return any(part.module is not None for part in outwards(node.part))
+@contextmanager
+def _data_read_by_the_user() -> Iterator[list[Value]]:
+    """List the nodes whose .data the user's own code takes. A comparison, as in max(), is ours."""
+    read: list[Value] = []
+
+    def note(thing: object) -> None:
+        if isinstance(thing, Value) and is_users_file(sys._getframe(2).f_code.co_filename):
+            read.append(thing)
+
+    token = on_data_use.set(note)
+    try:
+        yield read
+    finally:
+        on_data_use.reset(token)

@@ -41,6 +41,7 @@ class Trainer:
     on_epoch: Callable[[History], object] | None
     shuffler: random.Random | None
     is_users_optimizer: bool = False
+    uses_every_row: bool = True  # a few steps may not
 
     def __post_init__(self) -> None:
         if not callable(self.loss):
@@ -138,7 +139,7 @@ class Trainer:
 
     def confirm(self) -> None:
         """After an epoch: make sure that the model learns, and let it remember its columns."""
-        self.trainability.end_epoch()
+        self.trainability.end_epoch(self.uses_every_row)
         columns = self.examples.X.columns or None
         if isinstance(self.model, Module) and self.model.feature_names_in_ != columns:
             self.model.feature_names_in_ = columns
