@@ -80,8 +80,9 @@ def test_the_last_state_outlives_the_kernel(jupyterlab, tmp_path, show):
         expect(recording).to_be_visible()
         player = recording.frame_locator("iframe")
         expect(player.locator("h1")).to_contain_text(f"= {result}")
-        player.locator("#next").click()
-        expect(player.locator("#count")).to_contain_text("1 /")
+        expect(player.locator(".grad").first).not_to_have_text("grad –")
+        player.locator("#back").click()
+        expect(player.locator("#next")).to_be_enabled()
 
     page = jupyterlab([SLIDERS], run=True)
     for x in 5, 19:  # the second time, in a page that has been reloaded

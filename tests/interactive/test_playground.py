@@ -253,7 +253,7 @@ def test_a_run_that_diverged_is_kept_and_can_be_mended():
     reply = ask(app, "go", more=100)
     assert reply["stopped"] and re.search("diverged.*lower the rate", reply["troubles"][0])
     assert ask(app, "open") == reply and bits(python(reply)["model"]) == bits(app.model)
-    assert "w − lr · grad" in app.recording()[1].html
+    assert "w − lr · grad" in str(app.recording().player)
     ask(app, "go", step=0, more=0)
     change(app, lr=0.01)
     assert not ask(app, "go", more=100)["stopped"]
@@ -355,3 +355,25 @@ def test_a_table_has_its_names_its_accuracy_and_a_map_for_each_unit(y, loss, is_
 def test_limits_and_mistakes(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         playground(**options)
+
+
+def test_a_sample_of_many_rows_holds_both_classes():
+    X, y = datasets.make("moons", rows=600)
+    model = nn.MLP(2, [1], seed=0)
+    for p in model.parameters():
+        p.data = -1.0 if p.label.endswith("b") else 0.0
+    score = playground(model, X, y, losses.binary_cross_entropy).answer({"do": "open"})["training"]
+    assert score["rows"] == 300 and 130 < score["right"] < 170
+
+
+@pytest.mark.parametrize(
+    "arguments, options, cause",
+    [
+        ([[[0, 1]], [1]], {}, r"playground\(X=X, y=y\)"),
+        ([], {"validation": ([[0, 1]], [1])}, "validation goes with them"),
+        ([], {"optimizer": nn.MLP(1, [1])}, 'optimizer="Adam"'),
+    ],
+)
+def test_a_misplaced_argument_is_named(arguments, options, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        playground(*arguments, **options)

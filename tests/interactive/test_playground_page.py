@@ -146,7 +146,7 @@ def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size
     page.fill("[name=l2]", "0.00")  # half typed
     for _ in range(2):  # training goes on, and wipes neither
         expect(page.locator("#clock b")).not_to_have_text(text(page, "#clock b"))
-    expect_in_view(page, "#error", "unchanged: lr must be a number from 0")
+    expect_in_view(page, "#error", "Rate is unchanged: it must be a number from 0 to 1,000,000")
     expect_in_view(page, "#troubles", "The gradient vanishes")
     expect(page.locator("[name=l2]")).to_have_value("0.00")
     assert places() == first_places
@@ -159,6 +159,41 @@ def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size
     expect(page.locator("#train")).to_have_text("Play")
     assert places() == first_places
     assert page.evaluate("find('#playground').scrollWidth <= window.innerWidth")
+
+
+def test_a_setting_is_read_as_people_type_it_and_is_marked_until_it_runs(serve, visit):
+    app = playground(layers="2")
+    page = visit(serve(app).address)
+    expect_step(page, 0)
+    rate = page.locator("[name=lr]")
+    for typed, number_in_use in ("0,03", "0.03"), ("1/100", "0.01"), ("fast", "0.01"):
+        enter(page, "lr", typed)
+        expect(rate).to_have_value(number_in_use)
+    expect_in_view(page, "#error", "Rate is unchanged: Type a number in place of “fast”")
+    rate.fill("7")
+    expect(rate).to_have_class(re.compile("unsent"))
+    press(page, "Escape")
+    expect(rate).to_have_value("0.01")
+    take_steps(page, 1)
+    expect_step(page, 1)
+    assert app.answer({"do": "open"})["settings"]["lr"] == 0.01
+
+
+def test_a_pass_keeps_its_place_and_is_saved_as_it_is_shown(serve, visit):
+    app = playground(layers="2")
+    page = visit(serve(app).address)
+    take_steps(page, 2)
+    expect_step(page, 2)
+    page.locator("#which").press("Enter")
+    expect(page.locator("#way-back")).to_contain_text("Row 0, at step 2")
+    press(page, "End")
+    place = text(page, "#count")
+    page.reload()
+    expect(page.locator("#count")).to_have_text(place)
+    app.answer({"do": "reset", "tab": "another"})
+    with page.expect_download() as download:
+        page.click("#download")
+    assert download.value.suggested_filename == "step-2.html" and not place.startswith("0")
 
 
 def read_off(page, plot, scale, place, logarithmic=False):

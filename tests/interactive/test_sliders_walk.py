@@ -179,8 +179,9 @@ def test_reset_after_an_overshoot_gives_the_first_view_and_a_drag_is_undone_whol
         ("(x - 1)^2 + 100", 1.00001, "minimum"),
         ("cos(x)", 0, "maximum.*falls by about 5e-07"),
         ("x^3", 0, "the curve bends"),
-        ("log(x)", 1e-4, "the curve bends"),
-        ("log(-x)", -1e-4, "Nudging x by −0.001"),
+        ("log(x)", 0.011, "the curve bends"),
+        ("log(1 - x)", 0.9999, "Nudging x by −0.001"),
+        ("(2500x - 2)^2", 0.0005, "by 1e-06 changes y by −0.003744. Nudge · grad is −0.00375.$"),
         ("relu(x)", 0, "kink.* 0 to the left, and 1 to the right.*takes 0"),
         ("abs(x) + x^2", 0, "kink.* −1 to the left, and 1 to the right"),
         ("abs(x)/1e6", 0, "kink.* −1e-06 to the left, and 1e-06 to the right"),
@@ -205,4 +206,4 @@ def test_the_recording_is_the_last_graph_that_there_was():
     app = live(lambda x: x.log(), x=1)
     for value in math.e, -1:
         app.answer({"do": "set", "name": "x", "value": value})
-    assert '"title":["v1","= log(x)","= 1"]' in app.recording()[1].html
+    assert app.recording().player["title"] == ["v1", "= log(x)", "= 1"]

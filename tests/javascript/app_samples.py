@@ -14,6 +14,7 @@ def conversation(page, app, *requests):
 
 def samples():
     app = live(lambda w, x: (w * x).tanh(), w=1, x=2)
+    yield "PlayerData", app.recording().player | {"finished": True}
     yield "Failure", app.answer({"do": "set", "name": "no such input"})
     yield "Pong", app.answer({"do": "ping"})
     for number, do in enumerate(["open", "reset", "ping"]):

@@ -16,7 +16,7 @@ def samples():
         {"do": "go", "more": 5},
         {"do": "lines", "lines": "grads"},
         {"do": "backward", "row": 1},
-        {"do": "record", "row": 1},
+        {"do": "record"},
         *[{"do": action} for action in ("reset", "undo", "redo")],
     )
     diverging = playground(layers="2", data="curve", activation="linear", lr=1e6)

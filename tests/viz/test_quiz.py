@@ -81,7 +81,8 @@ def test_numbers_are_read_as_people_type_them(show):
         1000: ["1 000", "1e3", "1E+3", "10**3", "10³", "1,000.0", "1.000,0", "1'000"],
         1e6: ["1,000,000", "1\u202f000\u202f000"],
         512: ["2^3^2"],
-        1 - math.tanh(0.5) ** 2: ["1 − tanh(0.5)^2"],
+        1 - math.tanh(0.5) ** 2: ["1 − tanh(0.5)^2", "1 - tanh²(0.5)", "sech^2(0.5)"],
+        0.5: ["sigmoid(0)", "2σ(0)(1 − σ(0))"],
     }
     causes = {
         "1,000": "type 1000 or 1.000",
@@ -159,7 +160,10 @@ def test_a_slip_that_looks_like_rounding_and_a_shared_node(show):
         (3, ["1 - 0.9951^2"], "Right"),  # from the number in the box
         (1.47, ["0.19", "0.57"], "Right"),
         (0.5, ["0.8", "3 × 0.8"], "Right"),
-        (0.5, ["0.7864", "3 × 0.8"], "Not yet. That is close"),
+        (0.5, ["0.7864", "3 × 0.79"], "Right"),
+        (0.5, ["0.7864", "3 × 0.77"], "Not yet. That is close"),
+        (0.5, ["1 - 0.46^2"], "Right"),
+        (0.5, ["5", "5", "?"], "∂v2/∂v1 = 0.7864"),
     ],
 )
 def test_sensible_rounding_is_accepted_and_carried_forward(show, x, typed, remark):

@@ -1,6 +1,7 @@
 """Read a formula's statements and variables, and build its graph. No code is ever evaluated."""
 
 import ast
+import difflib
 import functools
 import inspect
 import math
@@ -180,7 +181,9 @@ def _function(name: str, count: int, scope: Scope) -> ops.Op:
     if op is None and (known is not None or key(name) in ("pi", "π")):
         raise FormulaError(f"{name} is a number, not a function: for a product, write {name}*(")
     if op is None:
-        raise FormulaError(f"unknown function {name}: use one of {', '.join(FUNCTIONS)}")
+        near = difflib.get_close_matches(name, FUNCTIONS, n=2, cutoff=0.7)
+        advice = f"perhaps {' or '.join(near)}" if near else f"use one of {', '.join(FUNCTIONS)}"
+        raise FormulaError(f"unknown function {name}: {advice}")
     if count not in (counts := _arities(op)):
         expected = "1 or more" if len(counts) > 2 else " or ".join(map(str, counts))
         raise FormulaError(f"{name} takes {expected} argument(s), got {count}")

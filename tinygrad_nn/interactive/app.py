@@ -3,13 +3,21 @@
 import math
 import threading
 import uuid
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..ops import is_real
 from ..support.extras import needing
 from ..support.formatting import printable, shorten
-from ..viz.player import Player, asset, page
+from ..viz.player import asset, page
 from ..viz.player.layout import Json
+
+
+class Keepsake(NamedTuple):
+    """What stands in for a live page where Python is not running."""
+
+    what: str  # it is a recording of
+    player: Json
+    code: str = ""  # that repeats the work
 
 
 class App:
@@ -56,8 +64,7 @@ class App:
 
         return page(self.title, {}, joined("html"), joined("css"), joined("js"), connect="'self'")
 
-    def recording(self) -> tuple[str, Player]:
-        """What stands in for the page where Python is not running: its name, and its player."""
+    def recording(self) -> Keepsake:
         raise NotImplementedError
 
     def answer(self, request: Any) -> Json:
@@ -88,7 +95,7 @@ def explained(error: Exception) -> str:
 def number_in(request: Json, key: str, low: float = -math.inf, high: float = math.inf) -> float:
     found: Any = request.get(key)
     if not is_real(found) or not (low <= found <= high and abs(found) < 1e308):
-        limits = f" from {low:g} to {high:g}" if math.isfinite(low) else ""
+        limits = f" from {low:,.9g} to {high:,.9g}" if math.isfinite(low) else ""
         raise ValueError(f"{key} must be a number{limits}")
     return float(found)
 

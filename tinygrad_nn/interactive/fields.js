@@ -5,21 +5,40 @@ class Fields {
     ...find("#playground").querySelectorAll("input"),
     ...find("#playground").querySelectorAll("select"),
   ].filter((field) => field.name);
-  /** @type {Element | undefined} */
-  beingEdited;
+  /** @type {Map<string, string>} The settings in use. */
+  values = new Map();
 
-  /** @param {(name: string, value: string | number) => void} set */
-  constructor(set) {
+  /**
+   * @param {(name: string, value: string | number) => void} set
+   * @param {(name: string, cause: string) => void} refuse
+   */
+  constructor(set, refuse) {
     this.set = set;
     for (const field of this.all) {
-      field.addEventListener("input", () => (this.beingEdited = field));
-      field.addEventListener("blur", () => (this.beingEdited = undefined));
+      const putBack = () => {
+        field.classList.remove("unsent");
+        field.value = this.values.get(field.name) ?? "";
+      };
+      field.addEventListener("input", () => field.classList.add("unsent"));
+      field.addEventListener("blur", () => field.matches(".unsent") && putBack());
+      field.addEventListener("keydown", (event) => {
+        if (event instanceof KeyboardEvent && event.key === "Escape") putBack();
+      });
       field.addEventListener("change", () => {
-        this.beingEdited = undefined;
-        const isNumber = field instanceof HTMLInputElement && field.type !== "text";
-        set(field.name, isNumber ? field.valueAsNumber : field.value);
+        field.classList.remove("unsent");
+        if (!field.matches(".number")) return set(field.name, field.value);
+        const typed = NumberReader.read(field.value);
+        if (typeof typed !== "string") return set(field.name, typed.number);
+        putBack();
+        refuse(field.name, typed);
       });
     }
+  }
+
+  /** @param {string} name */
+  labelOf(name) {
+    const label = this.all.find((field) => field.name === name)?.closest("label");
+    return label?.firstChild?.textContent?.trim() ?? "That setting";
   }
 
   /** @param {SetUp} setUp */
@@ -37,12 +56,12 @@ class Fields {
 
   /** @param {Settings} settings @param {(name: string) => boolean} isOnItsWay */
   show(settings, isOnItsWay) {
-    const values = new Map(Object.entries(settings));
+    this.values = new Map(Object.entries(settings).map(([name, value]) => [name, String(value)]));
     findInput("[name=noise]").max = String(Math.max(0.3, settings.noise));
     setText(find("#noise"), String(settings.noise));
     for (const field of this.all) {
-      const value = String(values.get(field.name));
-      const isInHand = field === this.beingEdited || isOnItsWay(field.name);
+      const value = this.values.get(field.name) ?? "";
+      const isInHand = field.matches(".unsent") || isOnItsWay(field.name);
       if (!isInHand && field.value !== value) field.value = value;
     }
     for (const button of find("#previews").querySelectorAll("button")) {

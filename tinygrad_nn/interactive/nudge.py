@@ -51,7 +51,8 @@ def nudge_in_words(
             return (
                 f"{name} is at or beside a {extreme}: nudged by {number(size)} either way, "
                 f"{result} {moves} by about {number(abs(right - left) * size / 2)}. "
-                "That is the curve's bend. Its slope, the grad, is 0 or nearly so."
+                f"That is the curve's bend. The grad, {number(gradient)}, is the slope for a far "
+                "smaller nudge."
             )
         return (
             f"{plain} They differ because the curve bends within the nudge: "

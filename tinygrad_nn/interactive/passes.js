@@ -4,6 +4,8 @@
 /** @returns {number | undefined} */
 const rowInHistory = () => (isEmbedded ? undefined : window.history.state?.row);
 
+let isReloaded = rowInHistory() !== undefined; // in a pass, until that is shown again
+
 /** @param {Pass} pass */
 function enterPass({ player, row, step }) {
   if (!isEmbedded && rowInHistory() === undefined) window.history.pushState({ row }, "");
@@ -13,6 +15,9 @@ function enterPass({ player, row, step }) {
     `Row ${row}, at step ${withCommas(step)}. ` +
     "At the end of the pass, choose a weight to see its update.";
   loadPlayer(player);
+  if (isReloaded) resumePlace();
+  else addEventListener("pagehide", keepPlace);
+  isReloaded = false;
 }
 
 function leavePass() {

@@ -2,12 +2,12 @@
 
 /** `figure` is the one that the page has drawn. If the run has another, `setUp` comes back. */
 type PlaygroundRequest = { figure?: number } & (
-  | { do: "open" | "reset" | "undo" | "redo" }
+  | { do: "open" | "reset" | "undo" | "redo" | "record" }
   | { do: "set"; name: string; value: string | number }
   | { do: "lines"; lines: string }
   /** To a step that has been taken, or stay, and then on by up to `more` steps. */
   | { do: "go"; step?: number; more: number }
-  | { do: "backward" | "record"; row: number }
+  | { do: "backward"; row: number }
 );
 
 type PlaygroundReply =

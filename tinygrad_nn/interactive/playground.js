@@ -2,7 +2,7 @@
 
 /** @type {Channel<PlaygroundRequest, PlaygroundReply>} */
 const channel = new Channel(showReply);
-const fields = new Fields((name, value) => ask({ do: "set", name, value }, name));
+const fields = new Fields((name, value) => ask({ do: "set", name, value }, name), refuse);
 /** @type {NetworkMap | undefined} */
 let networkMap;
 /** @type {OutputMap | undefined} */
@@ -55,12 +55,15 @@ function followHistory() {
 
 /** @param {SetUp} setUp */
 function showSetUp(setUp) {
-  const { features, rows, held_out, columns } = setUp;
+  const { features, rows, points, held_out, columns } = setUp;
   const isTable = features.length > 2;
-  const ringed = held_out.length ? "Ringed points are held out. " : "";
-  find("#hint span").textContent = isTable
-    ? "The line is the targets. Click a row’s dot for its backward pass, or open"
-    : `${ringed}Click a point for its backward pass, or open`;
+  const sample = `The points and the scores are of ${points.length} of ${withCommas(rows)} rows.`;
+  find("#hint span").textContent = [
+    points.length < rows ? sample : "",
+    isTable ? "The line is the targets." : "",
+    held_out.length ? "Ringed points are held out." : "",
+    "Click a point for its backward pass, or open",
+  ].join(" ");
   const where = isTable ? "on which rows, in the order of the Output plot," : "where";
   const key = `A square shows ${where} its unit is positive (blue) or negative (orange).`;
   const isNamed = features.some((feature) => setUp.names.includes(feature));
@@ -107,13 +110,18 @@ function showProgress(progress) {
   });
 }
 
+/** @param {string} name Of a setting. @param {string} cause */
+function refuse(name, cause) {
+  refusal = `${fields.labelOf(name)} is unchanged: ${cause.replace(`${name} must`, "it must")}`;
+  setText(find("#error"), refusal);
+}
+
 /** @param {PlaygroundRequest} request */
 function showFailure(request) {
   if (shownProgress) showProgress(shownProgress);
   const cause = find("#error").textContent; // the channel has put it there, if Python refused
   if (cause && request.do === "set") {
-    refusal = `That setting is unchanged: ${cause}`;
-    setText(find("#error"), refusal);
+    refuse(request.name, cause);
   } else {
     train(false);
   }
@@ -149,10 +157,12 @@ find("#undo").addEventListener("click", () => pauseAndAsk({ do: "undo" }));
 find("#redo").addEventListener("click", () => pauseAndAsk({ do: "redo" }));
 find("#history").addEventListener("input", () => goToStep(findInput("#history").valueAsNumber));
 find("#open-row").addEventListener("click", () => openRow(findInput("#which").valueAsNumber));
+find("#which").addEventListener(
+  "keydown",
+  ({ key }) => key === "Enter" && find("#open-row").click(),
+);
 find("#to-training").addEventListener("click", leavePass);
-find("#download").addEventListener("click", () => {
-  ask({ do: "record", row: findInput("#which").valueAsNumber });
-});
+find("#download").addEventListener("click", () => ask({ do: "record" }));
 find("#lines").addEventListener("change", () => {
   ask({ do: "lines", lines: findSelect("#lines").value }, "lines");
 });

@@ -1,6 +1,7 @@
 """playground(): train a network on a page, and play the backward pass of any step."""
 
 import operator
+from collections import deque
 from typing import Any
 
 from .. import datasets, nn
@@ -8,9 +9,9 @@ from ..ops import NumericError
 from ..support.formatting import counted
 from ..training.data import Examples, columns_of
 from ..training.trainer import Loss
-from ..viz.player import Player, page
+from ..viz.player import page
 from ..viz.player.layout import Json
-from .app import App, choice_in, number_in
+from .app import App, Keepsake, choice_in, number_in
 from .recipe import Given, Recipe
 from .run import TrainingRun
 from .settings import DEFAULTS, OPTIMIZERS, design_in, tuning_in
@@ -40,6 +41,7 @@ class Playground(App):
         self._run = _new_run(given, settings)
         self._earlier: list[TrainingRun] = []
         self._undone: list[TrainingRun] = []
+        self._passes: deque[tuple[object, Json]] = deque(maxlen=8)  # each with its view
         self._lines = "weights"
         self._news = ""  # why this run has taken the place of another, until it goes on
 
@@ -47,13 +49,13 @@ class Playground(App):
     def model(self) -> nn.Module:
         return self._run.recipe.model
 
-    def recording(self) -> tuple[str, Player]:
+    def recording(self) -> Keepsake:
         run = self._from_outside() or self._run
         try:
             step, data = run.step, run.backward(run.step, 0)
         except NumericError:  # training has diverged
             step, data = 0, run.backward(0, 0)
-        return f"row 0 at step {step:,}", Player(page(self.title, data))
+        return Keepsake(f"row 0 at step {step:,}", data, run.python())
 
     def on_open(self, request: Json) -> Json:
         self._follow_outside()
@@ -94,10 +96,10 @@ class Playground(App):
         return self._state(request)
 
     def on_undo(self, request: Json) -> Json:
-        return self._swap(self._earlier, self._undone, request)
+        return self._swap(self._earlier, self._undone, "Redo", request)
 
     def on_redo(self, request: Json) -> Json:
-        return self._swap(self._undone, self._earlier, request)
+        return self._swap(self._undone, self._earlier, "Undo", request)
 
     def on_lines(self, request: Json) -> Json:
         self._lines = choice_in(request, "lines", ["weights", "grads"])
@@ -107,11 +109,16 @@ class Playground(App):
         self._follow_outside()
         run = self._run
         row = int(number_in(request, "row", 0, len(run.recipe.examples) - 1))
-        return {"player": run.backward(run.step, row), "row": row, "step": run.step}
+        reply = {"player": run.backward(run.step, row), "row": row, "step": run.step}
+        self._passes.appendleft((request.get("tab"), reply))
+        return reply
 
     def on_record(self, request: Json) -> Json:
-        reply = self.on_backward(request)
-        return {"file": page(self.title, reply["player"]), "step": reply["step"]}
+        """The pass that this view shows, whatever another has done since."""
+        for tab, reply in self._passes:
+            if tab == request.get("tab"):
+                return {"file": page(self.title, reply["player"]), "step": reply["step"]}
+        raise ValueError("open the row again to save it")
 
     def _from_outside(self) -> TrainingRun | None:
         """If something else has changed the weights, a run that begins from them."""
@@ -136,11 +143,15 @@ class Playground(App):
         )
         run.replay.resume()
 
-    def _swap(self, source: list[TrainingRun], store: list[TrainingRun], request: Json) -> Json:
+    def _swap(
+        self, source: list[TrainingRun], store: list[TrainingRun], way_back: str, request: Json
+    ) -> Json:
         self._follow_outside()
         if source:
             store.append(self._run)
-            self._run, self._news = source.pop(), ""
+            self._run = source.pop()
+            steps = counted(self._run.replay.furthest, "step")
+            self._news = f"This is another run, of {steps}. {way_back} returns to the one you left."
             self._run.replay.resume()
         return self._state(request)
 
@@ -184,8 +195,14 @@ def playground(
     """
     if unknown := settings.keys() - DEFAULTS.keys():
         raise TypeError(f"unknown setting {min(unknown)}: use {', '.join(DEFAULTS)}")
-    if (X is None) != (y is None):
-        raise ValueError("give both X and y, or neither")
+    if model is not None and not callable(model):
+        raise TypeError(
+            "the first argument is the model: for data alone, write playground(X=X, y=y)"
+        )
+    if (X is None) != (y is None) or (X is None and validation is not None):
+        raise ValueError("give both X and y, or neither; validation goes with them")
+    if not isinstance(settings.get("optimizer", ""), str):
+        raise TypeError('give the optimizer by its name, as in optimizer="Adam", lr=0.03')
     examples = None if X is None else Examples(X, y, columns_of(model))
     held_out = examples.alike(*validation) if examples and validation is not None else None
     given = Given(model, examples, held_out, loss, operator.index(seed))

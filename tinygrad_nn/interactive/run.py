@@ -86,8 +86,11 @@ class TrainingRun:
             "epoch": self._epochs(),
             "curve": list(self._curve.points),
             "marks": self._curve.marks(replay.changes),
-            "code": self.recipe.python(replay.stretches(replay.furthest)),
+            "code": self.python(),
         }
+
+    def python(self) -> str:
+        return self.recipe.python(self.replay.stretches(self.replay.furthest))
 
     def _measures(self) -> Json:
         views, curve = self.views, self._curve

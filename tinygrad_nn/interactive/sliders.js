@@ -46,9 +46,10 @@ function descend() {
   if (rate !== undefined) moveAll({ do: "descend", rate, names });
 }
 
-/** @param {string} name */
-function inputRow(name) {
+/** @param {SliderData} input */
+function inputRow({ name, ticked }) {
   const tick = html("input", { type: "checkbox", "aria-label": `Train ${name}` });
+  tick.checked = ticked; // Step may be pressed before showControls() has its turn
   const box = html("input", { autocomplete: "off", "aria-label": `${name} as a number` });
   const slider = html("input", { type: "range", "aria-label": name });
   const grad = html("span", { class: "source" });
@@ -86,7 +87,7 @@ function showNumber(box, number, text) {
 function showInputs({ inputs, chosen }) {
   const names = inputs.map(({ name }) => name);
   if (JSON.stringify([...rows.keys()]) !== JSON.stringify(names)) {
-    rows = new Map(names.map((name) => [name, rows.get(name) ?? inputRow(name)]));
+    rows = new Map(inputs.map((input) => [input.name, rows.get(input.name) ?? inputRow(input)]));
     find("#inputs").replaceChildren(...[...rows.values()].map((row) => row.element));
   }
   [...rows.values()].forEach((row, i) => {
@@ -104,7 +105,8 @@ function showControls({ inputs, rate, formula, canUndo }) {
     slider.max = String(span);
     slider.step = String(10 ** Math.floor(Math.log10(span) - 2));
     slider.value = String(value);
-    showNumber(box, value, String(Number(value.toPrecision(6))));
+    const rounded = Number(value.toPrecision(6));
+    showNumber(box, value, Math.abs(value) < 1e7 ? String(rounded) : rounded.toExponential());
   });
   showNumber(rateBox, rate, String(rate));
   formulaBox.hidden = !formula;

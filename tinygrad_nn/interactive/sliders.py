@@ -11,12 +11,11 @@ from ..ops import is_real
 from ..support.arguments import as_root, number_of
 from ..viz.graph.description import Graph
 from ..viz.graph.writing import Writer
-from ..viz.player import Player, player
 from ..viz.player.curves import Tangent, sketch
 from ..viz.player.describe import describe
 from ..viz.player.layout import Json
 from ..viz.player.script import Focus
-from .app import App, choice_in, explained, number_in
+from .app import App, Keepsake, choice_in, explained, number_in
 from .nudge import nudge_in_words
 
 MOST_INPUTS = 40
@@ -78,8 +77,8 @@ class Sliders(App):
         self._earlier: deque[State] = deque(maxlen=MOST_UNDONE)
         self._gesture = ""  # the drag or the typing that began at the last of those
 
-    def recording(self) -> tuple[str, Player]:
-        return "the graph", player(self._last_drawn.run()[0], digits=self.digits)
+    def recording(self) -> Keepsake:
+        return Keepsake("the graph", describe(Graph(self._last_drawn.run()[0], digits=self.digits)))
 
     def on_open(self, request: Json) -> Json:
         return self._view(request)
@@ -219,7 +218,8 @@ def _along(state: State, name: str, graph: Graph, gradient: float) -> Json:
     tangent = Tangent(state.values[name], graph.root.data, gradient)
     trail = [(inputs[name], loss) for inputs, loss in state.descent]
     plot = sketch(fn, span, tangent, 24 if len(graph.nodes) <= MOST_IN_WORDS else 12, trail)
-    size = 1e-3 * 10 ** math.floor(math.log10(max(1, abs(tangent.x))))
+    scale = 10 * abs(tangent.x) if 1e-6 < abs(tangent.x) < 0.01 else max(1, abs(tangent.x))
+    size = 1e-3 * 10 ** math.floor(math.log10(scale))  # small beside the input itself
     verdict = ""
     if trail:
         (_, before), (_, after) = trail[-2:]

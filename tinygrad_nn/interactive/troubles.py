@@ -4,8 +4,8 @@ from ..viz.graph.network import Column
 
 VANISHING = 100  # times smaller in the first layer than in the last
 STATES = {
-    "dead": "dead: off for every row, so no gradient comes through to revive it",
-    "saturated": "saturated: where the curve is flat for most rows, so learning is slow",
+    "dead": "dead: off for every row, so no gradient comes through",
+    "saturated": "saturated: where the curve is flat for most rows, so little gradient passes",
 }
 
 

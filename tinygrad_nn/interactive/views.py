@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from random import Random
 from typing import NamedTuple
 
 from ..engine import Value, forward_order
@@ -64,8 +65,8 @@ class Views:
         ]
 
     def _sample(self, examples: Examples) -> ShownRows:
-        count = min(len(examples), MOST_ROWS)
-        numbers = [i * len(examples) // count for i in range(count)]
+        # At random: a stride would fall in step with classes that take turns.
+        numbers = sorted(Random(0).sample(range(len(examples)), min(len(examples), MOST_ROWS)))
         if self._width > 2:
             numbers.sort(key=lambda i: self._targets.wanted(examples.y[i]))
         return ShownRows(

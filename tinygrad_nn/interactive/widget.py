@@ -13,7 +13,7 @@ import anywidget
 import traitlets
 from IPython.display import publish_display_data
 
-from ..viz.player import MARIMO_HEIGHT, asset, framed, iframe
+from ..viz.player import MARIMO_HEIGHT, asset, framed, iframe, page
 from .app import App, explained
 
 
@@ -54,15 +54,15 @@ def addressed(reply: Any, request: Any) -> dict[str, Any]:
 
 def _publish_recording(app: App, update: bool) -> str:
     try:
-        what, recorded = app.recording()
-        player = framed(recorded.html)
+        what, data, code = app.recording()
+        shown = framed(page(app.title, data | {"finished": True}))
     except Exception as error:  # the user's function may raise anything
-        what, player = (
-            "the page",
-            f"<p>Nothing could be recorded: {html.escape(explained(error))}</p>",
-        )
+        what, code = "the page", ""
+        shown = f"<p>Nothing could be recorded: {html.escape(explained(error))}</p>"
+    if code:
+        shown += f"<p>Python that repeats this run:</p><pre>{html.escape(code)}</pre>"
     recording = Template(asset("recording.html", __package__)).substitute(
-        key=app.key, what=what, time=time.strftime("%Y-%m-%d %H:%M %Z"), player=player
+        key=app.key, what=what, time=time.strftime("%Y-%m-%d %H:%M %Z"), shown=shown
     )
     publish_display_data(  # type: ignore[no-untyped-call]
         {"text/html": recording},

@@ -97,6 +97,7 @@ function startPage() {
   if (data.mistake && !data.program?.opened && data.program?.around === undefined)
     goToMistake(data);
   program?.begin();
+  if (data.finished) player?.go((timeline) => timeline.goTo(Infinity));
   resumePlace();
 }
 

@@ -28,6 +28,8 @@ type PageData = PlayerData | { scenes?: undefined };
 type PlayerData = {
   title: Equation;
   quiz: boolean;
+  /** To open at the end, where every gradient shows. */
+  finished?: boolean;
   /** One of boxes, one of neurons for each row that the page holds, or those of a program. */
   scenes: (BoxScene | NetworkScene)[];
   /** How many rows a network has in all. */

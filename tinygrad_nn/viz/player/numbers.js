@@ -16,9 +16,19 @@ class NumberReader {
       ln: Math.log,
       sin: Math.sin,
       cos: Math.cos,
+      tan: Math.tan,
+      sinh: Math.sinh,
+      cosh: Math.cosh,
       tanh: Math.tanh,
+      sech: (/** @type {number} */ x) => 1 / Math.cosh(x),
+      sigmoid: NumberReader.sigmoid,
+      σ: NumberReader.sigmoid,
     }),
   );
+  /** @param {number} x */
+  static sigmoid(x) {
+    return 1 / (1 + Math.exp(-x));
+  }
   static CONSTANTS = new Map(Object.entries({ e: Math.E, pi: Math.PI, π: Math.PI }));
 
   /**
@@ -76,13 +86,16 @@ class NumberReader {
     return { number, slack: 0.5 * 10 ** (power - decimals.length) };
   }
 
-  /** @param {string} text */
-  constructor(text) {
+  /** @param {string} text @param {number} nudged Which numeral to move as far as rounding could. */
+  constructor(text, nudged = -1) {
+    this.text = text;
+    this.nudged = nudged;
+    this.numerals = 0; // read so far
     /** @type {string[]} Those still to be read. */
     this.tokens = [...(text.match(NumberReader.TOKEN) ?? [])];
   }
 
-  /** A lone number may have been rounded. Arithmetic is taken as exact. @returns {Typed} */
+  /** A lone number may have been rounded, and so may each decimal in a sum. @returns {Typed} */
   whole() {
     if (!this.tokens.length) throw new SyntaxError("Type a number, such as -0.5 or 1/2.");
     const [first, ...others] = this.tokens.filter((token) => !"+-()".includes(token));
@@ -92,7 +105,11 @@ class NumberReader {
       throw new SyntaxError("That is no finite number: it divides by 0, is undefined or is huge.");
     }
     const isLone = !others.length && NumberReader.NUMERAL.test(first);
-    return { number, slack: isLone ? NumberReader.numeral(first).slack : 0 };
+    if (isLone) return { number, slack: NumberReader.numeral(first).slack };
+    const moves = Array.from({ length: Math.min(this.numerals, 20) }, (_, k) =>
+      Math.abs(new NumberReader(this.text, k).sum() - number),
+    );
+    return { number, slack: moves.reduce((sum, move) => sum + (move || 0), 0) };
   }
 
   /** @param {string | undefined} token */
@@ -148,11 +165,15 @@ class NumberReader {
       if (this.tokens.length) throw NumberReader.stray(this.tokens[0]);
       throw new SyntaxError("A bracket is never closed.");
     }
-    if (token && NumberReader.NUMERAL.test(token)) return NumberReader.numeral(token).number;
-    const named =
-      NumberReader.CONSTANTS.get(token ?? "") ??
-      NumberReader.FUNCTIONS.get(token ?? "")?.(this.atom());
-    if (named === undefined) throw NumberReader.stray(token);
-    return named;
+    if (token && NumberReader.NUMERAL.test(token)) {
+      const { number, slack } = NumberReader.numeral(token);
+      return this.numerals++ === this.nudged && /[.,]/.test(token) ? number + slack : number;
+    }
+    const constant = NumberReader.CONSTANTS.get(token ?? "");
+    if (constant !== undefined) return constant;
+    const named = NumberReader.FUNCTIONS.get(token ?? "");
+    if (!named) throw NumberReader.stray(token);
+    const power = this.take("^") ? this.atom() : 1; // as in tanh²(x)
+    return named(this.atom()) ** power;
   }
 }

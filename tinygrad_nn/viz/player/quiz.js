@@ -56,6 +56,10 @@ class Quiz {
     const question = this.waiting.at(0);
     if (!question) return;
     const { ask, shown, symbol, answer } = question;
+    if (text.trim() === "?") {
+      if (!this.tries.wasWrong) this.mistakes.push(`${ask}: not answered. It is ${shown}.`);
+      return this.moveOn(`${ask} = ${shown}.`);
+    }
     const typed = NumberReader.read(text);
     if (typeof typed === "string") {
       this.feedback = typed;
@@ -70,7 +74,7 @@ class Quiz {
       this.moveOn(`Right: ${ask} = ${shown}.${isRounded ? " Your rounding is fine." : ""}`);
     } else if (isRepeated || (slip === null && !this.tries.wasExcused)) {
       this.tries.wasExcused ||= slip === null;
-      this.feedback = `Not yet. ${hint}`;
+      this.feedback = `Not yet. ${hint}${isRepeated ? " To see the answer, type ?" : ""}`;
     } else if (this.tries.wasWrong) {
       this.moveOn(`No: ${ask} = ${shown}, and you gave ${text.trim()}.`);
     } else {
