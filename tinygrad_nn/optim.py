@@ -64,15 +64,15 @@ class Optimizer:
         if not _are_finite(chain.from_iterable(results)):
             p = next(p for p, new in zip(self.params, results, strict=True) if not _are_finite(new))
             raise NumericError(f"the update of {p} is not finite")
-        self.commit(results, step)
+        self.commit([new[0] for new in results], [new[1:] for new in results], step)
 
-    def commit(self, results: Sequence[Sequence[float]], step: int) -> None:
+    def commit(self, numbers: Sequence[float], state: list[Sequence[float]], step: int) -> None:
         """Write each parameter's data and state, as they are after step number `step`."""
 
         def write() -> None:
-            for p, result in zip(self.params, results, strict=True):
-                p.data = result[0]
-            self.state, self.steps = [result[1:] for result in results], step
+            for p, number in zip(self.params, numbers, strict=True):
+                p.data = number
+            self.state, self.steps = state, step
 
         try:
             write()

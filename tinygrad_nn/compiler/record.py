@@ -145,6 +145,12 @@ def record(
         output = fn(list(row))
         return Recording(row, nodes, [*as_row(output)], isinstance(output, Iterable), trained)
 
+    def put_back() -> None:
+        for p, grad in grads.items():
+            p.grad = grad
+        for node in (*row, *nodes, any_grad):
+            node.__class__ = Value
+
     try:
         for p in grads:
             p.grad = any_grad
@@ -157,10 +163,11 @@ def record(
             "Use the row as it comes, in arithmetic and ops",
         ) from error
     finally:
-        for p, grad in grads.items():
-            p.grad = grad
-        for node in (*row, *nodes, any_grad):
-            node.__class__ = Value
+        try:
+            put_back()
+        except KeyboardInterrupt:  # never leave a Tracer behind
+            put_back()
+            raise
     if any_grad in recording.constants:
         raise NotCompilable("it reads a gradient", "Do that in on_epoch")
     for x in recording.constants:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import losses, nn
 from ..engine import Value
 from ..ops import Number
 from ..parts import Part, on_new_part
 from ..support.arguments import as_row, number_of
-from ..support.libraries import is_users
 from .program import Program
 from .record import NotCompilable, Recording, RowFunction, record, unseen
 from .state import changed_by
@@ -45,7 +45,8 @@ class Source:
         def repeat() -> None:
             results.append(_numbers(sample.in_python()))
 
-        self._require_no_state(repeat)
+        if self._owners:
+            self._require_no_state(repeat)
         self.recording = self._record(sample.row, hide_grads=self._is_loss)
         edges = sum(len(node.inputs) for node in self.recording.nodes)
         repeats = min(self._repeats, REPEATED_EDGES // (edges + 1))
@@ -87,7 +88,7 @@ class Source:
         (context := copy_context()).run(on_new_part.set, parts.append)
         result = context.run(sample.in_python)
         modules = {id(part.module): part.module for part in parts if part.module is not None}
-        self._owners = [*self._code, *filter(_has_users_code, modules.values())]
+        self._owners = [x for x in (*self._code, *modules.values()) if not _is_ours(x)]
         return _numbers(result)
 
     def _require_no_state(self, action: Callable[[], object]) -> None:
@@ -110,8 +111,11 @@ def require_compilable(parameters: Sequence[Value]) -> None:
         raise NotCompilable("a parameter is of a subclass of Value")
 
 
-def _has_users_code(module: object) -> bool:
-    return is_users(type(module)) or any(map(callable, vars(module).values()))
+def _is_ours(code: object) -> bool:
+    """Our own losses keep no state, nor do our own modules unless they hold a user's function."""
+    if type(code) in (nn.MLP, nn.Layer, nn.Neuron):
+        return not any(map(callable, vars(code).values()))
+    return getattr(losses, getattr(code, "__name__", ""), None) is code
 
 
 def _numbers(output: Number) -> list[float]:

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.libraries import is_users
+from ..support.libraries import is_users, is_users_file
 
 _PICKLED = (random.Random, np.random.Generator, np.random.RandomState, np.ndarray)
 _CONTAINERS = (list, tuple, dict, set, deque)
@@ -56,7 +56,7 @@ def _variables(owners: Iterable[object]) -> Iterator[tuple[str, object]]:
             cells = zip(owner.__code__.co_freevars, owner.__closure__ or (), strict=True)
             own = [(name, x) for name, cell in cells for x in gc.get_referents(cell)]
             own += [(f"{owner.__name__}'s default", x) for x in owner.__defaults__ or ()]
-            if is_users(owner):
+            if is_users_file(owner.__code__.co_filename):
                 namespaces[id(owner.__globals__)] = owner.__globals__
         else:
             kinds = [kind for kind in type(owner).__mro__ if is_users(kind)]

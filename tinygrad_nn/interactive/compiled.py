@@ -82,13 +82,13 @@ class CompiledProbe(Probe):
                 rows = [[*examples.X[i], *examples.y[i], len(batch)] for i in batch]
                 grads = self._gradient(weights, rows)
                 settings = optimizer.settings(optimizer.lr, step)
-                results = [*map(optimizer.update, weights, grads, state, repeat(settings))]
+                results = map(optimizer.update, weights, grads, state, repeat(settings))
                 weights, *columns = zip(*results, strict=True)
                 state = zip(*columns, strict=True)
             straight_line.finite([*chain(weights, *columns)])
         except (ArithmeticError, ValueError):
             return super().train(batches)
-        optimizer.commit(results, step)
+        optimizer.commit(weights, list(state), step)
         for parameter, grad in zip(self._parameters, grads, strict=True):
             parameter.grad = grad
         return len(batches)

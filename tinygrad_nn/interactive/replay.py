@@ -181,9 +181,9 @@ class Replay:
         self._tune(checkpoint.tuning)
         optimizer, numbers = self.trainer.optimizer, checkpoint.numbers
         width = len(numbers) // len(optimizer.params)
-        rows = [numbers[i : i + width].tolist() for i in range(0, len(numbers), width)]
-        optimizer.commit([(data, *state) for data, _, *state in rows], checkpoint.optimizer_steps)
-        for p, (_, grad, *_) in zip(optimizer.params, rows, strict=True):
+        weights, grads, *state = (numbers[k::width] for k in range(width))
+        optimizer.commit(weights, [*zip(*state, strict=True)], checkpoint.optimizer_steps)
+        for p, grad in zip(optimizer.params, grads, strict=True):
             p.grad = grad
         self.trainer.shuffler = pickle.loads(checkpoint.shuffler)
         self._begin_epoch()

@@ -43,7 +43,7 @@ class Training:
                 order = self._shuffle(len(epochs))
                 row = 0 if order is None else int(order[0])  # the one that Python would run next
                 if not first or (trainer.has_hooks and not self._is_current(row)):
-                    with trainer.diverging(first), trainer.undoing(BaseException):
+                    with trainer.diverging(first):
                         self._compile(row)
                 if trainer.end_epochs(*self._run_block(epochs, order, bar), bar):
                     break
@@ -140,8 +140,9 @@ class Training:
         if not self.run:
             return
         weights = self.memory.weights
-        results = weights[np.ix_(np.append(DATA, self.state_rows), self.trained)].tolist()
-        self.optimizer.commit(list(zip(*results, strict=True)), self.first_step + self.run.steps)
+        numbers = weights[DATA, self.trained].tolist()
+        state = zip(*weights[np.ix_(self.state_rows, self.trained)].tolist(), strict=True)
+        self.optimizer.commit(numbers, list(state), self.first_step + self.run.steps)
         gradients = weights[GRADIENT].tolist()
         for parameter, place in self.memory.place.items():
             parameter.grad = gradients[place]
