@@ -2,6 +2,8 @@
 
 import copy
 import random
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -145,3 +147,13 @@ def test_the_code_holds_no_text_of_the_users_and_may_be_wide(monkeypatch):
     fit(twin, [1], y, optimizer=optim.SGD(twin.parameters(), 0.1), epochs=1)
     assert model.state_dict() == twin.state_dict()
     assert sources and "LABEL" not in "".join(sources)
+
+
+def test_it_needs_no_extra():
+    program = """
+import sys
+sys.modules["numpy"] = sys.modules["llvmlite"] = None
+from tinygrad_nn import playground
+print(playground().answer({"do": "go", "more": 1})["step"], "tinygrad_nn.compiler" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1 True\n"

@@ -20,7 +20,7 @@ from tinygrad_nn.interactive import replay, run
 @pytest.fixture(autouse=True)
 def no_deadline(monkeypatch):
     """A request takes all the steps that it asks for, however slow the machine."""
-    monkeypatch.setattr(run, "SECONDS_A_REPLY", math.inf)
+    monkeypatch.setattr(run, "LEAST_SECONDS", math.inf)
 
 
 def ask(app, do, **request):

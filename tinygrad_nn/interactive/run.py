@@ -3,6 +3,7 @@
 import copy
 import itertools
 import math
+import time
 
 from ..ops import NumericError
 from ..training.trainer import Trainer
@@ -16,7 +17,8 @@ from .settings import Tuning
 from .updates import backward_pass
 from .views import Views
 
-SECONDS_A_REPLY = 0.03  # of training, so that the controls stay quick
+# A reply trains for as long as its frame takes to measure, within these: the controls stay quick.
+LEAST_SECONDS, MOST_SECONDS = 0.03, 0.06
 _figures = itertools.count()
 
 
@@ -40,7 +42,7 @@ class TrainingRun:
         self.recipe, self.views = recipe, Views(probe)
         self.figure = next(_figures)  # by which a page knows that it has drawn these views
         self.replay, self._curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
-        self.step = 0
+        self.step, self._seconds = 0, LEAST_SECONDS
 
     @property
     def tuning(self) -> Tuning:
@@ -62,7 +64,7 @@ class TrainingRun:
     def go(self, step: int, more: int) -> None:
         if not self._curve.points:  # the curve begins at step 0, even if no view has asked for it
             self.frame()
-        self.step = self.replay.advance(step, more, SECONDS_A_REPLY)
+        self.step = self.replay.advance(step, more, self._seconds)
 
     def backward(self, step: int, row: int) -> Json:
         with self.replay.at(step):
@@ -72,10 +74,12 @@ class TrainingRun:
         """All that the page shows of the present step."""
         replay = self.replay
         failure = replay.failure if self.step == replay.furthest else ""
+        began = time.perf_counter()
         try:
             frame = self._measures()
         except NumericError as error:
             frame, failure = {"training": None}, failure or str(error)
+        self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, time.perf_counter() - began))
         if failure:
             frame["troubles"] = [troubles.divergence(failure)]
         return frame | {
