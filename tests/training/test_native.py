@@ -468,11 +468,12 @@ def test_pytorchs_dropout_is_refused(torch):
 def test_what_is_only_read_is_no_state():
     rows, lock, logger = [[i, i] for i in range(50_000)], threading.Lock(), logging.getLogger()
     table = pd.DataFrame({"a": [2.0]}).to_numpy()
+    unpicklable = np.array([lambda: 1])
 
     def loss(out, t):
         with lock:
             logger.debug("one row")
-            return (out - t) ** 2 * rows[3][0] * table[0, 0] / len(rows)
+            return (out - t) ** 2 * rows[3][0] * table[0, 0] / len(rows) * unpicklable[0]()
 
     assert_agree(nn.MLP(1, [2, 1], seed=0), [1, 2], [3, 4], loss=loss, epochs=2)
 

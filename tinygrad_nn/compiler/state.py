@@ -20,7 +20,7 @@ import numpy as np
 
 from ..support.libraries import is_users, is_users_file
 
-_PICKLED = (random.Random, np.random.Generator, np.random.RandomState, np.ndarray)
+_OF_NUMBERS = (random.Random, np.random.Generator, np.random.RandomState, np.ndarray)
 _CONTAINERS = (list, tuple, dict, set, deque)
 DEPTH = 2  # below a variable's own contents, as in self.config.noise.rng
 FEW_ITEMS, MOST_ITEMS = 50, 1000  # what has more is data: it is not followed, or not looked into
@@ -76,8 +76,12 @@ def _variables(owners: Iterable[object]) -> Iterator[tuple[str, object]]:
 
 def _contents(thing: Any, depth: int = DEPTH) -> list[object]:
     """What can change in a thing while its variable stays: its items, attributes or position."""
-    if isinstance(thing, _PICKLED) and not isinstance(thing, random.SystemRandom):
-        return [pickle.dumps(thing)] if getattr(thing, "size", 0) <= MOST_ITEMS else []
+    if isinstance(thing, random.Random) and not isinstance(thing, random.SystemRandom):
+        return [hash(thing.getstate())]
+    if isinstance(thing, np.random.Generator | np.random.RandomState):
+        return [pickle.dumps(thing)]
+    if isinstance(thing, np.ndarray):
+        return [thing.tobytes()] if thing.size <= MOST_ITEMS else []
     if isinstance(thing, _CONTAINERS) and len(thing) > MOST_ITEMS:
         return [len(thing)]
     found = [*getattr(thing, "__dict__", {}).values(), *gc.get_referents(thing)]
@@ -92,7 +96,7 @@ def _holds_state(thing: object) -> bool:
     """Whether it is a kind of thing that users keep state in. A library's own is left alone."""
     if type(thing) in (float, int, str) or isinstance(thing, type):
         return False
-    kinds = (*_PICKLED, *_CONTAINERS, Iterator, Namespace, SimpleNamespace)
+    kinds = (*_OF_NUMBERS, *_CONTAINERS, Iterator, Namespace, SimpleNamespace)
     return isinstance(thing, kinds) or is_users(type(thing))
 
 

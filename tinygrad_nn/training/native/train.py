@@ -124,11 +124,8 @@ class Training:
                 "Use optim.SGD or optim.Adam as they are",
             )
         self.trained = np.array([place[p] for p in optimizer.params])
-        state = (
-            np.fromiter(chain.from_iterable(optimizer.state), float)
-            .reshape(len(self.trained), -1)
-            .T
-        )
+        numbers = np.fromiter(chain.from_iterable(optimizer.state), float)
+        state = numbers.reshape(len(self.trained), -1).T
         self.state_rows = STATE + np.arange(len(state))
         weights[DATA, list(place.values())] = [p.data for p in place]
         weights[TRAINED] = 0
