@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
 from typing import Any
 
 from . import ops
@@ -10,6 +9,7 @@ from .engine import Value
 from .number_like import on_data_use
 from .ops import Number, NumericError
 from .support.arguments import within
+from .support.interrupts import finish
 
 
 class _Changing:
@@ -59,11 +59,11 @@ class Optimizer:
         """Update every parameter or, if one would not be finite, none."""
         step = self.steps + 1
         settings = self.settings(self.lr, step)
-        pairs = zip(self.params, self.state, strict=True)
-        results = [self.update(p.data, float(p.grad), state, settings) for p, state in pairs]
-        if not _are_finite(chain.from_iterable(results)):
-            p = next(p for p, new in zip(self.params, results, strict=True) if not _are_finite(new))
-            raise NumericError(f"the update of {p} is not finite")
+        results = []
+        for p, state in zip(self.params, self.state, strict=True):
+            results.append(self.update(p.data, float(p.grad), state, settings))
+            if not all(map(math.isfinite, results[-1])):
+                raise NumericError(f"the update of {p} is not finite")
         self.commit([new[0] for new in results], [new[1:] for new in results], step)
 
     def commit(self, numbers: Sequence[float], state: list[Sequence[float]], step: int) -> None:
@@ -74,19 +74,11 @@ class Optimizer:
                 p.data = number
             self.state, self.steps = state, step
 
-        try:
-            write()
-        except KeyboardInterrupt:  # never leave half a step
-            write()
-            raise
+        finish(write)  # never leave half a step
 
     def zero_grad(self) -> None:
         for p in self.params:
             p.grad = 0.0
-
-
-def _are_finite(numbers: Iterable[float]) -> bool:
-    return all(map(math.isfinite, numbers))
 
 
 class SGD(Optimizer):

@@ -15,6 +15,7 @@ from ..engine import Value, forward_order
 from ..number_like import on_data_use, on_new_value
 from ..ops import BUILT_IN, Number, NumericError
 from ..support.arguments import Refusal, as_row, number_of
+from ..support.interrupts import finish
 from ..support.libraries import is_users
 
 MOST_NODES = 500_000
@@ -163,11 +164,7 @@ def record(
             "Use the row as it comes, in arithmetic and ops",
         ) from error
     finally:
-        try:
-            put_back()
-        except KeyboardInterrupt:  # never leave a Tracer behind
-            put_back()
-            raise
+        finish(put_back)  # never leave a Tracer behind
     if any_grad in recording.constants:
         raise NotCompilable("it reads a gradient", "Do that in on_epoch")
     for x in recording.constants:

@@ -13,6 +13,7 @@ from ..engine import Value
 from ..ops import Number
 from ..parts import Part, on_new_part
 from ..support.arguments import as_row, number_of
+from ..support.libraries import holds_a_function
 from .program import Program
 from .record import NotCompilable, Recording, RowFunction, record, unseen
 from .state import changed_by
@@ -114,7 +115,7 @@ def require_compilable(parameters: Sequence[Value]) -> None:
 def _is_ours(code: object) -> bool:
     """Our own losses keep no state, nor do our own modules unless they hold a user's function."""
     if type(code) in (nn.MLP, nn.Layer, nn.Neuron):
-        return not any(map(callable, vars(code).values()))
+        return not holds_a_function(code)
     return getattr(losses, getattr(code, "__name__", ""), None) is code
 
 

@@ -15,6 +15,7 @@ from ..compiler.record import record
 from ..engine import Value
 from ..ops import Number
 from ..support.arguments import as_row
+from ..support.libraries import holds_a_function
 from ..training.trainer import CLASSIFYING, Trainer
 from .probe import Probe, Reading
 
@@ -31,7 +32,7 @@ def _wiring(model: nn.Module) -> list[object] | None:
     """All that decides the graph of an MLP, or None if any of the user's code would run in it."""
 
     def is_plain(module: object, kind: type) -> bool:
-        return type(module) is kind and not any(map(callable, vars(module).values()))
+        return type(module) is kind and not holds_a_function(module)
 
     if not (isinstance(model, nn.MLP) and is_plain(model, nn.MLP)):
         return None

@@ -23,3 +23,8 @@ def is_users_file(file: str) -> bool:
 def is_users(code: FunctionType | type) -> bool:
     file = getattr(sys.modules.get(code.__module__), "__file__", None) or ""
     return code.__module__ not in sys.builtin_module_names and is_users_file(file)
+
+
+def holds_a_function(thing: object) -> bool:
+    """In one of our own objects, that is the user's code: an activation, or a replaced method."""
+    return any(map(callable, vars(thing).values()))

@@ -207,7 +207,7 @@ def _execute(c: Code, program: Register, length: Register, width: Register) -> R
                 sums.set(sums.get() + c.load(a, i, c.floats))
             c.store(out, 0, c.load(out, 0, FLOAT) + c.first(c.add_across([sums.get()] * c.lanes)))
 
-        # For these four, `a` is the address of their fields, and `b` is their size.
+        # For these four, `a` is the address of their fields. `b` is a transposition's size.
         kernels = [
             lambda: alarm.relay(c.call("multiply", a, width)),
             lambda: c.call("add_outer", a, width),  # the update watches the gradients

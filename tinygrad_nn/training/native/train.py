@@ -16,6 +16,7 @@ from ...compiler.record import NotCompilable
 from ...compiler.source import Sample, Source
 from ...ops import Number
 from ...optim import Optimizer
+from ...support.libraries import holds_a_function
 from ..trainer import Trainer
 from .tables import lay_out
 
@@ -118,7 +119,7 @@ class Training:
 
     def _move_in(self) -> int:
         optimizer, weights, place = self.optimizer, self.memory.weights, self.memory.place
-        if type(optimizer) not in OPTIMIZERS or any(map(callable, vars(optimizer).values())):
+        if type(optimizer) not in OPTIMIZERS or holds_a_function(optimizer):
             raise NotCompilable(
                 f"the optimizer {type(optimizer).__name__} is not one that it can compile",
                 "Use optim.SGD or optim.Adam as they are",
