@@ -79,7 +79,7 @@ def show(browser, tmp_path):
         viewport = {"width": size[0], "height": size[1]}
         page = browser.new_page(viewport=viewport, reduced_motion="reduce", **options)
         page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error.stack))
+        page.on("pageerror", lambda error: complaints.append(error.stack or error.message))
         page.on("request", lambda r: r.url == path.as_uri() or complaints.append(r.url))
         page.goto(path.as_uri())
         pages.append(page)
@@ -157,7 +157,7 @@ def visit(browser):
 
     def visit(address):
         pages.append(page := browser.new_page(viewport={"width": 1280, "height": 800}))
-        page.on("pageerror", lambda error: errors.append(error.stack))
+        page.on("pageerror", lambda error: errors.append(error.stack or error.message))
         page.goto(address)
         return page
 

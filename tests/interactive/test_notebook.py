@@ -103,4 +103,4 @@ def test_the_last_state_outlives_the_kernel(jupyterlab, tmp_path, show):
 
     exporter = HTMLExporter(template_name="basic")  # the others fetch scripts from the web
     exported, _ = exporter.from_notebook_node(nbformat.read(tmp_path / "a.ipynb", 4))
-    is_recorded(show(f'<meta charset="utf-8">{exported}'), 722)
+    is_recorded(show(exported), 722)

@@ -73,6 +73,12 @@ def test_the_advice_to_trust_shows_beside_a_trusted_output(show):
     assert [p.is_visible() for p in page.locator("p").all()] == [False, True]
 
 
+def test_an_output_works_in_a_page_of_any_charset(show):
+    output = player(Value(0.5, "θ") * 2)._repr_html_()
+    frame = show(f'<meta charset="windows-1252">{output}').frame_locator("iframe")
+    expect(frame.locator("#graph")).to_contain_text("θ")
+
+
 def test_a_frame_that_follows_its_content_gets_the_whole_player(show):
     """As Colab's does, which starts with almost no height."""
     follow = """<script>new ResizeObserver(() => {

@@ -1,6 +1,5 @@
 """The quiz: how it reads answers, how it marks them, and what it keeps."""
 
-import html
 import json
 import math
 import re
@@ -206,8 +205,7 @@ def test_progress_survives_a_reload_a_change_of_row_and_starting_again(show):
 
 
 def test_a_frame_without_storage_keeps_each_rows_progress(show):
-    frame = '<iframe sandbox="allow-scripts" width="900" height="700" srcdoc="{}"></iframe>'
-    page = show(frame.format(html.escape(rows().html))).frame_locator("iframe")
+    page = show(rows()._repr_html_()).frame_locator("iframe")
     for typed in "98", "99":
         page.locator(BOX).fill(typed)
         page.locator(BOX).press("Enter")

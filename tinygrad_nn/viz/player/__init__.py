@@ -118,10 +118,12 @@ def framed(page: str) -> str:
 
 
 def iframe(page: str, height: int) -> str:
+    # In ASCII, as a frame's source is decoded with the page around it, whose charset is not ours.
+    source = html.escape(page).encode("ascii", "xmlcharrefreplace").decode()
     return (
         '<iframe class="tinygrad-nn" title="Backpropagation player" '
         f'sandbox="allow-scripts allow-downloads" style="width:100%;height:{height}px;border:0" '
-        f'srcdoc="{html.escape(page)}"></iframe>'
+        f'srcdoc="{source}"></iframe>'
     )
 
 
