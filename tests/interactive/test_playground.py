@@ -233,6 +233,22 @@ def test_an_interrupt_in_mid_step_leaves_a_whole_step():
     assert bits(repeated(reply["code"], X=X, y=y, loss=loss)["model"]) == bits(app.model)
 
 
+def test_an_interrupt_on_the_way_back_from_an_earlier_step_leaves_the_furthest(monkeypatch):
+    app, _ = small()
+    ask(app, "go", more=9)
+    furthest, resume, calls = bits(app.model), replay.Replay.resume, iter(range(9))
+
+    def interrupt_once(self):
+        if next(calls) == 0:
+            raise KeyboardInterrupt
+        resume(self)
+
+    monkeypatch.setattr(replay.Replay, "resume", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        ask(app, "go", step=2, more=0)
+    assert bits(app.model) == furthest
+
+
 @pytest.mark.parametrize(
     "settings, words",
     [

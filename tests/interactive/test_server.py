@@ -168,6 +168,21 @@ for _ in range(2):
 """
 
 
+def get(connection, path):
+    connection.request("GET", path)
+    connection.getresponse().read()
+
+
+def interrupt_twice(process, watching, path):
+    """`watching` is kept alive, and so tells when the first has been heard."""
+    process.send_signal(signal.SIGINT)
+    with pytest.raises(ConnectionError):
+        while True:
+            get(watching, path)
+    process.send_signal(signal.SIGINT)
+    assert process.stdout.readline().startswith("Stopping")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent there")
 def test_after_ctrl_c_the_step_is_finished_and_the_weights_stay_put():
     model = nn.MLP(1, [2, 1], seed=0)
@@ -179,25 +194,16 @@ def test_after_ctrl_c_the_step_is_finished_and_the_weights_stay_put():
         address = urlsplit(process.stdout.readline().split()[1])
         process.stdout.readline()
 
-        def get(connection):
-            connection.request("GET", address.path)
-            connection.getresponse().read()
-
         connections = [http.client.HTTPConnection(address.netloc) for _ in range(4)]
         running, waiting, watching, late = connections
         for connection in connections:
-            get(connection)  # and it is kept alive
+            get(connection, address.path)  # and it is kept alive
         step = "POST", address.path, b'{"do": "go", "more": 1}'
         running.request(*step)
         assert process.stdout.readline() == "in a step\n"
         waiting.request(*step)
 
-        process.send_signal(signal.SIGINT)
-        with pytest.raises(ConnectionError):
-            while True:
-                get(watching)
-        process.send_signal(signal.SIGINT)
-        assert process.stdout.readline().startswith("Stopping")
+        interrupt_twice(process, watching, address.path)
         process.stdin.write("\n")
         assert json.loads(process.stdout.readline()) == data_of(model)
 
@@ -209,3 +215,20 @@ def test_after_ctrl_c_the_step_is_finished_and_the_weights_stay_put():
         for connection in connections:
             connection.close()
     assert process.returncode == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent there")
+def test_a_third_ctrl_c_gives_up_on_a_function_that_never_returns():
+    program = TRAINING.replace("        input()", "        __import__('time').sleep(1e6)", 1)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
+        address = urlsplit(process.stdout.readline().split()[1])
+        running, watching = (http.client.HTTPConnection(address.netloc) for _ in range(2))
+        get(watching, address.path)
+        running.request("POST", address.path, b'{"do": "go", "more": 1}')
+        assert "in a step\n" in process.stdout
+        interrupt_twice(process, watching, address.path)
+        process.send_signal(signal.SIGINT)
+        weights, error = process.communicate()
+        running.close()
+    assert not weights and error.endswith("KeyboardInterrupt\n")

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ..ops import NumericError
+from ..support.interrupts import finish
 from ..training.trainer import shuffler_for
 from .probe import Probe
 from .settings import Tuning
@@ -98,7 +99,7 @@ class Replay:
             self._go_to(step)
             yield
         finally:
-            self.resume()
+            finish(self.resume)
 
     def advance(self, step: int, more: int, seconds: float) -> int:
         """Go on from `step` by up to `more` steps, or for so long, and give the step reached."""

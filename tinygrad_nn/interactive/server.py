@@ -131,9 +131,8 @@ def serve(page: str, answer: Callable[[Any], Any], open_browser: bool, port: int
     except KeyboardInterrupt:
         pass
     finally:
-        while True:  # a second Ctrl-C must not hand back a model in the middle of a step
-            try:
-                server.server_close()
-                break
-            except KeyboardInterrupt:
-                print("Stopping as soon as the page's last request is done.", flush=True)
+        try:
+            server.server_close()
+        except KeyboardInterrupt:  # a second Ctrl-C must not hand back a model in mid-step
+            print("Stopping when the page's request is done. Ctrl-C again gives up.", flush=True)
+            server.server_close()
