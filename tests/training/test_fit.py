@@ -458,6 +458,17 @@ def test_a_row_of_a_frame_goes_by_name_until_a_fit_without_names(fit, method):
     assert model.feature_names_in_ is None and model(swapped).data == 4 * model.w.data
 
 
+def test_a_named_tuple_goes_by_name_if_it_has_every_name(fit):
+    frame, model = pd.DataFrame({"a": [0, 1, 2.0], "b": [5, 3, 4.0]}), nn.MLP(2, [1], seed=0)
+    rows = list(frame[["b", "a"]].itertuples())  # each begins with its index
+    for X in frame, rows:
+        fit(model, X, [0, 2, 4], epochs=1)
+        expected = predict(model, frame.to_numpy())
+        assert predict(model, rows) == [model(row).data for row in rows] == expected
+    renamed = frame.rename(columns={"a": "no identifier"}).itertuples(index=False)
+    assert predict(model, renamed) == expected
+
+
 def test_an_optimizer_whose_params_outgrow_its_state_is_named(fit):
     model = fresh()
     optimizer = optim.SGD(model.parameters()[:1], 0.1)

@@ -11,6 +11,8 @@ def headers(data: Any) -> list[Any]:
 
 def by_name(data: Any, wanted: list[str] | None, name: str) -> Any:
     """Pick the wanted columns, in their order. What has no names goes by position."""
+    if wanted and set(wanted) <= set(getattr(data, "_fields", ())):  # a row from itertuples()
+        return [getattr(data, column) for column in wanted]
     if not wanted or not (own := headers(data)) or (have := [*map(str, own)]) == wanted:
         return data
     if len(set(wanted)) == len(wanted) and all(have.count(column) == 1 for column in wanted):

@@ -42,7 +42,7 @@ class Table:
             return
         is_matrix = getattr(data, "ndim", 0) > 1
         for i, row in enumerate(data if is_matrix else as_list(data, name)):
-            if hasattr(row, "iloc"):
+            if hasattr(row, "iloc") or hasattr(row, "_fields"):
                 row = self._by_name(row, self.columns or columns, f"row {i} of {name}")
             self._append(i, row)
 
@@ -57,9 +57,10 @@ class Table:
         return True
 
     def _by_name(self, data: Any, columns: list[str] | None, name: str) -> Any:
-        data = by_name(data, columns, name)
-        self.columns = self.columns or [*map(str, headers(data))]
-        return data
+        picked = by_name(data, columns, name)
+        names = columns if columns and picked is not data else headers(data)
+        self.columns = self.columns or [*map(str, names)]
+        return picked
 
     def _append(self, i: int, row: Any) -> None:
         is_number = isinstance(row, str | bytes) or not isinstance(row, Iterable)
