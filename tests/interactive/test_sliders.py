@@ -120,8 +120,9 @@ def test_what_is_not_in_use_is_marked_and_each_message_is_in_view(serve, visit, 
 def test_the_controls_stand_still(serve, visit, size):
     page = visit(serve(editor("(w - 1)^2 + abs(b)", "w=3", "b=0.1")).address)
     page.set_viewport_size({"width": size[0], "height": size[1]})
-    page.fill("#rate", "1.1")
     controls = [page.locator("#descend"), page.get_by_label("b", exact=True)]
+    expect(controls[1]).to_be_visible()  # Python's first reply lays the page out
+    page.fill("#rate", "1.1")
     places = [control.bounding_box() for control in controls]
     for step in range(1, 26):
         page.mouse.click(places[0]["x"] + 5, places[0]["y"] + 5)
