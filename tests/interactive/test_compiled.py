@@ -75,7 +75,7 @@ def test_it_takes_the_steps_of_fit(rng, sizes, activation, job, make_optimizer, 
 
     options = {"epochs": 2, "batch_size": size, "shuffle": False}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Trainer, "warn_if_the_loss_grew", lambda self: None)
+        patch.setattr(Trainer, "warn_if_it_did_not_learn", lambda self: None)
         expected = error_of(lambda: fit(twin, X, y, loss, theirs, **options))
     assert error_of(train) == expected
     assert bits(model, ours) == bits(twin, theirs) and ours.steps == theirs.steps

@@ -349,6 +349,69 @@ def test_a_hook_may_give_the_model_a_copy_of_itself(fit, hook):
     assert len(fit(model, X, Y, optimizer=optimizer, epochs=3, **{hook: copy_the_net}).loss) == 3
 
 
+def after_epoch(epoch, action):
+    return lambda history: len(history.loss) == epoch and action()
+
+
+@pytest.mark.parametrize("first", [0, 1], ids=["every layer", "the head"])
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_layer_that_a_hook_replaces_is_refused_and_the_training_is_kept(fit, first, copied):
+    model, twin = fresh(), fresh()
+    old = model.layers
+    new = copy.deepcopy(old) if copied else fresh().layers
+    replace = after_epoch(4, lambda: setattr(model, "layers", old[:first] + new[first:]))
+    with pytest.raises(ValueError, match=rf"L{first}\.n0\.w0 has been replaced(.|\n)*epoch 5"):
+        fit(model, X, Y, on_epoch=replace)
+    fit(twin, X, Y, epochs=4)
+    assert data_of(old[0]) == approx(data_of(twin.layers[0]), abs=0.011)  # one more step of Adam
+
+
+def test_a_hook_may_reset_a_state_or_put_in_a_new_constant(fit):
+    model = Custom(lambda self, x: self.net(x) / self.heat, net=fresh(), heat=Value(2))
+    history = fit(model, X, Y, epochs=6, on_epoch=lambda _: setattr(model, "heat", Value(1)))
+    assert history.loss[-1] < history.loss[1]
+
+
+def test_a_stale_penalty_that_a_hook_brings_in_late_is_refused(fit):
+    model, penalty = fresh(), []
+    switch_on = after_epoch(4, lambda: penalty.append(losses.l2(model.parameters())))
+    with pytest.raises(ValueError, match=r"beforehand(.|\n)*Training so far is kept"):
+        fit(model, X, Y, lambda out, t: (out - t) ** 2 + sum(penalty), on_epoch=switch_on)
+    assert data_of(model) != data_of(fresh())
+
+
+class Descent:
+    def __init__(self, model):
+        self.weights = model.parameters()
+
+    def step(self):
+        for p in self.weights:
+            p.data -= 0.1 * p.grad
+
+
+def test_a_fit_that_changes_no_weight_says_so(fit):
+    model = fresh()
+    with pytest.warns(RuntimeWarning, match="no weight has changed: the learning rate"):
+        fit(model, X, Y, epochs=2, lr=0)
+    with pytest.warns(RuntimeWarning, match="no weight has changed: every gradient is 0"):
+        fit(model, X, Y, lambda out, t: (out.step() - t) ** 2, epochs=2)
+    with pytest.warns(RuntimeWarning, match="the optimizer is another model's"):
+        tinygrad_nn.fit(model, X, Y, optimizer=Descent(fresh()), epochs=2)
+    with pytest.raises(TypeError, match="this optimizer has none"):
+        fit(model, X, Y, optimizer=Descent(model), schedule=lambda epoch: 0.1)
+    with pytest.raises(TypeError, match="schedule must return"):
+        fit(model, X, Y, schedule=lambda epoch: None)
+
+
+def test_parameters_may_be_a_generator(fit):
+    class Lazy(nn.MLP):
+        def parameters(self):
+            yield from super().parameters()
+
+    model, twin = Lazy(2, [3, 1], "tanh", seed=0), fresh()
+    assert fit(model, X, Y, epochs=3) == fit(twin, X, Y, epochs=3)
+
+
 def test_a_state_that_is_cut_off_is_no_hidden_weight():
     def forward(self, x):
         hidden = (self.w * x[0] + sum(self.past)).tanh()
@@ -368,7 +431,8 @@ def test_a_loss_may_be_capped_by_a_plain_number():
     history = tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, epochs=1)
     assert (history.loss, model.b.data) == ([2.5], 0.5)
     options = {"steps": 1, "batch_size": 1, "shuffle": False}
-    assert tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, **options).loss == [4]
+    with pytest.warns(RuntimeWarning, match="every gradient is 0"):
+        assert tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, **options).loss == [4]
 
 
 def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(monkeypatch):

@@ -135,6 +135,7 @@ def test_random_mlps(lanes, rng, sizes, activation, loss, penalty):
     assert_agree(model, X, y, penalty=penalty, **options)
 
 
+@pytest.mark.filterwarnings("ignore:no weight has changed")
 @settings(max_examples=150)
 @given(
     rng=st.randoms(use_true_random=True),
@@ -156,6 +157,7 @@ def test_random_graphs(rng, graph):
     assert outcome(model, X, y, True, **options) == approx(expected, rel=1e-9, abs=1e-10)
 
 
+@pytest.mark.filterwarnings("ignore:no weight has changed")
 @pytest.mark.parametrize("name", ops.PRIMITIVES)
 def test_every_op_with_its_tails_and_kinks(lanes, name):
     op = ops.PRIMITIVES[name]
@@ -305,6 +307,7 @@ def rarely(draw):
     return lambda self, x: self.w * x[0] * (draw(self) > 1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:no weight has changed")
 @pytest.mark.parametrize(
     "fn, cause",
     [
@@ -394,6 +397,7 @@ class Job:
         self.params = self.model.parameters()
         self.optimizer = rng.choice(OPTIMIZERS)(self.params)
         self.neuron = self.model.layers[0].neurons[0]
+        self.weights_so_far = []
 
     def loss(self, out, t):
         if (self.branches and out > 99) or (self.chance and random.random() < self.chance):
@@ -428,6 +432,7 @@ class Job:
                 ]
             )
             (operator.setitem if thing is self.table else setattr)(thing, name, new)
+        self.weights_so_far.append([p.data for p in self.params])
 
     def train(self, native):
         rng, hooks = self.rng, {}
@@ -450,9 +455,11 @@ def test_whatever_the_hooks_change_it_gives_pythons_weights_or_refuses(seeds):
         before, expected = [p.data for p in native.params], python.train(native=False)
         try:
             assert native.train(native=True) == approx(expected, rel=1e-8, abs=1e-10), seed
-        except Refusal:
+        except Refusal as refusal:
             assert native.branches or native.chance, seed
-            assert [p.data for p in native.params] == before
+            kept = python.weights_so_far[len(native.weights_so_far) - 1]
+            is_late = hasattr(refusal, "__notes__")
+            assert [p.data for p in native.params] == (approx(kept) if is_late else before), seed
             refused += 1
     assert 0 < refused < len(seeds) / 4
 
@@ -463,6 +470,18 @@ def test_pytorchs_dropout_is_refused(torch):
     )
     with pytest.raises(ValueError, match="random"):
         fit(model, [1], [1], native=True)
+
+
+def test_a_counter_on_a_helpers_class_is_refused():
+    class Clock:
+        ticks = 0
+
+    def loss(out, t, clock=Clock()):  # noqa: B008
+        type(clock).ticks += 1
+        return out * (clock.ticks < 1000)
+
+    with pytest.raises(ValueError, match="keeps state"):
+        fit(nn.MLP(1, [1], seed=0), [1], [1], loss, native=True)
 
 
 def test_what_is_only_read_is_no_state():

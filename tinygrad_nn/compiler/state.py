@@ -87,6 +87,8 @@ def _contents(thing: Any, depth: int = DEPTH) -> list[object]:
     found = [*getattr(thing, "__dict__", {}).values(), *gc.get_referents(thing)]
     if depth and len(found) <= FEW_ITEMS and _holds_state(thing):
         found += [x for each in found if _holds_state(each) for x in _contents(each, depth - 1)]
+    if is_users(type(thing)):
+        found += vars(type(thing)).values()
     if isinstance(thing, Iterator):
         found += [repr(thing), operator.length_hint(thing)]
     return found

@@ -10,7 +10,7 @@ from .. import losses
 from ..nn import Module
 from ..ops import Number
 from ..optim import Adam, Optimizer
-from ..support.arguments import Refusal, Seed, as_row, number_of, positive_count
+from ..support.arguments import Seed, as_row, number_of, positive_count
 from ..support.extras import needing
 from ..support.progress import is_watched
 from .data import Examples, Table, columns_of
@@ -58,7 +58,7 @@ def fit(
     whole_epochs, last_steps = divmod(positive_count(steps, "steps"), steps_an_epoch)
     if validation is not None and not (isinstance(validation, Sequence) and len(validation) == 2):
         raise ValueError("validation must be a pair (X, y)")
-    trained = getattr(optimizer, "params", []) if optimizer else model.parameters()
+    trained = getattr(optimizer, "params", []) if optimizer else list(model.parameters())
     if native:
         with needing("native"):
             from ..compiler.source import require_compilable
@@ -81,12 +81,12 @@ def fit(
     watched = progress and is_watched()
     total = whole_epochs * rows + last_steps * size
     bar = tqdm(total=total, unit=" rows", unit_scale=True, disable=not watched)
-    with bar, trainer.undoing(Refusal):  # some faults show only after a step
+    with bar, trainer.undoing_if_refused():
         if native:
             Training(trainer, total).train(bar)
         else:
             _train(trainer, steps, bar)
-    trainer.warn_if_the_loss_grew()
+    trainer.warn_if_it_did_not_learn()
     return trainer.history
 
 

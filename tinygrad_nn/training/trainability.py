@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from ..engine import Value, forward_order, serials
 from ..module import Module, members, values_in
+from ..nn import Neuron
 from ..number_like import on_data_use
 from ..ops import Number
 from ..support.arguments import Refusal
@@ -23,7 +24,7 @@ class Trainability:
         self, model: Module, listed: list[Value], trained: list[Value], may_freeze: bool
     ) -> None:
         self._model, self._may_freeze = model, may_freeze
-        self._trained, self._known = set(trained), {*listed, *trained}
+        self._listed, self._trained, self._known = listed, set(trained), {*listed, *trained}
         others = set(values_in(model)) - self._known
         self._kept = {x for x in others if x.op}  # the results of ops that the model holds
         self._known |= others - self._kept  # leaves that its own parameters() leaves out
@@ -39,11 +40,18 @@ class Trainability:
         self._first_leaves: set[Value] = set()  # those that the first row made
         self._reused = Counter[Value]()  # what this epoch's rows used, and did not make
         self._reused_before: set[Value] = set()  # the old nodes among the last epoch's
+        self._watches_next_row = False
+
+    def after_hooks(self, trained: Iterable[Value]) -> None:
+        """They may have changed anything, in any epoch. One row shows what the graph is now."""
+        self._trained, self._watches_next_row = set(trained), True
+        self._known |= self._trained
 
     def watch(self, model: Callable[[], Number], loss_of: Callable[[Number], Value]) -> Value:
         """Work out one row's loss, and note what its graph is made of."""
-        if self._epochs >= EPOCHS_WATCHED:
+        if self._epochs >= EPOCHS_WATCHED and not self._watches_next_row:
             return loss_of(model())
+        self._watches_next_row = False
         with _data_read_by_the_user() as read:
             began, output, ended = next(serials), model(), next(serials)
             loss = loss_of(output)
@@ -73,7 +81,8 @@ class Trainability:
         if has_seen_every_row and self._any_loss and (only_a_penalty or not self._reached):
             raise Refusal(
                 "the loss depends on no parameter that is trained, by way of the model's output: "
-                "compute it from that output, not from .data or a new Value(...)"
+                "compute it from that output, not from .data, a new Value(...) or a cap that "
+                "every row exceeds"
             )
         self._epochs, self._epoch_began = self._epochs + 1, next(serials)
         self._reused.clear()
@@ -82,9 +91,13 @@ class Trainability:
         old = {x for x in self._reused if x.serial < self._epoch_began}
         if any(x.op for x in self._reused):
             self._refuse_stale({x for x in old if x.op})
+        if leaves := {x for x in self._reused if not x.op}:
+            self._refuse_replaced(leaves)
+        if self._epochs >= EPOCHS_WATCHED:
+            self._known |= leaves
         # A leaf that a later row has made may be a state that is passed on, as Value(h.data) is.
-        if leaves := {x for x in old if not x.op} | self._first_leaves.intersection(self._reused):
-            self._refuse_unlisted(leaves)
+        elif unlisted := leaves & (old | self._first_leaves):
+            self._refuse_unlisted(unlisted)
 
     def _refuse_stale(self, old: set[Value]) -> None:
         """A recurrent model uses old nodes too, but then lets go of them."""
@@ -97,6 +110,17 @@ class Trainability:
             raise Refusal(
                 f"{node} was made from the parameters beforehand, so it would keep its old "
                 "number as they change: work it out in each call"
+            )
+
+    def _refuse_replaced(self, leaves: set[Value]) -> None:
+        """Only neurons are judged, since any other Value may be a state that has been reset."""
+        held = values_in(self._model, whole=lambda thing: type(thing) is Neuron)
+        weights = {x for thing in held if type(thing) is Neuron for x in values_in(thing)}
+        has_gone = self._trained.intersection(self._listed).difference(held, weights)
+        if has_gone and (where := self._name_of(leaves & weights)):
+            raise Refusal(
+                f"the model's {where} has been replaced, but the optimizer still holds the old "
+                "one: set the old one's .data, or stop there and call fit again"
             )
 
     def _refuse_unlisted(self, leaves: set[Value]) -> None:

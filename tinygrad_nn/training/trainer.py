@@ -12,9 +12,9 @@ from ..engine import Value
 from ..module import Module
 from ..ops import Number, NumericError, as_float, is_real
 from ..optim import Optimizer
-from ..support.arguments import Seed, as_row, generator
+from ..support.arguments import Refusal, Seed, as_row, generator
 from .data import Examples
-from .trainability import Trainability
+from .trainability import EPOCHS_WATCHED, Trainability
 
 Loss = Callable[[Number, Number], Number]
 CLASSIFYING = losses.hinge, losses.log_loss, losses.binary_cross_entropy, losses.cross_entropy
@@ -52,11 +52,14 @@ class Trainer:
         if isinstance(self.optimizer, type) or not hasattr(self.optimizer, "step"):
             example = "optim.Adam(model.parameters())"
             raise TypeError(f"optimizer must be one such as {example}, got {self.optimizer!r}")
-        own, trained = self.model.parameters(), getattr(self.optimizer, "params", None)
+        if self.schedule and not hasattr(self.optimizer, "lr"):
+            raise TypeError("a schedule sets the optimizer's .lr, but this optimizer has none")
+        own, trained = list(self.model.parameters()), getattr(self.optimizer, "params", None)
         if trained is not None and set(own).isdisjoint(trained):
             raise ValueError("the optimizer holds none of this model's parameters")
         self.parameters: list[Value] = list(dict.fromkeys([*own, *(trained or [])]))
         self.history = History()
+        self._first_weights = [p.data for p in self.parameters]
         self.trainability = Trainability(self.model, own, trained or own, self.is_users_optimizer)
         self._labels_unchecked = self.loss in CLASSIFYING
         self._first_step_loss: float | None = None
@@ -126,16 +129,20 @@ class Trainer:
 
     def start_epoch(self, epoch: int) -> None:
         if self.schedule:
-            self.optimizer.lr = self.schedule(epoch)
+            if (lr := self.schedule(epoch)) is None:
+                raise TypeError("schedule must return the epoch's learning rate, but gave None")
+            self.optimizer.lr = lr
         if (self.has_hooks or not epoch) and isinstance(self.optimizer, Optimizer):
             trained, state = dict.fromkeys(self.optimizer.params), self.optimizer.state
             if not len(trained) == len(self.optimizer.params) == len(state):
                 raise ValueError(
                     f"the optimizer has {len(trained)} different params, but its state is for "
-                    f"{len(state)}: change the two together, or make a new optimizer"
+                    f"{len(state)}: to train others, call fit again with a new optimizer"
                 )
             if self.has_hooks:
                 self.parameters = list(dict.fromkeys(self.parameters) | trained)
+        if self.has_hooks:
+            self.trainability.after_hooks(getattr(self.optimizer, "params", self.parameters))
 
     def confirm(self) -> None:
         """After an epoch: make sure that the model learns, and let it remember its columns."""
@@ -152,8 +159,14 @@ class Trainer:
         bar.set_postfix(loss=loss[-1], refresh=False)
         return bool(self.on_epoch and self.on_epoch(self.history))
 
-    def warn_if_the_loss_grew(self) -> None:
+    def warn_if_it_did_not_learn(self) -> None:
         history, first_step = self.history.loss, self._first_step_loss
+        weights = zip(self.parameters, self._first_weights, strict=False)  # a hook may add some
+        if any(history) and all(p.data == first for p, first in weights):
+            cause = "the learning rate is about 0, or the optimizer is another model's"
+            if not any(p.grad for p in self.parameters):
+                cause = "every gradient is 0, as behind a step or dead ReLUs, or at a minimum"
+            warnings.warn(f"no weight has changed: {cause}", RuntimeWarning, stacklevel=3)
         start, end = history[0], history[-1]
         if first_step and max(history) > 1e6 * abs(first_step):  # it may sink again, as ReLUs die
             start, end = first_step, max(history)
@@ -166,16 +179,19 @@ class Trainer:
             )
 
     @contextmanager
-    def undoing(self, kind: type[BaseException]) -> Iterator[None]:
-        """If an exception of this kind ends the block, put the model and the optimizer back."""
+    def undoing_if_refused(self) -> Iterator[None]:
+        """Some faults show only after a step. But a late one is a hook's, after sound training."""
         parameters = self.parameters
-        numbers, grads = [p.data for p in parameters], [p.grad for p in parameters]
+        grads = [p.grad for p in parameters]
         settings = getattr(self.optimizer, "__dict__", {})
         before = dict(settings)
         try:
             yield
-        except kind:
-            for p, data, grad in zip(parameters, numbers, grads, strict=True):
+        except Refusal as refusal:
+            if (epochs := len(self.history.loss)) >= EPOCHS_WATCHED:
+                refusal.add_note(f"This showed in epoch {epochs + 1}. Training so far is kept.")
+                raise
+            for p, data, grad in zip(parameters, self._first_weights, grads, strict=True):
                 p.data, p.grad = data, grad
             settings.update(before)
             raise

@@ -121,7 +121,7 @@ class Training:
         optimizer, weights, place = self.optimizer, self.memory.weights, self.memory.place
         if type(optimizer) not in OPTIMIZERS or holds_a_function(optimizer):
             raise NotCompilable(
-                f"the optimizer {type(optimizer).__name__} is not one that it can compile",
+                f"the optimizer {type(optimizer).__name__} is your own, or has a method of yours",
                 "Use optim.SGD or optim.Adam as they are",
             )
         self.trained = np.array([place[p] for p in optimizer.params])
