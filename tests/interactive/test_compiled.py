@@ -92,7 +92,7 @@ def test_an_overflow_that_an_activation_hides_is_the_engines_error():
     compiled = probe(
         model, [1, 1e10], [0, 0], losses.squared_error, optim.SGD(model.parameters(), 0)
     )
-    for action in lambda: compiled.train([[1]]), lambda: compiled.read([[1e10]], [], []):
+    for action in lambda: compiled.train([[1]]), lambda: compiled.read([[1e10]], [0], []):
         with pytest.raises(NumericError, match=r"dot\(1e\+300, .*overflows"):
             action()
 

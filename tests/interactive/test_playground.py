@@ -71,7 +71,7 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, 
     state = ask(app, "open")
     # The test's own books: the weights seen at each step, and the settings chosen there.
     seen, chosen, step, furthest = {}, {0: state["settings"]}, 0, 0
-    earlier, undone = [], []
+    earlier, undone, is_trying_networks = [], [], False
 
     def in_use():
         return chosen[max(start for start in chosen if start <= step)]
@@ -94,7 +94,9 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, 
                 is_new_network = name in DESIGNS and action == "set"
                 step = 0 if is_new_network or action == "reset" else step
                 if is_new_network or step < furthest:
-                    earlier, undone = [*earlier, *undone, books], []
+                    if furthest or not (is_new_network and is_trying_networks):
+                        earlier, undone = [*earlier, *undone, books], []
+                    is_trying_networks = is_new_network
                 seen = {k: seen[k] for k in seen if k <= step and not is_new_network}
                 chosen, furthest = {k: chosen[k] for k in chosen if k < step} | {step: wanted}, step
                 if step and wanted == chosen[max(k for k in chosen if k < step)]:
@@ -104,7 +106,7 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, 
             state = ask(app, action)
             if source:
                 store.append(books)
-                seen, chosen, step, furthest = source.pop()
+                (seen, chosen, step, furthest), is_trying_networks = source.pop(), False
         else:
             if action == "refused":
                 name, value = rng.choice(REFUSED)
@@ -187,8 +189,7 @@ def test_other_data_starts_the_users_model_afresh_and_can_be_undone(monkeypatch)
     assert "Undo brings back the run of 3 steps" in change(app, data="xor")["news"]
     assert bits(model) == first
     for kind in "blobs", "rings", "spiral":  # looking around does not push the trained run out
-        change(app, data=kind)
-    ask(app, "undo")
+        assert "the run of 3 steps" in change(app, data=kind)["news"]
     assert ask(app, "undo")["settings"]["data"] == "moons" and bits(model) == trained
 
 
@@ -205,6 +206,18 @@ def test_weights_from_outside_begin_a_run_and_neither_is_lost(own):
     repeated(ask(app, "go", more=2)["code"], model=outside)
     assert ask(app, "undo")["step"] == 3 and bits(app.model) == trained
     assert ask(app, "redo")["step"] == 2 and bits(app.model) == bits(outside)
+
+
+def test_every_view_hears_of_weights_from_outside():
+    app = playground(layers="2")
+    for tab in 1, 2:
+        ask(app, "open", tab=tab)
+    assert not ask(app, "ping", tab=1)["behind"]
+    app.model.parameters()[0].data = 0.25
+    for tab in 1, 2:
+        assert ask(app, "ping", tab=tab)["behind"]
+        assert 0.25 in ask(app, "open", tab=tab)["weights"]
+        assert not ask(app, "ping", tab=tab)["behind"]
 
 
 def test_a_view_that_was_overtaken_is_sent_the_new_figure():
@@ -273,6 +286,31 @@ def test_a_run_that_diverged_is_kept_and_can_be_mended():
     ask(app, "go", step=0, more=0)
     change(app, lr=0.01)
     assert not ask(app, "go", more=100)["stopped"]
+
+
+def test_a_divergence_after_a_change_points_to_that_change():
+    app, _ = small()
+    ask(app, "go", more=7)
+    change(app, lr=1e6, l2=0.1)
+    [trouble] = ask(app, "go", more=100)["troubles"]
+    assert trouble.endswith("Go back to the mark at step 7, and lower the rate or L2.")
+
+
+def test_a_death_stays_marked_when_the_neuron_revives_and_dies_again():
+    app = playground(layers="6, 6", activation="relu", optimizer="Adam", lr=1)
+    replies = [ask(app, "go", more=1) for _ in range(30)]
+    names = [name for m in replies[-1]["marks"] for name in re.findall(r"L\d.n\d", m["text"])]
+    assert len(set(names)) < len(names)
+    for reply in replies:
+        assert reply["marks"] == [m for m in replies[-1]["marks"] if m["step"] <= reply["step"]]
+
+
+def test_saturation_is_no_trouble_once_every_row_is_right():
+    model = nn.MLP(1, [1], output="sigmoid", seed=0)
+    model.layers[0].neurons[0].w[0].data = 9
+    for targets, is_said in ([0, 1], False), ([1, 0], True):
+        reply = ask(playground(model, [-1, 1], targets), "open")
+        assert "saturated" in reply["states"] and bool(reply["troubles"]) == is_said
 
 
 def test_the_curve_marks_the_very_step_at_which_each_neuron_died():

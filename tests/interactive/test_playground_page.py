@@ -1,5 +1,6 @@
 """The playground in a browser."""
 
+import math
 import re
 
 import numpy as np
@@ -246,6 +247,20 @@ class Line(nn.Module):
         return self.slope * x[0]
 
 
+class Logarithm(Line):
+    def forward(self, x):
+        return self.slope * math.log(x[0])
+
+
+def test_the_curve_has_a_gap_where_the_model_is_undefined(serve, visit):
+    page = visit(serve(playground(Logarithm(), [0.01, 1, 5], [-4, 0, 2])).address)
+    take_steps(page, 2)
+    expect_step(page, 2)
+    line = page.locator("#output .line").bounding_box()
+    assert read_off(page, "#output", "bottom", line["x"]) == approx(0.04, abs=0.1)
+    assert not text(page, "#troubles")
+
+
 class Skip(nn.Module):
     def __init__(self):
         self.a, self.b = nn.Layer(1, 2, "tanh", seed=0), nn.Layer(2, 2, "tanh", seed=1)
@@ -266,11 +281,12 @@ def test_a_sum_with_a_skip_is_not_shown_as_the_layer_before():
     [
         (Line(), [1, 2, 3], [2, 4, 6]),
         (Skip(), [1, 2, 3], [2, 4, 6]),
+        (Logarithm(), [[0.01, 0], [1, 1], [5, 2]], [-4, 0, 2]),
         (None, pd.DataFrame(np.eye(3), columns=["<b>", "b", "c"]), [0, 1, 2], losses.cross_entropy),
         (None, [[0, 0], [1, 1], [0, 1]], [0, 1, 2], losses.cross_entropy),
         (zeroed(nn.MLP(2, [20, 2])), [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
     ],
-    ids=["no neurons", "a skip", "three inputs", "three classes", "two targets"],
+    ids=["no neurons", "a skip", "a gap", "three inputs", "three classes", "two targets"],
 )
 def test_a_users_own_model_data_and_loss(serve, visit, arguments):
     page = visit(serve(playground(*arguments)).address)

@@ -131,6 +131,16 @@ def test_the_controls_stand_still(serve, visit, size):
         assert [control.bounding_box() for control in controls] == places
 
 
+def test_no_box_cuts_off_its_number(serve, visit):
+    numbers = {"a": -2.658634e13, "b": -1.234567e-100, "c": -0.0000123456, "d": -1234567.8}
+    page = visit(serve(live(lambda a, b, c, d: a + b + c + d, **numbers)).address)
+    for name, value in numbers.items():
+        box = page.get_by_label(f"{name} as a number")
+        expect(box).not_to_have_value("")
+        assert float(box.input_value()) == pytest.approx(value, rel=1e-3, abs=0)
+        assert box.evaluate("(box) => box.scrollWidth <= box.clientWidth")
+
+
 def test_descent_overshoots_at_a_high_rate_and_can_be_reset(serve, visit):
     page = visit(serve(live(lambda w, t: (w - t) ** 2, w=3, t=1)).address)
     page.get_by_label("Train t").uncheck()

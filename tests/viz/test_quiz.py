@@ -43,6 +43,15 @@ def test_a_quiz_done_rightly(show):
     assert "10 of 10 right" in text(page, "#results")
 
 
+def test_the_slope_of_both_uses_together_is_explained_and_counts_nothing(show):
+    x = Value(3, "x")
+    page = show(player(x * x, quiz=True))
+    assert "use 1 of x alone" in text(page, "#player")
+    assert "all of its uses together" in answer(page, "6")
+    answer(page, "3", "3", "3", "6")
+    assert "4 of 4 right" in text(page, "#results")
+
+
 def test_each_slip_gets_its_hint_and_is_reported(show):
     page = show(two_paths())
     answer(page, "3", "3")
@@ -57,7 +66,7 @@ def test_each_slip_gets_its_hint_and_is_reported(show):
         answer(page, *right)
     report = text(page, "#results")
     assert "6 of 10" in report
-    assert re.search("a sign.*forgotten upstream.*another.*path not added", report)
+    assert re.search("a sign.*forgotten upstream.*a wrong answer.*path not added", report)
 
 
 def test_numbers_are_read_as_people_type_them(show):
@@ -154,7 +163,7 @@ def test_a_slip_that_looks_like_rounding_and_a_shared_node(show):
     [
         (0.5, ["0.79"], "Right"),
         (0.5, ["0.8"], "Right"),
-        (0.5, ["1"], "Not yet. Hold"),
+        (0.5, ["1"], "Not yet. The slope is"),
         (0.5, ["0.77"], "Not yet. That is close"),
         (3, ["1 - 0.9951^2"], "Right"),  # from the number in the box
         (1.47, ["0.19", "0.57"], "Right"),

@@ -2,13 +2,13 @@
 
 import copy
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 from ..viz.player.layout import Json
 from .settings import Tuning
-from .troubles import listed
 
-MOST_POINTS = 400
+MOST_POINTS, MOST_DEATHS = 400, 200
 
 
 class LossCurve:
@@ -49,18 +49,18 @@ class LossCurve:
             self._deaths = [(0, name) for name in dead]
         elif step > self._seen:
             search([name for name in dead if name not in self._dead], self._seen, step)
+        del self._deaths[:-MOST_DEATHS]  # a neuron may revive and die again without end
         if step >= self._seen:
             self._seen, self._dead = step, dead
 
     def marks(self, changes: dict[int, Tuning]) -> list[Json]:
-        """Each change of tuning, and each neuron's latest death."""
+        """Each change of tuning, and each step at which neurons died."""
         marks: list[Json] = [
             {"step": step, "kind": "change", "text": _difference(before, after)}
             for (_, before), (step, after) in pairwise(changes.items())
         ]
-        latest = {name: step for step, name in self._deaths}
-        for step in set(latest.values()):
-            names = listed([name for name in latest if latest[name] == step])
+        for step, deaths in groupby(self._deaths, key=itemgetter(0)):
+            names = ", ".join(name for _, name in deaths)
             text = f"{names} died" if step else f"{names} began dead"
             marks.append({"step": step, "kind": "death", "text": text})
         return sorted(marks, key=lambda mark: mark["step"])

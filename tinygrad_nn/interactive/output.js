@@ -3,7 +3,7 @@
 
 class OutputMap {
   static SIDE = 300;
-  line = svg("polyline");
+  line = svg("path", { class: "line" });
 
   /** @param {SetUp} setUp @param {(row: number) => void} openRow */
   constructor(setUp, openRow) {
@@ -43,11 +43,15 @@ class OutputMap {
     ];
   }
 
-  /** @param {number[]} heights */
+  /** @param {(number | null)[]} heights */
   drawLine(heights) {
     const { SIDE } = OutputMap;
-    const points = heights.map((y, i) => [(SIDE * (i + 0.5)) / heights.length, SIDE * (1 - y)]);
-    this.line.setAttribute("points", points.join(" "));
+    const strokes = heights.map((y, i) => {
+      if (y === null) return "";
+      const pen = typeof heights[i - 1] === "number" ? "L" : "M";
+      return `${pen}${(SIDE * (i + 0.5)) / heights.length},${SIDE * (1 - y)}`;
+    });
+    this.line.setAttribute("d", strokes.join(""));
   }
 
   /** @param {Measures} measures */
@@ -61,7 +65,7 @@ class OutputMap {
       ]);
     } else if (this.isTable) {
       this.dots.forEach((dot, i) => {
-        const height = Math.max(0, Math.min(1, heights[i])); // one that is too far stays in sight
+        const height = Math.max(0, Math.min(1, heights[i] ?? 0)); // a far one stays in sight
         dot.setAttribute("cy", String(OutputMap.SIDE * (1 - height)));
       });
     } else {

@@ -57,6 +57,8 @@ type SetUp = {
   held_out: DataPoint[];
   /** Whether a shade is the number of a class. If not, the targets run from −1 to 1. */
   classes: boolean;
+  /** The target whose shade is 0, if the targets are amounts. */
+  middle: number | null;
 };
 
 /** In a unit square whose y runs up. */
@@ -96,10 +98,13 @@ type Score = { loss: number; right: number | null; rows: number };
 type Measures = {
   training: Score;
   held_out: Score | null;
-  /** The model's shade at each point of a grid, row by row from the top, or for each DataPoint. */
-  output: number[];
+  /**
+   * The model's shade at each point of a grid, row by row from the top, or for each DataPoint.
+   * It is null where the model is undefined.
+   */
+  output: (number | null)[];
   /** The same as heights in the unit square, unless there are two inputs. */
-  heights: number[];
+  heights: (number | null)[];
   /** Each unit's output at those points, from −100 to 100. */
   maps: number[][];
   /** One for each unit. */

@@ -55,14 +55,17 @@ function followHistory() {
 
 /** @param {SetUp} setUp */
 function showSetUp(setUp) {
-  const { features, rows, points, held_out, columns } = setUp;
+  const { features, rows, points, held_out, columns, middle } = setUp;
   const isTable = features.length > 2;
   const sample = `The points and the scores are of ${points.length} of ${withCommas(rows)} rows.`;
   find("#hint span").textContent = [
     points.length < rows ? sample : "",
     isTable ? "The line is the targets." : "",
-    held_out.length ? "Ringed points are held out." : "",
-    "Click a point for its backward pass, or open",
+    features.length === 2 && middle !== null
+      ? `Orange is below ${Number(middle.toPrecision(4))}, and blue above.`
+      : "",
+    held_out.length ? "Ringed points are held out. Click another" : "Click a point",
+    "for its backward pass, or open",
   ].join(" ");
   const where = isTable ? "on which rows, in the order of the Output plot," : "where";
   const key = `A square shows ${where} its unit is positive (blue) or negative (orange).`;

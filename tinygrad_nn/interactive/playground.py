@@ -43,7 +43,8 @@ class Playground(App):
         self._undone: list[TrainingRun] = []
         self._passes: deque[tuple[object, Json]] = deque(maxlen=8)  # each with its view
         self._lines = "weights"
-        self._news = ""  # why this run has taken the place of another, until it goes on
+        self._reason = ""  # why this run has taken the place of another
+        self._news = ""  # says so, until it goes on
 
     @property
     def model(self) -> nn.Module:
@@ -60,6 +61,9 @@ class Playground(App):
     def on_open(self, request: Json) -> Json:
         self._follow_outside()
         return self._state(request)
+
+    def on_ping(self, request: Json) -> Json:
+        return {"behind": super().on_ping(request)["behind"] or self._run.replay.is_disturbed()}
 
     def on_go(self, request: Json) -> Json:
         """To a step that has been taken, or stay, and then on by up to `more` steps."""
@@ -129,18 +133,18 @@ class Playground(App):
     def _follow_outside(self) -> bool:
         if run := self._from_outside():
             self._begin(run, "The weights were changed from outside, so a new run starts here.")
+            self._tabs_up_to_date.clear()
         return run is not None
 
-    def _begin(self, run: TrainingRun, news: str) -> None:
-        steps = self._run.replay.furthest
-        self._earlier += [*self._undone, self._run]
+    def _begin(self, run: TrainingRun, reason: str) -> None:
+        # Trying one setting after another, with no training in between, is one change for Undo.
+        if self._run.replay.furthest or reason != self._reason:
+            self._earlier = [*self._earlier, *self._undone, self._run][-MOST_UNDONE:]
         self._undone.clear()
-        while len(self._earlier) > MOST_UNDONE:  # the oldest goes, but an untrained one first
-            self._earlier.remove(min(self._earlier[:-1], key=lambda old: old.replay.furthest > 0))
-        self._run = run
-        self._news = (
-            f"{news} Undo brings back the run of {counted(steps, 'step')}." if steps else ""
-        )
+        self._run, self._reason = run, reason
+        steps = self._earlier[-1].replay.furthest
+        way_back = f"Undo brings back the run of {counted(steps, 'step')}."
+        self._news = f"{reason} {way_back}" if steps else ""
         run.replay.resume()
 
     def _swap(
@@ -149,7 +153,7 @@ class Playground(App):
         self._follow_outside()
         if source:
             store.append(self._run)
-            self._run = source.pop()
+            self._run, self._reason = source.pop(), ""
             steps = counted(self._run.replay.furthest, "step")
             self._news = f"This is another run, of {steps}. {way_back} returns to the one you left."
             self._run.replay.resume()

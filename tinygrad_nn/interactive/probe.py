@@ -14,7 +14,7 @@ from ..training.trainer import Trainer, as_loss
 class Reading(NamedTuple):
     """Of one row."""
 
-    outputs: list[float]
+    outputs: list[float]  # empty if the model is undefined there
     loss: float  # 0 if there is no target
     nodes: list[float]  # empty if the model took another path than for the first row
 
@@ -39,10 +39,15 @@ class Probe:
     def read(
         self, rows: Sequence[list[float]], targets: Sequence[Number], nodes: Sequence[Value]
     ) -> list[Reading]:
-        """`nodes` are among those of the first row. `targets` may be empty."""
+        """`nodes` are among those of the first row. A map's points have no `targets`."""
         places, readings = [self.places[node] for node in nodes], []
         for i, row in enumerate(rows):
-            output, made = self._run(row)
+            try:
+                output, made = self._run(row)
+            except Exception:
+                if targets:
+                    raise
+                output, made = [], []  # the point is no row of the user's, so the map has a gap
             loss = as_loss(self.trainer.loss(output, targets[i])).data if targets else 0.0
             found = [made[place].data for place in places] if len(made) == len(self.places) else []
             readings.append(Reading([*map(number_of, as_row(output))], loss, found))

@@ -81,7 +81,7 @@ class TrainingRun:
             frame, failure = {"training": None}, failure or str(error)
         self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, time.perf_counter() - began))
         if failure:
-            frame["troubles"] = [troubles.divergence(failure)]
+            frame["troubles"] = [troubles.divergence(failure, replay.stretches(self.step)[-1])]
         return frame | {
             "stopped": bool(failure),
             "settings": self.settings(),
@@ -114,7 +114,7 @@ class TrainingRun:
             "troubles": [
                 *troubles.overshooting(training["loss"], first_loss=curve.points[0][1]),
                 *(troubles.vanishing(views.columns, layer_grads) if self.step else []),
-                *troubles.stuck_neurons(views.names, states),
+                *troubles.stuck_neurons(views.names, states, training["right"] == training["rows"]),
             ],
         }
 

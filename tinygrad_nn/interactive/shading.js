@@ -24,13 +24,15 @@ function colourOf(shade, isClass = false) {
  * One pixel for each point of Python's grid. The browser smooths between them.
  * @param {HTMLCanvasElement} canvas
  * @param {SetUp} setUp
- * @param {number[]} shades
+ * @param {(number | null)[]} shades Null leaves a pixel clear.
  * @param {(shade: number) => [...Colour, opacity: number]} pixelOf
  */
 function paintGrid(canvas, { features, side }, shades, pixelOf) {
   const width = features.length === 2 ? side : shades.length;
   const image = new ImageData(width, shades.length / width);
-  shades.map(pixelOf).forEach(([red, green, blue, opacity], i) => {
+  shades.forEach((shade, i) => {
+    if (shade === null) return;
+    const [red, green, blue, opacity] = pixelOf(shade);
     image.data.set([red, green, blue, 255 * opacity], 4 * i);
   });
   canvas.width = image.width;

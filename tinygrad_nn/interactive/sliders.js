@@ -105,8 +105,9 @@ function showControls({ inputs, rate, formula, canUndo }) {
     slider.max = String(span);
     slider.step = String(10 ** Math.floor(Math.log10(span) - 2));
     slider.value = String(value);
-    const rounded = Number(value.toPrecision(6));
-    showNumber(box, value, Math.abs(value) < 1e7 ? String(rounded) : rounded.toExponential());
+    const plain = String(Number(value.toPrecision(6)));
+    const short = Number(value.toPrecision(4)).toExponential(); // the box must not cut off a digit
+    showNumber(box, value, /^-?[\d.]{1,9}$/.test(plain) ? plain : short);
   });
   showNumber(rateBox, rate, String(rate));
   formulaBox.hidden = !formula;

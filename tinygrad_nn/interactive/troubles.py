@@ -1,6 +1,7 @@
 """Say in words what is going wrong in training."""
 
 from ..viz.graph.network import Column
+from .replay import Stretch
 
 VANISHING = 100  # times smaller in the first layer than in the last
 STATES = {
@@ -9,8 +10,11 @@ STATES = {
 }
 
 
-def divergence(cause: object) -> str:
-    return f"Training diverged: {cause}. Go back or press Reset, and lower the rate."
+def divergence(cause: object, last: Stretch) -> str:
+    """Before the last change of tuning, Play would only come to that change again."""
+    back = f"Go back to the mark at step {last.start:,}" if last.start else "Go back or press Reset"
+    setting = "the rate or L2" if last.tuning.l2 else "the rate"
+    return f"Training diverged: {cause}. {back}, and lower {setting}."
 
 
 def overshooting(loss: float, first_loss: float) -> list[str]:
@@ -41,14 +45,17 @@ def _size(size: float) -> str:
     return f"{digits}e{int(exponent):+}".replace("-", "−")
 
 
-def stuck_neurons(names: list[str], states: list[str]) -> list[str]:
+def stuck_neurons(names: list[str], states: list[str], is_solved: bool) -> list[str]:
+    """Once every row is right, a saturated neuron is only sure of its answer."""
     found = []
     for state, meaning in STATES.items():
+        if state == "saturated" and is_solved:
+            continue
         if stuck := [name for name, each in zip(names, states, strict=True) if each == state]:
-            found.append(f"{listed(stuck)} {'are' if stuck[1:] else 'is'} {meaning}.")
+            found.append(f"{_listed(stuck)} {'are' if stuck[1:] else 'is'} {meaning}.")
     return found
 
 
-def listed(names: list[str]) -> str:
+def _listed(names: list[str]) -> str:
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""
     return ", ".join(names[:3]) + more

@@ -36,14 +36,14 @@ def backward_pass(replay: Replay, step: int, row: int) -> Json:
     }
     means_before = dict(zip(trainer.parameters, trainer.optimizer.state, strict=True))
 
-    alone = "With plain descent on this row alone:"
+    alone = "If plain descent went by this row alone:"
     updates = {
         graph.name(p): [[alone, *rules.sgd(w, graph.gradients[p])]] for p, w in before.items()
     }
     with suppress(NumericError):
         batch, optimizer = replay.take_steps(1), trainer.optimizer
         means = dict(zip(trainer.parameters, optimizer.state, strict=True))
-        among = "this one among them" if row in batch else "not this one"
+        among = "this one among them" if row in batch else "this one not among them"
         real = (
             f"Step {step + 1:,} goes by the mean gradient of {counted(len(batch), 'row')}, {among}:"
         )

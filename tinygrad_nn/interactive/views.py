@@ -101,6 +101,7 @@ class Views:
             "points": self._points(self._training),
             "held_out": self._points(self._held_out) if self._held_out and self._width <= 2 else [],
             "classes": self._targets.has_output_per_class,
+            "middle": None if self._targets.are_classes else self._targets.middle,
         }
 
     def _axes(self, features: list[str]) -> list[Json]:
@@ -154,10 +155,11 @@ class Views:
             place = inputs.index(unit) % self._width
             return [row[place] for row in grid]
 
-        answers = [self._targets.answer(reading.outputs) for reading in readings]
+        answers = [self._targets.answer(x.outputs) if x.outputs else None for x in readings]
+        heights = answers if self._width != 2 else []
         return {
-            "output": [*map(self._targets.shade, answers)],
-            "heights": [*map(self._height, answers)] if self._width != 2 else [],
+            "output": [None if y is None else self._targets.shade(y) for y in answers],
+            "heights": [None if y is None else self._height(y) for y in heights],
             "maps": [_percentages(outputs_of(unit)) for unit in self._units],
         }
 

@@ -76,6 +76,6 @@ class Marker {
     if (right.isClose) {
       return { isRight: false, slip: null, hint: "That is close. Check it, and keep more digits." };
     }
-    return { isRight: false, slip: "another slip", hint: question.hint };
+    return { isRight: false, slip: "a wrong answer", hint: question.hint };
   }
 }

@@ -79,7 +79,7 @@ class Quiz {
       this.moveOn(`No: ${ask} = ${shown}, and you gave ${text.trim()}.`);
     } else {
       this.tries.wasWrong = true;
-      const name = slip ?? "another slip";
+      const name = slip ?? "a wrong answer";
       this.mistakes.push(`${ask}: ${name}. You gave ${text.trim()}, and it is ${shown}.`);
       this.feedback = `Not yet. ${slip ? hint : question.hint}`;
     }

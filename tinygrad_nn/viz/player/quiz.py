@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from ...engine import local_derivatives
 from ...ops import Number
 from ...ops.notation import Call, Variable
 from ..graph.description import Edge, Graph
@@ -54,11 +55,18 @@ def questions(equations: Equations, edge: Edge, before: float, is_last: bool) ->
             "That is the input's value. Give the slope.",
         ),
     ]
+    question = "How fast does it change with this input?"
+    if use := equations.partial(edge).use:
+        question = f"How fast does it change with use {use} of {graph.name(edge.input)} alone?"
+        together = sum(slope for x, slope in local_derivatives(edge.node) if x is edge.input)
+        hint = "That is all of its uses together. Give this use's slope: they are added later."
+        slips.insert(0, Slip([[together]], None, hint))
+    others = "Hold the other inputs still. " if len(edge.node.inputs) > 1 else ""
     about_slope = _marking(graph, numbers, [[local]], slips) | {
         "symbol": local,
         "ask": local,
-        "given": f"{forward}. How fast does it change with this input?",
-        "hint": f"Hold the other inputs still. The slope is {text.write(equations.slope(edge))}.",
+        "given": f"{forward}. {question}",
+        "hint": f"{others}The slope is {text.write(equations.slope(edge))}.",
     }
 
     given = f"{local} = {text.number(edge.local)}, {upstream} = {text.number(edge.upstream)}"
