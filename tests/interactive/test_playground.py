@@ -208,6 +208,26 @@ def test_weights_from_outside_begin_a_run_and_neither_is_lost(own):
     assert ask(app, "redo")["step"] == 2 and bits(app.model) == bits(outside)
 
 
+def test_undo_reaches_each_of_several_changes_from_outside():
+    app, seen = playground(layers="2"), []
+    for weight in 0.25, 0.5, 0.75:
+        app.model.parameters()[0].data = weight
+        seen.append(ask(app, "open")["weights"])
+    assert [ask(app, "undo")["weights"] for _ in range(2)] == seen[1::-1]
+
+
+def test_untrained_runs_do_not_push_out_a_trained_one(monkeypatch):
+    monkeypatch.setattr(playground_module, "MOST_UNDONE", 3)
+    app = playground(layers="2")
+    ask(app, "go", more=2)
+    change(app, data="xor")
+    ask(app, "go", more=1)
+    for _ in range(5):
+        change(app, data="rings")
+        ask(app, "undo")
+    assert 2 in [ask(app, "undo")["furthest"] for _ in range(3)]
+
+
 def test_every_view_hears_of_weights_from_outside():
     app = playground(layers="2")
     for tab in 1, 2:
@@ -293,7 +313,9 @@ def test_a_divergence_after_a_change_points_to_that_change():
     ask(app, "go", more=7)
     change(app, lr=1e6, l2=0.1)
     [trouble] = ask(app, "go", more=100)["troubles"]
-    assert trouble.endswith("Go back to the mark at step 7, and lower the rate or L2.")
+    assert trouble.endswith("the mark at step 7 or press Reset, and lower the rate or L2.")
+    change(app, lr=1e5)  # too late
+    assert "the mark at step 7 or" in ask(app, "go", more=100)["troubles"][0]
 
 
 def test_a_death_stays_marked_when_the_neuron_revives_and_dies_again():

@@ -372,6 +372,33 @@ def test_a_hook_may_reset_a_state_or_put_in_a_new_constant(fit):
     assert history.loss[-1] < history.loss[1]
 
 
+def test_a_hook_may_prune_a_weight(fit):
+    model = fresh()
+    weights = model.layers[0].neurons[0].w
+    fit(model, X, Y, epochs=6, on_epoch=after_epoch(3, lambda: weights.__setitem__(0, Value(0))))
+    assert weights[0].data == 0
+
+
+def test_an_optimizer_that_asks_the_model_each_time_trains_a_new_layer():
+    class Asking:
+        def step(self):
+            for p in model.parameters():
+                p.data, p.grad = p.data - 0.1 * p.grad, 0
+
+    model, twin = fresh(), fresh()
+    restart = after_epoch(3, lambda: setattr(model, "layers", fresh().layers))
+    tinygrad_nn.fit(model, X, Y, optimizer=Asking(), epochs=7, on_epoch=restart)
+    tinygrad_nn.fit(twin, X, Y, optimizer=optim.SGD(twin.parameters(), 0.1), epochs=4)
+    assert data_of(model) == approx(data_of(twin))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_hook_may_go_back_to_the_first_weights(fit):
+    model = fresh()
+    restore = after_epoch(3, lambda: model.load_state_dict(fresh().state_dict()) or True)
+    assert len(fit(model, X, Y, on_epoch=restore).loss) == 3
+
+
 def test_a_stale_penalty_that_a_hook_brings_in_late_is_refused(fit):
     model, penalty = fresh(), []
     switch_on = after_epoch(4, lambda: penalty.append(losses.l2(model.parameters())))
@@ -391,11 +418,11 @@ class Descent:
 
 def test_a_fit_that_changes_no_weight_says_so(fit):
     model = fresh()
-    with pytest.warns(RuntimeWarning, match="no weight has changed: the learning rate"):
+    with pytest.warns(RuntimeWarning, match="no weight has changed.*learning rate is 0"):
         fit(model, X, Y, epochs=2, lr=0)
-    with pytest.warns(RuntimeWarning, match="no weight has changed: every gradient is 0"):
+    with pytest.warns(RuntimeWarning, match="no weight has changed.*gradients are 0"):
         fit(model, X, Y, lambda out, t: (out.step() - t) ** 2, epochs=2)
-    with pytest.warns(RuntimeWarning, match="the optimizer is another model's"):
+    with pytest.warns(RuntimeWarning, match="no weight has changed.*another model's"):
         tinygrad_nn.fit(model, X, Y, optimizer=Descent(fresh()), epochs=2)
     with pytest.raises(TypeError, match="this optimizer has none"):
         fit(model, X, Y, optimizer=Descent(model), schedule=lambda epoch: 0.1)
@@ -431,7 +458,7 @@ def test_a_loss_may_be_capped_by_a_plain_number():
     history = tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, epochs=1)
     assert (history.loss, model.b.data) == ([2.5], 0.5)
     options = {"steps": 1, "batch_size": 1, "shuffle": False}
-    with pytest.warns(RuntimeWarning, match="every gradient is 0"):
+    with pytest.warns(RuntimeWarning, match="no weight has changed"):
         assert tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, **options).loss == [4]
 
 
@@ -531,6 +558,9 @@ def test_a_named_tuple_goes_by_name_if_it_has_every_name(fit):
         assert predict(model, rows) == [model(row).data for row in rows] == expected
     renamed = frame.rename(columns={"a": "no identifier"}).itertuples(index=False)
     assert predict(model, renamed) == expected
+    fit(model := nn.MLP(2, [1]), frame := frame.rename(columns={"a": "Index"}), [0, 2, 4], epochs=1)
+    with pytest.raises(ValueError, match="expected 2 inputs, got 3"):
+        predict(model, frame.itertuples())
 
 
 def test_an_optimizer_whose_params_outgrow_its_state_is_named(fit):

@@ -17,6 +17,7 @@ from .run import TrainingRun
 from .settings import DEFAULTS, OPTIMIZERS, design_in, tuning_in
 
 MOST_UNDONE = 20  # runs that are kept for Undo
+NEW_DESIGN = "That starts a new run."
 
 
 class Playground(App):
@@ -86,7 +87,7 @@ class Playground(App):
         if design_in(settings) != run.recipe.design:
             with run.replay.at(0):  # the user's own model starts from its first weights
                 fresh = _new_run(self._given, settings)
-            self._begin(fresh, "That starts a new run.")
+            self._begin(fresh, NEW_DESIGN)
         elif tuning != run.tuning and run.step < run.replay.furthest:
             self._begin(run.branch(run.step, tuning), f"The run now ends at step {run.step:,}.")
         elif tuning != run.tuning:
@@ -137,10 +138,12 @@ class Playground(App):
         return run is not None
 
     def _begin(self, run: TrainingRun, reason: str) -> None:
-        # Trying one setting after another, with no training in between, is one change for Undo.
-        if self._run.replay.furthest or reason != self._reason:
-            self._earlier = [*self._earlier, *self._undone, self._run][-MOST_UNDONE:]
+        # Trying one design after another, with no training in between, is one change for Undo.
+        if self._run.replay.furthest or not reason == self._reason == NEW_DESIGN:
+            self._earlier += [*self._undone, self._run]
         self._undone.clear()
+        while len(self._earlier) > MOST_UNDONE:  # the oldest goes, but an untrained one first
+            self._earlier.remove(min(self._earlier[:-1], key=lambda old: old.replay.furthest > 0))
         self._run, self._reason = run, reason
         steps = self._earlier[-1].replay.furthest
         way_back = f"Undo brings back the run of {counted(steps, 'step')}."

@@ -81,7 +81,7 @@ class TrainingRun:
             frame, failure = {"training": None}, failure or str(error)
         self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, time.perf_counter() - began))
         if failure:
-            frame["troubles"] = [troubles.divergence(failure, replay.stretches(self.step)[-1])]
+            frame["troubles"] = [troubles.divergence(failure, replay.stretches(self.step))]
         return frame | {
             "stopped": bool(failure),
             "settings": self.settings(),

@@ -1,5 +1,7 @@
 """Say in words what is going wrong in training."""
 
+from itertools import pairwise
+
 from ..viz.graph.network import Column
 from .replay import Stretch
 
@@ -10,11 +12,16 @@ STATES = {
 }
 
 
-def divergence(cause: object, last: Stretch) -> str:
-    """Before the last change of tuning, Play would only come to that change again."""
-    back = f"Go back to the mark at step {last.start:,}" if last.start else "Go back or press Reset"
-    setting = "the rate or L2" if last.tuning.l2 else "the rate"
-    return f"Training diverged: {cause}. {back}, and lower {setting}."
+def divergence(cause: object, stretches: list[Stretch]) -> str:
+    """From before the change that may be to blame, Play would only come to that change again."""
+    suspects = [
+        after.start
+        for before, after in pairwise(stretches)
+        if after.tuning.lr >= before.tuning.lr and after.tuning.l2 >= before.tuning.l2
+    ]
+    back = f"Go back to the mark at step {suspects[-1]:,}" if suspects else "Go back"
+    setting = "the rate or L2" if stretches[-1].tuning.l2 else "the rate"
+    return f"Training diverged: {cause}. {back} or press Reset, and lower {setting}."
 
 
 def overshooting(loss: float, first_loss: float) -> list[str]:

@@ -11,7 +11,8 @@ def headers(data: Any) -> list[Any]:
 
 def by_name(data: Any, wanted: list[str] | None, name: str) -> Any:
     """Pick the wanted columns, in their order. What has no names goes by position."""
-    if wanted and set(wanted) <= set(getattr(data, "_fields", ())):  # a row from itertuples()
+    fields = getattr(data, "_fields", ())  # itertuples() writes _1 for a name that it cannot use
+    if wanted and set(wanted) <= set(fields) and not any(x.startswith("_") for x in fields):
         return [getattr(data, column) for column in wanted]
     if not wanted or not (own := headers(data)) or (have := [*map(str, own)]) == wanted:
         return data

@@ -18,13 +18,17 @@ EPOCHS_WATCHED = 2  # the second shows a node that the first one made and then k
 
 
 class Trainability:
-    """`may_freeze` says that the user chose what to train, and so may have left a Module out."""
+    """`may_freeze` says that the user chose what to train, and so may have left a Module out.
+
+    `trained` is empty if the optimizer does not say what it holds.
+    """
 
     def __init__(
         self, model: Module, listed: list[Value], trained: list[Value], may_freeze: bool
     ) -> None:
         self._model, self._may_freeze = model, may_freeze
-        self._listed, self._trained, self._known = listed, set(trained), {*listed, *trained}
+        self._trained, self._known = set(trained or listed), {*listed, *trained}
+        self._replaceable = listed if trained else []  # else step() may find new ones by itself
         others = set(values_in(model)) - self._known
         self._kept = {x for x in others if x.op}  # the results of ops that the model holds
         self._known |= others - self._kept  # leaves that its own parameters() leaves out
@@ -113,14 +117,16 @@ class Trainability:
             )
 
     def _refuse_replaced(self, leaves: set[Value]) -> None:
-        """Only neurons are judged, since any other Value may be a state that has been reset."""
+        """Only whole neurons count: a lone Value may be a state that is reset, or pruned."""
         held = values_in(self._model, whole=lambda thing: type(thing) is Neuron)
-        weights = {x for thing in held if type(thing) is Neuron for x in values_in(thing)}
-        has_gone = self._trained.intersection(self._listed).difference(held, weights)
-        if has_gone and (where := self._name_of(leaves & weights)):
+        neurons = [values_in(thing) for thing in held if type(thing) is Neuron]
+        untrained = {x for own in neurons if self._trained.isdisjoint(own) for x in own}
+        has_gone = self._trained.intersection(self._replaceable).difference(held, *neurons)
+        if has_gone and (where := self._name_of(leaves & untrained)):
             raise Refusal(
                 f"the model's {where} has been replaced, but the optimizer still holds the old "
-                "one: set the old one's .data, or stop there and call fit again"
+                "one: set the old one's .data, or stop there and call fit again. If it is not to "
+                "be trained, give the optimizer only the others"
             )
 
     def _refuse_unlisted(self, leaves: set[Value]) -> None:

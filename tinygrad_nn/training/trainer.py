@@ -1,5 +1,6 @@
 """What fit() was asked to do, checked first, and the steps that both of its paths share."""
 
+import math
 import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -60,7 +61,7 @@ class Trainer:
         self.parameters: list[Value] = list(dict.fromkeys([*own, *(trained or [])]))
         self.history = History()
         self._first_weights = [p.data for p in self.parameters]
-        self.trainability = Trainability(self.model, own, trained or own, self.is_users_optimizer)
+        self.trainability = Trainability(self.model, own, trained or [], self.is_users_optimizer)
         self._labels_unchecked = self.loss in CLASSIFYING
         self._first_step_loss: float | None = None
 
@@ -162,11 +163,14 @@ class Trainer:
     def warn_if_it_did_not_learn(self) -> None:
         history, first_step = self.history.loss, self._first_step_loss
         weights = zip(self.parameters, self._first_weights, strict=False)  # a hook may add some
-        if any(history) and all(p.data == first for p, first in weights):
-            cause = "the learning rate is about 0, or the optimizer is another model's"
-            if not any(p.grad for p in self.parameters):
-                cause = "every gradient is 0, as behind a step or dead ReLUs, or at a minimum"
-            warnings.warn(f"no weight has changed: {cause}", RuntimeWarning, stacklevel=3)
+        is_flat = history[0] and math.isclose(min(history), max(history))
+        if is_flat and all(p.data == first for p, first in weights):
+            warnings.warn(
+                "no weight has changed: the gradients are 0, as at a minimum or behind a step; or "
+                "the learning rate is 0; or the optimizer holds another model's parameters",
+                RuntimeWarning,
+                stacklevel=3,
+            )
         start, end = history[0], history[-1]
         if first_step and max(history) > 1e6 * abs(first_step):  # it may sink again, as ReLUs die
             start, end = first_step, max(history)
