@@ -143,7 +143,8 @@ class Trainer:
             if self.has_hooks:
                 self.parameters = list(dict.fromkeys(self.parameters) | trained)
         if self.has_hooks:
-            self.trainability.after_hooks(getattr(self.optimizer, "params", self.parameters))
+            params = getattr(self.optimizer, "params", None)
+            self.trainability.after_hooks(params or self.parameters)
 
     def confirm(self) -> None:
         """After an epoch: make sure that the model learns, and let it remember its columns."""
