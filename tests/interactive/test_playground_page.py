@@ -7,20 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import number, press, text
+from on_screen import SIZES, is_in_view
 from playwright.sync_api import expect
 from pytest import approx
 
 from tinygrad_nn import Value, grad, losses, nn, playground, predict
-
-SIZES = {"laptop": {"width": 1280, "height": 720}, "phone": {"width": 375, "height": 667}}
-IS_ON_TOP = """(element) => {
-  const { left, right, top, bottom } = element.getBoundingClientRect();
-  element.style.pointerEvents = "auto";
-  const corners = [[left + 8, top + 3], [right - 8, bottom - 3]];
-  const found = corners.map(([x, y]) => document.elementFromPoint(x, y));
-  element.style.pointerEvents = "";
-  return found.every((each) => element.contains(each));
-}"""
 
 
 def expect_step(page, step):
@@ -41,7 +32,9 @@ def expect_in_view(page, selector, words):
     message = page.locator(selector)
     expect(message).to_contain_text(words)
     expect(message).to_be_in_viewport(ratio=0.99)
-    assert message.evaluate(IS_ON_TOP)
+    message.evaluate("(e) => { e.style.pointerEvents = 'auto'; }")  # a phone's lets taps through
+    assert is_in_view(page, selector)
+    message.evaluate("(e) => { e.style.pointerEvents = ''; }")
 
 
 def test_from_play_to_one_weights_update(serve, visit):
@@ -129,10 +122,10 @@ def test_reload_back_and_a_second_view_keep_the_state(serve, visit):
     expect(page.locator(".tile")).to_have_count(5)
 
 
-@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("size", SIZES.values(), ids=SIZES)
 def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size):
     page = visit(serve(playground(layers=[2] * 10, activation="sigmoid", batch_size=2)).address)
-    page.set_viewport_size(SIZES[size])
+    page.set_viewport_size({"width": size[0], "height": size[1]})
     expect_step(page, 0)
 
     def places():

@@ -46,12 +46,10 @@ class OutputMap {
   /** @param {(number | null)[]} heights */
   drawLine(heights) {
     const { SIDE } = OutputMap;
-    const strokes = heights.map((y, i) => {
-      if (y === null) return "";
-      const pen = typeof heights[i - 1] === "number" ? "L" : "M";
-      return `${pen}${(SIDE * (i + 0.5)) / heights.length},${SIDE * (1 - y)}`;
-    });
-    this.line.setAttribute("d", strokes.join(""));
+    const points = heights.map((y, i) =>
+      y === null ? null : [(SIDE * (i + 0.5)) / heights.length, SIDE * (1 - y)],
+    );
+    this.line.setAttribute("d", lineThrough(points));
   }
 
   /** @param {Measures} measures */

@@ -158,11 +158,17 @@ class Equations:
     def sum_of_uses(self, edge: Edge) -> list[Number]:
         """After the last use of x in a = x · x: (∂a/∂x) = 3 + 3 = 6. Else nothing."""
         node, positions = edge.node, self._uses(edge.node)[edge.input]
-        if len(positions) == 1 or edge.position != positions[-1] or node.op is None:
+        if len(positions) == 1 or edge.position != positions[-1]:
             return []
-        slopes = node.op.slopes(node.inputs, node.operands)
         whole = Partial(self.graph.name(node), self.graph.name(edge.input))
-        return [whole, *self.added([slopes[i] for i in positions])]
+        return [whole, *self.added(self.slopes_of_uses(edge))]
+
+    def slopes_of_uses(self, edge: Edge) -> list[float]:
+        """The local derivative for each of the node's uses of this input."""
+        node = edge.node
+        assert node.op is not None
+        slopes = node.op.slopes(node.inputs, node.operands)
+        return [slopes[i] for i in self._uses(node)[edge.input]]
 
     def added(self, numbers: Sequence[float], total: float | None = None) -> list[Number]:
         """The sides `a + b + c` and their total."""

@@ -1,16 +1,17 @@
 // A function and its tangent. Python gives the points in a unit square, and the ends of the scales.
 
+/** A path's `d`, with a gap wherever a point is null. @param {(number[] | null)[]} points */
+function lineThrough(points) {
+  return points.map((point, i) => (point ? (points[i - 1] ? "L" : "M") + point : "")).join("");
+}
+
 /** @param {Plot} curve */
 function plot(curve) {
   /** @param {Point} point */
   const place = ([x, y]) => [x * 160, 80 - y * 80];
   /** @param {string} name @param {(Point | null)[]} points */
-  const path = (name, points) => {
-    const moves = points.map((point, i) =>
-      point ? (points[i - 1] ? "L" : "M") + place(point) : "",
-    );
-    return svg("path", { class: name, d: moves.join("") });
-  };
+  const path = (name, points) =>
+    svg("path", { class: name, d: lineThrough(points.map((point) => point && place(point))) });
   // The scales are not in the picture, so that they stay readable however small it is drawn.
   /** @param {string} name @param {string[]} ends */
   const scale = (name, ends) =>

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...engine import local_derivatives
 from ...ops import Number
 from ...ops.notation import Call, Variable
 from ..graph.description import Edge, Graph
@@ -28,7 +27,8 @@ class Slip(NamedTuple):
 def questions(equations: Equations, edge: Edge, before: float, is_last: bool) -> list[Json]:
     """`before` is what the input's gradient held. Unless `is_last`, more is still to come."""
     graph, text = equations.graph, equations.graph.text
-    local = text.write(equations.partial(edge))
+    partial = equations.partial(edge)
+    local = text.write(partial)
     upstream, held = (text.write(Gradient(graph.name(x))) for x in (edge.node, edge.input))
     numbers: Numbers = {
         local: (edge.local, _slope_from_shown(equations, edge)),
@@ -56,9 +56,9 @@ def questions(equations: Equations, edge: Edge, before: float, is_last: bool) ->
         ),
     ]
     question = "How fast does it change with this input?"
-    if use := equations.partial(edge).use:
+    if use := partial.use:
         question = f"How fast does it change with use {use} of {graph.name(edge.input)} alone?"
-        together = sum(slope for x, slope in local_derivatives(edge.node) if x is edge.input)
+        together = sum(equations.slopes_of_uses(edge))
         hint = "That is all of its uses together. Give this use's slope: they are added later."
         slips.insert(0, Slip([[together]], None, hint))
     others = "Hold the other inputs still. " if len(edge.node.inputs) > 1 else ""
