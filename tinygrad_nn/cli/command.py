@@ -17,7 +17,7 @@ from ..support.arguments import positive_count
 from ..support.files import write_file
 from ..support.formatting import printable
 from ..support.scripts import ENDINGS
-from ..tracing.script import ScriptError, run_to_backward
+from ..tracing.script import NoBackward, ScriptError, run_to_backward
 from ..viz.exercises import LEVELS, exercise
 from ..viz.pictures.draw import draw
 from ..viz.pictures.rendering import IMAGE_FORMATS
@@ -186,7 +186,14 @@ def _run_script(options: argparse.Namespace) -> int:
     if options.output is not None:  # before a long run
         _format_of(options.output)
     number = positive_count(1 if options.backward is None else options.backward, "--backward")
-    root = run_to_backward(Path(options.formula).expanduser(), options.its_own, number)
+    path = Path(options.formula).expanduser()
+    try:
+        root = run_to_backward(path, options.its_own, number)
+    except NoBackward as error:
+        raise ValueError(
+            f"{error} (fit does not call it, with native=True). For an engine of your own, "
+            f"--check-engine {path.name} says what was found"
+        ) from None
     if options.output is None:
         options.open = options.open or ""  # as lines, however few there are
         _explain(root, options.wrt, options)

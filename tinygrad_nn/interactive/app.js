@@ -1,7 +1,11 @@
 // The way to Python. One request is in flight at a time, and of the waiting ones of a kind only the
 // latest is sent, so a drag never falls behind. When all is quiet, it checks that Python is still
 // there, and that no other view has changed the page.
+//
+// Whatever hosts the page gives it a Transport. Where no reply will come, its `carry` throws an
+// Error that tells the user why.
 
+const TAB = Math.random(); // by which this view is known
 const QUIET_MS = 2000;
 const INTERRUPTED =
   "Python was interrupted before it answered, so these numbers may be out of date " +
@@ -12,10 +16,7 @@ const INTERRUPTED =
  * @template {object} Reply
  */
 class Channel {
-  tab = Math.random();
-  transport = location.protocol.startsWith("http")
-    ? new ServerTransport()
-    : new NotebookTransport(this.tab);
+  transport = new Transport();
   notice = new Notice();
   busy = false;
   /** @type {Map<string | symbol, Request>} */
@@ -51,7 +52,7 @@ class Channel {
     this.checkWhenQuiet();
     this.inFlight++;
     try {
-      const reply = await this.transport.carry({ ...request, tab: this.tab });
+      const reply = await this.transport.carry({ ...request, tab: TAB });
       if (request.do !== "ping") this.hasLostReply = false;
       this.notice.say(this.hasLostReply ? INTERRUPTED : "");
       return reply;

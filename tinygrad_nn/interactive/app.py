@@ -11,6 +11,8 @@ from ..support.formatting import printable, shorten
 from ..viz.player import asset, page
 from ..viz.player.layout import Json
 
+SERVER_TRANSPORT = asset("server_transport.js", __package__)
+
 
 class Keepsake(NamedTuple):
     """What stands in for a live page where Python is not running."""
@@ -24,7 +26,7 @@ class App:
     """End a Jupyter cell with it, or call .serve() in a script."""
 
     # What it adds to the player's page.
-    files: tuple[str, ...] = ("app.css", "transport.js", "notice.js", "app.js", "chart.js")
+    files: tuple[str, ...] = ("app.css", "notice.js", "app.js", "chart.js")
     title: str
 
     def __init__(self) -> None:
@@ -57,12 +59,15 @@ class App:
     def __repr__(self) -> str:
         return f"<{self.title}: end a Jupyter cell with it, or call .serve() in a script>"
 
-    def html(self) -> str:
+    def html(self, transport: str = SERVER_TRANSPORT) -> str:
+        """`transport` is the script that carries the page's requests to answer()."""
+
         def joined(ending: str) -> str:
             names = (name for name in self.files if name.endswith(ending))
             return "".join(asset(name, __package__) for name in names)
 
-        return page(self.title, {}, joined("html"), joined("css"), joined("js"), connect="'self'")
+        script = transport + joined("js")
+        return page(self.title, {}, joined("html"), joined("css"), script, connect="'self'")
 
     def recording(self) -> Keepsake:
         raise NotImplementedError

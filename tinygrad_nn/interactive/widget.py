@@ -16,6 +16,8 @@ from IPython.display import publish_display_data
 from ..viz.player import MARIMO_HEIGHT, asset, framed, iframe, page
 from .app import App, explained
 
+TRANSPORT = asset("widget_transport.js", __package__)
+
 
 class Widget(anywidget.AnyWidget):
     _esm = asset("widget.js", __package__)
@@ -24,7 +26,7 @@ class Widget(anywidget.AnyWidget):
 
 
 def display_in_jupyter(app: App) -> None:
-    shown: Any = _widget(app, framed(app.html()), app.key)._repr_mimebundle_()
+    shown: Any = _widget(app, framed(app.html(TRANSPORT)), app.key)._repr_mimebundle_()
     data = shown[0] | {"text/html": "", "text/plain": repr(app)}
     publish_display_data(data, shown[1])  # type: ignore[no-untyped-call]
     _publish_recording(app, update=False)
@@ -32,7 +34,7 @@ def display_in_jupyter(app: App) -> None:
 
 def widget_for_marimo(app: App) -> Widget:
     """With no recording, since marimo's notebooks hold no outputs."""
-    return _widget(app, iframe(app.html(), MARIMO_HEIGHT), key="")
+    return _widget(app, iframe(app.html(TRANSPORT), MARIMO_HEIGHT), key="")
 
 
 def _widget(app: App, frame: str, key: str) -> Widget:

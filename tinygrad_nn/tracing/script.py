@@ -1,11 +1,11 @@
-"""Run a script or a notebook as Python would, up to one of its calls of backward()."""
+"""Run a script or a notebook as Python would, and catch one of its calls of backward()."""
 
 import ast
 import os
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -14,9 +14,8 @@ from ..engine import Value
 from ..support.formatting import counted
 from ..support.libraries import is_users_file
 from ..support.scripts import CodeCell, read_cells
-from .following.comparison import Comparison, compare
+from .following.comparison import Comparison, compare, compared
 from .following.follower import running
-from .following.twins import Twin
 from .following.watching import Watch, watching
 from .source import Tracker, note_variables, restoring_hooks
 
@@ -29,20 +28,33 @@ class ScriptError(ValueError):
         self.users_traceback = users_traceback
 
 
+class NoBackward(ScriptError):
+    """The script ran to its end with no backward pass."""
+
+
 class _Reached(BaseException):
     """Ends the script. `except Exception` does not catch it."""
 
 
 def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) -> Comparison:
-    """Give the root of the script's backward pass of that `number`, counted from 1.
+    """Give the script's backward pass of that `number`. With its own engine, it is beside ours."""
+    found: list[Comparison] = []
+    run_script(path, lambda root: found.append(compared(root)), arguments, number, to_end=False)
+    return found[0]
 
-    If the script has an engine of its own, give that pass beside ours. Lines are tracked only from
-    the pass before it on, so the others run at full speed.
+
+def run_script(
+    path: Path, show: Callable[[object], None], arguments: Sequence[str], number: int, to_end: bool
+) -> None:
+    """Hand `show` the root of the backward pass of that `number`, counted from 1.
+
+    Lines are tracked only from the pass before it on, so the others run at full speed. With
+    `to_end`, the script goes on after `show`, which sees the numbers before training moves them.
     """
     cells, backward = read_cells(path), Value.backward
-    calls, roots, tracker = 0, list[Value | Twin](), Tracker(sys._getframe())
+    calls, roots, tracker = 0, list[object](), Tracker(sys._getframe())
 
-    def count_pass(root: Value | Twin) -> None:
+    def count_pass(root: object) -> None:
         nonlocal calls
         calls += 1
         if calls == number - 1:
@@ -51,23 +63,26 @@ def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) 
         if calls == number:
             note_variables()
             roots.append(root)
-        if roots:
+        if roots and not to_end:
             raise _Reached
+        if calls == number:
+            scope[_LOOK] = lambda: None
+            tracking.close()
+            show(root)
 
     def counting_backward(root: Value) -> None:
-        if not roots or running.get() is None:
+        if to_end or not roots or running.get() is None:
             backward(root)
         if running.get() is not None:  # or it is a pass of check_engine's
             count_pass(root)
 
-    with (
-        restoring_hooks(),
-        _as_main(path, arguments) as scope,
-        watching(scope, count_pass) as watch,
-    ):
+    with _as_main(path, arguments) as scope, ExitStack() as tracking:
+        tracking.enter_context(restoring_hooks())
+        watch = tracking.enter_context(watching(scope, count_pass))
         scope[_LOOK], watch.sees_ops = watch.look, number == 1
+        tracking.callback(setattr, Value, "backward", backward)
+        Value.backward = counting_backward  # type: ignore[method-assign, assignment]
         try:
-            Value.backward = counting_backward  # type: ignore[method-assign, assignment]
             if number == 1:
                 tracker.start()
             for cell in cells:
@@ -75,39 +90,43 @@ def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) 
         except _Reached:
             pass
         except SystemExit as exit:
-            if exit.code and not roots:
-                problem = f"{path.name} exited before that backward(): {exit.code}"
-                raise ScriptError(problem) from None
+            if exit.code and (to_end or not roots):
+                when = "" if roots else " before that backward()"
+                raise ScriptError(f"{path.name} exited{when}: {exit.code}") from exit
         except Exception as error:
-            if not roots:
-                return _mistake_behind(error, watch, path)
-        finally:
-            Value.backward = backward  # type: ignore[method-assign]
-        if roots:  # here, since their code may yet import from the script's folder
-            return compare(roots[0]) if isinstance(roots[0], Twin) else Comparison(roots[0])
-    if calls:
+            if not roots and (mistake := _mistake_behind(watch)):
+                return show(mistake)
+            if to_end or not roots:
+                problem = f"{path.name} stopped with the error above"
+                raise ScriptError(problem, _users_traceback(error)) from error
+        if roots and not to_end:  # here, since their code may yet import from the script's folder
+            show(roots[0])
+    if calls == 0:
+        raise NoBackward(
+            f"{path.name} ran to its end, and never called backward() on a Value of tinygrad_nn "
+            "or of an engine that could be followed"
+        )
+    if calls < number:
         raise ScriptError(f"{path.name} calls backward() only {counted(calls, 'time')}")
-    raise ScriptError(
-        f"{path.name} ran to its end, and never called backward() on a Value of tinygrad_nn (fit "
-        "does not, with native=True) or of an engine that could be followed. For an engine of "
-        f"your own, --check-engine {path.name} says what was found"
-    )
 
 
-def _mistake_behind(error: Exception, watch: Watch, path: Path) -> Comparison:
+def _mistake_behind(watch: Watch) -> Comparison | None:
     """If a mistake in the script's own engine has stopped it, that is its first wrong step."""
     for follower in watch.followers.values():
         if stop := follower.failure or follower.stopped_at:
             note_variables()
             if (comparison := compare(stop)).wrong:
                 return comparison
+    return None
+
+
+def _users_traceback(error: Exception) -> str:
     report = traceback.TracebackException.from_exception(error)
     while report.stack and not is_users_file(report.stack[0].filename):
         del report.stack[0]
     tracing = os.path.dirname(__file__)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(tracing)]
-    users_traceback = "".join(report.format())
-    raise ScriptError(f"{path.name} stopped with the error above", users_traceback) from None
+    return "".join(report.format())
 
 
 @contextmanager

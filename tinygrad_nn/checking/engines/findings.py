@@ -156,7 +156,9 @@ class EngineReport:
     def __bool__(self) -> bool:
         return self.verdict == "pass"
 
-    def __repr__(self) -> str:
+    @property
+    def notes(self) -> list[str]:
+        """What was checked, and what was not."""
         lists = {
             "Used as": [self.interface] if self.interface else [],
             "Checked": self.checked,
@@ -164,9 +166,11 @@ class EngineReport:
             "Not in this class, so not checked": self.missing,
             "Its own, and checked only when a script that uses them is followed": self.unknown,
         }
-        notes = [_wrap(f"{title}: {', '.join(names)}") for title, names in lists.items() if names]
+        return [f"{title}: {', '.join(names)}" for title, names in lists.items() if names]
+
+    def __repr__(self) -> str:
         heading = "\n".join([printable(self.file), _wrap(f"{self.verdict}: {self.reason}")])
-        parts = [heading, *map(str, self.findings), self.advice, "\n".join(notes)]
+        parts = [heading, *map(str, self.findings), self.advice, "\n".join(map(_wrap, self.notes))]
         return "\n\n".join(filter(None, parts)).strip()
 
 

@@ -1,7 +1,8 @@
-"""Check the engine in a file, in a process of its own. That is no sandbox."""
+"""Check the engine in a file, in a process of its own, which Pyodide lacks. That is no sandbox."""
 
 import os
 import pickle
+import platform
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,11 @@ def check_file(path: Path, required: Sequence[Form]) -> EngineReport:
     if not path.is_file():
         kind = "is a folder: give one file" if path.is_dir() else "does not exist"
         raise FileNotFoundError(f"{path} {kind}")
+    check = _check_here if platform.system() == "Emscripten" else _check_in_a_process
+    return replace(check(path, required), file=str(path))
+
+
+def _check_in_a_process(path: Path, required: Sequence[Form]) -> EngineReport:
     environment = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     environment |= {"PYTHONBREAKPOINT": "0", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -41,11 +47,11 @@ def check_file(path: Path, required: Sequence[Form]) -> EngineReport:
                 timeout=SECONDS,
             )
         except subprocess.TimeoutExpired:
-            report = _fault(f"It was still running after {SECONDS} s")
-        else:
-            ended = _fault(f"It ended Python, with status {status}")
-            report = pickle.loads(result.read_bytes()) if result.exists() else ended
-    return replace(report, file=str(path))
+            return _fault(f"It was still running after {SECONDS} s")
+        if not result.exists():
+            return _fault(f"It ended Python, with status {status}")
+        report: EngineReport = pickle.loads(result.read_bytes())
+        return report
 
 
 def _fault(cause: str) -> EngineReport:

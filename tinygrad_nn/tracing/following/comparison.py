@@ -37,7 +37,8 @@ def compared(thing: object) -> Comparison:
         return only
     if isinstance(only, Report):
         return _of_report(only)
-    return compare(twin) if (twin := twins.get(id(only))) else Comparison(as_root(thing))
+    twin = only if isinstance(only, Twin) else twins.get(id(only))
+    return compare(twin) if twin else Comparison(as_root(thing))
 
 
 def _of_report(report: Report) -> Comparison:

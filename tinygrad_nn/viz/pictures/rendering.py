@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import platform
 import subprocess
 import sys
 import warnings
@@ -32,6 +33,8 @@ TIME_LIMIT = 120  # seconds
 def run_graphviz(
     sources: Sequence[str], format: str, engine: str = "dot", time_limit: float = TIME_LIMIT
 ) -> list[bytes]:
+    if platform.system() == "Emscripten":
+        return _run_viz_js(sources, format, engine)
     command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine, *sys.path]
     try:
         done = subprocess.run(
@@ -55,8 +58,20 @@ def run_graphviz(
     return [*map(base64.b64decode, done.stdout.splitlines())]
 
 
+def _run_viz_js(sources: Sequence[str], format: str, engine: str) -> list[bytes]:
+    """Pyodide has no pygraphviz. Its host can lend it Graphviz as built for browsers."""
+    try:
+        import viz_js
+    except ImportError:
+        advice = 'pyodide.registerJsModule("viz_js", await Viz.instance())'
+        raise RuntimeError(f"to draw under Pyodide, its page must call {advice}") from None
+    if format not in viz_js.formats:
+        raise ValueError(f"in a browser, Graphviz cannot write {format}: use svg")
+    return [viz_js.renderString(dot, format=format, engine=engine).encode() for dot in sources]
+
+
 class Picture(graphviz.Digraph):  # type: ignore[misc]
-    """A graphviz.Digraph, laid out by the Graphviz inside pygraphviz."""
+    """A graphviz.Digraph, laid out by the Graphviz inside pygraphviz, or in a browser Viz.js."""
 
     time_limit: float = TIME_LIMIT
 

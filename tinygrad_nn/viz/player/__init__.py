@@ -103,7 +103,7 @@ def page(
     return Template(asset("page.html")).substitute(
         title=html.escape(title),
         connect=connect,
-        style=asset("page.css") + asset("program.css") + style,
+        style=asset("theme.css") + asset("page.css") + asset("program.css") + style,
         extra=extra,
         script="".join(asset(f"{name}.js") for name in SCRIPTS) + script,
         # With no < left in it, no label can end the script element.

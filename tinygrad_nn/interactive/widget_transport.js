@@ -1,27 +1,6 @@
-// Carries a request to Python and its reply back: by the server, or through the notebook's widget.
-// Where no reply will come, `carry` throws an Error that tells the user why.
+// Carries a request to Python through the notebook's widget, and its reply back.
 
-class ServerTransport {
-  waitingNotice = "Waiting for Python, so these numbers may be out of date.";
-
-  /** @param {Addressed} request @returns {Promise<object>} */
-  async carry(request) {
-    try {
-      const body = JSON.stringify(request);
-      const response = await fetch(location.pathname, { method: "POST", body });
-      if ([403, 413].includes(response.status)) return { error: await response.text() };
-      if (response.ok) return await response.json();
-    } catch {
-      // No answer means the same as one from a proxy, or from a new server on this port.
-    }
-    throw new Error(
-      "Python has stopped or cannot be reached, so these numbers no longer change. " +
-        "If you start it again, open the new address that it prints.",
-    );
-  }
-}
-
-class NotebookTransport {
+class Transport {
   waitingNotice =
     "Waiting for Python, so these numbers may be out of date. Another cell may be running. " +
     "If the kernel has stopped, run this cell again.";
@@ -29,10 +8,9 @@ class NotebookTransport {
   /** @type {Map<number, { isPing: boolean, resolve: (reply: object | null) => void }>} */
   unanswered = new Map();
 
-  /** @param {number} tab */
-  constructor(tab) {
+  constructor() {
     addEventListener("message", ({ source, data }) => {
-      if (source === window.parent && data?.tab === tab) this.hear(data);
+      if (source === window.parent && data?.tab === TAB) this.hear(data);
     });
   }
 

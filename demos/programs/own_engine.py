@@ -1,0 +1,42 @@
+"""A small engine with two mistakes in it. Find them, and mend them."""
+
+import math
+
+
+class Scalar:
+    def __init__(self, data, links=()):
+        self.data, self.grad = data, 0.0
+        self.links = links  # (input, local derivative)
+
+    def __add__(self, other):
+        links = [(self, 1), (other, 1)]
+        return Scalar(self.data + other.data, links)
+
+    def __mul__(self, other):
+        links = [(self, other.data), (other, self.data)]
+        return Scalar(self.data * other.data, links)
+
+    def tanh(self):
+        t = math.tanh(self.data)
+        return Scalar(t, [(self, 1 - t)])
+
+    def backward(self):
+        self.grad = 1.0
+        for node in reversed(in_order(self, [])):
+            for input, local in node.links:
+                input.grad = local * node.grad
+
+
+def in_order(node, found):
+    if node not in found:
+        for input, _ in node.links:
+            in_order(input, found)
+        found.append(node)
+    return found
+
+
+w, x = Scalar(0.5), Scalar(2.0)
+z = w * x + w
+y = z.tanh()
+y.backward()
+print(f"w.grad = {w.grad:.4f}")

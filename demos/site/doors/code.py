@@ -1,0 +1,86 @@
+"""Run or check the learner's code. Each request gets a new Python, so nothing is cleaned up."""
+
+import base64
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from tinygrad_nn import check_engine, player
+from tinygrad_nn.interactive.app import explained
+from tinygrad_nn.tracing.script import NoBackward, ScriptError, run_script
+from tinygrad_nn.viz.player.layout import Json
+
+from . import files
+
+_FOLDER = Path.cwd()  # a script may leave it
+_ADVICE = {
+    ModuleNotFoundError: "This site has only Python's standard library, tinygrad_nn and your own "
+    "files. Take out what needs anything else, or install tinygrad_nn on your computer.",
+    MemoryError: "Python ran out of memory. Look for a list or a graph that keeps growing.",
+    EOFError: "A script cannot ask for input here, so write the answer in the code.",
+}
+
+
+def run(request: Json, tell: Callable[[str], None]) -> Json:
+    path, reply = _unpack(request), Json()
+    starts = files.lines_above(path.name, request["files"][path.name])
+    given = {file: file.read_bytes() for file in _FOLDER.iterdir()}
+
+    def show(root: object) -> None:
+        try:
+            tell(player(root).html)
+        except Exception as error:  # the script is not to blame, so it goes on
+            reply["note"] = f"The pass cannot be shown: {explained(error)}."
+
+    try:
+        run_script(path, show, (), request["backward"], to_end=True)
+    except NoBackward as error:
+        reply["note"] = f"{error}. So there is no pass to play: end with loss.backward()."
+    except ScriptError as error:
+        reply |= _described(error, starts)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    return reply | {"written": _written(given)}
+
+
+def check(request: Json) -> Json:
+    report = check_engine(_unpack(request), require=request["require"])
+    findings = [
+        {"title": x.title, "program": x.program, "result": x.result, "why": x.why}
+        for x in report.findings
+    ]
+    words = {"verdict": report.verdict, "reason": report.reason, "advice": report.advice}
+    return words | {"findings": findings, "notes": report.notes}
+
+
+def _unpack(request: Json) -> Path:
+    """All the learner's files are there, so that one can import another."""
+    for name, text in request["files"].items():
+        files.write(name, text)
+    return Path(request["name"])
+
+
+def _described(error: ScriptError, starts: dict[str, int]) -> Json:
+    """The error, at the last line in the editor that led to it."""
+    if not (cause := error.__cause__):
+        return {"note": f"{error}."}
+    places = [(x.filename, x.lineno) for x in traceback.extract_tb(cause.__traceback__)]
+    if isinstance(cause, SyntaxError):
+        places.append((cause.filename or "", cause.lineno))
+    lines = [starts[file] + line for file, line in places if file in starts and line]
+    words = cause.msg if isinstance(cause, SyntaxError) else str(cause)
+    fault = {
+        "message": ": ".join(filter(None, [type(cause).__name__, words])),
+        "line": lines[-1] if lines else None,
+        "traceback": error.users_traceback.replace(f"{_FOLDER}/", ""),
+        "advice": _ADVICE.get(type(cause), ""),
+    }
+    return {"fault": fault}
+
+
+def _written(given: dict[Path, bytes]) -> list[Json]:
+    """Such as a picture that the script has saved."""
+    found = (x for x in sorted(_FOLDER.rglob("*")) if x.is_file() and x.suffix != ".pyc")
+    new = (x for x in found if x.read_bytes() != given.get(x))
+    return [{"name": x.name, "base64": base64.b64encode(x.read_bytes()).decode()} for x in new]

@@ -1,0 +1,58 @@
+// Check your engine: each mistake in the learner's own Value class.
+
+import { element, find, findAs } from "./dom.js";
+import { askAfresh } from "./python.js";
+import { Workbench } from "./workbench.js";
+
+/** @param {Finding} finding */
+const card = ({ title, program, result, why }) =>
+  element(
+    "article",
+    {},
+    element("h3", {}, title),
+    element("pre", {}, program),
+    element("p", { className: "wrong" }, result),
+    element("p", {}, why),
+  );
+
+/** @implements {Door} */
+export class CheckDoor {
+  /** @param {HTMLElement} section */
+  constructor(section) {
+    this.stage = find(".stage", section);
+    this.prompt = [...this.stage.childNodes];
+    this.required = findAs(section, ".required", HTMLInputElement);
+    this.bench = new Workbench(section, "own_engine.py", this);
+  }
+
+  /** @param {Link | null} link */
+  async open(link) {
+    this.bench.open(link);
+    if (link) this.required.value = String(link.require ?? "");
+  }
+
+  link() {
+    return { ...this.bench.desk.link(), require: this.required.value };
+  }
+
+  clear() {
+    this.stage.replaceChildren(...this.prompt);
+  }
+
+  /** @param {AbortSignal} signal */
+  async work(signal) {
+    const request = { ...this.bench.desk.sources(), require: this.required.value };
+    const { verdict, reason, findings, advice, notes } = await askAfresh("check", request, signal);
+    this.stage.replaceChildren(
+      element(
+        "div",
+        { className: "report", tabIndex: 0 },
+        element("h2", {}, element("b", { className: verdict }, verdict), " ", reason),
+        ...findings.map(card),
+        element("pre", {}, advice),
+        ...notes.map((note) => element("p", { className: "faint" }, note)),
+      ),
+    );
+    return `Checked: ${verdict}.`;
+  }
+}

@@ -1,0 +1,105 @@
+// Your code: run a script, and play its backward pass.
+
+import { fromBase64 } from "./bytes.js";
+import { element, find, findAs } from "./dom.js";
+import { showPage } from "./frames.js";
+import { askAfresh } from "./python.js";
+import { Workbench } from "./workbench.js";
+
+const MOST_PRINTED = 50_000; // characters, of which the last are kept
+
+/** @param {{ name: string, base64: string }} file That the script has written. */
+function offered({ name, base64 }) {
+  const isPicture = /\.svg$/i.test(name);
+  // Not a blob's address, which would give a picture that is opened the site's own rights.
+  const src = `data:image/svg+xml;base64,${base64}`;
+  const href = URL.createObjectURL(fromBase64(base64, "application/octet-stream"));
+  const link = element("a", { href, download: name }, `Download ${name}`);
+  return element("p", {}, link, ...(isPicture ? [element("img", { src, alt: name })] : []));
+}
+
+/** @implements {Door} */
+export class CodeDoor {
+  printed = "";
+  /** @type {number | undefined} */
+  painting;
+  /** @type {{ name: string, page: string } | undefined} */
+  pass;
+
+  /** @param {HTMLElement} section */
+  constructor(section) {
+    this.section = section;
+    this.stage = find(".stage", section);
+    this.prompt = [...this.stage.childNodes];
+    this.output = find(".output", section);
+    this.which = findAs(section, ".which", HTMLInputElement);
+    this.bench = new Workbench(section, "neuron.py", this);
+    const widen = find(".widen", section);
+    widen.onclick = () => (widen.ariaPressed = String(section.classList.toggle("wide")));
+  }
+
+  /** @param {Link | null} link */
+  async open(link) {
+    this.bench.open(link);
+    if (link) this.which.value = String(Number(link.backward) || 1);
+  }
+
+  link() {
+    return { ...this.bench.desk.link(), backward: this.which.valueAsNumber };
+  }
+
+  async recording() {
+    if (this.pass) return this.pass;
+    throw new Error("There is no pass to save yet. Press Run first.");
+  }
+
+  clear() {
+    this.pass = undefined;
+    this.printed = "";
+    this.stage.replaceChildren(...this.prompt);
+    for (const part of this.output.children) part.replaceChildren();
+  }
+
+  /** @param {AbortSignal} signal */
+  async work(signal) {
+    if (!this.which.reportValidity()) return "The pass is a whole number, 1 or more.";
+    const { desk } = this.bench;
+    const request = { ...desk.sources(), backward: this.which.valueAsNumber };
+    const { fault, note, written } = await askAfresh("run", request, signal, (news) => {
+      if ("printed" in news) this.print(news.printed);
+      else this.play(request.name, news.page);
+    });
+    const isUnchanged = desk.editor.text === request.files[request.name];
+    if (fault?.line && isUnchanged) desk.editor.markError(fault.line, fault.message);
+    find(".ending", this.output).replaceChildren(
+      ...written.map(offered),
+      element("p", {}, note ?? ""),
+      element("pre", { className: "wrong" }, fault?.traceback || fault?.message || ""),
+      element("p", {}, fault?.advice ?? ""),
+    );
+    this.output.scrollTop = this.output.scrollHeight;
+    if (!fault) return "Finished.";
+    return fault.line ? `An error at line ${fault.line}.` : "An error.";
+  }
+
+  /** @param {string} name @param {string} page */
+  play(name, page) {
+    this.pass = { name: name.replace(/\.\w+$/, ".html"), page };
+    showPage(this.stage, page, { title: "Its backward pass", then: "play", isLearners: true });
+    this.bench.status.textContent = "The script is going on past that pass…";
+  }
+
+  /** @param {string} text */
+  print(text) {
+    const { output } = this;
+    this.printed = (this.printed + text).slice(-MOST_PRINTED);
+    // Laying out long text for each of a flood of lines would keep Stop from being heard.
+    this.painting ??= requestAnimationFrame(() => {
+      this.painting = undefined;
+      const isAtEnd = output.scrollHeight - output.scrollTop - output.clientHeight < 20;
+      const cut = this.printed.length === MOST_PRINTED ? "(Earlier output is left out.)\n…" : "";
+      find(".printed", output).textContent = cut + this.printed;
+      if (isAtEnd) output.scrollTop = output.scrollHeight;
+    });
+  }
+}

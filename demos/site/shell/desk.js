@@ -1,0 +1,178 @@
+// The editor, and the list of what it can show: the learner's files, the examples, and a link's code.
+// Only the learner's files ever change. The first edit of anything else makes a new one of those.
+
+import { toBase64 } from "./bytes.js";
+import { contents, download, element, find, findAs, notify, reporting, wordsOf } from "./dom.js";
+import { Editor } from "./editor.js";
+import { ask } from "./python.js";
+import { ownFiles, places, settings } from "./store.js";
+
+const MOST_CHARACTERS = 500_000;
+const MOST_FILE_BYTES = 50_000_000; // most of a notebook is its pictures
+const NAME = /^[^/\\\0]{1,120}\.(py|ipynb)$/i;
+const UNKEPT =
+  "This browser will not keep your code, as its storage is full or switched off. " +
+  "Download the file before you leave.";
+
+/** @typedef {{ from: "own" | "example" | "link", name: string }} Choice */
+
+/** @param {string} name */
+function unusedName(name) {
+  const taken = ownFiles.all();
+  let free = name;
+  for (let n = 2; free in taken; n++) free = name.replace(/(?=\.\w+$)/, `_${n}`);
+  return free;
+}
+
+/** @param {string} text */
+function refuseIfLong(text) {
+  if (text.length <= MOST_CHARACTERS) return;
+  throw new Error(`its code has over ${MOST_CHARACTERS.toLocaleString("en")} characters`);
+}
+
+export class Desk {
+  /**
+   * @param {HTMLElement} section
+   * @param {string} example The one that it first shows.
+   * @param {{ run: () => void, choose: () => void }} on
+   */
+  constructor(section, example, on) {
+    this.section = section;
+    this.on = on;
+    this.list = findAs(section, ".files", HTMLSelectElement);
+    this.editor = new Editor(find(".editor", section), () => this.keep(), on.run);
+    /** @type {Choice} */
+    this.first = { from: "example", name: example };
+    const place = JSON.parse(places.all()[section.id] ?? settings.all()[section.id] ?? "{}");
+    /** @type {Choice} */
+    this.choice = place.choice ?? this.first;
+    /** @type {{ name: string, text: string } | undefined} */
+    this.linked = place.linked;
+
+    const picker = findAs(section, "[type=file]", HTMLInputElement);
+    this.list.onchange = () => this.choose(JSON.parse(this.list.value));
+    find(".new", section).onclick = () => this.add("script.py", "");
+    find(".open", section).onclick = () => picker.click();
+    find(".download", section).onclick = () =>
+      download(this.choice.name.replace(/\.ipynb$/i, ".py"), this.editor.text);
+    find(".delete", section).onclick = () => this.remove();
+    picker.onchange = reporting(async () => {
+      const files = [...(picker.files ?? [])];
+      picker.value = "";
+      await this.take(files);
+    });
+    addEventListener("storage", () => this.refresh()); // from another tab
+    this.refresh();
+  }
+
+  /** @param {Choice} choice @returns {string | undefined} */
+  textOf({ from, name }) {
+    if (from === "own") return ownFiles.all()[name];
+    if (from === "link") return this.linked?.text;
+    return contents.examples.find((example) => example.name === name)?.text;
+  }
+
+  /** @returns {Sources} */
+  sources() {
+    const { name } = this.choice;
+    return { name, files: { ...ownFiles.all(), [name]: this.editor.text } };
+  }
+
+  /** @param {Choice} choice */
+  choose(choice) {
+    this.choice = choice;
+    this.on.choose();
+    this.refresh();
+    this.remember();
+  }
+
+  remember() {
+    const { choice, linked } = this;
+    places.set(this.section.id, JSON.stringify({ choice, linked }));
+    if (choice.from !== "link") settings.set(this.section.id, JSON.stringify({ choice }));
+    this.section.dispatchEvent(new Event("relink", { bubbles: true }));
+  }
+
+  /** Show the file as it is stored, which the other door or another tab may have changed. */
+  refresh() {
+    if (this.textOf(this.choice) === undefined) this.choice = this.first;
+    const text = this.textOf(this.choice) ?? "";
+    if (text !== this.editor.text || !text) this.editor.text = text;
+    this.showList();
+  }
+
+  showList() {
+    /** @param {Choice["from"]} from @param {string} name */
+    const option = (from, name, title = name) => new Option(title, JSON.stringify({ from, name }));
+    const names = Object.keys(ownFiles.all()).sort();
+    const groups = Object.entries({
+      "From the link": this.linked ? [option("link", this.linked.name)] : [],
+      "Your files": names.map((name) => option("own", name)),
+      Examples: contents.examples.map(({ name, title }) => option("example", name, title)),
+    });
+    const filled = groups.filter(([, options]) => options.length);
+    this.list.replaceChildren(
+      ...filled.map(([label, options]) => element("optgroup", { label }, ...options)),
+    );
+    this.list.value = JSON.stringify({ from: this.choice.from, name: this.choice.name });
+    find(".delete", this.section).hidden = this.choice.from !== "own";
+    find(".from-link", this.section).hidden = this.choice.from !== "link";
+  }
+
+  keep() {
+    const { from, name } = this.choice;
+    if (from !== "own") this.choice = { from: "own", name: unusedName(`my_${name}`) };
+    if (!ownFiles.set(this.choice.name, this.editor.text)) notify(UNKEPT);
+    if (from !== "own") this.showList();
+    this.remember();
+  }
+
+  /** It takes the place of no other file. @param {string} name @param {string} text */
+  add(name, text) {
+    const free = ownFiles.all()[name] === text ? name : unusedName(name);
+    if (!ownFiles.set(free, text)) notify(UNKEPT);
+    this.choose({ from: "own", name: free });
+    this.editor.view.focus();
+  }
+
+  remove() {
+    if (!confirm(`Delete ${this.choice.name} from this browser?`)) return;
+    ownFiles.remove(this.choice.name);
+    this.choose(this.first);
+    this.list.focus();
+  }
+
+  /** @param {File[]} files */
+  async take(files) {
+    const refusals = [];
+    for (const file of files) {
+      try {
+        if (!NAME.test(file.name)) throw new Error("it is no .py script or .ipynb notebook");
+        if (file.size > MOST_FILE_BYTES) throw new Error(`it has over ${MOST_FILE_BYTES / 1e6} MB`);
+        const { text } = await ask("read", { name: file.name, base64: await toBase64(file) });
+        refuseIfLong(text);
+        this.add(file.name, text);
+      } catch (error) {
+        refusals.push(`Cannot open ${file.name}: ${wordsOf(error)}.`);
+      }
+    }
+    if (refusals.length) throw new Error(refusals.join(" "));
+  }
+
+  link() {
+    return { name: this.choice.name, text: this.editor.text };
+  }
+
+  /** The code is only shown. @param {Link} link */
+  openLink({ name, text }) {
+    if (typeof name !== "string" || !NAME.test(name) || typeof text !== "string") {
+      throw new Error("it holds no code");
+    }
+    refuseIfLong(text);
+    const known = /** @type {const} */ (["own", "example"]).find(
+      (from) => this.textOf({ from, name }) === text,
+    );
+    if (!known) this.linked = { name, text };
+    this.choose({ from: known ?? "link", name });
+  }
+}

@@ -1,0 +1,86 @@
+// CodeMirror, set up for Python in the site's colours.
+
+import { indentWithTab } from "@codemirror/commands";
+import { python } from "@codemirror/lang-python";
+import { HighlightStyle, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { EditorState, Prec, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, EditorView, keymap, WidgetType } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import { basicSetup } from "codemirror";
+import { element } from "./dom.js";
+
+const COLOURS = HighlightStyle.define([
+  { tag: [tags.keyword, tags.bool, tags.null], color: "var(--active)" },
+  { tag: tags.number, color: "var(--positive)" },
+  { tag: tags.string, color: "var(--negative)" },
+  { tag: tags.comment, color: "var(--faint)", fontStyle: "italic" },
+  { tag: tags.function(tags.definition(tags.variableName)), fontWeight: "700" },
+]);
+
+class Complaint extends WidgetType {
+  /** @param {string} message */
+  constructor(message) {
+    super();
+    this.message = message;
+  }
+
+  toDOM() {
+    return element("div", { className: "complaint" }, this.message);
+  }
+}
+
+/** @type {import("@codemirror/state").StateEffectType<import("@codemirror/view").DecorationSet>} */
+const setMarks = StateEffect.define();
+/** An error's marks last until the next edit or run. */
+const marks = StateField.define({
+  create: () => Decoration.none,
+  update: (old, { effects, docChanged }) =>
+    effects.find((effect) => effect.is(setMarks))?.value ?? (docChanged ? Decoration.none : old),
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+export class Editor {
+  /** @param {HTMLElement} parent @param {() => void} onEdit @param {() => void} onRun */
+  constructor(parent, onEdit, onRun) {
+    const run = () => (onRun(), true);
+    this.extensions = [
+      Prec.high(keymap.of(["Mod-Enter", "Shift-Enter"].map((key) => ({ key, run })))),
+      basicSetup,
+      keymap.of([indentWithTab]),
+      python(),
+      indentUnit.of("    "),
+      syntaxHighlighting(COLOURS),
+      marks,
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "Python code" }),
+      EditorView.updateListener.of(({ docChanged }) => docChanged && onEdit()),
+    ];
+    this.view = new EditorView({ parent });
+  }
+
+  get text() {
+    return this.view.state.doc.toString();
+  }
+
+  /** This is no edit, and Undo does not lead back from it. */
+  set text(doc) {
+    this.view.setState(EditorState.create({ doc, extensions: this.extensions }));
+  }
+
+  /** @param {number} number @param {string} message */
+  markError(number, message) {
+    const { doc } = this.view.state;
+    const { from, to } = doc.line(Math.min(number, doc.lines));
+    const widget = new Complaint(message);
+    const marked = Decoration.set([
+      Decoration.line({ class: "failed" }).range(from),
+      Decoration.widget({ widget, block: true, side: 1 }).range(to),
+    ]);
+    const effects = [setMarks.of(marked), EditorView.scrollIntoView(from, { y: "center" })];
+    this.view.dispatch({ effects });
+  }
+
+  clearError() {
+    this.view.dispatch({ effects: setMarks.of(Decoration.none) });
+  }
+}

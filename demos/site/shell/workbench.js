@@ -1,0 +1,62 @@
+// What the two doors with an editor share: the desk, and a button that runs and stops.
+
+import { Desk } from "./desk.js";
+import { find, findAs, wordsOf } from "./dom.js";
+import { warmUp } from "./python.js";
+
+export class Workbench {
+  /** @type {AbortController | undefined} It is set during a run. */
+  running;
+
+  /**
+   * @param {HTMLElement} section
+   * @param {string} example
+   * @param {{ work: (signal: AbortSignal) => Promise<string>, clear: () => void }} door
+   *   `work` gives the words with which it ended.
+   */
+  constructor(section, example, door) {
+    const template = findAs(document, "#desk", HTMLTemplateElement);
+    find(".desk", section).prepend(template.content.cloneNode(true));
+    this.section = section;
+    this.door = door;
+    this.status = find(".status", section);
+    this.desk = new Desk(section, example, { run: () => this.run(), choose: () => this.clear() });
+    find(".run", section).onclick = () => this.run();
+    find(".stop", section).onclick = () => this.stop("Stopped.");
+  }
+
+  /** @param {Link | null} link */
+  open(link) {
+    warmUp();
+    if (link) this.desk.openLink(link);
+    else this.desk.refresh();
+  }
+
+  /** @param {string} words */
+  stop(words) {
+    this.running?.abort();
+    this.finish(words);
+  }
+
+  /** @param {string} words */
+  finish(words) {
+    this.running = undefined;
+    this.status.textContent = words;
+    find(".stop", this.section).ariaDisabled = "true";
+  }
+
+  clear() {
+    this.stop("");
+    this.desk.editor.clearError();
+    this.door.clear();
+  }
+
+  async run() {
+    this.clear();
+    const { signal } = (this.running = new AbortController());
+    this.status.textContent = find("#loading").hidden ? "Running…" : "Runs once Python is here…";
+    find(".stop", this.section).ariaDisabled = "false";
+    const words = await this.door.work(signal).catch(wordsOf);
+    if (!signal.aborted) this.finish(words);
+  }
+}

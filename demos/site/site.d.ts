@@ -1,0 +1,66 @@
+// What build.py, the page, the workers and doors/ say to each other.
+
+type PackName =
+  | "worker.js"
+  | "pyodide.asm.wasm"
+  | "pyodide-lock.json"
+  | "python_stdlib.zip"
+  | "packages.zip";
+type Packs = Record<PackName, Blob>;
+
+/** Written into each script by build.py. `bytes` is a pack's size as it is downloaded. */
+declare const BUILD: {
+  version: string;
+  packs: Record<PackName, { path: string; bytes: number }>;
+  pages: string[];
+};
+
+type Example = { name: string; title: string; text: string };
+/** Written into the page by build.py. */
+type Contents = { examples: Example[]; welcome: string; guest: string; transport: string };
+
+type Sources = { name: string; files: Record<string, string> };
+type Fault = { message: string; line: number | null; traceback: string; advice: string };
+type Finding = { title: string; program: string; result: string; why: string };
+type EngineReport = {
+  verdict: "pass" | "fail" | "unsure";
+  reason: string;
+  advice: string;
+  findings: Finding[];
+  notes: string[];
+};
+type Link = Record<string, unknown>;
+type LiveDoorName = "formula" | "playground";
+
+/** By its "do", each request to Python and the reply to it. */
+type Exchanges = {
+  run: [
+    Sources & { backward: number },
+    { fault?: Fault; note?: string; written: { name: string; base64: string }[] },
+  ];
+  check: [Sources & { require: string }, EngineReport];
+  read: [{ name: string; base64: string }, { text: string }];
+  quiz: [{ seed: number; level: number }, { page: string }];
+  start: [
+    { door: LiveDoorName; link: Link | null; transport: string },
+    { page: string; link: Link; play: boolean },
+  ];
+  carry: [{ door: LiveDoorName; request: object }, { reply: object; link: Link }];
+  record: [{ door: LiveDoorName }, { page: string }];
+};
+type SiteRequest = { do: keyof Exchanges } & Exchanges[keyof Exchanges][0];
+
+type ToWorker = { packs: Packs; snapshot: Uint8Array | undefined } | SiteRequest;
+/** Comes while a script runs. */
+type News = { printed: string } | { page: string };
+type FromWorker = News | { reply: object } | { crash: string };
+
+/** One of the site's parts. */
+interface Door {
+  /** It has come into view. It throws an Error that says why, if it cannot show the link. */
+  open(link: Link | null): Promise<void>;
+  /** What another browser needs to show the same. */
+  link(): Link | null;
+  /** The offline player of the pass that it shows. */
+  recording?(): Promise<{ name: string; page: string }>;
+}

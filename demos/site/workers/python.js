@@ -1,0 +1,110 @@
+// Python, off the page's thread. It answers one message at a time, and makes no request itself.
+
+import { instance as startViz } from "@viz-js/viz";
+import { loadPyodide } from "pyodide";
+// @ts-expect-error It has no types.
+import createPyodideModule from "pyodide/pyodide.asm.mjs";
+
+const MOST_MEMORY = 2 ** 30; // bytes; a small laptop would close the tab before Python's own limit
+const WASM_PAGE = 2 ** 16;
+const [BURST, BURST_MS] = [20, 50]; // more messages than this would freeze the page
+const MOST_UNSENT = 200_000; // characters
+
+/** @param {FromWorker} message */
+const send = (message) => postMessage(message);
+
+/** What the script prints, sent on at once unless it floods. */
+class Printer {
+  decoder = new TextDecoder();
+  unsent = "";
+  burst = { start: 0, count: 0 };
+
+  /** @param {Uint8Array} bytes */
+  write = (bytes) => {
+    this.unsent += this.decoder.decode(bytes, { stream: true });
+    if (this.unsent.length > 2 * MOST_UNSENT) this.unsent = this.unsent.slice(-MOST_UNSENT);
+    if (Date.now() - this.burst.start > BURST_MS) this.burst = { start: Date.now(), count: 0 };
+    if (this.burst.count++ < BURST) this.flush();
+    return bytes.length;
+  };
+
+  flush() {
+    if (this.unsent) send({ printed: this.unsent.slice(-MOST_UNSENT) });
+    this.unsent = "";
+  }
+}
+
+const printer = new Printer();
+let isOutOfMemory = false;
+/** @type {(request: string, tell: (page: string) => void) => string} */
+let answer;
+
+/** Past the limit, Python raises MemoryError at the line that asked. */
+function limitMemory() {
+  const { grow } = WebAssembly.Memory.prototype;
+  WebAssembly.Memory.prototype.grow = function (pages) {
+    isOutOfMemory = this.buffer.byteLength + pages * WASM_PAGE > MOST_MEMORY;
+    if (isOutOfMemory) throw new RangeError("out of memory");
+    return grow.call(this, pages);
+  };
+}
+
+/**
+ * The first Python does the imports, and gives a copy of its memory, from which the others start.
+ * @param {Packs} packs
+ * @param {Uint8Array | undefined} snapshot
+ */
+async function start(packs, snapshot) {
+  limitMemory();
+  globalThis.fetch = async (address) => {
+    const name = /** @type {keyof Packs} */ (String(address).split("/").at(-1));
+    return new Response(packs[name], { headers: { "Content-Type": "application/wasm" } });
+  };
+  const viz = startViz();
+  const pyodide = await loadPyodide({
+    indexURL: `${location.origin}/`,
+    createPyodideModule,
+    lockFileContents: await packs["pyodide-lock.json"].text(),
+    jsglobals: {},
+    _makeSnapshot: !snapshot,
+    _loadSnapshot: snapshot,
+  });
+  const packages = await packs["packages.zip"].arrayBuffer();
+  const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
+  pyodide.unpackArchive(packages, "zip", { extractDir });
+  pyodide.runPython("import doors");
+  const made = snapshot ? undefined : pyodide.makeMemorySnapshot();
+
+  pyodide.runPython("import random; random.seed()"); // or every run would draw the same numbers
+  pyodide.registerJsModule("viz_js", await viz);
+  pyodide.setStdin({ stdin: () => null });
+  pyodide.setStdout({ write: printer.write });
+  pyodide.setStderr({ write: printer.write });
+  answer = pyodide.pyimport("doors").answer;
+  return { snapshot: made };
+}
+
+/** @param {unknown} error */
+function causeOf(error) {
+  if (isOutOfMemory) return "Python ran out of memory. Look for something that keeps growing.";
+  const words = String(error).trim().split("\n").at(-1);
+  const isTooDeep = /call stack|recursion/i.test(String(words));
+  return isTooDeep ? "Python stopped, as its calls went too deep." : `Python stopped: ${words}`;
+}
+
+/** @param {SiteRequest} request */
+function reply(request) {
+  try {
+    return JSON.parse(answer(JSON.stringify(request), (page) => send({ page })));
+  } finally {
+    printer.flush();
+  }
+}
+
+addEventListener("message", async (/** @type {MessageEvent<ToWorker>} */ { data }) => {
+  try {
+    send({ reply: "packs" in data ? await start(data.packs, data.snapshot) : reply(data) });
+  } catch (error) {
+    send({ crash: causeOf(error) });
+  }
+});
