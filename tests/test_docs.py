@@ -52,8 +52,10 @@ def test_the_examples(page, tmp_path, monkeypatch, capsys, request):
 
 
 def test_the_readmes_first_command(tmp_path):
-    command = shlex.split(blocks(ROOT / "README.md")[0][1].split("/tinygrad-nn")[1])
-    assert "w.grad = 1.0019" in run("-m", "tinygrad_nn", *command, cwd=tmp_path)
+    (_, program), (_, line) = blocks(ROOT / "README.md")[:2]
+    script, *options = shlex.split(line.split("/tinygrad-nn")[1])
+    assert program in (ROOT / script).read_text("utf-8")
+    assert run("-m", "tinygrad_nn", ROOT / script, *options, cwd=tmp_path).startswith("Wrote")
     assert (tmp_path / "backprop.html").read_text("utf-8").startswith("<!DOCTYPE html>")
 
 
