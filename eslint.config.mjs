@@ -7,12 +7,17 @@ const BROWSER = `
   addEventListener Blob clearTimeout document Element Event fetch HTMLCanvasElement HTMLElement
   HTMLInputElement HTMLLabelElement HTMLSelectElement ImageData KeyboardEvent location matchMedia
   MutationObserver Option removeEventListener ResizeObserver setTimeout SVGElement URL window`;
-const globals = Object.fromEntries(BROWSER.match(/\w+/g).map((name) => [name, "readonly"]));
+const SITE = `
+  AbortController atob BUILD caches CompressionStream confirm DecompressionStream FileReader history
+  HTMLDialogElement HTMLProgressElement HTMLTemplateElement navigator postMessage Request
+  requestAnimationFrame Response TextDecoder TransformStream WebAssembly Worker`;
+const globals = (names) => Object.fromEntries(names.match(/\w+/g).map((x) => [x, "readonly"]));
 
 export default [
   js.configs.recommended,
   {
-    languageOptions: { globals },
+    languageOptions: { globals: globals(BROWSER) },
     rules: { eqeqeq: "error", "no-unused-expressions": "error", "prefer-const": "error" },
   },
+  { files: ["demos/site/**"], languageOptions: { globals: globals(SITE) } },
 ];

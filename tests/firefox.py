@@ -36,6 +36,10 @@ class Firefox:
     def open(self, address):
         self.call("browsingContext.navigate", context=self.tab, url=address, wait="complete")
 
+    def enter_last_frame(self):
+        [tab] = self.call("browsingContext.getTree", root=self.tab)["contexts"]
+        self.tab = tab["children"][-1]["context"]
+
     def evaluate(self, expression):
         target = {"context": self.tab}
         done = self.call("script.evaluate", expression=expression, target=target, awaitPromise=True)

@@ -26,23 +26,30 @@ RATES = """async (seconds) => {
 }"""
 
 
+LAYERS = "8", "8,8", "8,8,8,8"
+
+
+def train(page, layers):
+    page.wait_for_selector(".tile")
+    page.click("#train")
+    steps, frames = page.evaluate(RATES, 5)
+    print(f"hidden layers {layers:8}{BATCH * steps:8,.0f} rows and {frames:.0f} frames a second")
+
+
 def measure(page, layers):
     command = [sys.executable, "-c", SERVE.format(layers)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             page.goto(server.stdout.readline().split()[1])
-            page.wait_for_selector(".tile")
-            page.click("#train")
-            steps, frames = page.evaluate(RATES, 5)
+            train(page, layers)
             page.goto("about:blank")
         finally:
             server.terminate()
-    print(f"hidden layers {layers:8}{BATCH * steps:8,.0f} rows and {frames:.0f} frames a second")
 
 
 if __name__ == "__main__":
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 800})
-        for layers in "8", "8,8", "8,8,8,8":
+        for layers in LAYERS:
             measure(page, layers)

@@ -1,4 +1,4 @@
-"""A small network that learns XOR. Each step of training has one backward pass."""
+"""A network learns XOR, with one pass a step."""
 
 from tinygrad_nn import nn, optim
 

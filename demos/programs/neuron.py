@@ -1,4 +1,4 @@
-"""One neuron, and how far its output is from the target 1."""
+"""One neuron, whose output should be 1."""
 
 from tinygrad_nn import Value
 
@@ -9,4 +9,4 @@ z = w * x + b
 y = z.tanh()
 loss = (y - 1) ** 2
 loss.backward()
-print(f"loss = {loss.data:.4f}, and w.grad = {w.grad:.4f}")
+print(f"w.grad = {w.grad:.4f}")

@@ -1,4 +1,4 @@
-"""A small engine with two mistakes in it. Find them, and mend them."""
+"""This engine has two mistakes. Mend them."""
 
 import math
 
@@ -24,19 +24,18 @@ class Scalar:
         self.grad = 1.0
         for node in reversed(in_order(self, [])):
             for input, local in node.links:
-                input.grad = local * node.grad
+                input.grad += local * node.grad
 
 
 def in_order(node, found):
-    if node not in found:
-        for input, _ in node.links:
-            in_order(input, found)
-        found.append(node)
+    for input, _ in node.links:
+        in_order(input, found)
+    found.append(node)
     return found
 
 
-w, x = Scalar(0.5), Scalar(2.0)
-z = w * x + w
-y = z.tanh()
+w, x, b = Scalar(0.5), Scalar(2.0), Scalar(-0.25)
+z = w * x + b
+y = z.tanh() * z
 y.backward()
 print(f"w.grad = {w.grad:.4f}")

@@ -10,7 +10,7 @@ import random
 from tinygrad_nn import Value, optim
 
 WORDS = ["red", "green", "blue", "yellow", "orange", "pink"]
-LETTERS = ["."] + sorted(set("".join(WORDS)))  # noqa: RUF005 (a point begins and ends a word)
+LETTERS = [".", *sorted(set("".join(WORDS)))]  # a point begins and ends a word
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--width", type=int, default=8, help="how many numbers stand for a letter")

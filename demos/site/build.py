@@ -41,6 +41,13 @@ EXAMPLES = {
     "transformer.py": "A transformer",
 }
 MARK = b'<meta name="generator" content="tinygrad_nn">'  # in index.html
+IN_PYODIDE = """
+import { readFileSync } from "node:fs";
+import { loadPyodide } from "pyodide";
+const pyodide = await loadPyodide();
+pyodide.mountNodeFS("/build", process.argv[1]);
+pyodide.runPython(readFileSync(0, "utf8"));
+"""
 
 
 def build(out: Path) -> int:
@@ -48,7 +55,7 @@ def build(out: Path) -> int:
     _refuse_to_overwrite(out)
     _install_from_npm()
     used = set[str]()
-    packs = {name: gzip.compress(x, mtime=0) for name, x in _packs(used).items()}
+    packs = {name: gzip.compress(x, 6, mtime=0) for name, x in _packs(used).items()}
     paths = {name: f"packs/{name}.{_digest(content)}.pack" for name, content in packs.items()}
     about: Json = {
         "packs": {name: {"path": paths[name], "bytes": len(packs[name])} for name in packs},
@@ -91,19 +98,28 @@ def _packs(used: set[str]) -> dict[str, bytes]:
         "worker.js": _bundle("workers/python.js", used, {}).encode(),
         "pyodide.asm.wasm": (pyodide / "pyodide.asm.wasm").read_bytes(),
         "pyodide-lock.json": json.dumps(lock).encode(),
-        "python_stdlib.zip": (pyodide / "python_stdlib.zip").read_bytes(),
-        "packages.zip": _packages(),
+        **_python_sources(),
     }
 
 
-def _packages() -> bytes:
-    folders = [Path(str(files(name))) for name in ("tinygrad_nn", *FROM_PYPI)] + [SITE / "doors"]
+def _python_sources() -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as folder:
+        stdlib, packages = Path(folder, "stdlib"), Path(folder, "packages")
+        shutil.unpack_archive(NODE_MODULES / "pyodide" / "python_stdlib.zip", stdlib)
+        for source in *(Path(str(files(x))) for x in ("tinygrad_nn", *FROM_PYPI)), SITE / "doors":
+            ignore = shutil.ignore_patterns("__pycache__", "*.d.ts")
+            shutil.copytree(source, packages / source.name, ignore=ignore)
+        command = ["node", "--input-type=module", "--eval", IN_PYODIDE, folder]
+        subprocess.run(command, cwd=ROOT, check=True, input=(SITE / "precompile.py").read_bytes())
+        return {"python_stdlib.zip": _zipped(stdlib), "packages.zip": _zipped(packages)}
+
+
+def _zipped(folder: Path) -> bytes:
+    """With no dates, so that a pack keeps its name. It is compressed later, as a whole."""
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        for folder in folders:
-            for file in sorted(folder.rglob("*")):
-                if file.suffix in (".py", ".js", ".css", ".html"):
-                    name = file.relative_to(folder.parent).as_posix()
-                    archive.writestr(zipfile.ZipInfo(name), file.read_bytes())  # with no date
+        for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+            entry = zipfile.ZipInfo(file.relative_to(folder).as_posix())
+            archive.writestr(entry, file.read_bytes())
     return content.getvalue()
 
 

@@ -38,7 +38,9 @@ def _of_npm(node_modules: Path, names: Iterable[str]) -> Iterator[tuple[str, str
         if name not in BUILT_IN:
             yield title, (folder / "LICENSE").read_text("utf-8")
             continue
-        lines = (f"{who}: {how} (text below). Source: {where}" for who, how, where in BUILT_IN[name])
+        lines = (
+            f"{who}: {how} (text below). Source: {where}" for who, how, where in BUILT_IN[name]
+        )
         yield title, "\n".join(lines)
 
 

@@ -1,11 +1,7 @@
 // What build.py, the page, the workers and doors/ say to each other.
 
 type PackName =
-  | "worker.js"
-  | "pyodide.asm.wasm"
-  | "pyodide-lock.json"
-  | "python_stdlib.zip"
-  | "packages.zip";
+  "worker.js" | "pyodide.asm.wasm" | "pyodide-lock.json" | "python_stdlib.zip" | "packages.zip";
 type Packs = Record<PackName, Blob>;
 
 /** Written into each script by build.py. `bytes` is a pack's size as it is downloaded. */

@@ -7,7 +7,8 @@ from functools import cache
 from types import FunctionType
 
 _LIBRARIES = (
-    *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib", "platlib")),
+    os.path.dirname(os.__file__) + os.sep,  # the standard library, which in Pyodide is a zip file
+    *(sysconfig.get_path(name) + os.sep for name in ("purelib", "platlib")),
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
     "<frozen ",
 )

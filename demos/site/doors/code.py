@@ -13,7 +13,6 @@ from tinygrad_nn.viz.player.layout import Json
 
 from . import files
 
-_FOLDER = Path.cwd()  # a script may leave it
 _ADVICE = {
     ModuleNotFoundError: "This site has only Python's standard library, tinygrad_nn and your own "
     "files. Take out what needs anything else, or install tinygrad_nn on your computer.",
@@ -25,7 +24,8 @@ _ADVICE = {
 def run(request: Json, tell: Callable[[str], None]) -> Json:
     path, reply = _unpack(request), Json()
     starts = files.lines_above(path.name, request["files"][path.name])
-    given = {file: file.read_bytes() for file in _FOLDER.iterdir()}
+    folder = Path.cwd()
+    given = {file: file.read_bytes() for file in folder.iterdir()}
 
     def show(root: object) -> None:
         try:
@@ -41,7 +41,7 @@ def run(request: Json, tell: Callable[[str], None]) -> Json:
         reply |= _described(error, starts)
     sys.stdout.flush()
     sys.stderr.flush()
-    return reply | {"written": _written(given)}
+    return reply | {"written": _written(folder, given)}
 
 
 def check(request: Json) -> Json:
@@ -73,14 +73,14 @@ def _described(error: ScriptError, starts: dict[str, int]) -> Json:
     fault = {
         "message": ": ".join(filter(None, [type(cause).__name__, words])),
         "line": lines[-1] if lines else None,
-        "traceback": error.users_traceback.replace(f"{_FOLDER}/", ""),
+        "traceback": error.users_traceback.replace(f"{Path.cwd()}/", ""),
         "advice": _ADVICE.get(type(cause), ""),
     }
     return {"fault": fault}
 
 
-def _written(given: dict[Path, bytes]) -> list[Json]:
+def _written(folder: Path, given: dict[Path, bytes]) -> list[Json]:
     """Such as a picture that the script has saved."""
-    found = (x for x in sorted(_FOLDER.rglob("*")) if x.is_file() and x.suffix != ".pyc")
+    found = (x for x in sorted(folder.rglob("*")) if x.is_file() and x.suffix != ".pyc")
     new = (x for x in found if x.read_bytes() != given.get(x))
     return [{"name": x.name, "base64": base64.b64encode(x.read_bytes()).decode()} for x in new]

@@ -1,6 +1,10 @@
 // Added to each page that the site shows in a frame, so that the site can steer it.
 
-const PACE = "800"; // the player's Fast
+const FAST = "800"; // one of the player's speeds
+const FIRST_LOOK_MS = 900; // at the start of a pass, before it moves
+const LAST_LOOK_MS = 4000;
+/** @type {number | undefined} */
+let nextPlay;
 
 /** @param {string} label */
 function press(label) {
@@ -9,22 +13,29 @@ function press(label) {
   if (shown?.textContent === label) checked(shown, HTMLElement).click();
 }
 
-/** Forwards and backwards, again and again, until the user takes over. */
 function playInALoop() {
-  findSelect("#speed").value = PACE;
-  act("to-backward");
+  findSelect("#speed").value = FAST;
+  ["fit", "to-backward", "next", "into"].forEach(act);
   press("Play");
-  const timer = window.setInterval(() => press("Play"), 4000);
-  const stop = () => window.clearInterval(timer);
-  for (const event of ["pointerdown", "keydown", "message"]) addEventListener(event, stop);
+  nextPlay = window.setInterval(() => press("Play"), LAST_LOOK_MS);
+}
+
+function leaveItToTheUser() {
+  clearTimeout(nextPlay);
 }
 
 addEventListener("message", ({ source, data }) => {
   if (source !== window.parent) return;
-  if (data === "pause") press("Pause");
-  if (data === "play") press("Play");
+  // A page with a mistake opens at it, and should stay there.
+  if (data === "play" && find("#mistake").hidden)
+    nextPlay = setTimeout(() => press("Play"), FIRST_LOOK_MS);
   if (data === "loop") playInALoop();
+  if (data !== "pause") return;
+  leaveItToTheUser();
+  press("Pause");
 });
+addEventListener("pointerdown", leaveItToTheUser);
+addEventListener("keydown", leaveItToTheUser);
 addEventListener("dragenter", ({ dataTransfer }) => {
   if (dataTransfer?.types.includes("Files")) window.parent.postMessage("dragging", "*");
 });

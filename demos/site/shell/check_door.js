@@ -39,7 +39,7 @@ export class CheckDoor {
     this.stage.replaceChildren(...this.prompt);
   }
 
-  /** @param {AbortSignal} signal */
+  /** @param {AbortSignal} signal @returns {Promise<string>} */
   async work(signal) {
     const request = { ...this.bench.desk.sources(), require: this.required.value };
     const { verdict, reason, findings, advice, notes } = await askAfresh("check", request, signal);

@@ -60,7 +60,7 @@ export class CodeDoor {
     for (const part of this.output.children) part.replaceChildren();
   }
 
-  /** @param {AbortSignal} signal */
+  /** @param {AbortSignal} signal @returns {Promise<string>} */
   async work(signal) {
     if (!this.which.reportValidity()) return "The pass is a whole number, 1 or more.";
     const { desk } = this.bench;

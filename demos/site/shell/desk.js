@@ -106,7 +106,9 @@ export class Desk {
     const option = (from, name, title = name) => new Option(title, JSON.stringify({ from, name }));
     const names = Object.keys(ownFiles.all()).sort();
     const groups = Object.entries({
-      "From the link": this.linked ? [option("link", this.linked.name)] : [],
+      "From the link": this.linked
+        ? [option("link", this.linked.name, `${this.linked.name}, as sent`)]
+        : [],
       "Your files": names.map((name) => option("own", name)),
       Examples: contents.examples.map(({ name, title }) => option("example", name, title)),
     });
@@ -121,7 +123,8 @@ export class Desk {
 
   keep() {
     const { from, name } = this.choice;
-    if (from !== "own") this.choice = { from: "own", name: unusedName(`my_${name}`) };
+    if (from !== "own")
+      this.choice = { from: "own", name: unusedName(name.replace(/^(my_)?/, "my_")) };
     if (!ownFiles.set(this.choice.name, this.editor.text)) notify(UNKEPT);
     if (from !== "own") this.showList();
     this.remember();

@@ -51,7 +51,6 @@ export class Editor {
       indentUnit.of("    "),
       syntaxHighlighting(COLOURS),
       marks,
-      EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "Python code" }),
       EditorView.updateListener.of(({ docChanged }) => docChanged && onEdit()),
     ];

@@ -25,6 +25,6 @@ export async function downloadPacks() {
   const bytes = packs.reduce((sum, [, pack]) => sum + pack.bytes, 0);
   bar.max = bytes / 0.8; // the rest stands for starting it
   const found = await Promise.all(packs.map(async ([name, pack]) => [name, await unpacked(pack)]));
-  find("#loading span").textContent = "Starting Python";
+  find("#loading span").textContent = "Starting Python…";
   return Object.fromEntries(found);
 }

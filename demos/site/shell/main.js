@@ -3,7 +3,7 @@
 import { Address } from "./address.js";
 import { CheckDoor } from "./check_door.js";
 import { CodeDoor } from "./code_door.js";
-import { contents, download, find, findAs, notify, reporting, wordsOf } from "./dom.js";
+import { contents, download, find, findAs, notify, reporting } from "./dom.js";
 import { acceptDrops } from "./dropping.js";
 import { followTheme, showPage } from "./frames.js";
 import { LiveDoor } from "./live_door.js";
@@ -56,11 +56,8 @@ find("#save").onclick = reporting(async () => {
 
 find("#notice button").onclick = () => notify("");
 
-started.then(
-  async () => {
-    find("#loading").hidden = true;
-    // Only now, or it would download the same files at the same time.
-    await navigator.serviceWorker?.register("offline.js").catch(() => {});
-  },
-  (error) => find("#loading").replaceChildren(wordsOf(error)),
-);
+reporting(async () => {
+  await started.finally(() => (find("#loading").hidden = true));
+  // Only now, or it would download the same files at the same time.
+  await navigator.serviceWorker?.register("offline.js").catch(() => {});
+})();

@@ -42,7 +42,7 @@ let answer;
 /** Past the limit, Python raises MemoryError at the line that asked. */
 function limitMemory() {
   const { grow } = WebAssembly.Memory.prototype;
-  WebAssembly.Memory.prototype.grow = function (pages) {
+  WebAssembly.Memory.prototype.grow = function (/** @type {number} */ pages) {
     isOutOfMemory = this.buffer.byteLength + pages * WASM_PAGE > MOST_MEMORY;
     if (isOutOfMemory) throw new RangeError("out of memory");
     return grow.call(this, pages);

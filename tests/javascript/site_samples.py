@@ -1,0 +1,30 @@
+"""Real messages between the site's page and its Python."""
+
+import json
+import sys
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "demos" / "site"))
+
+import doors
+
+WRONG = "from tinygrad_nn import Value\nclass Mine(Value):\n    def __rsub__(a, b): return a - b"
+REQUESTS = [
+    ("run", {"name": "a.py", "files": {"a.py": "open('a.txt', 'w').close()"}, "backward": 1}),
+    ("run", {"name": "a.py", "files": {"a.py": "1 / 0"}, "backward": 1}),
+    ("check", {"name": "a.py", "files": {"a.py": WRONG}, "require": "+"}),
+    ("read", {"name": "a.py", "base64": "eA=="}),
+    ("quiz", {"seed": 1, "level": 1}),
+    ("start", {"door": "formula", "link": None, "transport": ""}),
+    ("carry", {"door": "formula", "request": {"do": "ping"}}),
+    ("record", {"door": "formula"}),
+]
+
+
+def samples():
+    for action, request in REQUESTS:
+        with TemporaryDirectory() as folder, chdir(folder):
+            reply = json.loads(doors.answer(json.dumps({"do": action} | request), print))
+        yield f'Exchanges["{action}"]', [request, reply]

@@ -1,0 +1,342 @@
+"""The built site, served from a sub-folder, beside the Python that runs these tests."""
+
+import base64
+import json
+import math
+import random
+import re
+import shutil
+import subprocess
+import sys
+import threading
+import zlib
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+from conftest import lacking
+from firefox import END
+from helpers import ROOT
+from learners import WRONG_TANH, changed
+from playwright.sync_api import expect
+
+from tinygrad_nn import check_engine, exercise, player, playground
+from tinygrad_nn.tracing.script import run_to_backward
+
+PROGRAMS = ROOT / "demos" / "programs"
+SQUARE = "from tinygrad_nn import *\nw = Value(3.0)\ny = w * w\ny.backward()\nprint(w.grad)\n"
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    if not (ROOT / "node_modules" / "pyodide").exists():
+        lacking("What `npm ci` installs")
+    out = tmp_path_factory.mktemp("built")
+    subprocess.run([sys.executable, ROOT / "demos" / "site" / "build.py", out], check=True)
+    return out
+
+
+@pytest.fixture
+def site(built, tmp_path):
+    folder = shutil.copytree(built, tmp_path / "www" / "course" / "week 1")
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=tmp_path / "www"))
+    threading.Thread(target=server.serve_forever, args=[0.02]).start()
+
+    def stop():
+        server.shutdown()
+        server.server_close()
+
+    address = f"http://127.0.0.1:{server.server_port}/course/week%201/"
+    yield SimpleNamespace(address=address, folder=folder, stop=stop)
+    stop()
+
+
+@pytest.fixture
+def learner(browser, site):
+    """Open the site in a new profile. It must raise nothing, and ask only its own folder."""
+    complaints, contexts = [], []
+
+    def note_request(request):
+        if not request.url.startswith((site.address, "blob:", "data:")):
+            complaints.append(request.url)
+
+    def learner(hash="", **options):
+        contexts.append(context := browser.new_context(**options))
+        context.on("request", note_request)
+        context.on("weberror", lambda failure: complaints.append(failure.error.stack))
+        (page := context.new_page()).goto(site.address + hash)
+        return page
+
+    yield learner
+    for context in contexts:
+        context.close()
+    assert complaints == []
+
+
+def enter(page, door):
+    page.click(f"nav a[href='#{door}']")
+    return page.frame_locator(f"#{door} iframe")
+
+
+def write(page, text, door="code"):
+    page.click(f"#{door} .cm-content")
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(text)
+
+
+def run(page, text, ending="Finished."):
+    write(page, text)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#code .status")).to_contain_text(ending)
+
+
+def saved(page, button="#save"):
+    with page.expect_download() as download:
+        page.click(button)
+    return download.value.path().read_text("utf-8")
+
+
+def data_in(page):
+    return json.loads(page.split('application/json">')[1].split("</")[0])
+
+
+def numbers_in(page):
+    cells = data_in(page)["cells"]
+    return [float(text.replace("−", "-")) for cell in cells for text in cell[1:3]]
+
+
+def link_of(page):
+    page.click("#share")
+    expect(page.locator("#link")).to_be_visible()
+    link = page.input_value("#link input")
+    page.keyboard.press("Escape")
+    return link[link.index("#") :]
+
+
+def packed(door, contents):
+    compressed = zlib.compress(json.dumps(contents).encode())
+    return f"#{door}/{base64.urlsafe_b64encode(compressed).decode().rstrip('=')}"
+
+
+def drop(page, name, text):
+    files = page.evaluate_handle(
+        """([name, text]) => {
+          const carried = new DataTransfer();
+          carried.items.add(new File([text], name));
+          return carried;
+        }""",
+        [name, text],
+    )
+    page.dispatch_event("header", "dragenter", {"dataTransfer": files})
+    expect(page.locator("#drop")).to_be_visible()
+    page.dispatch_event("#drop", "drop", {"dataTransfer": files})
+
+
+def test_it_is_small_and_moves_before_python_is_there(learner, built):
+    assert sum(file.stat().st_size for file in built.rglob("*")) < 10_000_000
+    notices = (built / "licences.txt").read_text("utf-8")
+    for name in "Pyodide", "Viz.js", "@codemirror/view", "tqdm", "Eclipse Public License":
+        assert name in notices
+
+    page, held = learner("licences.txt"), []
+    page.route("**/*.pack", lambda route: held.append(route))
+    page.goto(page.url.removesuffix("licences.txt"))
+    count = page.frame_locator("#home iframe").locator("#count")
+    expect(count).to_contain_text("/")
+    expect(count).not_to_have_text(count.inner_text())
+    expect(page.locator("#loading progress")).to_be_visible()
+    page.click("#doors a[href='#code']")
+    write(page, "x = 1")
+    for route in held:
+        route.abort()
+    expect(page.locator("#notice")).to_contain_text("Python could not be loaded")
+
+
+def test_your_code_gives_local_pythons_numbers(learner, show):
+    page = learner("#code")
+    frame = page.frame_locator("#code iframe")
+    page.click("#code .run")  # before Python is there
+    expect(page.locator(".printed")).to_have_text(
+        f"w.grad = {2 * (math.tanh(0.88) - 1) * 2 / math.cosh(0.88) ** 2:.4f}"
+    )
+    expect(frame.locator("#phase")).to_contain_text("line 9")  # it plays by itself
+
+    for title, name in ("A transformer", "transformer"), ("An engine of its own", "own_engine"):
+        page.select_option("#code .files", label=title)
+        page.click("#code .run")
+        expect(frame.locator("#path")).to_contain_text(f"{name}.py")
+        local = player(run_to_backward(PROGRAMS / f"{name}.py")).html
+        assert numbers_in(recording := saved(page)) == pytest.approx(numbers_in(local), rel=1e-3)
+    expect(frame.locator("#mistake")).to_contain_text("wrong derivative in tanh")
+    expect(show(recording).locator("#mistake")).to_contain_text("wrong derivative in tanh")
+
+    run(page, SQUARE + "draw(y).save('y.svg')\ndraw(y).save('y.png')", "An error at line 7")
+    expect(page.locator(".failed")).to_have_text("draw(y).save('y.png')")
+    expect(page.locator(".complaint")).to_contain_text("cannot write png: use svg")
+    assert "grad 6" in saved(page, "text=Download y.svg")
+
+    cells = [{"cell_type": "code", "source": x} for x in ("%load_ext x", SQUARE.replace("3", "4"))]
+    drop(page, "week 1.ipynb", json.dumps({"cells": cells}))
+    expect(page.locator("#code .cm-content")).to_contain_text("# %% cell 2")
+    page.click("#code .run")
+    expect(page.locator(".printed")).to_have_text("8.0")
+    drop(page, "notes.pdf", "%PDF")
+    expect(page.locator("#notice")).to_contain_text("Cannot open notes.pdf: it is no .py script")
+
+
+def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
+    page = learner("#code")
+    printed = page.locator(".printed")
+    write(page, "n = 0\nwhile True:\n    print(n := n + 1)")
+    page.click("#code .run")
+    expect(printed).to_contain_text("Earlier output is left out")
+    page.click("#code .stop")
+    expect(page.locator("#code .status")).to_have_text("Stopped.")
+
+    run(page, "kept = []\nwhile True:\n    kept.append(bytes(10**8))", "An error at line 3")
+    expect(page.locator(".ending")).to_contain_text("ran out of memory")
+    run(page, "import os\nos.abort()", "Python stopped")
+
+    draws = "import random, tinygrad_nn\nprint(random.random())\ndel tinygrad_nn.Value"
+    run(page, draws)
+    expect(printed).to_contain_text("0.")
+    first = printed.inner_text()
+    run(page, draws)
+    expect(printed).to_have_text(re.compile(rf"^(?!{first.strip()})0\."))
+
+    write(page, SQUARE)
+    page.reload()
+    page.click("#code .run")
+    expect(printed).to_have_text("6.0")
+
+
+def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, tmp_path):
+    teacher, student = learner(), learner(color_scheme="dark")
+
+    def send(door):
+        student.evaluate("(link) => { location.hash = link; }", link_of(teacher))
+        return student.frame_locator(f"#{door} iframe")
+
+    frame = enter(teacher, "formula")
+    frame.locator("#formula").fill("y = sin(w * x)")
+    frame.get_by_label("x as a number").fill("3")
+    expect(frame.locator("#inputs")).to_contain_text(slope := f"w grad {3 * math.cos(1.5):.4}")
+    expect(send("formula").locator("#inputs")).to_contain_text(slope)
+    expect(student.frame_locator("#formula iframe").locator("html")).to_have_class("dark")
+    assert f"{math.sin(1.5):.4}" in str(data_in(saved(student))["title"])
+
+    frame, local = enter(teacher, "playground"), playground(data="rings")
+    frame.get_by_text("rings", exact=True).click()
+    frame.locator("#train").click()
+    expect(frame.locator("#history")).to_have_attribute("max", re.compile(r"^([3-9]\d|\d{3,})$"))
+    frame.locator("#history").fill("25")
+    expect(frame.locator("#clock b")).to_have_text("step 25")
+    loss = [local.answer({"do": "go", "more": 1}) for _ in range(25)][-1]["training"]["loss"]
+    for each in frame, send("playground"):
+        expect(each.locator("#losses")).to_contain_text(f"Training loss {loss:#.4g}")
+        expect(each.locator("#train")).to_have_text("Play")
+    frame.locator("#open-row").click()
+    expect(frame.locator("#way-back")).to_contain_text("Row 0, at step 25")
+
+    enter(teacher, "check")
+    write(teacher, text := changed(WRONG_TANH), "check")
+    teacher.fill(".required", "exp")
+    send("check")
+    expect(student.locator("#check .from-link")).to_be_visible()
+    student.click("#check .run")
+    (tmp_path / "mine.py").write_text(text)
+    findings = check_engine(tmp_path / "mine.py", require=["exp"]).findings
+    assert len(findings) == 2
+    expect(student.locator(".report .wrong")).to_have_text([x.result for x in findings])
+
+    frame = enter(teacher, "practice")
+    expect(frame.locator("#question")).to_be_visible()
+    teacher.select_option("#level", "3")
+    teacher.fill("#seed", "40")
+    teacher.click("#another")
+    here = data_in(player(exercise(41, 3), quiz=True).html)
+    expect(frame.locator("h1")).to_have_text(" ".join(here["title"]))
+    frame = send("practice")
+    expect(frame.locator("h1")).to_have_text(" ".join(here["title"]))
+    assert numbers_in(saved(student)) == numbers_in(player(exercise(41, 3), quiz=True).html)
+    frame.locator("#question input").fill("?")
+    frame.locator("#question button").click()
+    student.reload()
+    expect(frame.locator(".score")).to_contain_text("1 of")
+    expect(enter(student, "playground").locator("#clock b")).to_have_text("step 25")
+
+
+def test_a_links_code_is_only_shown_and_a_bad_link_is_explained(learner):
+    page = learner("#code")
+    run(page, SQUARE)
+    theirs = {"name": "my_neuron.py", "text": "print('<b>θ</b>')", "backward": 1}
+    page.evaluate("(link) => { location.hash = link; }", (link := packed("code", theirs)) + ").")
+    expect(page.locator("#code .cm-content")).to_have_text(theirs["text"])
+    expect(page.locator("#code .from-link")).to_be_visible()
+    expect(page.locator("#code .status")).to_be_empty()
+    page.click("#code .run")
+    expect(page.locator(".printed")).to_have_text("<b>θ</b>")
+    write(page, "changed = True")
+    page.select_option("#code .files", label="my_neuron.py")
+    expect(page.locator("#code .cm-content")).to_contain_text("w * w")
+
+    noise = random.Random(0).randbytes(30_000).hex()
+    for bad, cause in [
+        (link[:-3], "cut short or changed"),
+        (packed("code", theirs | {"text": noise}), "at most 32,000 characters"),
+        (packed("code", theirs | {"text": "#" * 600_000}), "over 500,000 characters"),
+        (packed("code", [1]), "holds no code"),
+        (packed("practice", {"seed": 1, "level": 9}), "level must be 1, 2 or 3"),
+        ("#tensors", "no part of the site"),
+    ]:
+        page.evaluate("(link) => { location.hash = link; }", bad)
+        expect(page.locator("#notice")).to_contain_text(cause)
+    enter(page, "code")
+    expect(page.locator("#code .cm-content")).to_contain_text("w * w")
+    write(page, f"# {noise}")
+    page.click("#share")
+    expect(page.locator("#notice")).to_contain_text("too long for a link")
+
+
+def test_it_works_offline_and_a_new_build_replaces_the_old(learner, site):
+    page = learner("#code")
+    page.evaluate("navigator.serviceWorker.ready")
+    [old] = page.evaluate("caches.keys()")
+
+    for name, was, now in ("index.html", "Press Run", "Press it"), ("offline.js", old[-12:], "two"):
+        text = (site.folder / name).read_text("utf-8")
+        (site.folder / name).write_text(text.replace(was, now), "utf-8")
+    page.reload()
+    expect(page.locator("#code .prompt")).to_contain_text("Press it")
+    page.evaluate(
+        """async (old) => {
+          while (await caches.has(old)) await new Promise((done) => setTimeout(done, 50));
+        }""",
+        old,
+    )
+
+    site.stop()
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    page.goto(f"{site.address}index.html?from=mail#code")
+    expect(page.locator("#code .prompt")).to_contain_text("Press it")
+    run(page, SQUARE)
+    expect(page.locator(".printed")).to_have_text("6.0")
+
+
+def test_your_code_in_firefox(firefox, site):
+    firefox.open(site.address + packed("code", {"name": "square.py", "text": SQUARE}))
+    firefox.wait_for("#code .from-link", "came in a link")
+    firefox.click("#code .run")
+    firefox.wait_for(".printed", r"^6\.0$")
+    firefox.enter_last_frame()
+    firefox.wait_for("#listing", r"y = w \* w")
+    firefox.click("#next")
+    firefox.type(END)
+    firefox.wait_for("#listing", r"w = Value\(3\.0\) ?3 ?6")
+    assert firefox.errors == []
