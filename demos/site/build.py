@@ -46,7 +46,10 @@ import { readFileSync } from "node:fs";
 import { loadPyodide } from "pyodide";
 const pyodide = await loadPyodide();
 pyodide.mountNodeFS("/build", process.argv[1]);
-pyodide.runPython(readFileSync(0, "utf8"));
+await pyodide.runPythonAsync(readFileSync(0, "utf8")).catch(({ message }) => {
+  console.error(message); // or Node would print all of Pyodide, which is one line
+  process.exit(1);
+});
 """
 
 

@@ -172,7 +172,8 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
         page.click("#code .run")
         expect(frame.locator("#path")).to_contain_text(f"{name}.py")
         local = player(run_to_backward(PROGRAMS / f"{name}.py")).html
-        assert numbers_in(recording := saved(page)) == pytest.approx(numbers_in(local), rel=1e-3)
+        recording = saved(page)
+        assert numbers_in(recording) == pytest.approx(numbers_in(local), rel=1e-3)
     expect(frame.locator("#mistake")).to_contain_text("wrong derivative in tanh")
     expect(show(recording).locator("#mistake")).to_contain_text("wrong derivative in tanh")
 

@@ -8,7 +8,7 @@ very bits. It makes no nodes, and is that much faster. For tanh(w * x + b), a ro
     g2 = 1.0
     g1 = f2(f1(v1), 2.0) * g2       # tanh_derivative, written out: pow(sech(x), 2)
     total0 += v0 * g1
-    total1 += 1.0 * g1
+    total1 += g1
 
 Its text holds only such names, and floats. Where the engine would raise an error, it raises
 ArithmeticError or ValueError, and leaves it to the engine to say more.
@@ -117,7 +117,8 @@ class _Writer:
             if shares[node]:
                 grad = self.add_up(f"g{self._code[node].text[1:]}", shares[node])
                 for input, local in self._local_derivatives(node, trained):
-                    shares[input].append(f"{local} * {grad}")  # the chain rule
+                    share = grad if str(local) == "1.0" else f"{local} * {grad}"  # the chain rule
+                    shares[input].append(share)
         return shares
 
     def _local_derivatives(

@@ -19,7 +19,7 @@ from ..support.libraries import holds_a_function
 from ..training.trainer import CLASSIFYING, Trainer
 from .probe import Probe, Reading
 
-STEPS_AT_ONCE, ROWS_AT_ONCE = 10, 100  # Replay looks at the clock only in between
+WORK_AT_ONCE = 40_000  # rows times parameters; Replay looks at the clock only in between
 _OUR_LOSSES = (*CLASSIFYING, losses.squared_error, losses.half_squared_error)
 
 
@@ -63,7 +63,8 @@ class CompiledProbe(Probe):
         def share_of_batch(row: list[Number]) -> Number:
             return outputs_and_loss(row[:-1])[-1] / row[-1]
 
-        row = examples.X[0] + examples.y[0]
+        self._rows = [x + y for x, y in zip(examples.X, examples.y, strict=True)]
+        row = self._rows[0]
         self._outputs = record(trainer.model, examples.X[0], self._parameters)
         self._outputs_and_loss = record(outputs_and_loss, row, self._parameters)
         share = record(share_of_batch, [*row, 1.0], self._parameters)
@@ -74,13 +75,13 @@ class CompiledProbe(Probe):
 
     def train(self, batches: Sequence[Sequence[int]]) -> int:
         """Moving numbers in and out of Values takes as long as a step, so take several at once."""
-        optimizer, examples = self.trainer.optimizer, self.trainer.examples
-        batches = batches[: min(STEPS_AT_ONCE, math.ceil(ROWS_AT_ONCE / len(batches[0])))]
+        optimizer = self.trainer.optimizer
+        batches = batches[: math.ceil(WORK_AT_ONCE / len(batches[0]) / len(self._parameters))]
         weights: Sequence[float] = [p.data for p in self._parameters]
         state: Iterable[Sequence[float]] = optimizer.state
         try:
             for step, batch in enumerate(batches, optimizer.steps + 1):
-                rows = [[*examples.X[i], *examples.y[i], len(batch)] for i in batch]
+                rows = [[*self._rows[i], len(batch)] for i in batch]
                 grads = self._gradient(weights, rows)
                 settings = optimizer.settings(optimizer.lr, step)
                 results = map(optimizer.update, weights, grads, state, repeat(settings))

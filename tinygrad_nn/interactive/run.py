@@ -17,8 +17,9 @@ from .settings import Tuning
 from .updates import backward_pass
 from .views import Views
 
-# A reply trains for as long as its frame takes to measure, within these: the controls stay quick.
-LEAST_SECONDS, MOST_SECONDS = 0.03, 0.06
+# A reply trains for several times as long as its frame takes to measure, so that most of the time
+# goes into training. These limits keep the controls quick.
+TRAINING_PER_FRAME, LEAST_SECONDS, MOST_SECONDS = 5, 0.03, 0.1
 _figures = itertools.count()
 
 
@@ -79,7 +80,8 @@ class TrainingRun:
             frame = self._measures()
         except NumericError as error:
             frame, failure = {"training": None}, failure or str(error)
-        self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, time.perf_counter() - began))
+        seconds = TRAINING_PER_FRAME * (time.perf_counter() - began)
+        self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, seconds))
         if failure:
             frame["troubles"] = [troubles.divergence(failure, replay.stretches(self.step))]
         return frame | {

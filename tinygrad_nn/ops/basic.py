@@ -127,7 +127,7 @@ equal = Helper("equal", lambda a, b: float(a == b), equal_derivative)
 
 def sech_forward(x: float) -> float:
     small = math.exp(-math.fabs(x))
-    return 2 * small / (1 + small * small)  # 1 / cosh(x), without its overflow
+    return 2.0 * small / (1.0 + small * small)  # 1 / cosh(x), without its overflow
 
 
 def sech_derivative(x: Number) -> Number:

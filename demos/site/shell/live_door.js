@@ -16,17 +16,16 @@ export class LiveDoor {
   constructor(section, name) {
     this.section = section;
     this.name = name;
-    addEventListener("message", ({ source, data, ports: [port] }) => {
-      if (port && source === this.frame?.contentWindow) this.carry(data.request, port);
-    });
   }
 
-  /** @param {object} request @param {MessagePort} port */
-  async carry(request, port) {
+  /** @param {Event} event From frames/transport.js. */
+  carry(event) {
     const { frame } = this;
-    const answer = await ask("carry", { door: this.name, request }).catch(() => undefined);
-    port.postMessage(answer?.reply);
-    if (answer && frame === this.frame) this.remember(answer.link);
+    const { request, resolve, reject } = /** @type {CustomEvent} */ (event).detail;
+    ask("carry", { door: this.name, request }).then(({ reply, link }) => {
+      if (frame === this.frame) this.remember(link);
+      resolve(reply);
+    }, reject);
   }
 
   /** @param {Link} link */
@@ -46,6 +45,7 @@ export class LiveDoor {
       title: `The ${this.name}`,
       then: started.play ? "play" : undefined,
     });
+    this.frame.addEventListener("request", (event) => this.carry(event));
   }
 
   link() {

@@ -44,12 +44,16 @@ class Python {
   }
 }
 
+/** @type {Python | undefined} It serves the pages, once it has started. */
+let first;
+
 async function startFirst() {
   try {
     const packs = await downloadPacks();
     const python = new Python(packs);
     /** @type {{ snapshot: Uint8Array }} */
     const { snapshot } = await python.send({ packs, snapshot: undefined });
+    first = python;
     return { python, packs, snapshot };
   } catch (cause) {
     const advice = "Check the connection, and reload the page";
@@ -83,7 +87,7 @@ export function warmUp() {
  * @returns {Promise<Exchanges[Do][1]>}
  */
 export async function ask(action, request) {
-  return (await started).python.send({ do: action, ...request });
+  return (first ?? (await started).python).send({ do: action, ...request });
 }
 
 /**
