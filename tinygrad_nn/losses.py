@@ -41,7 +41,7 @@ def half_squared_error(prediction: Number, target: Number) -> Number:
 @as_part
 def hinge(score: Number, target: Number) -> Number:
     """relu(1 - target * score), for a target of -1 or 1."""
-    score, target = one(score, "hinge", "score"), sign_target(target, "hinge")
+    score, target = one(score, "hinge", "score"), sign_target(target)
     return ops.relu(1 - target * score)
 
 

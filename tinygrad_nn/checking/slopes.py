@@ -75,7 +75,7 @@ class Curve:
     """The function `f` near `x`. `noise` bounds its rounding; `size` is its largest operand's."""
 
     def __init__(
-        self, f: Callable[[float], float], x: float, y: float, noise: float = 0, size: float = 0
+        self, f: Callable[[float], float], x: float, y: float, noise: float, size: float
     ) -> None:
         self.f, self.x, self.y, self.noise, self.size = f, x, y, noise + UNDERFLOW, size
         self.scale, self.epsilon = max(1.0, abs(x), size), EPSILON

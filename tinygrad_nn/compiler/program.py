@@ -43,7 +43,7 @@ class Instruction:
     name: str
     writes: Sequence[int]  # wires, by number
     reads: Sequence[int]
-    subject: Matrix | Value | None = None
+    subject: Matrix | Value | None
     # For a product: each result is 0 unless its gate is above 0. A ReLU is its own gate.
     gates: Sequence[int] = ()
 

@@ -33,7 +33,7 @@ class NotCompilable(Refusal):
         super().__init__(f"native=True cannot run this: {cause}. {remedy} native=False")
 
 
-def _refuse(cause: str, way_out: str = "") -> NoReturn:
+def _refuse(cause: str, way_out: str) -> NoReturn:
     refusal = NotCompilable(cause, way_out)
     if (refusals := _refusals.get()) is not None:
         refusals.append(refusal)  # in case the user's code catches it

@@ -82,7 +82,7 @@ def positive_count(count: object, what: str) -> int:
 
 def generator(seed: Seed) -> Any:
     """Give a private source of random numbers for a seed, or the global one for None."""
-    if seed is None or seed is random:  # type: ignore[comparison-overlap]
+    if seed is None:
         return random
     return seed if isinstance(seed, random.Random) else random.Random(operator.index(seed))
 

@@ -41,9 +41,9 @@ def one(numbers: Number, loss: str, what: str, advice: str = "") -> Number:
     return numbers[0] if isinstance(numbers[0], Value) else ops.as_float(numbers[0])
 
 
-def sign_target(target: Number, loss: str) -> Number:
-    expectation = f"{loss} expects a target of -1 or 1 (from 0/1 labels, use 2*y - 1)"
-    Check(lambda t: ops.equal(abs(t), 1.0), expectation)(target := one(target, loss, "target"))
+def sign_target(target: Number) -> Number:
+    expectation = "hinge expects a target of -1 or 1 (from 0/1 labels, use 2*y - 1)"
+    Check(lambda t: ops.equal(abs(t), 1.0), expectation)(target := one(target, "hinge", "target"))
     return target
 
 

@@ -25,7 +25,7 @@ def columns_of(model: object) -> list[str] | None:
 class Table:
     """Rows of equal length, of finite floats."""
 
-    def __init__(self, data: Any, name: str, columns: list[str] | None = None) -> None:
+    def __init__(self, data: Any, name: str, columns: list[str] | None) -> None:
         """The columns of a frame, or of its rows, are matched by name to `columns`, if given."""
         self.name = name
         self.numbers = array("d")  # row after row

@@ -31,8 +31,9 @@ class Engine:
     def backward_name(self) -> str:
         return self.backward.partition("(")[0].rpartition(".")[2]
 
-    def backward_line(self, y: str) -> str:
-        return ("grads = " if "grads[" in self.gradient else "") + self.backward.format(y=y)
+    @property
+    def backward_line(self) -> str:
+        return ("grads = " if "grads[" in self.gradient else "") + self.backward.format(y="y")
 
     def gradient_line(self, y: str, gradient: float) -> str:
         """The line that sets a node's gradient by hand."""
@@ -40,7 +41,7 @@ class Engine:
 
     def __str__(self) -> str:
         leaf = self.leaf.format(number=2.0, label="y")
-        lines = [f"y = {leaf}", self.value, self.backward_line("y"), self.gradient]
+        lines = [f"y = {leaf}", self.value, self.backward_line, self.gradient]
         return ", ".join(line.format(y="y") for line in lines if line)
 
     def make(self, number: float, label: str = "a") -> Any:

@@ -133,7 +133,7 @@ class _Examination:
     def _check_memory(self, op: Feature) -> None:
         """Build the same graph twice on one leaf, as a training loop does."""
         snippet, right = next(op.snippets())
-        between = (*self.seeding, self.engine.backward_line("y"))
+        between = (*self.seeding, self.engine.backward_line)
         zeroing = [self.engine.gradient_line(x, 0.0) for x in snippet.leaves]
         twice = replace(snippet, lines=(*op.lines, *between, *zeroing, *op.lines))
         if not (got := self._run(twice)).error and not got.agrees_with(right):

@@ -26,7 +26,7 @@ class Snippet:
 
     def text(self, engine: Engine, backward: bool) -> str:
         leaves = [f"{x} = {engine.leaf.format(number=n, label=x)}" for x, n in self.leaves.items()]
-        last = [engine.backward_line("y")] if backward else []
+        last = [engine.backward_line] if backward else []
         return "\n".join([*leaves, *self.lines, *last])
 
 
@@ -34,7 +34,7 @@ class Snippet:
 class Outcome:
     """How far a snippet got. `variables` keeps its nodes alive."""
 
-    variables: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, Any]
     value: float | None = None
     grads: dict[str, float] = field(default_factory=dict)
     error: BaseException | None = None

@@ -34,7 +34,7 @@ class Twin:
     theirs: Any  # it is kept alive, so that no other object gets its id
     number: float  # theirs, when it was made
     ours: Value  # it gets its op only when a view or a backward() needs it
-    call: TheirCall | None = None
+    call: TheirCall | None
     place: int = 0  # among the call's results
     callers: Sequence[Caller] = ()  # until it is settled
     is_settled: bool = False

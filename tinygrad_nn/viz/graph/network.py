@@ -119,18 +119,17 @@ class Network:
 
     def chain_of(self, nodes: Sequence[Value]) -> Layers:
         """The stretch of a chain that these nodes make up, if they do."""
-        places, count = [], 0
+        places = []
         for node in nodes:
             if node.op:
                 if (call := self.call_of.get(node)) not in self._place:
                     return []
                 if node is call.members[0]:
                     places.append(self._place[call])
-                    count += 1
         if not places or any(chain is not places[0][0] for chain, _ in places):
             return []
         layers = places[0][0][places[0][1] : places[-1][1] + 1]
-        return layers if sum(map(len, layers)) == count > 1 else []
+        return layers if sum(map(len, layers)) == len(places) > 1 else []
 
     def node_names(self) -> dict[Value, str]:
         """A neuron that is called several times, as for several rows, gets [0], [1] and so on."""

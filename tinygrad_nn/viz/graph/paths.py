@@ -59,8 +59,7 @@ class PathCounts:
                 blocks |= {edge: None} if edge.node in self._open else self._blocks[edge.node]
 
     def why_zero(self, node: Value) -> str:
-        if self._graph.gradients[node]:
-            return ""
+        """Say why a node's gradient is 0."""
         if node in self._open:
             cancel = self.count[node] > 1
             return (

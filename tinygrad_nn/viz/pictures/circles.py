@@ -59,7 +59,7 @@ class Stack:
     title: str
     subtitle: str
     circles: Sequence[Circle | None]  # None stands for the `more` that are left out
-    more: int = 0
+    more: int
 
 
 def draw_figure(

@@ -123,14 +123,12 @@ def _threshold(model: Module, examples: Examples) -> float:
     return (low + high) / 2 if as_labels < as_logits else 0.0
 
 
-def plot_activation(
-    activation: Activation, ax: Axes | None = None, *, span: tuple[float, float] = (-4, 4)
-) -> Axes:
+def plot_activation(activation: Activation, ax: Axes | None = None) -> Axes:
     """An activation, by name or as a function, with the derivative that the engine computes."""
     if activation == "maxout":
         raise ValueError("maxout has two sums: plot lambda z: maximum(2 * z, -0.5 * z + 1), say")
     ax, neuron = _axes(ax), Neuron(1, activation, seed=0)
-    xs = [span[0] + (span[1] - span[0]) * i / 400 for i in range(401)]
+    xs = [i / 50 - 4 for i in range(401)]  # from -4 to 4
     heights, slopes = [math.nan] * len(xs), [math.nan] * len(xs)
     for i, x in enumerate(map(Value, xs)):
         with suppress(NumericError):  # leave a gap outside the domain

@@ -44,9 +44,9 @@ class Camera {
     this.look(this.room.width / 2 - x * scale, this.room.height / 2 - y * scale, scale, glide);
   }
 
-  /** @param {Size} size @param {boolean} glide */
-  fit([width, height], glide) {
-    this.centre(width / 2, height / 2, this.fitting([width, height]), glide);
+  /** @param {Size} size */
+  fit([width, height]) {
+    this.centre(width / 2, height / 2, this.fitting([width, height]), true);
   }
 
   /**

@@ -40,7 +40,6 @@ def describe(
             scenes.append(scene | {"row": each})
             if (budget := budget - len(scene["frames"])) < len(scene["frames"]):
                 break
-        data["rows"] = rows
         if len(scenes) < rows:
             notes.append(
                 f"This page holds rows {row} to {each} of {rows:,}. For others, pass row=."

@@ -32,8 +32,6 @@ type PlayerData = {
   finished?: boolean;
   /** One of boxes, one of neurons for each row that the page holds, or those of a program. */
   scenes: (BoxScene | NetworkScene)[];
-  /** How many rows a network has in all. */
-  rows?: number;
   /** Which rows the page holds, if not all; that earlier passes left gradients, or how an engine did. */
   note?: string;
   /** The Values that can be asked about. */

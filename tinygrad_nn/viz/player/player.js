@@ -78,7 +78,7 @@ class Player {
   }
 
   fit() {
-    this.camera.fit(this.stage.figure.size, true);
+    this.camera.fit(this.stage.figure.size);
     this.userMoved();
   }
 

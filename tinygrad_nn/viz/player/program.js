@@ -32,7 +32,6 @@ class ProgramPlayer {
     this.program = program;
     this.inspector = new Inspector(this);
     document.body.classList.add("program", "listing");
-    find("h1").replaceChildren(...sides(data.title));
     this.level = program.levels[0];
     this.place = this.level.rows.length - 1;
     this.listing = new Listing(this, this.level);
@@ -54,7 +53,7 @@ class ProgramPlayer {
   }
 
   get row() {
-    return this.level.rows.at(Math.max(0, this.place)) ?? this.level.rows[0];
+    return this.level.rows[Math.max(0, this.place)];
   }
 
   /**

@@ -74,9 +74,8 @@ class Script:
         return not focus or node in self._in_focus or focus.name == self._graph.name(input)
 
     def forward(self, node: Value) -> None:
-        if node.op:
-            self._needs_words(node, node)
-            self.say("forward", node=self.index[node])
+        self._needs_words(node, node)
+        self.say("forward", node=self.index[node])
 
     def seed(self) -> None:
         if (root := self.index.get(self._graph.root)) is not None:

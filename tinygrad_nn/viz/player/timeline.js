@@ -84,8 +84,8 @@ class Timeline {
     this.now = this.step.last;
   }
 
-  /** @param {-1 | 1} direction */
-  move(direction, skipZeros = false) {
+  /** @param {-1 | 1} direction @param {boolean} skipZeros */
+  move(direction, skipZeros) {
     /** @param {Step} step */
     const addsNothing = ({ first, last }) =>
       this.frames.slice(first, last + 1).every((frame) => "flow" in frame && frame.flow === 0);

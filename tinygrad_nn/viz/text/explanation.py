@@ -45,7 +45,7 @@ class Equation(NamedTuple):
 class Section(NamedTuple):
     heading: str
     lines: list[Equation]
-    left_out: str = ""
+    left_out: str
     stacked: bool = False  # each side on a line of its own
 
 
