@@ -45,7 +45,7 @@ def audit(root: Value, leaves: Sequence[Value]) -> tuple[Doubts, Report | None]:
 
 
 class _Call:
-    """A node's op at given operands. An input goes by its first position. None stays."""
+    """A node's op at given operands. An input goes by its first position; a None stays put."""
 
     def __init__(self, node: Value, operands: Sequence[float], inputs: Sequence[object]) -> None:
         assert node.op is not None

@@ -9,6 +9,7 @@ from ..engine import Value, forward_order
 from ..ops import BUILT_IN, Number
 from ..support.arguments import as_row
 from ..support.formatting import printable
+from ..support.sizes import size_of
 from ..tracing.neurons import MOSTLY, NeuronCall, one_root, overall_state, state_at, state_of
 from ..training.data import Examples
 from ..viz.graph.description import Graph
@@ -172,7 +173,7 @@ class Views:
     def layer_grads(self) -> list[float | None]:
         """As diagnose() has it: the root mean square over each column's parameters."""
         return [
-            math.hypot(*[p.grad for p in params]) / math.sqrt(len(params)) if params else None
+            size_of([p.grad for p in params]) if params else None
             for params in self._column_parameters
         ]
 

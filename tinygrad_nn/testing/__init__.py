@@ -1,4 +1,4 @@
-"""Gradient checks for your own test suite: assert_gradients(), like() and expressions()."""
+"""Gradient checks for your own test suite: assert_gradients(), and inputs for it to draw."""
 
 from ..support.extras import needing
 

@@ -1,6 +1,5 @@
 """diagnose(): which layers have dead or saturated neurons, and how much gradient reaches them."""
 
-import math
 import sys
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from ..engine import forward_order
 from ..module import members
 from ..nn import Layer, Module, Neuron
 from ..support.formatting import printable
+from ..support.sizes import size_of
 from ..tracing.neurons import neuron_calls, one_root, overall_state, state_of
 from .data import Examples, Table, columns_of
 from .trainer import Loss, as_loss
@@ -89,7 +89,7 @@ def diagnose(
             len(neurons),
             dead=overall.count("dead") / len(neurons),
             saturated=overall.count("saturated") / len(neurons),
-            gradient=math.hypot(*slopes) / math.sqrt(len(slopes)) if examples else None,
+            gradient=size_of(slopes) if examples else None,
         )
         diagnosis.append(health)
     if show:

@@ -1,6 +1,5 @@
 """One level of the outline, as every view shows it: its blocks, what they make, what they use."""
 
-import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -120,8 +119,3 @@ def _flat(block: Block, opened: set[Block], all_turns: bool = False) -> list[Blo
 def _in_a_row(name: str, nodes: list[Value]) -> Array[Value]:
     """Values that are in no one variable, so that their indices mean nothing."""
     return Array(name, {(i,): x for i, x in enumerate(nodes)}, is_loose=True)
-
-
-def size_of(numbers: Sequence[float]) -> float:
-    """The root mean square."""
-    return math.hypot(*(x / math.sqrt(len(numbers)) for x in numbers))

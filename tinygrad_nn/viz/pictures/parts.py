@@ -4,9 +4,10 @@ from collections import Counter
 
 from ...engine import Value
 from ...support.formatting import shorten
+from ...support.sizes import size_of
 from ...tracing.source import Line
 from ...tracing.variables import Array
-from ..graph.levels import Level, size_of
+from ..graph.levels import Level
 from ..graph.outline import Block
 from ..graph.selection import log_scale
 from .annotations import Annotations

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from ...engine import Value
 from ...support.formatting import printable, shorten
+from ...support.sizes import size_of
 from ...tracing.variables import Array, Index
 from ..graph.description import Graph
-from ..graph.levels import size_of
 from ..graph.outline import Outline
 from ..graph.shares import Share, Shares
 from ..graph.writing import PRODUCT, Rounded

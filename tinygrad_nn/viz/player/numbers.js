@@ -2,7 +2,7 @@
 
 /** @typedef {{ number: number, slack: number }} Typed Rounding could have moved it by `slack`. */
 
-/** Reads 0,25, 1 1/2, ¼, 25% or 3 × 0.19. The sliders' boxes use it too. */
+/** Reads 0,25, 1 1/2, ¼, 25% or 3 × 0.19. The live pages' boxes use it too. */
 class NumberReader {
   static NUMERAL = /\.?\d[\d.,]*(?:e[-+]?\d+)?%?/;
   static TOKEN = new RegExp(`${NumberReader.NUMERAL.source}|\\p{L}+|\\S`, "gu");

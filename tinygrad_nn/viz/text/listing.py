@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from ...engine import Value
 from ...support.formatting import printable, shorten
+from ...support.sizes import size_of
 from ...tracing.source import Line
 from ...tracing.variables import Array
 from ..graph.description import Graph
-from ..graph.levels import Level, size_of
+from ..graph.levels import Level
 from ..graph.outline import Block, Outline
 from ..graph.selection import log_scale
 from ..graph.shares import Share, Shares
