@@ -236,3 +236,12 @@ def test_an_object_that_is_called_goes_by_its_class():
     with track_source():
         y = Doubler()(Value(1))
     assert way_to(y)[1] == "Doubler"
+
+
+def test_models_that_one_line_makes_are_listed_in_its_order():
+    with track_source():
+        a, b, c, d, e, f = (nn.Neuron(1, seed=0) for _ in range(6))
+        y = sum(neuron([1]) for neuron in (a, b, c, d, e, f))
+    program = page_data(player(y))["program"]
+    made = program["levels"][0]["rows"][0]["made"]
+    assert [program["arrays"][i]["name"] for i in made] == list("abcdef")

@@ -64,7 +64,8 @@ class Level:
         named = {x for array in arrays for x in array.items.values()}
         others = [x for x in self.outline.results(block) if x not in named]
         found = [*arrays, *self._grouped(others, "")]
-        for model in {array.model for array in found} - {""}:  # a model's weights, as one
+        models = dict.fromkeys(array.model for array in found if array.model)
+        for model in models:  # its weights are shown as one array
             weights = [x for a in found if a.model == model for x in a.items.values()]
             if len(weights) > 1 and not any(x.op for x in weights):
                 found = [a for a in found if a.model != model] + [_in_a_row(model, weights)]
