@@ -11,7 +11,7 @@ from helpers import data_of
 from pytest import approx
 from sklearn.datasets import make_moons
 
-from tinygrad_nn import Op, Value, dot, mean, nn, ops
+from tinygrad_nn import Op, Value, dot, fit, losses, mean, nn, ops, optim
 
 
 def test_a_neuron_is_one_dot_and_its_activation():
@@ -180,29 +180,40 @@ def test_the_figures_in_micrograds_readme():
     assert f"{result:.4f} {a.grad:.4f} {b.grad:.4f}" == "24.7041 138.8338 645.5773"
 
 
-def moons_run(init):
+def moons(init):
     random.seed(1337)
     X, classes = make_moons(100, noise=0.1, random_state=1337)
-    signs = 2 * classes - 1
-    model, history = nn.MLP(2, [16, 16, 1], init=init), []
+    return nn.MLP(2, [16, 16, 1], init=init), X, 2 * classes - 1
+
+
+def moons_loss(model, X, signs):
+    margins = [t * model([Value(v) for v in row]) for row, t in zip(X, signs, strict=True)]
     weights = model.parameters()
-    for k in range(100):
-        margins = [t * model([Value(v) for v in row]) for row, t in zip(X, signs, strict=True)]
-        loss = mean((1 - m).relu() for m in margins) + 1e-4 * dot(weights, weights)
-        model.zero_grad()
-        loss.backward()
-        for w in weights:
-            w.data -= (1 - 0.9 * k / 100) * w.grad
-        history.append(loss.data)
-    assert all(margin > 0 for margin in margins)
-    return history
+    return mean((1 - m).relu() for m in margins) + 1e-4 * dot(weights, weights), margins
+
+
+def moons_rate(step):
+    return 1 - 0.9 * step / 100
 
 
 def test_the_figures_of_micrograds_moons_demo():
-    history = moons_run("uniform")
+    (model, X, signs), history = moons("uniform"), []
+    for k in range(100):
+        loss, margins = moons_loss(model, X, signs)
+        model.zero_grad()
+        loss.backward()
+        for w in model.parameters():
+            w.data -= moons_rate(k) * w.grad
+        history.append(loss.data)
+    assert all(margin > 0 for margin in margins)
     assert history[0] == approx(0.8958441028683222, rel=1e-15)
     assert history[-1] == approx(0.010978, abs=2e-6)
 
 
 def test_the_moons_demo_also_trains_from_the_default_init():
-    assert moons_run("scaled")[-1] < 0.02
+    """The same steps as above, in machine code."""
+    model, X, signs = moons("scaled")
+    sgd = optim.SGD(model.parameters(), lr=1, weight_decay=2e-4)
+    fit(model, X, signs, losses.hinge, sgd, epochs=99, schedule=moons_rate, native=True)
+    loss, margins = moons_loss(model, X, signs)
+    assert all(margin > 0 for margin in margins) and loss < 0.02

@@ -581,10 +581,16 @@ def test_a_loss_that_grows_gets_a_warning(fit, batch_size):
 
 def test_the_readmes_xor_recipe_works_on_a_hundred_seeds():
     inputs, xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
-    for seed in range(100):
+
+    def trained(seed, native):
         model = nn.MLP(2, [8, 1], "tanh", seed=seed)
-        tinygrad_nn.fit(model, inputs, xor, epochs=200, lr=0.05)
-        assert [round(y) for y in predict(model, inputs)] == xor, seed
+        tinygrad_nn.fit(model, inputs, xor, epochs=200, lr=0.05, native=native)
+        return model
+
+    for seed in range(3):  # machine code takes the same steps, far sooner
+        assert data_of(trained(seed, True)) == approx(data_of(trained(seed, False)), abs=1e-9)
+    for seed in range(100):
+        assert [round(y) for y in predict(trained(seed, True), inputs)] == xor, seed
 
 
 def test_rows_of_ints_reach_the_model_as_floats():
