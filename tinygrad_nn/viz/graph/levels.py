@@ -1,6 +1,5 @@
 """One level of the outline, as every view shows it: its blocks, what they make, what they use."""
 
-import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -65,7 +64,8 @@ class Level:
         named = {x for array in arrays for x in array.items.values()}
         others = [x for x in self.outline.results(block) if x not in named]
         found = [*arrays, *self._grouped(others, "")]
-        for model in {array.model for array in found} - {""}:  # a model's weights, as one
+        models = dict.fromkeys(array.model for array in found if array.model)
+        for model in models:  # its weights are shown as one array
             weights = [x for a in found if a.model == model for x in a.items.values()]
             if len(weights) > 1 and not any(x.op for x in weights):
                 found = [a for a in found if a.model != model] + [_in_a_row(model, weights)]
@@ -120,8 +120,3 @@ def _flat(block: Block, opened: set[Block], all_turns: bool = False) -> list[Blo
 def _in_a_row(name: str, nodes: list[Value]) -> Array[Value]:
     """Values that are in no one variable, so that their indices mean nothing."""
     return Array(name, {(i,): x for i, x in enumerate(nodes)}, is_loose=True)
-
-
-def size_of(numbers: Sequence[float]) -> float:
-    """The root mean square."""
-    return math.hypot(*(x / math.sqrt(len(numbers)) for x in numbers))
