@@ -1,6 +1,6 @@
 """Draw the manual's pictures. For the gallery's, run each demo with `--out docs/images`.
 
-It needs Chromium, pdflatex and pdftoppm.
+It needs Chromium, Node.js, pdflatex and pdftoppm.
 """
 
 import shutil
@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -103,3 +105,18 @@ with sync_playwright() as playwright:
     page.click("#train")
     page.wait_for_function("() => find('#history').max > 1000")
     page.screenshot(path=images / "playground.png")
+
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.check_call([sys.executable, programs.parent / "site" / "build.py", folder])
+        files = partial(SimpleHTTPRequestHandler, directory=folder)
+        host = ThreadingHTTPServer(("127.0.0.1", 0), files)
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        page = browser.new_page(viewport={"width": 1366, "height": 690})
+        page.goto(f"http://127.0.0.1:{host.server_port}/")
+        page.locator("#loading").wait_for(state="hidden")
+        page.frame_locator("#home iframe").locator("#phase", has_text="L0.n1").wait_for()
+        page.screenshot(path=images / "site-home.png")
+        page.click("#doors a[href='#code']")
+        page.click("#code .run")
+        page.frame_locator("#code iframe").locator("#phase", has_text="line 8").wait_for()
+        page.screenshot(path=images / "site.png")

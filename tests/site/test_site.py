@@ -201,7 +201,7 @@ def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
     expect(page.locator("#code .status")).to_have_text("Stopped.")
 
     run(page, "kept = []\nwhile True:\n    kept.append(bytes(10**8))", "An error at line 3")
-    expect(page.locator(".ending")).to_contain_text("ran out of memory")
+    expect(page.locator("#code .stage")).to_contain_text("ran out of memory")
     run(page, "import os\nos.abort()", "Python stopped")
 
     draws = "import random, tinygrad_nn\nprint(random.random())\ndel tinygrad_nn.Value"

@@ -34,6 +34,12 @@ def test_paths_are_summed_and_nothing_else_is_written():
         explain(y, wrt=Value(1))
 
 
+def test_a_direct_use_is_not_written_as_the_whole_gradient():
+    x = Value(2, "x")
+    chain = explain(x.exp() * x, wrt=x)
+    assert "∂v2/∂x = ∂v2/∂v1 · ∂v1/∂x + ∂v2/∂x[use 1]" in chain and chain.endswith("= 22.17")
+
+
 def test_too_many_paths_go_node_by_node():
     y = x = Value(0.5, "x")
     for _ in range(40):

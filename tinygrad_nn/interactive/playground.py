@@ -213,4 +213,4 @@ def playground(
     examples = None if X is None else Examples(X, y, columns_of(model))
     held_out = examples.alike(*validation) if examples and validation is not None else None
     given = Given(model, examples, held_out, loss, operator.index(seed))
-    return Playground(given, DEFAULTS | {"lr": 0.03 if examples else 0.5} | settings)
+    return Playground(given, DEFAULTS | ({"lr": 0.03} if examples else {}) | settings)

@@ -36,7 +36,7 @@ def run(request: Json, tell: Callable[[str], None]) -> Json:
     try:
         run_script(path, show, (), request["backward"], to_end=True)
     except NoBackward as error:
-        reply["note"] = f"{error}. So there is no pass to play: end with loss.backward()."
+        reply["note"] = f"{error}. To play a pass, add a line such as loss.backward()."
     except ScriptError as error:
         reply |= _described(error, starts)
     sys.stdout.flush()

@@ -14,11 +14,11 @@ from tinygrad_nn.viz.player.layout import Json
 
 FIRST_LINKS: dict[str, Json] = {
     "formula": {
-        "text": "loss = (tanh(w*x + b) - 1)^2",
-        "values": [["w", 0.5], ["b", -0.8], ["x", 2]],
+        "text": "loss = (w*x + b - 3)^2",
+        "values": [["w", 0.5], ["b", -1], ["x", 2]],
         "unticked": ["x"],
         "chosen": "w",
-        "rate": 0.1,
+        "rate": 0.03,
     },
     "playground": {"settings": DEFAULTS, "stretches": [], "lines": "weights"},
 }

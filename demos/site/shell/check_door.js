@@ -53,6 +53,7 @@ export class CheckDoor {
         ...notes.map((note) => element("p", { className: "faint" }, note)),
       ),
     );
+    this.stage.scrollIntoView({ block: "nearest" }); // on a tablet it is below the editor
     return `Checked: ${verdict}.`;
   }
 }

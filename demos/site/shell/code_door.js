@@ -8,15 +8,17 @@ import { Workbench } from "./workbench.js";
 
 const MOST_PRINTED = 50_000; // characters, of which the last are kept
 
-/** @param {{ name: string, base64: string }} file That the script has written. */
-function offered({ name, base64 }) {
-  const isPicture = /\.svg$/i.test(name);
-  // Not a blob's address, which would give a picture that is opened the site's own rights.
-  const src = `data:image/svg+xml;base64,${base64}`;
+/** @typedef {{ name: string, base64: string }} Written A file that the script has written. */
+
+/** @param {Written} file */
+function offer({ name, base64 }) {
   const href = URL.createObjectURL(fromBase64(base64, "application/octet-stream"));
-  const link = element("a", { href, download: name }, `Download ${name}`);
-  return element("p", {}, link, ...(isPicture ? [element("img", { src, alt: name })] : []));
+  return element("p", {}, element("a", { href, download: name }, `Download ${name}`));
 }
+
+/** Not by a blob's address, which would give an opened picture the site's rights. @param {Written} file */
+const picture = ({ name, base64 }) =>
+  element("img", { src: `data:image/svg+xml;base64,${base64}`, alt: name });
 
 /** @implements {Door} */
 export class CodeDoor {
@@ -71,22 +73,31 @@ export class CodeDoor {
     });
     const isUnchanged = desk.editor.text === request.files[request.name];
     if (fault?.line && isUnchanged) desk.editor.markError(fault.line, fault.message);
+    const place = fault?.line ? ` at line ${fault.line}` : "";
+    const pictures = written.filter(({ name }) => /\.svg$/i.test(name)).map(picture);
+    const remarks = [note, fault?.advice].map((words) => element("p", {}, words ?? ""));
     find(".ending", this.output).replaceChildren(
-      ...written.map(offered),
-      element("p", {}, note ?? ""),
+      ...written.map(offer),
       element("pre", { className: "wrong" }, fault?.traceback || fault?.message || ""),
-      element("p", {}, fault?.advice ?? ""),
+      ...(this.pass ? [...remarks, ...pictures] : []),
     );
+    if (!this.pass) {
+      const heading = element("h2", {}, fault ? `An error${place}` : "No backward pass to play");
+      const message = element("pre", { className: "wrong" }, fault?.message ?? "");
+      const prompt = element("div", { className: "prompt" }, heading, message, ...remarks);
+      prompt.append(...pictures);
+      this.stage.replaceChildren(prompt);
+    }
     this.output.scrollTop = this.output.scrollHeight;
-    if (!fault) return "Finished.";
-    return fault.line ? `An error at line ${fault.line}.` : "An error.";
+    return fault ? `An error${place}.` : "Finished.";
   }
 
   /** @param {string} name @param {string} page */
   play(name, page) {
     this.pass = { name: name.replace(/\.\w+$/, ".html"), page };
     showPage(this.stage, page, { title: "Its backward pass", then: "play", isLearners: true });
-    this.bench.status.textContent = "The script is going on past that pass…";
+    this.stage.scrollIntoView({ block: "nearest" }); // on a tablet it is below the editor
+    this.bench.status.textContent = "The script is still running…";
   }
 
   /** @param {string} text */

@@ -2,7 +2,7 @@
 
 import { Desk } from "./desk.js";
 import { find, findAs, wordsOf } from "./dom.js";
-import { warmUp } from "./python.js";
+import { started, warmUp } from "./python.js";
 
 export class Workbench {
   /** @type {AbortController | undefined} It is set during a run. */
@@ -54,7 +54,8 @@ export class Workbench {
   async run() {
     this.clear();
     const { signal } = (this.running = new AbortController());
-    this.status.textContent = find("#loading").hidden ? "Running…" : "Runs once Python is here…";
+    this.status.textContent = "Waiting for Python…";
+    started.then(() => signal.aborted || (this.status.textContent = "Running…")).catch(() => {});
     find(".stop", this.section).ariaDisabled = "false";
     const words = await this.door.work(signal).catch(wordsOf);
     if (!signal.aborted) this.finish(words);

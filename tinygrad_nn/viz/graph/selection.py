@@ -44,6 +44,7 @@ class Boxes:
         depth: int | None = None,
         around: Value | None = None,
         within: Sequence[Value] = (),
+        way_to_others: str = "pass max_nodes= or around=",
     ) -> None:
         """`within` keeps to those nodes and their inputs."""
         max_nodes = positive_count(max_nodes, "max_nodes")
@@ -68,7 +69,7 @@ class Boxes:
         if hidden := len(self.own.difference(self.nodes)):
             notes.append(
                 f"Showing the {len(self.nodes):,} boxes nearest {graph.name(self.centre)}; "
-                f"{hidden:,} more are hidden. To see them, pass max_nodes= or around=."
+                f"{hidden:,} more are hidden. To see them, {way_to_others}."
             )
         if len(between) > len(kept):
             notes.append(f"{len(between) - len(kept):,} edges between these boxes are hidden.")

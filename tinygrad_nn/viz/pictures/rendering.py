@@ -67,7 +67,9 @@ def _run_viz_js(sources: Sequence[str], format: str, engine: str) -> list[bytes]
         raise RuntimeError(f"to draw under Pyodide, its page must call {advice}") from None
     if format not in viz_js.formats:
         raise ValueError(f"in a browser, Graphviz cannot write {format}: use svg")
-    return [viz_js.renderString(dot, format=format, engine=engine).encode() for dot in sources]
+    # It knows the widths of a few fonts, and takes a list of them for Times.
+    dots = (dot.replace(f'fontname="{FONT}"', "fontname=Helvetica") for dot in sources)
+    return [viz_js.renderString(dot, format=format, engine=engine).encode() for dot in dots]
 
 
 class Picture(graphviz.Digraph):  # type: ignore[misc]

@@ -198,6 +198,7 @@ class Panel {
 
   results() {
     const leaves = this.timeline.nodes.filter((node) => node.leaf);
+    if (!leaves.length) return []; // as in one line of a program
     const rows = leaves
       .slice(0, Panel.MOST_LISTED)
       .map((node) => [this.link(node), node.value, this.grad(node)]);

@@ -16,6 +16,7 @@ from .script import Teller
 
 BOXES_PER_NODE = 4  # with max_nodes, this bounds the boxes of all steps together
 FEWEST_BOXES, MOST_BOXES = 12, 60  # of one step
+WAY_TO_OTHERS = "split the line into shorter ones, or name one with around= or --wrt"
 
 
 class ProgramPage:
@@ -155,7 +156,7 @@ class ProgramPage:
             nodes = outline.nodes_of(block)
             most = min(self._max_nodes, MOST_BOXES if self._is_asked_for(block) else usual)
             centre = self._near if self._near in set(nodes) else None
-            boxes[block] = Boxes(self._graph, most, None, centre, nodes)
+            boxes[block] = Boxes(self._graph, most, None, centre, nodes, WAY_TO_OTHERS)
             room -= len(boxes[block].nodes)
         return dict(zip(boxes, box_scenes(self._teller, [*boxes.values()], True), strict=True))
 

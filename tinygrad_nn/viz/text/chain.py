@@ -43,6 +43,7 @@ class Chain:
         self._parallel = defaultdict(list)
         for edge in self._parts:
             self._parallel[edge.node, edge.input].append(edge)
+        self._uses = into
         self._totals = {graph.root: 1.0} | {edge.input: edge.total for edge in edges}
 
     def forward(self) -> Lines:
@@ -102,8 +103,10 @@ class Chain:
         return Partial(self.graph.name(self.graph.root), self.graph.name(node))
 
     def _partial(self, edge: Edge) -> Partial:
+        """One from the root is numbered too, if it would else read as the sum of all the paths."""
         parallel = self._parallel[edge.node, edge.input]
-        use = parallel.index(edge) + 1 if len(parallel) > 1 else 0
+        is_partial = edge.node is self.graph.root and self._uses[edge.input] > 1
+        use = parallel.index(edge) + 1 if len(parallel) > 1 or is_partial else 0
         return Partial(self.graph.name(edge.node), self.graph.name(edge.input), use)
 
     def _slope(self, edge: Edge) -> Number:
