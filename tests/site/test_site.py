@@ -200,7 +200,13 @@ def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
     page.click("#code .stop")
     expect(page.locator("#code .status")).to_have_text("Stopped.")
 
-    run(page, "kept = []\nwhile True:\n    kept.append(bytes(10**8))", "An error at line 3")
+    run(page, "x = 1\nkept = bytes(15 * 10**8)", "An error at line 2")
+    expect(page.locator("#code .stage")).to_contain_text("ran out of memory")
+    run(
+        page,
+        "kept = [bytes(95 * 10**7)]\nwhile True:\n    kept = [kept]",
+        re.compile("memory|error"),
+    )
     expect(page.locator("#code .stage")).to_contain_text("ran out of memory")
     run(page, "import os\nos.abort()", "Python stopped")
 

@@ -1,6 +1,6 @@
 // Check your engine: each mistake in the learner's own Value class.
 
-import { element, find, findAs } from "./dom.js";
+import { element, findAs } from "./dom.js";
 import { askAfresh } from "./python.js";
 import { Workbench } from "./workbench.js";
 
@@ -19,8 +19,6 @@ const card = ({ title, program, result, why }) =>
 export class CheckDoor {
   /** @param {HTMLElement} section */
   constructor(section) {
-    this.stage = find(".stage", section);
-    this.prompt = [...this.stage.childNodes];
     this.required = findAs(section, ".required", HTMLInputElement);
     this.bench = new Workbench(section, "own_engine.py", this);
   }
@@ -35,15 +33,11 @@ export class CheckDoor {
     return { ...this.bench.desk.link(), require: this.required.value };
   }
 
-  clear() {
-    this.stage.replaceChildren(...this.prompt);
-  }
-
   /** @param {AbortSignal} signal @returns {Promise<string>} */
   async work(signal) {
     const request = { ...this.bench.desk.sources(), require: this.required.value };
     const { verdict, reason, findings, advice, notes } = await askAfresh("check", request, signal);
-    this.stage.replaceChildren(
+    this.bench.stage.replaceChildren(
       element(
         "div",
         { className: "report", tabIndex: 0 },
@@ -53,7 +47,7 @@ export class CheckDoor {
         ...notes.map((note) => element("p", { className: "faint" }, note)),
       ),
     );
-    this.stage.scrollIntoView({ block: "nearest" }); // on a tablet it is below the editor
+    this.bench.stage.scrollIntoView({ block: "nearest" }); // on a tablet it is below the editor
     return `Checked: ${verdict}.`;
   }
 }

@@ -30,9 +30,6 @@ export class CodeDoor {
 
   /** @param {HTMLElement} section */
   constructor(section) {
-    this.section = section;
-    this.stage = find(".stage", section);
-    this.prompt = [...this.stage.childNodes];
     this.output = find(".output", section);
     this.which = findAs(section, ".which", HTMLInputElement);
     this.bench = new Workbench(section, "neuron.py", this);
@@ -58,7 +55,6 @@ export class CodeDoor {
   clear() {
     this.pass = undefined;
     this.printed = "";
-    this.stage.replaceChildren(...this.prompt);
     for (const part of this.output.children) part.replaceChildren();
   }
 
@@ -82,11 +78,9 @@ export class CodeDoor {
       ...(this.pass ? [...remarks, ...pictures] : []),
     );
     if (!this.pass) {
-      const heading = element("h2", {}, fault ? `An error${place}` : "No backward pass to play");
+      const heading = fault ? `An error${place}` : "No backward pass to play";
       const message = element("pre", { className: "wrong" }, fault?.message ?? "");
-      const prompt = element("div", { className: "prompt" }, heading, message, ...remarks);
-      prompt.append(...pictures);
-      this.stage.replaceChildren(prompt);
+      this.bench.explain(heading, message, ...remarks, ...pictures);
     }
     this.output.scrollTop = this.output.scrollHeight;
     return fault ? `An error${place}.` : "Finished.";
@@ -95,8 +89,12 @@ export class CodeDoor {
   /** @param {string} name @param {string} page */
   play(name, page) {
     this.pass = { name: name.replace(/\.\w+$/, ".html"), page };
-    showPage(this.stage, page, { title: "Its backward pass", then: "play", isLearners: true });
-    this.stage.scrollIntoView({ block: "nearest" }); // on a tablet it is below the editor
+    showPage(this.bench.stage, page, {
+      title: "Its backward pass",
+      then: "play",
+      isLearners: true,
+    });
+    this.bench.stage.scrollIntoView({ block: "nearest" }); // on a tablet it is below the editor
     this.bench.status.textContent = "The script is still running…";
   }
 

@@ -8,7 +8,7 @@ const bar = findAs(document, "#loading progress", HTMLProgressElement);
 
 /** @param {{ path: string }} pack */
 async function unpacked({ path }) {
-  const response = await fetch(path, { cache: "force-cache" });
+  const response = await fetch(path);
   if (!response.ok || !response.body) throw new Error(`${path} gave ${response.status}`);
   const counting = new TransformStream({
     transform(chunk, output) {

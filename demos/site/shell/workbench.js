@@ -1,7 +1,7 @@
 // What the two doors with an editor share: the desk, and a button that runs and stops.
 
 import { Desk } from "./desk.js";
-import { find, findAs, wordsOf } from "./dom.js";
+import { element, find, findAs, wordsOf } from "./dom.js";
 import { started, warmUp } from "./python.js";
 
 export class Workbench {
@@ -11,7 +11,7 @@ export class Workbench {
   /**
    * @param {HTMLElement} section
    * @param {string} example
-   * @param {{ work: (signal: AbortSignal) => Promise<string>, clear: () => void }} door
+   * @param {{ work: (signal: AbortSignal) => Promise<string>, clear?: () => void }} door
    *   `work` gives the words with which it ended.
    */
   constructor(section, example, door) {
@@ -20,6 +20,8 @@ export class Workbench {
     this.section = section;
     this.door = door;
     this.status = find(".status", section);
+    this.stage = find(".stage", section);
+    this.prompt = [...this.stage.childNodes];
     this.desk = new Desk(section, example, { run: () => this.run(), choose: () => this.clear() });
     find(".run", section).onclick = () => this.run();
     find(".stop", section).onclick = () => this.stop("Stopped.");
@@ -48,7 +50,14 @@ export class Workbench {
   clear() {
     this.stop("");
     this.desk.editor.clearError();
-    this.door.clear();
+    this.stage.replaceChildren(...this.prompt);
+    this.door.clear?.();
+  }
+
+  /** @param {string} heading @param {Node[]} details */
+  explain(heading, ...details) {
+    const prompt = element("div", { className: "prompt" }, element("h2", {}, heading), ...details);
+    this.stage.replaceChildren(prompt);
   }
 
   async run() {
@@ -57,7 +66,13 @@ export class Workbench {
     this.status.textContent = "Waiting for Python…";
     started.then(() => signal.aborted || (this.status.textContent = "Running…")).catch(() => {});
     find(".stop", this.section).ariaDisabled = "false";
-    const words = await this.door.work(signal).catch(wordsOf);
-    if (!signal.aborted) this.finish(words);
+    try {
+      this.finish(await this.door.work(signal));
+    } catch (error) {
+      if (signal.aborted) return;
+      const words = element("p", { className: "wrong" }, wordsOf(error));
+      if (!this.stage.querySelector("iframe")) this.explain("It could not finish", words);
+      this.finish(wordsOf(error));
+    }
   }
 }

@@ -11,7 +11,7 @@ async function keepBuild() {
   const cache = await caches.open(CACHE);
   for (const { path } of Object.values(BUILD.packs)) {
     const kept = await caches.match(path);
-    await (kept ? cache.put(path, kept) : cache.add(new Request(path, { cache: "force-cache" })));
+    await (kept ? cache.put(path, kept) : cache.add(path));
   }
   await cache.addAll(BUILD.pages.map((path) => new Request(path, { cache: "no-cache" })));
   await worker.skipWaiting();

@@ -86,7 +86,7 @@ async function start(packs, snapshot) {
 
 /** @param {unknown} error */
 function causeOf(error) {
-  if (isOutOfMemory) return "Python ran out of memory. Look for something that keeps growing.";
+  if (isOutOfMemory) return "Python ran out of memory. Look for what keeps growing.";
   const words = String(error).trim().split("\n").at(-1);
   const isTooDeep = /call stack|recursion/i.test(String(words));
   return isTooDeep ? "Python stopped, as its calls went too deep." : `Python stopped: ${words}`;
@@ -95,7 +95,9 @@ function causeOf(error) {
 /** @param {SiteRequest} request */
 function reply(request) {
   try {
-    return JSON.parse(answer(JSON.stringify(request), (page) => send({ page })));
+    const found = JSON.parse(answer(JSON.stringify(request), (page) => send({ page })));
+    if (found.error && isOutOfMemory) throw new Error(found.error); // no room was left to explain
+    return found;
   } finally {
     printer.flush();
   }
