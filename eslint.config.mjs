@@ -9,7 +9,7 @@ const BROWSER = `
   MutationObserver Option removeEventListener ResizeObserver setTimeout SVGElement URL window`;
 const SITE = `
   AbortController atob BUILD caches CompressionStream confirm DecompressionStream FileReader history
-  HTMLDialogElement HTMLProgressElement HTMLTemplateElement navigator postMessage Request
+  HTMLDialogElement HTMLProgressElement HTMLTemplateElement navigator postMessage prompt Request
   requestAnimationFrame Response TextDecoder TransformStream WebAssembly Worker`;
 const globals = (names) => Object.fromEntries(names.match(/\w+/g).map((x) => [x, "readonly"]));
 

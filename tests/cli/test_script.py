@@ -112,6 +112,12 @@ def test_what_goes_wrong_is_said(run, text, arguments, message):
     assert status == 2 and message in error and "script.py" not in error and "cli" not in error
 
 
+def test_a_checks_passes_do_not_count_and_fits_are_explained(run):
+    check = "from tinygrad_nn import *\ngradcheck(lambda x: x * x, [1.0])\n"
+    assert "y = 27" in run(check + "w = Value(3)\ny = w**3\ny.backward()")[1]
+    assert "for one row" in run(check + "fit(nn.MLP(1, [1]), [1, 2], [1, 2])")[1]
+
+
 def test_a_file_that_cannot_be_run(run, capsys):
     assert "not a Jupyter notebook" in run("[1, 2", name="model.ipynb")[2]
     with pytest.raises(SystemExit):

@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import re
 import subprocess
 import sys
 import tomllib
@@ -61,7 +62,7 @@ def test_an_engine_of_its_own_is_followed_and_goes_on(capsys):
         ("x = 1\ny = (", 2, "SyntaxError: '(' was never closed", 0),
         ("def f():\n    return 1 / 0\nf()", 2, "ZeroDivisionError: division by zero", 0),
         ("\nimport no_such_library", 2, "ModuleNotFoundError", 0),
-        ("import my_helper\n\nmy_helper.f()", 3, "KeyError: 1", 0),
+        ("import my_helper\n\nmy_helper.f()", 3, "KeyError: 1 (in my_helper.py, line 2)", 0),
         (SQUARE + "Value(-1).log()", 5, "log(-1.0)", 1),
         (SQUARE + "raise SystemExit('no data')", 5, "SystemExit: no data", 1),
     ],
@@ -94,11 +95,16 @@ def notebook(*sources):
     return json.dumps({"cells": [{"cell_type": "markdown", "source": "Hi"}, *cells]}).encode()
 
 
-def test_a_notebook_stays_a_notebook():
+def test_a_notebook_stays_a_notebook(capsys):
     text = read("a.ipynb", notebook("%matplotlib inline", "", SQUARE, "display(w)\nw / 0"))["text"]
     reply, [data] = run(text, "a.ipynb")
     assert numbers(data)["w"] == ("3", "6")
     assert text.split("\n")[reply["fault"]["line"] - 1] == "w / 0"
+
+    text = read("c.ipynb", notebook("import no_such_library", "x = (", "print?", SQUARE))["text"]
+    reply, [data] = run(text, "c.ipynb")
+    assert numbers(data)["w"] == ("3", "6") and reply["fault"]["line"] == 2
+    assert re.findall(r"cell (.) was cut short", capsys.readouterr().err) == ["4", "1", "2"]
 
     text = read("b.ipynb", notebook("x = (", ENGINE, "train()"))["text"]
     assert ask("check", name="b.ipynb", files={"b.ipynb": text}, require="")["verdict"] == "pass"

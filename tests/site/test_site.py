@@ -217,6 +217,12 @@ def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
     run(page, draws)
     expect(printed).to_have_text(re.compile(rf"^(?!{first.strip()})0\."))
 
+    chain = (
+        "from tinygrad_nn import *\nx = Value(1)\nx.backward()\nfor _ in range(10**5): x = x + 1"
+    )
+    run(page, f"{chain}\ndel x\nclass A:\n    def __neg__(a): return -a\n-A()", "at line 7")
+    expect(page.locator(".complaint")).to_contain_text("RecursionError")
+
     write(page, SQUARE)
     page.reload()
     page.click("#code .run")
@@ -291,6 +297,11 @@ def test_a_links_code_is_only_shown_and_a_bad_link_is_explained(learner):
     expect(page.locator(".printed")).to_have_text("<b>θ</b>")
     write(page, "changed = True")
     page.select_option("#code .files", label="my_neuron.py")
+    expect(page.locator("#code .cm-content")).to_contain_text("w * w")
+    page.once("dialog", lambda question: question.accept())
+    drop(page, "my_neuron.py", "replaced = True")
+    expect(page.locator("#code .cm-content")).to_have_text("replaced = True")
+    page.keyboard.press("Control+z")
     expect(page.locator("#code .cm-content")).to_contain_text("w * w")
 
     noise = random.Random(0).randbytes(30_000).hex()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ENDINGS = (".py", ".ipynb")
-_MAGIC = re.compile(r"^([ \t]*)(?:(%time )|[%!](?![ =]).*)", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*)(?:(%time )|[%!](?![ =]).*|\?+[\w.]+$|[\w.]+\?+$)", re.MULTILINE)
 
 
 class CodeCell(NamedTuple):
@@ -20,7 +20,7 @@ class CodeCell(NamedTuple):
     text: str
 
     def parse(self) -> ast.Module:
-        """Leave out IPython's own commands, such as %matplotlib and !pip."""
+        """Leave out IPython's own commands, such as %matplotlib, !pip and Value?."""
         text = self.text
         if text.lstrip().startswith("%%") and not re.match(r"\s*%%(time|capture)\b", text):
             text = ""

@@ -20,6 +20,8 @@ from .following.watching import Watch, watching
 from .source import Tracker, note_variables, restoring_hooks
 
 _LOOK = "__look_for_engines__"
+_GRADCHECK, _FIT = "tinygrad_nn.checking.graphs", "tinygrad_nn.training.trainer"
+_ONE_ROW = "This pass is for one row of the data, since fit takes a pass for each row."
 
 
 class ScriptError(ValueError):
@@ -49,7 +51,8 @@ def run_script(
     """Hand `show` the root of the backward pass of that `number`, counted from 1.
 
     Lines are tracked only from the pass before it on, so the others run at full speed. With
-    `to_end`, the script goes on after `show`, which sees the numbers before training moves them.
+    `to_end`, the script goes on after `show`, which sees the numbers before training moves them,
+    and a notebook goes on after a cell that fails.
     """
     cells, backward = read_cells(path), Value.backward
     calls, roots, tracker = 0, list[object](), Tracker(sys._getframe())
@@ -73,8 +76,9 @@ def run_script(
     def counting_backward(root: Value) -> None:
         if to_end or not roots or running.get() is None:
             backward(root)
-        if running.get() is not None:  # or it is a pass of check_engine's
-            count_pass(root)
+        caller = sys._getframe(1).f_globals.get("__name__")
+        if running.get() is not None and caller != _GRADCHECK:  # a check's passes do not count
+            count_pass(Comparison(root, remarks=[_ONE_ROW]) if caller == _FIT else root)
 
     with _as_main(path, arguments) as scope, ExitStack() as tracking:
         tracking.enter_context(restoring_hooks())
@@ -85,8 +89,7 @@ def run_script(
         try:
             if number == 1:
                 tracker.start()
-            for cell in cells:
-                exec(_compiled(cell), scope)
+            _run_cells(cells, scope, to_end)
         except _Reached:
             pass
         except SystemExit as exit:
@@ -108,6 +111,21 @@ def run_script(
         )
     if calls < number:
         raise ScriptError(f"{path.name} calls backward() only {counted(calls, 'time')}")
+
+
+def _run_cells(cells: list[CodeCell], scope: dict[str, Any], past_errors: bool) -> None:
+    """A notebook's other cells may well do without one that fails, such as a plot."""
+    first = None
+    for cell in cells:
+        try:
+            exec(_compiled(cell), scope)
+        except Exception as error:
+            if not past_errors or len(cells) == 1:
+                raise
+            print(f"{cell.name} was cut short by {type(error).__name__}: {error}", file=sys.stderr)
+            first = first or error
+    if first:
+        raise first
 
 
 def _mistake_behind(watch: Watch) -> Comparison | None:

@@ -9,6 +9,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from tqdm import tqdm
+
 from tinygrad_nn import exercise, player
 from tinygrad_nn.interactive.app import explained, number_in
 from tinygrad_nn.viz.player.layout import Json
@@ -16,6 +18,7 @@ from tinygrad_nn.viz.player.layout import Json
 from . import code, files, live
 
 MOST_SEED = 999_999_999
+tqdm.monitor_interval = 0  # or it would warn that it cannot start a thread
 
 
 def answer(request: str, tell: Callable[[str], None]) -> str:

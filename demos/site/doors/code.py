@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tinygrad_nn import check_engine, player
 from tinygrad_nn.interactive.app import explained
+from tinygrad_nn.support.formatting import file_and_line
 from tinygrad_nn.tracing.script import NoBackward, ScriptError, run_script
 from tinygrad_nn.viz.player.layout import Json
 
@@ -15,7 +16,8 @@ from . import files
 
 _ADVICE = {
     ModuleNotFoundError: "This site has only Python's standard library, tinygrad_nn and your own "
-    "files. Take out what needs anything else, or install tinygrad_nn on your computer.",
+    "files. For micrograd's Value, write: from tinygrad_nn import Value. Take out what needs "
+    "anything else, or run it on your computer.",
     MemoryError: "Python ran out of memory. Look for a list or a graph that keeps growing.",
     EOFError: "A script cannot ask for input here, so write the answer in the code.",
 }
@@ -70,6 +72,9 @@ def _described(error: ScriptError, starts: dict[str, int]) -> Json:
         places.append((cause.filename or "", cause.lineno))
     lines = [starts[file] + line for file, line in places if file in starts and line]
     words = cause.msg if isinstance(cause, SyntaxError) else str(cause)
+    own = [(file, line) for file, line in places if Path(file).parent == Path.cwd()]
+    if own and own[-1][0] not in starts:  # in a file that it imports
+        words += f" (in {file_and_line(*own[-1])})"
     fault = {
         "message": ": ".join(filter(None, [type(cause).__name__, words])),
         "line": lines[-1] if lines else None,

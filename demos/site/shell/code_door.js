@@ -52,6 +52,10 @@ export class CodeDoor {
     throw new Error("There is no pass to save yet. Press Run first.");
   }
 
+  reset() {
+    this.which.value = "1";
+  }
+
   clear() {
     this.pass = undefined;
     this.printed = "";

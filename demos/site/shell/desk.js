@@ -34,7 +34,7 @@ export class Desk {
   /**
    * @param {HTMLElement} section
    * @param {string} example The one that it first shows.
-   * @param {{ run: () => void, choose: () => void }} on
+   * @param {{ run: () => void, choose: () => void, edit: () => void }} on
    */
   constructor(section, example, on) {
     this.section = section;
@@ -51,7 +51,7 @@ export class Desk {
 
     const picker = findAs(section, "[type=file]", HTMLInputElement);
     this.list.onchange = () => this.choose(JSON.parse(this.list.value));
-    find(".new", section).onclick = () => this.add("script.py", "");
+    find(".new", section).onclick = () => this.create();
     find(".open", section).onclick = () => picker.click();
     find(".download", section).onclick = () =>
       download(this.choice.name.replace(/\.ipynb$/i, ".py"), this.editor.text);
@@ -81,8 +81,8 @@ export class Desk {
   /** @param {Choice} choice */
   choose(choice) {
     this.choice = choice;
-    this.on.choose();
     this.refresh();
+    this.on.choose();
     this.remember();
   }
 
@@ -96,8 +96,8 @@ export class Desk {
   /** Show the file as it is stored, which the other door or another tab may have changed. */
   refresh() {
     if (this.textOf(this.choice) === undefined) this.choice = this.first;
-    const text = this.textOf(this.choice) ?? "";
-    if (text !== this.editor.text || !text) this.editor.text = text;
+    const { from, name } = this.choice;
+    this.editor.show(this.textOf(this.choice) ?? "", from === "own" ? name : undefined);
     this.showList();
   }
 
@@ -123,19 +123,33 @@ export class Desk {
 
   keep() {
     const { from, name } = this.choice;
-    if (from !== "own")
-      this.choice = { from: "own", name: unusedName(name.replace(/^(my_)?/, "my_")) };
-    if (!ownFiles.set(this.choice.name, this.editor.text)) notify(UNKEPT);
+    const ownName = from === "own" ? name : unusedName(name.replace(/^(my_)?/, "my_"));
+    this.choice = { from: "own", name: (this.editor.ownName = ownName) };
+    if (!ownFiles.set(ownName, this.editor.text)) notify(UNKEPT);
     if (from !== "own") this.showList();
     this.remember();
+    this.on.edit();
   }
 
-  /** It takes the place of no other file. @param {string} name @param {string} text */
+  /** @param {string} name @param {string} text */
   add(name, text) {
-    const free = ownFiles.all()[name] === text ? name : unusedName(name);
-    if (!ownFiles.set(free, text)) notify(UNKEPT);
-    this.choose({ from: "own", name: free });
+    const isFree = (ownFiles.all()[name] ?? text) === text;
+    const other = unusedName(name);
+    const question = `Replace your ${name}? Cancel keeps it, and calls the new file ${other}.`;
+    const choice = { from: /** @type {const} */ ("own"), name };
+    if (!isFree && !confirm(question)) choice.name = other;
+    const isKept = ownFiles.set(choice.name, text);
+    this.choose(choice);
+    if (!isKept) notify(UNKEPT);
     this.editor.view.focus();
+  }
+
+  create() {
+    const typed = prompt("A name for the new file", unusedName("script.py"))?.trim();
+    if (!typed) return;
+    const name = NAME.test(typed) ? typed : `${typed}.py`;
+    if (NAME.test(name)) this.add(unusedName(name), "");
+    else notify("A file's name has at most 120 characters, and no slash.");
   }
 
   remove() {

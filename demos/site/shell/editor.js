@@ -40,6 +40,11 @@ const marks = StateField.define({
 });
 
 export class Editor {
+  /** @type {string | undefined} Of the file that shows, if that is the learner's. */
+  ownName;
+  /** @type {Map<string | undefined, EditorState>} */
+  states = new Map();
+
   /** @param {HTMLElement} parent @param {() => void} onEdit @param {() => void} onRun */
   constructor(parent, onEdit, onRun) {
     const run = () => (onRun(), true);
@@ -54,16 +59,30 @@ export class Editor {
       EditorView.contentAttributes.of({ "aria-label": "Python code" }),
       EditorView.updateListener.of(({ docChanged }) => docChanged && onEdit()),
     ];
-    this.view = new EditorView({ parent });
+    this.view = new EditorView({ parent, state: this.stateFor("") });
   }
 
   get text() {
     return this.view.state.doc.toString();
   }
 
-  /** This is no edit, and Undo does not lead back from it. */
-  set text(doc) {
-    this.view.setState(EditorState.create({ doc, extensions: this.extensions }));
+  /**
+   * This is no edit. The learner's own files keep their history for Undo while another shows.
+   * @param {string} doc
+   * @param {string | undefined} ownName
+   */
+  show(doc, ownName) {
+    if (ownName === this.ownName && doc === this.text) return;
+    if (this.ownName) this.states.set(this.ownName, this.view.state);
+    this.ownName = ownName;
+    const state = this.states.get(ownName) ?? this.stateFor(doc);
+    const changes = { from: 0, to: state.doc.length, insert: doc };
+    this.view.setState(state.doc.toString() === doc ? state : state.update({ changes }).state);
+  }
+
+  /** @param {string} doc */
+  stateFor(doc) {
+    return EditorState.create({ doc, extensions: this.extensions });
   }
 
   /** @param {number} number @param {string} message */

@@ -1,7 +1,7 @@
 // What the two doors with an editor share: the desk, and a button that runs and stops.
 
 import { Desk } from "./desk.js";
-import { element, find, findAs, wordsOf } from "./dom.js";
+import { element, find, findAs, notify, wordsOf } from "./dom.js";
 import { started, warmUp } from "./python.js";
 
 export class Workbench {
@@ -11,8 +11,8 @@ export class Workbench {
   /**
    * @param {HTMLElement} section
    * @param {string} example
-   * @param {{ work: (signal: AbortSignal) => Promise<string>, clear?: () => void }} door
-   *   `work` gives the words with which it ended.
+   * @param {{ work: (signal: AbortSignal) => Promise<string>, clear?: () => void, reset?: () => void }} door
+   *   `work` gives the words with which it ended. `clear` is for each run, `reset` for each file.
    */
   constructor(section, example, door) {
     const template = findAs(document, "#desk", HTMLTemplateElement);
@@ -22,7 +22,11 @@ export class Workbench {
     this.status = find(".status", section);
     this.stage = find(".stage", section);
     this.prompt = [...this.stage.childNodes];
-    this.desk = new Desk(section, example, { run: () => this.run(), choose: () => this.clear() });
+    this.desk = new Desk(section, example, {
+      run: () => this.run(),
+      choose: () => this.startAfresh(),
+      edit: () => this.markOutdated(),
+    });
     find(".run", section).onclick = () => this.run();
     find(".stop", section).onclick = () => this.stop("Stopped.");
   }
@@ -47,7 +51,17 @@ export class Workbench {
     find(".stop", this.section).ariaDisabled = "true";
   }
 
+  startAfresh() {
+    this.clear();
+    this.door.reset?.();
+  }
+
+  markOutdated() {
+    if (!this.running && this.status.textContent) this.finish("Edited since this result.");
+  }
+
   clear() {
+    notify("");
     this.stop("");
     this.desk.editor.clearError();
     this.stage.replaceChildren(...this.prompt);

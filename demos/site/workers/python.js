@@ -6,6 +6,7 @@ import { loadPyodide } from "pyodide";
 import createPyodideModule from "pyodide/pyodide.asm.mjs";
 
 const MOST_MEMORY = 2 ** 30; // bytes; a small laptop would close the tab before Python's own limit
+const MOST_STACK = 160_000; // bytes; Chromium's ends at about 200,000
 const WASM_PAGE = 2 ** 16;
 const [BURST, BURST_MS] = [20, 50]; // more messages than this would freeze the page
 const MOST_UNSENT = 200_000; // characters
@@ -50,6 +51,16 @@ function limitMemory() {
 }
 
 /**
+ * A browser's stack ends after a few hundred nested calls of a method such as __add__, and Python
+ * would end with it. Told where that is, it raises RecursionError, and frees a long chain in parts.
+ * @param {any} module Pyodide's own, for Python's C API.
+ */
+function limitStack(module) {
+  const [thread, bottom] = [module._PyThreadState_Get(), module.stackSave() - MOST_STACK];
+  module._PyUnstable_ThreadState_SetStackProtection(thread, bottom, MOST_STACK);
+}
+
+/**
  * The first Python does the imports, and gives a copy of its memory, from which the others start.
  * @param {Packs} packs
  * @param {Uint8Array | undefined} snapshot
@@ -66,6 +77,7 @@ async function start(packs, snapshot) {
     createPyodideModule,
     lockFileContents: await packs["pyodide-lock.json"].text(),
     jsglobals: {},
+    env: { PYTHONUNBUFFERED: "1" },
     _makeSnapshot: !snapshot,
     _loadSnapshot: snapshot,
   });
@@ -80,6 +92,7 @@ async function start(packs, snapshot) {
   pyodide.setStdin({ stdin: () => null });
   pyodide.setStdout({ write: printer.write });
   pyodide.setStderr({ write: printer.write });
+  limitStack(Reflect.get(pyodide, "_module"));
   answer = pyodide.pyimport("doors").answer;
   return { snapshot: made };
 }
