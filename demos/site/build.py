@@ -7,11 +7,13 @@ licences.txt
 """
 
 import argparse
+import base64
 import gzip
 import hashlib
 import io
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -20,6 +22,9 @@ import zipfile
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+
+# The site is of this clone's package, though an older one may be installed.
+sys.path.insert(1, str(Path(__file__).resolve().parents[2]))
 
 from notices import notices
 
@@ -61,7 +66,7 @@ def build(out: Path) -> int:
     packs = {name: gzip.compress(x, 6, mtime=0) for name, x in _packs(used).items()}
     paths = {name: f"packs/{name}.{_digest(content)}.pack" for name, content in packs.items()}
     about: Json = {
-        "packs": {name: {"path": paths[name], "bytes": len(packs[name])} for name in packs},
+        "packs": {name: {"path": paths[name]} | _about(packs[name]) for name in packs},
         "pages": ["./", "./licences.txt"],
     }
     index = _index(_bundle("shell/main.js", used, about)).encode()
@@ -90,7 +95,9 @@ def _install_from_npm() -> None:
     if not (npm := shutil.which("npm")):
         raise FileNotFoundError("the build needs npm, which comes with Node.js 20 or later")
     if subprocess.run([npm, "ls"], cwd=ROOT, capture_output=True).returncode:
-        subprocess.run([npm, "ci", "--no-audit", "--no-fund"], cwd=ROOT, check=True)
+        subprocess.run(
+            [npm, "ci", "--no-audit", "--no-fund", "--ignore-scripts"], cwd=ROOT, check=True
+        )
 
 
 def _packs(used: set[str]) -> dict[str, bytes]:
@@ -163,6 +170,11 @@ def _example(name: str, title: str) -> Json:
     return {"name": name, "title": title, "text": text}
 
 
+def _about(pack: bytes) -> Json:
+    checksum = base64.b64encode(hashlib.sha256(pack).digest()).decode()
+    return {"bytes": len(pack), "integrity": f"sha256-{checksum}"}
+
+
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
@@ -176,4 +188,4 @@ if __name__ == "__main__":
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"cannot build the site: {error}")
     print(f"Wrote {size / 1e6:.1f} MB to {out}. To see it, run this and open localhost:8000")
-    print(f'    python -m http.server --bind 127.0.0.1 --directory "{out}"')
+    print(f"    python -m http.server --bind 127.0.0.1 --directory {shlex.quote(str(out))}")

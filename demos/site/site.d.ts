@@ -7,7 +7,7 @@ type Packs = Record<PackName, Blob>;
 /** Written into each script by build.py. `bytes` is a pack's size as it is downloaded. */
 declare const BUILD: {
   version: string;
-  packs: Record<PackName, { path: string; bytes: number }>;
+  packs: Record<PackName, { path: string; bytes: number; integrity: string }>;
   pages: string[];
 };
 
@@ -39,9 +39,12 @@ type Exchanges = {
   quiz: [{ seed: number; level: number }, { page: string }];
   start: [
     { door: LiveDoorName; link: Link | null; transport: string },
-    { page: string; link: Link; play: boolean },
+    { page: string; play: boolean },
   ];
-  carry: [{ door: LiveDoorName; request: object }, { reply: object; link: Link }];
+  carry: [
+    { door: LiveDoorName; request: object },
+    { reply: object; link: Link; rowToOpen: number | null },
+  ];
   record: [{ door: LiveDoorName }, { page: string }];
 };
 type SiteRequest = { do: keyof Exchanges } & Exchanges[keyof Exchanges][0];
@@ -53,8 +56,11 @@ type FromWorker = News | { reply: object } | { crash: string };
 
 /** One of the site's parts. */
 interface Door {
-  /** It has come into view. It throws an Error that says why, if it cannot show the link. */
-  open(link: Link | null): Promise<void>;
+  /**
+   * It has come into view. It throws an Error that says why, if it cannot show the link.
+   * `isOwn` says that this tab wrote the link, as before a reload.
+   */
+  open(link: Link | null, isOwn: boolean): Promise<void>;
   /** What another browser needs to show the same. */
   link(): Link | null;
   /** The offline player of the pass that it shows. */

@@ -156,15 +156,16 @@ def choose(**settings):
 def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
     start("playground")
     first, later = choose(data="xor", layers="3", lr=0.2), choose(optimizer="Adam", lr=0.01)
-    sent = carry("playground", *first, *train(7), *later, *train(5), *choose(batch_size=4))
+    back = {"do": "go", "step": 9, "more": 0}
+    sent = carry("playground", *first, *train(7), *later, *train(5), *choose(batch_size=4), back)
     assert start("playground", sent["link"])["play"]
     for _ in range(12):
         if (seen := carry("playground", {"do": "go", "more": 1000}))["reply"]["stopped"]:
             break
     assert seen["link"] == sent["link"]
-    for field in "step", "weights", "settings", "code":
+    for field in "step", "furthest", "weights", "settings", "code":
         assert seen["reply"][field] == sent["reply"][field]
-    assert carry("playground", *train(1))["reply"]["step"] == 13
+    assert carry("playground", *train(4))["reply"]["step"] == 13
 
     start("playground", sent["link"])
     taken_over = carry("playground", *train(2), *choose(l2=0.1), *train(8))["reply"]
@@ -183,7 +184,8 @@ def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
     ],
 )
 def test_a_link_that_holds_nonsense_is_refused_and_changes_nothing(door, change, cause):
-    link = start(door)["link"]
+    start(door)
+    link = carry(door, {"do": "open"})["link"]
     assert cause in start(door, link | change)["error"]
     assert carry(door, {"do": "open"})["link"] == link
 

@@ -119,6 +119,10 @@ def link_of(page):
     return link[link.index("#") :]
 
 
+def follow(page, link):
+    page.evaluate("(link) => { location.hash = link; }", link)
+
+
 def packed(door, contents):
     compressed = zlib.compress(json.dumps(contents).encode())
     return f"#{door}/{base64.urlsafe_b64encode(compressed).decode().rstrip('=')}"
@@ -202,11 +206,8 @@ def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
 
     run(page, "x = 1\nkept = bytes(15 * 10**8)", "An error at line 2")
     expect(page.locator("#code .stage")).to_contain_text("ran out of memory")
-    run(
-        page,
-        "kept = [bytes(95 * 10**7)]\nwhile True:\n    kept = [kept]",
-        re.compile("memory|error"),
-    )
+    little_by_little = "kept = [bytes(95 * 10**7)]\nwhile True:\n    kept = [kept]"
+    run(page, little_by_little, re.compile("memory|error"))
     expect(page.locator("#code .stage")).to_contain_text("ran out of memory")
     run(page, "import os\nos.abort()", "Python stopped")
 
@@ -217,10 +218,8 @@ def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
     run(page, draws)
     expect(printed).to_have_text(re.compile(rf"^(?!{first.strip()})0\."))
 
-    chain = (
-        "from tinygrad_nn import *\nx = Value(1)\nx.backward()\nfor _ in range(10**5): x = x + 1"
-    )
-    run(page, f"{chain}\ndel x\nclass A:\n    def __neg__(a): return -a\n-A()", "at line 7")
+    freed = "for _ in range(20_000): y = y + 1\ndel y\n"
+    run(page, f"{SQUARE}{freed}class A:\n    def __neg__(a): return -a\n-A()", "at line 9")
     expect(page.locator(".complaint")).to_contain_text("RecursionError")
 
     write(page, SQUARE)
@@ -233,7 +232,7 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     teacher, student = learner(), learner(color_scheme="dark")
 
     def send(door):
-        student.evaluate("(link) => { location.hash = link; }", link_of(teacher))
+        follow(student, link_of(teacher))
         return student.frame_locator(f"#{door} iframe")
 
     frame = enter(teacher, "formula")
@@ -251,11 +250,15 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     frame.locator("#history").fill("25")
     expect(frame.locator("#clock b")).to_have_text("step 25")
     loss = [local.answer({"do": "go", "more": 1}) for _ in range(25)][-1]["training"]["loss"]
-    for each in frame, send("playground"):
-        expect(each.locator("#losses")).to_contain_text(f"Training loss {loss:#.4g}")
-        expect(each.locator("#train")).to_have_text("Play")
+    expect(frame.locator("#losses")).to_contain_text(score := f"Training loss {loss:#.4g}")
+    frame.locator("#which").fill("5")
     frame.locator("#open-row").click()
-    expect(frame.locator("#way-back")).to_contain_text("Row 0, at step 25")
+    expect(frame.locator("#way-back")).to_contain_text("Row 5, at step 25")
+    frame = send("playground")
+    expect(frame.locator("#way-back")).to_contain_text("Row 5, at step 25")
+    student.go_back()
+    expect(frame.locator("#train")).to_be_visible()
+    expect(frame.locator("#losses")).to_contain_text(score)
 
     enter(teacher, "check")
     write(teacher, text := changed(WRONG_TANH), "check")
@@ -289,7 +292,8 @@ def test_a_links_code_is_only_shown_and_a_bad_link_is_explained(learner):
     page = learner("#code")
     run(page, SQUARE)
     theirs = {"name": "my_neuron.py", "text": "print('<b>θ</b>')", "backward": 1}
-    page.evaluate("(link) => { location.hash = link; }", (link := packed("code", theirs)) + ").")
+    link = packed("code", theirs)
+    follow(page, f"{link})>?from=mail")
     expect(page.locator("#code .cm-content")).to_have_text(theirs["text"])
     expect(page.locator("#code .from-link")).to_be_visible()
     expect(page.locator("#code .status")).to_be_empty()
@@ -310,16 +314,40 @@ def test_a_links_code_is_only_shown_and_a_bad_link_is_explained(learner):
         (packed("code", theirs | {"text": noise}), "at most 32,000 characters"),
         (packed("code", theirs | {"text": "#" * 600_000}), "over 500,000 characters"),
         (packed("code", [1]), "holds no code"),
-        (packed("practice", {"seed": 1, "level": 9}), "level must be 1, 2 or 3"),
+        (packed("practice", {"seed": 1, "level": 9}), "holds no exercise"),
         ("#tensors", "no part of the site"),
     ]:
-        page.evaluate("(link) => { location.hash = link; }", bad)
+        follow(page, bad)
         expect(page.locator("#notice")).to_contain_text(cause)
     enter(page, "code")
     expect(page.locator("#code .cm-content")).to_contain_text("w * w")
     write(page, f"# {noise}")
     page.click("#share")
     expect(page.locator("#notice")).to_contain_text("too long for a link")
+
+
+def test_a_link_outlasts_the_wait_and_back_brings_back_what_it_replaced(learner):
+    def formula(text):
+        link = {"text": text, "values": [["x", 3]], "unticked": [], "chosen": "x", "rate": 0.1}
+        return packed("formula", link)
+
+    page, held = learner("licences.txt"), []
+    page.route("**/*.pack", lambda route: held.append(route))
+    page.goto(page.url.removesuffix("licences.txt") + formula("x^2"))
+    blocked_storage = "Object.defineProperty(window, 'sessionStorage', { value: null })"
+    page.evaluate(blocked_storage)
+    expect(page).to_have_title(re.compile("A formula"))
+    link_of(page)
+    enter(page, "practice")
+    inputs = enter(page, "formula").locator("#inputs")
+    for route in held:
+        route.continue_()
+    expect(inputs).to_contain_text("x grad 6")
+    expect(page).to_have_url(re.compile("#formula/"))
+    follow(page, formula("x^3"))
+    expect(inputs).to_contain_text("x grad 27")
+    page.go_back()
+    expect(inputs).to_contain_text("x grad 6")
 
 
 def test_it_works_offline_and_a_new_build_replaces_the_old(learner, site):

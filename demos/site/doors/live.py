@@ -20,7 +20,7 @@ FIRST_LINKS: dict[str, Json] = {
         "chosen": "w",
         "rate": 0.03,
     },
-    "playground": {"settings": DEFAULTS, "stretches": [], "lines": "weights"},
+    "playground": {"settings": DEFAULTS, "stretches": [], "step": 0, "lines": "weights"},
 }
 
 
@@ -54,45 +54,56 @@ class LinkedPlayground(Playground):
         super().__init__(Given(None, None, None, None, seed=0), link["settings"])
         self.on_lines(link)
         self._first_link = link
-        self.ahead: list[tuple[int, Tuning]] = []  # where each stretch ends, and what follows it
+        self._ahead: list[tuple[int, Tuning]] = []  # where each stretch ends, and what follows it
         end, rows = 0, len(self._run.recipe.examples)
         for stretch in link["stretches"]:
             end += int(number_in(stretch, "steps", 1, 1e9))
-            self.ahead.append((end, tuning_in(stretch["then"], rows)))
-        if self.ahead:
-            self._news = f"This run had reached step {end:,}, so it is trained up to there again."
+            self._ahead.append((end, tuning_in(stretch["then"], rows)))
+        if self._ahead:
+            self._news = f"This run had reached step {end:,}. Playing trains it up to there again."
+        self._step_to_show = int(number_in(link, "step", 0, end))
+        self._row_to_open = int(number_in(link, "row", 0, rows - 1)) if "row" in link else None
 
     def answer(self, request: Any) -> Json:
-        if self.ahead and request["do"] in ("set", "reset"):  # the user takes over
-            self.ahead, self._news = [], ""
+        if self._ahead and request["do"] in ("set", "reset"):  # the user takes over
+            self._ahead, self._news, self._row_to_open = [], "", None
         return super().answer(request)
 
     def on_go(self, request: Json) -> Json:
-        if not (self.ahead and request["more"]):
+        if not (self._ahead and request["more"]):
             return super().on_go(request)
-        run, (end, tuning) = self._run, self.ahead[0]
+        run, (end, tuning) = self._run, self._ahead[0]
         run.go(run.step, min(request["more"], end - run.step))
         if run.step == end:
             run.replay.retune(tuning)
-            del self.ahead[0]
-        if self.ahead:
+            del self._ahead[0]
+        if self._ahead:
             return self._state(request)
         self._news = ""
+        run.go(self._step_to_show, 0)
         return self._state(request) | {"stopped": True}
 
     def link(self) -> Json:
-        if self.ahead:
+        if self._ahead:
             return self._first_link
         run = self._run
-        stretches = [each for each in run.replay.stretches(run.step) if each.steps]
+        stretches = [each for each in run.replay.stretches(run.replay.furthest) if each.steps]
         return {
             "settings": run.settings() | run.replay.tuning_at(0)._asdict(),
             "stretches": [
                 {"steps": steps, "then": run.replay.tuning_at(start + steps)._asdict()}
                 for start, steps, _, _ in stretches
             ],
+            "step": run.step,
             "lines": self._lines,
         }
+
+    def take_row_to_open(self) -> int | None:
+        """The link's row, once and when its step has been reached."""
+        if self._ahead:
+            return None
+        row, self._row_to_open = self._row_to_open, None
+        return row
 
 
 _apps: dict[str, LinkedFormula | LinkedPlayground] = {}
@@ -104,11 +115,14 @@ def start(door: str, link: Json | None, transport: str) -> Json:
         app = _apps[door] = LinkedFormula(link) if door == "formula" else LinkedPlayground(link)
     except (LookupError, TypeError, AttributeError):
         raise ValueError(f"it does not hold what the {door} needs") from None
-    return {"page": app.html(transport), "link": app.link(), "play": bool(link.get("stretches"))}
+    return {"page": app.html(transport), "play": bool(link.get("stretches"))}
 
 
 def carry(door: str, request: Json) -> Json:
-    return {"reply": _apps[door].answer(request), "link": _apps[door].link()}
+    app = _apps[door]
+    reply = app.answer(request)
+    row = app.take_row_to_open() if isinstance(app, LinkedPlayground) else None
+    return {"reply": reply, "link": app.link(), "rowToOpen": row}
 
 
 def record(door: str) -> Json:

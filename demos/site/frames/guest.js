@@ -15,6 +15,7 @@ function press(label) {
 
 function playInALoop() {
   findSelect("#speed").value = FAST;
+  find("#player").style.setProperty("--panel-width", "250px"); // the network matters more here
   ["fit", "to-backward", "next", "into"].forEach(act);
   press("Play");
   nextPlay = window.setInterval(() => press("Play"), LAST_LOOK_MS);
@@ -29,6 +30,8 @@ addEventListener("message", ({ source, data }) => {
   // A page with a mistake opens at it, and should stay there.
   if (data === "play" && find("#mistake").hidden)
     nextPlay = setTimeout(() => press("Play"), FIRST_LOOK_MS);
+  if (data.row === null) leavePass();
+  if (typeof data.row === "number") openRow(data.row);
   if (data === "loop") playInALoop();
   if (data !== "pause") return;
   leaveItToTheUser();

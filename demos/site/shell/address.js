@@ -1,16 +1,18 @@
 // Keeps the address and the doors in step. The address is always a link to what its door shows.
+//
+// What a door shows is a piece of work, which begins when a link is opened in it. Each entry in the
+// history that the site writes names its piece. So Back resumes the present one, and opens another.
 
 import { find, notify, reporting, wordsOf } from "./dom.js";
 import { tellFrames } from "./frames.js";
 import { hashOf, linkIn, partsOf } from "./links.js";
 
 const RELINK_MS = 500; // browsers limit how often an address may change
-const WRITTEN_HERE = "written here"; // a reload or Back keeps this, and a link from outside lacks it
 
 export class Address {
   name = "home";
-  /** @type {Set<string>} The doors that do not yet show what their address holds. */
-  opening = new Set();
+  /** @type {Record<string, number>} By door. */
+  pieces = {};
   /** @type {number | undefined} */
   timer;
 
@@ -18,7 +20,7 @@ export class Address {
   constructor(doors) {
     this.doors = doors;
     const follow = reporting(() => this.follow());
-    addEventListener("hashchange", follow);
+    addEventListener("popstate", follow);
     for (const event of ["relink", "input"]) addEventListener(event, () => this.relinkSoon());
     follow();
   }
@@ -32,17 +34,16 @@ export class Address {
     const isKnown = Object.hasOwn(this.doors, name);
     this.enter(isKnown ? name : "home");
     notify(isKnown || !name ? "" : "This link cannot be opened: it leads to no part of the site.");
-    const isSent = isKnown && packed !== undefined && history.state !== WRITTEN_HERE;
-    const { door } = this;
-    this.opening.add(name);
+    const [door, piece] = [this.door, history.state?.piece];
+    const isNew = isKnown && packed && (!piece || piece !== this.pieces[name]);
+    if (isNew || !this.pieces[name]) this.pieces[name] = piece ?? Math.random();
     try {
-      await door.open(isSent ? await linkIn(packed) : null);
+      await door.open(isNew ? await linkIn(packed) : null, Boolean(piece));
     } catch (error) {
-      if (!isSent) throw error;
-      await door.open(null);
+      if (!isNew) throw error;
+      await door.open(null, false);
       notify(`This link cannot be opened: ${wordsOf(error)}.`);
     }
-    this.opening.delete(name);
     this.relinkSoon();
   }
 
@@ -63,11 +64,10 @@ export class Address {
   relinkSoon() {
     this.timer ??= setTimeout(async () => {
       this.timer = undefined;
-      const { name, door } = this;
-      const [link, before] = [door.link(), location.hash];
-      if (!link || this.opening.has(name) || partsOf(before).door !== name) return;
+      const [name, link, before] = [this.name, this.door.link(), location.hash];
+      if (!link) return;
       const hash = await hashOf(name, link).catch(() => `#${name}`);
-      if (location.hash === before) history.replaceState(WRITTEN_HERE, "", hash);
+      if (location.hash === before) history.replaceState({ piece: this.pieces[name] }, "", hash);
     }, RELINK_MS);
   }
 

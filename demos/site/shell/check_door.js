@@ -23,9 +23,9 @@ export class CheckDoor {
     this.bench = new Workbench(section, "own_engine.py", this);
   }
 
-  /** @param {Link | null} link */
-  async open(link) {
-    this.bench.open(link);
+  /** @param {Link | null} link @param {boolean} isOwn */
+  async open(link, isOwn) {
+    this.bench.open(link, isOwn);
     if (link) this.required.value = String(link.require ?? "");
   }
 

@@ -37,9 +37,9 @@ export class CodeDoor {
     widen.onclick = () => (widen.ariaPressed = String(section.classList.toggle("wide")));
   }
 
-  /** @param {Link | null} link */
-  async open(link) {
-    this.bench.open(link);
+  /** @param {Link | null} link @param {boolean} isOwn */
+  async open(link, isOwn) {
+    this.bench.open(link, isOwn);
     if (link) this.which.value = String(Number(link.backward) || 1);
   }
 

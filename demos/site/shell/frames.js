@@ -5,7 +5,10 @@ import { settings } from "./store.js";
 
 const isDark = () => document.documentElement.classList.contains("dark");
 
-/** @param {ParentNode} within @param {"play" | "loop" | "pause" | { dark: boolean }} message */
+/**
+ * @param {ParentNode} within
+ * @param {"play" | "loop" | "pause" | { row: number | null } | { dark: boolean }} message
+ */
 export function tellFrames(within, message) {
   for (const frame of within.querySelectorAll("iframe")) {
     frame.contentWindow?.postMessage(message, "*");

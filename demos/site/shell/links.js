@@ -16,9 +16,13 @@ export async function hashOf(door, link) {
   throw new Error(`This is too long for a link: ${LIMIT}. Download the file, and send that.`);
 }
 
-/** A full stop or a bracket that came along from a message is left out. @param {string} hash */
+/**
+ * Mail may have broken it into lines, and put a full stop or more after it.
+ * @param {string} hash
+ */
 export function partsOf(hash) {
-  const [, door = "", packed] = hash.match(/^#(\w*)(?:\/(.*?))?[.,;:!?)\]'"]*$/) ?? [hash, hash];
+  const plain = hash.replace(/%2F/gi, "/").replace(/%(20|0A|0D)/gi, "");
+  const [, door = "", packed = ""] = plain.match(/^#(\w*)(?:\/([\w-]*))?/) ?? [];
   return { door, packed };
 }
 
@@ -26,8 +30,7 @@ export function partsOf(hash) {
 export async function linkIn(packed) {
   if (packed.length > MOST_CHARACTERS) throw new Error(`it is too long, as ${LIMIT}`);
   try {
-    // Mail may have broken it into lines.
-    const base64 = decodeURIComponent(packed).replaceAll("-", "+").replaceAll("_", "/");
+    const base64 = packed.replaceAll("-", "+").replaceAll("_", "/");
     const json = await through(fromBase64(base64).stream(), new DecompressionStream("deflate"));
     return { ...JSON.parse(await json.text()) };
   } catch {

@@ -8,7 +8,7 @@ const bar = findAs(document, "#loading progress", HTMLProgressElement);
 
 /** @param {{ path: string }} pack */
 async function unpacked({ path }) {
-  const response = await fetch(path);
+  const response = await fetch(path, { cache: "no-cache" }); // an old copy may be half uploaded
   if (!response.ok || !response.body) throw new Error(`${path} gave ${response.status}`);
   const counting = new TransformStream({
     transform(chunk, output) {

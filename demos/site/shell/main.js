@@ -7,6 +7,7 @@ import { contents, download, find, findAs, notify, reporting } from "./dom.js";
 import { acceptDrops } from "./dropping.js";
 import { followTheme, showPage } from "./frames.js";
 import { LiveDoor } from "./live_door.js";
+import { PlaygroundDoor } from "./playground_door.js";
 import { PracticeDoor } from "./practice_door.js";
 import { started } from "./python.js";
 
@@ -26,7 +27,7 @@ const address = new Address({
   code,
   check,
   formula: new LiveDoor(find("#formula"), "formula"),
-  playground: new LiveDoor(find("#playground"), "playground"),
+  playground: new PlaygroundDoor(find("#playground"), "playground"),
   practice: new PracticeDoor(find("#practice")),
 });
 

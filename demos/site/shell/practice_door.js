@@ -7,18 +7,15 @@ import { places } from "./store.js";
 
 /** @implements {Door} */
 export class PracticeDoor {
-  /** @type {{ seed: number, level: number, page: string } | undefined} */
-  shown;
+  /** @type {{ seed: number, level: number } | null} */
+  exercise = null;
 
   /** @param {HTMLElement} section */
   constructor(section) {
     this.section = section;
     this.seed = findAs(section, "#seed", HTMLInputElement);
     this.level = findAs(section, "#level", HTMLSelectElement);
-    const follow = reporting(() => {
-      if (!this.seed.reportValidity()) return;
-      return this.show({ seed: this.seed.valueAsNumber, level: Number(this.level.value) });
-    });
+    const follow = reporting(() => this.seed.reportValidity() && this.show());
     this.seed.onchange = this.level.onchange = follow;
     find("#another", section).onclick = () => {
       this.seed.stepUp();
@@ -28,30 +25,35 @@ export class PracticeDoor {
 
   /** @param {Link | null} link */
   async open(link) {
-    if (this.shown && !link) return;
-    const { seed, level } = link ?? JSON.parse(places.all().practice ?? '{"seed":1,"level":1}');
-    if (![seed, level].every(Number.isInteger)) throw new Error("it holds no exercise");
-    await this.show({ seed, level });
+    const kept = JSON.parse(places.all().practice ?? '{"seed": 1, "level": 1}');
+    const { seed, level } = link ?? kept;
     this.seed.value = seed;
     this.level.value = level;
+    if (!this.seed.checkValidity() || !this.level.value) throw new Error("it holds no exercise");
+    if (link || !this.exercise) await this.show();
   }
 
-  /** @param {{ seed: number, level: number }} exercise */
-  async show(exercise) {
-    const { page } = await ask("quiz", exercise);
-    this.shown = { ...exercise, page };
-    showPage(find(".stage", this.section), page, { title: "The quiz" });
+  async show() {
+    const exercise = { seed: this.seed.valueAsNumber, level: Number(this.level.value) };
+    this.exercise = exercise;
     places.set("practice", JSON.stringify(exercise));
     this.section.dispatchEvent(new Event("relink", { bubbles: true }));
+    const { page } = await ask("quiz", exercise);
+    const frame = showPage(find(".stage", this.section), page, { title: "The quiz" });
+    // By keyboard, the box for the answer would be twenty stops away.
+    frame.addEventListener("load", () => {
+      if (!document.activeElement?.matches(":is(a, #another):focus-visible")) return;
+      frame.contentDocument?.forms.namedItem("question")?.querySelector("input")?.focus();
+    });
   }
 
   link() {
-    return this.shown ? { seed: this.shown.seed, level: this.shown.level } : null;
+    return this.exercise;
   }
 
   async recording() {
-    if (!this.shown) throw new Error("There is no quiz to save yet.");
-    const { seed, level, page } = this.shown;
-    return { name: `quiz-${seed}-level-${level}.html`, page };
+    if (!this.exercise) throw new Error("There is no quiz to save yet.");
+    const name = `quiz-${this.exercise.seed}-level-${this.exercise.level}.html`;
+    return { name, ...(await ask("quiz", this.exercise)) };
   }
 }

@@ -56,7 +56,8 @@ async function startFirst() {
     first = python;
     return { python, packs, snapshot };
   } catch (cause) {
-    const advice = "Check the connection, and reload the page";
+    const isFile = location.protocol === "file:";
+    const advice = isFile ? "It needs a web server" : "Check the connection, and reload the page";
     throw new Error(`Python could not be loaded (${wordsOf(cause)}). ${advice}.`, { cause });
   }
 }

@@ -31,10 +31,11 @@ export class Workbench {
     find(".stop", section).onclick = () => this.stop("Stopped.");
   }
 
-  /** @param {Link | null} link */
-  open(link) {
+  /** @param {Link | null} link @param {boolean} isOwn */
+  open(link, isOwn) {
     warmUp();
-    if (link) this.desk.openLink(link);
+    // The stored file is newer than its link, which may lack the last keystrokes.
+    if (link && !(isOwn && this.desk.choice.from === "own")) this.desk.openLink(link);
     else this.desk.refresh();
   }
 

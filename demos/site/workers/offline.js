@@ -6,12 +6,12 @@ const PREFIX = `tinygrad_nn ${scope} `; // a host may have several sites
 const CACHE = PREFIX + BUILD.version;
 const PATIENCE_MS = 3000; // with a network that is there but does not answer
 
-/** A pack's name changes with its contents, so a copy from any cache will do. */
+/** A pack's name changes with its contents, so a whole copy from any cache will do. */
 async function keepBuild() {
   const cache = await caches.open(CACHE);
-  for (const { path } of Object.values(BUILD.packs)) {
+  for (const { path, integrity } of Object.values(BUILD.packs)) {
     const kept = await caches.match(path);
-    await (kept ? cache.put(path, kept) : cache.add(path));
+    await (kept ? cache.put(path, kept) : cache.add(new Request(path, { integrity })));
   }
   await cache.addAll(BUILD.pages.map((path) => new Request(path, { cache: "no-cache" })));
   await worker.skipWaiting();

@@ -4,10 +4,8 @@ import { instance as startViz } from "@viz-js/viz";
 import { loadPyodide } from "pyodide";
 // @ts-expect-error It has no types.
 import createPyodideModule from "pyodide/pyodide.asm.mjs";
+import { limitMemory, limitStack, memory } from "./limits.js";
 
-const MOST_MEMORY = 2 ** 30; // bytes; a small laptop would close the tab before Python's own limit
-const MOST_STACK = 160_000; // bytes; Chromium's ends at about 200,000
-const WASM_PAGE = 2 ** 16;
 const [BURST, BURST_MS] = [20, 50]; // more messages than this would freeze the page
 const MOST_UNSENT = 200_000; // characters
 
@@ -36,29 +34,8 @@ class Printer {
 }
 
 const printer = new Printer();
-let isOutOfMemory = false;
 /** @type {(request: string, tell: (page: string) => void) => string} */
 let answer;
-
-/** Past the limit, Python raises MemoryError at the line that asked. */
-function limitMemory() {
-  const { grow } = WebAssembly.Memory.prototype;
-  WebAssembly.Memory.prototype.grow = function (/** @type {number} */ pages) {
-    isOutOfMemory = this.buffer.byteLength + pages * WASM_PAGE > MOST_MEMORY;
-    if (isOutOfMemory) throw new RangeError("out of memory");
-    return grow.call(this, pages);
-  };
-}
-
-/**
- * A browser's stack ends after a few hundred nested calls of a method such as __add__, and Python
- * would end with it. Told where that is, it raises RecursionError, and frees a long chain in parts.
- * @param {any} module Pyodide's own, for Python's C API.
- */
-function limitStack(module) {
-  const [thread, bottom] = [module._PyThreadState_Get(), module.stackSave() - MOST_STACK];
-  module._PyUnstable_ThreadState_SetStackProtection(thread, bottom, MOST_STACK);
-}
 
 /**
  * The first Python does the imports, and gives a copy of its memory, from which the others start.
@@ -92,14 +69,14 @@ async function start(packs, snapshot) {
   pyodide.setStdin({ stdin: () => null });
   pyodide.setStdout({ write: printer.write });
   pyodide.setStderr({ write: printer.write });
-  limitStack(Reflect.get(pyodide, "_module"));
+  limitStack(pyodide);
   answer = pyodide.pyimport("doors").answer;
   return { snapshot: made };
 }
 
 /** @param {unknown} error */
 function causeOf(error) {
-  if (isOutOfMemory) return "Python ran out of memory. Look for what keeps growing.";
+  if (memory.hasRunOut) return "Python ran out of memory. Look for what keeps growing.";
   const words = String(error).trim().split("\n").at(-1);
   const isTooDeep = /call stack|recursion/i.test(String(words));
   return isTooDeep ? "Python stopped, as its calls went too deep." : `Python stopped: ${words}`;
@@ -109,7 +86,7 @@ function causeOf(error) {
 function reply(request) {
   try {
     const found = JSON.parse(answer(JSON.stringify(request), (page) => send({ page })));
-    if (found.error && isOutOfMemory) throw new Error(found.error); // no room was left to explain
+    if (found.error && memory.hasRunOut) throw new Error(found.error); // no room was left to explain
     return found;
   } finally {
     printer.flush();
