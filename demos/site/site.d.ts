@@ -25,6 +25,7 @@ type EngineReport = {
   findings: Finding[];
   notes: string[];
 };
+type Exercise = { seed: number; level: number };
 type Link = Record<string, unknown>;
 type LiveDoorName = "formula" | "playground";
 
@@ -36,14 +37,15 @@ type Exchanges = {
   ];
   check: [Sources & { require: string }, EngineReport];
   read: [{ name: string; base64: string }, { text: string }];
-  quiz: [{ seed: number; level: number }, { page: string }];
+  export: [{ name: string; text: string }, { text: string }];
+  quiz: [Exercise, { page: string }];
   start: [
     { door: LiveDoorName; link: Link | null; transport: string },
     { page: string; play: boolean },
   ];
   carry: [
     { door: LiveDoorName; request: object },
-    { reply: object; link: Link; rowToOpen: number | null },
+    { reply: object; link: Link; rowToOpen?: number; isCatchingUp?: boolean },
   ];
   record: [{ door: LiveDoorName }, { page: string }];
 };
@@ -58,11 +60,13 @@ type FromWorker = News | { reply: object } | { crash: string };
 interface Door {
   /**
    * It has come into view. It throws an Error that says why, if it cannot show the link.
-   * `isOwn` says that this tab wrote the link, as before a reload.
+   * With no link, it goes on with what it shows, or begins with an example.
    */
-  open(link: Link | null, isOwn: boolean): Promise<void>;
+  open(link: Link | null): Promise<void>;
   /** What another browser needs to show the same. */
   link(): Link | null;
+  /** What this browser needs, if that is less. */
+  place?(): Link;
   /** The offline player of the pass that it shows. */
   recording?(): Promise<{ name: string; page: string }>;
 }

@@ -11,6 +11,8 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "demos" / "site"))
 import doors
 
 WRONG = "from tinygrad_nn import Value\nclass Mine(Value):\n    def __rsub__(a, b): return a - b"
+FIRST = doors.live.FIRST_LINKS["playground"]
+STRETCH = {"steps": 1, "then": FIRST["settings"]}
 REQUESTS = [
     ("run", {"name": "a.py", "files": {"a.py": "open('a.txt', 'w').close()"}, "backward": 1}),
     ("run", {"name": "a.py", "files": {"a.py": "1 / 0"}, "backward": 1}),
@@ -19,6 +21,11 @@ REQUESTS = [
     ("quiz", {"seed": 1, "level": 1}),
     ("start", {"door": "formula", "link": None, "transport": ""}),
     ("carry", {"door": "formula", "request": {"do": "ping"}}),
+    ("start", {"door": "playground", "link": FIRST | {"row": 3}, "transport": ""}),
+    ("carry", {"door": "playground", "request": {"do": "ping"}}),
+    ("start", {"door": "playground", "link": FIRST | {"stretches": [STRETCH]}, "transport": ""}),
+    ("carry", {"door": "playground", "request": {"do": "ping"}}),
+    ("export", {"name": "a.ipynb", "text": "x = 1"}),
     ("record", {"door": "formula"}),
 ]
 

@@ -9,6 +9,7 @@ import sys
 import tomllib
 
 import doors
+import nbformat
 import pytest
 from helpers import ROOT
 from learners import ENGINE, WRONG_TANH, changed
@@ -63,6 +64,7 @@ def test_an_engine_of_its_own_is_followed_and_goes_on(capsys):
         ("def f():\n    return 1 / 0\nf()", 2, "ZeroDivisionError: division by zero", 0),
         ("\nimport no_such_library", 2, "ModuleNotFoundError", 0),
         ("import my_helper\n\nmy_helper.f()", 3, "KeyError: 1 (in my_helper.py, line 2)", 0),
+        (changed(("math.tanh", "maths.tanh")) + "Value(1.0).tanh()", 22, "NameError", 1),
         (SQUARE + "Value(-1).log()", 5, "log(-1.0)", 1),
         (SQUARE + "raise SystemExit('no data')", 5, "SystemExit: no data", 1),
     ],
@@ -101,7 +103,12 @@ def test_a_notebook_stays_a_notebook(capsys):
     assert numbers(data)["w"] == ("3", "6")
     assert text.split("\n")[reply["fault"]["line"] - 1] == "w / 0"
 
-    text = read("c.ipynb", notebook("import no_such_library", "x = (", "print?", SQUARE))["text"]
+    exported = ask("export", text=text)["text"]
+    nbformat.validate(nbformat.reads(exported, 4))
+    assert read("a.ipynb", exported.encode())["text"].split() == text.split()
+
+    imports = "import no_such_library\nimport math"
+    text = read("c.ipynb", notebook(imports, "x = (", "print?", "math.pi\n" + SQUARE))["text"]
     reply, [data] = run(text, "c.ipynb")
     assert numbers(data)["w"] == ("3", "6") and reply["fault"]["line"] == 2
     assert re.findall(r"cell (.) was cut short", capsys.readouterr().err) == ["4", "1", "2"]

@@ -259,6 +259,9 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     student.go_back()
     expect(frame.locator("#train")).to_be_visible()
     expect(frame.locator("#losses")).to_contain_text(score)
+    student.go_forward()
+    expect(frame.locator("#way-back")).to_be_visible()
+    frame.locator("#to-training").click()
 
     enter(teacher, "check")
     write(teacher, text := changed(WRONG_TANH), "check")
@@ -314,7 +317,7 @@ def test_a_links_code_is_only_shown_and_a_bad_link_is_explained(learner):
         (packed("code", theirs | {"text": noise}), "at most 32,000 characters"),
         (packed("code", theirs | {"text": "#" * 600_000}), "over 500,000 characters"),
         (packed("code", [1]), "holds no code"),
-        (packed("practice", {"seed": 1, "level": 9}), "holds no exercise"),
+        (packed("practice", {"seed": 1, "level": 9}), "level must be 1, 2 or 3"),
         ("#tensors", "no part of the site"),
     ]:
         follow(page, bad)
@@ -348,6 +351,27 @@ def test_a_link_outlasts_the_wait_and_back_brings_back_what_it_replaced(learner)
     expect(inputs).to_contain_text("x grad 27")
     page.go_back()
     expect(inputs).to_contain_text("x grad 6")
+
+
+def test_an_older_entry_in_the_history_shows_the_newest_work(learner):
+    page = learner("#code")
+    write(page, "mine = 1")
+    follow(page, packed("code", {"name": "a.py", "text": "theirs = 2"}))
+    expect(page.locator("#code .cm-content")).to_contain_text("theirs")
+    for go, text in (page.go_back, "mine"), (page.go_forward, "theirs"):
+        go()
+        expect(page.locator("#code .cm-content")).to_contain_text(text)
+
+    enter(page, "practice")
+    expect(page).to_have_url(re.compile("#practice/"))
+    enter(page, "check")
+    enter(page, "practice")
+    page.click("#another")
+    page.go_back()
+    page.reload()
+    page.go_back()
+    expect(page.locator("#seed")).to_be_visible()
+    expect(page.locator("#seed")).to_have_value("2")
 
 
 def test_it_works_offline_and_a_new_build_replaces_the_old(learner, site):

@@ -5,7 +5,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -98,7 +98,9 @@ def run_script(
                 raise ScriptError(f"{path.name} exited{when}: {exit.code}") from exit
         except Exception as error:
             if not roots and (mistake := _mistake_behind(watch)):
-                return show(mistake)
+                show(mistake)
+                if not to_end:
+                    return
             if to_end or not roots:
                 problem = f"{path.name} stopped with the error above"
                 raise ScriptError(problem, _users_traceback(error)) from error
@@ -124,8 +126,17 @@ def _run_cells(cells: list[CodeCell], scope: dict[str, Any], past_errors: bool) 
                 raise
             print(f"{cell.name} was cut short by {type(error).__name__}: {error}", file=sys.stderr)
             first = first or error
+            if isinstance(error, ImportError):
+                _import_what_there_is(cell, scope)
     if first:
         raise first
+
+
+def _import_what_there_is(cell: CodeCell, scope: dict[str, Any]) -> None:
+    for each in cell.parse().body:
+        if isinstance(each, ast.Import | ast.ImportFrom):
+            with suppress(Exception):
+                exec(ast.unparse(each), scope)
 
 
 def _mistake_behind(watch: Watch) -> Comparison | None:

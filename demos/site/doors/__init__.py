@@ -37,6 +37,8 @@ def _reply(request: Any, tell: Callable[[str], None]) -> Json:
             return code.check(request)
         case "read":
             return {"text": files.read(request["name"], request["base64"])}
+        case "export":
+            return {"text": files.exported(request["text"])}
         case "quiz":
             seed = int(number_in(request, "seed", 0, MOST_SEED))
             return {"page": player(exercise(seed, request["level"]), quiz=True).html}

@@ -9,6 +9,7 @@ from pathlib import Path
 from tinygrad_nn import check_engine, player
 from tinygrad_nn.interactive.app import explained
 from tinygrad_nn.support.formatting import file_and_line
+from tinygrad_nn.support.scripts import read_cells
 from tinygrad_nn.tracing.script import NoBackward, ScriptError, run_script
 from tinygrad_nn.viz.player.layout import Json
 
@@ -25,7 +26,7 @@ _ADVICE = {
 
 def run(request: Json, tell: Callable[[str], None]) -> Json:
     path, reply = _unpack(request), Json()
-    starts = files.lines_above(path.name, request["files"][path.name])
+    in_editor = {cell.name for cell in read_cells(path)}  # as a traceback calls them
     folder = Path.cwd()
     given = {file: file.read_bytes() for file in folder.iterdir()}
 
@@ -40,7 +41,7 @@ def run(request: Json, tell: Callable[[str], None]) -> Json:
     except NoBackward as error:
         reply["note"] = f"{error}. To play a pass, add a line such as loss.backward()."
     except ScriptError as error:
-        reply |= _described(error, starts)
+        reply |= _described(error, in_editor)
     sys.stdout.flush()
     sys.stderr.flush()
     return reply | {"written": _written(folder, given)}
@@ -63,17 +64,19 @@ def _unpack(request: Json) -> Path:
     return Path(request["name"])
 
 
-def _described(error: ScriptError, starts: dict[str, int]) -> Json:
+def _described(error: ScriptError, in_editor: set[str]) -> Json:
     """The error, at the last line in the editor that led to it."""
     if not (cause := error.__cause__):
         return {"note": f"{error}."}
     places = [(x.filename, x.lineno) for x in traceback.extract_tb(cause.__traceback__)]
     if isinstance(cause, SyntaxError):
         places.append((cause.filename or "", cause.lineno))
-    lines = [starts[file] + line for file, line in places if file in starts and line]
+    lines = [line for file, line in places if file in in_editor and line]
     words = cause.msg if isinstance(cause, SyntaxError) else str(cause)
-    own = [(file, line) for file, line in places if Path(file).parent == Path.cwd()]
-    if own and own[-1][0] not in starts:  # in a file that it imports
+    own = [
+        place for place in places if place[0] in in_editor or Path(place[0]).parent == Path.cwd()
+    ]
+    if own and own[-1][0] not in in_editor:  # in a file that it imports
         words += f" (in {file_and_line(*own[-1])})"
     fault = {
         "message": ": ".join(filter(None, [type(cause).__name__, words])),

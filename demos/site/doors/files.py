@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,16 +26,26 @@ def read(name: str, content: str) -> str:
 
 
 def write(name: str, text: str) -> None:
+    """A notebook's cells begin with empty lines, so that their lines have the editor's numbers."""
     if _is_notebook(name):
-        cells = [{"cell_type": "code", "source": source} for source in _cells(text).values()]
-        text = json.dumps({"cells": cells})
+        text = _notebook("\n" * above + source for above, source in _cells(text).items())
     Path(name).write_text(text, encoding="utf-8")
 
 
-def lines_above(name: str, text: str) -> dict[str, int]:
-    """For each file name that a traceback may give, how far down the editor its code begins."""
-    starts = _cells(text) if _is_notebook(name) else [0]
-    return {cell.name: start for cell, start in zip(read_cells(Path(name)), starts, strict=True)}
+def exported(text: str) -> str:
+    """As a notebook that Jupyter opens."""
+    return _notebook(source.rstrip() for source in _cells(text).values())
+
+
+def _notebook(sources: Iterable[str]) -> str:
+    unrun: dict[str, object] = {
+        "cell_type": "code",
+        "metadata": {},
+        "execution_count": None,
+        "outputs": [],
+    }
+    cells = [{"source": source} | unrun for source in sources]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
 def _cells(text: str) -> dict[int, str]:

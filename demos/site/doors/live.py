@@ -98,12 +98,12 @@ class LinkedPlayground(Playground):
             "lines": self._lines,
         }
 
-    def take_row_to_open(self) -> int | None:
-        """The link's row, once and when its step has been reached."""
+    def progress(self) -> Json:
+        """With the link's run. Its row is given once, when its step has been reached."""
         if self._ahead:
-            return None
+            return {"isCatchingUp": True}
         row, self._row_to_open = self._row_to_open, None
-        return row
+        return {} if row is None else {"rowToOpen": row}
 
 
 _apps: dict[str, LinkedFormula | LinkedPlayground] = {}
@@ -121,8 +121,8 @@ def start(door: str, link: Json | None, transport: str) -> Json:
 def carry(door: str, request: Json) -> Json:
     app = _apps[door]
     reply = app.answer(request)
-    row = app.take_row_to_open() if isinstance(app, LinkedPlayground) else None
-    return {"reply": reply, "link": app.link(), "rowToOpen": row}
+    answer = {"reply": reply, "link": app.link()}
+    return answer | app.progress() if isinstance(app, LinkedPlayground) else answer
 
 
 def record(door: str) -> Json:

@@ -1,18 +1,22 @@
 // Keeps the address and the doors in step. The address is always a link to what its door shows.
 //
-// What a door shows is a piece of work, which begins when a link is opened in it. Each entry in the
-// history that the site writes names its piece. So Back resumes the present one, and opens another.
+// What a door shows is a piece of work, and a link begins a new one. Each entry in the browser's
+// history names its piece, and the tab keeps every piece as it last was. So neither Back nor a
+// reload loses anything.
 
 import { find, notify, reporting, wordsOf } from "./dom.js";
 import { tellFrames } from "./frames.js";
 import { hashOf, linkIn, partsOf } from "./links.js";
+import { Store } from "./store.js";
 
 const RELINK_MS = 500; // browsers limit how often an address may change
+const places = new Store("sessionStorage", "piece");
+const latestPieces = new Store("sessionStorage", "door");
 
 export class Address {
   name = "home";
-  /** @type {Record<string, number>} By door. */
-  pieces = {};
+  /** @type {Record<string, string>} The piece that each door shows. */
+  shown = {};
   /** @type {number | undefined} */
   timer;
 
@@ -21,7 +25,9 @@ export class Address {
     this.doors = doors;
     const follow = reporting(() => this.follow());
     addEventListener("popstate", follow);
-    for (const event of ["relink", "input"]) addEventListener(event, () => this.relinkSoon());
+    for (const name of Object.keys(doors)) {
+      find(`#${name}`).addEventListener("relink", () => this.keep(name));
+    }
     follow();
   }
 
@@ -30,21 +36,38 @@ export class Address {
   }
 
   async follow() {
-    const { door: name, packed } = partsOf(location.hash);
-    const isKnown = Object.hasOwn(this.doors, name);
-    this.enter(isKnown ? name : "home");
-    notify(isKnown || !name ? "" : "This link cannot be opened: it leads to no part of the site.");
-    const [door, piece] = [this.door, history.state?.piece];
-    const isNew = isKnown && packed && (!piece || piece !== this.pieces[name]);
-    if (isNew || !this.pieces[name]) this.pieces[name] = piece ?? Math.random();
+    const { door, packed } = partsOf(location.hash);
+    const isKnown = Object.hasOwn(this.doors, door);
+    const name = isKnown ? door : "home";
+    this.enter(name);
+    notify(isKnown || !door ? "" : "This link cannot be opened: it leads to no part of the site.");
+    const latest = latestPieces.all()[name] ?? String(Math.random());
+    const piece = history.state?.piece ?? (packed ? String(Math.random()) : latest);
     try {
-      await door.open(isNew ? await linkIn(packed) : null, Boolean(piece));
+      await this.open(name, piece, isKnown ? packed : "");
     } catch (error) {
-      if (!isNew) throw error;
-      await door.open(null, false);
+      if (piece === latest) throw error;
+      await this.open(name, latest, "");
       notify(`This link cannot be opened: ${wordsOf(error)}.`);
     }
-    this.relinkSoon();
+  }
+
+  /** @param {string} name @param {string} piece @param {string} packed */
+  async open(name, piece, packed) {
+    const [door, before, place] = [this.doors[name], this.shown[name], places.all()[piece]];
+    if (name === this.name) history.replaceState({ ...history.state, piece }, "");
+    try {
+      const link = place ? JSON.parse(place) : packed ? await linkIn(packed) : null;
+      this.shown[name] = piece;
+      latestPieces.set(name, piece);
+      const opening = door.open(piece === before ? null : link);
+      this.keep(name); // at once, as the door may have to wait for Python
+      await opening;
+    } catch (error) {
+      this.shown[name] = before;
+      places.remove(piece);
+      throw error;
+    }
   }
 
   /** The other doors keep their size and their state, out of sight. @param {string} name */
@@ -61,14 +84,19 @@ export class Address {
     find("#save").hidden = !this.door.recording;
   }
 
-  relinkSoon() {
-    this.timer ??= setTimeout(async () => {
-      this.timer = undefined;
-      const [name, link, before] = [this.name, this.door.link(), location.hash];
-      if (!link) return;
-      const hash = await hashOf(name, link).catch(() => `#${name}`);
-      if (location.hash === before) history.replaceState({ piece: this.pieces[name] }, "", hash);
-    }, RELINK_MS);
+  /** @param {string} name */
+  keep(name) {
+    const [door, piece] = [this.doors[name], this.shown[name]];
+    if (piece) places.set(piece, JSON.stringify(door.place?.() ?? door.link()));
+    this.timer ??= setTimeout(() => this.relink(), RELINK_MS);
+  }
+
+  async relink() {
+    this.timer = undefined;
+    const [name, link, before] = [this.name, this.door.link(), location.hash];
+    if (!link || history.state?.piece !== this.shown[name]) return;
+    const hash = await hashOf(name, link).catch(() => `#${name}`);
+    if (location.hash === before) history.replaceState(history.state, "", hash);
   }
 
   async current() {

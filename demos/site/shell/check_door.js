@@ -23,14 +23,18 @@ export class CheckDoor {
     this.bench = new Workbench(section, "own_engine.py", this);
   }
 
-  /** @param {Link | null} link @param {boolean} isOwn */
-  async open(link, isOwn) {
-    this.bench.open(link, isOwn);
+  /** @param {Link | null} link */
+  async open(link) {
+    this.bench.open(link);
     if (link) this.required.value = String(link.require ?? "");
   }
 
   link() {
     return { ...this.bench.desk.link(), require: this.required.value };
+  }
+
+  place() {
+    return this.bench.desk.placeOf(this.link());
   }
 
   /** @param {AbortSignal} signal @returns {Promise<string>} */

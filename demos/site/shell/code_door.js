@@ -37,14 +37,18 @@ export class CodeDoor {
     widen.onclick = () => (widen.ariaPressed = String(section.classList.toggle("wide")));
   }
 
-  /** @param {Link | null} link @param {boolean} isOwn */
-  async open(link, isOwn) {
-    this.bench.open(link, isOwn);
+  /** @param {Link | null} link */
+  async open(link) {
+    this.bench.open(link);
     if (link) this.which.value = String(Number(link.backward) || 1);
   }
 
   link() {
     return { ...this.bench.desk.link(), backward: this.which.valueAsNumber };
+  }
+
+  place() {
+    return this.bench.desk.placeOf(this.link());
   }
 
   async recording() {

@@ -2,10 +2,20 @@
 // Only the learner's files ever change. The first edit of anything else makes a new one of those.
 
 import { toBase64 } from "./bytes.js";
-import { contents, download, element, find, findAs, notify, reporting, wordsOf } from "./dom.js";
+import {
+  contents,
+  download,
+  element,
+  find,
+  findAs,
+  notify,
+  relink,
+  reporting,
+  wordsOf,
+} from "./dom.js";
 import { Editor } from "./editor.js";
 import { ask } from "./python.js";
-import { ownFiles, places, settings } from "./store.js";
+import { ownFiles, settings } from "./store.js";
 
 const MOST_CHARACTERS = 500_000;
 const MOST_FILE_BYTES = 50_000_000; // most of a notebook is its pictures
@@ -31,6 +41,9 @@ function refuseIfLong(text) {
 }
 
 export class Desk {
+  /** @type {{ name: string, text: string } | undefined} */
+  linked;
+
   /**
    * @param {HTMLElement} section
    * @param {string} example The one that it first shows.
@@ -43,25 +56,24 @@ export class Desk {
     this.editor = new Editor(find(".editor", section), () => this.keep(), on.run);
     /** @type {Choice} */
     this.first = { from: "example", name: example };
-    const place = JSON.parse(places.all()[section.id] ?? settings.all()[section.id] ?? "{}");
     /** @type {Choice} */
-    this.choice = place.choice ?? this.first;
-    /** @type {{ name: string, text: string } | undefined} */
-    this.linked = place.linked;
+    this.choice = JSON.parse(settings.all()[section.id] ?? "null") ?? this.first;
 
     const picker = findAs(section, "[type=file]", HTMLInputElement);
     this.list.onchange = () => this.choose(JSON.parse(this.list.value));
     find(".new", section).onclick = () => this.create();
     find(".open", section).onclick = () => picker.click();
-    find(".download", section).onclick = () =>
-      download(this.choice.name.replace(/\.ipynb$/i, ".py"), this.editor.text);
+    find(".download", section).onclick = reporting(async () => {
+      const file = this.link();
+      download(file.name, (/\.ipynb$/i.test(file.name) ? await ask("export", file) : file).text);
+    });
     find(".delete", section).onclick = () => this.remove();
     picker.onchange = reporting(async () => {
       const files = [...(picker.files ?? [])];
       picker.value = "";
       await this.take(files);
     });
-    addEventListener("storage", () => this.refresh()); // from another tab
+    addEventListener("storage", () => this.catchUp()); // with another tab
     this.refresh();
   }
 
@@ -87,13 +99,19 @@ export class Desk {
   }
 
   remember() {
-    const { choice, linked } = this;
-    places.set(this.section.id, JSON.stringify({ choice, linked }));
-    if (choice.from !== "link") settings.set(this.section.id, JSON.stringify({ choice }));
-    this.section.dispatchEvent(new Event("relink", { bubbles: true }));
+    if (this.choice.from !== "link") settings.set(this.section.id, JSON.stringify(this.choice));
+    relink(this.section);
   }
 
-  /** Show the file as it is stored, which the other door or another tab may have changed. */
+  /** The other door or another tab may have changed the file. */
+  catchUp() {
+    const { text } = this.editor;
+    this.refresh();
+    if (text === this.editor.text) return;
+    this.on.edit();
+    relink(this.section);
+  }
+
   refresh() {
     if (this.textOf(this.choice) === undefined) this.choice = this.first;
     const { from, name } = this.choice;
@@ -148,7 +166,8 @@ export class Desk {
     const typed = prompt("A name for the new file", unusedName("script.py"))?.trim();
     if (!typed) return;
     const name = NAME.test(typed) ? typed : `${typed}.py`;
-    if (NAME.test(name)) this.add(unusedName(name), "");
+    if (name in ownFiles.all()) notify(`You have a file called ${name} already.`);
+    else if (NAME.test(name)) this.add(name, "");
     else notify("A file's name has at most 120 characters, and no slash.");
   }
 
@@ -180,8 +199,14 @@ export class Desk {
     return { name: this.choice.name, text: this.editor.text };
   }
 
+  /** The learner's own file goes by its name alone, as it is stored. @param {Link} link */
+  placeOf(link) {
+    return this.choice.from === "own" ? { ...link, text: null } : link;
+  }
+
   /** The code is only shown. @param {Link} link */
   openLink({ name, text }) {
+    if (text === null) return this.choose({ from: "own", name: String(name) });
     if (typeof name !== "string" || !NAME.test(name) || typeof text !== "string") {
       throw new Error("it holds no code");
     }

@@ -38,6 +38,9 @@ export function notify(words) {
   find("#notice").hidden = !words;
 }
 
+/** Tell the address that this door shows something else. @param {HTMLElement} section */
+export const relink = (section) => section.dispatchEvent(new Event("relink"));
+
 /** @param {unknown} error */
 export const wordsOf = (error) => (error instanceof Error ? error.message : String(error));
 

@@ -1,9 +1,8 @@
 // One of the package's own live pages, whose requests go to the worker.
 
-import { contents, find } from "./dom.js";
+import { contents, find, relink } from "./dom.js";
 import { showPage } from "./frames.js";
 import { ask } from "./python.js";
-import { places } from "./store.js";
 
 /** @implements {Door} */
 export class LiveDoor {
@@ -11,6 +10,7 @@ export class LiveDoor {
   frame;
   /** @type {Link | null | undefined} It is set as soon as the door is opened, and null is new. */
   latest;
+  isStarting = false; // then the frame's replies are about the work before
 
   /** @param {HTMLElement} section @param {LiveDoorName} name */
   constructor(section, name) {
@@ -22,10 +22,10 @@ export class LiveDoor {
   async open(link) {
     const before = this.latest;
     if (before !== undefined && !link) return;
-    const wanted = (this.latest = link ?? JSON.parse(places.all()[this.name] ?? "null"));
+    this.latest = link;
+    this.isStarting = true;
     try {
-      const { transport } = contents;
-      const started = await ask("start", { door: this.name, link: wanted, transport });
+      const started = await ask("start", { door: this.name, link, transport: contents.transport });
       this.frame = showPage(find(".stage", this.section), started.page, {
         title: `The ${this.name}`,
         then: started.play ? "play" : undefined,
@@ -33,8 +33,9 @@ export class LiveDoor {
       this.frame.addEventListener("request", (event) => this.carry(event));
     } catch (error) {
       this.latest = before;
-      if (!link) places.remove(this.name); // another build may have written it
       throw error;
+    } finally {
+      this.isStarting = false;
     }
   }
 
@@ -43,7 +44,7 @@ export class LiveDoor {
     const { frame } = this;
     const { request, resolve, reject } = /** @type {CustomEvent} */ (event).detail;
     ask("carry", { door: this.name, request }).then((answer) => {
-      if (frame === this.frame) this.hear(answer);
+      if (frame === this.frame && !this.isStarting) this.hear(answer);
       resolve(answer.reply);
     }, reject);
   }
@@ -51,8 +52,7 @@ export class LiveDoor {
   /** @param {Exchanges["carry"][1]} answer */
   hear({ link }) {
     this.latest = link;
-    places.set(this.name, JSON.stringify(link));
-    this.section.dispatchEvent(new Event("relink", { bubbles: true }));
+    relink(this.section);
   }
 
   link() {

@@ -1,32 +1,48 @@
-// The playground. A row's pass that it shows is part of its link, and Back leaves that pass.
+// The playground. A row's pass is part of its link, and an entry in the browser's history.
 
+import { relink } from "./dom.js";
 import { tellFrames } from "./frames.js";
 import { LiveDoor } from "./live_door.js";
 
 export class PlaygroundDoor extends LiveDoor {
-  /** @type {number | undefined} The last whose pass was opened. */
-  row;
-
-  get isInPass() {
-    return Boolean(this.frame?.contentDocument?.querySelector("#way-back:not([hidden])"));
-  }
+  /** @type {number | null} Whose pass it shows. */
+  row = null;
+  isCatchingUp = false; // with the run that a link holds
 
   /** @param {Link | null} link */
-  open(link) {
-    if (this.isInPass) tellFrames(this.section, { row: null });
-    return super.open(link);
+  async open(link) {
+    if (link || !this.frame) {
+      this.row = null;
+      return super.open(link);
+    }
+    const row = history.state?.row ?? null;
+    if (row !== this.row) tellFrames(this.section, { row });
+    if (this.isCatchingUp) tellFrames(this.section, "play");
+    this.row = row;
+    relink(this.section);
   }
 
   /** @param {Exchanges["carry"][1]} answer */
   hear(answer) {
+    const { reply, rowToOpen, isCatchingUp = false } = answer;
+    this.isCatchingUp = isCatchingUp;
+    if (rowToOpen !== undefined) tellFrames(this.section, { row: rowToOpen });
+    if ("row" in reply) this.enterPass(Number(reply.row));
     super.hear(answer);
-    if (answer.rowToOpen !== null) tellFrames(this.section, { row: answer.rowToOpen });
-    if (!("row" in answer.reply)) return;
-    this.row = Number(answer.reply.row);
-    if (!this.isInPass && !this.section.inert) history.pushState(history.state, "");
+  }
+
+  /** @param {number} row */
+  enterPass(row) {
+    this.row = row;
+    const wayBack = this.frame?.contentDocument?.getElementById("to-training");
+    if (wayBack) wayBack.onclick = () => history.back();
+    if (this.section.inert) return;
+    const change = history.state?.row === undefined ? "pushState" : "replaceState";
+    history[change]({ ...history.state, row }, "");
   }
 
   link() {
-    return this.isInPass ? { ...super.link(), row: this.row } : super.link();
+    const { row, isCatchingUp } = this;
+    return row === null || isCatchingUp ? super.link() : { ...super.link(), row };
   }
 }

@@ -1,13 +1,12 @@
 // Practice: the quiz of a seed and a level.
 
-import { find, findAs, reporting } from "./dom.js";
+import { find, findAs, notify, relink, reporting } from "./dom.js";
 import { showPage } from "./frames.js";
 import { ask } from "./python.js";
-import { places } from "./store.js";
 
 /** @implements {Door} */
 export class PracticeDoor {
-  /** @type {{ seed: number, level: number } | null} */
+  /** @type {Exercise | null} */
   exercise = null;
 
   /** @param {HTMLElement} section */
@@ -15,29 +14,42 @@ export class PracticeDoor {
     this.section = section;
     this.seed = findAs(section, "#seed", HTMLInputElement);
     this.level = findAs(section, "#level", HTMLSelectElement);
-    const follow = reporting(() => this.seed.reportValidity() && this.show());
+    const follow = reporting(() => {
+      if (!this.seed.checkValidity())
+        notify(`A seed is a whole number from 0 to ${this.seed.max}.`);
+      const seed = this.seed.checkValidity() ? this.seed.valueAsNumber : this.exercise?.seed;
+      return this.show({ seed: seed ?? 1, level: Number(this.level.value) });
+    });
     this.seed.onchange = this.level.onchange = follow;
     find("#another", section).onclick = () => {
-      this.seed.stepUp();
+      this.seed.valueAsNumber = (this.seed.valueAsNumber + 1) % (Number(this.seed.max) + 1);
       follow();
     };
   }
 
   /** @param {Link | null} link */
   async open(link) {
-    const kept = JSON.parse(places.all().practice ?? '{"seed": 1, "level": 1}');
-    const { seed, level } = link ?? kept;
-    this.seed.value = seed;
-    this.level.value = level;
-    if (!this.seed.checkValidity() || !this.level.value) throw new Error("it holds no exercise");
-    if (link || !this.exercise) await this.show();
+    if (this.exercise && !link) return;
+    const before = this.exercise;
+    const { seed, level } = link ?? { seed: 1, level: 1 };
+    if (![seed, level].every(Number.isInteger)) throw new Error("it holds no exercise");
+    await this.show({ seed: Number(seed), level: Number(level) }).catch((error) => {
+      this.choose(before);
+      throw error;
+    });
   }
 
-  async show() {
-    const exercise = { seed: this.seed.valueAsNumber, level: Number(this.level.value) };
+  /** @param {Exercise | null} exercise */
+  choose(exercise) {
     this.exercise = exercise;
-    places.set("practice", JSON.stringify(exercise));
-    this.section.dispatchEvent(new Event("relink", { bubbles: true }));
+    this.seed.value = String(exercise?.seed ?? 1);
+    this.level.value = String(exercise?.level ?? 1);
+  }
+
+  /** @param {Exercise} exercise */
+  async show(exercise) {
+    this.choose(exercise);
+    relink(this.section);
     const { page } = await ask("quiz", exercise);
     const frame = showPage(find(".stage", this.section), page, { title: "The quiz" });
     // By keyboard, the box for the answer would be twenty stops away.

@@ -43,7 +43,5 @@ export class Store {
 /** The learner's files, by name. */
 export const ownFiles = new Store("localStorage", "file");
 export const settings = new Store("localStorage", "setting");
-/** What each door of this tab shows, as JSON. */
-export const places = new Store("sessionStorage", "place");
 
 addEventListener("beforeunload", (event) => ownFiles.unkept.size && event.preventDefault());

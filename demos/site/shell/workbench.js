@@ -1,7 +1,7 @@
 // What the two doors with an editor share: the desk, and a button that runs and stops.
 
 import { Desk } from "./desk.js";
-import { element, find, findAs, notify, wordsOf } from "./dom.js";
+import { element, find, findAs, notify, relink, wordsOf } from "./dom.js";
 import { started, warmUp } from "./python.js";
 
 export class Workbench {
@@ -27,16 +27,16 @@ export class Workbench {
       choose: () => this.startAfresh(),
       edit: () => this.markOutdated(),
     });
+    find(".desk label", section).oninput = () => relink(section);
     find(".run", section).onclick = () => this.run();
     find(".stop", section).onclick = () => this.stop("Stopped.");
   }
 
-  /** @param {Link | null} link @param {boolean} isOwn */
-  open(link, isOwn) {
+  /** @param {Link | null} link */
+  open(link) {
     warmUp();
-    // The stored file is newer than its link, which may lack the last keystrokes.
-    if (link && !(isOwn && this.desk.choice.from === "own")) this.desk.openLink(link);
-    else this.desk.refresh();
+    if (link) this.desk.openLink(link);
+    else this.desk.catchUp();
   }
 
   /** @param {string} words */
