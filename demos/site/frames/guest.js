@@ -15,7 +15,10 @@ function press(label) {
 
 function playInALoop() {
   findSelect("#speed").value = FAST;
-  find("#player").style.setProperty("--panel-width", "250px"); // the network matters more here
+  // The network and its equations matter more here than the key.
+  if (window.innerWidth > 820)
+    find("#player").style.cssText = "--panel-width: 250px; --step: 156px";
+  player?.resized();
   ["fit", "to-backward", "next", "into"].forEach(act);
   press("Play");
   nextPlay = window.setInterval(() => press("Play"), LAST_LOOK_MS);
