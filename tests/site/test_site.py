@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 import zlib
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -142,23 +143,42 @@ def drop(page, name, text):
     page.dispatch_event("#drop", "drop", {"dataTransfer": files})
 
 
+def open_without_python(learner, hash=""):
+    """Also give a function that then answers each of the held downloads, by "abort" or the like."""
+    page, held = learner("licences.txt"), []
+    page.route("**/*.pack", lambda route: held.append(route))
+    page.goto(page.url.removesuffix("licences.txt") + hash)
+
+    def release(how):
+        page.route("**/*.pack", lambda route: getattr(route, how)())
+        for route in held:
+            getattr(route, how)()
+
+    return page, release
+
+
+def wait_until(page, condition):
+    """Playwright's own way needs eval(), which the page forbids."""
+    deadline = time.monotonic() + 60
+    while not page.evaluate(condition):
+        assert time.monotonic() < deadline, condition
+        page.wait_for_timeout(50)
+
+
 def test_it_is_small_and_moves_before_python_is_there(learner, built):
     assert sum(file.stat().st_size for file in built.rglob("*")) < 10_000_000
     notices = (built / "licences.txt").read_text("utf-8")
     for name in "Pyodide", "Viz.js", "@codemirror/view", "tqdm", "Eclipse Public License":
         assert name in notices
 
-    page, held = learner("licences.txt"), []
-    page.route("**/*.pack", lambda route: held.append(route))
-    page.goto(page.url.removesuffix("licences.txt"))
+    page, release = open_without_python(learner)
     count = page.frame_locator("#home iframe").locator("#count")
     expect(count).to_contain_text("/")
     expect(count).not_to_have_text(count.inner_text())
     expect(page.locator("#loading progress")).to_be_visible()
     page.click("#doors a[href='#code']")
     write(page, "x = 1")
-    for route in held:
-        route.abort()
+    release("abort")
     expect(page.locator("#notice")).to_contain_text("Python could not be loaded")
 
 
@@ -169,7 +189,7 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
     expect(page.locator(".printed")).to_have_text(
         f"w.grad = {2 * (math.tanh(0.88) - 1) * 2 / math.cosh(0.88) ** 2:.4f}"
     )
-    expect(frame.locator("#phase")).to_contain_text("line 9")  # it plays by itself
+    expect(frame.locator("#count")).to_contain_text(re.compile("[1-6] / 6"))  # it plays by itself
 
     for title, name in ("A transformer", "transformer"), ("An engine of its own", "own_engine"):
         page.select_option("#code .files", label=title)
@@ -334,17 +354,14 @@ def test_a_link_outlasts_the_wait_and_back_brings_back_what_it_replaced(learner)
         link = {"text": text, "values": [["x", 3]], "unticked": [], "chosen": "x", "rate": 0.1}
         return packed("formula", link)
 
-    page, held = learner("licences.txt"), []
-    page.route("**/*.pack", lambda route: held.append(route))
-    page.goto(page.url.removesuffix("licences.txt") + formula("x^2"))
+    page, release = open_without_python(learner, formula("x^2"))
     blocked_storage = "Object.defineProperty(window, 'sessionStorage', { value: null })"
     page.evaluate(blocked_storage)
     expect(page).to_have_title(re.compile("A formula"))
     link_of(page)
     enter(page, "practice")
     inputs = enter(page, "formula").locator("#inputs")
-    for route in held:
-        route.continue_()
+    release("continue_")
     expect(inputs).to_contain_text("x grad 6")
     expect(page).to_have_url(re.compile("#formula/"))
     follow(page, formula("x^3"))
@@ -376,7 +393,7 @@ def test_an_older_entry_in_the_history_shows_the_newest_work(learner):
 
 def test_it_works_offline_and_a_new_build_replaces_the_old(learner, site):
     page = learner("#code")
-    page.evaluate("navigator.serviceWorker.ready")
+    wait_until(page, "navigator.serviceWorker.controller !== null")
     [old] = page.evaluate("caches.keys()")
 
     for name, was, now in ("index.html", "Press Run", "Press it"), ("offline.js", old[-12:], "two"):
@@ -384,12 +401,7 @@ def test_it_works_offline_and_a_new_build_replaces_the_old(learner, site):
         (site.folder / name).write_text(text.replace(was, now), "utf-8")
     page.reload()
     expect(page.locator("#code .prompt")).to_contain_text("Press it")
-    page.evaluate(
-        """async (old) => {
-          while (await caches.has(old)) await new Promise((done) => setTimeout(done, 50));
-        }""",
-        old,
-    )
+    wait_until(page, f"caches.has({json.dumps(old)}).then((has) => !has)")
 
     site.stop()
     page.context.new_cdp_session(page).send("Network.clearBrowserCache")
