@@ -47,7 +47,7 @@ type Exchanges = {
     { door: LiveDoorName; request: object },
     { reply: object; link: Link; rowToOpen?: number; isCatchingUp?: boolean },
   ];
-  record: [{ door: LiveDoorName }, { page: string }];
+  record: [{ door: LiveDoorName; row: unknown }, { page: string }];
 };
 type SiteRequest = { do: keyof Exchanges } & Exchanges[keyof Exchanges][0];
 

@@ -26,7 +26,7 @@ REQUESTS = [
     ("start", {"door": "playground", "link": FIRST | {"stretches": [STRETCH]}, "transport": ""}),
     ("carry", {"door": "playground", "request": {"do": "ping"}}),
     ("export", {"name": "a.ipynb", "text": "x = 1"}),
-    ("record", {"door": "formula"}),
+    ("record", {"door": "formula", "row": None}),
 ]
 
 

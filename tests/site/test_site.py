@@ -276,6 +276,8 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     expect(frame.locator("#way-back")).to_contain_text("Row 5, at step 25")
     frame = send("playground")
     expect(frame.locator("#way-back")).to_contain_text("Row 5, at step 25")
+    there = local.answer({"do": "backward", "row": 5})["player"]
+    assert data_in(saved(student))["title"] == there["title"]
     student.go_back()
     expect(frame.locator("#train")).to_be_visible()
     expect(frame.locator("#losses")).to_contain_text(score)

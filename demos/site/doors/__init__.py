@@ -47,5 +47,5 @@ def _reply(request: Any, tell: Callable[[str], None]) -> Json:
         case "carry":
             return live.carry(request["door"], request["request"])
         case "record":
-            return live.record(request["door"])
+            return live.record(request["door"], request["row"])
     raise ValueError("that is not a request that the site makes")

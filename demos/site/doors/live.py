@@ -125,5 +125,8 @@ def carry(door: str, request: Json) -> Json:
     return answer | app.progress() if isinstance(app, LinkedPlayground) else answer
 
 
-def record(door: str) -> Json:
-    return {"page": page(_apps[door].title, _apps[door].recording().player)}
+def record(door: str, row: int | None) -> Json:
+    app = _apps[door]
+    if isinstance(app, LinkedPlayground) and row is not None:
+        return {"page": page(app.title, app.on_backward({"row": row})["player"])}
+    return {"page": page(app.title, app.recording().player)}

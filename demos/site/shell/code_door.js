@@ -33,8 +33,13 @@ export class CodeDoor {
     this.output = find(".output", section);
     this.which = findAs(section, ".which", HTMLInputElement);
     this.bench = new Workbench(section, "neuron.py", this);
-    const widen = find(".widen", section);
-    widen.onclick = () => (widen.ariaPressed = String(section.classList.toggle("wide")));
+    this.widen = find(".widen", section);
+    this.widen.onclick = () => this.hideCode(this.widen.ariaPressed !== "true");
+  }
+
+  /** @param {boolean} isHidden */
+  hideCode(isHidden) {
+    this.widen.ariaPressed = String(this.bench.section.classList.toggle("wide", isHidden));
   }
 
   /** @param {Link | null} link */
@@ -58,6 +63,7 @@ export class CodeDoor {
 
   reset() {
     this.which.value = "1";
+    this.hideCode(false);
   }
 
   clear() {

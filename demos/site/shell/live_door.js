@@ -61,6 +61,7 @@ export class LiveDoor {
 
   async recording() {
     if (!this.frame) throw new Error("There is no pass to save yet.");
-    return { name: `${this.name}.html`, ...(await ask("record", { door: this.name })) };
+    const { page } = await ask("record", { door: this.name, row: this.link()?.row ?? null });
+    return { name: `${this.name}.html`, page };
   }
 }

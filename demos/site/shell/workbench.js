@@ -29,7 +29,7 @@ export class Workbench {
     });
     find(".desk label", section).oninput = () => relink(section);
     find(".run", section).onclick = () => this.run();
-    find(".stop", section).onclick = () => this.stop("Stopped.");
+    find(".stop", section).onclick = () => this.running && this.stop("Stopped.");
   }
 
   /** @param {Link | null} link */

@@ -6,7 +6,8 @@ import { loadPyodide } from "pyodide";
 import createPyodideModule from "pyodide/pyodide.asm.mjs";
 import { limitMemory, limitStack, memory } from "./limits.js";
 
-const [BURST, BURST_MS] = [20, 50]; // more messages than this would freeze the page
+// More messages than these would freeze the page.
+const [MOST_AT_ONCE, MOST_A_MILLISECOND] = [2000, 0.4];
 const MOST_UNSENT = 200_000; // characters
 
 /** @param {FromWorker} message */
@@ -16,20 +17,24 @@ const send = (message) => postMessage(message);
 class Printer {
   decoder = new TextDecoder();
   unsent = "";
-  burst = { start: 0, count: 0 };
+  allowance = MOST_AT_ONCE;
+  lastWritten = 0;
 
   /** @param {Uint8Array} bytes */
   write = (bytes) => {
     this.unsent += this.decoder.decode(bytes, { stream: true });
     if (this.unsent.length > 2 * MOST_UNSENT) this.unsent = this.unsent.slice(-MOST_UNSENT);
-    if (Date.now() - this.burst.start > BURST_MS) this.burst = { start: Date.now(), count: 0 };
-    if (this.burst.count++ < BURST) this.flush();
+    const earned = (Date.now() - this.lastWritten) * MOST_A_MILLISECOND;
+    this.allowance = Math.min(MOST_AT_ONCE, this.allowance + earned);
+    this.lastWritten = Date.now();
+    if (this.allowance >= 1) this.flush();
     return bytes.length;
   };
 
   flush() {
     if (this.unsent) send({ printed: this.unsent.slice(-MOST_UNSENT) });
     this.unsent = "";
+    this.allowance--;
   }
 }
 
