@@ -63,8 +63,7 @@ class CompiledProbe(Probe):
         def share_of_batch(row: list[Number]) -> Number:
             return outputs_and_loss(row[:-1])[-1] / row[-1]
 
-        self._rows = [x + y for x, y in zip(examples.X, examples.y, strict=True)]
-        row = self._rows[0]
+        row = examples.X[0] + examples.y[0]
         self._outputs = record(trainer.model, examples.X[0], self._parameters)
         self._outputs_and_loss = record(outputs_and_loss, row, self._parameters)
         share = record(share_of_batch, [*row, 1.0], self._parameters)
@@ -75,13 +74,13 @@ class CompiledProbe(Probe):
 
     def train(self, batches: Sequence[Sequence[int]]) -> int:
         """Moving numbers in and out of Values takes as long as a step, so take several at once."""
-        optimizer = self.trainer.optimizer
+        optimizer, examples = self.trainer.optimizer, self.trainer.examples
         batches = batches[: math.ceil(WORK_AT_ONCE / len(batches[0]) / len(self._parameters))]
         weights: Sequence[float] = [p.data for p in self._parameters]
         state: Iterable[Sequence[float]] = optimizer.state
         try:
             for step, batch in enumerate(batches, optimizer.steps + 1):
-                rows = [[*self._rows[i], len(batch)] for i in batch]
+                rows = [[*examples.X[i], *examples.y[i], len(batch)] for i in batch]
                 grads = self._gradient(weights, rows)
                 settings = optimizer.settings(optimizer.lr, step)
                 results = map(optimizer.update, weights, grads, state, repeat(settings))
