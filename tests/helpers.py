@@ -45,7 +45,8 @@ def mazur():
 
 
 def page_data(view):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', view.html)[1])
+    html = getattr(view, "html", view)
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
 
 
 def press(page, keys):

@@ -30,7 +30,7 @@ from notices import notices
 
 from tinygrad_nn import losses, nn, player
 from tinygrad_nn.support.files import write_file
-from tinygrad_nn.viz.player import asset
+from tinygrad_nn.viz.player import asset, embedded_json
 from tinygrad_nn.viz.player.layout import Json
 
 SITE = Path(__file__).resolve().parent
@@ -158,7 +158,7 @@ def _index(script: str) -> str:
     }
     return Template((SITE / "index.html").read_text("utf-8")).substitute(
         style=asset("theme.css") + (SITE / "site.css").read_text("utf-8"),
-        contents=json.dumps(contents, ensure_ascii=False).replace("<", "\\u003c"),
+        contents=embedded_json(contents),
         script=script,
     )
 

@@ -11,7 +11,7 @@ import tomllib
 import doors
 import nbformat
 import pytest
-from helpers import ROOT
+from helpers import ROOT, page_data
 from learners import ENGINE, WRONG_TANH, changed
 from packaging.requirements import Requirement
 
@@ -32,7 +32,7 @@ def ask(do, tell=None, **request):
 def run(text, name="a.py", backward=1, **others):
     pages, files = [], {name: text} | {f"{stem}.py": each for stem, each in others.items()}
     reply = ask("run", pages.append, name=name, files=files, backward=backward)
-    return reply, [json.loads(page.split('application/json">')[1].split("</")[0]) for page in pages]
+    return reply, [*map(page_data, pages)]
 
 
 def numbers(data):

@@ -18,7 +18,7 @@ from types import SimpleNamespace
 import pytest
 from conftest import lacking
 from firefox import END
-from helpers import ROOT
+from helpers import ROOT, page_data
 from learners import WRONG_TANH, changed
 from playwright.sync_api import expect
 
@@ -103,12 +103,8 @@ def saved(page, button="#save"):
     return download.value.path().read_text("utf-8")
 
 
-def data_in(page):
-    return json.loads(page.split('application/json">')[1].split("</")[0])
-
-
 def numbers_in(page):
-    cells = data_in(page)["cells"]
+    cells = page_data(page)["cells"]
     return [float(text.replace("−", "-")) for cell in cells for text in cell[1:3]]
 
 
@@ -261,7 +257,7 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     expect(frame.locator("#inputs")).to_contain_text(slope := f"w grad {3 * math.cos(1.5):.4}")
     expect(send("formula").locator("#inputs")).to_contain_text(slope)
     expect(student.frame_locator("#formula iframe").locator("html")).to_have_class("dark")
-    assert f"{math.sin(1.5):.4}" in str(data_in(saved(student))["title"])
+    assert f"{math.sin(1.5):.4}" in str(page_data(saved(student))["title"])
 
     frame, local = enter(teacher, "playground"), playground(data="rings")
     frame.get_by_text("rings", exact=True).click()
@@ -277,7 +273,7 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     frame = send("playground")
     expect(frame.locator("#way-back")).to_contain_text("Row 5, at step 25")
     there = local.answer({"do": "backward", "row": 5})["player"]
-    assert data_in(saved(student))["title"] == there["title"]
+    assert page_data(saved(student))["title"] == there["title"]
     student.go_back()
     expect(frame.locator("#train")).to_be_visible()
     expect(frame.locator("#losses")).to_contain_text(score)
@@ -301,7 +297,7 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     teacher.select_option("#level", "3")
     teacher.fill("#seed", "40")
     teacher.click("#another")
-    here = data_in(player(exercise(41, 3), quiz=True).html)
+    here = page_data(player(exercise(41, 3), quiz=True))
     expect(frame.locator("h1")).to_have_text(" ".join(here["title"]))
     frame = send("practice")
     expect(frame.locator("h1")).to_have_text(" ".join(here["title"]))

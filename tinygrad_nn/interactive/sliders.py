@@ -77,6 +77,11 @@ class Sliders(App):
         self._earlier: deque[State] = deque(maxlen=MOST_UNDONE)
         self._gesture = ""  # the drag or the typing that began at the last of those
 
+    @property
+    def plotted(self) -> str:
+        """The chosen input, unless the formula has dropped it."""
+        return self.chosen if self.chosen in self.state.names else self.state.names[0]
+
     def recording(self) -> Keepsake:
         return Keepsake("the graph", describe(Graph(self._last_drawn.run()[0], digits=self.digits)))
 
@@ -153,8 +158,7 @@ class Sliders(App):
 
     def _view(self, request: Json) -> Json:
         """The whole page. Inputs at which the function fails are kept, so they can be mended."""
-        state, number = self.state, Writer(self.digits).number
-        chosen = self.chosen if self.chosen in state.names else state.names[0]
+        state, chosen, number = self.state, self.plotted, Writer(self.digits).number
         try:
             root, leaves = state.run()
             graph = Graph(root, digits=self.digits)

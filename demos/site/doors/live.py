@@ -37,12 +37,11 @@ class LinkedFormula(Editor):
         self.on_choose({"name": link["chosen"]})
 
     def link(self) -> Json:
-        names = self.state.names
         return {
             "text": self.state.formula,
             "values": list(self.state.inputs.items()),
             "unticked": sorted(self.unticked),
-            "chosen": self.chosen if self.chosen in names else names[0],
+            "chosen": self.plotted,
             "rate": self.rate,
         }
 

@@ -41,7 +41,7 @@ export class Address {
     const name = isKnown ? door : "home";
     this.enter(name);
     notify(isKnown || !door ? "" : "This link cannot be opened: it leads to no part of the site.");
-    const latest = latestPieces.all()[name] ?? String(Math.random());
+    const latest = latestPieces.get(name) ?? String(Math.random());
     const piece = history.state?.piece ?? (packed ? String(Math.random()) : latest);
     try {
       await this.open(name, piece, isKnown ? packed : "");
@@ -54,7 +54,7 @@ export class Address {
 
   /** @param {string} name @param {string} piece @param {string} packed */
   async open(name, piece, packed) {
-    const [door, before, place] = [this.doors[name], this.shown[name], places.all()[piece]];
+    const [door, before, place] = [this.doors[name], this.shown[name], places.get(piece)];
     if (name === this.name) history.replaceState({ ...history.state, piece }, "");
     try {
       const link = place ? JSON.parse(place) : packed ? await linkIn(packed) : null;

@@ -57,7 +57,7 @@ export class Desk {
     /** @type {Choice} */
     this.first = { from: "example", name: example };
     /** @type {Choice} */
-    this.choice = JSON.parse(settings.all()[section.id] ?? "null") ?? this.first;
+    this.choice = JSON.parse(settings.get(section.id) ?? "null") ?? this.first;
 
     const picker = findAs(section, "[type=file]", HTMLInputElement);
     this.list.onchange = () => this.choose(JSON.parse(this.list.value));
@@ -79,7 +79,7 @@ export class Desk {
 
   /** @param {Choice} choice @returns {string | undefined} */
   textOf({ from, name }) {
-    if (from === "own") return ownFiles.all()[name];
+    if (from === "own") return ownFiles.get(name);
     if (from === "link") return this.linked?.text;
     return contents.examples.find((example) => example.name === name)?.text;
   }
@@ -151,7 +151,7 @@ export class Desk {
 
   /** @param {string} name @param {string} text */
   add(name, text) {
-    const isFree = (ownFiles.all()[name] ?? text) === text;
+    const isFree = (ownFiles.get(name) ?? text) === text;
     const other = unusedName(name);
     const question = `Replace your ${name}? Cancel keeps it, and calls the new file ${other}.`;
     const choice = { from: /** @type {const} */ ("own"), name };

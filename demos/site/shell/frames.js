@@ -40,7 +40,7 @@ function setTheme(dark) {
 export function followTheme(button) {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   const follow = () => {
-    const { theme } = settings.all();
+    const theme = settings.get("theme");
     setTheme(theme ? theme === "dark" : prefersDark.matches);
   };
   prefersDark.onchange = follow;

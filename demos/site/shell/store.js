@@ -22,6 +22,15 @@ export class Store {
     return Object.fromEntries([...named, ...this.unkept]);
   }
 
+  /** @param {string} name @returns {string | undefined} */
+  get(name) {
+    try {
+      return this.unkept.get(name) ?? window[this.storage].getItem(this.prefix + name) ?? undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
   /** Gives whether it will outlive a reload. @param {string} name @param {string} text */
   set(name, text) {
     try {
@@ -36,7 +45,7 @@ export class Store {
   /** @param {string} name */
   remove(name) {
     this.unkept.delete(name);
-    if (name in this.all()) window[this.storage].removeItem(this.prefix + name);
+    if (this.get(name) !== undefined) window[this.storage].removeItem(this.prefix + name);
   }
 }
 

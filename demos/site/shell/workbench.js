@@ -27,7 +27,10 @@ export class Workbench {
       choose: () => this.startAfresh(),
       edit: () => this.markOutdated(),
     });
-    find(".desk label", section).oninput = () => relink(section);
+    const option = find(".desk label", section); // the door's own, which goes beside the buttons
+    this.status.before(option);
+    option.oninput = () => relink(section);
+    find(".run", section).textContent = section.dataset.action ?? "";
     find(".run", section).onclick = () => this.run();
     find(".stop", section).onclick = () => this.running && this.stop("Stopped.");
   }

@@ -106,9 +106,13 @@ def page(
         style=asset("theme.css") + asset("page.css") + asset("program.css") + style,
         extra=extra,
         script="".join(asset(f"{name}.js") for name in SCRIPTS) + script,
-        # With no < left in it, no label can end the script element.
-        data=json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c"),
+        data=embedded_json(data),
     )
+
+
+def embedded_json(data: Json) -> str:
+    """With no < left in it, no text can end the script element that holds it."""
+    return json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
 
 
 def framed(page: str) -> str:
