@@ -207,6 +207,9 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
     expect(page.locator("#code .cm-content")).to_contain_text("# %% cell 2")
     page.click("#code .run")
     expect(page.locator(".printed")).to_have_text("8.0")
+    with page.expect_download() as download:
+        page.click("#code .download")
+    assert download.value.suggested_filename == "week 1_code.ipynb"
     drop(page, "notes.pdf", "%PDF")
     expect(page.locator("#notice")).to_contain_text("Cannot open notes.pdf: it is no .py script")
 

@@ -65,7 +65,10 @@ export class Desk {
     find(".open", section).onclick = () => picker.click();
     find(".download", section).onclick = reporting(async () => {
       const file = this.link();
-      download(file.name, (/\.ipynb$/i.test(file.name) ? await ask("export", file) : file).text);
+      if (!/\.ipynb$/i.test(file.name)) return download(file.name, file.text);
+      // It lacks the notebook's notes and outputs, so it must not take the original's place.
+      const name = file.name.replace(/(_code)?\.ipynb$/i, "_code.ipynb");
+      download(name, (await ask("export", file)).text);
     });
     find(".delete", section).onclick = () => this.remove();
     picker.onchange = reporting(async () => {
