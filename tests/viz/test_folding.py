@@ -137,6 +137,12 @@ def test_a_chain_opens_as_circles_wherever_it_is():
         tracked = losses.squared_error(model.body([1, 2]), 1)
     assert {"L0", "3 relu"} <= {text.removeprefix("body.") for text in svg_texts(draw(tracked))}
     assert {"body.L0", "This is body, call 2 of 2."} <= {*svg_texts(draw(y, open="body", row=1))}
+    program = page_data(player(y, open="body", row=1))["program"]
+    level, step = program["opened"]
+    assert program["levels"][level]["rows"][step]["title"] == "body, call 2 of 2"
+    for view in draw, player:
+        with pytest.raises(ValueError, match="row= must be from 0 to 1, got 2"):
+            view(y, open="body", row=2)
     for root, count in (y, 2), (tracked, 1):
         scenes = [scene for scene in page_data(player(root))["scenes"] if "columns" in scene]
         assert [[len(c["units"]) for c in scene["columns"]] for scene in scenes] == [

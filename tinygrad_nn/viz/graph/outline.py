@@ -215,15 +215,17 @@ class Outline:
                 queue += block.children
         return opened
 
-    def find(self, title: str) -> list[Block]:
-        """By name, such as "attention" or "line 7", or one run, as in "attention, call 2"."""
+    def find(self, title: str, row: int = 0) -> Block:
+        """By a name such as "attention", "line 7" or "attention, call 2". `row` picks a run."""
         wanted = " ".join(str(title).replace(",", " ").split())
         blocks = [block for block in self.blocks if block.part]
         found = [block for block in blocks if wanted in block.spellings()]
         if not found:
             known = shorten(", ".join(dict.fromkeys(block.name for block in blocks)), 300)
             raise ValueError(f"no part is called {title!r}; there are: {known or 'none'}")
-        return found
+        if row not in range(len(found)):
+            raise ValueError(f"row= must be from 0 to {len(found) - 1}, got {row!r}")
+        return found[row]
 
 
 def _is_shown(part: Part) -> bool:

@@ -74,9 +74,8 @@ def _draw_program(
     """A part opens as a chain's circles, as its own parts or, if it has none, as its ops."""
     graph, max_nodes = outline.graph, positive_count(max_nodes, "max_nodes")
     if title:
-        if row not in range(len(runs := outline.find(title))):
-            raise ValueError(f"row= must be from 0 to {len(runs) - 1}, got {row!r}")
-        block, which = outline.inside(runs[row]), f"This is {runs[row].title}."
+        run = outline.find(title, row)
+        block, which = outline.inside(run), f"This is {run.title}."
     elif around is not None:
         users = (x for x in outline.nodes if any(y is around for y in x.inputs))
         user = around if around.op else next(users, around)

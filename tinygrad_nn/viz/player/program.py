@@ -41,7 +41,7 @@ class ProgramPage:
                 else:
                     self._ends[block] = inner
 
-        self._around, self._opened = around, outline.find(opened)[0] if opened else None
+        self._around, self._opened = around, outline.find(opened, row) if opened else None
         centre = teller.graph.centre(around)
         users = [] if centre is None else [centre, *(e.node for e in teller.graph.arriving[centre])]
         self._near = next((node for node in users if node.op), None)

@@ -79,7 +79,7 @@ def explain(
     is_folded = fold and (graph.is_program or open is not None or (rows and graph.nodes[most:]))
     if is_folded and node is None:
         outline = Outline(graph)
-        block = outline.inside(outline.find(open)[0]) if open else None
+        block = outline.inside(outline.find(open)) if open else None
         if block is None or block.children:
             return _table(*listing(Level(outline, block), most), graph, ascii)
         nodes = outline.nodes_of(block)
