@@ -126,8 +126,9 @@ equal = Helper("equal", lambda a, b: float(a == b), equal_derivative)
 
 
 def sech_forward(x: float) -> float:
-    small = math.exp(-math.fabs(x))
-    return 2.0 * small / (1.0 + small * small)  # 1 / cosh(x), without its overflow
+    if -700.0 < x < 700.0:
+        return 1.0 / math.cosh(x)
+    return 2.0 * math.exp(-math.fabs(x))  # the same out here, where cosh soon overflows
 
 
 def sech_derivative(x: Number) -> Number:
