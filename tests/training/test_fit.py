@@ -5,6 +5,7 @@ import io
 import math
 import pickle
 import tracemalloc
+import warnings
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -428,6 +429,18 @@ def test_a_fit_that_changes_no_weight_says_so(fit):
         fit(model, X, Y, optimizer=Descent(model), schedule=lambda epoch: 0.1)
     with pytest.raises(TypeError, match="schedule must return"):
         fit(model, X, Y, schedule=lambda epoch: None)
+
+
+def test_a_layer_behind_a_cut_is_named_unless_it_is_frozen():
+    def forward(self, x):
+        return self.head([Value(math.tanh(h.data)) for h in self.body(x)])
+
+    body = nn.Layer(len(X[0]), 3, "linear", seed=0)
+    model = Custom(forward, body=body, head=nn.Layer(3, 1, "linear", seed=1))
+    with pytest.warns(RuntimeWarning, match=r"the model's body has not changed.*\.data"):
+        tinygrad_nn.fit(model, X, Y, epochs=2)
+    with warnings.catch_warnings(action="error"):
+        tinygrad_nn.fit(model, X, Y, optimizer=optim.SGD(model.head.parameters(), 0.1), epochs=2)
 
 
 def test_parameters_may_be_a_generator(fit):

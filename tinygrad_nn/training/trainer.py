@@ -10,7 +10,8 @@ from typing import Any
 
 from .. import losses
 from ..engine import Value
-from ..module import Module
+from ..module import Module, members
+from ..nn import Layer
 from ..ops import Number, NumericError, as_float, is_real
 from ..optim import Optimizer
 from ..support.arguments import Refusal, Seed, as_row, generator
@@ -161,14 +162,31 @@ class Trainer:
         bar.set_postfix(loss=loss[-1], refresh=False)
         return bool(self.on_epoch and self.on_epoch(self.history))
 
+    def _layer_among(self, weights: set[Value]) -> str | None:
+        """The path to a Layer that the optimizer holds, and that has only these weights."""
+        weights = weights.intersection(getattr(self.optimizer, "params", ()))
+        held = members(self.model, whole=lambda thing: isinstance(thing, Layer)) if weights else ()
+        layers = ((path, x.parameters()) for path, x in held if isinstance(x, Layer))
+        return next((path for path, own in layers if weights.issuperset(own)), None)
+
     def warn_if_it_did_not_learn(self) -> None:
         history, first_step = self.history.loss, self._first_step_loss
-        weights = zip(self.parameters, self._first_weights, strict=False)  # a hook may add some
+        before = [*zip(self.parameters, self._first_weights, strict=False)]  # a hook may add some
+        unchanged = {p for p, first in before if p.data == first}
+        any_changed = len(unchanged) < len(before)
         is_flat = history[0] and math.isclose(min(history), max(history))
-        if is_flat and all(p.data == first for p, first in weights):
+        if is_flat and not any_changed:
             warnings.warn(
                 "no weight has changed: the gradients are 0, as at a minimum or behind a step; or "
                 "the learning rate is 0; or the optimizer holds another model's parameters",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+        if any_changed and (layer := self._layer_among(unchanged)):
+            warnings.warn(
+                f"the model's {layer} has not changed, though other weights have: no gradient got "
+                "back to it. Look for a Value(...) made from .data, or for dead ReLUs. If it is "
+                "not to be trained, give the optimizer only the others",
                 RuntimeWarning,
                 stacklevel=3,
             )
