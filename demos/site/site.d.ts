@@ -33,7 +33,7 @@ type LiveDoorName = "formula" | "playground";
 type Exchanges = {
   run: [
     Sources & { backward: number },
-    { fault?: Fault; note?: string; written: { name: string; base64: string }[] },
+    { faults: Fault[]; note?: string; written: { name: string; base64: string }[] },
   ];
   check: [Sources & { require: string }, EngineReport];
   read: [{ name: string; base64: string }, { text: string }];

@@ -3,7 +3,6 @@
 import base64
 import json
 import math
-import re
 import subprocess
 import sys
 import tomllib
@@ -47,7 +46,7 @@ def test_the_pass_is_shown_as_it_was_and_the_script_goes_on_untracked(capsys):
     reply, [data] = run(f"{SQUARE}{loop}print(w.grad, (w + 1).source)", backward=2)
     assert numbers(data)["w"] == ("1.5", "3")
     assert capsys.readouterr().out == "0.75 None\n"
-    assert reply == {"written": []} and Value.backward is backward
+    assert reply == {"faults": [], "written": []} and Value.backward is backward
 
 
 def test_an_engine_of_its_own_is_followed_and_goes_on(capsys):
@@ -71,8 +70,15 @@ def test_an_engine_of_its_own_is_followed_and_goes_on(capsys):
 )
 def test_an_error_is_at_its_line(text, line, message, passes, tmp_path):
     reply, pages = run(text, my_helper="def f():\n    return {}[1]")
-    assert (reply["fault"]["line"], len(pages)) == (line, passes)
-    assert message in reply["fault"]["message"] and str(tmp_path) not in reply["fault"]["traceback"]
+    [fault] = reply["faults"]
+    assert (fault["line"], len(pages)) == (line, passes)
+    assert message in fault["message"] and str(tmp_path) not in fault["traceback"]
+
+
+def test_only_a_missing_micrograd_is_told_to_take_our_value(monkeypatch):
+    monkeypatch.setitem(sys.modules, "micrograd", None)
+    [ours], [other] = (run(f"import {x}")[0]["faults"] for x in ("micrograd", "no_such_library"))
+    assert "import Value" in ours["advice"] and "import Value" not in other["advice"]
 
 
 def test_a_script_with_no_such_pass_or_too_large_a_one(monkeypatch, capsys):
@@ -97,11 +103,11 @@ def notebook(*sources):
     return json.dumps({"cells": [{"cell_type": "markdown", "source": "Hi"}, *cells]}).encode()
 
 
-def test_a_notebook_stays_a_notebook(capsys):
+def test_a_notebook_stays_a_notebook():
     text = read("a.ipynb", notebook("%matplotlib inline", "", SQUARE, "display(w)\nw / 0"))["text"]
     reply, [data] = run(text, "a.ipynb")
     assert numbers(data)["w"] == ("3", "6")
-    assert text.split("\n")[reply["fault"]["line"] - 1] == "w / 0"
+    assert text.split("\n")[reply["faults"][0]["line"] - 1] == "w / 0"
 
     exported = ask("export", text=text)["text"]
     nbformat.validate(nbformat.reads(exported, 4))
@@ -110,8 +116,10 @@ def test_a_notebook_stays_a_notebook(capsys):
     imports = "import no_such_library\nimport math"
     text = read("c.ipynb", notebook(imports, "x = (", "print?", "math.pi\n" + SQUARE))["text"]
     reply, [data] = run(text, "c.ipynb")
-    assert numbers(data)["w"] == ("3", "6") and reply["fault"]["line"] == 2
-    assert re.findall(r"cell (.) was cut short", capsys.readouterr().err) == ["4", "1", "2"]
+    assert numbers(data)["w"] == ("3", "6")
+    lines = [text.split("\n")[fault["line"] - 1] for fault in reply["faults"]]
+    assert lines == ["import no_such_library", "x = ("]
+    assert "only 1 time" in run(text, "c.ipynb", backward=2)[0]["note"]
 
     text = read("b.ipynb", notebook("x = (", ENGINE, "train()"))["text"]
     assert ask("check", name="b.ipynb", files={"b.ipynb": text}, require="")["verdict"] == "pass"
@@ -164,13 +172,14 @@ def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
     start("playground")
     first, later = choose(data="xor", layers="3", lr=0.2), choose(optimizer="Adam", lr=0.01)
     back = {"do": "go", "step": 9, "more": 0}
-    sent = carry("playground", *first, *train(7), *later, *train(5), *choose(batch_size=4), back)
+    first += [*train(4), {"do": "go", "more": 3}]  # so the curve has no point at steps 5 and 6
+    sent = carry("playground", *first, *later, *train(5), *choose(batch_size=4), back)
     assert start("playground", sent["link"])["play"]
     for _ in range(12):
         if (seen := carry("playground", {"do": "go", "more": 1000}))["reply"]["stopped"]:
             break
     assert seen["link"] == sent["link"]
-    for field in "step", "furthest", "weights", "settings", "code":
+    for field in "step", "furthest", "weights", "settings", "code", "curve":
         assert seen["reply"][field] == sent["reply"][field]
     assert carry("playground", *train(4))["reply"]["step"] == 13
 

@@ -202,11 +202,14 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
     expect(page.locator(".complaint")).to_contain_text("cannot write png: use svg")
     assert "grad 6" in saved(page, "text=Download y.svg")
 
-    cells = [{"cell_type": "code", "source": x} for x in ("%load_ext x", SQUARE.replace("3", "4"))]
+    sources = "%load_ext x\nimport numpy", SQUARE.replace("3", "4"), "plot(w)"
+    cells = [{"cell_type": "code", "source": x} for x in sources]
     drop(page, "week 1.ipynb", json.dumps({"cells": cells}))
     expect(page.locator("#code .cm-content")).to_contain_text("# %% cell 2")
     page.click("#code .run")
     expect(page.locator(".printed")).to_have_text("8.0")
+    expect(page.locator("#code .status")).to_have_text("Errors in 2 cells.")
+    expect(page.locator(".failed")).to_have_text(["import numpy", "plot(w)"])
     with page.expect_download() as download:
         page.click("#code .download")
     assert download.value.suggested_filename == "week 1_code.ipynb"

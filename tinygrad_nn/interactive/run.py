@@ -42,7 +42,7 @@ class TrainingRun:
         probe = probe_for(trainer)
         self.recipe, self.views = recipe, Views(probe)
         self.figure = next(_figures)  # by which a page knows that it has drawn these views
-        self.replay, self._curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
+        self.replay, self.curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
         self.step, self._seconds = 0, LEAST_SECONDS
 
     @property
@@ -57,13 +57,13 @@ class TrainingRun:
     def branch(self, step: int, tuning: Tuning) -> "TrainingRun":
         """Another run, which is this one up to that step, and goes on with that tuning."""
         branch = copy.copy(self)
-        branch.replay, branch._curve = self.replay.until(step), self._curve.until(step)
+        branch.replay, branch.curve = self.replay.until(step), self.curve.until(step)
         branch.replay.retune(tuning)
         branch.step = step
         return branch
 
     def go(self, step: int, more: int) -> None:
-        if not self._curve.points:  # the curve begins at step 0, even if no view has asked for it
+        if not self.curve.points:  # the curve begins at step 0, even if no view has asked for it
             self.frame()
         self.step = self.replay.advance(step, more, self._seconds)
 
@@ -90,8 +90,8 @@ class TrainingRun:
             "step": self.step,
             "furthest": replay.furthest,
             "epoch": self._epochs(),
-            "curve": list(self._curve.points),
-            "marks": self._curve.marks(replay.changes),
+            "curve": list(self.curve.points),
+            "marks": self.curve.marks(replay.changes),
             "code": self.python(),
         }
 
@@ -99,7 +99,7 @@ class TrainingRun:
         return self.recipe.python(self.replay.stretches(self.replay.furthest))
 
     def _measures(self) -> Json:
-        views, curve = self.views, self._curve
+        views, curve = self.views, self.curve
         with self.replay.at(self.step):
             (training, states), held_out = views.measure(), views.held_out_score()
             shown = views.maps() | {"weights": views.weights()}

@@ -41,14 +41,15 @@ class _Reached(BaseException):
 def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) -> Comparison:
     """Give the script's backward pass of that `number`. With its own engine, it is beside ours."""
     found: list[Comparison] = []
-    run_script(path, lambda root: found.append(compared(root)), arguments, number, to_end=False)
+    if problems := run_script(path, lambda x: found.append(compared(x)), arguments, number, False):
+        raise problems[0]
     return found[0]
 
 
 def run_script(
     path: Path, show: Callable[[object], None], arguments: Sequence[str], number: int, to_end: bool
-) -> None:
-    """Hand `show` the root of the backward pass of that `number`, counted from 1.
+) -> list[ScriptError]:
+    """Hand `show` the root of the backward pass of that `number`, from 1. Give what went wrong.
 
     Lines are tracked only from the pass before it on, so the others run at full speed. With
     `to_end`, the script goes on after `show`, which sees the numbers before training moves them,
@@ -86,50 +87,45 @@ def run_script(
         scope[_LOOK], watch.sees_ops = watch.look, number == 1
         tracking.callback(setattr, Value, "backward", backward)
         Value.backward = counting_backward  # type: ignore[method-assign, assignment]
-        try:
-            if number == 1:
-                tracker.start()
-            _run_cells(cells, scope, to_end)
-        except _Reached:
-            pass
-        except SystemExit as exit:
-            if exit.code and (to_end or not roots):
-                when = "" if roots else " before that backward()"
-                raise ScriptError(f"{path.name} exited{when}: {exit.code}") from exit
-        except Exception as error:
-            if not roots and (mistake := _mistake_behind(watch)):
+        if number == 1:
+            tracker.start()
+        errors = _run_cells(cells, scope, to_end)
+        if errors and not roots and (mistake := _mistake_behind(watch)):
+            roots.append(mistake)
+            if to_end:
                 show(mistake)
-                if not to_end:
-                    return
-            if to_end or not roots:
-                problem = f"{path.name} stopped with the error above"
-                raise ScriptError(problem, _users_traceback(error)) from error
         if roots and not to_end:  # here, since their code may yet import from the script's folder
             show(roots[0])
-    if calls == 0:
-        raise NoBackward(
-            f"{path.name} ran to its end, and never called backward() on a Value of tinygrad_nn "
-            "or of an engine that could be followed"
-        )
-    if calls < number:
-        raise ScriptError(f"{path.name} calls backward() only {counted(calls, 'time')}")
+            return []
+        problems = [_stopped_by(error, path) for error in errors]
+    if not calls and not errors:
+        engines = "a Value of tinygrad_nn or of an engine that could be followed"
+        return [NoBackward(f"{path.name} ran to its end, and never called backward() on {engines}")]
+    if 0 < calls < number:
+        problems.append(ScriptError(f"{path.name} calls backward() only {counted(calls, 'time')}"))
+    return problems
 
 
-def _run_cells(cells: list[CodeCell], scope: dict[str, Any], past_errors: bool) -> None:
+def _run_cells(
+    cells: list[CodeCell], scope: dict[str, Any], past_errors: bool
+) -> list[BaseException]:
     """A notebook's other cells may well do without one that fails, such as a plot."""
-    first = None
+    errors: list[BaseException] = []
     for cell in cells:
         try:
             exec(_compiled(cell), scope)
+        except _Reached:
+            break
+        except SystemExit as exit:
+            errors += [exit] if exit.code else []
+            break
         except Exception as error:
-            if not past_errors or len(cells) == 1:
-                raise
-            print(f"{cell.name} was cut short by {type(error).__name__}: {error}", file=sys.stderr)
-            first = first or error
+            errors.append(error)
+            if not past_errors or cell is cells[-1]:
+                break
             if isinstance(error, ImportError):
                 _import_what_there_is(cell, scope)
-    if first:
-        raise first
+    return errors
 
 
 def _import_what_there_is(cell: CodeCell, scope: dict[str, Any]) -> None:
@@ -149,7 +145,16 @@ def _mistake_behind(watch: Watch) -> Comparison | None:
     return None
 
 
-def _users_traceback(error: Exception) -> str:
+def _stopped_by(error: BaseException, path: Path) -> ScriptError:
+    if isinstance(error, SystemExit):
+        problem = ScriptError(f"{path.name} exited before that backward(): {error.code}")
+    else:
+        problem = ScriptError(f"{path.name} stopped with the error above", _users_traceback(error))
+    problem.__cause__ = error
+    return problem
+
+
+def _users_traceback(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     while report.stack and not is_users_file(report.stack[0].filename):
         del report.stack[0]

@@ -10,22 +10,22 @@ from tinygrad_nn import check_engine, player
 from tinygrad_nn.interactive.app import explained
 from tinygrad_nn.support.formatting import file_and_line
 from tinygrad_nn.support.scripts import read_cells
-from tinygrad_nn.tracing.script import NoBackward, ScriptError, run_script
+from tinygrad_nn.tracing.script import NoBackward, run_script
 from tinygrad_nn.viz.player.layout import Json
 
 from . import files
 
 _ADVICE = {
     ModuleNotFoundError: "This site has only Python's standard library, tinygrad_nn and your own "
-    "files. For micrograd's Value, write: from tinygrad_nn import Value. Take out what needs "
-    "anything else, or run it on your computer.",
+    "files. Take out what needs anything else, or run it on your computer.",
     MemoryError: "Python ran out of memory. Look for a list or a graph that keeps growing.",
     EOFError: "A script cannot ask for input here, so write the answer in the code.",
 }
+_FOR_MICROGRAD = "This site has no micrograd. For its Value, write: from tinygrad_nn import Value"
 
 
 def run(request: Json, tell: Callable[[str], None]) -> Json:
-    path, reply = _unpack(request), Json()
+    path, faults, reply = _unpack(request), [], Json()
     in_editor = {cell.name for cell in read_cells(path)}  # as a traceback calls them
     folder = Path.cwd()
     given = {file: file.read_bytes() for file in folder.iterdir()}
@@ -36,15 +36,16 @@ def run(request: Json, tell: Callable[[str], None]) -> Json:
         except Exception as error:  # the script is not to blame, so it goes on
             reply["note"] = f"The pass cannot be shown: {explained(error)}."
 
-    try:
-        run_script(path, show, (), request["backward"], to_end=True)
-    except NoBackward as error:
-        reply["note"] = f"{error}. To play a pass, add a line such as loss.backward()."
-    except ScriptError as error:
-        reply |= _described(error, in_editor)
+    for problem in run_script(path, show, (), request["backward"], to_end=True):
+        if cause := problem.__cause__:
+            faults.append(_described(cause, problem.users_traceback, in_editor))
+        elif isinstance(problem, NoBackward):
+            reply["note"] = f"{problem}. To play a pass, add a line such as loss.backward()."
+        else:
+            reply["note"] = f"{problem}."
     sys.stdout.flush()
     sys.stderr.flush()
-    return reply | {"written": _written(folder, given)}
+    return reply | {"faults": faults, "written": _written(folder, given)}
 
 
 def check(request: Json) -> Json:
@@ -64,10 +65,8 @@ def _unpack(request: Json) -> Path:
     return Path(request["name"])
 
 
-def _described(error: ScriptError, in_editor: set[str]) -> Json:
+def _described(cause: BaseException, users_traceback: str, in_editor: set[str]) -> Json:
     """The error, at the last line in the editor that led to it."""
-    if not (cause := error.__cause__):
-        return {"note": f"{error}."}
     places = [(x.filename, x.lineno) for x in traceback.extract_tb(cause.__traceback__)]
     if isinstance(cause, SyntaxError):
         places.append((cause.filename or "", cause.lineno))
@@ -78,13 +77,13 @@ def _described(error: ScriptError, in_editor: set[str]) -> Json:
     ]
     if own and own[-1][0] not in in_editor:  # in a file that it imports
         words += f" (in {file_and_line(*own[-1])})"
-    fault = {
+    lacks_micrograd = isinstance(cause, ModuleNotFoundError) and cause.name == "micrograd"
+    return {
         "message": ": ".join(filter(None, [type(cause).__name__, words])),
         "line": lines[-1] if lines else None,
-        "traceback": error.users_traceback.replace(f"{Path.cwd()}/", ""),
-        "advice": _ADVICE.get(type(cause), ""),
+        "traceback": users_traceback.replace(f"{Path.cwd()}/", ""),
+        "advice": _FOR_MICROGRAD if lacks_micrograd else _ADVICE.get(type(cause), ""),
     }
-    return {"fault": fault}
 
 
 def _written(folder: Path, given: dict[Path, bytes]) -> list[Json]:

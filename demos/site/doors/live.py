@@ -1,6 +1,7 @@
 """The package's two live pages. Each starts from what a link holds, and can give a new link."""
 
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 from tinygrad_nn.cli.editor import Editor
@@ -20,7 +21,13 @@ FIRST_LINKS: dict[str, Json] = {
         "chosen": "w",
         "rate": 0.03,
     },
-    "playground": {"settings": DEFAULTS, "stretches": [], "step": 0, "lines": "weights"},
+    "playground": {
+        "settings": DEFAULTS,
+        "stretches": [],
+        "gaps": [],
+        "step": 0,
+        "lines": "weights",
+    },
 }
 
 
@@ -58,6 +65,9 @@ class LinkedPlayground(Playground):
         for stretch in link["stretches"]:
             end += int(number_in(stretch, "steps", 1, 1e9))
             self._ahead.append((end, tuning_in(stretch["then"], rows)))
+        # The curve has a point wherever a frame happened to end, so frames must end there again.
+        gaps = (int(number_in({"gap": gap}, "gap", 1, end)) for gap in link["gaps"])
+        self._plotted = set(accumulate(gaps, initial=0))
         if self._ahead:
             self._news = f"This run had reached step {end:,}. Playing trains it up to there again."
         self._step_to_show = int(number_in(link, "step", 0, end))
@@ -72,13 +82,16 @@ class LinkedPlayground(Playground):
         if not (self._ahead and request["more"]):
             return super().on_go(request)
         run, (end, tuning) = self._run, self._ahead[0]
-        run.go(run.step, min(request["more"], end - run.step))
+        run.curve.points = [point for point in run.curve.points if point[0] in self._plotted]
+        stop = min([end, *(step for step in self._plotted if step > run.step)])
+        run.go(run.step, min(request["more"], stop - run.step))
         if run.step == end:
             run.replay.retune(tuning)
             del self._ahead[0]
         if self._ahead:
             return self._state(request)
         self._news = ""
+        run.frame()  # for the curve's last point
         run.go(self._step_to_show, 0)
         return self._state(request) | {"stopped": True}
 
@@ -93,6 +106,7 @@ class LinkedPlayground(Playground):
                 {"steps": steps, "then": run.replay.tuning_at(start + steps)._asdict()}
                 for start, steps, _, _ in stretches
             ],
+            "gaps": [after[0] - before[0] for before, after in pairwise(run.curve.points)],
             "step": run.step,
             "lines": self._lines,
         }

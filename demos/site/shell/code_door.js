@@ -20,6 +20,23 @@ function offer({ name, base64 }) {
 const picture = ({ name, base64 }) =>
   element("img", { src: `data:image/svg+xml;base64,${base64}`, alt: name });
 
+/** Only a notebook can have several, one for each cell. @param {Fault[]} faults */
+function summary([{ line }, ...others]) {
+  if (others.length) return `Errors in ${others.length + 1} cells`;
+  return line ? `An error at line ${line}` : "An error";
+}
+
+/** @param {Fault} fault */
+const atItsLine = ({ line, message }) => (line ? `Line ${line}: ${message}` : message);
+
+/** @param {Fault} fault @param {boolean} isFolded */
+function traceback(fault, isFolded) {
+  const whole = element("pre", { className: "wrong" }, fault.traceback || fault.message);
+  if (!isFolded) return whole;
+  const heading = element("summary", { className: "wrong" }, atItsLine(fault));
+  return element("details", {}, heading, whole);
+}
+
 /** @implements {Door} */
 export class CodeDoor {
   printed = "";
@@ -77,27 +94,27 @@ export class CodeDoor {
     if (!this.which.reportValidity()) return "The pass is a whole number, 1 or more.";
     const { desk } = this.bench;
     const request = { ...desk.sources(), backward: this.which.valueAsNumber };
-    const { fault, note, written } = await askAfresh("run", request, signal, (news) => {
+    const { faults, note, written } = await askAfresh("run", request, signal, (news) => {
       if ("printed" in news) this.print(news.printed);
       else this.play(request.name, news.page);
     });
-    const isUnchanged = desk.editor.text === request.files[request.name];
-    if (fault?.line && isUnchanged) desk.editor.markError(fault.line, fault.message);
-    const place = fault?.line ? ` at line ${fault.line}` : "";
+    if (desk.editor.text === request.files[request.name]) desk.editor.markErrors(faults);
     const pictures = written.filter(({ name }) => /\.svg$/i.test(name)).map(picture);
-    const remarks = [note, fault?.advice].map((words) => element("p", {}, words ?? ""));
+    const advice = new Set([note ?? "", ...faults.map((fault) => fault.advice)]);
+    const remarks = [...advice].map((words) => element("p", {}, words));
     find(".ending", this.output).replaceChildren(
       ...written.map(offer),
-      element("pre", { className: "wrong" }, fault?.traceback || fault?.message || ""),
+      ...faults.map((fault) => traceback(fault, faults.length > 1)),
       ...(this.pass ? [...remarks, ...pictures] : []),
     );
     if (!this.pass) {
-      const heading = fault ? `An error${place}` : "No backward pass to play";
-      const message = element("pre", { className: "wrong" }, fault?.message ?? "");
-      this.bench.explain(heading, message, ...remarks, ...pictures);
+      const heading = faults.length ? summary(faults) : "No backward pass to play";
+      const lines = faults.length > 1 ? faults.map(atItsLine) : faults.map((one) => one.message);
+      const messages = element("pre", { className: "wrong" }, lines.join("\n"));
+      this.bench.explain(heading, messages, ...remarks, ...pictures);
     }
     this.output.scrollTop = this.output.scrollHeight;
-    return fault ? `An error${place}.` : "Finished.";
+    return faults.length ? `${summary(faults)}.` : "Finished.";
   }
 
   /** @param {string} name @param {string} page */

@@ -85,20 +85,21 @@ export class Editor {
     return EditorState.create({ doc, extensions: this.extensions });
   }
 
-  /** @param {number} number @param {string} message */
-  markError(number, message) {
+  /** The first comes into view. @param {Fault[]} faults */
+  markErrors(faults) {
     const { doc } = this.view.state;
-    const { from, to } = doc.line(Math.min(number, doc.lines));
-    const widget = new Complaint(message);
-    const marked = Decoration.set([
-      Decoration.line({ class: "failed" }).range(from),
-      Decoration.widget({ widget, block: true, side: 1 }).range(to),
-    ]);
-    const effects = [setMarks.of(marked), EditorView.scrollIntoView(from, { y: "center" })];
-    this.view.dispatch({ effects });
-  }
-
-  clearError() {
-    this.view.dispatch({ effects: setMarks.of(Decoration.none) });
+    const ranges = faults.flatMap(({ line, message }) => {
+      if (!line) return [];
+      const { from, to } = doc.line(Math.min(line, doc.lines));
+      const widget = new Complaint(message);
+      return [
+        Decoration.line({ class: "failed" }).range(from),
+        Decoration.widget({ widget, block: true, side: 1 }).range(to),
+      ];
+    });
+    const scroll = ranges.length
+      ? [EditorView.scrollIntoView(ranges[0].from, { y: "center" })]
+      : [];
+    this.view.dispatch({ effects: [setMarks.of(Decoration.set(ranges, true)), ...scroll] });
   }
 }

@@ -67,7 +67,7 @@ export class Workbench {
   clear() {
     notify("");
     this.stop("");
-    this.desk.editor.clearError();
+    this.desk.editor.markErrors([]);
     this.stage.replaceChildren(...this.prompt);
     this.door.clear?.();
   }
