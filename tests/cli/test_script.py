@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
+from helpers import page_data
 
 from tinygrad_nn import Value
 from tinygrad_nn.cli import main
@@ -53,6 +55,18 @@ def test_it_runs_as_python_would_up_to_the_pass_asked_for(run):
     assert "loss = 3\n" in out and "loss = (w - target) * w" in out
     _, out, _ = run(TRAINING, "--backward", "500", "--wrt", "W[key][0][1]")
     assert 'W["key"][0][1].grad, as a share' in out and out.split()[-1] == str(2 * 502 - 2)
+
+
+def test_a_later_pass_shows_its_weights_and_its_only_line(run, tmp_path):
+    line = "loss = f(1) * f(2)"
+    program = "from tinygrad_nn import Value\nw = Value(3)\ndef f(x):\n    return w * x\n"
+    program += f"for k in range(2):\n    {line}\n    w.grad = 0\n    loss.backward()\n"
+    for text in program, program.replace(line, "loss = 2 * w * w"):
+        assert re.search(r"\(given\) +w +3 +12 ", run(text, "--backward", "2")[1])
+    assert f"line 6: {line}" in run(program, "--backward", "2")[1]
+    run(program, "--backward", "2", "-o", "a.html")
+    top, *_ = page_data((tmp_path / "a.html").read_text("utf-8"))["program"]["levels"]
+    assert top["line"] == [6, line]
 
 
 def test_only_the_pass_asked_for_is_tracked(run):

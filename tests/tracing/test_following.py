@@ -125,7 +125,7 @@ LEAVES_ONLY = (
     "x.grad += local * node.grad\n            node.grad *= not node.links",
 )
 FAIR = {
-    "leftovers on leaves": ([], "", ["--backward", "3"], "earlier passes"),
+    "leftovers on leaves": ([], "", ["--backward", "3"], "not set to 0 after the last pass"),
     "leftovers inside": (
         [],
         "y = (h := a * a) * 2; y.backward(); y = h * a",

@@ -113,5 +113,8 @@ def _remarks(order: list[Twin], check: PassCheck | None) -> list[str]:
             f"made before this pass, or by code that could not be measured alone{where}."
         )
     if check and check.has_leftovers:
-        remarks.append("Some gradients also keep those of earlier passes. These are this pass's.")
+        remarks.append(
+            "Some of your gradients were not set to 0 after the last pass, so this one adds to "
+            "them. Only this pass's share is shown."
+        )
     return remarks

@@ -19,11 +19,13 @@ class Level:
     """`uses` numbers the `given` arrays first, and then the blocks.
 
     A block's `reads` are a Module's weights, and leaves from outside that no other block takes.
+    A tracked program's top level has none: its weights are given, as no other level shows them.
     """
 
     def __init__(self, outline: Outline, block: Block | None = None) -> None:
         """By default it is the top level."""
         is_open = set() if block else set(outline.models())
+        gives_all = not block and outline.graph.is_tracked
         self.outline, self._names = outline, outline.graph.names
         self.block = block = block or outline.top()
         turns = {b for b in _flat(block, set(), all_turns=True) for b in b.path() if _is_turn(b)}
@@ -40,7 +42,8 @@ class Level:
         self.given: list[Array[Value]] = []
         self.reads: list[list[Array[Value]]] = [[] for _ in self.blocks]
         for array in self._grouped(sorted(outside, key=lambda x: x.serial), "inputs"):
-            if any(x.op or (users[x][1:] and not owner_of(x)) for x in array.items.values()):
+            values = array.items.values()
+            if gives_all or any(x.op or (users[x][1:] and not owner_of(x)) for x in values):
                 self.given.append(array)
                 continue
             taken: dict[int, dict[Index, Value]] = defaultdict(dict)

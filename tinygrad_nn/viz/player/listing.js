@@ -26,7 +26,8 @@ class Listing {
       const { file } = level.rows[place];
       return [file && html("div", { class: "step turn" }, file), ...this.drawTurns(place), element];
     });
-    this.body = html("div", { id: "rows" }, this.arcs, given, lines);
+    const line = level.line !== null && this.drawAround(...level.line);
+    this.body = html("div", { id: "rows" }, this.arcs, given, line, lines);
     find("#listing").replaceChildren(this.drawHeading(), this.body);
     this.drawArcs();
   }
@@ -63,12 +64,19 @@ class Listing {
     const { turns, indent } = this.level.rows[place];
     // A loop of one line needs its heading only once.
     const isAlone = this.level.rows[place - 1]?.line === this.level.rows[place].line;
-    return turns.slice(0, isAlone ? -1 : undefined).map(([line, , code], i) => {
-      const text = html("span", {}, code.split("\n")[0]);
-      text.style.paddingLeft = `${2 * (indent - turns.length + i)}ch`;
-      const heading = html("span", { class: "code" }, html("small", {}, String(line)), text);
-      return html("div", { class: "step turn" }, heading);
-    });
+    return turns
+      .slice(0, isAlone ? -1 : undefined)
+      .map(([line, , code], i) =>
+        this.drawAround(line, code.split("\n")[0], indent - turns.length + i),
+      );
+  }
+
+  /** The line that the next rows are in. @param {number} line @param {string} code */
+  drawAround(line, code, indent = 0) {
+    const text = html("span", {}, code);
+    text.style.paddingLeft = `${2 * indent}ch`;
+    const heading = html("span", { class: "code" }, html("small", {}, String(line)), text);
+    return html("div", { class: "step turn" }, heading);
   }
 
   /** @param {RowData} row @param {number} place */

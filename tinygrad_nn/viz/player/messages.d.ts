@@ -95,6 +95,8 @@ type LevelData = {
   title: string;
   /** The name of its lines' file, if it has lines. */
   file: string;
+  /** Its number and code, if it is the inside of one line. */
+  line: [number, string] | null;
   /** The row that opens it. */
   parent: Place | null;
   /** What it uses and did not make, but for what only one row reads. */

@@ -104,6 +104,7 @@ class ProgramPage:
         return {
             "title": self._title(number),
             "file": printable(files[-1].partition(", cell ")[0]) if files else "",
+            "line": [own.line, own.code] if isinstance((own := level.block).part, Line) else None,
             "parent": self._ways_in[number] or None,
             "given": table.numbers(level.given),
             "rows": rows,

@@ -40,13 +40,13 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
         ]
 
     rows = [[f"{i + 1}", "(given)", *described(a), ""] for i, a in enumerate(level.given)]
+    if isinstance(level.block.part, Line):  # its calls have no source to show
+        rows.append(_heading(level.block))
     skipped = max(0, len(level.blocks) - most)
     rows += [["", f"... {skipped:,} earlier steps left out", *[""] * 6]] if skipped else []
     turns, to_the_mistake = list[Block](), level.outline.path_to_the_mistake()
     for k, block in enumerate(level.blocks[skipped:], skipped):
-        for turn in level.turns(block):
-            if turn not in turns:
-                rows.append(["", _code(f"{turn.title}: {turn.code}", 2 * WIDEST_CODE), *[""] * 6])
+        rows += [_heading(turn) for turn in level.turns(block) if turn not in turns]
         turns = level.turns(block)
         what = block.title
         if isinstance(block.part, Line) and block.code:
@@ -66,6 +66,10 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
     table = [["", "step", "made", "value", "gradient", "log scale", "yours", "uses"], *rows]
     is_compared = any(row[-2] for row in rows)
     return heading, [row if is_compared else [*row[:-2], row[-1]] for row in table]
+
+
+def _heading(block: Block) -> list[str]:
+    return ["", _code(f"{block.title}: {block.code}", 2 * WIDEST_CODE), *[""] * 6]
 
 
 def _code(text: str, widest: int = WIDEST_CODE) -> str:
