@@ -19,7 +19,7 @@ from .views import Views
 
 # A reply trains for several times as long as its frame takes to measure, so that most of the time
 # goes into training. These limits keep the controls quick.
-TRAINING_PER_FRAME, LEAST_SECONDS, MOST_SECONDS = 5, 0.03, 0.1
+TRAINING_PER_FRAME, LEAST_SECONDS, MOST_SECONDS = 7, 0.03, 0.1
 _figures = itertools.count()
 
 
