@@ -164,7 +164,7 @@ class Trainer:
 
     def _layer_among(self, weights: set[Value]) -> str | None:
         """The path to a Layer that the optimizer holds, and that has only these weights."""
-        weights = weights.intersection(getattr(self.optimizer, "params", ()))
+        weights = weights.intersection(getattr(self.optimizer, "params", None) or ())
         held = members(self.model, whole=lambda thing: isinstance(thing, Layer)) if weights else ()
         layers = ((path, x.parameters()) for path, x in held if isinstance(x, Layer))
         return next((path for path, own in layers if weights.issuperset(own)), None)
