@@ -186,6 +186,9 @@ def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
     start("playground", sent["link"])
     taken_over = carry("playground", *train(2), *choose(l2=0.1), *train(8))["reply"]
     assert (taken_over["step"], taken_over["settings"]["optimizer"]) == (10, "SGD")
+    assert taken_over["undo"] == 12
+    assert carry("playground", {"do": "undo"})["link"] == sent["link"]
+    assert carry("playground", *train(10))["reply"]["weights"] == sent["reply"]["weights"]
 
 
 @pytest.mark.parametrize(

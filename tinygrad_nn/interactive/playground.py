@@ -88,7 +88,7 @@ class Playground(App):
             with run.replay.at(0):  # the user's own model starts from its first weights
                 fresh = _new_run(self._given, settings)
             self._begin(fresh, NEW_DESIGN)
-        elif tuning != run.tuning and run.step < run.replay.furthest:
+        elif tuning != run.tuning and run.step < run.length:
             self._begin(run.branch(run.step, tuning), f"The run now ends at step {run.step:,}.")
         elif tuning != run.tuning:
             run.replay.retune(tuning)
@@ -96,7 +96,7 @@ class Playground(App):
 
     def on_reset(self, request: Json) -> Json:
         self._follow_outside()
-        if self._run.replay.furthest:
+        if self._run.length:
             self._begin(self._run.branch(0, self._run.tuning), "These are the first weights.")
         return self._state(request)
 
@@ -139,13 +139,13 @@ class Playground(App):
 
     def _begin(self, run: TrainingRun, reason: str) -> None:
         # Trying one design after another, with no training in between, is one change for Undo.
-        if self._run.replay.furthest or not reason == self._reason == NEW_DESIGN:
+        if self._run.length or not reason == self._reason == NEW_DESIGN:
             self._earlier += [*self._undone, self._run]
         self._undone.clear()
         while len(self._earlier) > MOST_UNDONE:  # the oldest goes, but an untrained one first
-            self._earlier.remove(min(self._earlier[:-1], key=lambda old: old.replay.furthest > 0))
+            self._earlier.remove(min(self._earlier[:-1], key=lambda old: old.length > 0))
         self._run, self._reason = run, reason
-        steps = self._earlier[-1].replay.furthest
+        steps = self._earlier[-1].length
         way_back = f"Undo brings back the run of {counted(steps, 'step')}."
         self._news = f"{reason} {way_back}" if steps else ""
         run.replay.resume()
@@ -157,7 +157,7 @@ class Playground(App):
         if source:
             store.append(self._run)
             self._run, self._reason = source.pop(), ""
-            steps = counted(self._run.replay.furthest, "step")
+            steps = counted(self._run.length, "step")
             self._news = f"This is another run, of {steps}. {way_back} returns to the one you left."
             self._run.replay.resume()
         return self._state(request)
@@ -167,8 +167,8 @@ class Playground(App):
         state = self._run.frame() | {
             "news": self._news,
             "lines": self._lines,
-            "undo": self._earlier[-1].replay.furthest if self._earlier else None,
-            "redo": self._undone[-1].replay.furthest if self._undone else None,
+            "undo": self._earlier[-1].length if self._earlier else None,
+            "redo": self._undone[-1].length if self._undone else None,
         }
         if request.get("figure") != self._run.figure:
             state["setUp"] = self._run.views.fixed() | {

@@ -44,6 +44,11 @@ class TrainingRun:
         self.figure = next(_figures)  # by which a page knows that it has drawn these views
         self.replay, self.curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
         self.step, self._seconds = 0, LEAST_SECONDS
+        self.once_reached = 0  # if it is being trained again, as from a link
+
+    @property
+    def length(self) -> int:
+        return max(self.replay.furthest, self.once_reached)
 
     @property
     def tuning(self) -> Tuning:
@@ -59,7 +64,7 @@ class TrainingRun:
         branch = copy.copy(self)
         branch.replay, branch.curve = self.replay.until(step), self.curve.until(step)
         branch.replay.retune(tuning)
-        branch.step = step
+        branch.step, branch.once_reached = step, 0
         return branch
 
     def go(self, step: int, more: int) -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Any
 
 from tinygrad_nn.cli.editor import Editor
 from tinygrad_nn.cli.formula import Formula
@@ -68,18 +67,19 @@ class LinkedPlayground(Playground):
         # The curve has a point wherever a frame happened to end, so frames must end there again.
         gaps = (int(number_in({"gap": gap}, "gap", 1, end)) for gap in link["gaps"])
         self._plotted = set(accumulate(gaps, initial=0))
+        self._run.once_reached = end
         if self._ahead:
             self._news = f"This run had reached step {end:,}. Playing trains it up to there again."
         self._step_to_show = int(number_in(link, "step", 0, end))
         self._row_to_open = int(number_in(link, "row", 0, rows - 1)) if "row" in link else None
 
-    def answer(self, request: Any) -> Json:
-        if self._ahead and request["do"] in ("set", "reset"):  # the user takes over
-            self._ahead, self._news, self._row_to_open = [], "", None
-        return super().answer(request)
+    @property
+    def is_catching_up(self) -> bool:
+        """A change of settings begins another run, and leaves the link's for Undo."""
+        return self._run.replay.furthest < self._run.length
 
     def on_go(self, request: Json) -> Json:
-        if not (self._ahead and request["more"]):
+        if not (self.is_catching_up and request["more"]):
             return super().on_go(request)
         run, (end, tuning) = self._run, self._ahead[0]
         run.curve.points = [point for point in run.curve.points if point[0] in self._plotted]
@@ -96,7 +96,7 @@ class LinkedPlayground(Playground):
         return self._state(request) | {"stopped": True}
 
     def link(self) -> Json:
-        if self._ahead:
+        if self.is_catching_up:
             return self._first_link
         run = self._run
         stretches = [each for each in run.replay.stretches(run.replay.furthest) if each.steps]
@@ -114,7 +114,7 @@ class LinkedPlayground(Playground):
     def progress(self) -> Json:
         """With the link's run. Its row is given once, when its step has been reached."""
         if self._ahead:
-            return {"isCatchingUp": True}
+            return {"isCatchingUp": self.is_catching_up}
         row, self._row_to_open = self._row_to_open, None
         return {} if row is None else {"rowToOpen": row}
 
