@@ -188,7 +188,7 @@ def test_gradients_of_several_passes_are_marked():
     y.backward()
     assert not any("pass" in text for text in svg_texts(draw(y)))
     y.backward()
-    assert {"grad 4", "accumulated: this pass gave 2"} <= set(svg_texts(draw(y)))
+    assert {"grad 4", "this pass gave 2"} <= set(svg_texts(draw(y)))
 
 
 def test_each_input_sits_under_its_own_weight():

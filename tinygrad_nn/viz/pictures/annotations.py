@@ -60,8 +60,7 @@ class Annotations:
             styled(f"{word} {number(found)}", sign_colour(found) if found else FAINT_INK, size)
         ]
         if expected is not None and not math.isclose(found, expected, rel_tol=1e-12):
-            how = "accumulated" if found and not node.op else "changed"
-            lines.append(styled(f"{how}: this pass gave {number(expected)}", FAINT_INK, 10))
+            lines.append(styled(f"this pass gave {number(expected)}", FAINT_INK, 10))
         return lines
 
     def yours(self, nodes: list[Value]) -> list[str]:
