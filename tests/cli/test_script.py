@@ -69,6 +69,12 @@ def test_a_later_pass_shows_its_weights_and_its_only_line(run, tmp_path):
     assert top["line"] == [6, line]
 
 
+def test_a_later_pass_keeps_two_models_apart(run):
+    program = "from tinygrad_nn import nn\nf, g = nn.Neuron(1), nn.Neuron(1)\n"
+    program += "for k in range(2):\n    h = f([1])\n    g([h]).backward()"
+    assert re.findall(r"\(given\) +(\w+)", run(program, "--backward", "2")[1]) == ["f", "g"]
+
+
 def test_only_the_pass_asked_for_is_tracked(run):
     program = "from tinygrad_nn import Value\nfor k in range(5):\n    y = Value(k) * 2\n"
     _, out, _ = run(program + "    print(bool(y.source))\n    y.backward()", "--backward", "3")

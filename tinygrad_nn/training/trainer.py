@@ -184,9 +184,9 @@ class Trainer:
             )
         if any_changed and (layer := self._layer_among(unchanged)):
             warnings.warn(
-                f"the model's {layer} has not changed, though other weights have: no gradient got "
-                "back to it. Look for a Value(...) made from .data, or for dead ReLUs. If it is "
-                "not to be trained, give the optimizer only the others",
+                f"the model's {layer} has not changed, though other weights have. No gradient "
+                "reaches a layer that is unused, or behind a Value(...) made from .data, dead "
+                "ReLUs or weights of 0. To freeze it, give the optimizer only the others",
                 RuntimeWarning,
                 stacklevel=3,
             )

@@ -41,7 +41,7 @@ class Level:
         outside = [x for x in users if outline.place.get(x, -1) < block.start]
         self.given: list[Array[Value]] = []
         self.reads: list[list[Array[Value]]] = [[] for _ in self.blocks]
-        for array in self._grouped(sorted(outside, key=lambda x: x.serial), "inputs"):
+        for array in self._grouped(sorted(outside, key=lambda x: x.serial), "inputs", gives_all):
             values = array.items.values()
             if gives_all or any(x.op or (users[x][1:] and not owner_of(x)) for x in values):
                 self.given.append(array)
@@ -74,13 +74,16 @@ class Level:
                 found = [a for a in found if a.model != model] + [_in_a_row(model, weights)]
         return found
 
-    def _grouped(self, nodes: Sequence[Value], nameless: str) -> list[Array[Value]]:
+    def _grouped(
+        self, nodes: Sequence[Value], nameless: str, by_model: bool = False
+    ) -> list[Array[Value]]:
         """By the variable that holds them."""
         by_name: dict[tuple[str, str], Array[Value]] = {}
         loose: dict[str, list[Value]] = defaultdict(list)
         for x in nodes:
             if owner_of(x):
-                loose["weights"].append(x)
+                model = self._names.home[x][0].model if by_model and x in self._names.home else ""
+                loose[model or "weights"].append(x)
             elif x in self._names.home:
                 home, index = self._names.home[x]
                 empty = Array[Value](home.name, {}, run=home.run)
