@@ -171,9 +171,9 @@ class Trainer:
 
     def warn_if_it_did_not_learn(self) -> None:
         history, first_step = self.history.loss, self._first_step_loss
-        before = [*zip(self.parameters, self._first_weights, strict=False)]  # a hook may add some
-        unchanged = {p for p, first in before if p.data == first}
-        any_changed = len(unchanged) < len(before)
+        weights = zip(self.parameters, self._first_weights, strict=False)  # a hook may add some
+        unchanged = {p for p, first in weights if p.data == first}
+        any_changed = len(unchanged) < len(self._first_weights)
         is_flat = history[0] and math.isclose(min(history), max(history))
         if is_flat and not any_changed:
             warnings.warn(
