@@ -6,7 +6,9 @@ import random
 import pytest
 from helpers import ROOT, data_of
 
+import tinygrad_nn
 from tinygrad_nn import Value, fit, grad, nn, ops, predict
+from tinygrad_nn.testing import assert_gradients
 
 VERSION_1 = ROOT / "tests" / "models" / "version-1.json"
 
@@ -66,7 +68,7 @@ def expected_of(release):
     return json.loads((VERSION_1.parent / f"{release}-expected.json").read_text())
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "6b33b1a"])
+@pytest.mark.parametrize("release", ["0.1.0", "6b33b1a", "ecd3ec2"])
 def test_the_models_that_a_release_stored_still_open(release):
     expected, module = expected_of(release), unpickled(f"{release}-module")
     for mlp in unpickled(f"{release}-mlp"), nn.MLP.load(VERSION_1.parent / f"{release}-mlp.json"):
@@ -77,7 +79,10 @@ def test_the_models_that_a_release_stored_still_open(release):
     assert module.history.loss == expected["history"]
 
 
-@pytest.mark.parametrize("name", ["0.1.0-optimizer", "6b33b1a-optimizer", "6b33b1a-sgd"])
+@pytest.mark.parametrize(
+    "name",
+    ["0.1.0-optimizer", "6b33b1a-optimizer", "6b33b1a-sgd", "ecd3ec2-optimizer", "ecd3ec2-sgd"],
+)
 def test_an_optimiser_that_a_release_pickled_trains_on(name):
     release, kind = name.split("-")
     expected, (model, optimizer) = expected_of(release)["trained further"], unpickled(name)
@@ -86,20 +91,32 @@ def test_an_optimiser_that_a_release_pickled_trains_on(name):
     assert predict(model, X) == pytest.approx(expected, rel=1e-12)
 
 
-def test_a_graph_that_a_release_pickled_runs_backwards():
-    model, expected = unpickled("6b33b1a-graph"), expected_of("6b33b1a")["graph"]
+@pytest.mark.parametrize("release", ["6b33b1a", "ecd3ec2"])
+def test_a_graph_that_a_release_pickled_runs_backwards(release):
+    model, expected = unpickled(f"{release}-graph"), expected_of(release)["graph"]
     (model.loss * 1).backward()
     assert model.loss.data == expected["loss"] and "cross_entropy(" in model.loss.source
     assert [p.grad for p in model.parameters()] == pytest.approx(expected["gradients"], rel=1e-12)
 
 
-def test_the_ops_that_a_release_pickled_still_work():
-    found, x = unpickled("6b33b1a-ops"), Value(2)
+@pytest.mark.parametrize("release", ["6b33b1a", "ecd3ec2"])
+def test_the_ops_that_a_release_pickled_still_work(release):
+    found, x = unpickled(f"{release}-ops"), Value(2)
     assert found["built in"] == [ops.tanh, ops.div, ops.dot, ops.sech]
     assert found["methods"] == [Value.tanh, Value.leaky_relu, Value.__mul__]
     assert (found["cube"].gain, grad(found["cube"](x), [x])) == (0.5, [12])
     assert grad(found["ratio"](1, x), [x]) == [-0.25]
     assert grad(found["borrowed"](x - 2), [x]) == [0.25]
+
+
+def test_a_pickled_model_may_hold_any_tool_and_what_it_gave():
+    model = unpickled("ecd3ec2-results")
+    assert model.functions.pop("assert_gradients") is assert_gradients
+    assert len(model.functions) == 29
+    for name, function in model.functions.items():
+        assert function is getattr(tinygrad_nn, name)
+    results = {name: str(result) for name, result in model.results.items()}
+    assert results == expected_of("ecd3ec2")["results"]
 
 
 def test_a_file_opens_however_many_parameters_a_new_model_may_have(monkeypatch):

@@ -44,3 +44,14 @@ class Remembering(nn.Module):
     def forward(self, x):
         self.last = self.head(self.hidden(x))
         return self.last
+
+
+class Keeping(nn.Module):
+    """It keeps whatever it is given, as a notebook's model comes to."""
+
+    def __init__(self):
+        self.body = nn.MLP(2, [3, 1], "tanh", seed=4)
+        self.gates = {"out": Value(0.75)}
+
+    def forward(self, x):
+        return self.gates["out"] * self.body(x)
