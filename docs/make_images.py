@@ -15,10 +15,10 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from tinygrad_nn import Value, draw, draw_network, explain, losses, nn, player, playground
-from tinygrad_nn.cli.editor import Editor
-from tinygrad_nn.cli.formula import Formula
-from tinygrad_nn.interactive.server import Server
-from tinygrad_nn.tracing.script import run_to_backward
+from tinygrad_nn.tools.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.cli.scripts import run_to_backward
+from tinygrad_nn.tools.live.server import Server
 
 images = Path(__file__).resolve().parent / "images"
 sys.path.append(str(images.parent.parent / "demos"))

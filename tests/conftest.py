@@ -14,7 +14,7 @@ from hypothesis import settings
 from nbclient import NotebookClient
 from playwright.sync_api import expect, sync_playwright
 
-from tinygrad_nn.interactive.server import Server
+from tinygrad_nn.tools.live.server import Server
 
 expect.set_options(timeout=30_000)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)

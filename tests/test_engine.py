@@ -28,8 +28,8 @@ from tinygrad_nn import (
     ops,
     softmax,
 )
-from tinygrad_nn.number_like import on_data_use, on_new_value
 from tinygrad_nn.ops.notation import Variable
+from tinygrad_nn.value.number_like import on_data_use, on_new_value
 
 
 def gradients(fn, *numbers):

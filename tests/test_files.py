@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tinygrad_nn import Value, draw, nn, player
-from tinygrad_nn.cli import main
+from tinygrad_nn.tools.cli import main
 
 
 def command(path):

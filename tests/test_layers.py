@@ -84,7 +84,7 @@ mish = Op("mish", lambda x: x * tanh(softplus(x)), mish_derivative, gain=1.5)
 USE = """
 from hypothesis import find
 from tinygrad_nn import *
-from tinygrad_nn.cli import main
+from tinygrad_nn.tools.cli import main
 from tinygrad_nn.testing import expressions
 
 main(["mish(x)", "x=1"])
@@ -99,7 +99,7 @@ def test_a_new_activation_is_one_declaration_and_one_method(tmp_path):
     package = shutil.copytree(PACKAGE, tmp_path / "tinygrad_nn")
     with (package / "ops" / "activations.py").open("a", encoding="utf-8") as file:
         file.write("from .basic import sech, tanh\n" + MISH)
-    with (package / "methods.py").open("a", encoding="utf-8") as file:
+    with (package / "value" / "methods.py").open("a", encoding="utf-8") as file:
         file.write("    def mish(self): return self.apply(ops.mish, (self,))")
     out = subprocess.check_output([sys.executable, "-c", USE], cwd=tmp_path).decode(
         errors="replace"

@@ -7,63 +7,62 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from . import losses, nn, ops, optim
-from .derivatives import backward_steps, grad
-from .engine import Value
-from .functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
-from .ops import NumericError, Op
-from .parts import group
+from tinygrad_nn import losses, nn, ops, optim
+from tinygrad_nn.derivatives import backward_steps, grad
+from tinygrad_nn.engine import Value
+from tinygrad_nn.functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
+from tinygrad_nn.migrations import MovedModuleImporter
+from tinygrad_nn.ops import NumericError, Op
+from tinygrad_nn.value.parts import group
 
 _TOOLS = {
-    "check_engine": ".checking.engines.check",
-    "datasets": ".datasets",
-    "diagnose": ".training.diagnosis",
-    "draw": ".viz.pictures.draw",
-    "draw_network": ".viz.pictures.draw_network",
-    "exercise": ".viz.exercises",
-    "explain": ".viz.text.explanation",
-    "fit": ".training.fitting",
-    "gradcheck": ".checking.gradients",
-    "live": ".interactive.sliders",
-    "player": ".viz.player",
-    "playground": ".interactive.playground",
-    "plot_activation": ".viz.pictures.plots",
-    "plot_boundary": ".viz.pictures.plots",
-    "plot_loss": ".viz.pictures.plots",
-    "predict": ".training.fitting",
-    "track_source": ".tracing.source",
-    "History": ".training.trainer",  # for the migration below
+    "check_engine": "tinygrad_nn.tools.own_engine.check.check_engine",
+    "datasets": "tinygrad_nn.datasets",
+    "diagnose": "tinygrad_nn.tools.training.diagnosis",
+    "draw": "tinygrad_nn.tools.viz.pictures.draw",
+    "draw_network": "tinygrad_nn.tools.viz.pictures.draw_network",
+    "exercise": "tinygrad_nn.tools.viz.exercises",
+    "explain": "tinygrad_nn.tools.viz.text.explanation",
+    "fit": "tinygrad_nn.tools.training.fitting",
+    "gradcheck": "tinygrad_nn.tools.checking.gradcheck",
+    "live": "tinygrad_nn.tools.live.sliders.sliders",
+    "player": "tinygrad_nn.tools.viz.player",
+    "playground": "tinygrad_nn.tools.live.playground.playground",
+    "plot_activation": "tinygrad_nn.tools.viz.pictures.plots",
+    "plot_boundary": "tinygrad_nn.tools.viz.pictures.plots",
+    "plot_loss": "tinygrad_nn.tools.viz.pictures.plots",
+    "predict": "tinygrad_nn.tools.training.fitting",
+    "track_source": "tinygrad_nn.tools.recording.tracker",
 }
 
 if TYPE_CHECKING:  # what editors and mypy see
-    from . import datasets
-    from .checking.engines.check import check_engine
-    from .checking.gradients import gradcheck
-    from .interactive.playground import playground
-    from .interactive.sliders import live
-    from .tracing.source import track_source
-    from .training.diagnosis import diagnose
-    from .training.fitting import fit, predict
-    from .viz.exercises import exercise
-    from .viz.pictures.draw import draw
-    from .viz.pictures.draw_network import draw_network
-    from .viz.pictures.plots import plot_activation, plot_boundary, plot_loss
-    from .viz.player import player
-    from .viz.text.explanation import explain
+    from tinygrad_nn import datasets
+    from tinygrad_nn.tools.checking.gradcheck import gradcheck
+    from tinygrad_nn.tools.live.playground.playground import playground
+    from tinygrad_nn.tools.live.sliders.sliders import live
+    from tinygrad_nn.tools.own_engine.check.check_engine import check_engine
+    from tinygrad_nn.tools.recording.tracker import track_source
+    from tinygrad_nn.tools.training.diagnosis import diagnose
+    from tinygrad_nn.tools.training.fitting import fit, predict
+    from tinygrad_nn.tools.viz.exercises import exercise
+    from tinygrad_nn.tools.viz.pictures.draw import draw
+    from tinygrad_nn.tools.viz.pictures.draw_network import draw_network
+    from tinygrad_nn.tools.viz.pictures.plots import plot_activation, plot_boundary, plot_loss
+    from tinygrad_nn.tools.viz.player import player
+    from tinygrad_nn.tools.viz.text.explanation import explain
 else:
 
     def __getattr__(name: str) -> object:
         if name not in _TOOLS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = import_module(_TOOLS[name], __name__)
+        module = import_module(_TOOLS[name])
         return globals().setdefault(name, getattr(module, name, module))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
 
 
-# Migration: a model that release 0.1.0 pickled with its History looks for that class in .job.
-sys.modules[f"{__name__}.job"] = sys.modules[__name__]
+sys.meta_path.append(MovedModuleImporter())
 
 __all__ = [
     "NumericError",

@@ -1,4 +1,4 @@
-from .cli import main
+from tinygrad_nn.tools.cli import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Callable
 
-from .support.arguments import positive_count, within
+from tinygrad_nn.arguments import positive_count, within
 
 Point = tuple[list[float], float]
 

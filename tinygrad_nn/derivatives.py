@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from math import isfinite
 from typing import Any, NamedTuple
 
-from .engine import Value, forward_order, gradient_error
-from .ops import Number, NumericError
-from .support.arguments import as_root
+from tinygrad_nn.arguments import as_root
+from tinygrad_nn.engine import Value, forward_order, gradient_error
+from tinygrad_nn.ops import Number, NumericError
 
 
 class Step(NamedTuple):

@@ -10,11 +10,11 @@ from itertools import count
 from math import isfinite
 from operator import attrgetter
 
-from . import ops
-from .methods import Methods
-from .number_like import NumberLike, on_new_value, one_pass_at_a_time
-from .ops import Number, NumericError, Op, as_float
-from .parts import current_part
+from tinygrad_nn import ops
+from tinygrad_nn.ops import Number, NumericError, Op, as_float
+from tinygrad_nn.value.methods import Methods
+from tinygrad_nn.value.number_like import NumberLike, on_new_value, one_pass_at_a_time
+from tinygrad_nn.value.parts import current_part
 
 serials = count()  # 0, 1, 2, ...: each new Value takes the next
 blank = object.__new__  # blank(Value) has no attributes yet

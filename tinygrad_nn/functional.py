@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from . import ops
-from .engine import Value
-from .ops import Number, NumericError
-from .parts import Softmax, inside
-from .support.arguments import as_list, is_mask
+from tinygrad_nn import ops
+from tinygrad_nn.arguments import as_list, is_mask
+from tinygrad_nn.engine import Value
+from tinygrad_nn.ops import Number, NumericError
+from tinygrad_nn.value.parts import Softmax, inside
 
 
 def _some(numbers: Iterable[Number], caller: str) -> list[Number]:

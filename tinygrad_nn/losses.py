@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from . import ops
-from .engine import Value
-from .functional import dot
-from .ops import Number, NumericError, Op
-from .ops.notation import Entry
-from .parts import as_part
-from .support.arguments import as_list, as_row, is_mask
-from .support.loss_arguments import (
+from tinygrad_nn import ops
+from tinygrad_nn.arguments import as_list, as_row, is_mask
+from tinygrad_nn.engine import Value
+from tinygrad_nn.functional import dot
+from tinygrad_nn.loss_checks import (
     binary_target,
     check_logits,
     check_probabilities,
@@ -17,6 +14,9 @@ from .support.loss_arguments import (
     one,
     sign_target,
 )
+from tinygrad_nn.ops import Number, NumericError, Op
+from tinygrad_nn.ops.notation import Entry
+from tinygrad_nn.value.parts import as_part
 
 
 @as_part

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from . import ops
-from .engine import Value
-from .number_like import on_data_use
-from .ops import Number, NumericError
-from .support.arguments import within
-from .support.interrupts import finish
+from tinygrad_nn import ops
+from tinygrad_nn.arguments import within
+from tinygrad_nn.engine import Value
+from tinygrad_nn.ops import Number, NumericError
+from tinygrad_nn.value.interrupts import finish
+from tinygrad_nn.value.number_like import on_data_use
 
 
 class _Changing:

@@ -18,7 +18,7 @@ from pathlib import Path
 import planted_engines
 from planted_engines import IN_THE_WALK, STYLES, single_slips
 
-from tinygrad_nn.tracing.script import ScriptError, run_to_backward
+from tinygrad_nn.tools.cli.scripts import ScriptError, run_to_backward
 
 NETWORK = """
 import random

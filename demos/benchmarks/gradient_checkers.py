@@ -19,7 +19,7 @@ from torch.nn import functional
 
 from tinygrad_nn import NumericError, Op, Value, backward_steps, grad, gradcheck, mean, nn, ops
 from tinygrad_nn.engine import forward_order
-from tinygrad_nn.testing.expression import Expression, arity, run_line
+from tinygrad_nn.tools.checking.properties.expression import Expression, arity, run_line
 
 BUGS = {"1%": 1.01, "0.01%": 1.0001, "sign": -1.0, "dropped": 0.0}
 TOLERANCES = {"default": {}, "tight": {"rtol": 1e-5, "atol": 1e-8}}

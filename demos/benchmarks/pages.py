@@ -10,7 +10,7 @@ from statistics import median
 from playwright.sync_api import sync_playwright
 
 from tinygrad_nn import datasets, live, losses, nn, player, playground, predict
-from tinygrad_nn.interactive.server import Server
+from tinygrad_nn.tools.live.server import Server
 
 # Milliseconds from an event until the frame after the page's answer to it.
 TIMES = """async ([selector, kind, watched, count]) => {

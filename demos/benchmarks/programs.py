@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from tinygrad_nn.engine import forward_order
-from tinygrad_nn.tracing.script import run_to_backward
+from tinygrad_nn.tools.cli.scripts import run_to_backward
 
 TRANSFORMER = Path(__file__).resolve().parent.parent / "programs" / "transformer.py"
 

@@ -29,9 +29,9 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[2]))
 from notices import notices
 
 from tinygrad_nn import losses, nn, player
-from tinygrad_nn.support.files import write_file
-from tinygrad_nn.viz.player import asset, embedded_json
-from tinygrad_nn.viz.player.layout import Json
+from tinygrad_nn.saving.files import write_file
+from tinygrad_nn.tools.viz.player import asset, embedded_json
+from tinygrad_nn.tools.viz.player.layout import Json
 
 SITE = Path(__file__).resolve().parent
 ROOT = SITE.parents[1]

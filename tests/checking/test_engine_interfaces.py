@@ -7,7 +7,7 @@ import pytest
 from learners import WRONG_TANH, defined
 
 from tinygrad_nn import check_engine
-from tinygrad_nn.checking.engines import limits
+from tinygrad_nn.tools.own_engine import isolation as limits
 
 AS_FUNCTION = [("    def backward(self):\n", "def backprop(self):\n    if True:\n")]
 RETURNS_A_DICT = """

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from tinygrad_nn import NumericError, Op, Value, gradcheck, maximum, mean, nn, ops, softmax
 from tinygrad_nn.testing import assert_gradients, expressions
-from tinygrad_nn.testing.expression import arity
+from tinygrad_nn.tools.checking.properties.expression import arity
 
 USERS_OPS = benchmark("users_ops")
 bad_cube = Op("bad_cube", lambda x: x**3, lambda x: 3.0003 * x**2)

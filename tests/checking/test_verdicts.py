@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tinygrad_nn import Op, Value, dot, gradcheck, logsumexp, mean, nn, ops
-from tinygrad_nn.checking.slopes import Slope
-from tinygrad_nn.support import progress
 from tinygrad_nn.testing import assert_gradients
+from tinygrad_nn.tools import progress
+from tinygrad_nn.tools.checking.finite_differences import Slope
 
 bad = Op("bad", lambda x: x**3, lambda x: 2 * x**2)
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tinygrad_nn.cli import main
+from tinygrad_nn.tools.cli import main
 
 
 def printed(capsys, *arguments):

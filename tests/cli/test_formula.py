@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tinygrad_nn import NumericError
-from tinygrad_nn.cli.formula import Formula
-from tinygrad_nn.cli.syntax import FormulaError
+from tinygrad_nn.tools.cli.formula import Formula
+from tinygrad_nn.tools.cli.syntax import FormulaError
 
 X = 0.7
 FUNCTIONS = {"sin": math.sin, "σ": lambda z: 1 / (1 + math.exp(-z)), "np.tanh": math.tanh}

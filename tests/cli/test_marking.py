@@ -8,8 +8,8 @@ import pytest
 from learners import ENGINE, WRONG_TANH, changed
 
 from tinygrad_nn import check_engine
-from tinygrad_nn.checking.engines import submission
-from tinygrad_nn.cli import main
+from tinygrad_nn.tools.cli import main
+from tinygrad_nn.tools.own_engine.check import submission
 
 TRAINING = "\nimport no_such_plots\nfor step in range(10**12):\n    (Value(1) * 2).backward()\n"
 

@@ -9,7 +9,7 @@ import pytest
 from helpers import page_data
 
 from tinygrad_nn import Value
-from tinygrad_nn.cli import main
+from tinygrad_nn.tools.cli import main
 
 TRAINING = """import sys
 from tinygrad_nn import Value
@@ -146,7 +146,7 @@ def test_a_file_that_cannot_be_run(run, capsys):
 
 
 def test_a_graph_past_the_limit_is_refused(run, monkeypatch):
-    monkeypatch.setattr("tinygrad_nn.viz.player.MOST_EDGES", 3)
+    monkeypatch.setattr("tinygrad_nn.tools.viz.player.MOST_EDGES", 3)
     assert "has 4 edges" in run(TRAINING, "-o", "a.html")[2]
 
 

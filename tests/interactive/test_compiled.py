@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tinygrad_nn import NumericError, fit, losses, nn, optim, playground, predict
-from tinygrad_nn.compiler import straight_line
-from tinygrad_nn.interactive.compiled import CompiledProbe, probe_for
-from tinygrad_nn.training.data import Examples
-from tinygrad_nn.training.trainer import Trainer
+from tinygrad_nn.tools.live.playground import straight_line
+from tinygrad_nn.tools.live.playground.compiled import CompiledProbe, probe_for
+from tinygrad_nn.tools.training.data import Examples
+from tinygrad_nn.tools.training.trainer import Trainer
 
 JOBS = [  # a loss, the outputs and their activation, and a random target
     (losses.squared_error, 2, "linear", lambda rng: [rng.gauss(0, 1), rng.gauss(0, 1)]),
@@ -154,6 +154,6 @@ def test_it_needs_no_extra():
 import sys
 sys.modules["numpy"] = sys.modules["llvmlite"] = None
 from tinygrad_nn import playground
-print(playground().answer({"do": "go", "more": 1})["step"], "tinygrad_nn.compiler" in sys.modules)
+print(playground().answer({"do": "go", "more": 1})["step"], "tinygrad_nn.tools.training.native" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1 True\n"

@@ -13,8 +13,9 @@ from pytest import approx
 from sklearn.datasets import load_iris
 
 from tinygrad_nn import datasets, diagnose, fit, losses, nn, optim, playground, predict
-from tinygrad_nn.interactive import playground as playground_module
-from tinygrad_nn.interactive import replay, run
+from tinygrad_nn.tools.live.playground import playground as playground_module
+from tinygrad_nn.tools.live.playground import replay
+from tinygrad_nn.tools.live.playground import training_run as run
 
 
 @pytest.fixture(autouse=True)

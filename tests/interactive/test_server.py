@@ -12,8 +12,8 @@ import pytest
 from helpers import data_of
 
 from tinygrad_nn import fit, live, losses, nn, optim
-from tinygrad_nn.cli import main
-from tinygrad_nn.interactive.server import Server
+from tinygrad_nn.tools.cli import main
+from tinygrad_nn.tools.live.server import Server
 
 
 def call(server, method="POST", path=None, body=b'{"do": "open"}', **headers):

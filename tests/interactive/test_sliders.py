@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from tinygrad_nn import Value, grad, live, nn
-from tinygrad_nn.cli.editor import Editor
-from tinygrad_nn.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula_editor import Editor
 
 
 def editor(formula, *settings):

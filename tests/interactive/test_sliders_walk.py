@@ -11,8 +11,8 @@ from helpers import number
 from pytest import approx
 
 from tinygrad_nn import live
-from tinygrad_nn.cli.editor import Editor
-from tinygrad_nn.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula_editor import Editor
 
 # Each formula's variables, and its result and gradient as worked out by hand.
 FORMULAS = {

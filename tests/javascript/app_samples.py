@@ -1,7 +1,7 @@
 """Real messages that both live pages share."""
 
 from tinygrad_nn import live
-from tinygrad_nn.interactive.widget import addressed
+from tinygrad_nn.tools.live.widget import addressed
 
 
 def conversation(page, app, *requests):

@@ -17,7 +17,7 @@ import site_samples
 import sliders_samples
 
 from tinygrad_nn import Value, live, player, playground
-from tinygrad_nn.interactive.widget import TRANSPORT, Widget
+from tinygrad_nn.tools.live.widget import TRANSPORT, Widget
 
 ROOT = Path(__file__).resolve().parents[2]
 SITE = ROOT / "demos" / "site"

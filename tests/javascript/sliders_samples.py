@@ -4,8 +4,8 @@ from app_samples import conversation
 from player_samples import data_in
 
 from tinygrad_nn import live
-from tinygrad_nn.cli.editor import Editor
-from tinygrad_nn.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula_editor import Editor
 
 
 def samples():

@@ -84,7 +84,7 @@ def test_only_a_missing_micrograd_is_told_to_take_our_value(monkeypatch):
 def test_a_script_with_no_such_pass_or_too_large_a_one(monkeypatch, capsys):
     assert "never called backward()" in run("x = 1")[0]["note"]
     assert "only 1 time" in run(SQUARE, backward=2)[0]["note"]
-    monkeypatch.setattr("tinygrad_nn.viz.player.MOST_EDGES", 1)
+    monkeypatch.setattr("tinygrad_nn.tools.viz.player.MOST_EDGES", 1)
     assert "has 2 edges" in run(SQUARE + "print(w.grad)")[0]["note"]
     assert capsys.readouterr().out == "6.0\n"
 

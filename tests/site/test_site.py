@@ -23,7 +23,7 @@ from learners import WRONG_TANH, changed
 from playwright.sync_api import expect
 
 from tinygrad_nn import check_engine, exercise, player, playground
-from tinygrad_nn.tracing.script import run_to_backward
+from tinygrad_nn.tools.cli.scripts import run_to_backward
 
 PROGRAMS = ROOT / "demos" / "programs"
 SQUARE = "from tinygrad_nn import *\nw = Value(3.0)\ny = w * w\ny.backward()\nprint(w.grad)\n"

@@ -13,9 +13,9 @@ from helpers import ROOT
 from learners import ENGINE, WRONG_TANH, changed, defined
 
 from tinygrad_nn import Value, draw, explain, player, track_source
-from tinygrad_nn.cli import main
-from tinygrad_nn.tracing.following import twins
-from tinygrad_nn.tracing.following.comparison import compared
+from tinygrad_nn.tools.cli import main
+from tinygrad_nn.tools.own_engine.following import followed_nodes as twins
+from tinygrad_nn.tools.own_engine.following.comparison import compared
 
 MODEL = """
 W = [Value(0.5), Value(-0.25)]

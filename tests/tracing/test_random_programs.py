@@ -10,8 +10,8 @@ from pytest import approx
 
 from tinygrad_nn import Value, softmax, track_source
 from tinygrad_nn.engine import forward_order
-from tinygrad_nn.viz.graph.description import Graph
-from tinygrad_nn.viz.player.describe import describe
+from tinygrad_nn.tools.viz.graph.description import Graph
+from tinygrad_nn.tools.viz.player.describe import describe
 
 # Every line of `main` tells the test which Values it set, so that no tracking is needed to know.
 HELPERS = """

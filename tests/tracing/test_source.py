@@ -13,9 +13,9 @@ from helpers import Custom, page_data
 from nbclient import NotebookClient
 
 from tinygrad_nn import Value, explain, group, losses, nn, player, softmax, track_source
-from tinygrad_nn.parts import outwards
-from tinygrad_nn.tracing.source import Line, Turn
-from tinygrad_nn.viz.graph.description import Graph
+from tinygrad_nn.tools.recording.tracker import Line, Turn
+from tinygrad_nn.tools.viz.graph.description import Graph
+from tinygrad_nn.value.parts import outwards
 
 
 def way_to(node):

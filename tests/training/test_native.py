@@ -38,11 +38,11 @@ from tinygrad_nn import (
     optim,
     predict,
 )
-from tinygrad_nn.compiler.machine import memory, run
 from tinygrad_nn.testing import expressions
-from tinygrad_nn.testing.expression import arity
-from tinygrad_nn.training.native import train
-from tinygrad_nn.training.trainability import Refusal
+from tinygrad_nn.tools.checking.properties.expression import arity
+from tinygrad_nn.tools.training.native import train
+from tinygrad_nn.tools.training.native.compiler.machine import memory, run
+from tinygrad_nn.tools.training.trainability import Refusal
 
 mish = Op(
     "mish",
@@ -571,9 +571,13 @@ def test_other_refusals(monkeypatch):
     ]:
         with pytest.raises(ValueError, match=cause):
             fit(model, [1], [1], native=True, **options)
-    for limit in ("source.MOST_PARAMETERS", "record.MOST_NODES", "program.MOST_INSTRUCTIONS"):
+    for limit in (
+        "native.compiler.row_compiler.MOST_PARAMETERS",
+        "row_graph.MOST_NODES",
+        "native.compiler.program.MOST_INSTRUCTIONS",
+    ):
         with monkeypatch.context() as patch, pytest.raises(ValueError, match="over 4"):
-            patch.setattr(f"tinygrad_nn.compiler.{limit}", 4)
+            patch.setattr(f"tinygrad_nn.tools.training.{limit}", 4)
             fit(model, [1], [1], native=True)
     assert data_of(model) == before
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import AWKWARD_LABELS, ROOT, svg_texts, svg_tooltips
 
 from tinygrad_nn import Op, Value, dot, draw, nn, player
-from tinygrad_nn.viz.pictures.style import NEGATIVE, POSITIVE
+from tinygrad_nn.tools.viz.pictures.style import NEGATIVE, POSITIVE
 
 
 def boxes(picture):

@@ -3,7 +3,7 @@ import pytest
 from helpers import svg_texts
 
 from tinygrad_nn import draw_network, fit, nn
-from tinygrad_nn.viz.pictures.style import NEGATIVE, POSITIVE
+from tinygrad_nn.tools.viz.pictures.style import NEGATIVE, POSITIVE
 
 
 def lines_with(picture, word):

@@ -9,8 +9,8 @@ from pytest import approx
 
 from tinygrad_nn import Value, draw, explain, grad, group, nn, player, track_source
 from tinygrad_nn.engine import forward_order
-from tinygrad_nn.tracing.script import run_to_backward
-from tinygrad_nn.viz.graph.description import Graph
+from tinygrad_nn.tools.cli.scripts import run_to_backward
+from tinygrad_nn.tools.viz.graph.description import Graph
 
 PROGRAMS = ROOT / "demos" / "programs"
 

@@ -10,9 +10,9 @@ from on_screen import SIZES, is_in_view
 from playwright.sync_api import expect
 
 from tinygrad_nn import Value, exercise, losses, mean, nn, player
-from tinygrad_nn.viz.graph.description import Graph
-from tinygrad_nn.viz.graph.equations import Equations
-from tinygrad_nn.viz.player.quiz import questions
+from tinygrad_nn.tools.viz.graph.description import Graph
+from tinygrad_nn.tools.viz.graph.equations import Equations
+from tinygrad_nn.tools.viz.player.quiz import questions
 
 BOX = "#question input"
 

@@ -11,8 +11,8 @@ from conftest import lacking
 from helpers import AWKWARD_LABELS, mazur, svg_texts
 
 from tinygrad_nn import Op, Value, backward_steps, draw, explain, losses, nn, ops
-from tinygrad_nn.testing.expression import arity
-from tinygrad_nn.viz.pictures.style import ACTIVE, NEGATIVE, POSITIVE
+from tinygrad_nn.tools.checking.properties.expression import arity
+from tinygrad_nn.tools.viz.pictures.style import ACTIVE, NEGATIVE, POSITIVE
 
 
 def test_mazurs_three_factors():

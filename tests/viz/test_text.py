@@ -21,7 +21,7 @@ from tinygrad_nn import (
     track_source,
 )
 from tinygrad_nn.engine import forward_order
-from tinygrad_nn.testing.expression import arity
+from tinygrad_nn.tools.checking.properties.expression import arity
 
 
 def test_watching_changes_no_gradient():

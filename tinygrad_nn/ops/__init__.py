@@ -8,11 +8,11 @@ op.py           the class Op
 notation.py     the symbols that a derivative is written in, for people to read
 """
 
-from .activations import *
-from .basic import *
-from .elementary import *
-from .op import *
-from .reductions import *
+from tinygrad_nn.ops.activations import *
+from tinygrad_nn.ops.basic import *
+from tinygrad_nn.ops.elementary import *
+from tinygrad_nn.ops.op import *
+from tinygrad_nn.ops.reductions import *
 
 PRIMITIVES = {name: op for name, op in globals().items() if isinstance(op, Op)}
 BUILT_IN.update({op: name for name, op in PRIMITIVES.items()})

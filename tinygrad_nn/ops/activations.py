@@ -2,9 +2,9 @@
 
 import math
 
-from .basic import exp, relu, step
-from .op import Helper, Number, Op
-from .reductions import minimum
+from tinygrad_nn.ops.basic import exp, relu, step
+from tinygrad_nn.ops.op import Helper, Number, Op
+from tinygrad_nn.ops.reductions import minimum
 
 
 def sigmoid_forward(x: float) -> float:

@@ -8,7 +8,7 @@ a named function, for the debugger: `break ops.tanh_derivative`.
 import math
 import operator
 
-from .op import Helper, Number, Op, Symbol
+from tinygrad_nn.ops.op import Helper, Number, Op, Symbol
 
 
 def add_derivative(a: Number, b: Number) -> Number:

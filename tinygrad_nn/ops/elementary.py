@@ -2,9 +2,9 @@
 
 import math
 
-from .basic import equal, exp, log, pow, pow_exponent_derivative
-from .notation import Call
-from .op import Helper, Number, Op
+from tinygrad_nn.ops.basic import equal, exp, log, pow, pow_exponent_derivative
+from tinygrad_nn.ops.notation import Call
+from tinygrad_nn.ops.op import Helper, Number, Op
 
 
 def sqrt_derivative(x: Number) -> Number:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from . import basic
-from .op import Number, Op, Symbol
+from tinygrad_nn.ops import basic
+from tinygrad_nn.ops.op import Number, Op, Symbol
 
 
 def _operator(op: Op, reflected: bool = False) -> Callable[..., Any]:

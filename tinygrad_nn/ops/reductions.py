@@ -5,9 +5,9 @@ import operator
 from collections.abc import Sequence
 from typing import TypeVar
 
-from .basic import div, equal, exp
-from .notation import Call, Entry
-from .op import Number, Op
+from tinygrad_nn.ops.basic import div, equal, exp
+from tinygrad_nn.ops.notation import Call, Entry
+from tinygrad_nn.ops.op import Number, Op
 
 T = TypeVar("T")
 

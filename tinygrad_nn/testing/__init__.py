@@ -1,10 +1,10 @@
 """Gradient checks for your own test suite: assert_gradients(), and inputs for it to draw."""
 
-from ..support.extras import needing
+from tinygrad_nn.tools.extras import needing
 
 with needing("test"):
-    from .domains import like, with_weights
-    from .properties import assert_gradients
-    from .strategies import expressions
+    from tinygrad_nn.tools.checking.properties.assert_gradients import assert_gradients
+    from tinygrad_nn.tools.checking.properties.domains import like, with_weights
+    from tinygrad_nn.tools.checking.properties.strategies import expressions
 
 __all__ = ["assert_gradients", "expressions", "like", "with_weights"]

@@ -12,8 +12,8 @@ from typing import Any
 from tqdm import tqdm
 
 from tinygrad_nn import exercise, player
-from tinygrad_nn.interactive.app import explained, number_in
-from tinygrad_nn.viz.player.layout import Json
+from tinygrad_nn.tools.live.app import explained, number_in
+from tinygrad_nn.tools.viz.player.layout import Json
 
 from . import code, files, live
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tinygrad_nn import check_engine, player
-from tinygrad_nn.interactive.app import explained
-from tinygrad_nn.support.formatting import file_and_line
-from tinygrad_nn.support.scripts import read_cells
-from tinygrad_nn.tracing.script import NoBackward, run_script
-from tinygrad_nn.viz.player.layout import Json
+from tinygrad_nn.tools.cli.scripts import NoBackward, run_script
+from tinygrad_nn.tools.formatting import file_and_line
+from tinygrad_nn.tools.live.app import explained
+from tinygrad_nn.tools.recording.code_cells import read_cells
+from tinygrad_nn.tools.viz.player.layout import Json
 
 from . import files
 

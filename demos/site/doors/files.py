@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tinygrad_nn.support.scripts import read_cells
+from tinygrad_nn.tools.recording.code_cells import read_cells
 
 _MARK = re.compile(r"# %% cell\b")
 

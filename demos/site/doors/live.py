@@ -3,14 +3,14 @@
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from tinygrad_nn.cli.editor import Editor
-from tinygrad_nn.cli.formula import Formula
-from tinygrad_nn.interactive.app import number_in
-from tinygrad_nn.interactive.playground import Playground
-from tinygrad_nn.interactive.recipe import Given
-from tinygrad_nn.interactive.settings import DEFAULTS, Tuning, tuning_in
-from tinygrad_nn.viz.player import page
-from tinygrad_nn.viz.player.layout import Json
+from tinygrad_nn.tools.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.live.app import number_in
+from tinygrad_nn.tools.live.playground.playground import Playground
+from tinygrad_nn.tools.live.playground.recipe import Given
+from tinygrad_nn.tools.live.playground.settings import DEFAULTS, Tuning, tuning_in
+from tinygrad_nn.tools.viz.player import page
+from tinygrad_nn.tools.viz.player.layout import Json
 
 FIRST_LINKS: dict[str, Json] = {
     "formula": {

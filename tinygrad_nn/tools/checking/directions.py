@@ -1,0 +1,72 @@
+"""Check many slopes at once. Along a direction d, a function's slope must be gradient · d.
+
+If that holds for a random direction, every entry is right. If not, halve the group and look again.
+"""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+
+from tinygrad_nn.tools.checking.finite_differences import EPSILON, PRECISE, SAFETY, Curve
+
+WIDE, NARROW, FINEST = 2**-2, 2**-14, 2**-34  # steps: with little rounding, the usual, the last
+Numbers = dict[int, float]  # one for each of some inputs, by position
+Line = Callable[[Numbers], Callable[[float], float]]  # direction -> distance along it -> height
+
+
+def random_weights(count: int, seed: int = 0) -> list[float]:
+    """From 0.5 to 1, with either sign. One near 0 would hide what it weighs."""
+    draw = random.Random(seed).random
+    return [x if (x := draw()) > 0.5 else x - 1 for _ in range(count)]
+
+
+class Surface:
+    """A function of many floats near `point`, where it is `y`, and the slopes claimed for it."""
+
+    def __init__(self, line: Line, point: Sequence[float], y: float, claims: Numbers) -> None:
+        self.line, self.point, self.y, self.claims = line, point, y, claims
+        self.noise, self.step = 0.0, NARROW  # a bound on its rounding, and the step to try first
+        self.calls, self.size = 0, max(map(abs, point))
+        self.bounds = dict.fromkeys(claims, math.inf)  # how wrong each claim could be
+        # A large input moves in proportion to its size. A small one moves less if it is steep.
+        steep, self.reach = max(1.0, abs(y)), [x if abs(x) > 1 else 1.0 for x in point]
+        for i, claim in claims.items():
+            if steep < abs(claim) < math.inf:
+                self.reach[i] = max(abs(point[i]), steep / abs(claim))
+
+    def axis(self, i: int) -> Curve:
+        """The function of input `i` alone."""
+        return self.along({i: 1.0}, self.point[i], self.size)
+
+    def direction(self, group: Sequence[int]) -> Numbers:
+        weights = random_weights(len(group), seed=self.calls + 1)
+        return {i: weight * self.reach[i] for i, weight in zip(group, weights, strict=True)}
+
+    def along(self, direction: Numbers, x: float = 1.0, size: float = 0.0) -> Curve:
+        """The function on a line through the point, which lies at `x` on it."""
+        height_at = self.line(direction)
+
+        def height(moved: float) -> float:
+            self.calls += 1
+            return height_at(moved - x)
+
+        return Curve(height, x, self.y, self.noise, size)
+
+    def measure(self, group: list[int], step: float) -> tuple[bool, float]:
+        """Whether a group's claims fit its slope, and the step to try on its halves."""
+        direction = self.direction(group)
+        terms = [self.claims[i] * entry for i, entry in direction.items()]
+        curve, claim = self.along(direction), sum(terms)
+        if not math.isfinite(claim):
+            return False, step
+        curve.noise += EPSILON * sum(map(abs, terms))  # each input is rounded
+        best = last = curve.extrapolate(step)
+        while step > FINEST and not (last.is_smooth or (last.settled and last.differs_from(claim))):
+            last = curve.extrapolate(step := step / 256)  # that one met a kink, or a sharp bend
+            best = min(best, last, key=lambda slope: slope.error)
+        if last.differs_from(claim, last.cancellation + PRECISE / SAFETY * min(map(abs, terms))):
+            return False, step
+        miss = curve.miss(best, claim)
+        for i, entry in direction.items():
+            self.bounds[i] = min(miss / abs(entry), self.bounds[i])
+        return True, min(WIDE, 256 * best.step) or NARROW

@@ -1,0 +1,33 @@
+"""What a passing assert_gradients() returns."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tinygrad_nn.tools.checking.finite_differences import OBSTACLES
+
+SINGULAR = "at a lone singular point"
+
+
+@dataclass(repr=False)
+class Tally:
+    """How many points passed, and how many were set aside for each cause. Print it."""
+
+    passed: int = 0
+    set_aside: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)  # one reason in full for each cause
+
+    @property
+    def total(self) -> int:
+        return self.passed + self.set_aside.total()
+
+    def add(self, reason: str, cause: str = "") -> None:
+        known = (x for x in OBSTACLES if x in reason)
+        cause = cause or next(known, "unsure")
+        self.set_aside[cause] += 1
+        self.examples.setdefault(cause, reason)
+
+    def __repr__(self) -> str:
+        lines = [f"{self.passed} of {self.total} points were judged, and passed"]
+        for cause, count in self.set_aside.most_common():
+            lines.append(f"  {count} set aside, {cause}: {self.examples[cause]}")
+        return "\n".join(lines)

@@ -1,0 +1,86 @@
+"""What gradcheck() returns, and the lines of source that it quotes."""
+
+import inspect
+import math
+import sys
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.ops import Op
+from tinygrad_nn.tools.formatting import printable, source_line
+
+Verdict = Literal["pass", "fail", "unsure"]
+_MOST_ROWS = 40
+FURTHER = "\n      "  # begins a further line of a reason
+
+
+class Row(NamedTuple):
+    name: str
+    analytic: float
+    numeric: float  # NaN if this input was not measured alone
+    uncertainty: float  # of that measurement
+    verdict: Verdict
+    reason: str = ""
+
+
+class WrongEdge(NamedTuple):
+    """The derivative of `node` by its input at `position`."""
+
+    node: Value
+    position: int
+    claimed: float  # NaN if the rule raises
+    measured: float  # NaN far out in a tail, where the fault only shows nearer in
+
+
+@dataclass(frozen=True)
+class Report:
+    """True only if the verdict is "pass". Print it for the reason and a row for each input."""
+
+    verdict: Verdict
+    reason: str
+    rows: tuple[Row, ...]
+    op: Op | None = None  # the op whose derivative is wrong, if one is
+    root: Value | None = field(default=None, compare=False)  # of the graph that was checked
+    wrong_edge: WrongEdge | None = field(default=None, compare=False)  # the first, going backwards
+    culprit: tuple[Any, Any] | None = field(default=None, compare=False)  # a rule, its arguments
+
+    def debug(self) -> None:
+        """Start pdb inside the wrong rule, at the failing numbers."""
+        import pdb  # only here: it is slow to import, and pytest replaces parts of it
+
+        if self.culprit is None:
+            raise ValueError(f"this report blames no rule: {self.reason}")
+        rule, arguments = self.culprit
+        sys.call_tracing(pdb.runcall, (rule, *arguments))  # works at a debugger's prompt too
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+    def __repr__(self) -> str:
+        rows = list(self.rows)
+        if len(rows) > _MOST_ROWS:  # then show the worst of those that were measured alone
+            rows.sort(key=lambda row: (math.isnan(row.numeric), row.verdict == "pass"))
+        shown = [row._replace(name=printable(row.name)) for row in rows[:_MOST_ROWS]]
+        width = max([len("input"), *(len(row.name) for row in shown)])
+        lines = [f"{self.verdict}: {self.reason}"]
+        if shown:
+            lines.append(f"  {'input':{width}}  {'analytic':>15}  {'numeric':>15}  uncertainty")
+        for name, analytic, numeric, uncertainty, verdict, _ in shown:
+            numbers = f"{_cell(analytic, '.8g'):>15}  {_cell(numeric, '.8g'):>15}"
+            lines.append(f"  {name:{width}}  {numbers}  {_cell(uncertainty, '.0e'):>11}  {verdict}")
+        if len(rows) > _MOST_ROWS:
+            lines.append(f"  ... and {len(rows) - _MOST_ROWS:,} more in .rows")
+        if any(math.isnan(row.numeric) and not row.reason for row in rows):
+            lines.append("  Inputs with no numeric slope were measured together, or not at all.")
+        return "\n".join(lines)
+
+
+def place_of(fn: Any) -> str:
+    """Where a function begins, if it is written in Python. A partial holds its own in .func."""
+    code = getattr(inspect.unwrap(getattr(fn, "func", fn)), "__code__", None)
+    return FURTHER + source_line(code.co_filename, code.co_firstlineno) if code else ""
+
+
+def _cell(number: float, spec: str) -> str:
+    return format(number + 0.0, spec) if math.isfinite(number) else "-"

@@ -1,0 +1,269 @@
+"""The tinygrad-nn command."""
+
+import argparse
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from tinygrad_nn.arguments import positive_count
+from tinygrad_nn.engine import Value, forward_order
+from tinygrad_nn.ops import NumericError
+from tinygrad_nn.saving.files import write_file
+from tinygrad_nn.tools.checking.gradcheck import gradcheck
+from tinygrad_nn.tools.cli.formula import Formula
+from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.cli.scripts import NoBackward, ScriptError, run_to_backward
+from tinygrad_nn.tools.cli.syntax import MAX_LENGTH, key
+from tinygrad_nn.tools.formatting import printable
+from tinygrad_nn.tools.live.playground.playground import playground
+from tinygrad_nn.tools.own_engine.marking import mark
+from tinygrad_nn.tools.recording.code_cells import ENDINGS
+from tinygrad_nn.tools.viz.exercises import LEVELS, exercise
+from tinygrad_nn.tools.viz.pictures.draw import draw
+from tinygrad_nn.tools.viz.pictures.rendering import IMAGE_FORMATS
+from tinygrad_nn.tools.viz.player import player
+from tinygrad_nn.tools.viz.text.explanation import explain, verdict_on
+
+EXAMPLE = ["z = w*x + b; y = tanh(z)", "w=-3", "x=2", "b=6.88"]
+FORMATS = ("html", "tex", *IMAGE_FORMATS, "dot", "gv")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {printable(message)}\n")
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="tinygrad-nn",
+        allow_abbrev=False,
+        description="Show the backward pass of a formula, a script or a notebook. "
+        "With none of those, run an example.",
+        epilog='example: tinygrad-nn "h = relu(w*x); loss = (h - y)^2" w=2 x=3 y=5 -o graph.svg',
+    )
+    add = parser.add_argument
+    add(
+        "formula",
+        nargs="?",
+        help=f"model.py, model.ipynb, or statements separated by ; (up to {MAX_LENGTH} characters)",
+    )
+    add(
+        "settings",
+        nargs="*",
+        metavar="name=number",
+        help="a value for each variable; a script's own arguments go after --",
+    )
+    add("--backward", type=int, metavar="N", help="which of a script's backward passes (1)")
+    add("--open", metavar="PART", help='a part to look into, such as "line 12"')
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=f"write the player, the worked solution or the picture: .{', .'.join(FORMATS)}",
+    )
+    add("--step", action="store_true", help="wait for Enter before each line")
+    add("--check", action="store_true", help="check the gradients against measured slopes")
+    add(
+        "--check-engine",
+        nargs="+",
+        metavar="PATH",
+        help="find the mistakes in the Value class of each script, notebook, or file in a folder; "
+        "-o writes the marks as .csv or .json",
+    )
+    add("--require", nargs="+", default=[], metavar="OP", help='ops it must have, as in + "*" tanh')
+    add("--wrt", metavar="NAME", help="explain only the chain from the result to this variable")
+    add("--digits", type=int, default=4, metavar="N", help="significant digits to show (4)")
+    add("--exercise", type=int, metavar="SEED", help="a graph to do by hand, in place of a formula")
+    add("--level", type=int, choices=LEVELS, default=1, help="how hard the exercise is (1)")
+    add("--live", action="store_true", help="open a page with a slider for each variable")
+    add("--playground", action="store_true", help="open a page on which to train a network")
+    add("--no-browser", action="store_true", help="only print that page's address")
+    add("--port", type=int, default=0, metavar="N", help="that page's port (any that is free)")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    arguments, its_own = list(sys.argv[1:] if argv is None else argv), []
+    if "--" in arguments and any(map(_is_script, arguments[: (end := arguments.index("--"))])):
+        arguments, its_own = arguments[:end], arguments[end + 1 :]
+    options = parser.parse_intermixed_args(map(_shield, arguments))
+    options.its_own = its_own
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _run(options)
+    except BrokenPipeError:  # as in `| head`; Python would complain again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (ValueError, NumericError, OSError, RuntimeError) as error:
+        sys.stderr.write(error.users_traceback if isinstance(error, ScriptError) else "")
+        parser.error(str(error))
+
+
+def _shield(argument: str) -> str:
+    """Put a space before a formula's leading minus, so that it is not taken for an option."""
+    is_option = re.fullmatch(r"-[oh]|--[a-z][a-z-]+(=.*)?|--", argument)
+    return f" {argument}" if argument.startswith("-") and not is_option else argument
+
+
+def _run(options: argparse.Namespace) -> int:
+    positive_count(options.digits, "--digits")
+    if options.check_engine:
+        return _mark(options)
+    if options.require:
+        raise ValueError("--require is for --check-engine")
+    modes = [options.live, options.playground, options.exercise is not None]
+    if sum(modes) > 1 or (any(modes[:2]) and (options.output or options.step or options.check)):
+        raise ValueError(
+            "--live and --playground go alone, without -o, --step, --check or --exercise"
+        )
+    if options.port and not (options.live or options.playground):
+        raise ValueError("--port is for --live and --playground")
+    if any(modes[1:]) and options.formula is not None:
+        raise ValueError("--playground and --exercise take no formula")
+    if _is_script(options.formula or ""):
+        return _run_script(options)
+    if options.backward is not None or options.open:
+        raise ValueError("--backward and --open are for a script or a notebook")
+    if options.playground:
+        playground().serve(not options.no_browser, port=options.port)
+        return 0
+    if options.exercise is not None:
+        return _set_exercise(options)
+    text, *settings = EXAMPLE if options.formula is None else [options.formula, *options.settings]
+    formula = Formula(text, settings)
+    if options.live:
+        page = Editor(text.strip(), formula, options.digits)
+        page.serve(not options.no_browser, port=options.port)
+        return 0
+    root = formula()
+    root.backward()
+    wrt = _variable(root, options.wrt)
+    if options.output is not None:
+        _write(root, wrt, options)
+
+    if options.formula is None:
+        print(f'Example: tinygrad-nn "{text}" {" ".join(settings)}\n')
+    _explain(root, wrt, options)
+    print(f"\n{root.label} = {root.data:.10g}")
+    for variable in formula.variables:
+        print(f"{variable.label}.grad = {variable.grad:.10g}")
+    failed = False
+    if options.check and formula.variables:
+        report = gradcheck(formula, formula.variables)
+        print(f"\nGradient check\n{report}")
+        failed = report.verdict == "fail"
+    if options.output is not None:
+        print(f"\nWrote {options.output}")
+    sys.stdout.flush()
+    return int(failed)
+
+
+def _mark(options: argparse.Namespace) -> int:
+    defaults = vars(_parser().parse_args([]))
+    given = {name for name, default in defaults.items() if getattr(options, name) != default}
+    if given - {"check_engine", "require", "output"}:
+        raise ValueError("put the files after --check-engine, and add only --require and -o")
+    return int(not mark(options.check_engine, options.require, options.output))
+
+
+def _is_script(argument: str) -> bool:
+    return argument.lower().endswith(ENDINGS)
+
+
+def _run_script(options: argparse.Namespace) -> int:
+    if options.settings:
+        raise ValueError(f"put the script's own arguments after --, as in -- {options.settings[0]}")
+    if options.check or options.live:
+        raise ValueError("--check and --live are for a formula")
+    if options.output is not None:  # before a long run
+        _format_of(options.output)
+    number = positive_count(1 if options.backward is None else options.backward, "--backward")
+    path = Path(options.formula).expanduser()
+    try:
+        root = run_to_backward(path, options.its_own, number)
+    except NoBackward as error:
+        raise ValueError(
+            f"{error} (fit does not call it, with native=True). For an engine of your own, "
+            f"--check-engine {path.name} says what was found"
+        ) from None
+    if options.output is None:
+        options.open = options.open or ""  # as lines, however few there are
+        _explain(root, options.wrt, options)
+    else:
+        _write(root, options.wrt, options)
+        for paragraph in verdict_on(root, options.digits):
+            print(paragraph, end="\n\n")
+        print(f"Wrote {options.output}")
+    sys.stdout.flush()
+    return int(root.wrong is not None)
+
+
+def _set_exercise(options: argparse.Namespace) -> int:
+    root = exercise(options.exercise, options.level)
+    if options.output is not None:
+        _write(root, _variable(root, options.wrt), options)
+    forward, _ = explain(root, digits=options.digits).split("\n\n")
+    print(f"{forward}\n\nFind the gradient of {root.label} with respect to x, y and z.")
+    hint = "Add -o quiz.html for a quiz, -o sheet.pdf for a worksheet or -o solution.tex."
+    print(hint if options.output is None else f"Wrote {options.output}")
+    return 0
+
+
+def _variable(root: Value, name: str | None) -> Value | None:
+    found = [node for node in forward_order(root) if key(node.label) == key(name or "") != ""]
+    if name is not None and not found:
+        raise ValueError(f"--wrt: the formula has no {name}")
+    return found[0] if found else None
+
+
+def _explain(root: object, wrt: Value | str | None, options: argparse.Namespace) -> None:
+    stepping = options.step
+    most = sys.maxsize if stepping else 60 if options.open is None else 400
+    text = explain(root, wrt=wrt, open=options.open, digits=options.digits, max_lines=most)
+    if stepping:
+        print("Press Enter for each line, or q and Enter for all the rest.\n")
+    for line in text.splitlines():
+        if stepping and line.startswith(" "):
+            print(line, end="", flush=True)
+            answer = sys.stdin.readline()
+            stepping = answer != "" and answer.strip().lower() != "q"
+            if not (answer and sys.stdin.isatty() and sys.stdout.isatty()):
+                print()  # on a terminal, the Enter has ended the line
+        else:
+            print(line)
+
+
+def _format_of(name: str) -> str:
+    if (format := Path(name).suffix[1:].lower()) not in FORMATS:
+        raise OSError(f"cannot write {name}: its name must end in .{', .'.join(FORMATS)}")
+    return format
+
+
+def _write(root: object, wrt: Value | str | None, options: argparse.Namespace) -> None:
+    path, format, digits = options.output, _format_of(options.output), options.digits
+    is_exercise = options.exercise is not None
+    around = wrt if isinstance(wrt, str) else None  # a formula's views are whole anyway
+    if format == "html":
+        content = player(
+            root, digits=digits, quiz=is_exercise, around=around, open=options.open
+        ).html.encode()
+    elif format == "tex":
+        text = explain(root, wrt=wrt, open=options.open, digits=digits, max_lines=sys.maxsize)
+        content = text.latex.document.encode()
+    else:
+        picture = draw(
+            root, digits=digits, answers=not is_exercise, around=around, open=options.open
+        )
+        content = picture.pipe(format) if format in IMAGE_FORMATS else picture.source.encode()
+    try:
+        write_file(path, content)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from None

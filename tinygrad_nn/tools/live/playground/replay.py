@@ -1,0 +1,191 @@
+"""Training that can be taken back to any of its steps, and retuned there.
+
+It keeps a few checkpoints, and takes fit()'s own steps again from the nearest. Each stretch of
+steps between two changes of tuning is one call of fit(), so it begins with a new epoch.
+"""
+
+import copy
+import pickle
+import time
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from tinygrad_nn.ops import NumericError
+from tinygrad_nn.tools.live.playground.probe import Probe
+from tinygrad_nn.tools.live.playground.settings import Tuning
+from tinygrad_nn.tools.training.trainer import shuffler_for
+from tinygrad_nn.value.interrupts import finish
+
+MOST_CHECKPOINTS = 256
+
+
+class Checkpoint(NamedTuple):
+    """All as a step left it. A change at that step comes afterwards, so it can still be revised."""
+
+    step: int
+    tuning: Tuning
+    numbers: "array[float]"  # for each parameter: its data, its grad and the optimizer's state
+    optimizer_steps: int
+    shuffler: bytes  # as it was when the epoch began
+    batches_left: int
+
+
+class Stretch(NamedTuple):
+    start: int
+    steps: int
+    tuning: Tuning
+    seed: int
+
+
+class Replay:
+    """Outside `at`, the model holds the weights of the furthest step."""
+
+    def __init__(self, probe: Probe, tuning: Tuning, seed: int) -> None:
+        self._probe, self.trainer, self._seed = probe, probe.trainer, seed
+        self.changes = {0: tuning}  # by the step from which each holds, in order
+        self.failure = ""  # why the step after the furthest could not be taken
+        self._step, self._tuning, self._spacing = 0, tuning, 1
+        self._shuffler, self._batches = pickle.dumps(None), list[Sequence[int]]()
+        self._furthest = self._latest = self._checkpoint()
+        self._checkpoints = [self._furthest]
+
+    @property
+    def furthest(self) -> int:
+        return self._furthest.step
+
+    def tuning_at(self, step: int) -> Tuning:
+        """That with which training goes on from this step."""
+        return self.changes[max(start for start in self.changes if start <= step)]
+
+    def stretches(self, until: int) -> list[Stretch]:
+        starts = [start for start in self.changes if start <= until]
+        return [
+            Stretch(start, end - start, self.changes[start], self._seed + start)
+            for start, end in zip(starts, [*starts[1:], until], strict=True)
+        ]
+
+    def retune(self, tuning: Tuning) -> None:
+        """From the furthest step on. Of several changes at one step, only the outcome counts."""
+        self.changes.pop(self.furthest, None)
+        if not self.changes or tuning != self.tuning_at(self.furthest):
+            self.changes[self.furthest] = tuning
+        self.failure = ""
+
+    def until(self, step: int) -> "Replay":
+        """A copy without the later steps. It trains the same model, once it is resumed."""
+        with self.at(step):
+            branch = copy.copy(self)
+        branch.changes = {start: each for start, each in self.changes.items() if start <= step}
+        branch._checkpoints = [each for each in self._checkpoints if each.step <= step]
+        branch._furthest, branch._spacing, branch.failure = branch._latest, 1, ""
+        return branch
+
+    def resume(self) -> None:
+        """Give the model the weights of the furthest step."""
+        self._restore(self._furthest)
+
+    def is_disturbed(self) -> bool:
+        """Whether something else has changed the weights, or the model."""
+        params, numbers = self.trainer.parameters, self._furthest.numbers
+        weights = numbers[:: len(numbers) // len(params)].tolist()
+        return [p.data for p in params] != weights or not self._probe.is_current()
+
+    @contextmanager
+    def at(self, step: int) -> Iterator[None]:
+        """Within the block the model is as it was after `step` steps."""
+        try:
+            self._go_to(step)
+            yield
+        finally:
+            finish(self.resume)
+
+    def advance(self, step: int, more: int, seconds: float) -> int:
+        """Go on from `step` by up to `more` steps, or for so long, and give the step reached."""
+        with self.at(step):
+            deadline = time.perf_counter() + seconds
+            try:
+                while self._step < step + more:
+                    to_checkpoint = self._spacing - self._step % self._spacing
+                    self.take_steps(min(step + more - self._step, to_checkpoint))
+                    if self._step % self._spacing == 0:
+                        self._keep()
+                    if time.perf_counter() > deadline:
+                        break
+            except NumericError as error:
+                self._go_to(self._step)  # the step that failed has left part of its gradients
+                self.failure = str(error)
+            self._keep()
+            return self._step
+
+    def take_steps(self, most: int) -> Sequence[int]:
+        """Every step is taken here, within `at`. Take one or more, and give the first's rows."""
+        if self._step in self.changes:
+            self._begin_stretch(self.changes[self._step])
+        if not self._batches:
+            self._begin_epoch()
+        to_changes = [start - self._step for start in self.changes if start > self._step]
+        batches = self._batches[: min([most, *to_changes])]
+        taken = self._probe.train(batches)
+        del self._batches[:taken]
+        self._step += taken
+        if not self._batches:
+            self.trainer.confirm()
+        return batches[0]
+
+    def _begin_stretch(self, tuning: Tuning) -> None:
+        trainer, before = self.trainer, self.trainer.optimizer
+        is_same_kind = tuning.optimizer == self._tuning.optimizer
+        self._tune(tuning)
+        if is_same_kind:  # Adam keeps its means
+            trainer.optimizer.state, trainer.optimizer.steps = before.state, before.steps
+        is_shuffled = tuning.batch_size < len(trainer.examples)
+        trainer.shuffler = shuffler_for(self._seed + self._step) if is_shuffled else None
+        self._batches.clear()
+
+    def _tune(self, tuning: Tuning) -> None:
+        self._tuning, self.trainer.batch_size = tuning, tuning.batch_size
+        self.trainer.optimizer = tuning.optimizer_for(self.trainer.parameters)
+
+    def _begin_epoch(self) -> None:
+        self._shuffler = pickle.dumps(self.trainer.shuffler)
+        self._batches = self.trainer.batches()
+
+    def _go_to(self, step: int) -> None:
+        known = [*self._checkpoints, self._latest, self._furthest]
+        self._restore(max((c for c in known if c.step <= step), key=lambda c: c.step))
+        while self._step < step:
+            self.take_steps(step - self._step)
+        self._latest = self._checkpoint()
+
+    def _keep(self) -> None:
+        self._latest = self._checkpoint()
+        if self._step > self.furthest:
+            self._furthest = self._latest
+            if self._step % self._spacing == 0:
+                self._checkpoints.append(self._latest)
+        while len(self._checkpoints) > MOST_CHECKPOINTS:
+            self._spacing *= 2
+            self._checkpoints = [c for c in self._checkpoints if c.step % self._spacing == 0]
+
+    def _checkpoint(self) -> Checkpoint:
+        optimizer = self.trainer.optimizer
+        pairs = zip(optimizer.params, optimizer.state, strict=True)
+        numbers = array("d", [x for p, state in pairs for x in (p.data, p.grad, *state)])
+        return Checkpoint(
+            self._step, self._tuning, numbers, optimizer.steps, self._shuffler, len(self._batches)
+        )
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        self._step = checkpoint.step
+        self._tune(checkpoint.tuning)
+        optimizer, numbers = self.trainer.optimizer, checkpoint.numbers
+        width = len(numbers) // len(optimizer.params)
+        weights, grads, *state = (numbers[k::width] for k in range(width))
+        optimizer.commit(weights, [*zip(*state, strict=True)], checkpoint.optimizer_steps)
+        for p, grad in zip(optimizer.params, grads, strict=True):
+            p.grad = grad
+        self.trainer.shuffler = pickle.loads(checkpoint.shuffler)
+        self._begin_epoch()
+        del self._batches[: len(self._batches) - checkpoint.batches_left]

@@ -1,0 +1,8 @@
+"""Work with a Value class that a learner has written.
+
+interface.py  how to work such a class; discovery.py finds that out, by trying
+isolation.py  runs a little of its code, so that it neither prints nor hangs
+check/        check_engine(), which names the mistakes in the class
+following/    follows a program that uses the class, and sets its pass beside ours
+marking.py    checks a whole class's homework
+"""

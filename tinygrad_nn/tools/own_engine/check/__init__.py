@@ -1,0 +1,12 @@
+"""Check someone else's Value class, by running small programs on it and on ours.
+
+check_engine.py  check_engine()
+op_forms.py      the ops to look for, and how a program writes each
+required_ops.py  the ops that a homework asked for
+snippets.py      runs a few lines on one class
+op_survey.py     which ops a class has, and which of them are built on others
+examination.py   which lines to run, and what each difference means
+findings.py      each mistake in a learner's words, and the report
+engine_file.py   takes the engine out of a script or a notebook
+submission.py    checks such a file in a process of its own
+"""

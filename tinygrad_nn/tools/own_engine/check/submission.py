@@ -1,0 +1,123 @@
+"""Check the engine in a file, in a process of its own, which Pyodide lacks. That is no sandbox."""
+
+import os
+import pickle
+import platform
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+
+from tinygrad_nn.tools.formatting import printable, shorten
+from tinygrad_nn.tools.own_engine.check.engine_file import Definition, EngineFile, Unreadable
+from tinygrad_nn.tools.own_engine.check.examination import examine
+from tinygrad_nn.tools.own_engine.check.findings import EngineReport, Finding
+from tinygrad_nn.tools.own_engine.check.op_forms import Form
+from tinygrad_nn.tools.own_engine.check.required_ops import required_forms
+
+SECONDS, GIGABYTES = 15, 2
+
+
+def check_file(path: Path, required: Sequence[Form]) -> EngineReport:
+    if not path.is_file():
+        kind = "is a folder: give one file" if path.is_dir() else "does not exist"
+        raise FileNotFoundError(f"{path} {kind}")
+    check = _check_here if platform.system() == "Emscripten" else _check_in_a_process
+    return replace(check(path, required), file=str(path))
+
+
+def _check_in_a_process(path: Path, required: Sequence[Form]) -> EngineReport:
+    environment = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    environment |= {"PYTHONBREAKPOINT": "0", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        result = Path(folder, "report")
+        command = [sys.executable, "-B", "-m", __name__, str(path.resolve()), str(result)]
+        try:
+            status = subprocess.call(
+                [*command, *(form.write() for form in required)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd=folder,
+                env=os.environ | environment,
+                timeout=SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return _fault(f"It was still running after {SECONDS} s")
+        if not result.exists():
+            return _fault(f"It ended Python, with status {status}")
+        report: EngineReport = pickle.loads(result.read_bytes())
+        return report
+
+
+def _fault(cause: str) -> EngineReport:
+    finding = Finding("file", (), "", "", printable(shorten(cause, 300)))
+    return EngineReport("fail", "no engine could be run from it", (finding,))
+
+
+def _check_here(path: Path, required: Sequence[Form]) -> EngineReport:
+    try:
+        file = EngineFile(path)
+    except Unreadable as error:
+        return _fault(str(error))
+    scope, errors = vars(_module_for(path)), dict[Definition, BaseException]()
+    for definition in file.needed():
+        try:
+            definition.run(scope)
+        except (Exception, SystemExit) as error:  # it may be of no account, as a plotting import is
+            errors[definition] = error
+
+    reports = []
+    for name in sorted(file.classes, key=lambda name: name != "Value"):
+        definition = file.classes[name]
+        if failure := errors.get(definition):
+            report = _fault(f"Defining {name}, at {definition.where}, raises {failure!r}")
+        else:
+            report = examine(scope[name], required)
+            report = replace(report, reason=f"{report.reason} ({definition.where})")
+        reports.append((scope.get(name), _excused(report, errors)))
+    if not reports:
+        return EngineReport("unsure", "nothing was checked: it has no class like an engine's")
+    cls, first = next((pair for pair in reports if pair[1].verdict != "unsure"), reports[0])
+    # Of an engine's classes, such as Constant and Variable, only some are leaves with a gradient.
+    kin = (report for other, report in reports if report and _are_siblings(cls, other))
+    return first or next(kin, first)
+
+
+def _are_siblings(a: object, b: object) -> bool:
+    is_class = isinstance(a, type) and isinstance(b, type)
+    return is_class and getattr(a, "__bases__") == getattr(b, "__bases__") != (object,)  # noqa: B009
+
+
+def _excused(report: EngineReport, errors: dict[Definition, BaseException]) -> EngineReport:
+    """A package that this computer lacks is no mistake of the student's."""
+    said = " ".join([report.reason, *(str(finding.got) for finding in report.findings)])
+    for definition, error in errors.items():
+        is_missed = any(f"name '{name}' is not defined" in said for name in definition.sets)
+        if isinstance(error, ImportError) and is_missed:
+            reason = f"nothing was checked: {definition.where} fails on this computer: {error}"
+            return EngineReport("unsure", printable(reason))
+    return report
+
+
+def _module_for(path: Path) -> ModuleType:
+    """Its neighbours come last, so that one student's random.py is not another's."""
+    sys.path += [str(path.parent), str(path.parent.parent)]
+    module = sys.modules["submission"] = ModuleType("submission")
+    module.__file__, module.__package__ = str(path), path.parent.name
+    return module
+
+
+if __name__ == "__main__":
+    with suppress(ImportError, ValueError):  # only Linux keeps to this limit
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (GIGABYTES << 30,) * 2)
+    _, submitted, destination, *ops = sys.argv
+    found = _check_here(Path(submitted), required_forms(ops))
+    Path(destination).write_bytes(pickle.dumps(found))
+    os._exit(0)  # without waiting for any thread that the file has started

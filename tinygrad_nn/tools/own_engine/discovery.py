@@ -1,0 +1,220 @@
+"""Find how to work a class, by trying the usual names. Checking and following both start here."""
+
+import inspect
+import math
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from tinygrad_nn.tools.formatting import printable, shorten
+from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.isolation import Endless, time_limit, unseen
+
+VALUE = re.compile(r"_?(data|value|val|v|number|num|x|item)")
+GRADIENT = re.compile(r"(get)?_?(grad|deriv|adj)(?!.*(fn|func|op))\w*|der|d|g")
+BACKWARD = re.compile(
+    r"(run_|full_|do_)?back\w*|propagate\w*|reverse\w*|auto_?(grad|diff)|differentiate"
+    r"|((compute|calc|calculate|get)_)?(grad|grads|gradients?)"
+)
+# What to give a constructor's other parameters, by their names. Any other gets a label.
+_FILLERS = {
+    r"(requires?|needs?|with)_?grad|trainable": "True",
+    r"child|parent|prev|input|dep|arg|operand|creator|source|local|edge": "()",
+    r"grad_?fn|back|func|fn$": "None",
+    r"grad|deriv": "0.0",
+}
+# Two ops in a row, with the slopes of y in a and in h, at A and B.
+A, B = 0.75, 1.25
+_TRIALS = {"h = a * b; y = h * b": (B * B, B), "h = a + b; y = h + a + h": (3.0, 2.0)}
+_FAILURES = (Exception, SystemExit, Endless)
+_ADAPTERS = {
+    "value": ["{0}.data = property(lambda self: self.VALUE)"],
+    "gradient": ["{0}.grad = property(lambda self: self.GRADIENT)"],
+    "backward": ["{0}.backward = lambda self: BACKWARD_PASS(self)"],
+    "ops": ["{0}.__add__ = lambda a, b: ADD(a, b)", "{0}.__mul__ = lambda a, b: MULTIPLY(a, b)"],
+    "leaf": ["check_engine(lambda number: {0}(number, OTHER_ARGUMENTS))"],
+}
+
+
+def adapter(name: str, lacking: Iterable[str]) -> str:
+    lines = (f"    {line.format(name)}" for part in lacking for line in _ADAPTERS[part])
+    return "\n".join(["These lines would do, with your own names for the capitals:", *lines])
+
+
+class UnknownInterface(TypeError):
+    """Nothing fits. That is our failure, and no mistake of the class's."""
+
+    def __init__(self, name: str, problem: str, lacking: Iterable[str]) -> None:
+        super().__init__(printable(problem))
+        self.add_note(adapter(name, lacking))
+
+
+@unseen
+def find_engine(factory: Callable[..., Any]) -> Engine:
+    """`factory` is a class, or a function from a number to a leaf. It may have no backward yet."""
+    name = getattr(factory, "__name__", "")
+    name = name if name.isidentifier() and name not in "abchky" else "make"
+    first_error = ""
+    for leaf in _ways_to_make(name, factory):
+        engine = Engine(object, {name: factory}, leaf, gradient="", backward="")
+        try:
+            with time_limit():
+                node = engine.make(A)
+        except _FAILURES as error:
+            line = leaf.format(number=A, label="a")
+            first_error = first_error or f": {line} raises {type(error).__name__}: {error}"
+            continue
+        if found := _with_value(engine, node):
+            return _with_backward(found, type(node))
+    problem = shorten(f"no way was found to make a {name} that holds a number{first_error}", 300)
+    raise UnknownInterface(name, problem, ["value", "leaf"])
+
+
+def require_backward(engine: Engine) -> None:
+    if engine.backward and engine.gradient:
+        return
+    lacking = [part for part in ("gradient", "backward") if not getattr(engine, part)]
+    problem = f"found {engine}, but no {' and no '.join(lacking)} that works"
+    if not any(_forward(engine, lines) for lines in _TRIALS):  # so nothing more could be tried
+        lacking, problem = ["ops"], f"found {engine}, but neither a * b nor a + b works"
+    raise UnknownInterface(engine.name, problem, lacking)
+
+
+def backward_functions(cls: type) -> dict[str, FunctionType]:
+    """Those with a usual name, in the modules in which the class's methods were written."""
+    methods = (x for kind in cls.__mro__ for x in vars(kind).values() if type(x) is FunctionType)
+    scopes = {id(x.__globals__): x.__globals__ for x in map(inspect.unwrap, methods)}.values()
+    found = {name: scope[name] for scope in scopes for name in _matching(BACKWARD, scope)}
+    return {name: inspect.unwrap(x) for name, x in found.items() if type(x) is FunctionType}
+
+
+def _ways_to_make(name: str, factory: Callable[..., Any]) -> Iterator[str]:
+    parameters = _parameters(factory)
+    places = [p for p in parameters if p.kind is not p.KEYWORD_ONLY or VALUE.fullmatch(p.name)]
+    taker = next((p for p in places if VALUE.fullmatch(p.name)), None) or next(
+        (p for p in places if not re.search("label|name", p.name)), None
+    )
+    arguments, is_by_position = [], True
+    for p in parameters:
+        filler = next((x for key, x in _FILLERS.items() if re.search(key, p.name)), '"{label}"')
+        if p is taker or p.default is p.empty or (filler == "True" and not p.default):
+            keyword = "" if is_by_position and p.kind is not p.KEYWORD_ONLY else f"{p.name}="
+            arguments.append(keyword + ("{number}" if p is taker else filler))
+        else:
+            is_by_position = False
+    line = f"{name}({', '.join(arguments) if taker else '{number}'})"
+    yield line
+    yield line.replace("{number}", "[{number}]")
+
+
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    with suppress(ValueError, TypeError):  # some built-in classes have no signature
+        found = inspect.signature(function).parameters.values()
+        return [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    return []
+
+
+def _matching(usual: re.Pattern[str], names: Iterable[str]) -> list[str]:
+    """The commonest first, and then the shortest."""
+    found = (name for name in names if usual.fullmatch(name))
+    return sorted(found, key=lambda name: (name not in ("data", "grad", "backward"), len(name)))
+
+
+def _readings(node: object, pattern: re.Pattern[str]) -> Iterator[tuple[str, bool]]:
+    """Each attribute or usual method that might give a number, and whether its name is usual."""
+    names = [name for name in dir(node) if not name.startswith("__")]
+    usual = _matching(pattern, names)
+    for name in dict.fromkeys([*usual, *names]):
+        with suppress(Exception):  # a property may raise
+            if not callable(getattr(node, name)):
+                yield f"{{y}}.{name}", name in usual
+            elif name in usual:
+                yield f"{{y}}.{name}()", True
+
+
+def _with_value(engine: Engine, leaf: object) -> Engine | None:
+    """An op's result may be of another class than a leaf, and the name must serve for both."""
+    nodes = [leaf, *(x["y"] for lines in _TRIALS if (x := _forward(engine, lines)))][:2]
+    candidates = (replace(engine, value=value) for value, _ in _readings(leaf, VALUE))
+    found = [each for each in candidates if _is_near(_value(each, leaf), A)]
+    found.sort(key=lambda each: math.isnan(_value(each, nodes[-1])))
+    shared = (kind for kind in type(leaf).__mro__[-2::-1] if isinstance(nodes[-1], kind))
+    family = next((x for x in shared if {"__add__", "__mul__"} & vars(x).keys()), type(leaf))
+    is_abstract = family.__module__ in sys.stdlib_module_names  # as numbers.Real is
+    return replace(found[0], cls=type(leaf) if is_abstract else family) if found else None
+
+
+def _value(engine: Engine, node: object) -> float:
+    try:
+        return engine.value_of(node)
+    except Exception:
+        return math.nan
+
+
+def _forward(engine: Engine, lines: str) -> dict[str, Any]:
+    with suppress(*_FAILURES), time_limit():
+        scope = {"a": engine.make(A, "a"), "b": engine.make(B, "b")}
+        exec(lines, scope)
+        return {} if isinstance(scope["y"], float | None) else scope
+    return {}
+
+
+class _Fit(NamedTuple):
+    """How well a way to run backward and to read a gradient did."""
+
+    is_right: bool
+    reaches_a_leaf: bool
+
+
+def _with_backward(engine: Engine, cls: type) -> Engine:
+    """Take the way that gives right gradients; else one that gives any; else the most usual."""
+    usual = [line for line, is_usual in _readings(engine.make(A), GRADIENT) if is_usual]
+    attributes = [line for line in usual if not line.endswith(")")]
+    engine = replace(engine, gradient=attributes[0] if attributes else "")
+    trials, fits = [lines for lines in _TRIALS if _forward(engine, lines)], []
+    for candidate in _ways_to_run_backward(engine, cls):
+        fits += [found for lines in trials for found in _tried(candidate, lines)]
+        if any(fit.is_right for fit, _ in fits):
+            break
+        if re.fullmatch(r"{y}\.back(ward|prop)\(\)", candidate.backward):  # then it is just wrong
+            fits.append((_Fit(False, False), candidate))
+    return max(fits, key=lambda pair: pair[0])[1] if fits else engine
+
+
+def _ways_to_run_backward(engine: Engine, cls: type) -> Iterator[Engine]:
+    for name in _matching(BACKWARD, dir(cls)):
+        if callable(method := getattr(cls, name)):
+            needs = sum(p.default is p.empty for p in _parameters(method))
+            is_static = not isinstance(inspect.getattr_static(cls, name), FunctionType)
+            arguments = {1: "{y}" if is_static else "", 2: "1.0", 0: ""}.get(needs)
+            if arguments is not None:
+                yield replace(engine, backward=f"{{y}}.{name}({arguments})")
+    for name, function in backward_functions(cls).items():
+        needs = sum(p.default is p.empty for p in _parameters(function))
+        if arguments := {1: "{y}", 2: "{y}, 1.0"}.get(needs):
+            names = {**engine.names, name: function}
+            yield replace(engine, names=names, backward=f"{name}({arguments})")
+
+
+def _tried(engine: Engine, lines: str) -> Iterator[tuple[_Fit, Engine]]:
+    """Run backward, and see which of a leaf's numbers that has changed."""
+    nodes, grads, (outer, inner) = _forward(engine, lines), None, _TRIALS[lines]
+    with suppress(*_FAILURES), time_limit():
+        grads = engine.run_backward(nodes["y"])
+    returned = [("grads[{y}]", True)] if isinstance(grads, Mapping) else []
+    for gradient, is_usual in [*_readings(nodes.get("a"), GRADIENT), *returned]:
+        found = replace(engine, gradient=gradient)
+        with suppress(*_FAILURES):
+            numbers = [found.gradient_of(nodes[name], grads) for name in "ah"]
+            fit = _Fit(_is_near(numbers[0], outer), bool(numbers[0]))
+            if fit.is_right or (is_usual and any(numbers)):
+                keeps = not fit.is_right or _is_near(numbers[1], inner)
+                yield fit, replace(found, is_proven=fit.is_right, keeps_inner_gradients=keeps)
+
+
+def _is_near(got: float, right: float) -> bool:
+    return math.isclose(got, right, rel_tol=1e-3)

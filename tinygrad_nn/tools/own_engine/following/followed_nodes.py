@@ -1,0 +1,93 @@
+"""A node of someone's engine, with the Value that stands for it and the call that made it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.own_engine.following.callers import Caller
+
+if TYPE_CHECKING:
+    from tinygrad_nn.tools.own_engine.following.follower import Follower
+
+MOST_KEPT = 100_000  # twins; past this, a backward() forgets those of the passes before it
+
+
+@dataclass(slots=True, eq=False)
+class TheirCall:
+    """A call of their code. Its arguments hold twins in place of nodes."""
+
+    name: str
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    numbers: dict[Twin, float]  # their numbers for those twins, at the time
+
+
+@dataclass(slots=True, eq=False)
+class Twin:
+    follower: Follower
+    theirs: Any  # it is kept alive, so that no other object gets its id
+    number: float  # theirs, when it was made
+    ours: Value  # it gets its op only when a view or a backward() needs it
+    call: TheirCall | None
+    place: int = 0  # among the call's results
+    callers: Sequence[Caller] = ()  # until it is settled
+    is_settled: bool = False
+    is_unfollowed: bool = False  # it has inputs, but what made it from them is not known
+    wrong_result: float | str | None = None  # what their op gave in place of the right number
+    last_pass: Pass | None = None
+
+    @property
+    def inputs(self) -> list[Twin]:
+        """An infinite one, such as a mask, counts as a constant."""
+        return [x for x, n in self.call.numbers.items() if math.isfinite(n)] if self.call else []
+
+
+@dataclass
+class Pass:
+    """Their gradients around one backward(). Nodes that keep none are left out."""
+
+    before: dict[Twin, float]
+    after: dict[Twin, float]
+    is_seeded_by_hand: bool
+    error: Exception | None
+    failure: Twin | None  # the first op before it that gave no node
+
+
+twins: dict[int, Twin] = {}  # by the id of their node
+followed_classes = WeakSet[type]()
+
+
+def as_ours(thing: object) -> object:
+    """A followed node's twin Value, or None if it has none. Anything else stays as it is."""
+    if twin := twins.get(id(thing)):
+        return twin.ours
+    return None if type(thing) in followed_classes else thing
+
+
+def keep_only(recent: list[Twin]) -> None:
+    if len(twins) > MOST_KEPT + len(recent):
+        twins.clear()
+        twins.update((id(twin.theirs), twin) for twin in recent)
+
+
+def mapped(thing: Any, kind: type, change: Callable[[Any], object]) -> Any:
+    """Change each object of that kind in some arguments, also inside lists and dicts."""
+    if isinstance(thing, kind):
+        return change(thing)
+    if type(thing) in (tuple, list):
+        return type(thing)([mapped(x, kind, change) for x in thing])
+    if type(thing) is dict:
+        return {key: mapped(x, kind, change) for key, x in thing.items()}
+    return thing
+
+
+def found_in(thing: object, kind: type) -> list[Any]:
+    found: list[Any] = []
+    mapped(thing, kind, found.append)
+    return found

@@ -1,0 +1,220 @@
+"""Make a twin at each outermost call of someone's engine, and note each backward pass."""
+
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from contextvars import Context, ContextVar
+from functools import cached_property
+from itertools import count
+from types import FunctionType
+from typing import Any
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.ops import is_real
+from tinygrad_nn.tools.formatting import shorten
+from tinygrad_nn.tools.own_engine.check.examination import examine
+from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
+from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
+from tinygrad_nn.tools.own_engine.following.callers import Callers
+from tinygrad_nn.tools.own_engine.following.followed_nodes import (
+    Pass,
+    TheirCall,
+    Twin,
+    found_in,
+    keep_only,
+    mapped,
+    twins,
+)
+from tinygrad_nn.tools.own_engine.following.measuring import links_are_inputs
+from tinygrad_nn.tools.own_engine.following.op_matching import our_op, twins_behind
+from tinygrad_nn.tools.own_engine.following.wrapping import OPERATORS, Role, Wrapping
+from tinygrad_nn.tools.own_engine.interface import Engine
+
+_past = count(-(2**61))  # serials for leaves that were made before the following began
+# The outermost of their methods that is running, or "". None wherever nothing is followed.
+running: ContextVar[str | None] = ContextVar("running", default=None)
+
+
+class Follower:
+    """A backward function is also looked for in `scope`. `on_backward` is told of each pass."""
+
+    def __init__(
+        self, engine: Engine, scope: dict[str, Any], on_backward: Callable[[Any], None]
+    ) -> None:
+        self.engine, self._scope, self._on_backward = engine, scope, on_backward
+        self.failure: Twin | None = None  # the first op since the last pass that gave no node
+        self.stopped_at: Twin | None = None  # the root of the last pass, if that raised
+        self._uses: dict[str, dict[str, None]] = defaultdict(dict)  # the methods that each calls
+        self._callers, self.wrapping = Callers(), Wrapping(engine, scope, {})
+
+    def start(self, engine: Engine, sees_ops: bool) -> None:
+        """Or start again, if the class has changed. Without its ops it runs at full speed."""
+        self.wrapping.take_off()
+        self.engine, self._sees_ops = engine, sees_ops
+        for known in ("findings", "has_links"):
+            vars(self).pop(known, None)
+        makers: dict[Role, Callable[..., Any]] = {"backward": self._as_backward}
+        if sees_ops:
+            makers |= {"op": self._as_op, "constructor": self._as_constructor}
+        self.wrapping = Wrapping(engine, self._scope, makers)
+        self.wrapping.put_on()
+
+    # The forward pass
+
+    def _as_op(self, name: str, method: FunctionType) -> Callable[..., Any]:
+        self._uses[name] |= {name: None, method.__name__: None}
+
+        def op(*args: Any, **kwargs: Any) -> Any:
+            if (outer := running.get()) == name:
+                with self.wrapping.taken_off():
+                    return method(*args, **kwargs)
+            if outer != "":
+                self._uses[outer or ""] |= self._uses[name]
+                return method(*args, **kwargs)
+            call, token = self.call_of(name, method, args, kwargs), running.set(name)
+            try:
+                result = method(*args, **kwargs)
+            except Exception as error:
+                self._note_failure(call, error)
+                raise
+            finally:
+                running.reset(token)
+            for twin in self._note_result(call, result):
+                if name not in OPERATORS:  # it may be only a helper, which was handed the number
+                    twin.callers = self._callers.of(twin.number, sys._getframe(1))
+            return result
+
+        return op
+
+    def _as_constructor(self, name: str, method: FunctionType) -> Callable[..., Any]:
+        def construct(node: Any, /, *args: Any, **kwargs: Any) -> None:
+            if running.get() != "":
+                method(node, *args, **kwargs)
+                return
+            token = running.set(name)
+            try:
+                method(node, *args, **kwargs)
+            finally:
+                running.reset(token)
+            if not isinstance(node, self.engine.cls):  # it only shares a base class
+                return
+            is_op = found_in(args[:1], self.engine.cls)  # an op may be a class, as in Tanh(x)
+            call = self.call_of(type(node).__name__, type(node), args, kwargs) if is_op else None
+            twin = self._add(node, call)
+            twin.callers = self._callers.of(twin.number, sys._getframe(1))
+
+        return construct
+
+    def call_of(self, name: str, function: Any, args: Any, kwargs: dict[str, Any]) -> TheirCall:
+        numbers: dict[Twin, float] = {}
+
+        def used(node: object) -> Twin:
+            twin = self.twin_of(node)
+            number = numbers[twin] = self._number_of(node)
+            if not twin.call and math.isfinite(number):
+                twin.ours._number = number  # training has moved it
+            return twin
+
+        args, kwargs = (mapped(x, self.engine.cls, used) if x else x for x in (args, kwargs))
+        return TheirCall(name, function, args, kwargs, numbers)
+
+    def twin_of(self, node: object) -> Twin:
+        if twin := twins.get(id(node)):
+            return twin
+        twin = Context().run(self._add, node, None)  # so that it belongs to no line
+        twin.ours.serial = next(_past)
+        return twin
+
+    def _add(self, node: object, call: TheirCall | None, place: int = 0) -> Twin:
+        number = self._number_of(node)
+        ours = Value(number if math.isfinite(number) else 0.0)
+        twin = twins[id(node)] = Twin(self, node, number, ours, call, place)
+        return twin
+
+    def _number_of(self, node: object) -> float:
+        try:
+            return self.engine.value_of(node)
+        except (TypeError, AttributeError, ArithmeticError):  # it is refused if a view needs it
+            return math.nan
+
+    def _note_result(self, call: TheirCall, result: object) -> list[Twin]:
+        nodes = found_in(result, self.engine.cls)
+        if not nodes and result is not NotImplemented:
+            self._note_failure(call, result)
+        return [self._add(x, call, i) for i, x in enumerate(nodes) if self._is_new(x, call)]
+
+    def _is_new(self, node: object, call: TheirCall) -> bool:
+        """An op may give back its input: as it was, as relu may, or changed in place."""
+        if not (known := twins.get(id(node))):
+            return True
+        return known in call.numbers and call.numbers[known] != self._number_of(node)
+
+    def _note_failure(self, call: TheirCall, result: object) -> None:
+        """It is no mistake to refuse an operand, or to give a plain 0 where the slope is 0."""
+        if self.failure or not (known := our_op(call)):
+            return
+        if isinstance(result, Exception):
+            is_wrong = bool(self.finding_in(call.name, "raises"))
+            got = f"it {complaint_about(result)}"
+        else:
+            is_wrong = not is_real(result) or any(known.slopes(call).values())
+            got = f"it gave {shorten(repr(result), 30)}, which is no {self.engine.name}"
+        if is_wrong:
+            self.failure = Twin(self, None, known.number, Value(known.number), call)
+            self.failure.wrong_result = got
+
+    # The backward pass
+
+    def _as_backward(self, name: str, function: FunctionType) -> Callable[..., Any]:
+        def backward(*args: Any, **kwargs: Any) -> Any:
+            roots = found_in((args, kwargs), self.engine.cls)
+            if running.get() is None or not roots:
+                return function(*args, **kwargs)
+            root = self.twin_of(roots[0]) if self._sees_ops else None
+            order = twins_behind(root) if root else []
+            before, grads, error = self._gradients(order, None), None, None
+            try:
+                with self.wrapping.taken_off():
+                    grads = function(*args, **kwargs)
+            except Exception as raised:
+                error = raised
+                raise
+            finally:
+                if root:
+                    is_seeded = bool(before.get(root)) or len(args) + len(kwargs) > 1
+                    after = self._gradients(order, grads)
+                    root.last_pass = Pass(before, after, is_seeded, error, self.failure)
+                    self.failure, self.stopped_at = None, root if error else None
+                    keep_only(order)
+            self._on_backward(root)
+            return grads
+
+        return backward
+
+    def _gradients(self, order: list[Twin], grads: object) -> dict[Twin, float]:
+        found = {}
+        for twin in order:
+            is_kept = self.engine.keeps_inner_gradients or not twin.call
+            if is_kept and getattr(twin.theirs, "requires_grad", True):
+                try:
+                    found[twin] = self.engine.gradient_of(twin.theirs, grads)
+                except (TypeError, AttributeError, ArithmeticError):
+                    found[twin] = 0.0
+        return found
+
+    # What check_engine knows
+
+    @cached_property
+    def has_links(self) -> bool:
+        return links_are_inputs(self.engine)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return examine(self.engine).findings
+
+    def finding_in(self, name: str, *kinds: Kind) -> tuple[str, Finding] | None:
+        """A mistake in that method or in one that it calls, with the method that has it."""
+        methods = self._uses.get(name) or [name]
+        found = ((x, finding) for x in methods for finding in self.findings if x in finding.ops)
+        return next((pair for pair in found if not kinds or pair[1].kind in kinds), None)

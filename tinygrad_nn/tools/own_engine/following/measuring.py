@@ -1,0 +1,162 @@
+"""Run one of their ops again, alone and on new leaves, for its number or its slopes."""
+
+import gc
+import math
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+from tinygrad_nn.ops import Op
+from tinygrad_nn.tools.own_engine.following.followed_nodes import Twin, found_in, mapped, twins
+from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.isolation import unseen
+
+TOLERANCE = 1e-3  # relative; wide enough for float32, and for an epsilon that guards a division
+ROUNDING = 1e-6  # of float32, with a margin
+DEEPEST_LINK = 5  # as from a node to its closure, to a cell, to a list, to a pair, to an input
+
+
+def _results(
+    twin: Twin, numbers: Sequence[float] = (), after_an_op: bool = False
+) -> tuple[list[Any], list[Any]]:
+    """The nodes that its call gives, and the leaves that stood for its inputs."""
+    call, engine, inputs = twin.call, twin.follower.engine, twin.inputs
+    assert call
+    at = call.numbers | dict(zip(inputs, numbers, strict=False))
+    leaves = {x: engine.make(number, f"x{i}") for i, (x, number) in enumerate(at.items())}
+    given = {x: leaf * engine.make(1.0) if after_an_op else leaf for x, leaf in leaves.items()}
+    args, kwargs = mapped((call.args, call.kwargs), Twin, given.get)
+    return found_in(call.function(*args, **kwargs), engine.cls), [leaves[x] for x in inputs]
+
+
+@unseen
+def places_of(twin: Twin) -> list[int]:
+    """Which results have its number when its call runs again. None, if that has other inputs."""
+    engine = twin.follower.engine
+    try:
+        results = _results(twin)[0]
+        if twin.follower.has_links and any(id(x) in twins for x in behind(results, engine.cls)):
+            return []
+        return [place for place, x in enumerate(results) if engine.value_of(x) == twin.number]
+    except Exception:
+        return []
+
+
+def follows_its_inputs(twin: Twin) -> bool:
+    """A helper that is handed the number does not."""
+    points = ([x + 0.25 * i for i in range(len(twin.inputs))] for x in (0.7, -1.3, 0.01, 30.0))
+    return any(number_at(twin, point) != twin.number for point in points)
+
+
+@unseen
+def number_at(twin: Twin, numbers: Sequence[float]) -> float:
+    """NaN if their code raises there."""
+    try:
+        return twin.follower.engine.value_of(_results(twin, numbers)[0][twin.place])
+    except Exception:
+        return math.nan
+
+
+@unseen
+def passed_back(twin: Twin, upstream: float = 1.0, after_an_op: bool = False) -> list[float]:
+    """What each input gets when the op's result has that gradient. Their code may raise."""
+    engine = twin.follower.engine
+    for is_seeded_by_hand in (False, True):
+        results, leaves = _results(twin, (), after_an_op)
+        result = results[twin.place]
+        root = result if upstream == 1 else result * engine.make(upstream, "upstream")
+        if is_seeded_by_hand:
+            with suppress(Exception):
+                exec(engine.gradient_line("y", 1.0), {"y": root})
+        grads = engine.run_backward(root)
+        shares = [engine.gradient_of(leaf, grads) for leaf in leaves]
+        if any(shares) or engine.gradient_of(root, grads):
+            break
+    return shares
+
+
+def is_cut(twin: Twin) -> bool:
+    """Whether its inputs get their shares, but the pass then never comes to them."""
+    with suppress(Exception):
+        pairs = zip(passed_back(twin), passed_back(twin, after_an_op=True), strict=True)
+        return any(direct and not further for direct, further in pairs)
+    return False
+
+
+@unseen
+def works_in_its_gradient(twin: Twin) -> bool:
+    """Whether the op keeps a working number in its result's own gradient, once it has used it."""
+    with suppress(Exception):
+        engine, result = twin.follower.engine, _results(twin)[0][twin.place]
+        return engine.gradient_of(result, engine.run_backward(result)) not in (0, 1)
+    return False
+
+
+def measured_op(twin: Twin) -> Op:
+    """An Op that runs their code. Each slope is their own if a measurement allows it."""
+    assert twin.call
+
+    @cache
+    @unseen
+    def slopes(*numbers: float) -> tuple[float, ...]:
+        claims = [math.nan] * len(numbers)
+        with suppress(Exception):
+            claims = passed_back(twin)
+        assert twin.call
+        point = [twin.call.numbers[x] for x in twin.inputs]
+        return tuple(_slope(twin, point, i, claim) for i, claim in enumerate(claims))
+
+    return Op(twin.call.name.strip("_"), lambda *numbers: number_at(twin, numbers), slopes)
+
+
+def _slope(twin: Twin, point: list[float], i: int, claim: float) -> float:
+    """At a kink, any slope from the one on the left to the one on the right is a fair choice."""
+    x, y = point[i], twin.number
+    is_float32 = twin.follower.engine.value_of(twin.follower.engine.make(0.1)) != 0.1
+    precision = 2.0 ** (-23 if is_float32 else -52)
+    h = precision ** (1 / 3) * (abs(x) or 1.0)
+    heights = (number_at(twin, [*point[:i], x + side, *point[i + 1 :]]) for side in (h, -h))
+    sides = [(height - y) / side for height, side in zip(heights, (h, -h), strict=True)]
+    if not (sides := [*filter(math.isfinite, sides)]):
+        return claim
+    slack = TOLERANCE * abs(claim) + 8 * precision * max(abs(y), 1.0) / h
+    is_fair = len(sides) == 1 or min(sides) - slack <= claim <= max(sides) + slack
+    return claim if is_fair and math.isfinite(claim) else sum(sides) / len(sides)
+
+
+def links_of(node: object, cls: type) -> list[Any]:
+    """The other nodes that it holds, wherever it holds them."""
+    found, things = dict[int, Any](), [node]
+    for _ in range(DEEPEST_LINK):
+        inside = [x for thing in things for x in _held_by(thing)]
+        found |= {id(x): x for x in inside if isinstance(x, cls) and x is not node}
+        things = [x for x in inside if not isinstance(x, (cls, type, ModuleType, float, str))]
+    return list(found.values())
+
+
+def behind(nodes: list[Any], cls: type, stops: Container[int] = ()) -> Iterator[Any]:
+    """All that these nodes hold, and so on, but not past the nodes with those ids."""
+    stack, seen = list(nodes), set(map(id, nodes))
+    while stack:
+        for node in links_of(stack.pop(), cls):
+            if id(node) not in seen:
+                seen.add(id(node))
+                stack += [] if id(node) in stops else [node]
+                yield node
+
+
+def _held_by(thing: object) -> Sequence[object]:
+    if isinstance(thing, FunctionType):  # but not its globals
+        return (*(thing.__closure__ or ()), *(thing.__defaults__ or ()))
+    return gc.get_referents(thing)
+
+
+@unseen
+def links_are_inputs(engine: Engine) -> bool:
+    """In some engines a node holds its users instead, or a tape of all nodes."""
+    with suppress(Exception):
+        a, b = engine.make(1.0, "a"), engine.make(2.0, "b")
+        return bool(links_of(a * b, engine.cls)) and not links_of(a, engine.cls)
+    return False

@@ -1,0 +1,263 @@
+"""Find the first wrong step of their pass.
+
+Each gradient is held to the chain rule on their own numbers: it must be the sum, over its uses, of
+our slope times their gradient there. So a mistake shows where it starts, and nowhere after it.
+"""
+
+import inspect
+import os
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tinygrad_nn import ops
+from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.own_engine.check.examination import HIDDEN_AT_THE_ROOT
+from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
+from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
+from tinygrad_nn.tools.own_engine.following.followed_nodes import Pass, Twin
+from tinygrad_nn.tools.own_engine.following.measuring import (
+    ROUNDING,
+    TOLERANCE,
+    behind,
+    is_cut,
+    measured_op,
+    passed_back,
+    works_in_its_gradient,
+)
+from tinygrad_nn.tools.own_engine.following.op_matching import measure, our_op
+
+_EXACT = (ops.add, ops.sub, ops.mul, ops.div, ops.neg)  # other slopes may be a difference from 1
+_CUT = "Its result must keep all its inputs, or the pass does not go on to them."
+UNDERFLOW = 1e-30  # near float32's
+Blame = tuple[str, Finding | None]  # a method, and what check_engine has found in it
+
+
+@dataclass
+class WrongStep:
+    """`node` gave a wrong value or passed back a wrong share, or `short` got a wrong total."""
+
+    kind: Literal["value", "share", "total", "slope"]
+    node: Value
+    input: Value | None
+    should: float
+    did: float | str
+    short: Value | None = None
+    method: str = ""  # the one to look at, and where it is
+    code: str = ""  # that method's
+    cause: Finding | None = None
+    why: str = ""  # for want of a cause
+
+    def point_to(self, name: str, function: Any) -> None:
+        code = getattr(function := inspect.unwrap(function), "__code__", None)
+        where = f" ({os.path.basename(code.co_filename)}:{code.co_firstlineno})" if code else ""
+        self.method = name + where
+        with suppress(OSError, TypeError):  # its source is gone
+            self.code = textwrap.dedent(inspect.getsource(function)).rstrip()
+
+
+def wrong_value(twin: Twin) -> WrongStep | None:
+    if twin.wrong_result is None:
+        return None
+    step = WrongStep("value", twin.ours, None, twin.ours.data, twin.wrong_result)
+    return _blamed(step, twin)
+
+
+def _blamed(step: WrongStep, twin: Twin, found: Blame | None = None) -> WrongStep:
+    """Add the cause that check_engine has found in the op, or else the one that is given."""
+    assert twin.call
+    engine = twin.follower.engine
+    name, step.cause = found or twin.follower.finding_in(twin.call.name) or (twin.call.name, None)
+    functions = [getattr(type(twin.theirs), name, None), getattr(engine.cls, name, None)]
+    functions = [*functions, engine.names.get(name), twin.call.function]
+    owner = f"{engine.name}." if any(functions[:2]) else ""
+    step.point_to(owner + name, next(filter(None, functions)))
+    return step
+
+
+def checked(order: list[Twin], observed: Pass) -> "PassCheck":
+    """What an earlier pass left on an inner node, some engines pass on again and some do not."""
+    check = PassCheck(order, observed, passes_on_leftovers=True)
+    if check.wrong and any(observed.before.get(x) for x in order[:-1] if x.call):
+        other = PassCheck(order, observed, passes_on_leftovers=False)
+        return check if other.wrong else other
+    return check
+
+
+class PassCheck:
+    def __init__(self, order: list[Twin], observed: Pass, passes_on_leftovers: bool) -> None:
+        self._order, self._root, self._follower = order, order[-1], order[-1].follower
+        self._observed, self._passes_on_leftovers = observed, passes_on_leftovers
+        self._after = dict(observed.after)
+        engine = self._follower.engine
+        with suppress(TypeError, AttributeError):
+            self._blank = 0.0  # a gradient that starts at 1 is no leftover
+            self._blank = engine.gradient_of(engine.make(1.0))
+        self._uses: dict[Twin, list[Twin]] = defaultdict(list)
+        for twin in reversed(order):
+            for x in twin.inputs:
+                self._uses[x].append(twin)
+        self._slopes = {twin: self._slopes_of(twin) for twin in order if twin.call}
+        self._hidden = _reached_by_unfollowed(order)
+        self._seed = (observed.is_seeded_by_hand and observed.after.get(self._root)) or 1.0
+        self.theirs: dict[Twin, float] = {}  # their gradients from this pass alone
+        self._upstream: dict[Twin, float] = {}
+        self._slack: dict[Twin, float] = defaultdict(float)  # of gradients that they did not keep
+        self.has_leftovers = False
+        short = {twin for twin in reversed(order) if not self._is_whole(twin)}
+        has_right_values = all(twin.wrong_result is None for twin in order)
+        self.wrong = self._first_wrong_step(short) if has_right_values else None
+
+    def _slopes_of(self, twin: Twin) -> dict[Twin, list[float]]:
+        """At their numbers, by input. Where our rule has none, as for sqrt(0), theirs will do."""
+        assert twin.call
+        slopes: dict[Twin, list[float]] = defaultdict(list)
+        if twin.ours.op in ops.BUILT_IN and (known := our_op(twin.call)):
+            for position, slope in known.slopes(twin.call).items():
+                slopes[known.arguments[position]].append(slope)  # type: ignore[index]
+            if slopes:
+                return slopes
+            measure(twin)
+        assert twin.ours.op
+        measured = twin.ours.op.rules[0](*twin.ours.operands)
+        return {x: [slope] for x, slope in zip(twin.inputs, measured, strict=True)}
+
+    def _share(self, user: Twin, x: Twin) -> tuple[float, float]:
+        """What `user` should pass back to `x`, and how far from that is still right."""
+        slopes, upstream = self._slopes[user][x], self._upstream[user]
+        size, rounding = sum(map(abs, slopes)), 0.0 if user.ours.op in _EXACT else ROUNDING
+        slack = (TOLERANCE * size + rounding) * abs(upstream) + size * self._slack[user]
+        return sum(slopes) * upstream, slack + UNDERFLOW
+
+    def _total(self, twin: Twin) -> tuple[float, float]:
+        shares = [self._share(user, twin) for user in self._uses[twin]] or [(1.0, TOLERANCE)]
+        return sum(share for share, _ in shares), sum(slack for _, slack in shares)
+
+    def _is_whole(self, twin: Twin) -> bool:
+        """Whether its gradient is the sum of its shares. All its users must have been asked."""
+        (total, slack), after = self._total(twin), self._after.get(twin)
+        if after is None or (twin is self._root and not after):
+            self._upstream[twin], self._slack[twin] = total, slack
+            return True
+        before = self._observed.before[twin]
+        before, after = (0.0 if before == self._blank else before / self._seed), after / self._seed
+        added = min(after, after - before, key=lambda x: abs(x - total))  # it may zero them first
+        self._upstream[twin] = after if self._passes_on_leftovers else added
+        self.has_leftovers |= added != after
+        if twin not in self._hidden:
+            self.theirs[twin] = added
+        return twin in self._hidden or abs(added - total) <= slack + ROUNDING * abs(before)
+
+    def _first_wrong_step(self, short: set[Twin]) -> WrongStep | None:
+        if self._observed.error:  # it stopped halfway, so most gradients are short
+            order, finding_in = reversed(self._order), self._follower.finding_in
+            raising = (x for x in order if x.call and finding_in(x.call.name, "raises"))
+            if step := next(filter(None, map(self._wrong_share, raising)), None):
+                return step
+        keeps_all = self._follower.engine.keeps_inner_gradients
+        for twin in reversed(self._order) if short else ():
+            is_inner = twin in short and twin.call and not self._fault_of_the_pass
+            if is_inner and works_in_its_gradient(twin):
+                del self._after[twin], self.theirs[twin]
+            if not self._is_whole(twin):
+                return self._wrong_total(twin)
+            is_suspect = twin.call and not (keeps_all and short.isdisjoint(twin.inputs))
+            if is_suspect and (step := self._wrong_share(twin)):
+                return step
+        return None
+
+    def _wrong_share(self, twin: Twin) -> WrongStep | None:
+        """Run the op alone, to see what it passes back."""
+        assert twin.call
+        upstream, inputs = self._upstream[twin], twin.inputs
+        try:
+            shares = [share * upstream for share in passed_back(twin)]
+            if self._differing(twin, shares) and self._is_their_choice(twin, shares):
+                return None
+            if not self._differing(twin, shares) and self._can_scale:
+                shares = passed_back(twin, upstream)
+        except Exception as error:
+            did: float | str = f"it {complaint_about(error)}"
+            x = inputs[0]
+        else:
+            if not (differing := self._differing(twin, shares)):
+                return None
+            x, did = differing[0]
+        if self._fault_of_the_pass and not self._follower.finding_in(twin.call.name):
+            return None  # that would spoil any op
+        should = self._share(twin, x)[0]
+        why = "What it passes back does not fit the slope of its own forward rule."
+        return _blamed(WrongStep("share", twin.ours, x.ours, should, did, why=why), twin)
+
+    def _differing(self, twin: Twin, shares: list[float]) -> list[tuple[Twin, float]]:
+        rows = ((x, got, *self._share(twin, x)) for x, got in zip(twin.inputs, shares, strict=True))
+        return [(x, got) for x, got, should, slack in rows if not abs(got - should) <= slack]
+
+    def _is_their_choice(self, twin: Twin, shares: list[float]) -> bool:
+        """A kink, or a guard such as an epsilon: the slope fits their own forward rule."""
+        ours, slopes = self._slopes[twin], measured_op(twin).rules[0]()
+        self._slopes[twin] = {x: [slope] for x, slope in zip(twin.inputs, slopes, strict=True)}
+        if is_fair := not self._differing(twin, shares):
+            measure(twin)
+        else:
+            self._slopes[twin] = ours
+        return is_fair
+
+    @property
+    def _can_scale(self) -> bool:
+        """A product at the root gives an op a gradient other than 1, if that product is right."""
+        found = [x for x in self._follower.findings if "__mul__" in x.ops]
+        is_sound = all(x.kind in HIDDEN_AT_THE_ROOT for x in found)
+        return is_sound and hasattr(self._follower.engine.cls, "__mul__")
+
+    @property
+    def _fault_of_the_pass(self) -> tuple[str, Finding] | None:
+        name = self._follower.engine.backward_name
+        found = (x for x in self._follower.findings if name in x.ops)
+        is_excused = self._observed.is_seeded_by_hand
+        return next(((name, x) for x in found if x.kind != "seed" or not is_excused), None)
+
+    def _wrong_total(self, short: Twin) -> WrongStep:
+        """Each use is right alone: so one is lost, the graph is cut, or the order is wrong."""
+        users, fault = self._uses[short][::-1], self._fault_of_the_pass  # the last to pass it first
+        direct = [(user, short) for user in users]
+        above = [(x, user) for user in users for x in self._uses[user]]
+        losing: list[Kind] = ["overwrite", "lost"] if users[1:] or not fault else []
+        suspects = [*_faulted(direct, "upstream", "gradient", *losing)]
+        first = users[0] if users else short
+        suspects += [(first, short, fault)] if fault else _faulted([*direct, *above], "cut")
+        cut = next(((x, user) for x, user in above if not suspects and is_cut(x)), None)
+        suspects += [(*cut, (cut[0].call.name, None))] if cut and cut[0].call else []
+        suspects += [(first, short, (self._follower.engine.backward_name, None))]
+        user, x, found = suspects[0]
+        step = WrongStep("total", user.ours, x.ours, self._total(short)[0], self.theirs[short])
+        step.short = short.ours
+        step.why = _CUT if cut else "Each op is right when it runs alone."
+        if not users:  # the root's own gradient is wrong
+            step.input = None
+        elif x is short and len(users) == 1:
+            step.kind = "share"
+        return _blamed(step, user, found) if user.call else step
+
+    def differences(self) -> dict[Value, float]:
+        def differs(twin: Twin, got: float) -> bool:
+            return not abs(got - twin.ours.grad) <= self._total(twin)[1]
+
+        return {twin.ours: got for twin, got in self.theirs.items() if differs(twin, got)}
+
+
+def _faulted(edges: list[tuple[Twin, Twin]], *kinds: Kind) -> Iterator[tuple[Twin, Twin, Blame]]:
+    for user, x in edges:
+        if user.call and (found := user.follower.finding_in(user.call.name, *kinds)):
+            yield user, x, found
+
+
+def _reached_by_unfollowed(order: list[Twin]) -> set[Twin]:
+    """Those that may get a share by a way that our graph lacks."""
+    inside = {id(twin.theirs): twin for twin in order}
+    starts = [twin.theirs for twin in order if twin.is_unfollowed]
+    reached = behind(starts, order[-1].follower.engine.cls, stops=inside)
+    return {inside[id(node)] for node in reached if id(node) in inside}

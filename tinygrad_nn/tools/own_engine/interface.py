@@ -1,0 +1,92 @@
+"""How to work someone's class: the few lines that make a node, read it and run backward."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.ops import as_result
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Each line is Python, so a report can show just what was run. {y} stands for a node."""
+
+    cls: type  # every node is one of these
+    names: Mapping[str, object]  # the class, its factory or its backward function, for the lines
+    leaf: str = "Value({number})"  # it may also take a {label}
+    value: str = "{y}.data"
+    gradient: str = "{y}.grad"  # or grads[{y}], if backward returns a dict; empty if none was found
+    backward: str = "{y}.backward()"  # empty if none was found
+    is_proven: bool = False  # whether these lines have been seen to give a right gradient
+    keeps_inner_gradients: bool = True  # PyTorch's way is to keep only the leaves'
+
+    @property
+    def name(self) -> str:
+        return self.cls.__name__
+
+    @property
+    def backward_name(self) -> str:
+        return self.backward.partition("(")[0].rpartition(".")[2]
+
+    @property
+    def backward_line(self) -> str:
+        return ("grads = " if "grads[" in self.gradient else "") + self.backward.format(y="y")
+
+    def gradient_line(self, y: str, gradient: float) -> str:
+        """The line that sets a node's gradient by hand."""
+        return f"{self.gradient.format(y=y)} = {gradient}"
+
+    def __str__(self) -> str:
+        leaf = self.leaf.format(number=2.0, label="y")
+        lines = [f"y = {leaf}", self.value, self.backward_line, self.gradient]
+        return ", ".join(line.format(y="y") for line in lines if line)
+
+    def make(self, number: float, label: str = "a") -> Any:
+        return self._functions["leaf"](number=number, label=label)
+
+    def value_of(self, node: object) -> float:
+        return _number(self._functions["value"](node))
+
+    def run_backward(self, root: object) -> object:
+        return self._functions["backward"](root)
+
+    def gradient_of(self, node: object, grads: object = None) -> float:
+        """`grads` is what backward returned. A gradient that was never set is 0."""
+        if "grads[" in self.gradient:
+            found = grads.get(node) if isinstance(grads, Mapping) else None
+        else:
+            found = self._functions["gradient"](node)
+        if isinstance(found, self.cls):  # for higher derivatives
+            return self.value_of(found)
+        return 0.0 if found is None else _number(found)
+
+    @cached_property
+    def _functions(self) -> dict[str, Callable[..., Any]]:
+        lines = {line: getattr(self, line) for line in ("leaf", "value", "gradient", "backward")}
+        lines["leaf"] = self.leaf.replace('"{label}"', "label")
+        return {
+            name: eval(
+                f"lambda y=0, number=0, label=0: {line.format(y='y', number='number') or None}",
+                dict(self.names),
+            )
+            for name, line in lines.items()
+        }
+
+
+OURS = Engine(Value, {"Value": Value})
+
+
+def _number(x: Any) -> float:
+    if type(x) is float:
+        return x
+    if not hasattr(x, "item"):  # NumPy's numbers and arrays of one have it
+        with suppress(TypeError):
+            return as_result(x)
+    with suppress(AttributeError, ValueError, TypeError):
+        return as_result(x.item())
+    raise TypeError(
+        f"a value and a gradient must be single numbers, but one is a {type(x).__name__}"
+    )

@@ -1,0 +1,33 @@
+"""Tell the user's own code from this package's and from other libraries'."""
+
+import os
+import sys
+import sysconfig
+from functools import cache
+from types import FunctionType
+
+import tinygrad_nn
+
+_LIBRARIES = (
+    os.path.dirname(os.__file__) + os.sep,  # the standard library, which in Pyodide is a zip file
+    *(sysconfig.get_path(name) + os.sep for name in ("purelib", "platlib")),
+    os.path.dirname(tinygrad_nn.__file__) + os.sep,
+    "<frozen ",
+)
+
+
+@cache
+def is_users_file(file: str) -> bool:
+    """micrograd counts as the user's own, since people install it to read it."""
+    is_installed = file.startswith(_LIBRARIES) or f"{os.sep}site-packages{os.sep}" in file
+    return not is_installed or f"-packages{os.sep}micrograd{os.sep}" in file
+
+
+def is_users(code: FunctionType | type) -> bool:
+    file = getattr(sys.modules.get(code.__module__), "__file__", None) or ""
+    return code.__module__ not in sys.builtin_module_names and is_users_file(file)
+
+
+def holds_a_function(thing: object) -> bool:
+    """In one of our own objects, that is the user's code: an activation, or a replaced method."""
+    return any(map(callable, vars(thing).values()))

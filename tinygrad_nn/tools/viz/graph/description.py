@@ -1,0 +1,222 @@
+"""One description of a graph, which every view reads: its names, its numbers and its steps."""
+
+import itertools
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from tinygrad_nn import ops
+from tinygrad_nn.arguments import positive_count
+from tinygrad_nn.derivatives import observe
+from tinygrad_nn.engine import Value, forward_order
+from tinygrad_nn.ops.notation import EntryOp
+from tinygrad_nn.tools.formatting import printable, shorten
+from tinygrad_nn.tools.own_engine.following.comparison import compared
+from tinygrad_nn.tools.own_engine.following.followed_nodes import as_ours
+from tinygrad_nn.tools.recording.tracker import note_variables
+from tinygrad_nn.tools.viz.graph.names import Names, Variables
+from tinygrad_nn.tools.viz.graph.network import Network, Unit
+from tinygrad_nn.tools.viz.graph.softmaxes import stand_ins
+from tinygrad_nn.tools.viz.graph.writing import Writer
+from tinygrad_nn.value.parts import Group, Softmax
+
+MOST_UNFOLDED = 50  # nodes; so many boxes read well
+
+
+class Edge(NamedTuple):
+    """A step of the backward pass, with the input's position among the node's."""
+
+    node: Value
+    input: Value
+    upstream: float
+    local: float
+    contribution: float
+    total: float
+    position: int
+
+
+class Graph:
+    """The nodes behind `root` in forward order, each with a name that no other has.
+
+    A node goes by its label, else by the user's variable for it or its place in a network, else by
+    v1, v2, ... With `fold`, a small softmax is one op.
+    """
+
+    def __init__(
+        self,
+        root: object,
+        variables: Variables = None,
+        digits: int = 4,
+        features: Sequence[str] = (),
+        fold: bool = True,
+    ) -> None:
+        self.comparison = compared(root)
+        note_variables()
+        nodes = forward_order(self.comparison.root)
+        fold = fold and not self.comparison.wrong  # the wrong step may be inside a softmax
+        self._twins = stand_ins(nodes) if fold else {}
+        self.root = self._twins.get(nodes[-1], nodes[-1])
+        self.nodes = forward_order(self.root) if self._twins else nodes
+        self.text = Writer(min(positive_count(digits, "digits"), 17))
+        self.names = names = Names(nodes, variables, self._twins)
+        self.network = Network(self.nodes, names, [*map(str, features)])
+        self.is_tracked = any(x.op and x.source and x.part for x in self.nodes)
+
+        by_variable = names.variables()
+        chosen = {self.root: "loss"} if self.network.calls else {}
+        inputs = self.network.input_names()
+        chosen |= by_variable | inputs if features else inputs | by_variable
+        chosen |= self.network.node_names() | {x: by_variable[x] for x in names.given}
+        chosen |= names.labels
+        self.nameless = {node for node in self.nodes if node not in chosen}
+        taken = set(chosen.values())
+        spare = (name for i in itertools.count(1) if (name := f"v{i}") not in taken)
+        uses: Counter[str] = Counter()
+        self._names = {}
+        for node in self.nodes:
+            name = chosen.get(node) or next(spare)
+            uses[name] += 1
+            self._names[node] = f"{name}#{uses[name]}" if uses[name] > 1 else name
+        self._shown: dict[Value, str] = {}
+
+    def name(self, node: Value) -> str:
+        if node not in self._shown:
+            self._shown[node] = shorten(printable(self._names[node]), 200)
+        return self._shown[node]
+
+    @cached_property
+    def is_program(self) -> bool:
+        """Whether its parts tell its story better than boxes or one chain of layers would."""
+        if self.network.rows:
+            return False
+        if self.network.calls or any(isinstance(part, Group) for part in self.names.parts):
+            return True
+        return len(self.nodes) > MOST_UNFOLDED and (
+            self.is_tracked
+            or any(part.module is not None for part in self.names.parts)
+            or any(isinstance(x.part, Softmax) and type(x.op) is not EntryOp for x in self.nodes)
+        )
+
+    def remarks(self) -> list[str]:
+        return [*self.comparison.remarks, *filter(None, [self._leftovers()])]
+
+    def theirs(self, node: Value) -> tuple[str, str]:
+        """The value and the gradient that the user's own engine has, where those differ."""
+        value, gradient = self.comparison.values.get(node), self.comparison.gradients.get(node)
+        return self._their_number(value), self._their_number(gradient)
+
+    def _their_number(self, x: float | None) -> str:
+        return "" if x is None else self.text.number(x)
+
+    def yours(self, nodes: Sequence[Value]) -> list[str]:
+        """Those two in words or, for several nodes, how many differ. One that agrees is empty."""
+        lines, pairs = [], [*map(self.theirs, nodes)]
+        for i, what in enumerate(("data", "grad")):
+            differing = [pair[i] for pair in pairs if pair[i]]
+            words = f"differs in {len(differing):,}" if nodes[1:] else "".join(differing)
+            lines.append(f"your {what} {words}" if differing else "")
+        return lines
+
+    def _leftovers(self) -> str:
+        """Say so if backward() has added this pass's gradients to those of earlier ones."""
+        leaves = (x for x in self.nodes if not x.op and x.grad and self.root.grad == 1)
+        for x in (x for x in leaves if not math.isclose(x.grad, self.gradients[x], abs_tol=1e-12)):
+            return (
+                "These are this pass's gradients. The .grad of a leaf also keeps those of earlier "
+                f"passes until it is zeroed: {self.name(x)}.grad is {self.text.number(x.grad)}."
+            )
+        return ""
+
+    def find(self, node: object, option: str) -> Value | None:
+        """The node that an option means: a Value in this graph, or any name that it has."""
+        if isinstance(node, str):
+            return self._named(node, option)
+        if (
+            isinstance(x := as_ours(node), Value)
+            and (found := self._twins.get(x, x)) in self._names
+        ):
+            return found
+        if node is None:
+            return None
+        raise ValueError(
+            f"{option}= must be a Value that the result was computed from, got {node!r}"
+        )
+
+    def centre(self, around: Value | None) -> Value | None:
+        """What a view must not leave out: the node that was asked for, or else a wrong step."""
+        wrong = self.comparison.wrong
+        return wrong.node if around is None and wrong else around
+
+    def _named(self, name: str, option: str) -> Value:
+        """Of a variable that was set several times, the last."""
+
+        def plain(text: str) -> str:  # a shell may have taken the quotes
+            return re.sub(r"[\s\"']", "", unicodedata.normalize("NFKC", text)).replace(",", "][")
+
+        wanted = plain(name)
+        arrays = [a for a in self.names.arrays if wanted.startswith(plain(a.name))]
+        found = [x for a in arrays for i, x in a.items.items() if plain(a.name_of(i)) == wanted]
+        found = found or [x for x, each in self._names.items() if plain(each) == wanted]
+        if found := [x for x in found if x in self._names]:
+            return max(found, key=lambda x: x.serial)
+        whole = [a.name_of(next(iter(a.items))) for a in arrays if a.items]
+        advice = f": give one Value, such as {whole[-1]}" if whole else ""
+        raise ValueError(f"{option}: the result was computed from no Value named {name}{advice}")
+
+    def unit_name(self, unit: Unit) -> str:
+        return self.name(unit.output) if isinstance(unit.output, Value) else printable(unit.name)
+
+    @cached_property
+    def place(self) -> dict[Value, int]:
+        return {node: i for i, node in enumerate(self.nodes)}
+
+    @cached_property
+    def _as_used(self) -> dict[object, float]:
+        pairs = (
+            pair for n in reversed(self.nodes) for pair in zip(n.inputs, n.operands, strict=True)
+        )
+        return dict(pairs)
+
+    def number(self, x: Value | float) -> float:
+        """A node's number in the forward pass, whatever has become of its .data since."""
+        if not isinstance(x, Value):
+            return x
+        if x.op and x.op in ops.BUILT_IN:
+            return x.op.evaluate(x.operands)
+        return self._as_used.get(x, x.data)
+
+    def value(self, x: Value | float) -> str:
+        """That number as text. An input is written as it was given."""
+        is_result = isinstance(x, Value) and x.op
+        return self.text.number(self.number(x)) if is_result else self.text.given(self.number(x))
+
+    def change(self, node: Value) -> str:
+        return (
+            ""
+            if node.data == self.number(node)
+            else f"since changed to {self.text.given(node.data)}"
+        )
+
+    def steps(self, wrt: Iterable[Value] | None = None) -> Iterator[Edge]:
+        """Where backward() would raise, so does this."""
+        return (Edge(*step, position) for step, position in observe(self.root, wrt))
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        return list(self.steps())
+
+    @cached_property
+    def arriving(self) -> dict[Value, list[Edge]]:
+        """The edges that bring each node its gradient."""
+        edges = defaultdict(list)
+        for edge in self.edges:
+            edges[edge.input].append(edge)
+        return edges
+
+    @cached_property
+    def gradients(self) -> dict[Value, float]:
+        return {self.root: 1.0} | {edge.input: edge.total for edge in self.edges}

@@ -1,0 +1,93 @@
+"""A gradient as the sum, over the paths from the root, of the products of local derivatives."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tinygrad_nn import ops
+from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.viz.graph.description import Edge, Graph
+
+
+class Path(NamedTuple):
+    """It ends with `edge`, and before that follows the path of that `rank` to the edge's node."""
+
+    product: float
+    edge: Edge | None = None
+    rank: int = 0
+
+
+class Paths:
+    """For each node, the `most` largest of its paths along `edges`."""
+
+    def __init__(self, graph: Graph, edges: Iterable[Edge], most: int) -> None:
+        self.largest: dict[Value, list[Path]] = defaultdict(list, {graph.root: [Path(1.0)]})
+        for edge in edges:
+            found = self.largest[edge.input]
+            found += [
+                Path(p.product * edge.local, edge, i) for i, p in enumerate(self.largest[edge.node])
+            ]
+            found.sort(key=lambda path: -abs(path.product))
+            del found[most:]
+
+    def edges(self, path: Path) -> list[Edge]:
+        """From the root down."""
+        found = []
+        while path.edge:
+            found.append(path.edge)
+            path = self.largest[path.edge.node][path.rank]
+        return found[::-1]
+
+
+class PathCounts:
+    """How many paths lead from the root to each node, and what stops those that carry nothing."""
+
+    MOST_COUNTED = 10**15
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.count: dict[Value, int] = defaultdict(int, {graph.root: 1})
+        self._open = {graph.root}  # some path to each of these has no factor of 0
+        self._blocks: dict[Value, dict[Edge, None]] = defaultdict(dict)
+        for edge in graph.edges:
+            self.count[edge.input] = min(
+                self.MOST_COUNTED, self.count[edge.input] + self.count[edge.node]
+            )
+            if edge.node in self._open and edge.local:
+                self._open.add(edge.input)
+            elif len(blocks := self._blocks[edge.input]) < 3:
+                blocks |= {edge: None} if edge.node in self._open else self._blocks[edge.node]
+
+    def why_zero(self, node: Value) -> str:
+        """Say why a node's gradient is 0."""
+        if node in self._open:
+            cancel = self.count[node] > 1
+            return (
+                "Its paths cancel, or are too small for a float."
+                if cancel
+                else "The product along its path is too small for a float."
+            )
+        first, *others = self._blocks[node]
+        too = " Its other paths are blocked too." if others else ""
+        return f"{self._cause(first)}.{too}"
+
+    def _cause(self, edge: Edge) -> str:
+        graph, node = self._graph, edge.node
+        name, input = graph.name(node), graph.name(edge.input)
+        if node.op is ops.relu:
+            return (
+                f"{name} is a ReLU that is off: {input} is {graph.value(edge.input)}, not above "
+                "0, so no gradient passes"
+            )
+        if node.op and node.op in (ops.mul, ops.dot):
+            factor = node.op.rules[0](*node.inputs)[edge.position]  # its slope is its other factor
+            if not isinstance(factor, Value):
+                return f"{input} is multiplied by 0, so it has no effect on {name}"
+            what = "a ReLU that is off" if factor.op is ops.relu else "0"
+            return (
+                f"{input} is multiplied by {graph.name(factor)}, which is {what}, so it has no "
+                f"effect on {name}"
+            )
+        if node.op in (ops.maximum, ops.minimum):
+            return f"{name} takes another input, not {input}"
+        return f"{name} is flat here: its slope with respect to {input} is 0"

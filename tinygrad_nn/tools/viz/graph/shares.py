@@ -1,0 +1,135 @@
+"""A gradient as the sum of its uses' shares: one for each row, time step, token and penalty."""
+
+import math
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.formatting import shorten
+from tinygrad_nn.tools.recording.tracker import Line
+from tinygrad_nn.tools.viz.graph.equations import Equations
+from tinygrad_nn.tools.viz.graph.outline import Block, Outline
+from tinygrad_nn.tools.viz.graph.writing import Rounded
+
+MOST_IN_A_BLOCK = 8  # results of one line or call; the smaller ones are added up
+DEEPEST = 6
+
+
+@dataclass(eq=False)
+class Share:
+    """Either it has `parts`, or it is `slope` times the gradient of a node `nearer` the loss."""
+
+    block: Block
+    amount: float
+    nearer: Value | None = None
+    slope: float = 0.0
+    parts: list["Share"] = field(default_factory=list)
+    title: str = ""
+    text: str = ""  # the amount, in enough digits for its list to add up
+
+
+class Shares:
+    """A use is followed to the next node that has a name, or several uses."""
+
+    def __init__(self, outline: Outline, most: int) -> None:
+        self._outline, self._graph, self._most = outline, outline.graph, most
+        self._equations, self._path = Equations(self._graph), cache(Block.path)
+        self._title = cache(self._title_of)
+        self._nearer: dict[Value, tuple[Value, float]] = {}
+        for node in reversed(outline.nodes):
+            edges = self._graph.arriving[node]
+            if len(edges) != 1 or node not in self._graph.nameless:
+                self._nearer[node] = node, 1.0
+            else:
+                nearer, slope = self._nearer[edges[0].node]
+                self._nearer[node] = nearer, slope * edges[0].local
+        rows = [] if self._graph.is_tracked else self._graph.network.rows  # lines have their titles
+        self._rows = [outline.place[chain[0][0].output] for chain in rows]
+
+    def stops(self) -> Iterator[Value]:
+        """All the nodes that a share can lead to."""
+        return (node for node, (nearer, _) in self._nearer.items() if nearer is node)
+
+    def of(self, node: Value) -> list[Share]:
+        uses: dict[tuple[Block, Value], Share] = {}
+        for edge in reversed(self._graph.arriving[node]):
+            nearer, slope = self._nearer[edge.node]
+            block = self._outline.block_of[edge.node]
+            use = uses.setdefault((block, nearer), Share(block, 0.0, nearer))
+            use.amount += edge.contribution
+            use.slope += slope * edge.local
+        # Begin in the innermost block that holds the node and all its uses.
+        outer = self._path(self._outline.block_of.get(node, self._outline.whole))
+        last = max((use.block.stop for use in uses.values()), default=0)
+        start = next(block for block in reversed(outer) if block.stop >= last)
+        whole = Share(start, self._graph.gradients[node], parts=[*uses.values()])
+        work = [(whole, 0)]
+        while work:
+            share, depth = work.pop()
+            share.parts = self._split(share.parts, len(self._path(share.block)))
+            if len(share.parts) == 1 and share.parts[0].parts:  # all are in one block
+                [only] = share.parts
+                share.parts = self._split(only.parts, len(self._path(only.block)))
+            self._write(share)
+            for part in share.parts:
+                part.parts = part.parts if depth < DEEPEST else []
+                work += [(part, depth + 1)] if part.parts else []
+        return whole.parts
+
+    def _split(self, uses: list[Share], depth: int) -> list[Share]:
+        """Group the uses by the turns and calls that repeat. Any other block is opened."""
+        if not uses or len(self._path(uses[0].block)) <= depth:
+            return uses
+        found, work = [], [(uses, depth)]
+        while work:
+            uses, depth = work.pop()
+            groups: dict[Block, list[Share]] = defaultdict(list)
+            for use in uses:
+                groups[self._path(use.block)[depth]].append(use)
+            names = Counter(block.name for block in groups)
+            for block, own in groups.items():
+                is_repeated = names[block.name] > 1 or block.runs > 1 == len(own)
+                if block.children and not is_repeated and (own[1:] or len(groups) == 1):
+                    work.append((own, depth + 1))
+                elif own[1:]:
+                    found.append(Share(block, math.fsum(use.amount for use in own), parts=own))
+                else:
+                    found.append(Share(block, own[0].amount, own[0].nearer, own[0].slope))
+        return sorted(found, key=lambda share: share.block.start)
+
+    def _write(self, share: Share) -> None:
+        """Give its parts their titles and digits, and add up those that there is no room for."""
+        parts = share.parts
+        is_one_block = len(parts) > 1 and parts[0].block is parts[-1].block
+        titles = Counter(self._title(part.block) for part in parts)
+        for part in parts:
+            is_unclear = titles[self._title(part.block)] > 1 and not is_one_block
+            part.title = self._title(part.block, is_unclear)
+        if len(parts) > (most := MOST_IN_A_BLOCK if is_one_block else self._most):
+            ranked = sorted(parts, key=lambda part: -abs(part.amount))
+            kept, rest = set(ranked[: most - 1]), ranked[most - 1 :]
+            others = Share(share.block, math.fsum(part.amount for part in rest))
+            others.title = f"{len(rest):,} smaller uses"
+            share.parts = parts = [*(part for part in parts if part in kept), others]
+        amounts = [Rounded(part.amount) for part in parts]
+        if len(parts) > 1:
+            self._equations.sharpen(amounts, sum, share.amount)
+        for part, amount in zip(parts, amounts, strict=True):
+            part.text = self._graph.text.write(amount)
+
+    def _title_of(self, block: Block, with_context: bool = False) -> str:
+        first, after = (bisect_left(self._rows, at) for at in (block.start, block.stop))
+        if after - first == 1 < len(self._rows):
+            return f"row {first}"
+        if not block.part and not block.children and block.parent and block.parent.part:
+            block = block.parent  # loose ops go by the line or the call that they are in
+        title = block.title
+        if isinstance(block.part, Line):
+            title += f": {shorten(' '.join(block.code.split()), 36)}" if block.code else ""
+        if not with_context:
+            return title
+        outer = [b for b in self._path(block)[:-1] if b.runs > 1 and not isinstance(b.part, Line)]
+        return f"{outer[-1].title} › {title}" if outer else f"{title} (run {block.number})"

@@ -1,0 +1,136 @@
+"""player(): one HTML page that plays both passes of a graph. Python works out every number."""
+
+import html
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from tinygrad_nn.engine import Value, forward_order
+from tinygrad_nn.saving.files import FileName, write_file
+from tinygrad_nn.tools.own_engine.following.comparison import compared
+from tinygrad_nn.tools.viz.graph.description import Graph
+from tinygrad_nn.tools.viz.graph.names import Variables
+from tinygrad_nn.tools.viz.player.describe import describe
+from tinygrad_nn.tools.viz.player.layout import Json
+
+MOST_NODES = 2000
+MOST_EDGES = 1_200_000
+JUPYTER_HEIGHT = 720
+MARIMO_HEIGHT = 570  # its editor cuts off what is higher
+SCRIPTS = (
+    *("dom", "memory", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel"),
+    *("numbers", "marker", "quiz", "shares", "stage", "caption", "player", "strips", "listing"),
+    *("inspector", "narration", "program", "mistake", "controls", "main"),
+)
+
+
+class Player:
+    """A self-contained page. Save it, or end a Jupyter cell with it."""
+
+    def __init__(self, page: str) -> None:
+        self.html = page
+
+    def save(self, path: FileName) -> str:
+        file = Path(path).expanduser()
+        if file.suffix.lower() not in (".html", ".htm", ""):
+            raise ValueError(f"cannot write {path}: the player is a page, so end the name in .html")
+        write_file(file, self.html.encode())
+        return str(file)
+
+    def __repr__(self) -> str:
+        return "<a player: save it as an .html file, or end a Jupyter cell with it>"
+
+    def _repr_html_(self) -> str:
+        return framed(self.html)
+
+    def _mime_(self) -> tuple[str, str]:
+        """What marimo shows. It would put framed()'s script in a frame too low for the player."""
+        return "text/html", iframe(self.html, MARIMO_HEIGHT)
+
+
+def player(
+    root: object,
+    names: Variables = None,
+    *,
+    fold: bool = True,
+    row: int = 0,
+    features: Sequence[str] = (),
+    digits: int = 4,
+    quiz: bool = False,
+    max_nodes: int = 500,
+    around: object = None,
+    open: str | None = None,
+) -> Player:
+    """Make a page that plays the forward and the backward pass. No .grad changes.
+
+    A program is played one level of its lines or parts at a time. The options are those of draw().
+    The page holds as many rows as it can, from `row` on. With `quiz`, the learner types each local
+    derivative and gradient before it is shown.
+    """
+    if max_nodes > MOST_NODES:
+        raise ValueError(f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}")
+    comparison = compared(root)
+    if is_tracked := fold and not quiz and comparison.root.source is not None:
+        _check_size(forward_order(comparison.root))  # before the work of describing it
+    graph = Graph(comparison, names, digits, features, fold)
+    centre = graph.find(around, "around")
+    as_program = fold and not quiz and (graph.is_program or graph.is_tracked or open is not None)
+    if as_program and not is_tracked:
+        _check_size(graph.nodes)
+    data = describe(graph, fold, row, quiz, max_nodes, centre, None, as_program, open)
+    return Player(page(f"Backpropagation from {graph.name(graph.root)}", data))
+
+
+def _check_size(nodes: list[Value]) -> None:
+    if (edges := sum(len(node.inputs) for node in nodes)) > MOST_EDGES:
+        raise ValueError(
+            f"the graph has {edges:,} edges, and the player takes a program of up to "
+            f"{MOST_EDGES:,}: use a smaller model or fewer rows, or pass fold=False"
+        )
+
+
+def page(
+    title: str,
+    data: Json,
+    extra: str = "",
+    style: str = "",
+    script: str = "",
+    connect: str = "'none'",
+) -> str:
+    """The player's page. A live one adds `extra` elements, with their style and script."""
+    return Template(asset("page.html")).substitute(
+        title=html.escape(title),
+        connect=connect,
+        style=asset("theme.css") + asset("page.css") + asset("program.css") + style,
+        extra=extra,
+        script="".join(asset(f"{name}.js") for name in SCRIPTS) + script,
+        data=embedded_json(data),
+    )
+
+
+def embedded_json(data: Json) -> str:
+    """With no < left in it, no text can end the script element that holds it."""
+    return json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+
+
+def framed(page: str) -> str:
+    """A page as a Jupyter notebook's output."""
+    output = Template(asset("frame.html"))
+    return output.substitute(frame=iframe(page, JUPYTER_HEIGHT), script=asset("frame.js"))
+
+
+def iframe(page: str, height: int) -> str:
+    # In ASCII, as a frame's source is decoded with the page around it, whose charset is not ours.
+    source = html.escape(page).encode("ascii", "xmlcharrefreplace").decode()
+    return (
+        '<iframe class="tinygrad-nn" title="Backpropagation player" '
+        f'sandbox="allow-scripts allow-downloads" style="width:100%;height:{height}px;border:0" '
+        f'srcdoc="{source}"></iframe>'
+    )
+
+
+def asset(name: str, package: str = __name__) -> str:
+    """Give the text of a file in that package's page/ folder."""
+    return files(package).joinpath("page", name).read_text(encoding="utf-8")

@@ -1,0 +1,108 @@
+"""The Values that a page can be asked about, with their shares, and the lists that they are in."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.formatting import printable, shorten
+from tinygrad_nn.tools.recording.variables import Array, Index
+from tinygrad_nn.tools.sizes import size_of
+from tinygrad_nn.tools.viz.graph.description import Graph
+from tinygrad_nn.tools.viz.graph.outline import Outline
+from tinygrad_nn.tools.viz.graph.shares import Share, Shares
+from tinygrad_nn.tools.viz.graph.writing import PRODUCT, Rounded
+from tinygrad_nn.tools.viz.player.layout import Json
+
+SHARES_A_PAGE, FEWEST_SHARES = 60_000, 24  # of a longer list, the smallest are added up
+
+
+class Cells:
+    """With `complete`, every node that a share leads to is a cell too."""
+
+    def __init__(self, outline: Outline, nodes: Iterable[Value], complete: bool) -> None:
+        self._outline, known = outline, dict.fromkeys(nodes)
+        most = max(FEWEST_SHARES, SHARES_A_PAGE // max(1, len(known)))
+        self._shares = Shares(outline, most)
+        if complete:
+            known |= dict.fromkeys(self._shares.stops())
+        self.number = {node: i for i, node in enumerate(known)}
+        self._titles: dict[str, int] = {}
+
+    def data(self, homes: Mapping[Value, list[int]]) -> Json:
+        graph, place = self._outline.graph, self._outline.place
+        first_use = {edge.input: place[edge.node] for edge in graph.edges}  # they run backwards
+        cells = [
+            [
+                graph.name(node),
+                graph.text.number(graph.number(node)),
+                graph.text.number(graph.gradients[node]),
+                first_use.get(node, len(place)),
+                [*map(self._share, self._shares.of(node))],
+                homes.get(node),
+                theirs if any(theirs := graph.theirs(node)) else None,
+            ]
+            for node in self.number
+        ]
+        return {"cells": cells, "titles": list(self._titles)}
+
+    def linked(self, scene: Json) -> Json:
+        """Point a scene's nodes to their cells, and drop what only Python needed."""
+        del scene["asked"]
+        for data, node in zip(scene["nodes"], scene.pop("values"), strict=False):
+            if node in self.number:
+                data["cell"] = self.number[node]
+        return scene
+
+    def _share(self, share: Share) -> list[object]:
+        start: list[object] = [self._title(share.title), share.text]
+        if share.nearer is None:
+            return [*start, [*map(self._share, share.parts)]]
+        graph = self._outline.graph
+        nearer = self.number.get(share.nearer, graph.name(share.nearer))
+        return [*start, nearer, graph.text.write(Rounded(share.slope), PRODUCT)]
+
+    def _title(self, title: str) -> int:
+        return self._titles.setdefault(title, len(self._titles))
+
+
+class Arrays:
+    """Each is sent once, however many levels show it."""
+
+    def __init__(self, graph: Graph, cells: Cells) -> None:
+        self._graph, self._cells = graph, cells.number
+        self._numbers: dict[object, int] = {}
+        self.data: list[Json] = []
+
+    def numbers(self, arrays: Iterable[Array[Value]]) -> list[int]:
+        found = []
+        for array in arrays:
+            if items := {i: x for i, x in sorted(array.items.items()) if x in self._cells}:
+                key = array.name, array.run, *items, *map(id, items.values())
+                found.append(self._numbers.setdefault(key, len(self.data)))
+                if found[-1] == len(self.data):
+                    self.data.append(self._describe(replace(array, items=items)))
+        return found
+
+    def _describe(self, array: Array[Value]) -> Json:
+        lists: dict[Index, dict[int, int]] = defaultdict(dict)
+        for index, x in array.items.items():
+            lists[index[:-1]][index[-1] if index else 0] = self._cells[x]
+        has_indices = not array.is_loose and () not in array.items
+        strips = [
+            [
+                printable(array.name_of(index)) if has_indices else "",
+                index[0] if len(index) == 1 < len(lists) else None,
+                min(strip),
+                [strip.get(j) for j in range(min(strip), max(strip) + 1)],
+            ]
+            for index, strip in lists.items()
+        ]
+        size = size_of([self._graph.gradients[x] for x in array.items.values()])
+        return {
+            "name": shorten(printable(array.heading()[0]), 200),
+            "strips": strips,
+            "size": self._graph.text.number(float(f"{size:.2g}")),
+            "exponent": round(math.log10(size), 2) if size else None,
+        }

@@ -1,1 +1,0 @@
-"""fit() and predict(), the data that they read, and diagnose()."""

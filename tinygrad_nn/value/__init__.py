@@ -1,0 +1,1 @@
+"""The rest of what a Value does. None of it is backprop."""

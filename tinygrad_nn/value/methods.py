@@ -1,0 +1,81 @@
+"""The ops outside ops/basic.py as methods of a Value, so that x.sin() is ops.sin(x)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tinygrad_nn import ops
+
+if TYPE_CHECKING:
+    from tinygrad_nn.engine import Value
+
+
+class Methods:
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def apply(self, op: ops.Op, inputs: tuple[ops.Number, ...]) -> Value: ...
+
+    def sigmoid(self) -> Value:
+        return self.apply(ops.sigmoid, (self,))
+
+    def softplus(self) -> Value:
+        return self.apply(ops.softplus, (self,))
+
+    def step(self) -> Value:
+        return self.apply(ops.step, (self,))
+
+    def elu(self) -> Value:
+        return self.apply(ops.elu, (self,))
+
+    def gelu(self) -> Value:
+        return self.apply(ops.gelu, (self,))
+
+    def silu(self) -> Value:
+        return self.apply(ops.silu, (self,))
+
+    def leaky_relu(self, slope: Value | float = 0.01) -> Value:
+        result: Value = ops.leaky_relu(self, slope)
+        return result
+
+    def sqrt(self) -> Value:
+        return self.apply(ops.sqrt, (self,))
+
+    def expm1(self) -> Value:
+        return self.apply(ops.expm1, (self,))
+
+    def log1p(self) -> Value:
+        return self.apply(ops.log1p, (self,))
+
+    def log2(self) -> Value:
+        return self.apply(ops.log2, (self,))
+
+    def log10(self) -> Value:
+        return self.apply(ops.log10, (self,))
+
+    def sin(self) -> Value:
+        return self.apply(ops.sin, (self,))
+
+    def cos(self) -> Value:
+        return self.apply(ops.cos, (self,))
+
+    def tan(self) -> Value:
+        return self.apply(ops.tan, (self,))
+
+    def sinh(self) -> Value:
+        return self.apply(ops.sinh, (self,))
+
+    def cosh(self) -> Value:
+        return self.apply(ops.cosh, (self,))
+
+    def asin(self) -> Value:
+        return self.apply(ops.asin, (self,))
+
+    def acos(self) -> Value:
+        return self.apply(ops.acos, (self,))
+
+    def atan(self) -> Value:
+        return self.apply(ops.atan, (self,))
+
+    arcsin, arccos, arctan = asin, acos, atan  # the names that NumPy's functions look for
