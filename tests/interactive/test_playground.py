@@ -293,15 +293,15 @@ def test_an_interrupt_on_the_way_back_from_an_earlier_step_leaves_the_furthest(m
 )
 def test_trouble_is_said_in_words(settings, words):
     app = playground(**settings)
-    assert ask(app, "open")["troubles"] == []
-    assert re.search(words, " ".join(ask(app, "go", more=40)["troubles"]))
+    assert ask(app, "open")["warnings"] == []
+    assert re.search(words, " ".join(ask(app, "go", more=40)["warnings"]))
 
 
 @pytest.mark.filterwarnings("ignore:the loss grew")
 def test_a_run_that_diverged_is_kept_and_can_be_mended():
     app, python = small(lr=1e6)
     reply = ask(app, "go", more=100)
-    assert reply["stopped"] and re.search("diverged.*lower the rate", reply["troubles"][0])
+    assert reply["stopped"] and re.search("diverged.*lower the rate", reply["warnings"][0])
     assert ask(app, "open") == reply and bits(python(reply)["model"]) == bits(app.model)
     assert "w − lr · grad" in str(app.recording().player)
     ask(app, "go", step=0, more=0)
@@ -313,10 +313,10 @@ def test_a_divergence_after_a_change_points_to_that_change():
     app, _ = small()
     ask(app, "go", more=7)
     change(app, lr=1e6, l2=0.1)
-    [trouble] = ask(app, "go", more=100)["troubles"]
+    [trouble] = ask(app, "go", more=100)["warnings"]
     assert trouble.endswith("the mark at step 7 or press Reset, and lower the rate or L2.")
     change(app, lr=1e5)  # too late
-    assert "the mark at step 7 or" in ask(app, "go", more=100)["troubles"][0]
+    assert "the mark at step 7 or" in ask(app, "go", more=100)["warnings"][0]
 
 
 def test_a_death_stays_marked_when_the_neuron_revives_and_dies_again():
@@ -333,7 +333,7 @@ def test_saturation_is_no_trouble_once_every_row_is_right():
     model.layers[0].neurons[0].w[0].data = 9
     for targets, is_said in ([0, 1], False), ([1, 0], True):
         reply = ask(playground(model, [-1, 1], targets), "open")
-        assert "saturated" in reply["states"] and bool(reply["troubles"]) == is_said
+        assert "saturated" in reply["states"] and bool(reply["warnings"]) == is_said
 
 
 def test_the_curve_marks_the_very_step_at_which_each_neuron_died():
@@ -362,7 +362,7 @@ def test_the_gradient_by_layer_is_diagnoses_and_a_sigmoids_vanishes(activation):
     health = diagnose(app.model, X, y, losses.squared_error, show=False)
     reply = ask(app, "go", more=1)
     assert reply["layer_grads"] == [None, *(approx(layer.gradient, 1e-9, 0) for layer in health)]
-    is_said = bool(re.search("gradient vanishes.*at most 0.25", " ".join(reply["troubles"])))
+    is_said = bool(re.search("gradient vanishes.*at most 0.25", " ".join(reply["warnings"])))
     assert is_said == (activation == "sigmoid")
 
 

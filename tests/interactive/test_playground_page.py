@@ -134,14 +134,14 @@ def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size
 
     first_places = places()
     page.click("#train")
-    expect_in_view(page, "#troubles", "The gradient vanishes")
+    expect_in_view(page, "#warnings", "The gradient vanishes")
     enter(page, "lr", "-1")
     expect(page.locator("[name=lr]")).to_have_value("0.5")
     page.fill("[name=l2]", "0.00")  # half typed
     for _ in range(2):  # training goes on, and wipes neither
         expect(page.locator("#clock b")).not_to_have_text(text(page, "#clock b"))
     expect_in_view(page, "#error", "Rate is unchanged: it must be a number from 0 to 1,000,000")
-    expect_in_view(page, "#troubles", "The gradient vanishes")
+    expect_in_view(page, "#warnings", "The gradient vanishes")
     expect(page.locator("[name=l2]")).to_have_value("0.00")
     assert places() == first_places
     page.click("#restart")
@@ -149,7 +149,7 @@ def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size
     page.click("text=curve")
     enter(page, "lr", "1000000")
     page.click("#train")
-    expect_in_view(page, "#troubles", "Training diverged")
+    expect_in_view(page, "#warnings", "Training diverged")
     expect(page.locator("#train")).to_have_text("Play")
     assert places() == first_places
     assert page.evaluate("find('#playground').scrollWidth <= window.innerWidth")
@@ -251,7 +251,7 @@ def test_the_curve_has_a_gap_where_the_model_is_undefined(serve, visit):
     expect_step(page, 2)
     line = page.locator("#output .line").bounding_box()
     assert read_off(page, "#output", "bottom", line["x"]) == approx(0.04, abs=0.1)
-    assert not text(page, "#troubles")
+    assert not text(page, "#warnings")
 
 
 class Skip(nn.Module):

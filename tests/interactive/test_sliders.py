@@ -10,11 +10,11 @@ from pytest import approx
 
 from tinygrad_nn import Value, grad, live, nn
 from tinygrad_nn.tools.cli.formula import Formula
-from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
 
 
 def editor(formula, *settings):
-    return Editor(formula, Formula(formula, settings), 4)
+    return FormulaEditor(formula, Formula(formula, settings), 4)
 
 
 def gradients(page, *expected):

@@ -12,7 +12,7 @@ from pytest import approx
 
 from tinygrad_nn import live
 from tinygrad_nn.tools.cli.formula import Formula
-from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
 
 # Each formula's variables, and its result and gradient as worked out by hand.
 FORMULAS = {
@@ -77,7 +77,7 @@ class Expected:
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_requests_the_page_shows_the_state_in_use(seed):
     rng, expected = random.Random(seed), Expected()
-    app = Editor("(w*x - 1)^2", Formula("(w*x - 1)^2", ["w=0.5", "x=-1"]), 4)
+    app = FormulaEditor("(w*x - 1)^2", Formula("(w*x - 1)^2", ["w=0.5", "x=-1"]), 4)
 
     def ask(do, **request):
         return json.loads(json.dumps(app.answer({"do": do, **request}), allow_nan=False))
@@ -132,7 +132,7 @@ def test_after_any_requests_the_page_shows_the_state_in_use(seed):
 
 
 def editor(text, *settings):
-    app = Editor(text, Formula(text, settings), 4)
+    app = FormulaEditor(text, Formula(text, settings), 4)
     return lambda do, **request: app.answer({"do": do, **request})
 
 

@@ -5,7 +5,7 @@ from player_samples import data_in
 
 from tinygrad_nn import live
 from tinygrad_nn.tools.cli.formula import Formula
-from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
 
 
 def samples():
@@ -26,7 +26,7 @@ def samples():
     yield from conversation(
         "Sliders", large, {"do": "set", "name": "x", "value": 2, "frame": 1, "node": "x"}
     )
-    editor = Editor("a * b", Formula("a * b", ["a=1", "b=2"]), digits=4)
+    editor = FormulaEditor("a * b", Formula("a * b", ["a=1", "b=2"]), digits=4)
     yield from conversation(
         "Sliders", editor, *({"do": "formula", "text": x} for x in ("a + b", "a +", "log(a - b)"))
     )

@@ -14,7 +14,7 @@ from learners import ENGINE, WRONG_TANH, changed, defined
 
 from tinygrad_nn import Value, draw, explain, player, track_source
 from tinygrad_nn.tools.cli import main
-from tinygrad_nn.tools.own_engine.following import followed_nodes as twins
+from tinygrad_nn.tools.own_engine.following import followed_nodes
 from tinygrad_nn.tools.own_engine.following.comparison import compared
 
 MODEL = """
@@ -308,14 +308,14 @@ def test_in_python_each_view_takes_their_values():
 
 
 def test_a_long_training_run_keeps_only_its_last_passes(monkeypatch):
-    monkeypatch.setattr(twins, "MOST_KEPT", 50)
+    monkeypatch.setattr(followed_nodes, "MOST_KEPT", 50)
     cls = defined()["Value"]
     with track_source(cls):
         w = cls(1.0)
         for _ in range(200):
             (y := w * w + 1).backward()
             w.data *= 0.99
-    assert len(twins.twins) < 60 and not compared(y).wrong
+    assert len(followed_nodes.followed_nodes) < 60 and not compared(y).wrong
 
 
 @pytest.mark.parametrize("model, count", [("network", 18), ("transformer", 4)])

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from tinygrad_nn.tools.cli.formula import Formula
-from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
 from tinygrad_nn.tools.live.app import number_in
 from tinygrad_nn.tools.live.playground.playground import Playground
 from tinygrad_nn.tools.live.playground.recipe import Given
@@ -30,7 +30,7 @@ FIRST_LINKS: dict[str, Json] = {
 }
 
 
-class LinkedFormula(Editor):
+class LinkedFormula(FormulaEditor):
     def __init__(self, link: Json) -> None:
         super().__init__(link["text"], Formula(link["text"], [], default=1.0), digits=4)
         given = dict(link["values"])
@@ -59,11 +59,11 @@ class LinkedPlayground(Playground):
         super().__init__(Given(None, None, None, None, seed=0), link["settings"])
         self.on_lines(link)
         self._first_link = link
-        self._ahead: list[tuple[int, Tuning]] = []  # where each stretch ends, and what follows it
+        self._ahead: list[tuple[int, Tuning]] = []  # where each segment ends, and what follows it
         end, rows = 0, len(self._run.recipe.examples)
-        for stretch in link["stretches"]:
-            end += int(number_in(stretch, "steps", 1, 1e9))
-            self._ahead.append((end, tuning_in(stretch["then"], rows)))
+        for segment in link["stretches"]:
+            end += int(number_in(segment, "steps", 1, 1e9))
+            self._ahead.append((end, tuning_in(segment["then"], rows)))
         # The curve has a point wherever a frame happened to end, so frames must end there again.
         gaps = (int(number_in({"gap": gap}, "gap", 1, end)) for gap in link["gaps"])
         self._plotted = set(accumulate(gaps, initial=0))
@@ -99,12 +99,12 @@ class LinkedPlayground(Playground):
         if self.is_catching_up:
             return self._first_link
         run = self._run
-        stretches = [each for each in run.replay.stretches(run.replay.furthest) if each.steps]
+        segments = [each for each in run.replay.segments(run.replay.furthest) if each.steps]
         return {
             "settings": run.settings() | run.replay.tuning_at(0)._asdict(),
             "stretches": [
                 {"steps": steps, "then": run.replay.tuning_at(start + steps)._asdict()}
-                for start, steps, _, _ in stretches
+                for start, steps, _, _ in segments
             ],
             "gaps": [after[0] - before[0] for before, after in pairwise(run.curve.points)],
             "step": run.step,

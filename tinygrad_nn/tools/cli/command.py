@@ -15,7 +15,7 @@ from tinygrad_nn.ops import NumericError
 from tinygrad_nn.saving.files import write_file
 from tinygrad_nn.tools.checking.gradcheck import gradcheck
 from tinygrad_nn.tools.cli.formula import Formula
-from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
 from tinygrad_nn.tools.cli.scripts import NoBackward, ScriptError, run_to_backward
 from tinygrad_nn.tools.cli.syntax import MAX_LENGTH, key
 from tinygrad_nn.tools.formatting import printable
@@ -140,7 +140,7 @@ def _run(options: argparse.Namespace) -> int:
     text, *settings = EXAMPLE if options.formula is None else [options.formula, *options.settings]
     formula = Formula(text, settings)
     if options.live:
-        page = Editor(text.strip(), formula, options.digits)
+        page = FormulaEditor(text.strip(), formula, options.digits)
         page.serve(not options.no_browser, port=options.port)
         return 0
     root = formula()

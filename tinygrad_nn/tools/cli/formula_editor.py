@@ -9,7 +9,7 @@ from tinygrad_nn.tools.live.sliders.sliders import MOST_INPUTS, Sliders, State
 from tinygrad_nn.tools.viz.player.layout import Json
 
 
-class Editor(Sliders):
+class FormulaEditor(Sliders):
     def __init__(self, text: str, formula: Formula, digits: int) -> None:
         super().__init__(formula.with_variables, {x.label: x for x in formula.variables}, digits)
         self.state = replace(self.state, formula=text, typed=text, written=formula.written)

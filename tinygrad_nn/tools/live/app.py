@@ -14,7 +14,7 @@ from tinygrad_nn.tools.viz.player.layout import Json
 SERVER_TRANSPORT = asset("server_transport.js", __package__)
 
 
-class Keepsake(NamedTuple):
+class Snapshot(NamedTuple):
     """What stands in for a live page where Python is not running."""
 
     what: str  # it is a recording of
@@ -69,7 +69,7 @@ class App:
         script = transport + joined("js")
         return page(self.title, {}, joined("html"), joined("css"), script, connect="'self'")
 
-    def recording(self) -> Keepsake:
+    def recording(self) -> Snapshot:
         raise NotImplementedError
 
     def answer(self, request: Any) -> Json:

@@ -16,7 +16,7 @@ from tinygrad_nn.tools.checking.gradcheck import gradcheck
 from tinygrad_nn.tools.checking.inputs import CannotCheck, Function, Wrt, chosen, label_advice
 from tinygrad_nn.tools.checking.properties.domains import Point, Strategy, domains_of, strategy_for
 from tinygrad_nn.tools.checking.properties.reproduction import call_in, pasteable
-from tinygrad_nn.tools.checking.properties.singular_points import in_a_stretch
+from tinygrad_nn.tools.checking.properties.singular_points import point_in_singular_interval
 from tinygrad_nn.tools.checking.properties.tally import SINGULAR, Tally
 from tinygrad_nn.tools.checking.report import Report
 
@@ -63,7 +63,7 @@ def assert_gradients(
         _fail(
             f"wrong gradient. The smallest call that shows it:\n{call_at(point)}\n{report}", report
         )
-    if inside := in_a_stretch(search.singular, search.points, moving, search.runs):
+    if inside := point_in_singular_interval(search.singular, search.points, moving, search.runs):
         outcome = search.outcome(inside)
         problem = "no value or no gradient on a whole stretch of the range, as here:"
         lines = [

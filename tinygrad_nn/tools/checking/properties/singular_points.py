@@ -19,7 +19,7 @@ WIDEST = 10  # relative to a number; in a wider range it moves no further than i
 MOST_CHOICES = 20  # an input outside wrt that takes so few values again and again is a label
 
 
-def in_a_stretch(
+def point_in_singular_interval(
     singular: list[Point], others: list[Point], moving: Collection[str], runs: Runs
 ) -> Point | None:
     """The shortest singular point that is not lone. One well inside a stretch shows it best."""

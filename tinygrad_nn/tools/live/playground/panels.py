@@ -41,7 +41,7 @@ class ShownRows(NamedTuple):
     targets: list[Number]
 
 
-class Views:
+class Panels:
     """The maps are over a grid of one or two inputs, or else over the rows in order of target."""
 
     def __init__(self, probe: Probe) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from tinygrad_nn import datasets, nn
 from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.formatting import counted
-from tinygrad_nn.tools.live.app import App, Keepsake, choice_in, number_in
+from tinygrad_nn.tools.live.app import App, Snapshot, choice_in, number_in
 from tinygrad_nn.tools.live.playground.recipe import Given, Recipe
 from tinygrad_nn.tools.live.playground.settings import DEFAULTS, OPTIMIZERS, design_in, tuning_in
 from tinygrad_nn.tools.live.playground.training_run import TrainingRun
@@ -61,13 +61,13 @@ class Playground(App):
     def model(self) -> nn.Module:
         return self._run.recipe.model
 
-    def recording(self) -> Keepsake:
+    def recording(self) -> Snapshot:
         run = self._from_outside() or self._run
         try:
             step, data = run.step, run.backward(run.step, 0)
         except NumericError:  # training has diverged
             step, data = 0, run.backward(0, 0)
-        return Keepsake(f"row 0 at step {step:,}", data, run.python())
+        return Snapshot(f"row 0 at step {step:,}", data, run.python())
 
     def on_open(self, request: Json) -> Json:
         self._follow_outside()

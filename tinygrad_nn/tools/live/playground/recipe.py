@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tinygrad_nn import datasets, losses, nn
-from tinygrad_nn.tools.live.playground.replay import Stretch
+from tinygrad_nn.tools.live.playground.replay import Segment
 from tinygrad_nn.tools.live.playground.settings import Design, Tuning
 from tinygrad_nn.tools.training.data import Examples
 from tinygrad_nn.tools.training.trainer import Loss
@@ -63,12 +63,12 @@ class Recipe:
         )
         return nn.MLP(nin, widths, activation, output, seed=seed)
 
-    def python(self, stretches: list[Stretch]) -> str:
+    def python(self, segments: list[Segment]) -> str:
         name = getattr(self.loss, "__name__", "")
         is_ours = getattr(losses, name, None) is self.loss
         lines = [*self._lines, f"loss = losses.{name}" if is_ours else "# loss is yours."]
         before = None
-        for _, steps, tuning, seed in stretches:
+        for _, steps, tuning, seed in segments:
             lines += ["", *_optimizer_lines(before, tuning)]
             if steps:
                 options = f"steps={steps}, batch_size={tuning.batch_size}, seed={seed}"

@@ -1,6 +1,6 @@
 """Training that can be taken back to any of its steps, and retuned there.
 
-It keeps a few checkpoints, and takes fit()'s own steps again from the nearest. Each stretch of
+It keeps a few checkpoints, and takes fit()'s own steps again from the nearest. Each segment of
 steps between two changes of tuning is one call of fit(), so it begins with a new epoch.
 """
 
@@ -32,7 +32,7 @@ class Checkpoint(NamedTuple):
     batches_left: int
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     start: int
     steps: int
     tuning: Tuning
@@ -59,10 +59,10 @@ class Replay:
         """That with which training goes on from this step."""
         return self.changes[max(start for start in self.changes if start <= step)]
 
-    def stretches(self, until: int) -> list[Stretch]:
+    def segments(self, until: int) -> list[Segment]:
         starts = [start for start in self.changes if start <= until]
         return [
-            Stretch(start, end - start, self.changes[start], self._seed + start)
+            Segment(start, end - start, self.changes[start], self._seed + start)
             for start, end in zip(starts, [*starts[1:], until], strict=True)
         ]
 
@@ -122,7 +122,7 @@ class Replay:
     def take_steps(self, most: int) -> Sequence[int]:
         """Every step is taken here, within `at`. Take one or more, and give the first's rows."""
         if self._step in self.changes:
-            self._begin_stretch(self.changes[self._step])
+            self._begin_segment(self.changes[self._step])
         if not self._batches:
             self._begin_epoch()
         to_changes = [start - self._step for start in self.changes if start > self._step]
@@ -134,7 +134,7 @@ class Replay:
             self.trainer.confirm()
         return batches[0]
 
-    def _begin_stretch(self, tuning: Tuning) -> None:
+    def _begin_segment(self, tuning: Tuning) -> None:
         trainer, before = self.trainer, self.trainer.optimizer
         is_same_kind = tuning.optimizer == self._tuning.optimizer
         self._tune(tuning)

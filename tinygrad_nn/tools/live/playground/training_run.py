@@ -9,7 +9,7 @@ from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.live.playground import training_warnings
 from tinygrad_nn.tools.live.playground.compiled import probe_for
 from tinygrad_nn.tools.live.playground.loss_curve import LossCurve
-from tinygrad_nn.tools.live.playground.panels import Views
+from tinygrad_nn.tools.live.playground.panels import Panels
 from tinygrad_nn.tools.live.playground.recipe import Recipe
 from tinygrad_nn.tools.live.playground.replay import Replay
 from tinygrad_nn.tools.live.playground.settings import Tuning
@@ -40,7 +40,7 @@ class TrainingRun:
         )
         trainer.row_loss(*recipe.examples[0])  # parts that do not go together show now
         probe = probe_for(trainer)
-        self.recipe, self.views = recipe, Views(probe)
+        self.recipe, self.views = recipe, Panels(probe)
         self.figure = next(_figures)  # by which a page knows that it has drawn these views
         self.replay, self.curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
         self.step, self._seconds = 0, LEAST_SECONDS
@@ -88,7 +88,7 @@ class TrainingRun:
         seconds = TRAINING_PER_FRAME * (time.perf_counter() - began)
         self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, seconds))
         if failure:
-            frame["troubles"] = [training_warnings.divergence(failure, replay.stretches(self.step))]
+            frame["warnings"] = [training_warnings.divergence(failure, replay.segments(self.step))]
         return frame | {
             "stopped": bool(failure),
             "settings": self.settings(),
@@ -101,7 +101,7 @@ class TrainingRun:
         }
 
     def python(self) -> str:
-        return self.recipe.python(self.replay.stretches(self.replay.furthest))
+        return self.recipe.python(self.replay.segments(self.replay.furthest))
 
     def _measures(self) -> Json:
         views, curve = self.views, self.curve
@@ -118,7 +118,7 @@ class TrainingRun:
             "states": states,
             "grads": grads,
             "layer_grads": layer_grads,
-            "troubles": [
+            "warnings": [
                 *training_warnings.overshooting(training["loss"], first_loss=curve.points[0][1]),
                 *(training_warnings.vanishing(views.columns, layer_grads) if self.step else []),
                 *training_warnings.stuck_neurons(
@@ -139,7 +139,7 @@ class TrainingRun:
     def _epochs(self) -> int:
         """How many times over the steps so far have used the rows."""
         rows, used = len(self.recipe.examples), 0
-        for _, steps, tuning, _ in self.replay.stretches(self.step):
+        for _, steps, tuning, _ in self.replay.segments(self.step):
             epochs, rest = divmod(steps, math.ceil(rows / tuning.batch_size))
             used += epochs * rows + rest * tuning.batch_size
         return used // rows

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from tinygrad_nn.tools.live.playground.replay import Stretch
+from tinygrad_nn.tools.live.playground.replay import Segment
 from tinygrad_nn.tools.viz.graph.network import Column
 
 VANISHING = 100  # times smaller in the first layer than in the last
@@ -12,15 +12,15 @@ STATES = {
 }
 
 
-def divergence(cause: object, stretches: list[Stretch]) -> str:
+def divergence(cause: object, segments: list[Segment]) -> str:
     """From before the change that may be to blame, Play would only come to that change again."""
     suspects = [
         after.start
-        for before, after in pairwise(stretches)
+        for before, after in pairwise(segments)
         if after.tuning.lr >= before.tuning.lr and after.tuning.l2 >= before.tuning.l2
     ]
     back = f"Go back to the mark at step {suspects[-1]:,}" if suspects else "Go back"
-    setting = "the rate or L2" if stretches[-1].tuning.l2 else "the rate"
+    setting = "the rate or L2" if segments[-1].tuning.l2 else "the rate"
     return f"Training diverged: {cause}. {back} or press Reset, and lower {setting}."
 
 

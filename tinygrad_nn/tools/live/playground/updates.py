@@ -28,7 +28,7 @@ def backward_pass(replay: Replay, step: int, row: int) -> Json:
     """The player's data, within replay.at(step). An "update" is remarks, each with an equation."""
     trainer = replay.trainer
     graph = Graph(trainer.row_loss(*trainer.examples[row]), features=features_of(trainer))
-    data, rules = describe(graph), Rules(replay.tuning_at(step), graph.text.write)
+    data, rules = describe(graph), UpdateRules(replay.tuning_at(step), graph.text.write)
     nodes = [node for scene in data["scenes"] for node in scene["nodes"]]
     names = {node["name"] for node in nodes}
     before = {
@@ -62,7 +62,7 @@ def backward_pass(replay: Replay, step: int, row: int) -> Json:
     return data
 
 
-class Rules:
+class UpdateRules:
     """The optimisers' rules as a textbook has them, each with its numbers and its result."""
 
     def __init__(self, tuning: Tuning, write: Callable[[Number], str]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from tinygrad_nn.arguments import as_root, number_of
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import is_real
-from tinygrad_nn.tools.live.app import App, Keepsake, choice_in, explained, number_in
+from tinygrad_nn.tools.live.app import App, Snapshot, choice_in, explained, number_in
 from tinygrad_nn.tools.live.sliders.nudge import nudge_in_words
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.graph.writing import Writer
@@ -82,8 +82,8 @@ class Sliders(App):
         """The chosen input, unless the formula has dropped it."""
         return self.chosen if self.chosen in self.state.names else self.state.names[0]
 
-    def recording(self) -> Keepsake:
-        return Keepsake("the graph", describe(Graph(self._last_drawn.run()[0], digits=self.digits)))
+    def recording(self) -> Snapshot:
+        return Snapshot("the graph", describe(Graph(self._last_drawn.run()[0], digits=self.digits)))
 
     def on_open(self, request: Json) -> Json:
         return self._view(request)

@@ -10,8 +10,8 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.checking.report import Report
 from tinygrad_nn.tools.formatting import counted, printable
 from tinygrad_nn.tools.own_engine.check.snippets import close
-from tinygrad_nn.tools.own_engine.following.followed_nodes import Twin, twins
-from tinygrad_nn.tools.own_engine.following.op_matching import twins_behind
+from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode, followed_nodes
+from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.wrong_step import (
     PassCheck,
     WrongStep,
@@ -42,8 +42,8 @@ def compared(thing: object) -> Comparison:
         return only
     if isinstance(only, Report):
         return _of_report(only)
-    twin = only if isinstance(only, Twin) else twins.get(id(only))
-    return compare(twin) if twin else Comparison(as_root(thing))
+    followed = only if isinstance(only, FollowedNode) else followed_nodes.get(id(only))
+    return compare(followed) if followed else Comparison(as_root(thing))
 
 
 def _of_report(report: Report) -> Comparison:
@@ -64,16 +64,16 @@ def _of_report(report: Report) -> Comparison:
 
 
 @unseen
-def compare(root: Twin) -> Comparison:
+def compare(root: FollowedNode) -> Comparison:
     follower, observed = root.follower, root.last_pass
     if observed and observed.failure:  # then their graph lacks that op, so show ours up to it
         root, observed = observed.failure, None
-    order, name = twins_behind(root), follower.engine.name
+    order, name = followed_behind(root), follower.engine.name
     _refuse_what_is_no_number(root, order)
-    for twin in order:
-        label = getattr(twin.theirs, "label", None) or getattr(twin.theirs, "name", None)
-        twin.ours.label = label if isinstance(label, str) and not label.isdigit() else ""
-        twin.ours.grad = 0.0
+    for followed in order:
+        label = getattr(followed.theirs, "label", None) or getattr(followed.theirs, "name", None)
+        followed.ours.label = label if isinstance(label, str) and not label.isdigit() else ""
+        followed.ours.grad = 0.0
 
     found = Comparison(root.ours, next(filter(None, map(wrong_value, order)), None))
     if observed and observed.error and not any(x.kind == "raises" for x in follower.findings):
@@ -95,18 +95,24 @@ def compare(root: Twin) -> Comparison:
     return found
 
 
-def _refuse_what_is_no_number(root: Twin, order: list[Twin]) -> None:
-    used = (x for twin in order if twin.call for x, n in twin.call.numbers.items() if math.isnan(n))
+def _refuse_what_is_no_number(root: FollowedNode, order: list[FollowedNode]) -> None:
+    used = (
+        x
+        for followed in order
+        if followed.call
+        for x, n in followed.call.numbers.items()
+        if math.isnan(n)
+    )
     first = next(used, None) if math.isfinite(root.number) else root
     while first and first.call and (earlier := set(first.call.numbers) - set(first.inputs)):
-        first = min(earlier, key=lambda twin: twin.ours.serial)
+        first = min(earlier, key=lambda followed: followed.ours.serial)
     if first:
         what = "is infinite" if math.isinf(first.number) else "is NaN, or is no single real number"
         where = f", made at {first.ours.source}" if first.ours.source else ""
         raise ValueError(f"cannot follow a {root.follower.engine.name} that {what}{where}")
 
 
-def _remarks(order: list[Twin], check: PassCheck | None) -> list[str]:
+def _remarks(order: list[FollowedNode], check: PassCheck | None) -> list[str]:
     remarks = []
     if measured := [x.ours.op.name for x in order if x.ours.op and x.ours.op not in ops.BUILT_IN]:
         names = ", ".join(dict.fromkeys(measured))

@@ -14,22 +14,22 @@ from tinygrad_nn.tools.own_engine.following.callers import Caller
 if TYPE_CHECKING:
     from tinygrad_nn.tools.own_engine.following.follower import Follower
 
-MOST_KEPT = 100_000  # twins; past this, a backward() forgets those of the passes before it
+MOST_KEPT = 100_000  # followed nodes; past this, a backward() forgets those of the passes before it
 
 
 @dataclass(slots=True, eq=False)
 class TheirCall:
-    """A call of their code. Its arguments hold twins in place of nodes."""
+    """A call of their code. Its arguments hold followed nodes in place of nodes."""
 
     name: str
     function: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    numbers: dict[Twin, float]  # their numbers for those twins, at the time
+    numbers: dict[FollowedNode, float]  # their numbers for those followed nodes, at the time
 
 
 @dataclass(slots=True, eq=False)
-class Twin:
+class FollowedNode:
     follower: Follower
     theirs: Any  # it is kept alive, so that no other object gets its id
     number: float  # theirs, when it was made
@@ -43,7 +43,7 @@ class Twin:
     last_pass: Pass | None = None
 
     @property
-    def inputs(self) -> list[Twin]:
+    def inputs(self) -> list[FollowedNode]:
         """An infinite one, such as a mask, counts as a constant."""
         return [x for x, n in self.call.numbers.items() if math.isfinite(n)] if self.call else []
 
@@ -52,28 +52,28 @@ class Twin:
 class Pass:
     """Their gradients around one backward(). Nodes that keep none are left out."""
 
-    before: dict[Twin, float]
-    after: dict[Twin, float]
+    before: dict[FollowedNode, float]
+    after: dict[FollowedNode, float]
     is_seeded_by_hand: bool
     error: Exception | None
-    failure: Twin | None  # the first op before it that gave no node
+    failure: FollowedNode | None  # the first op before it that gave no node
 
 
-twins: dict[int, Twin] = {}  # by the id of their node
+followed_nodes: dict[int, FollowedNode] = {}  # by the id of their node
 followed_classes = WeakSet[type]()
 
 
 def as_ours(thing: object) -> object:
-    """A followed node's twin Value, or None if it has none. Anything else stays as it is."""
-    if twin := twins.get(id(thing)):
-        return twin.ours
+    """A followed node's Value, or None if it has none. Anything else stays as it is."""
+    if followed := followed_nodes.get(id(thing)):
+        return followed.ours
     return None if type(thing) in followed_classes else thing
 
 
-def keep_only(recent: list[Twin]) -> None:
-    if len(twins) > MOST_KEPT + len(recent):
-        twins.clear()
-        twins.update((id(twin.theirs), twin) for twin in recent)
+def keep_only(recent: list[FollowedNode]) -> None:
+    if len(followed_nodes) > MOST_KEPT + len(recent):
+        followed_nodes.clear()
+        followed_nodes.update((id(followed.theirs), followed) for followed in recent)
 
 
 def mapped(thing: Any, kind: type, change: Callable[[Any], object]) -> Any:

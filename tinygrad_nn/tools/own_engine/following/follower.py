@@ -1,4 +1,4 @@
-"""Make a twin at each outermost call of someone's engine, and note each backward pass."""
+"""Make a followed node at each outermost call of someone's engine, and note each backward pass."""
 
 import math
 import sys
@@ -18,16 +18,16 @@ from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
 from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
 from tinygrad_nn.tools.own_engine.following.callers import Callers
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
+    FollowedNode,
     Pass,
     TheirCall,
-    Twin,
+    followed_nodes,
     found_in,
     keep_only,
     mapped,
-    twins,
 )
 from tinygrad_nn.tools.own_engine.following.measuring import links_are_inputs
-from tinygrad_nn.tools.own_engine.following.op_matching import our_op, twins_behind
+from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind, our_op
 from tinygrad_nn.tools.own_engine.following.wrapping import OPERATORS, Role, Wrapping
 from tinygrad_nn.tools.own_engine.interface import Engine
 
@@ -43,8 +43,10 @@ class Follower:
         self, engine: Engine, scope: dict[str, Any], on_backward: Callable[[Any], None]
     ) -> None:
         self.engine, self._scope, self._on_backward = engine, scope, on_backward
-        self.failure: Twin | None = None  # the first op since the last pass that gave no node
-        self.stopped_at: Twin | None = None  # the root of the last pass, if that raised
+        self.failure: FollowedNode | None = (
+            None  # the first op since the last pass that gave no node
+        )
+        self.stopped_at: FollowedNode | None = None  # the root of the last pass, if that raised
         self._uses: dict[str, dict[str, None]] = defaultdict(dict)  # the methods that each calls
         self._callers, self.wrapping = Callers(), Wrapping(engine, scope, {})
 
@@ -80,9 +82,9 @@ class Follower:
                 raise
             finally:
                 running.reset(token)
-            for twin in self._note_result(call, result):
+            for followed in self._note_result(call, result):
                 if name not in OPERATORS:  # it may be only a helper, which was handed the number
-                    twin.callers = self._callers.of(twin.number, sys._getframe(1))
+                    followed.callers = self._callers.of(followed.number, sys._getframe(1))
             return result
 
         return op
@@ -101,36 +103,36 @@ class Follower:
                 return
             is_op = found_in(args[:1], self.engine.cls)  # an op may be a class, as in Tanh(x)
             call = self.call_of(type(node).__name__, type(node), args, kwargs) if is_op else None
-            twin = self._add(node, call)
-            twin.callers = self._callers.of(twin.number, sys._getframe(1))
+            followed = self._add(node, call)
+            followed.callers = self._callers.of(followed.number, sys._getframe(1))
 
         return construct
 
     def call_of(self, name: str, function: Any, args: Any, kwargs: dict[str, Any]) -> TheirCall:
-        numbers: dict[Twin, float] = {}
+        numbers: dict[FollowedNode, float] = {}
 
-        def used(node: object) -> Twin:
-            twin = self.twin_of(node)
-            number = numbers[twin] = self._number_of(node)
-            if not twin.call and math.isfinite(number):
-                twin.ours._number = number  # training has moved it
-            return twin
+        def used(node: object) -> FollowedNode:
+            followed = self.followed_node_for(node)
+            number = numbers[followed] = self._number_of(node)
+            if not followed.call and math.isfinite(number):
+                followed.ours._number = number  # training has moved it
+            return followed
 
         args, kwargs = (mapped(x, self.engine.cls, used) if x else x for x in (args, kwargs))
         return TheirCall(name, function, args, kwargs, numbers)
 
-    def twin_of(self, node: object) -> Twin:
-        if twin := twins.get(id(node)):
-            return twin
-        twin = Context().run(self._add, node, None)  # so that it belongs to no line
-        twin.ours.serial = next(_past)
-        return twin
+    def followed_node_for(self, node: object) -> FollowedNode:
+        if followed := followed_nodes.get(id(node)):
+            return followed
+        followed = Context().run(self._add, node, None)  # so that it belongs to no line
+        followed.ours.serial = next(_past)
+        return followed
 
-    def _add(self, node: object, call: TheirCall | None, place: int = 0) -> Twin:
+    def _add(self, node: object, call: TheirCall | None, place: int = 0) -> FollowedNode:
         number = self._number_of(node)
         ours = Value(number if math.isfinite(number) else 0.0)
-        twin = twins[id(node)] = Twin(self, node, number, ours, call, place)
-        return twin
+        followed = followed_nodes[id(node)] = FollowedNode(self, node, number, ours, call, place)
+        return followed
 
     def _number_of(self, node: object) -> float:
         try:
@@ -138,7 +140,7 @@ class Follower:
         except (TypeError, AttributeError, ArithmeticError):  # it is refused if a view needs it
             return math.nan
 
-    def _note_result(self, call: TheirCall, result: object) -> list[Twin]:
+    def _note_result(self, call: TheirCall, result: object) -> list[FollowedNode]:
         nodes = found_in(result, self.engine.cls)
         if not nodes and result is not NotImplemented:
             self._note_failure(call, result)
@@ -146,7 +148,7 @@ class Follower:
 
     def _is_new(self, node: object, call: TheirCall) -> bool:
         """An op may give back its input: as it was, as relu may, or changed in place."""
-        if not (known := twins.get(id(node))):
+        if not (known := followed_nodes.get(id(node))):
             return True
         return known in call.numbers and call.numbers[known] != self._number_of(node)
 
@@ -161,7 +163,7 @@ class Follower:
             is_wrong = not is_real(result) or any(known.slopes(call).values())
             got = f"it gave {shorten(repr(result), 30)}, which is no {self.engine.name}"
         if is_wrong:
-            self.failure = Twin(self, None, known.number, Value(known.number), call)
+            self.failure = FollowedNode(self, None, known.number, Value(known.number), call)
             self.failure.wrong_result = got
 
     # The backward pass
@@ -171,8 +173,8 @@ class Follower:
             roots = found_in((args, kwargs), self.engine.cls)
             if running.get() is None or not roots:
                 return function(*args, **kwargs)
-            root = self.twin_of(roots[0]) if self._sees_ops else None
-            order = twins_behind(root) if root else []
+            root = self.followed_node_for(roots[0]) if self._sees_ops else None
+            order = followed_behind(root) if root else []
             before, grads, error = self._gradients(order, None), None, None
             try:
                 with self.wrapping.taken_off():
@@ -192,15 +194,15 @@ class Follower:
 
         return backward
 
-    def _gradients(self, order: list[Twin], grads: object) -> dict[Twin, float]:
+    def _gradients(self, order: list[FollowedNode], grads: object) -> dict[FollowedNode, float]:
         found = {}
-        for twin in order:
-            is_kept = self.engine.keeps_inner_gradients or not twin.call
-            if is_kept and getattr(twin.theirs, "requires_grad", True):
+        for followed in order:
+            is_kept = self.engine.keeps_inner_gradients or not followed.call
+            if is_kept and getattr(followed.theirs, "requires_grad", True):
                 try:
-                    found[twin] = self.engine.gradient_of(twin.theirs, grads)
+                    found[followed] = self.engine.gradient_of(followed.theirs, grads)
                 except (TypeError, AttributeError, ArithmeticError):
-                    found[twin] = 0.0
+                    found[followed] = 0.0
         return found
 
     # What check_engine knows

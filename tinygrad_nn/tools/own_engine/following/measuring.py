@@ -9,7 +9,12 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from tinygrad_nn.ops import Op
-from tinygrad_nn.tools.own_engine.following.followed_nodes import Twin, found_in, mapped, twins
+from tinygrad_nn.tools.own_engine.following.followed_nodes import (
+    FollowedNode,
+    followed_nodes,
+    found_in,
+    mapped,
+)
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
@@ -19,53 +24,57 @@ DEEPEST_LINK = 5  # as from a node to its closure, to a cell, to a list, to a pa
 
 
 def _results(
-    twin: Twin, numbers: Sequence[float] = (), after_an_op: bool = False
+    followed: FollowedNode, numbers: Sequence[float] = (), after_an_op: bool = False
 ) -> tuple[list[Any], list[Any]]:
     """The nodes that its call gives, and the leaves that stood for its inputs."""
-    call, engine, inputs = twin.call, twin.follower.engine, twin.inputs
+    call, engine, inputs = followed.call, followed.follower.engine, followed.inputs
     assert call
     at = call.numbers | dict(zip(inputs, numbers, strict=False))
     leaves = {x: engine.make(number, f"x{i}") for i, (x, number) in enumerate(at.items())}
     given = {x: leaf * engine.make(1.0) if after_an_op else leaf for x, leaf in leaves.items()}
-    args, kwargs = mapped((call.args, call.kwargs), Twin, given.get)
+    args, kwargs = mapped((call.args, call.kwargs), FollowedNode, given.get)
     return found_in(call.function(*args, **kwargs), engine.cls), [leaves[x] for x in inputs]
 
 
 @unseen
-def places_of(twin: Twin) -> list[int]:
+def places_of(followed: FollowedNode) -> list[int]:
     """Which results have its number when its call runs again. None, if that has other inputs."""
-    engine = twin.follower.engine
+    engine = followed.follower.engine
     try:
-        results = _results(twin)[0]
-        if twin.follower.has_links and any(id(x) in twins for x in behind(results, engine.cls)):
+        results = _results(followed)[0]
+        if followed.follower.has_links and any(
+            id(x) in followed_nodes for x in behind(results, engine.cls)
+        ):
             return []
-        return [place for place, x in enumerate(results) if engine.value_of(x) == twin.number]
+        return [place for place, x in enumerate(results) if engine.value_of(x) == followed.number]
     except Exception:
         return []
 
 
-def follows_its_inputs(twin: Twin) -> bool:
+def follows_its_inputs(followed: FollowedNode) -> bool:
     """A helper that is handed the number does not."""
-    points = ([x + 0.25 * i for i in range(len(twin.inputs))] for x in (0.7, -1.3, 0.01, 30.0))
-    return any(number_at(twin, point) != twin.number for point in points)
+    points = ([x + 0.25 * i for i in range(len(followed.inputs))] for x in (0.7, -1.3, 0.01, 30.0))
+    return any(number_at(followed, point) != followed.number for point in points)
 
 
 @unseen
-def number_at(twin: Twin, numbers: Sequence[float]) -> float:
+def number_at(followed: FollowedNode, numbers: Sequence[float]) -> float:
     """NaN if their code raises there."""
     try:
-        return twin.follower.engine.value_of(_results(twin, numbers)[0][twin.place])
+        return followed.follower.engine.value_of(_results(followed, numbers)[0][followed.place])
     except Exception:
         return math.nan
 
 
 @unseen
-def passed_back(twin: Twin, upstream: float = 1.0, after_an_op: bool = False) -> list[float]:
+def passed_back(
+    followed: FollowedNode, upstream: float = 1.0, after_an_op: bool = False
+) -> list[float]:
     """What each input gets when the op's result has that gradient. Their code may raise."""
-    engine = twin.follower.engine
+    engine = followed.follower.engine
     for is_seeded_by_hand in (False, True):
-        results, leaves = _results(twin, (), after_an_op)
-        result = results[twin.place]
+        results, leaves = _results(followed, (), after_an_op)
+        result = results[followed.place]
         root = result if upstream == 1 else result * engine.make(upstream, "upstream")
         if is_seeded_by_hand:
             with suppress(Exception):
@@ -77,47 +86,47 @@ def passed_back(twin: Twin, upstream: float = 1.0, after_an_op: bool = False) ->
     return shares
 
 
-def is_cut(twin: Twin) -> bool:
+def is_cut(followed: FollowedNode) -> bool:
     """Whether its inputs get their shares, but the pass then never comes to them."""
     with suppress(Exception):
-        pairs = zip(passed_back(twin), passed_back(twin, after_an_op=True), strict=True)
+        pairs = zip(passed_back(followed), passed_back(followed, after_an_op=True), strict=True)
         return any(direct and not further for direct, further in pairs)
     return False
 
 
 @unseen
-def works_in_its_gradient(twin: Twin) -> bool:
+def works_in_its_gradient(followed: FollowedNode) -> bool:
     """Whether the op keeps a working number in its result's own gradient, once it has used it."""
     with suppress(Exception):
-        engine, result = twin.follower.engine, _results(twin)[0][twin.place]
+        engine, result = followed.follower.engine, _results(followed)[0][followed.place]
         return engine.gradient_of(result, engine.run_backward(result)) not in (0, 1)
     return False
 
 
-def measured_op(twin: Twin) -> Op:
+def measured_op(followed: FollowedNode) -> Op:
     """An Op that runs their code. Each slope is their own if a measurement allows it."""
-    assert twin.call
+    assert followed.call
 
     @cache
     @unseen
     def slopes(*numbers: float) -> tuple[float, ...]:
         claims = [math.nan] * len(numbers)
         with suppress(Exception):
-            claims = passed_back(twin)
-        assert twin.call
-        point = [twin.call.numbers[x] for x in twin.inputs]
-        return tuple(_slope(twin, point, i, claim) for i, claim in enumerate(claims))
+            claims = passed_back(followed)
+        assert followed.call
+        point = [followed.call.numbers[x] for x in followed.inputs]
+        return tuple(_slope(followed, point, i, claim) for i, claim in enumerate(claims))
 
-    return Op(twin.call.name.strip("_"), lambda *numbers: number_at(twin, numbers), slopes)
+    return Op(followed.call.name.strip("_"), lambda *numbers: number_at(followed, numbers), slopes)
 
 
-def _slope(twin: Twin, point: list[float], i: int, claim: float) -> float:
+def _slope(followed: FollowedNode, point: list[float], i: int, claim: float) -> float:
     """At a kink, any slope from the one on the left to the one on the right is a fair choice."""
-    x, y = point[i], twin.number
-    is_float32 = twin.follower.engine.value_of(twin.follower.engine.make(0.1)) != 0.1
+    x, y = point[i], followed.number
+    is_float32 = followed.follower.engine.value_of(followed.follower.engine.make(0.1)) != 0.1
     precision = 2.0 ** (-23 if is_float32 else -52)
     h = precision ** (1 / 3) * (abs(x) or 1.0)
-    heights = (number_at(twin, [*point[:i], x + side, *point[i + 1 :]]) for side in (h, -h))
+    heights = (number_at(followed, [*point[:i], x + side, *point[i + 1 :]]) for side in (h, -h))
     sides = [(height - y) / side for height, side in zip(heights, (h, -h), strict=True)]
     if not (sides := [*filter(math.isfinite, sides)]):
         return claim

@@ -1,4 +1,4 @@
-"""Give each twin its op and its inputs: one of our ops if it is one, and else a measured one."""
+"""Give each followed node its op and its inputs: one of our ops if it is one, and else a measured one."""
 
 import inspect
 import math
@@ -10,7 +10,7 @@ from tinygrad_nn import ops
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Helper, NumericError, Op, is_real
 from tinygrad_nn.tools.own_engine.check.snippets import close
-from tinygrad_nn.tools.own_engine.following.followed_nodes import TheirCall, Twin
+from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode, TheirCall
 from tinygrad_nn.tools.own_engine.following.measuring import (
     follows_its_inputs,
     links_of,
@@ -25,12 +25,12 @@ class Known(NamedTuple):
     """One of our ops, with the arguments of their call, and what it gives for their numbers."""
 
     op: Op
-    arguments: list[Twin | float]
+    arguments: list[FollowedNode | float]
     number: float
 
     def slopes(self, call: TheirCall) -> dict[int, float]:
         try:
-            inputs = [x.ours if isinstance(x, Twin) else x for x in self.arguments]
+            inputs = [x.ours if isinstance(x, FollowedNode) else x for x in self.arguments]
             return self.op.slopes(inputs, their_operands(call, self.arguments))
         except (ArithmeticError, ValueError):
             return {}
@@ -38,10 +38,14 @@ class Known(NamedTuple):
 
 def our_op(call: TheirCall) -> Known | None:
     op, is_reflected = _op_named(call.name, len(call.args))
-    if not op or call.kwargs or not all(type(x) is Twin or _is_number(x) for x in call.args):
+    if (
+        not op
+        or call.kwargs
+        or not all(type(x) is FollowedNode or _is_number(x) for x in call.args)
+    ):
         return None
     try:
-        arguments = [x if type(x) is Twin else float(x) for x in call.args]
+        arguments = [x if type(x) is FollowedNode else float(x) for x in call.args]
         arguments = arguments[::-1] if is_reflected else arguments
         return Known(op, arguments, op.evaluate(their_operands(call, arguments)))
     except (TypeError, ArithmeticError):  # it takes other arguments, or has a guard of its own
@@ -52,8 +56,8 @@ def _is_number(x: object) -> bool:
     return is_real(x) or getattr(x, "shape", None) == ()
 
 
-def their_operands(call: TheirCall, arguments: list[Twin | float]) -> list[float]:
-    return [call.numbers[x] if isinstance(x, Twin) else x for x in arguments]
+def their_operands(call: TheirCall, arguments: list[FollowedNode | float]) -> list[float]:
+    return [call.numbers[x] if isinstance(x, FollowedNode) else x for x in arguments]
 
 
 @cache
@@ -68,82 +72,82 @@ def _op_named(method: str, arguments: int) -> tuple[Op | None, bool]:
     return None, False
 
 
-def twins_behind(root: Twin) -> list[Twin]:
-    """The twins that `root` depends on, in the order in which they were made."""
-    found: dict[Twin, None] = {}
-    new: dict[Twin, Known] = {}
+def followed_behind(root: FollowedNode) -> list[FollowedNode]:
+    """The followed nodes that `root` depends on, in the order in which they were made."""
+    found: dict[FollowedNode, None] = {}
+    new: dict[FollowedNode, Known] = {}
     stack = [root]
     while stack:
-        if (twin := stack.pop()) not in found:
-            found[twin] = None
-            if not twin.is_settled and (known := _settle(twin)):
-                new[twin] = known
-            stack += twin.inputs
-    order = sorted(found, key=lambda twin: twin.ours.serial)
-    for twin in order:
-        if twin in new:
-            _give(twin, new[twin])
+        if (followed := stack.pop()) not in found:
+            found[followed] = None
+            if not followed.is_settled and (known := _settle(followed)):
+                new[followed] = known
+            stack += followed.inputs
+    order = sorted(found, key=lambda followed: followed.ours.serial)
+    for followed in order:
+        if followed in new:
+            _give(followed, new[followed])
     return order
 
 
-def measure(twin: Twin) -> None:
+def measure(followed: FollowedNode) -> None:
     """Take their own way with this op, in place of ours."""
-    _give(twin, _measured(twin))
+    _give(followed, _measured(followed))
 
 
-def _settle(twin: Twin) -> Known | None:
-    """Decide what op a twin is. None makes it a leaf."""
-    follower, callers = twin.follower, twin.callers
-    twin.is_settled, twin.callers = True, ()
-    if not math.isfinite(twin.number):
+def _settle(followed: FollowedNode) -> Known | None:
+    """Decide what op a followed node is. None makes it a leaf."""
+    follower, callers = followed.follower, followed.callers
+    followed.is_settled, followed.callers = True, ()
+    if not math.isfinite(followed.number):
         return None
-    if known := _as_known(twin):
+    if known := _as_known(followed):
         return known
-    links = links_of(twin.theirs, follower.engine.cls) if follower.has_links else []
-    is_op = twin.call and (links or not follower.has_links or not _is_detached(twin))
-    if is_op and twin.place in places_of(twin) and follows_its_inputs(twin):
-        return _measured(twin)
+    links = links_of(followed.theirs, follower.engine.cls) if follower.has_links else []
+    is_op = followed.call and (links or not follower.has_links or not _is_detached(followed))
+    if is_op and followed.place in places_of(followed) and follows_its_inputs(followed):
+        return _measured(followed)
     for caller in callers if links else ():
         function, bound = caller.again()
-        twin.call = follower.call_of(function.__name__, function, bound.args, bound.kwargs)
-        if twin.inputs and (places := places_of(twin)[caller.alike :]):
-            twin.place = places[0]
-            if follows_its_inputs(twin):
-                return _as_known(twin) or _measured(twin)
-    twin.call, twin.is_unfollowed = None, bool(links)
+        followed.call = follower.call_of(function.__name__, function, bound.args, bound.kwargs)
+        if followed.inputs and (places := places_of(followed)[caller.alike :]):
+            followed.place = places[0]
+            if follows_its_inputs(followed):
+                return _as_known(followed) or _measured(followed)
+    followed.call, followed.is_unfollowed = None, bool(links)
     return None
 
 
-def _as_known(twin: Twin) -> Known | None:
+def _as_known(followed: FollowedNode) -> Known | None:
     """A number that differs from ours is their own convention, unless check_engine faults it."""
-    if not twin.call or not (known := our_op(twin.call)):
+    if not followed.call or not (known := our_op(followed.call)):
         return None
-    if close(twin.number, known.number):
+    if close(followed.number, known.number):
         return known
-    if twin.follower.finding_in(twin.call.name, "value", "swapped"):
-        twin.wrong_result = twin.number
+    if followed.follower.finding_in(followed.call.name, "value", "swapped"):
+        followed.wrong_result = followed.number
         return known
     return None
 
 
-def _is_detached(twin: Twin) -> bool:
+def _is_detached(followed: FollowedNode) -> bool:
     """Of a node that holds no other: a copy is meant to, and any other op has been cut."""
-    return bool(twin.call and twin.number in twin.call.numbers.values())
+    return bool(followed.call and followed.number in followed.call.numbers.values())
 
 
-def _measured(twin: Twin) -> Known:
-    return Known(measured_op(twin), [*twin.inputs], twin.number)
+def _measured(followed: FollowedNode) -> Known:
+    return Known(measured_op(followed), [*followed.inputs], followed.number)
 
 
-def _give(twin: Twin, known: Known) -> None:
+def _give(followed: FollowedNode, known: Known) -> None:
     """Our numbers follow from our own, so that a wrong one of theirs goes no further here."""
-    assert twin.call
-    node, theirs = twin.ours, their_operands(twin.call, known.arguments)
+    assert followed.call
+    node, theirs = followed.ours, their_operands(followed.call, known.arguments)
     node.op, node._number = known.op, known.number
-    node.inputs = tuple(x.ours if isinstance(x, Twin) else x for x in known.arguments)
+    node.inputs = tuple(x.ours if isinstance(x, FollowedNode) else x for x in known.arguments)
     node.has_constants = not all(isinstance(x, Value) for x in node.inputs)
     node.operands = tuple(
-        x.ours.data if isinstance(x, Twin) and x.call and number == x.number else number
+        x.ours.data if isinstance(x, FollowedNode) and x.call and number == x.number else number
         for x, number in zip(known.arguments, theirs, strict=True)
     )
     if list(node.operands) != theirs:

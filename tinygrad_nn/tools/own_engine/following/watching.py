@@ -15,7 +15,7 @@ from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 
 class Watch:
-    """`scope` is the program's. `on_backward` is given the twin of each pass's root."""
+    """`scope` is the program's. `on_backward` is given the followed node of each pass's root."""
 
     def __init__(self, scope: dict[str, Any], on_backward: Callable[[Any], None]) -> None:
         self._scope, self._on_backward = scope, on_backward

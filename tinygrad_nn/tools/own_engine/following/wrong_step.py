@@ -18,7 +18,7 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.own_engine.check.examination import HIDDEN_AT_THE_ROOT
 from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
 from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
-from tinygrad_nn.tools.own_engine.following.followed_nodes import Pass, Twin
+from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode, Pass
 from tinygrad_nn.tools.own_engine.following.measuring import (
     ROUNDING,
     TOLERANCE,
@@ -59,26 +59,28 @@ class WrongStep:
             self.code = textwrap.dedent(inspect.getsource(function)).rstrip()
 
 
-def wrong_value(twin: Twin) -> WrongStep | None:
-    if twin.wrong_result is None:
+def wrong_value(followed: FollowedNode) -> WrongStep | None:
+    if followed.wrong_result is None:
         return None
-    step = WrongStep("value", twin.ours, None, twin.ours.data, twin.wrong_result)
-    return _blamed(step, twin)
+    step = WrongStep("value", followed.ours, None, followed.ours.data, followed.wrong_result)
+    return _blamed(step, followed)
 
 
-def _blamed(step: WrongStep, twin: Twin, found: Blame | None = None) -> WrongStep:
+def _blamed(step: WrongStep, followed: FollowedNode, found: Blame | None = None) -> WrongStep:
     """Add the cause that check_engine has found in the op, or else the one that is given."""
-    assert twin.call
-    engine = twin.follower.engine
-    name, step.cause = found or twin.follower.finding_in(twin.call.name) or (twin.call.name, None)
-    functions = [getattr(type(twin.theirs), name, None), getattr(engine.cls, name, None)]
-    functions = [*functions, engine.names.get(name), twin.call.function]
+    assert followed.call
+    engine = followed.follower.engine
+    name, step.cause = (
+        found or followed.follower.finding_in(followed.call.name) or (followed.call.name, None)
+    )
+    functions = [getattr(type(followed.theirs), name, None), getattr(engine.cls, name, None)]
+    functions = [*functions, engine.names.get(name), followed.call.function]
     owner = f"{engine.name}." if any(functions[:2]) else ""
     step.point_to(owner + name, next(filter(None, functions)))
     return step
 
 
-def checked(order: list[Twin], observed: Pass) -> "PassCheck":
+def checked(order: list[FollowedNode], observed: Pass) -> "PassCheck":
     """What an earlier pass left on an inner node, some engines pass on again and some do not."""
     check = PassCheck(order, observed, passes_on_leftovers=True)
     if check.wrong and any(observed.before.get(x) for x in order[:-1] if x.call):
@@ -88,7 +90,9 @@ def checked(order: list[Twin], observed: Pass) -> "PassCheck":
 
 
 class PassCheck:
-    def __init__(self, order: list[Twin], observed: Pass, passes_on_leftovers: bool) -> None:
+    def __init__(
+        self, order: list[FollowedNode], observed: Pass, passes_on_leftovers: bool
+    ) -> None:
         self._order, self._root, self._follower = order, order[-1], order[-1].follower
         self._observed, self._passes_on_leftovers = observed, passes_on_leftovers
         self._after = dict(observed.after)
@@ -96,114 +100,125 @@ class PassCheck:
         with suppress(TypeError, AttributeError):
             self._blank = 0.0  # a gradient that starts at 1 is no leftover
             self._blank = engine.gradient_of(engine.make(1.0))
-        self._uses: dict[Twin, list[Twin]] = defaultdict(list)
-        for twin in reversed(order):
-            for x in twin.inputs:
-                self._uses[x].append(twin)
-        self._slopes = {twin: self._slopes_of(twin) for twin in order if twin.call}
+        self._uses: dict[FollowedNode, list[FollowedNode]] = defaultdict(list)
+        for followed in reversed(order):
+            for x in followed.inputs:
+                self._uses[x].append(followed)
+        self._slopes = {followed: self._slopes_of(followed) for followed in order if followed.call}
         self._hidden = _reached_by_unfollowed(order)
         self._seed = (observed.is_seeded_by_hand and observed.after.get(self._root)) or 1.0
-        self.theirs: dict[Twin, float] = {}  # their gradients from this pass alone
-        self._upstream: dict[Twin, float] = {}
-        self._slack: dict[Twin, float] = defaultdict(float)  # of gradients that they did not keep
+        self.theirs: dict[FollowedNode, float] = {}  # their gradients from this pass alone
+        self._upstream: dict[FollowedNode, float] = {}
+        self._slack: dict[FollowedNode, float] = defaultdict(
+            float
+        )  # of gradients that they did not keep
         self.has_leftovers = False
-        short = {twin for twin in reversed(order) if not self._is_whole(twin)}
-        has_right_values = all(twin.wrong_result is None for twin in order)
+        short = {followed for followed in reversed(order) if not self._is_whole(followed)}
+        has_right_values = all(followed.wrong_result is None for followed in order)
         self.wrong = self._first_wrong_step(short) if has_right_values else None
 
-    def _slopes_of(self, twin: Twin) -> dict[Twin, list[float]]:
+    def _slopes_of(self, followed: FollowedNode) -> dict[FollowedNode, list[float]]:
         """At their numbers, by input. Where our rule has none, as for sqrt(0), theirs will do."""
-        assert twin.call
-        slopes: dict[Twin, list[float]] = defaultdict(list)
-        if twin.ours.op in ops.BUILT_IN and (known := our_op(twin.call)):
-            for position, slope in known.slopes(twin.call).items():
+        assert followed.call
+        slopes: dict[FollowedNode, list[float]] = defaultdict(list)
+        if followed.ours.op in ops.BUILT_IN and (known := our_op(followed.call)):
+            for position, slope in known.slopes(followed.call).items():
                 slopes[known.arguments[position]].append(slope)  # type: ignore[index]
             if slopes:
                 return slopes
-            measure(twin)
-        assert twin.ours.op
-        measured = twin.ours.op.rules[0](*twin.ours.operands)
-        return {x: [slope] for x, slope in zip(twin.inputs, measured, strict=True)}
+            measure(followed)
+        assert followed.ours.op
+        measured = followed.ours.op.rules[0](*followed.ours.operands)
+        return {x: [slope] for x, slope in zip(followed.inputs, measured, strict=True)}
 
-    def _share(self, user: Twin, x: Twin) -> tuple[float, float]:
+    def _share(self, user: FollowedNode, x: FollowedNode) -> tuple[float, float]:
         """What `user` should pass back to `x`, and how far from that is still right."""
         slopes, upstream = self._slopes[user][x], self._upstream[user]
         size, rounding = sum(map(abs, slopes)), 0.0 if user.ours.op in _EXACT else ROUNDING
         slack = (TOLERANCE * size + rounding) * abs(upstream) + size * self._slack[user]
         return sum(slopes) * upstream, slack + UNDERFLOW
 
-    def _total(self, twin: Twin) -> tuple[float, float]:
-        shares = [self._share(user, twin) for user in self._uses[twin]] or [(1.0, TOLERANCE)]
+    def _total(self, followed: FollowedNode) -> tuple[float, float]:
+        shares = [self._share(user, followed) for user in self._uses[followed]] or [
+            (1.0, TOLERANCE)
+        ]
         return sum(share for share, _ in shares), sum(slack for _, slack in shares)
 
-    def _is_whole(self, twin: Twin) -> bool:
+    def _is_whole(self, followed: FollowedNode) -> bool:
         """Whether its gradient is the sum of its shares. All its users must have been asked."""
-        (total, slack), after = self._total(twin), self._after.get(twin)
-        if after is None or (twin is self._root and not after):
-            self._upstream[twin], self._slack[twin] = total, slack
+        (total, slack), after = self._total(followed), self._after.get(followed)
+        if after is None or (followed is self._root and not after):
+            self._upstream[followed], self._slack[followed] = total, slack
             return True
-        before = self._observed.before[twin]
+        before = self._observed.before[followed]
         before, after = (0.0 if before == self._blank else before / self._seed), after / self._seed
         added = min(after, after - before, key=lambda x: abs(x - total))  # it may zero them first
-        self._upstream[twin] = after if self._passes_on_leftovers else added
+        self._upstream[followed] = after if self._passes_on_leftovers else added
         self.has_leftovers |= added != after
-        if twin not in self._hidden:
-            self.theirs[twin] = added
-        return twin in self._hidden or abs(added - total) <= slack + ROUNDING * abs(before)
+        if followed not in self._hidden:
+            self.theirs[followed] = added
+        return followed in self._hidden or abs(added - total) <= slack + ROUNDING * abs(before)
 
-    def _first_wrong_step(self, short: set[Twin]) -> WrongStep | None:
+    def _first_wrong_step(self, short: set[FollowedNode]) -> WrongStep | None:
         if self._observed.error:  # it stopped halfway, so most gradients are short
             order, finding_in = reversed(self._order), self._follower.finding_in
             raising = (x for x in order if x.call and finding_in(x.call.name, "raises"))
             if step := next(filter(None, map(self._wrong_share, raising)), None):
                 return step
         keeps_all = self._follower.engine.keeps_inner_gradients
-        for twin in reversed(self._order) if short else ():
-            is_inner = twin in short and twin.call and not self._fault_of_the_pass
-            if is_inner and works_in_its_gradient(twin):
-                del self._after[twin], self.theirs[twin]
-            if not self._is_whole(twin):
-                return self._wrong_total(twin)
-            is_suspect = twin.call and not (keeps_all and short.isdisjoint(twin.inputs))
-            if is_suspect and (step := self._wrong_share(twin)):
+        for followed in reversed(self._order) if short else ():
+            is_inner = followed in short and followed.call and not self._fault_of_the_pass
+            if is_inner and works_in_its_gradient(followed):
+                del self._after[followed], self.theirs[followed]
+            if not self._is_whole(followed):
+                return self._wrong_total(followed)
+            is_suspect = followed.call and not (keeps_all and short.isdisjoint(followed.inputs))
+            if is_suspect and (step := self._wrong_share(followed)):
                 return step
         return None
 
-    def _wrong_share(self, twin: Twin) -> WrongStep | None:
+    def _wrong_share(self, followed: FollowedNode) -> WrongStep | None:
         """Run the op alone, to see what it passes back."""
-        assert twin.call
-        upstream, inputs = self._upstream[twin], twin.inputs
+        assert followed.call
+        upstream, inputs = self._upstream[followed], followed.inputs
         try:
-            shares = [share * upstream for share in passed_back(twin)]
-            if self._differing(twin, shares) and self._is_their_choice(twin, shares):
+            shares = [share * upstream for share in passed_back(followed)]
+            if self._differing(followed, shares) and self._is_their_choice(followed, shares):
                 return None
-            if not self._differing(twin, shares) and self._can_scale:
-                shares = passed_back(twin, upstream)
+            if not self._differing(followed, shares) and self._can_scale:
+                shares = passed_back(followed, upstream)
         except Exception as error:
             did: float | str = f"it {complaint_about(error)}"
             x = inputs[0]
         else:
-            if not (differing := self._differing(twin, shares)):
+            if not (differing := self._differing(followed, shares)):
                 return None
             x, did = differing[0]
-        if self._fault_of_the_pass and not self._follower.finding_in(twin.call.name):
+        if self._fault_of_the_pass and not self._follower.finding_in(followed.call.name):
             return None  # that would spoil any op
-        should = self._share(twin, x)[0]
+        should = self._share(followed, x)[0]
         why = "What it passes back does not fit the slope of its own forward rule."
-        return _blamed(WrongStep("share", twin.ours, x.ours, should, did, why=why), twin)
+        return _blamed(WrongStep("share", followed.ours, x.ours, should, did, why=why), followed)
 
-    def _differing(self, twin: Twin, shares: list[float]) -> list[tuple[Twin, float]]:
-        rows = ((x, got, *self._share(twin, x)) for x, got in zip(twin.inputs, shares, strict=True))
+    def _differing(
+        self, followed: FollowedNode, shares: list[float]
+    ) -> list[tuple[FollowedNode, float]]:
+        rows = (
+            (x, got, *self._share(followed, x))
+            for x, got in zip(followed.inputs, shares, strict=True)
+        )
         return [(x, got) for x, got, should, slack in rows if not abs(got - should) <= slack]
 
-    def _is_their_choice(self, twin: Twin, shares: list[float]) -> bool:
+    def _is_their_choice(self, followed: FollowedNode, shares: list[float]) -> bool:
         """A kink, or a guard such as an epsilon: the slope fits their own forward rule."""
-        ours, slopes = self._slopes[twin], measured_op(twin).rules[0]()
-        self._slopes[twin] = {x: [slope] for x, slope in zip(twin.inputs, slopes, strict=True)}
-        if is_fair := not self._differing(twin, shares):
-            measure(twin)
+        ours, slopes = self._slopes[followed], measured_op(followed).rules[0]()
+        self._slopes[followed] = {
+            x: [slope] for x, slope in zip(followed.inputs, slopes, strict=True)
+        }
+        if is_fair := not self._differing(followed, shares):
+            measure(followed)
         else:
-            self._slopes[twin] = ours
+            self._slopes[followed] = ours
         return is_fair
 
     @property
@@ -220,7 +235,7 @@ class PassCheck:
         is_excused = self._observed.is_seeded_by_hand
         return next(((name, x) for x in found if x.kind != "seed" or not is_excused), None)
 
-    def _wrong_total(self, short: Twin) -> WrongStep:
+    def _wrong_total(self, short: FollowedNode) -> WrongStep:
         """Each use is right alone: so one is lost, the graph is cut, or the order is wrong."""
         users, fault = self._uses[short][::-1], self._fault_of_the_pass  # the last to pass it first
         direct = [(user, short) for user in users]
@@ -243,21 +258,25 @@ class PassCheck:
         return _blamed(step, user, found) if user.call else step
 
     def differences(self) -> dict[Value, float]:
-        def differs(twin: Twin, got: float) -> bool:
-            return not abs(got - twin.ours.grad) <= self._total(twin)[1]
+        def differs(followed: FollowedNode, got: float) -> bool:
+            return not abs(got - followed.ours.grad) <= self._total(followed)[1]
 
-        return {twin.ours: got for twin, got in self.theirs.items() if differs(twin, got)}
+        return {
+            followed.ours: got for followed, got in self.theirs.items() if differs(followed, got)
+        }
 
 
-def _faulted(edges: list[tuple[Twin, Twin]], *kinds: Kind) -> Iterator[tuple[Twin, Twin, Blame]]:
+def _faulted(
+    edges: list[tuple[FollowedNode, FollowedNode]], *kinds: Kind
+) -> Iterator[tuple[FollowedNode, FollowedNode, Blame]]:
     for user, x in edges:
         if user.call and (found := user.follower.finding_in(user.call.name, *kinds)):
             yield user, x, found
 
 
-def _reached_by_unfollowed(order: list[Twin]) -> set[Twin]:
+def _reached_by_unfollowed(order: list[FollowedNode]) -> set[FollowedNode]:
     """Those that may get a share by a way that our graph lacks."""
-    inside = {id(twin.theirs): twin for twin in order}
-    starts = [twin.theirs for twin in order if twin.is_unfollowed]
+    inside = {id(followed.theirs): followed for followed in order}
+    starts = [followed.theirs for followed in order if followed.is_unfollowed]
     reached = behind(starts, order[-1].follower.engine.cls, stops=inside)
     return {inside[id(node)] for node in reached if id(node) in inside}

@@ -6,22 +6,22 @@ from typing import Any
 from tinygrad_nn.nn.module import Module
 from tinygrad_nn.tools.training.data import Table
 from tinygrad_nn.tools.training.native.compiler.machine.memory import Memory
-from tinygrad_nn.tools.training.native.compiler.machine.run import Run, unmatched
-from tinygrad_nn.tools.training.native.compiler.row_compiler import Sample, Source
+from tinygrad_nn.tools.training.native.compiler.machine.run import MachineRun, unmatched
+from tinygrad_nn.tools.training.native.compiler.row_compiler import RowCompiler, Sample
 from tinygrad_nn.tools.training.native.tables import lay_out
 
 
 def predict(model: Module, table: Table) -> list[Any]:
     parameters = model.parameters() if isinstance(model, Module) else []
     samples = [Sample(table[i], partial(lambda i: model(table[i]), i)) for i in (0, len(table) - 1)]
-    source = Source(model, code=[model], is_loss=False)
-    program = source.compile(parameters, *samples)
+    compiler = RowCompiler(model, code=[model], is_loss=False)
+    program = compiler.compile(parameters, *samples)
     memory = Memory(program, parameters, len(table))
     data = lay_out(memory, table)
-    run = Run(memory, data, memory.tile_size)
+    run = MachineRun(memory, data, memory.tile_size)
     if not run.to_the_end():
         for i in run.batch():
             model(table[i])  # raises Python's own error
         unmatched()
-    outputs = data[:, memory.first_output :][:, : len(source.recording.outputs)]
-    return list((outputs if source.recording.is_list else outputs[:, 0]).tolist())
+    outputs = data[:, memory.first_output :][:, : len(compiler.recording.outputs)]
+    return list((outputs if compiler.recording.is_list else outputs[:, 0]).tolist())

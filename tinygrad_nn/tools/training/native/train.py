@@ -21,8 +21,8 @@ from tinygrad_nn.tools.training.native.compiler.machine.memory import (
     Memory,
     Words,
 )
-from tinygrad_nn.tools.training.native.compiler.machine.run import Run, unmatched
-from tinygrad_nn.tools.training.native.compiler.row_compiler import Sample, Source
+from tinygrad_nn.tools.training.native.compiler.machine.run import MachineRun, unmatched
+from tinygrad_nn.tools.training.native.compiler.row_compiler import RowCompiler, Sample
 from tinygrad_nn.tools.training.native.tables import lay_out
 from tinygrad_nn.tools.training.row_graph import NotCompilable
 from tinygrad_nn.tools.training.trainer import Trainer
@@ -37,9 +37,9 @@ class Training:
         self.rows = len(trainer.examples)
         self.shares = np.diff([*range(0, self.rows, trainer.batch_size), self.rows]) / self.rows
         code, hidden = [trainer.model, trainer.loss], [Optimizer.steps, Optimizer.state]
-        self.source = Source(self._row_loss, code, is_loss=True, hidden=hidden)
+        self.compiler = RowCompiler(self._row_loss, code, is_loss=True, hidden=hidden)
         self.first_step = 0
-        self.run: Run | None = None  # while the machine's weights are newer than the model's
+        self.run: MachineRun | None = None  # while the machine's weights are newer than the model's
 
     def train(self, bar: Any) -> None:
         trainer = self.trainer
@@ -76,13 +76,13 @@ class Training:
         return trainer.loss(trainer.model(x), target if len(target) > 1 else target[0])
 
     def _is_current(self, i: int) -> bool:
-        return self.source.is_current(self.trainer.parameters, self._sample(i).row)
+        return self.compiler.is_current(self.trainer.parameters, self._sample(i).row)
 
     def _compile(self, i: int) -> None:
         trainer, examples = self.trainer, self.trainer.examples
         samples = self._sample(i), self._sample((i - 1) % self.rows)
         try:
-            program = self.source.compile(trainer.parameters, *samples)
+            program = self.compiler.compile(trainer.parameters, *samples)
         except NotCompilable:
             trainer.trainability.refuse_what_is_reused()  # a mistake that Python would refuse too
             raise
@@ -103,12 +103,18 @@ class Training:
         for column, setting in enumerate(settings):
             table[:, column] = setting
         kind = list(OPTIMIZERS).index(type(optimizer))
-        run = Run(self.memory, self.data, trainer.batch_size, len(epochs), order, kind, table)
+        run = MachineRun(
+            self.memory, self.data, trainer.batch_size, len(epochs), order, kind, table
+        )
         run.end = min(run.end, self.rows_left)
         self.run, self.first_step, self.rows_left = run, first_step, self.rows_left - run.end
         for done in run.calls():
             bar.update(done)
-        check = Run(self.memory, self.held_out, len(self.held_out)) if trainer.validation else None
+        check = (
+            MachineRun(self.memory, self.held_out, len(self.held_out))
+            if trainer.validation
+            else None
+        )
         if run.failed or (check and not check.to_the_end()):
             self._move_out()
             with trainer.diverging(epochs[run.epoch]):  # Python meets the number, and says where

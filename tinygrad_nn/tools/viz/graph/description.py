@@ -58,11 +58,11 @@ class Graph:
         note_variables()
         nodes = forward_order(self.comparison.root)
         fold = fold and not self.comparison.wrong  # the wrong step may be inside a softmax
-        self._twins = stand_ins(nodes) if fold else {}
-        self.root = self._twins.get(nodes[-1], nodes[-1])
-        self.nodes = forward_order(self.root) if self._twins else nodes
+        self._stand_ins = stand_ins(nodes) if fold else {}
+        self.root = self._stand_ins.get(nodes[-1], nodes[-1])
+        self.nodes = forward_order(self.root) if self._stand_ins else nodes
         self.text = Writer(min(positive_count(digits, "digits"), 17))
-        self.names = names = Names(nodes, variables, self._twins)
+        self.names = names = Names(nodes, variables, self._stand_ins)
         self.network = Network(self.nodes, names, [*map(str, features)])
         self.is_tracked = any(x.op and x.source and x.part for x in self.nodes)
 
@@ -137,7 +137,7 @@ class Graph:
             return self._named(node, option)
         if (
             isinstance(x := as_ours(node), Value)
-            and (found := self._twins.get(x, x)) in self._names
+            and (found := self._stand_ins.get(x, x)) in self._names
         ):
             return found
         if node is None:

@@ -21,12 +21,12 @@ Variables = Mapping[str, object] | None
 
 
 class Names:
-    """`twins` says which node the views show in place of which."""
+    """`replacements` says which node the views show in place of which."""
 
     def __init__(
-        self, nodes: Sequence[Value], variables: Variables, twins: Mapping[Value, Value]
+        self, nodes: Sequence[Value], variables: Variables, replacements: Mapping[Value, Value]
     ) -> None:
-        self._by_key = {key_of(node): twins.get(node, node) for node in nodes}
+        self._by_key = {key_of(node): replacements.get(node, node) for node in nodes}
         self.parts: dict[Part, None] = {}  # each after those that it is in
         for node in nodes:
             new = []

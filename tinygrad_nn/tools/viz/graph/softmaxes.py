@@ -28,18 +28,18 @@ def stand_ins(nodes: Sequence[Value]) -> dict[Value, Value]:
         if len(used) * len(logits) <= MOST_EDGES:
             whole |= {node: (_entry(call.name, k), logits) for node, k in used.items()}
 
-    twins: dict[Value, Value] = {}
+    replacements: dict[Value, Value] = {}
     for node in nodes if whole else ():
-        if node in whole or not twins.keys().isdisjoint(node.inputs):
-            twin = twins[node] = blank(Value)
+        if node in whole or not replacements.keys().isdisjoint(node.inputs):
+            stand_in = replacements[node] = blank(Value)
             for name in NumberLike.__slots__:
-                setattr(twin, name, getattr(node, name))
+                setattr(stand_in, name, getattr(node, name))
             if node in whole:
-                twin.op, logits = whole[node]
-                twin.inputs, twin.has_constants = tuple(logits), True
-                twin.operands = _operands(logits, made_by[node.part])  # type: ignore[index]
-            twin.inputs = tuple(twins.get(x, x) for x in twin.inputs)
-    return twins
+                stand_in.op, logits = whole[node]
+                stand_in.inputs, stand_in.has_constants = tuple(logits), True
+                stand_in.operands = _operands(logits, made_by[node.part])  # type: ignore[index]
+            stand_in.inputs = tuple(replacements.get(x, x) for x in stand_in.inputs)
+    return replacements
 
 
 def _operands(logits: list[Number], made: dict[int | None, Value]) -> tuple[float, ...]:

@@ -9,7 +9,7 @@ from tinygrad_nn.tools.viz.graph.outline import Outline
 from tinygrad_nn.tools.viz.graph.selection import Boxes
 from tinygrad_nn.tools.viz.player.cells import Cells
 from tinygrad_nn.tools.viz.player.layout import Json
-from tinygrad_nn.tools.viz.player.narration import Focus, Teller
+from tinygrad_nn.tools.viz.player.narration import Focus, Narrator
 from tinygrad_nn.tools.viz.player.program_page import ProgramPage
 from tinygrad_nn.tools.viz.player.scenes import FRAMES_PER_NODE, box_scenes, neuron_scene
 
@@ -25,18 +25,18 @@ def describe(
     as_program: bool = False,
     opened: str | None = None,
 ) -> Json:
-    teller = Teller(graph, quiz, focus)
-    data: Json = {"title": teller.sides(teller.equations.headline()), "quiz": quiz}
+    narrator = Narrator(graph, quiz, focus)
+    data: Json = {"title": narrator.sides(narrator.equations.headline()), "quiz": quiz}
     if mistake := mistake_in(graph):
         data["mistake"] = asdict(mistake)
     if as_program:
         data["note"] = " ".join(graph.remarks())
-        return data | ProgramPage(teller, row, max_nodes, around, opened).data()
+        return data | ProgramPage(narrator, row, max_nodes, around, opened).data()
     scenes, notes = list[Json](), list(graph.comparison.remarks)
     if fold and (rows := len(graph.network.rows)) and not mistake:
         budget = FRAMES_PER_NODE * max_nodes
         for each in range(row, max(rows, row + 1)):
-            scene = neuron_scene(teller, graph.network.row(each), max_nodes, around)
+            scene = neuron_scene(narrator, graph.network.row(each), max_nodes, around)
             scenes.append(scene | {"row": each})
             if (budget := budget - len(scene["frames"])) < len(scene["frames"]):
                 break
@@ -45,7 +45,7 @@ def describe(
                 f"This page holds rows {row} to {each} of {rows:,}. For others, pass row=."
             )
     else:
-        scenes = box_scenes(teller, [Boxes(graph, max_nodes, around=graph.centre(around))])
+        scenes = box_scenes(narrator, [Boxes(graph, max_nodes, around=graph.centre(around))])
     data |= {"note": " ".join(notes)} if notes else {}
     cells = Cells(Outline(graph), (x for scene in scenes for x in scene["asked"]), complete=False)
     return data | cells.data({}) | {"scenes": [*map(cells.linked, scenes)]}

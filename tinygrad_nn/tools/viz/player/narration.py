@@ -26,7 +26,7 @@ class Focus(NamedTuple):
     name: object
 
 
-class Teller:
+class Narrator:
     """What all of a page's rows share."""
 
     def __init__(self, graph: Graph, quiz: bool, focus: Focus | None) -> None:
@@ -44,19 +44,19 @@ class Teller:
         return [*filter(None, self.graph.text.sides(terms, sign))] if terms else []
 
 
-class Script:
+class SceneScript:
     """The frames that play some of `nodes`. Edges from any others are added up, as `elsewhere`."""
 
     def __init__(
         self,
-        teller: Teller,
+        narrator: Narrator,
         nodes: Sequence[Value],
         played: Sequence[Value],
         elsewhere: str,
         is_part: bool,
     ) -> None:
         self.played, self._is_part = set(played), is_part
-        self._teller, self._graph, self._elsewhere = teller, teller.graph, elsewhere
+        self._narrator, self._graph, self._elsewhere = narrator, narrator.graph, elsewhere
         self.index = {node: i for i, node in enumerate(nodes)}
         self.frames: list[Json] = []
         self._frame_of: dict[Edge, int] = {}
@@ -69,7 +69,7 @@ class Script:
 
     def _needs_words(self, node: Value, input: Value) -> bool:
         """Whether the next frame does. If it is the one in focus, so does its node."""
-        if (focus := self._teller.focus) and focus.frame == len(self.frames):
+        if (focus := self._narrator.focus) and focus.frame == len(self.frames):
             self._in_focus.add(node)
         return not focus or node in self._in_focus or focus.name == self._graph.name(input)
 
@@ -79,13 +79,13 @@ class Script:
 
     def seed(self) -> None:
         if (root := self.index.get(self._graph.root)) is not None:
-            equation = self._teller.sides([Gradient(self._graph.name(self._graph.root)), 1.0])
+            equation = self._narrator.sides([Gradient(self._graph.name(self._graph.root)), 1.0])
             self.say("seed", input=root, equation=equation, total="1", sign=1)
 
     def backward(self, node: Value) -> None:
         """Complete a node's gradient, and pass it on."""
         self.gather(node)
-        for edge in self._teller.leaving[node] if node in self.played else ():
+        for edge in self._narrator.leaving[node] if node in self.played else ():
             if edge.input in self.index:
                 self._frame_of[edge] = len(self.frames)
                 words = self._words(edge) if self._needs_words(node, edge.input) else {}
@@ -95,14 +95,14 @@ class Script:
                 )
 
     def _words(self, edge: Edge) -> Json:
-        equations, write = self._teller.equations, self._graph.text.write
+        equations, write = self._narrator.equations, self._graph.text.write
         before = self._totals.get(edge.input, 0.0)
         is_last = self._to_come[edge.input] == 1
         return {
-            "equation": self._teller.sides(equations.backward(edge), "+="),
-            "uses": self._teller.sides(equations.sum_of_uses(edge)),
+            "equation": self._narrator.sides(equations.backward(edge), "+="),
+            "uses": self._narrator.sides(equations.sum_of_uses(edge)),
             "factor": [write(equations.partial(edge)), write(Rounded(edge.local), PRODUCT)],
-            "quiz": questions(equations, edge, before, is_last) if self._teller.quiz else None,
+            "quiz": questions(equations, edge, before, is_last) if self._narrator.quiz else None,
         }
 
     def gather(self, node: Value) -> None:
@@ -125,12 +125,12 @@ class Script:
 
     def scene(self) -> Json:
         """Call this last, since a node's paths point to frames."""
-        is_brief = self._teller.focus or self._is_part
+        is_brief = self._narrator.focus or self._is_part
         paths = None if is_brief else Paths(self._graph, self._frame_of, MOST_PATHS)
         nodes = [self._node(node, paths) for node in self.index]
         is_one_path = ("paths" in data and len(data["paths"]) == 1 for data in nodes)
         asked = [x for x, is_plain in zip(self.index, is_one_path, strict=True) if not is_plain]
-        asked = [] if self._teller.focus else asked
+        asked = [] if self._narrator.focus else asked
         scene = {"nodes": nodes, "frames": self.frames, "values": [*self.index], "asked": asked}
         return scene | self._wrong_step()
 
@@ -138,7 +138,7 @@ class Script:
         wrong = self._graph.comparison.wrong
         if not wrong or wrong.node not in self.played:
             return {}
-        node, edges = self.index[wrong.node], self._teller.leaving[wrong.node]
+        node, edges = self.index[wrong.node], self._narrator.leaving[wrong.node]
         frames = [
             self._frame_of[e] for e in edges if e.input is wrong.input and e in self._frame_of
         ]
@@ -146,22 +146,22 @@ class Script:
         return {"wrong": {"node": node, "frame": max(frames, default=forward)}}
 
     def _node(self, node: Value, paths: Paths | None) -> Json:
-        graph, teller, is_played = self._graph, self._teller, node in self.played
+        graph, narrator, is_played = self._graph, self._narrator, node in self.played
         content: Json = {
             "name": graph.name(node),
             "leaf": int(not node.op),
             "value": graph.value(node),
         }
-        if not teller.focus or node in self._in_focus or teller.focus.name == graph.name(node):
+        if not narrator.focus or node in self._in_focus or narrator.focus.name == graph.name(node):
             content |= {
-                "equation": teller.sides(teller.equations.forward(node) if is_played else []),
+                "equation": narrator.sides(narrator.equations.forward(node) if is_played else []),
                 "changed": graph.change(node),
                 "source": printable(node.source or "") if is_played or not self._is_part else "",
                 "curve": curve(graph, node) if is_played else None,
             }
-        if not teller.focus and not graph.gradients[node]:
-            content["blocked"] = teller.counts.why_zero(node)
-        if paths and len(paths.largest[node]) == teller.counts.count[node]:
+        if not narrator.focus and not graph.gradients[node]:
+            content["blocked"] = narrator.counts.why_zero(node)
+        if paths and len(paths.largest[node]) == narrator.counts.count[node]:
             content["paths"] = self._paths(node, paths)
         return {key: x for key, x in content.items() if x}
 
@@ -170,7 +170,7 @@ class Script:
         found = paths.largest[node]
         amounts = [Rounded(path.product) for path in found]
         if len(amounts) > 1:
-            self._teller.equations.sharpen(amounts, sum, self._graph.gradients[node])
+            self._narrator.equations.sharpen(amounts, sum, self._graph.gradients[node])
         texts = map(self._graph.text.write, amounts)
         return [
             [self._frame_of[p.edge], p.rank, t] for p, t in zip(found, texts, strict=True) if p.edge

@@ -11,7 +11,7 @@ from tinygrad_nn.tools.viz.graph.outline import Block, Outline
 from tinygrad_nn.tools.viz.graph.selection import Boxes
 from tinygrad_nn.tools.viz.player.cells import Arrays, Cells
 from tinygrad_nn.tools.viz.player.layout import Json
-from tinygrad_nn.tools.viz.player.narration import Teller
+from tinygrad_nn.tools.viz.player.narration import Narrator
 from tinygrad_nn.tools.viz.player.scenes import FRAMES_PER_NODE, box_scenes, neuron_scene
 
 BOXES_PER_NODE = 4  # with max_nodes, this bounds the boxes of all steps together
@@ -23,10 +23,10 @@ class ProgramPage:
     """It begins in the part that is `opened`, and asks at once about the Value `around`."""
 
     def __init__(
-        self, teller: Teller, row: int, max_nodes: int, around: Value | None, opened: str | None
+        self, narrator: Narrator, row: int, max_nodes: int, around: Value | None, opened: str | None
     ) -> None:
-        self._teller, self._graph, self._max_nodes = teller, teller.graph, max_nodes
-        self._outline = outline = Outline(teller.graph)
+        self._narrator, self._graph, self._max_nodes = narrator, narrator.graph, max_nodes
+        self._outline = outline = Outline(narrator.graph)
         self._levels, self._ways_in = [Level(outline)], [list[int]()]
         self._places: dict[Block, list[int]] = {}  # each step's level and row
         self._opens: dict[Block, int] = {}  # the steps that open a level
@@ -42,8 +42,10 @@ class ProgramPage:
                     self._ends[block] = inner
 
         self._around, self._opened = around, outline.find(opened, row) if opened else None
-        centre = teller.graph.centre(around)
-        users = [] if centre is None else [centre, *(e.node for e in teller.graph.arriving[centre])]
+        centre = narrator.graph.centre(around)
+        users = (
+            [] if centre is None else [centre, *(e.node for e in narrator.graph.arriving[centre])]
+        )
         self._near = next((node for node in users if node.op), None)
         self._scenes = self._chain_scenes(row) | self._box_scenes()
         self._scene_numbers = {block: i for i, block in enumerate(self._scenes)}
@@ -138,7 +140,7 @@ class ProgramPage:
         for block in self._fairly([*in_order[-1:], *in_order[row:], *in_order[:row]]):
             if room > 0:
                 columns = self._graph.network.columns(chains[block])
-                scene = neuron_scene(self._teller, columns, self._max_nodes, self._around, True)
+                scene = neuron_scene(self._narrator, columns, self._max_nodes, self._around, True)
                 scenes[block], room = scene, room - len(scene["frames"])
         return scenes
 
@@ -159,7 +161,7 @@ class ProgramPage:
             centre = self._near if self._near in set(nodes) else None
             boxes[block] = Boxes(self._graph, most, None, centre, nodes, WAY_TO_OTHERS)
             room -= len(boxes[block].nodes)
-        return dict(zip(boxes, box_scenes(self._teller, [*boxes.values()], True), strict=True))
+        return dict(zip(boxes, box_scenes(self._narrator, [*boxes.values()], True), strict=True))
 
     def _fairly(self, steps: Iterable[Block]) -> list[Block]:
         """What was asked for; then one run of each piece of code, then a second, and so on."""

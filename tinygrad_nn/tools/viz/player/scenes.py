@@ -12,20 +12,25 @@ from tinygrad_nn.tools.viz.graph.network import Column, Unit
 from tinygrad_nn.tools.viz.graph.selection import Boxes, Circles, links_into, log_scale
 from tinygrad_nn.tools.viz.graph.writing import Writer
 from tinygrad_nn.tools.viz.player.layout import Json, lay_out
-from tinygrad_nn.tools.viz.player.narration import Script, Teller
+from tinygrad_nn.tools.viz.player.narration import Narrator, SceneScript
 
 FRAMES_PER_NODE = 16  # with max_nodes, this bounds the page's size: 8,000 frames are about 3 MB
 
 
-def box_scenes(teller: Teller, selections: Sequence[Boxes], is_part: bool = False) -> list[Json]:
-    scenes = [_boxes(teller, boxes, is_part) for boxes in selections]
-    lay_out(scenes, [boxes.layout_options() for boxes in selections], teller.graph.text.digits)
+def box_scenes(
+    narrator: Narrator, selections: Sequence[Boxes], is_part: bool = False
+) -> list[Json]:
+    scenes = [_boxes(narrator, boxes, is_part) for boxes in selections]
+    lay_out(scenes, [boxes.layout_options() for boxes in selections], narrator.graph.text.digits)
     return scenes
 
 
-def _boxes(teller: Teller, boxes: Boxes, is_part: bool) -> Json:
+def _boxes(narrator: Narrator, boxes: Boxes, is_part: bool) -> Json:
     elsewhere = "ops outside this picture" if is_part else "hidden boxes"
-    script, graph = Script(teller, boxes.nodes, boxes.ops, elsewhere, is_part), teller.graph
+    script, graph = (
+        SceneScript(narrator, boxes.nodes, boxes.ops, elsewhere, is_part),
+        narrator.graph,
+    )
     script.say("start")
     for node in boxes.ops:
         script.forward(node)
@@ -36,7 +41,7 @@ def _boxes(teller: Teller, boxes: Boxes, is_part: bool) -> Json:
     drawn = [
         {
             "title": shorten(graph.name(node), 32),
-            "formula": teller.equations.in_a_box(node) if node in script.played else [],
+            "formula": narrator.equations.in_a_box(node) if node in script.played else [],
             "notes": [*filter(None, [graph.change(node), boxes.cut_at(node)])],
             "yours": graph.yours([node]),
             "leaf": not node.op,
@@ -51,7 +56,7 @@ def _boxes(teller: Teller, boxes: Boxes, is_part: bool) -> Json:
 
 
 def neuron_scene(
-    teller: Teller,
+    narrator: Narrator,
     columns: list[Column],
     max_nodes: int,
     around: Value | None,
@@ -62,15 +67,15 @@ def neuron_scene(
     while True:
         circles = Circles(columns, max_nodes, tallest, around)
         if tallest <= 3 or 2 * len(circles.links()) <= FRAMES_PER_NODE * max_nodes:
-            return _Neurons(teller, circles, max_nodes, is_part).scene()
+            return _Neurons(narrator, circles, max_nodes, is_part).scene()
         tallest = max(map(len, circles.shown.values())) * 3 // 4
 
 
 class _Neurons:
     """A row's scene. Its frames are grouped into a step for each neuron, and for each layer."""
 
-    def __init__(self, teller: Teller, circles: Circles, max_nodes: int, is_part: bool) -> None:
-        self.teller, self.graph, self.circles = teller, teller.graph, circles
+    def __init__(self, narrator: Narrator, circles: Circles, max_nodes: int, is_part: bool) -> None:
+        self.narrator, self.graph, self.circles = narrator, narrator.graph, circles
         self.links = circles.links()
         self.number_of = {unit: i for i, unit in enumerate(circles.units)}
         self.members = {unit: unit.members[-2 * max_nodes :] for unit in circles.units}
@@ -83,7 +88,7 @@ class _Neurons:
         self.nodes = [node for node in dict.fromkeys(nodes) if isinstance(node, Value)]
         played = [node for members in self.members.values() for node in members]
         self.elsewhere = "the rest of the program"
-        self.script = Script(teller, self.nodes, played, self.elsewhere, is_part)
+        self.script = SceneScript(narrator, self.nodes, played, self.elsewhere, is_part)
         self.constants: list[Json] = []  # inputs that are plain numbers, so that they can be found
         self.steps: list[list[Json]] = [[], []]  # by layer, and by neuron
 
@@ -198,7 +203,7 @@ class _Neurons:
         """Each has its two ends and, for a weight, its node, its term and this use's gradient."""
         shares: dict[tuple[Value, Value], float] = defaultdict(float)
         for z in (unit.sums[0] for unit in self.circles.units if unit.sums):
-            for edge in self.teller.leaving[z]:
+            for edge in self.narrator.leaving[z]:
                 shares[z, edge.input] += edge.contribution
         flows = [0.0 if w is None else shares[unit.sums[0], w] for _, unit, w in self.links]
         scale, number, found = log_scale(flows), self.graph.text.number, []

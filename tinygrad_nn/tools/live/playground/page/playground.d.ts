@@ -85,7 +85,7 @@ type Progress = ({ training: null } | Measures) & {
   /** Why this run has taken the place of another. */
   news: string;
   /** Sentences about what is going wrong. */
-  troubles: string[];
+  warnings: string[];
   /** The Python that repeats the run. */
   code: string;
 };

@@ -98,7 +98,7 @@ function showProgress(progress) {
   offerRun("#undo", progress.undo);
   offerRun("#redo", progress.redo);
   setText(find("#news"), progress.news);
-  setText(find("#troubles"), progress.troubles.join(" "));
+  setText(find("#warnings"), progress.warnings.join(" "));
   setText(find("#code"), progress.code);
   showClock(progress);
   showScores(progress);

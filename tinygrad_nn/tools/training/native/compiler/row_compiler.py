@@ -34,7 +34,7 @@ class Sample(NamedTuple):
     in_python: Callable[[], Number]  # runs that row on plain floats
 
 
-class Source:
+class RowCompiler:
     """What is to be compiled: `fn`, which runs the user's `code`, such as a model and a loss."""
 
     def __init__(

@@ -19,7 +19,7 @@ from tinygrad_nn.tools.training.native.compiler.machine.memory import (
 SECONDS_A_CALL = 0.05  # Python sees Ctrl-C, and moves the bar, only between calls
 
 
-class Run:
+class MachineRun:
     """Some epochs over some data. It trains if it is given an optimizer's number and settings."""
 
     def __init__(
