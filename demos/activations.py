@@ -23,7 +23,10 @@ xs = np.linspace(-4, 4, 81)
 for name, slope in [("relu", 0.0), ("leaky_relu", 0.01)]:
     neuron = nn.Neuron(1, "maxout")
     neuron.w[0].data, neuron.w_alt[0].data = 1.0, slope
-    gap = max(abs(y - getattr(ops, name)(x)) for x, y in zip(xs, predict(neuron, xs), strict=True))
+    gap = max(
+        abs(y - getattr(ops, name)(x))
+        for x, y in zip(xs, predict(neuron, xs), strict=True)
+    )
     print(f"maxout with slopes 1 and {slope} differs from {name} by at most {gap:.1g}")
 
 gap = max(abs(ops.tanh(x) - (2 * ops.sigmoid(2 * x) - 1)) for x in xs)

@@ -33,5 +33,7 @@ print(f"(a coin toss has loss {np.log(2):.3f})")
 W1, b1, W2, b2, W3, b3 = map(np.array, stack.state_dict().values())
 [w], [b] = W3 @ W2 @ W1, W3 @ (W2 @ b1 + b2) + b3
 gap = np.abs(rings[0] @ w + b - predict(stack, rings[0])).max()
-print(f"the linear layers collapse to w = {w.round(4)}, b = {b:.4f}, to within {gap:.1g}")
+print(
+    f"the linear layers collapse to w = {w.round(4)}, b = {b:.4f}, to within {gap:.1g}"
+)
 save(figure, options.out / "beyond_lines.png")

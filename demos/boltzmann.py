@@ -15,7 +15,9 @@ options, rng = read_options(__doc__), random.Random(0)
 def viewer():
     """Likes a genre or two, and in each the better films most."""
     tastes = rng.sample(range(GENRES), rng.choice([1, 2]))
-    odds = [(0.9 - 0.08 * (i % EACH)) if i // EACH in tastes else 0.04 for i in range(FILMS)]
+    odds = [
+        (0.9 - 0.08 * (i % EACH)) if i // EACH in tastes else 0.04 for i in range(FILMS)
+    ]
     return coins(odds)
 
 
@@ -37,7 +39,8 @@ class Machine(nn.Module):
         tastes = coins(ops.sigmoid(z.data) for z in self.hidden(likes))
         columns = zip(*(neuron.w for neuron in self.hidden.neurons), strict=True)
         return coins(
-            ops.sigmoid(dot(ws, tastes, b).data) for ws, b in zip(columns, self.appeal, strict=True)
+            ops.sigmoid(dot(ws, tastes, b).data)
+            for ws, b in zip(columns, self.appeal, strict=True)
         )
 
 
@@ -47,7 +50,9 @@ optimizer = optim.SGD(machine.parameters(), lr=0.1, momentum=0.5)
 for _ in range(10 if options.quick else 1500):
     # Contrastive divergence: lower the energy of what was seen, and raise that of what was dreamt.
     batch = rng.sample(viewers, 10)
-    loss = mean(machine.free_energy(v) - machine.free_energy(machine.dream(v)) for v in batch)
+    loss = mean(
+        machine.free_energy(v) - machine.free_energy(machine.dream(v)) for v in batch
+    )
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()
@@ -64,7 +69,9 @@ hits = {name: [] for name in scorers}
 for likes in (likes for likes in strangers if sum(likes) > 1):
     likes[hidden := rng.choice([film for film in range(FILMS) if likes[film]])] = 0.0
     for name, score in scorers.items():
-        ranked = sorted((score(likes, film), film) for film in range(FILMS) if not likes[film])
+        ranked = sorted(
+            (score(likes, film), film) for film in range(FILMS) if not likes[film]
+        )
         hits[name].append(hidden in [film for _, film in ranked[-3:]])
 for name, found in hits.items():
     print(
@@ -75,9 +82,15 @@ for name, found in hits.items():
 figure, (weight_plot, bars) = panels(1, 2, width=4.6, height=2.8)
 weights = np.array([[w.data for w in neuron.w] for neuron in machine.hidden.neurons])
 weight_plot.imshow(
-    weights, "RdBu", vmin=-np.abs(weights).max(), vmax=np.abs(weights).max(), aspect="auto"
+    weights,
+    "RdBu",
+    vmin=-np.abs(weights).max(),
+    vmax=np.abs(weights).max(),
+    aspect="auto",
 )
-weight_plot.set(title="Weights (blue is positive)", xlabel="films, by genre", ylabel="hidden unit")
+weight_plot.set(
+    title="Weights (blue is positive)", xlabel="films, by genre", ylabel="hidden unit"
+)
 weight_plot.set_xticks(np.arange(GENRES) * EACH + (EACH - 1) / 2, list("ABCD"))
 bars.barh(list(hits), [100 * np.mean(found) for found in hits.values()])
 bars.set(title="A hidden like is in the top three", xlabel="% of held-out viewers")

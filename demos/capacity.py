@@ -8,7 +8,9 @@ from tinygrad_nn import losses, nn, plot_boundary, predict
 
 options = read_options(__doc__)
 epochs, seeds = (200, range(1)) if options.quick else (10_000, range(10))
-figure, (curve, depth_plot, depth_noise, *boundaries) = panels(2, 3, width=3.9, height=3.3)
+figure, (curve, depth_plot, depth_noise, *boundaries) = panels(
+    2, 3, width=3.9, height=3.3
+)
 
 xs = np.linspace(-3, 3, 120)
 ys = np.sin(3 * xs) + 0.3 * xs
@@ -26,9 +28,7 @@ held_out = make_moons(2000, noise=0.3, random_state=2)
 for ax, width in zip(boundaries, [3, 6, 20], strict=True):
     model = nn.MLP(2, [width, 1], "tanh", seed=0)
     train(model, *noisy, epochs)
-    title = (
-        f"{width} neurons: {accuracy(model, *noisy):.0%}, held out {accuracy(model, *held_out):.0%}"
-    )
+    title = f"{width} neurons: {accuracy(model, *noisy):.0%}, held out {accuracy(model, *held_out):.0%}"
     print(title)
     plot_boundary(model, *noisy, ax=ax, resolution=150, native=True).set_title(title)
 
@@ -49,9 +49,14 @@ for ax, name, (seen, unseen) in [
         for model in models:
             train(model, *seen, epochs // 4, lr=0.01)
         errors.append(
-            [100 - 100 * np.median([accuracy(m, *rows) for m in models]) for rows in (seen, unseen)]
+            [
+                100 - 100 * np.median([accuracy(m, *rows) for m in models])
+                for rows in (seen, unseen)
+            ]
         )
-        print(f"{name}, depth {depth}: error {errors[-1][0]:.1f}%, held out {errors[-1][1]:.1f}%")
+        print(
+            f"{name}, depth {depth}: error {errors[-1][0]:.1f}%, held out {errors[-1][1]:.1f}%"
+        )
     ax.plot(range(1, 6), errors, "o-", label=["training", "held out"])
     ax.set(xlabel="hidden layers of 8", xticks=range(1, 6), title=f"Error on {name}, %")
     ax.legend(fontsize=8)

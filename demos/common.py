@@ -13,13 +13,17 @@ from tinygrad_nn import fit, losses, optim, predict
 # Okabe and Ito's colours, which suit colour-blind readers.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 pyplot.rcParams["axes.prop_cycle"] = pyplot.cycler(color=COLOURS)
-pyplot.rcParams.update({"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 11})
+pyplot.rcParams.update(
+    {"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 11}
+)
 
 
 def read_options(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--quick", action="store_true", help="run at a small size")
-    parser.add_argument("--out", type=Path, default=Path("figures"), help="folder for the figures")
+    parser.add_argument(
+        "--out", type=Path, default=Path("figures"), help="folder for the figures"
+    )
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     return options
@@ -43,13 +47,28 @@ def show_picture(picture, ax, title: str) -> None:
     ax.axis("off")
 
 
-def train(model, X, y, epochs, loss=losses.binary_cross_entropy, lr=0.02, decay=0.0, **options):
+def train(
+    model, X, y, epochs, loss=losses.binary_cross_entropy, lr=0.02, decay=0.0, **options
+):
     """Train with Adam, in machine code. With native=False the result is the same, but slower."""
     optimizer = optim.Adam(model.parameters(), lr, weight_decay=decay)
-    return fit(model, X, y, loss, optimizer, epochs, seed=0, progress=False, native=True, **options)
+    return fit(
+        model,
+        X,
+        y,
+        loss,
+        optimizer,
+        epochs,
+        seed=0,
+        progress=False,
+        native=True,
+        **options,
+    )
 
 
 def accuracy(model, X, y) -> float:
     """The share of rows whose class has the largest score or, with one score, the right sign."""
     scores = np.array(predict(model, X, native=True))
-    return float(np.mean((scores > 0 if scores.ndim == 1 else scores.argmax(axis=1)) == y))
+    return float(
+        np.mean((scores > 0 if scores.ndim == 1 else scores.argmax(axis=1)) == y)
+    )

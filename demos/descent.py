@@ -18,7 +18,9 @@ errors = [
     for w in candidates
 ]
 best = candidates[np.argmin(errors)]
-print(f"100 tries find the weight {best:.2f}; for 26 weights that would take 1e{2 * 26} tries")
+print(
+    f"100 tries find the weight {best:.2f}; for 26 weights that would take 1e{2 * 26} tries"
+)
 search.plot(candidates, errors)
 search.plot(best, min(errors), "o")
 search.set(xlabel="the weight", ylabel="loss", title="Brute force, for one weight")
@@ -28,8 +30,17 @@ for name, size in [("one row", 1), ("16 rows", 16), ("all 128 rows", 128)]:
     optimizer = optim.SGD(neuron.parameters(), lr=0.05)
     curve = [np.mean((predict(neuron, X) - y) ** 2)]
     for _ in range(1 if options.quick else 12):
-        for batch in rng.permutation(128).reshape(-1, size):  # one step a call, to watch each
-            fit(neuron, X[batch], y[batch], optimizer=optimizer, epochs=1, progress=False)
+        for batch in rng.permutation(128).reshape(
+            -1, size
+        ):  # one step a call, to watch each
+            fit(
+                neuron,
+                X[batch],
+                y[batch],
+                optimizer=optimizer,
+                epochs=1,
+                progress=False,
+            )
             curve.append(np.mean((predict(neuron, X) - y) ** 2))
     rises = np.mean(np.diff(curve) > 0)
     print(
@@ -37,9 +48,16 @@ for name, size in [("one row", 1), ("16 rows", 16), ("all 128 rows", 128)]:
         f"at the end; it rose in {rises:.0%} of steps"
     )
     race.semilogy(
-        size * np.arange(len(curve)), curve, linewidth=0.7 if size == 1 else 2, label=name
+        size * np.arange(len(curve)),
+        curve,
+        linewidth=0.7 if size == 1 else 2,
+        label=name,
     )
-race.set(xlabel="rows seen", ylabel="loss on all rows", title="Gradient descent, by batch size")
+race.set(
+    xlabel="rows seen",
+    ylabel="loss on all rows",
+    title="Gradient descent, by batch size",
+)
 race.set_yticks([0.25, 0.5, 1, 2, 4], ["0.25", "0.5", "1", "2", "4"])
 race.minorticks_off()
 race.legend()

@@ -7,7 +7,9 @@ from tinygrad_nn import fit, losses, nn, optim, plot_boundary
 
 options = read_options(__doc__)
 epochs = 20 if options.quick else 200
-X, y = make_blobs(80, centers=[(-1.2, 0.2), (1.2, 1.4)], cluster_std=0.6, random_state=0)
+X, y = make_blobs(
+    80, centers=[(-1.2, 0.2), (1.2, 1.4)], cluster_std=0.6, random_state=0
+)
 models = {}
 
 # The neuron is the same. Only the loss differs, and the way that it wants its labels.
@@ -16,11 +18,20 @@ for name, loss, labels in [
     ("SVM", losses.hinge, 2 * y - 1),
 ]:
     models[name] = neuron = nn.Neuron(2, "linear", seed=0)
-    fit(neuron, X, labels, loss, optim.SGD(neuron.parameters(), 0.3, weight_decay=0.01), epochs)
+    fit(
+        neuron,
+        X,
+        labels,
+        loss,
+        optim.SGD(neuron.parameters(), 0.3, weight_decay=0.01),
+        epochs,
+    )
 
 # A step is flat on both sides, so no gradient gets through it...
 models["perceptron"] = perceptron = nn.Neuron(2, "step", seed=0)
-sum(losses.squared_error(perceptron(x), t) for x, t in zip(X, y, strict=True)).backward()
+sum(
+    losses.squared_error(perceptron(x), t) for x, t in zip(X, y, strict=True)
+).backward()
 print("the perceptron's gradient:", [p.grad for p in perceptron.parameters()])
 
 # ...and it learns by a rule of its own: after a mistake, move the weights towards the row.

@@ -27,13 +27,23 @@ def split(X, y):
 rng = np.random.default_rng(0)
 inputs = ["area", "bedrooms", "distance", "age"]
 area, bedrooms, distance, age = houses = rng.normal(size=(4, 400))
-price = np.maximum(area - distance, 0) + 2 * np.maximum(age - 1, 0) + 0.3 * (area + bedrooms)
+price = (
+    np.maximum(area - distance, 0)
+    + 2 * np.maximum(age - 1, 0)
+    + 0.3 * (area + bedrooms)
+)
 X, X_test, y, y_test = split(houses.T, price + rng.normal(scale=0.1, size=400))
 model = nn.MLP(4, [5, 1], seed=0)
-train(model, X, y, 300 if options.quick else 5000, losses.half_squared_error, decay=0.003)
+train(
+    model, X, y, 300 if options.quick else 5000, losses.half_squared_error, decay=0.003
+)
 print(f"generated houses: held-out R² {r2_score(y_test, predict(model, X_test)):.3f}")
 for i, neuron in enumerate(model.layers[0].neurons):
-    terms = [f"{w:+.2f} {name}" for w, name in zip(neuron.w, inputs, strict=True) if abs(w) > 0.1]
+    terms = [
+        f"{w:+.2f} {name}"
+        for w, name in zip(neuron.w, inputs, strict=True)
+        if abs(w) > 0.1
+    ]
     print(f"  hidden neuron {i} reads {' '.join(terms) or 'nothing'}")
 show_picture(draw_network(model, features=inputs), network, "Generated houses")
 
@@ -41,7 +51,11 @@ X, X_test, y, y_test = split(*load_diabetes(return_X_y=True))
 model = nn.MLP(10, [16, 1], seed=0)
 train(model, X, y, 500, losses.half_squared_error, lr=0.01, decay=0.03)
 peer = MLPRegressor(
-    hidden_layer_sizes=[16], alpha=6, learning_rate_init=0.01, max_iter=500, random_state=0
+    hidden_layer_sizes=[16],
+    alpha=6,
+    learning_rate_init=0.01,
+    max_iter=500,
+    random_state=0,
 )
 for name, guesses in [
     ("tinygrad_nn", predict(model, X_test)),
@@ -51,5 +65,7 @@ for name, guesses in [
     print(f"diabetes, {name}: held-out R² {r2_score(y_test, guesses):.3f}")
 scatter.plot(y_test, predict(model, X_test), "o", alpha=0.6)
 scatter.axline((0, 0), slope=1, color="grey", linewidth=1)
-scatter.set(xlabel="true (scaled)", ylabel="predicted", title="Diabetes, held-out patients")
+scatter.set(
+    xlabel="true (scaled)", ylabel="predicted", title="Diabetes, held-out patients"
+)
 save(figure, options.out / "regression.png")

@@ -18,7 +18,16 @@ def trained(activation, seed, lr, epochs, batch_size=None):
     optimizer = optim.SGD(model.parameters(), lr)
     loss = losses.binary_cross_entropy
     return model, fit(
-        model, X, y, loss, optimizer, epochs, batch_size, seed=seed, progress=False, native=True
+        model,
+        X,
+        y,
+        loss,
+        optimizer,
+        epochs,
+        batch_size,
+        seed=seed,
+        progress=False,
+        native=True,
     )
 
 
@@ -27,7 +36,9 @@ for activation in ["relu", "tanh"]:
     curves = [trained(activation, seed, lr=0.1, epochs=3000)[1].loss for seed in seeds]
     steps[activation] = [np.flatnonzero(np.less(curve, 0.1))[0] for curve in curves]
 relu, tanh = (np.median(counts) for counts in steps.values())
-print(f"median steps to a loss of 0.1: relu {relu:.0f}, tanh {tanh:.0f}; ratio {tanh / relu:.2f}")
+print(
+    f"median steps to a loss of 0.1: relu {relu:.0f}, tanh {tanh:.0f}; ratio {tanh / relu:.2f}"
+)
 race.boxplot(steps.values(), tick_labels=list(steps))
 race.set(title="Steps to a loss of 0.1", ylim=0)
 
@@ -37,14 +48,24 @@ for activation in ["relu", "leaky_relu", "maxout"]:
         models = []
         for seed in seeds:
             try:
-                models.append(trained(activation, seed, lr, epochs=50, batch_size=10)[0])
+                models.append(
+                    trained(activation, seed, lr, epochs=50, batch_size=10)[0]
+                )
             except NumericError:
                 continue  # it diverged
-        shares = [layer.dead for model in models for layer in diagnose(model, X, show=False)[:2]]
+        shares = [
+            layer.dead
+            for model in models
+            for layer in diagnose(model, X, show=False)[:2]
+        ]
         dead.append(np.mean(shares) if models else np.nan)
-        right.append(np.mean([accuracy(model, X, y) for model in models]) if models else np.nan)
+        right.append(
+            np.mean([accuracy(model, X, y) for model in models]) if models else np.nan
+        )
         found = f"{dead[-1]:.0%} dead, {right[-1]:.0%} right" if models else "-"
-        print(f"{activation} at rate {lr}: {len(seeds) - len(models)} diverged; the rest {found}")
+        print(
+            f"{activation} at rate {lr}: {len(seeds) - len(models)} diverged; the rest {found}"
+        )
     deaths.semilogx(rates, 100 * np.array(dead), "o-", label=activation)
     scores.semilogx(rates, 100 * np.array(right), "o-", label=activation)
 deaths.set(xlabel="learning rate", title="Dead hidden neurons, %")

@@ -31,7 +31,9 @@ for step in range(steps):
     winner = places[distances.index(min(distances))]
     # The winner's neighbours on the grid are pulled along too, less and less as time goes on.
     radius, optimizer.lr = 0.4 + 2 * left**2, 0.02 + 0.4 * left
-    closeness = [math.exp(-((math.dist(place, winner) / radius) ** 2) / 2) for place in places]
+    closeness = [
+        math.exp(-((math.dist(place, winner) / radius) ** 2) / 2) for place in places
+    ]
     optimizer.zero_grad()
     (0.5 * dot(closeness, distances)).backward()
     optimizer.step()
@@ -46,8 +48,12 @@ for ax, (name, features) in zip(axes, found.items(), strict=True):
     gaps = np.linalg.norm(X_test[:, None] - features, axis=2)
     nearest, second = (np.array(places)[gaps.argsort(axis=1)[:, k]] for k in (0, 1))
     ordered = np.mean(np.abs(nearest - second).max(axis=1) == 1)
-    print(f"{name}: held-out distance {gaps.min(axis=1).mean():.2f}, neighbours {ordered:.0%}")
-    images = np.pad(features.reshape(SIDE, SIDE, 8, 8), [(0, 0), (0, 0), (1, 1), (1, 1)])
+    print(
+        f"{name}: held-out distance {gaps.min(axis=1).mean():.2f}, neighbours {ordered:.0%}"
+    )
+    images = np.pad(
+        features.reshape(SIDE, SIDE, 8, 8), [(0, 0), (0, 0), (1, 1), (1, 1)]
+    )
     tiles = images.transpose(0, 2, 1, 3).reshape(10 * SIDE, -1)
     ax.imshow(tiles, "gray_r")
     ax.set_title(name)

@@ -18,8 +18,12 @@ def mazur():
     """The 2-2-2 network of Matt Mazur's step-by-step example."""
     model = nn.MLP(2, [2, 2], "sigmoid", output="sigmoid")
     state = {"0.weight": [[0.15, 0.2], [0.25, 0.3]], "0.bias": [0.35, 0.35]}
-    model.load_state_dict(state | {"2.weight": [[0.4, 0.45], [0.5, 0.55]], "2.bias": [0.6, 0.6]})
-    weights = [w for layer in model.layers for neuron in layer.neurons for w in neuron.w]
+    model.load_state_dict(
+        state | {"2.weight": [[0.4, 0.45], [0.5, 0.55]], "2.bias": [0.6, 0.6]}
+    )
+    weights = [
+        w for layer in model.layers for neuron in layer.neurons for w in neuron.w
+    ]
     for k, w in enumerate(weights, 1):
         w.label = f"w{k}"
     error = losses.half_squared_error(model([0.05, 0.1]), [0.01, 0.99])

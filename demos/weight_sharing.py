@@ -57,12 +57,16 @@ class Autoencoder(nn.Module):
 options = read_options(__doc__)
 epochs = 2 if options.quick else 100
 X, y = load_digits(return_X_y=True)
-X, X_test, y, y_test = train_test_split(X / 16, y, test_size=0.25, stratify=y, random_state=0)
+X, X_test, y, y_test = train_test_split(
+    X / 16, y, test_size=0.25, stratify=y, random_state=0
+)
 figure, (filter_plot, curves, code_plot) = panels(1, 3, width=3.9, height=3.5)
 
 convolutional = Convolutional()
 for model in (convolutional, Recurrent()):
-    history = train(model, X, y, epochs, losses.cross_entropy, 0.005, decay=1e-3, batch_size=32)
+    history = train(
+        model, X, y, epochs, losses.cross_entropy, 0.005, decay=1e-3, batch_size=32
+    )
     name, size = type(model).__name__, len(model.parameters())
     print(f"{name}, {size} parameters: {accuracy(model, X_test, y_test):.1%} held out")
     curves.semilogy(history.loss, label=name)
@@ -70,7 +74,9 @@ curves.set(xlabel="epoch", title="Training loss")
 curves.legend()
 
 # A filter that finds edges has weights of both signs, which cancel on a flat patch.
-filters = np.reshape([[w.data for w in n.w] for n in convolutional.filters.neurons], (6, 3, 3))
+filters = np.reshape(
+    [[w.data for w in n.w] for n in convolutional.filters.neurons], (6, 3, 3)
+)
 on_flat = np.abs(filters.sum(axis=(1, 2))) / np.abs(filters).sum(axis=(1, 2))
 print("each filter's response to a flat patch, over its largest:", on_flat.round(2))
 framed = np.pad(filters, [(0, 0), (1, 0), (1, 0)], constant_values=np.nan)
@@ -88,6 +94,8 @@ kept = 1 - error / np.sum((X_test - X.mean(axis=0)) ** 2)
 print(f"the autoencoder's two numbers keep {kept:.0%} of the held-out variance")
 codes = np.array(predict(autoencoder.encode, X_test, native=True))
 for digit in range(10):
-    code_plot.scatter(*codes[y_test == digit].T, marker=f"${digit}$", s=30, linewidths=0.3)
+    code_plot.scatter(
+        *codes[y_test == digit].T, marker=f"${digit}$", s=30, linewidths=0.3
+    )
 code_plot.set_title("The autoencoder's code for each digit")
 save(figure, options.out / "weight_sharing.png")

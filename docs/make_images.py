@@ -14,7 +14,16 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tinygrad_nn import Value, draw, draw_network, explain, losses, nn, player, playground
+from tinygrad_nn import (
+    Value,
+    draw,
+    draw_network,
+    explain,
+    losses,
+    nn,
+    player,
+    playground,
+)
 from tinygrad_nn.tools.cli.formula import Formula
 from tinygrad_nn.tools.cli.formula_editor import Editor
 from tinygrad_nn.tools.cli.scripts import run_to_backward
@@ -40,18 +49,25 @@ draw(transformer, open="block, call 2").save(images / "parts.png")
 
 error, w5 = mazur()
 with tempfile.TemporaryDirectory() as folder:
-    Path(folder, "a.tex").write_text(explain(error, wrt=w5).latex.document, encoding="utf-8")
-    subprocess.check_output(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=folder)
+    Path(folder, "a.tex").write_text(
+        explain(error, wrt=w5).latex.document, encoding="utf-8"
+    )
+    subprocess.check_output(
+        ["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=folder
+    )
     crop = ["-r", "130", "-x", "80", "-y", "100", "-W", "950", "-H", "720"]
     subprocess.check_call(
-        ["pdftoppm", "-png", "-singlefile", *crop, "a.pdf", images / "solution"], cwd=folder
+        ["pdftoppm", "-png", "-singlefile", *crop, "a.pdf", images / "solution"],
+        cwd=folder,
     )
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
     def open_page(view, height=780):
-        page = browser.new_page(viewport={"width": 1280, "height": height}, reduced_motion="reduce")
+        page = browser.new_page(
+            viewport={"width": 1280, "height": height}, reduced_motion="reduce"
+        )
         if isinstance(view.html, str):
             page.set_content(view.html)
         else:
@@ -61,7 +77,14 @@ with sync_playwright() as playwright:
         return page
 
     page = open_page(player(losses.squared_error(model([1, -0.5]), 1)))
-    for key in ["b", *["ArrowRight"] * 3, "ArrowDown", "ArrowRight", "ArrowRight", "ArrowRight"]:
+    for key in [
+        "b",
+        *["ArrowRight"] * 3,
+        "ArrowDown",
+        "ArrowRight",
+        "ArrowRight",
+        "ArrowRight",
+    ]:
         page.keyboard.press(key)
     page.screenshot(path=images / "player.png")
 
@@ -80,9 +103,15 @@ with sync_playwright() as playwright:
     page.locator("#close").blur()
     page.screenshot(path=images / "rnn.png")
 
-    example = (images.parent / "check-your-own-micrograd.md").read_text("utf-8").split("```")[3]
+    example = (
+        (images.parent / "check-your-own-micrograd.md")
+        .read_text("utf-8")
+        .split("```")[3]
+    )
     with tempfile.TemporaryDirectory() as folder:
-        (script := Path(folder, "example.py")).write_text(example.removeprefix("python\n"), "utf-8")
+        (script := Path(folder, "example.py")).write_text(
+            example.removeprefix("python\n"), "utf-8"
+        )
         open_page(player(run_to_backward(script)), height=640).screenshot(
             path=images / "mistake.png"
         )
@@ -107,16 +136,22 @@ with sync_playwright() as playwright:
     page.screenshot(path=images / "playground.png")
 
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.check_call([sys.executable, programs.parent / "site" / "build.py", folder])
+        subprocess.check_call(
+            [sys.executable, programs.parent / "site" / "build.py", folder]
+        )
         files = partial(SimpleHTTPRequestHandler, directory=folder)
         host = ThreadingHTTPServer(("127.0.0.1", 0), files)
         threading.Thread(target=host.serve_forever, daemon=True).start()
         page = browser.new_page(viewport={"width": 1366, "height": 690})
         page.goto(f"http://127.0.0.1:{host.server_port}/")
         page.locator("#loading").wait_for(state="hidden")
-        page.frame_locator("#home iframe").locator("#phase", has_text="L0.n1").wait_for()
+        page.frame_locator("#home iframe").locator(
+            "#phase", has_text="L0.n1"
+        ).wait_for()
         page.screenshot(path=images / "site-home.png")
         page.click("#doors a[href='#code']")
         page.click("#code .run")
-        page.frame_locator("#code iframe").locator("#phase", has_text="line 8").wait_for()
+        page.frame_locator("#code iframe").locator(
+            "#phase", has_text="line 8"
+        ).wait_for()
         page.screenshot(path=images / "site.png")

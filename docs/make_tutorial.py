@@ -20,7 +20,9 @@ outputs = [output for cell in notebook.cells for output in cell.get("outputs", [
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     for output in (output for output in outputs if "data" in output):
-        page = browser.new_page(viewport={"width": 1100, "height": 800}, reduced_motion="reduce")
+        page = browser.new_page(
+            viewport={"width": 1100, "height": 800}, reduced_motion="reduce"
+        )
         if "text/html" in output.data:
             page.set_content(output.data["text/html"])
             page.add_style_tag(content="iframe { max-height: 480px }")

@@ -56,7 +56,11 @@ def torch():
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or lacking("Chromium")
+    path = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or lacking("Chromium")
+    )
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
@@ -79,7 +83,9 @@ def show(browser, tmp_path):
         viewport = {"width": size[0], "height": size[1]}
         page = browser.new_page(viewport=viewport, reduced_motion="reduce", **options)
         page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error.stack or error.message))
+        page.on(
+            "pageerror", lambda error: complaints.append(error.stack or error.message)
+        )
         page.on("request", lambda r: r.url == path.as_uri() or complaints.append(r.url))
         page.goto(path.as_uri())
         pages.append(page)
@@ -95,7 +101,9 @@ def show(browser, tmp_path):
 def jupyterlab(browser, tmp_path):
     """Open a notebook of these cells: run in the page, or run beforehand and so not trusted."""
     folders = ("CONFIG", "DATA", "RUNTIME")
-    environment = os.environ | {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in folders}
+    environment = os.environ | {
+        f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in folders
+    }
     options = [
         "--no-browser",
         "--allow-root",
@@ -109,19 +117,29 @@ def jupyterlab(browser, tmp_path):
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
     command = [sys.executable, "-m", "jupyterlab", *options]
-    server = subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL)
-    page = browser.new_page(viewport={"width": 1400, "height": 1000}, color_scheme="null")
+    server = subprocess.Popen(
+        command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL
+    )
+    page = browser.new_page(
+        viewport={"width": 1400, "height": 1000}, color_scheme="null"
+    )
 
     def open_notebook(cells, run):
-        notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+        notebook = nbformat.v4.new_notebook(
+            cells=[*map(nbformat.v4.new_code_cell, cells)]
+        )
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(
-            notebook if run else NotebookClient(notebook).execute(), tmp_path / "a.ipynb"
+            notebook if run else NotebookClient(notebook).execute(),
+            tmp_path / "a.ipynb",
         )
         while not (found := [*(tmp_path / "RUNTIME").glob("jpserver-*.html")]):
             assert server.poll() is None
             time.sleep(0.1)
-        [info] = (json.loads(file.read_text()) for file in found[0].parent.glob("jpserver-*.json"))
+        [info] = (
+            json.loads(file.read_text())
+            for file in found[0].parent.glob("jpserver-*.json")
+        )
         page.goto(f"{info['url']}lab/tree/a.ipynb?token={info['token']}")
         expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
         if run:

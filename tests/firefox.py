@@ -11,7 +11,11 @@ import websocket
 
 ENTER, END = "\ue007", "\ue010"
 # With no look-up of names and no proxy, it reaches no outside host.
-PREFERENCES = {"network.dns.disabled": True, "network.trr.mode": 5, "network.proxy.type": 0}
+PREFERENCES = {
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+}
 PATIENCE = 30  # seconds
 WAYS = "Down", "Up"
 
@@ -34,7 +38,9 @@ class Firefox:
         return message["result"]
 
     def open(self, address):
-        self.call("browsingContext.navigate", context=self.tab, url=address, wait="complete")
+        self.call(
+            "browsingContext.navigate", context=self.tab, url=address, wait="complete"
+        )
 
     def enter_last_frame(self):
         [tab] = self.call("browsingContext.getTree", root=self.tab)["contexts"]
@@ -42,7 +48,9 @@ class Firefox:
 
     def evaluate(self, expression):
         target = {"context": self.tab}
-        done = self.call("script.evaluate", expression=expression, target=target, awaitPromise=True)
+        done = self.call(
+            "script.evaluate", expression=expression, target=target, awaitPromise=True
+        )
         assert done["type"] == "success", done
         return done["result"]
 
@@ -51,7 +59,9 @@ class Firefox:
         element = f"document.querySelector({selector!r})"
         deadline = time.monotonic() + PATIENCE
         while True:
-            shown = self.evaluate(f"{element}?.checkVisibility() ? {element}.textContent : ''")
+            shown = self.evaluate(
+                f"{element}?.checkVisibility() ? {element}.textContent : ''"
+            )
             if found := re.search(pattern, " ".join(shown["value"].split())):
                 return found
             assert time.monotonic() < deadline, (selector, shown["value"], self.errors)
@@ -61,10 +71,14 @@ class Firefox:
         element = self.evaluate(f"document.querySelector({selector!r})")
         origin = {"type": "element", "element": {"sharedId": element["sharedId"]}}
         move = {"type": "pointerMove", "x": 0, "y": 0, "origin": origin}
-        self._act("pointer", [move, *({"type": f"pointer{way}", "button": 0} for way in WAYS)])
+        self._act(
+            "pointer", [move, *({"type": f"pointer{way}", "button": 0} for way in WAYS)]
+        )
 
     def type(self, keys):
-        self._act("key", [{"type": f"key{way}", "value": key} for key in keys for way in WAYS])
+        self._act(
+            "key", [{"type": f"key{way}", "value": key} for key in keys for way in WAYS]
+        )
 
     def fill(self, selector, keys):
         self.click(selector)
@@ -78,16 +92,30 @@ class Firefox:
 
 @contextmanager
 def started_firefox(path, profile):
-    lines = [f'user_pref("{name}", {json.dumps(value)});\n' for name, value in PREFERENCES.items()]
+    lines = [
+        f'user_pref("{name}", {json.dumps(value)});\n'
+        for name, value in PREFERENCES.items()
+    ]
     (profile / "user.js").write_text("".join(lines))
-    command = [path, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port=0"]
+    command = [
+        path,
+        "--headless",
+        "--no-remote",
+        "--profile",
+        profile,
+        "--remote-debugging-port=0",
+    ]
     environment = os.environ | {"HOME": str(profile)}
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=environment, **pipes) as process:
         try:
-            address = next(line.split()[-1] for line in process.stderr if "ws://" in line)
+            address = next(
+                line.split()[-1] for line in process.stderr if "ws://" in line
+            )
             options = {"timeout": 2 * PATIENCE, "suppress_origin": True}
-            with closing(websocket.create_connection(f"{address}/session", **options)) as socket:
+            with closing(
+                websocket.create_connection(f"{address}/session", **options)
+            ) as socket:
                 yield Firefox(socket)
         finally:
             process.terminate()

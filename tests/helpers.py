@@ -11,7 +11,15 @@ ROOT = Path(__file__).parent.parent
 
 AWKWARD_LABELS = [
     *["x>0", "a|b", "{w}", "a:b", "C:\\new\\", "&lt;", "</script>", "θ₁"],
-    *["\\N", '"quoted"', "<b>", "<!--", "it's ]]>", "&#92;", "<img src=x onerror=alert(1)>"],
+    *[
+        "\\N",
+        '"quoted"',
+        "<b>",
+        "<!--",
+        "it's ]]>",
+        "&#92;",
+        "<img src=x onerror=alert(1)>",
+    ],
 ]
 SMALLEST_TEXT = """() => Math.min(...[
   ...document.querySelectorAll("body *:not(script, title, option)")]
@@ -27,7 +35,12 @@ def svg_texts(picture):
 
 def svg_tooltips(picture):
     tree = ElementTree.fromstring(picture.pipe(format="svg"))
-    return [text for e in tree.iter() for key, text in e.attrib.items() if key.endswith("title")]
+    return [
+        text
+        for e in tree.iter()
+        for key, text in e.attrib.items()
+        if key.endswith("title")
+    ]
 
 
 def mazur():
@@ -85,7 +98,11 @@ def check_shares(shares, total, gradients, data):
     assert sum(amounts) == approx(total, rel=2e-3, abs=noise)
     for amount, (_, _, nearer, *slope) in zip(amounts, shares, strict=True):
         if slope:
-            upstream = gradients[nearer if isinstance(nearer, str) else data["cells"][nearer][0]]
-            assert number(slope[0].strip("()")) * upstream == approx(amount, rel=2e-3, abs=1e-12)
+            upstream = gradients[
+                nearer if isinstance(nearer, str) else data["cells"][nearer][0]
+            ]
+            assert number(slope[0].strip("()")) * upstream == approx(
+                amount, rel=2e-3, abs=1e-12
+            )
         elif nearer:
             check_shares(nearer, amount, gradients, data)

@@ -25,14 +25,22 @@ def twin_ops(torch):
 
     functional = torch.nn.functional
     same = [lambda a, b, c, fn=fn: fn(a, b) for fn in BINARY]
-    same += [unary(abs), unary(operator.neg), unary(lambda a: a**3), unary(lambda a: 2 - 1.5**a)]
+    same += [
+        unary(abs),
+        unary(operator.neg),
+        unary(lambda a: a**3),
+        unary(lambda a: 2 - 1.5**a),
+    ]
     same += [
         lambda a, b, c: (a * a + 1) ** b.tanh(),
         *map(unary, map(operator.methodcaller, METHODS)),
     ]
     return [
         *zip(same, same, strict=True),
-        *[(unary(getattr(Value, n)), unary(getattr(functional, n))) for n in FUNCTIONALS],
+        *[
+            (unary(getattr(Value, n)), unary(getattr(functional, n)))
+            for n in FUNCTIONALS
+        ],
         (unary(Value.softplus), unary(lambda a: functional.softplus(a, threshold=700))),
         (lambda a, b, c: tg.dot([a, b], [b, c], a), lambda a, b, c: a * b + b * c + a),
         listed(tg.mean, torch.mean),
@@ -56,7 +64,9 @@ def test_values_gradients_and_hessian_rows_agree(torch, rng, size):
             node = our_op(*[ours[i] for i in picks])
         except NumericError:
             continue
-        if 1e-3 < abs(node.data) < 1e3:  # beyond that, rounding is all that would be compared
+        if (
+            1e-3 < abs(node.data) < 1e3
+        ):  # beyond that, rounding is all that would be compared
             ours.append(node)
             theirs.append(their_op(*[theirs[i] for i in picks]))
     assume(len(ours) > 4)
@@ -64,7 +74,9 @@ def test_values_gradients_and_hessian_rows_agree(torch, rng, size):
     y.backward()
     slopes = torch.autograd.grad(expected, theirs[:3], create_graph=True)
     assert y.data == approx(expected.item(), rel=1e-11)
-    assert [x.grad for x in ours[:3]] == approx([s.item() for s in slopes], rel=1e-9, abs=1e-9)
+    assert [x.grad for x in ours[:3]] == approx(
+        [s.item() for s in slopes], rel=1e-9, abs=1e-9
+    )
 
     row = grad(grad(y, ours[:1], create_graph=True)[0], ours[:3])
     expected_row = torch.autograd.grad(slopes[0], theirs[:3], materialize_grads=True)

@@ -26,7 +26,9 @@ def test_the_chain_rule_is_six_steps_in(root, tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM.format(root))
     commands = ["until 4", "step", *["next"] * 6, "quit"]
     command = [sys.executable, "-X", "utf8", "-m", "pdb", "program.py"]
-    shown = subprocess.check_output(command, input="\n".join(commands).encode(), cwd=tmp_path)
+    shown = subprocess.check_output(
+        command, input="\n".join(commands).encode(), cwd=tmp_path
+    )
     assert b"-> input.grad += local * node.grad" in shown.split(b"(Pdb) ")[8]
 
 
@@ -35,7 +37,9 @@ def test_stepping_into_an_op_shows_its_node_made(root, op, tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM.format(root))
     commands = ["until 3", *["step"] * 3, "return", "p node", "quit"]
     command = [sys.executable, "-X", "utf8", "-m", "pdb", "program.py"]
-    shown = subprocess.check_output(command, input="\n".join(commands).encode(), cwd=tmp_path)
+    shown = subprocess.check_output(
+        command, input="\n".join(commands).encode(), cwd=tmp_path
+    )
     *_, third_step, returning, node, _ = shown.decode().split("(Pdb) ")
     assert "engine.py" in third_step and "-> def apply(" in third_step
     assert "-> return node" in returning and f"op='{op}'" in node
@@ -74,7 +78,11 @@ class Adapter:
         self.process.stdin.flush()
 
     def wait(self, name):
-        while not (found := [m for m in self.inbox if name in (m.get("event"), m.get("command"))]):
+        while not (
+            found := [
+                m for m in self.inbox if name in (m.get("event"), m.get("command"))
+            ]
+        ):
             length = int(self.process.stdout.readline().split(b":")[1])
             self.inbox.append(json.loads(self.process.stdout.read(2 + length)))
         self.inbox.remove(found[0])
@@ -89,21 +97,31 @@ def test_the_variables_pane_shows_a_gradient_arrive(tmp_path):
     program = tmp_path / "program.py"
     program.write_text(PROGRAM.format("dot([1, 2, 3], [5, 6, x * 7])"))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-m", "debugpy.adapter"], **pipes) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "debugpy.adapter"], **pipes
+    ) as process:
         adapter = Adapter(process)
         adapter.ask("initialize", adapterID="debugpy")
-        adapter.send("launch", program=str(program), justMyCode=False, console="internalConsole")
+        adapter.send(
+            "launch", program=str(program), justMyCode=False, console="internalConsole"
+        )
         adapter.wait("initialized")
-        adapter.ask("setBreakpoints", source={"path": str(program)}, breakpoints=[{"line": 4}])
+        adapter.ask(
+            "setBreakpoints", source={"path": str(program)}, breakpoints=[{"line": 4}]
+        )
         adapter.ask("configurationDone")
         thread, panes = adapter.wait("stopped")["threadId"], []
         for command in ["stepIn", *["next"] * 6]:
             adapter.ask(command, threadId=thread)
             adapter.wait("stopped")
             frame = adapter.ask("stackTrace", threadId=thread)["stackFrames"][0]
-            scope = adapter.ask("scopes", frameId=frame["id"])["scopes"][0]["variablesReference"]
+            scope = adapter.ask("scopes", frameId=frame["id"])["scopes"][0][
+                "variablesReference"
+            ]
             variables = adapter.ask("variables", variablesReference=scope)["variables"]
-            panes.append({variable["name"]: variable["value"] for variable in variables})
+            panes.append(
+                {variable["name"]: variable["value"] for variable in variables}
+            )
         adapter.ask("disconnect", terminateDebuggee=True)
     before, after = (pane["input"] for pane in panes[-2:])
     assert before == "Value(data=14.0, grad=0.0, op='*', inputs=(2.0, 7.0))"

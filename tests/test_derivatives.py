@@ -50,7 +50,9 @@ def outcome(fn):
         return str(error)
 
 
-EDGES = st.sampled_from([0, 1, -1, 5e-324, 1e-300, 1e-160, 1e160, 1e308]) | st.floats(-3, 3)
+EDGES = st.sampled_from([0, 1, -1, 5e-324, 1e-300, 1e-160, 1e160, 1e308]) | st.floats(
+    -3, 3
+)
 OPERATORS = {
     ops.add: "__add__",
     ops.sub: "__sub__",
@@ -66,7 +68,9 @@ def by_methods(expression, xs):
     for op, arguments in expression.lines:
         first, *rest = (known[a] if isinstance(a, int) else a for a in arguments)
         method = (
-            getattr(first, OPERATORS.get(op, op.name), None) if isinstance(first, Value) else None
+            getattr(first, OPERATORS.get(op, op.name), None)
+            if isinstance(first, Value)
+            else None
         )
         known.append(method(*rest) if method else op(first, *rest))
     return known[-1]
@@ -80,7 +84,10 @@ def test_both_passes_give_the_same_bits_and_the_same_errors(expression):
     nodes = forward_order(y)[:-1]
     assert y.data.hex() == expression(*expression.inputs).hex()
     in_place = outcome(lambda: y.backward() or {node: node.grad for node in nodes})
-    assert outcome(lambda: {step.input: step.total for step in backward_steps(y)}) == in_place
+    assert (
+        outcome(lambda: {step.input: step.total for step in backward_steps(y)})
+        == in_place
+    )
     assert outcome(lambda: dict(zip(nodes, grad(y, nodes), strict=True))) == in_place
 
 

@@ -16,7 +16,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
 
 
 def run(*arguments, **options):
@@ -29,13 +31,20 @@ def run(*arguments, **options):
 
 
 def assert_shows(expected, found):
-    assert doctest.OutputChecker().check_output(expected, found, doctest.ELLIPSIS), found
+    assert doctest.OutputChecker().check_output(expected, found, doctest.ELLIPSIS), (
+        found
+    )
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p)], ids=lambda page: page.name
+)
 def test_the_examples(page, tmp_path, monkeypatch, capsys, request):
     monkeypatch.chdir(tmp_path)
-    scope, folder = {"__name__": "__main__"}, tmp_path  # a command runs beside the last example
+    scope, folder = (
+        {"__name__": "__main__"},
+        tmp_path,
+    )  # a command runs beside the last example
     for number, (kind, text) in enumerate(blocks(page)):
         if kind == "python":
             if "import torch" in text:
@@ -48,14 +57,19 @@ def test_the_examples(page, tmp_path, monkeypatch, capsys, request):
             assert_shows(text, capsys.readouterr().out)
         elif kind == "console":
             command, expected = text.split("\n", 1)
-            assert_shows(expected, run("-m", "tinygrad_nn", *shlex.split(command)[2:], cwd=folder))
+            assert_shows(
+                expected,
+                run("-m", "tinygrad_nn", *shlex.split(command)[2:], cwd=folder),
+            )
 
 
 def test_the_readmes_first_command(tmp_path):
     (_, program), (_, line) = blocks(ROOT / "README.md")[:2]
     script, *options = shlex.split(line.split("/tinygrad-nn")[1])
     assert program in (ROOT / script).read_text("utf-8")
-    assert run("-m", "tinygrad_nn", ROOT / script, *options, cwd=tmp_path).startswith("Wrote")
+    assert run("-m", "tinygrad_nn", ROOT / script, *options, cwd=tmp_path).startswith(
+        "Wrote"
+    )
     assert (tmp_path / "backprop.html").read_text("utf-8").startswith("<!DOCTYPE html>")
 
 
@@ -64,16 +78,25 @@ def test_the_pdb_session(tmp_path):
     (tmp_path / "neuron.py").write_text(page[0][1])
     session = "".join(text for kind, text in page if kind == "pdb").split("(Pdb) ")[1:]
     commands, replies = zip(*(turn.split("\n", 1) for turn in session), strict=True)
-    found = run("-m", "pdb", "neuron.py", input="\n".join([*commands, "quit\n"]), cwd=tmp_path)
+    found = run(
+        "-m", "pdb", "neuron.py", input="\n".join([*commands, "quit\n"]), cwd=tmp_path
+    )
     for expected, reply in zip(replies, found.split("(Pdb) ")[1:-1], strict=True):
         assert_shows(expected, reply.replace("\\", "/"))
 
 
 def test_the_reference_lists_every_op():
-    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "ops.md").read_text("utf-8"), re.M)
+    listed = re.findall(
+        r"^\| `(\w+)` \|", (ROOT / "docs" / "ops.md").read_text("utf-8"), re.M
+    )
     assert sorted(listed) == sorted(ops.PRIMITIVES)
 
 
 def test_links_lead_somewhere():
-    links = [(p, x) for p in PAGES for x in re.findall(r"\]\(([^)#]+)", p.read_text("utf-8"))]
-    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+    links = [
+        (p, x) for p in PAGES for x in re.findall(r"\]\(([^)#]+)", p.read_text("utf-8"))
+    ]
+    assert (
+        links
+        and [link for page, link in links if not (page.parent / link).exists()] == []
+    )

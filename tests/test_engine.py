@@ -125,7 +125,10 @@ def test_powers():
         (lambda: Value(math.nan), "must be finite, got nan"),
         (lambda: Value(10**400), "too large"),
         (lambda: ops.sqrt(-1), "sqrt(-1.0) is undefined"),
-        (lambda: Op("root", lambda x: x**0.5, abs)(Value(-1)), "root(-1.0) is undefined"),
+        (
+            lambda: Op("root", lambda x: x**0.5, abs)(Value(-1)),
+            "root(-1.0) is undefined",
+        ),
         (lambda: dot([Value(1e308)] * 9, [9] * 9), "... 11 more) overflows"),
     ],
 )
@@ -136,7 +139,9 @@ def test_domain_errors_name_the_op_and_its_operands(compute, message):
     assert isinstance(error.value, ArithmeticError)
 
 
-@pytest.mark.parametrize("fn", [Value.relu, Value.step, lambda x: x**0, lambda x: maximum(1, x)])
+@pytest.mark.parametrize(
+    "fn", [Value.relu, Value.step, lambda x: x**0, lambda x: maximum(1, x)]
+)
 def test_a_nan_written_by_hand_does_not_come_out_as_a_number(fn):
     x = Value(1)
     x.data = math.nan
@@ -198,8 +203,12 @@ def test_softmax_keeps_small_probabilities_and_their_gradients():
     tiny = math.exp(-50)
     close = {"rel": 1e-12, "abs": 0}
     assert log_softmax([1000, 950]) == approx([-tiny, -50], **close)
-    assert gradients(lambda *xs: log_softmax(xs)[0], 1000, 950) == approx([tiny, -tiny], **close)
-    assert gradients(lambda *xs: softmax(xs)[0], 1000, 950) == approx([tiny, -tiny], **close)
+    assert gradients(lambda *xs: log_softmax(xs)[0], 1000, 950) == approx(
+        [tiny, -tiny], **close
+    )
+    assert gradients(lambda *xs: softmax(xs)[0], 1000, 950) == approx(
+        [tiny, -tiny], **close
+    )
     assert gradients(lambda *xs: softmax(xs)[0], 1e16, 1e16) == [0.25, -0.25]
 
 
@@ -213,7 +222,9 @@ def test_kinks():
     assert [Value(x).step().data for x in (-1, 0, 1e-300)] == [0, 0, 1]
 
 
-@pytest.mark.parametrize("kind", [np.float16, np.float32, np.longdouble, np.uint8, np.bool_, bool])
+@pytest.mark.parametrize(
+    "kind", [np.float16, np.float32, np.longdouble, np.uint8, np.bool_, bool]
+)
 def test_numpy_scalars_become_python_floats(kind):
     number, x = kind(1), Value(0.1)
     written = Value(0)
@@ -225,7 +236,8 @@ def test_numpy_scalars_become_python_floats(kind):
 
 
 @pytest.mark.parametrize(
-    "thing", ["3", None, 1j, np.complex128(1), np.array([1.0]), np.array(1.0), [1], Value(1)]
+    "thing",
+    ["3", None, 1j, np.complex128(1), np.array([1.0]), np.array(1.0), [1], Value(1)],
 )
 def test_a_value_holds_only_a_real_number(thing):
     with pytest.raises(TypeError, match="real number"):
@@ -265,7 +277,8 @@ def test_a_symbol_must_say_what_ops_do_to_it():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in ops.PRIMITIVES if name in dir(math) and name in dir(Value)]
+    "name",
+    [name for name in ops.PRIMITIVES if name in dir(math) and name in dir(Value)],
 )
 def test_methods_match_the_math_module(name):
     assert getattr(Value(0.7), name)().data == getattr(math, name)(0.7)
@@ -290,13 +303,19 @@ def test_plotting_values_says_to_plot_their_data():
         Figure().subplots().plot([Value(1), Value(2)])
 
 
-@pytest.mark.parametrize("update", [operator.isub, operator.iadd, operator.imul, operator.itruediv])
+@pytest.mark.parametrize(
+    "update", [operator.isub, operator.iadd, operator.imul, operator.itruediv]
+)
 def test_an_update_that_would_train_nothing_is_an_error(update):
     p = Value(3)
     (p * p).backward()
     with pytest.raises(TypeError, match=r"p\.data .= \.\.\."):
         update(p, 0.1 * p.grad)
-    assert update(p, Value(2)).inputs[0] is update(update(Value(1), p), 2).inputs[0].inputs[1] is p
+    assert (
+        update(p, Value(2)).inputs[0]
+        is update(update(Value(1), p), 2).inputs[0].inputs[1]
+        is p
+    )
     assert update(Value(6), 2).data == update(6, 2)
 
 
@@ -322,13 +341,17 @@ def test_arrays_of_values():
     numbers = np.array([1.0, 2.0, 6.0])
     values = np.array([Value(n) for n in numbers])
     assert [y.data for y in np.mean(values) - values] == [2, 1, -3]
-    assert (np.var(values).data, np.std(values).data) == approx((numbers.var(), numbers.std()))
+    assert (np.var(values).data, np.std(values).data) == approx(
+        (numbers.var(), numbers.std())
+    )
     assert np.arctan(values)[0].data == math.pi / 4
     assert grad(np.var(values), values) == approx(2 * (numbers - 3) / 3)
 
 
 def test_a_rule_may_answer_in_numpys_arrays():
-    ramp = Op("ramp", lambda x: np.where(x > 0, 2 * x, 0), lambda x: np.where(x > 0, 2, 0))
+    ramp = Op(
+        "ramp", lambda x: np.where(x > 0, 2 * x, 0), lambda x: np.where(x > 0, 2, 0)
+    )
     area = Op("area", operator.mul, lambda a, b: np.float32([b, a]))
     found = gradients(ramp, 3) + gradients(area, 3, 5)
     assert found == [2, 5, 3] and set(map(type, found)) == {float}
@@ -354,7 +377,9 @@ def test_softmax_with_a_mask_or_scores_of_any_size():
 
 def test_neighbours_print_differently():
     w = Value(2, label="w")
-    assert repr((w * -1).relu()) == "Value(data=0.0, grad=0.0, op='relu', inputs=(-2.0))"
+    assert (
+        repr((w * -1).relu()) == "Value(data=0.0, grad=0.0, op='relu', inputs=(-2.0))"
+    )
     assert (
         repr(dot([w, 3], [4, 5]))
         == "Value(data=23.0, grad=0.0, op='dot', inputs=(w, 3.0, 4.0, ...))"
@@ -387,12 +412,19 @@ def test_an_interrupt_at_any_line_leaves_all_of_the_pass_or_none():
     outcomes = list(itertools.takewhile(bool, map(interrupted, itertools.count())))
     whole = [7 + 12 * 3, 12 * 2, 12, 1]
     assert len(outcomes) > 50 and outcomes[:-2] == [[7, 0, 9, 0]] * (len(outcomes) - 2)
-    assert outcomes[-2:] == [whole, whole]  # once the pass is over, and its `with` block ends
+    assert outcomes[-2:] == [
+        whole,
+        whole,
+    ]  # once the pass is over, and its `with` block ends
 
 
 def test_gradients_fill_in_during_the_pass():
     seen = []
-    spy = Op("spy", lambda x: x, lambda x: seen.append((y.grad, h.grad, w.grad, leaf.grad)) or 1)
+    spy = Op(
+        "spy",
+        lambda x: x,
+        lambda x: seen.append((y.grad, h.grad, w.grad, leaf.grad)) or 1,
+    )
     leaf, w = Value(2), Value(5)
     h = spy(leaf)
     y = h * w
@@ -453,7 +485,9 @@ def test_mistakes_in_a_users_rule_name_the_op():
         grad(Op("sine", math.sin, math.cos)(x), [x], create_graph=True)
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize(
+    "clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
 def test_values_and_ops_are_copied(clone):
     x = Value(2, label="x")
     x.grad = 3.0

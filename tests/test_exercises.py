@@ -22,9 +22,9 @@ def exactly(nodes, moved=None, by=0):
     found = {}
     for node in nodes:
         inputs = [found.get(x, x) for x in node.inputs]
-        found[node] = (EXACT[node.op.name](*inputs) if node.op else Fraction(node.data)) + by * (
-            node is moved
-        )
+        found[node] = (
+            EXACT[node.op.name](*inputs) if node.op else Fraction(node.data)
+        ) + by * (node is moved)
     return found[nodes[-1]]
 
 
@@ -34,11 +34,18 @@ def test_a_hundred_exercises_keep_the_rules(level):
     for seed in range(100):
         nodes = forward_order(root := exercise(seed, level))
         texts.add(text := explain(root))
-        assert text == explain(exercise(seed, level)) and not any(node.grad for node in nodes)
+        assert text == explain(exercise(seed, level)) and not any(
+            node.grad for node in nodes
+        )
         root.backward()
         for node in nodes:
-            sides = [float((exactly(nodes, node, by) - exactly(nodes)) / by) for by in (h, -h)]
-            assert sides == pytest.approx([node.grad] * 2, abs=1e-6), "a kink, or a wrong answer"
+            sides = [
+                float((exactly(nodes, node, by) - exactly(nodes)) / by)
+                for by in (h, -h)
+            ]
+            assert sides == pytest.approx([node.grad] * 2, abs=1e-6), (
+                "a kink, or a wrong answer"
+            )
             assert all(abs(x) <= 50 and 4 * x % 1 == 0 for x in (node.data, node.grad))
         assert any(node.grad for node in nodes if not node.op)
         uses = Counter(x for node in nodes for x in node.inputs if x in set(nodes))

@@ -26,7 +26,9 @@ WRITERS = {
 
 @pytest.mark.parametrize("name", WRITERS)
 @pytest.mark.parametrize("obstacle", ["No space", "read-only"])
-def test_a_failed_write_leaves_the_old_file(name, obstacle, tmp_path, monkeypatch, capsys):
+def test_a_failed_write_leaves_the_old_file(
+    name, obstacle, tmp_path, monkeypatch, capsys
+):
     def full_disk(descriptor):
         raise OSError(28, "No space left on device")
 

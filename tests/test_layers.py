@@ -15,7 +15,16 @@ from helpers import ROOT
 import tinygrad_nn
 
 PACKAGE, README = ROOT / "tinygrad_nn", ROOT / "README.md"
-TOOLS = {"training", "compiler", "tracing", "viz", "checking", "testing", "interactive", "cli"}
+TOOLS = {
+    "training",
+    "compiler",
+    "tracing",
+    "viz",
+    "checking",
+    "testing",
+    "interactive",
+    "cli",
+}
 
 
 def test_imports_point_one_way():
@@ -27,24 +36,43 @@ def test_imports_point_one_way():
         tree.body = [x for x in tree.body if not ast.unparse(x).startswith("if 0:")]
         for line in ast.walk(tree):
             if isinstance(line, ast.ImportFrom) and line.level:
-                module = resolve_name("." * line.level + (line.module or ""), ".".join(folders))
+                module = resolve_name(
+                    "." * line.level + (line.module or ""), ".".join(folders)
+                )
                 used = module.split(".")[1:2] or [alias.name for alias in line.names]
                 uses.setdefault(layer, set()).update(set(used) - {layer})
-    assert uses["engine"] == {"ops", "methods", "number_like", "parts"} and not uses["ops"]
-    assert "viz" not in uses["checking"] | uses["training"] and "training" not in uses["compiler"]
+    assert (
+        uses["engine"] == {"ops", "methods", "number_like", "parts"} and not uses["ops"]
+    )
+    assert (
+        "viz" not in uses["checking"] | uses["training"]
+        and "training" not in uses["compiler"]
+    )
     order = list(graphlib.TopologicalSorter(uses).static_order())  # raises on a cycle
-    assert order.index("saving") < order.index("nn") < order.index("viz") < order.index("cli")
+    assert (
+        order.index("saving")
+        < order.index("nn")
+        < order.index("viz")
+        < order.index("cli")
+    )
 
 
 def test_no_two_classes_share_a_name():
     texts = [file.read_text("utf-8") for file in PACKAGE.rglob("*.py")]
-    names = Counter(name for text in texts for name in re.findall(r"^class (\w+)", text, re.M))
+    names = Counter(
+        name for text in texts for name in re.findall(r"^class (\w+)", text, re.M)
+    )
     assert names["Value"] == 1 and max(names.values()) == 1, names.most_common(3)
 
 
 def test_importing_the_package_loads_the_engine_and_the_networks_alone():
     program = "import sys, tinygrad_nn; print(*sys.modules)"
-    command = [sys.executable, "-S", "-c", program]  # -S: with the standard library alone
+    command = [
+        sys.executable,
+        "-S",
+        "-c",
+        program,
+    ]  # -S: with the standard library alone
     loaded = subprocess.check_output(command, text=True, cwd=ROOT).split()
     ours = {name.split(".")[1] for name in loaded if name.startswith("tinygrad_nn.")}
     assert {"engine", "nn", "losses", "optim"} <= ours and ours.isdisjoint(TOOLS)
@@ -52,25 +80,40 @@ def test_importing_the_package_loads_the_engine_and_the_networks_alone():
 
 def test_each_tool_is_there_for_python_and_for_editors():
     source = (PACKAGE / "__init__.py").read_text("utf-8")
-    imports = [x for x in ast.walk(ast.parse(source)) if isinstance(x, ast.ImportFrom) and x.level]
+    imports = [
+        x
+        for x in ast.walk(ast.parse(source))
+        if isinstance(x, ast.ImportFrom) and x.level
+    ]
     declared = {alias.name: line.module for line in imports for alias in line.names}
     assert set(declared) == set(tinygrad_nn.__all__) <= set(dir(tinygrad_nn))
     for name, module in declared.items():
         expected = import_module(f"tinygrad_nn.{module or name}")
-        assert getattr(tinygrad_nn, name) is (getattr(expected, name) if module else expected)
+        assert getattr(tinygrad_nn, name) is (
+            getattr(expected, name) if module else expected
+        )
     assert not hasattr(tinygrad_nn, "drawing")
 
 
 def test_the_readmes_map_has_true_sizes():
     """Each size is rounded to the nearest hundred lines, and each file is in one row."""
-    rows = re.findall(r"^\|[^|]+\|(.*`.*)\| ([\d,]+) \|$", README.read_text("utf-8"), re.M)
+    rows = re.findall(
+        r"^\|[^|]+\|(.*`.*)\| ([\d,]+) \|$", README.read_text("utf-8"), re.M
+    )
     listed = []
     for names, size in rows:
         paths = [PACKAGE / name for name in re.findall(r"`([\w./]+(?:\.py|/))`", names)]
-        files = [f for path in paths for f in ([path] if path.is_file() else path.rglob("*.py"))]
+        files = [
+            f
+            for path in paths
+            for f in ([path] if path.is_file() else path.rglob("*.py"))
+        ]
         files = [file for file in files if file not in listed]
         lines = sum(len(file.read_text("utf-8").splitlines()) for file in files)
-        assert abs(lines - int(size.replace(",", ""))) <= max(50, lines / 20), (names, lines)
+        assert abs(lines - int(size.replace(",", ""))) <= max(50, lines / 20), (
+            names,
+            lines,
+        )
         listed += files
     assert set(PACKAGE.rglob("*.py")) - set(listed) == set(PACKAGE.glob("__*.py"))
 

@@ -24,7 +24,9 @@ def with_random_biases(model):
 
 def test_parameter_counts_and_the_matrix_form():
     assert [len(nn.MLP(3, w).parameters()) for w in ([4, 2], [4, 4, 1])] == [26, 41]
-    model, (W1, b1, W2, b2, W3, b3) = with_random_biases(nn.MLP(3, [4, 4, 1], "sigmoid", seed=0))
+    model, (W1, b1, W2, b2, W3, b3) = with_random_biases(
+        nn.MLP(3, [4, 4, 1], "sigmoid", seed=0)
+    )
     x = np.array([0.5, -1, 2])
     h1 = 1 / (1 + np.exp(-(W1 @ x + b1)))
     h2 = 1 / (1 + np.exp(-(W2 @ h1 + b2)))
@@ -42,7 +44,9 @@ def test_how_the_activations_are_related(x):
 
 def test_linear_layers_collapse_into_one():
     model, (W1, b1, W2, b2) = with_random_biases(nn.MLP(2, [5, 1], "linear", seed=0))
-    assert predict(model, RINGS[0]) == approx(RINGS[0] @ (W2 @ W1)[0] + (W2 @ b1 + b2), abs=1e-14)
+    assert predict(model, RINGS[0]) == approx(
+        RINGS[0] @ (W2 @ W1)[0] + (W2 @ b1 + b2), abs=1e-14
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,10 +76,16 @@ def test_positive_inputs_give_weight_gradients_of_one_sign(x, target):
 
 def test_digits_beside_pytorch_on_the_same_weights_and_batches(torch):
     X, y = load_digits(return_X_y=True)
-    X, X_test, y, y_test = train_test_split(X / 16, y, test_size=0.25, stratify=y, random_state=0)
+    X, X_test, y, y_test = train_test_split(
+        X / 16, y, test_size=0.25, stratify=y, random_state=0
+    )
     model = nn.MLP(64, [32, 10], seed=0)
-    twin = torch.nn.Sequential(torch.nn.Linear(64, 32), torch.nn.ReLU(), torch.nn.Linear(32, 10))
-    twin.load_state_dict({key: torch.tensor(x) for key, x in model.state_dict().items()})
+    twin = torch.nn.Sequential(
+        torch.nn.Linear(64, 32), torch.nn.ReLU(), torch.nn.Linear(32, 10)
+    )
+    twin.load_state_dict(
+        {key: torch.tensor(x) for key, x in model.state_dict().items()}
+    )
 
     optimizer = optim.Adam(model.parameters(), 0.01)
     twins_optimizer = torch.optim.Adam(twin.parameters(), 0.01)

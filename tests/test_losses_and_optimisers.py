@@ -8,7 +8,16 @@ from hypothesis import strategies as st
 from mpmath import mp
 from pytest import approx
 
-from tinygrad_nn import NumericError, Value, grad, log_softmax, losses, nn, optim, softmax
+from tinygrad_nn import (
+    NumericError,
+    Value,
+    grad,
+    log_softmax,
+    losses,
+    nn,
+    optim,
+    softmax,
+)
 from tinygrad_nn.testing import assert_gradients
 
 LOGITS = st.floats(-1000, 1000) | st.floats(-50, 50)
@@ -22,7 +31,9 @@ def test_binary_cross_entropy_against_mpmath(logit, target):
     with mp.workdps(500):
         p = 1 / (1 + mp.exp(-logit))
         expected = [-mp.log(p if target else 1 - p), p - target]
-    assert [loss.data, *grad(loss, [x])] == approx([float(e) for e in expected], **CLOSE)
+    assert [loss.data, *grad(loss, [x])] == approx(
+        [float(e) for e in expected], **CLOSE
+    )
 
 
 @given(st.lists(LOGITS, min_size=3, max_size=5), st.integers(0, 2))
@@ -41,13 +52,17 @@ def test_simple_losses():
     assert losses.binary_cross_entropy(0, 0.3) == approx(math.log(2))
     assert losses.squared_error([x, Value(1)], np.array([2, 4])).data == 13
     assert losses.half_squared_error(x, 3).data == 4.5
-    assert [losses.hinge([Value(s)], -1).data for s in (-1000, 0.5, 1000)] == [0, 1.5, 1001]
+    assert [losses.hinge([Value(s)], -1).data for s in (-1000, 0.5, 1000)] == [
+        0,
+        1.5,
+        1001,
+    ]
     assert grad(losses.hinge(x + 1, np.True_), [x]) == [0]
     w = Value(3)
     assert (losses.l2(iter([w, Value(4)])).data, grad(losses.l2([w]), [w])) == (25, [6])
-    assert {losses.cross_entropy([1, 2, 3], k) for k in (2, 2.0, np.int64(2), np.uint8(2))} == {
-        losses.cross_entropy([3, 2, 1], 0)
-    }
+    assert {
+        losses.cross_entropy([1, 2, 3], k) for k in (2, 2.0, np.int64(2), np.uint8(2))
+    } == {losses.cross_entropy([3, 2, 1], 0)}
 
 
 @given(st.floats(1e-300, 1, exclude_max=True), st.sampled_from([0, 1, 0.25]))
@@ -64,13 +79,18 @@ def test_log_loss_against_mpmath(probability, t):
 def test_log_loss_at_certainty_and_of_a_list():
     one, zero = Value(1), Value(0)
     for p, t, slope in (one, 1, -1), (zero, 0, 1):
-        assert (losses.log_loss(p, t).data, grad(losses.log_loss(p, t), [p])) == (0, [slope])
+        assert (losses.log_loss(p, t).data, grad(losses.log_loss(p, t), [p])) == (
+            0,
+            [slope],
+        )
         with pytest.raises(NumericError, match=r"probability of 0.*take logits"):
             losses.log_loss(p, 1 - t)
     ps = [zero, Value(0.25), Value(0.75)]
     loss = losses.log_loss(ps, 1)
     assert (loss.data, grad(loss, ps)) == (math.log(4), [0, -4, 0])
-    assert_gradients(lambda p, t: losses.log_loss(p, t), (0.01, 0.99), (0.01, 0.99), order=2)
+    assert_gradients(
+        lambda p, t: losses.log_loss(p, t), (0.01, 0.99), (0.01, 0.99), order=2
+    )
 
 
 def test_a_sigmoids_own_gradient_is_minus_one_over_p():
@@ -88,9 +108,14 @@ def test_our_own_sigmoid_or_softmax_is_refused_as_logits():
         ("softmax", lambda: losses.binary_cross_entropy(softmax(zs)[1], 1)),
         ("softmax", lambda: losses.cross_entropy(softmax(zs), 1)),
         ("softmax", lambda: losses.cross_entropy([*softmax(zs)[:2], -math.inf], 1)),
-        ("softmax", lambda: losses.cross_entropy(np.array(softmax([*zs, -math.inf])), 1)),
+        (
+            "softmax",
+            lambda: losses.cross_entropy(np.array(softmax([*zs, -math.inf])), 1),
+        ),
     ]:
-        with pytest.raises(ValueError, match=f"leave the {squashing} out, or use losses.log_loss"):
+        with pytest.raises(
+            ValueError, match=f"leave the {squashing} out, or use losses.log_loss"
+        ):
             mistake()
 
 
@@ -99,7 +124,12 @@ def test_any_other_logits_count_by_their_numbers_alone():
     exps = [z.exp() for z in zs]
     ratios = [v / (v + 1) for v in exps[:2]]
     assert losses.cross_entropy(ratios, 0).data == approx(0.8265, abs=5e-5)
-    for logits in (ratios, softmax(zs)[:2], log_softmax(zs), [e / sum(exps) for e in exps]):
+    for logits in (
+        ratios,
+        softmax(zs)[:2],
+        log_softmax(zs),
+        [e / sum(exps) for e in exps],
+    ):
         expected = math.log(sum(math.exp(x.data) for x in logits)) - logits[0].data
         assert losses.cross_entropy(logits, 0).data == approx(expected)
 
@@ -127,7 +157,9 @@ def test_a_parameter_that_a_step_does_not_use_moves_as_with_a_gradient_of_zero()
 
 
 def test_second_derivatives_of_cross_entropy():
-    assert_gradients(lambda a, b, c: losses.cross_entropy([a, b, c], 1), order=2, max_examples=30)
+    assert_gradients(
+        lambda a, b, c: losses.cross_entropy([a, b, c], 1), order=2, max_examples=30
+    )
 
 
 @pytest.mark.parametrize(
@@ -170,7 +202,10 @@ def test_labels_of_the_wrong_kind(loss, output, target, message):
 def test_trajectories_follow_pytorch(torch, name, options):
     rng = random.Random(0)
     start = [rng.gauss(0, 1) for _ in range(3)]
-    ours, theirs = [Value(x) for x in start], [torch.tensor(x, requires_grad=True) for x in start]
+    ours, theirs = (
+        [Value(x) for x in start],
+        [torch.tensor(x, requires_grad=True) for x in start],
+    )
     pairs = [(ours, getattr(optim, name)(ours, 0.02, **options))]
     pairs.append((theirs, getattr(torch.optim, name)(theirs, 0.02, **options)))
     for step in range(200):
@@ -179,7 +214,9 @@ def test_trajectories_follow_pytorch(torch, name, options):
             optimizer.zero_grad()
             ((a * b - 1) ** 2 + (c - a).sin() + b.tanh() * c).backward()
             optimizer.step()
-        assert [x.data for x in ours] == approx([x.item() for x in theirs], rel=1e-9, abs=1e-12)
+        assert [x.data for x in ours] == approx(
+            [x.item() for x in theirs], rel=1e-9, abs=1e-12
+        )
 
 
 @pytest.mark.parametrize("kind", [optim.SGD, optim.Adam])
@@ -190,7 +227,12 @@ def test_a_step_is_all_or_nothing(kind, bad):
     a.grad, b.grad = 1.0, bad
     with pytest.raises(NumericError):
         optimizer.step()
-    assert (a.data, b.data, optimizer.steps, any(optimizer.state[0])) == (1, 1, 0, False)
+    assert (a.data, b.data, optimizer.steps, any(optimizer.state[0])) == (
+        1,
+        1,
+        0,
+        False,
+    )
 
 
 def test_ctrl_c_in_the_middle_of_a_step_completes_it():

@@ -18,8 +18,15 @@ def test_a_neuron_is_one_dot_and_its_activation():
     neuron = nn.Neuron(2, "tanh", seed=0)
     neuron.b.data = 0.5
     y = neuron([3, 4])
-    assert y.data == approx(math.tanh(3 * neuron.w[0].data + 4 * neuron.w[1].data + 0.5))
-    assert y.inputs[0].op is ops.dot and y.inputs[0].inputs == (*neuron.w, 3, 4, neuron.b)
+    assert y.data == approx(
+        math.tanh(3 * neuron.w[0].data + 4 * neuron.w[1].data + 0.5)
+    )
+    assert y.inputs[0].op is ops.dot and y.inputs[0].inputs == (
+        *neuron.w,
+        3,
+        4,
+        neuron.b,
+    )
 
 
 @pytest.mark.parametrize("activation", [*nn.ACTIVATIONS, ops.sin, lambda z: z * z])
@@ -48,7 +55,14 @@ def test_a_wide_model_differentiates():
 
 
 @pytest.mark.parametrize(
-    "row", [(1, 2), np.array([1, 2]), np.float32([1, 2]), [Value(1), 2], np.array([Value(1), 2])]
+    "row",
+    [
+        (1, 2),
+        np.array([1, 2]),
+        np.float32([1, 2]),
+        [Value(1), 2],
+        np.array([Value(1), 2]),
+    ],
 )
 def test_rows_of_any_kind(row):
     model = nn.MLP(2, [4, 1], seed=1)
@@ -62,7 +76,11 @@ def test_rows_of_any_kind(row):
         (lambda: nn.Neuron(3)([1, 2, 3, 4]), ValueError, "expected 3 inputs, got 4"),
         (lambda: nn.Neuron(2)("12"), TypeError, "list of numbers, got str"),
         (lambda: nn.Neuron(2)({0: 5, 1: 6}), TypeError, "list of numbers, got dict"),
-        (lambda: nn.Neuron(2)(np.ones((2, 2))), TypeError, "one row of numbers, got a table"),
+        (
+            lambda: nn.Neuron(2)(np.ones((2, 2))),
+            TypeError,
+            "one row of numbers, got a table",
+        ),
         (lambda: nn.MLP(2, [1], "rleu"), ValueError, "unknown activation 'rleu'.*relu"),
         (lambda: nn.MLP(2, [0, 1]), ValueError, "width must be at least 1, got 0"),
         (lambda: nn.MLP(2, [2.5]), TypeError, "whole number"),
@@ -103,16 +121,22 @@ def test_seeds():
     state = random.getstate()
     first = data_of(nn.MLP(2, [3, 1], seed=5))
     assert (
-        first == data_of(nn.MLP(2, [3, 1], seed=np.int64(5))) != data_of(nn.MLP(2, [3, 1], seed=6))
+        first
+        == data_of(nn.MLP(2, [3, 1], seed=np.int64(5)))
+        != data_of(nn.MLP(2, [3, 1], seed=6))
     )
     assert random.getstate() == state and len(set(first)) == 10
     random.seed(5)
     assert data_of(nn.MLP(2, [3, 1])) == first
 
 
-@pytest.mark.parametrize("activation, gain", [("relu", 2**0.5), (Value.tanh, 5 / 3), ("linear", 1)])
+@pytest.mark.parametrize(
+    "activation, gain", [("relu", 2**0.5), (Value.tanh, 5 / 3), ("linear", 1)]
+)
 def test_initial_weights_scale_with_fan_in(activation, gain):
-    weights = [w.data for n in nn.Layer(400, 10, activation, seed=0).neurons for w in n.w]
+    weights = [
+        w.data for n in nn.Layer(400, 10, activation, seed=0).neurons for w in n.w
+    ]
     assert statistics.stdev(weights) == approx(gain / 20, rel=0.05)
 
 
@@ -128,7 +152,14 @@ class Assorted(nn.Module):
 
 def test_parameters_of_a_subclass_are_found_once_in_order_and_named():
     labels = [p.label for p in Assorted().parameters()]
-    assert labels == ["scale", "shared.w0", "shared.b", "mine", "blocks1.gate", "grid0.0"]
+    assert labels == [
+        "scale",
+        "shared.w0",
+        "shared.b",
+        "mine",
+        "blocks1.gate",
+        "grid0.0",
+    ]
     labels = [p.label for p in nn.MLP(1, [2, 1]).parameters()]
     assert labels[:5] == ["L0.n0.w0", "L0.n0.b", "L0.n1.w0", "L0.n1.b", "L1.n0.w0"]
 
@@ -142,7 +173,11 @@ def test_slots_and_class_attributes_hold_parameters_too():
         def __init__(self):
             self.own = Value(2)
 
-    assert sorted(p.label for p in Slotted().parameters()) == ["own", "shared", "table.a"]
+    assert sorted(p.label for p in Slotted().parameters()) == [
+        "own",
+        "shared",
+        "table.a",
+    ]
 
 
 def test_an_inner_modules_own_parameter_list_is_respected():
@@ -158,7 +193,9 @@ def test_an_inner_modules_own_parameter_list_is_respected():
         outer.parameters()
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize(
+    "clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
 def test_training_a_copy_leaves_the_original(clone):
     model = nn.MLP(2, [3, 1], ops.sin, seed=0)
     before, twin = data_of(model), clone(model)
@@ -187,7 +224,9 @@ def moons(init):
 
 
 def moons_loss(model, X, signs):
-    margins = [t * model([Value(v) for v in row]) for row, t in zip(X, signs, strict=True)]
+    margins = [
+        t * model([Value(v) for v in row]) for row, t in zip(X, signs, strict=True)
+    ]
     weights = model.parameters()
     return mean((1 - m).relu() for m in margins) + 1e-4 * dot(weights, weights), margins
 

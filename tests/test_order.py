@@ -44,16 +44,25 @@ def tangle(picks):
     return sum(nodes[::2] + nodes[1::2])
 
 
-PICKS = st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), min_size=1, max_size=12)
+PICKS = st.lists(
+    st.tuples(st.integers(0, 20), st.integers(0, 20)), min_size=1, max_size=12
+)
 
 
 @given(PICKS)
 def test_a_graph_its_copies_and_its_steps(picks):
     root, backwards = tangle(picks), list(reversed(range(len(picks))))
-    for twin in root, copy.copy(root), copy.deepcopy(root), pickle.loads(pickle.dumps(root)):
+    for twin in (
+        root,
+        copy.copy(root),
+        copy.deepcopy(root),
+        pickle.loads(pickle.dumps(root)),
+    ):
         assert visited(twin) == backwards
         assert visited(spy(twin, 0, 99)) == [99, *backwards]
-    spied = [step.node.operands[2] for step in backward_steps(root) if step.node.op is spy]
+    spied = [
+        step.node.operands[2] for step in backward_steps(root) if step.node.op is spy
+    ]
     assert spied[::2] == backwards
 
 
@@ -61,11 +70,13 @@ def test_a_graph_from_a_process_that_has_made_more_values(tmp_path):
     x = Value(3.0)
     h = x * x
     (tmp_path / "graph").write_bytes(pickle.dumps((x, h * h)))
-    program = "import pickle; x, y = pickle.load(open('graph', 'rb')); (y * x).backward()\n"
+    program = (
+        "import pickle; x, y = pickle.load(open('graph', 'rb')); (y * x).backward()\n"
+    )
     program += "print(x.grad)"
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).split() == [
-        b"405.0"
-    ]
+    assert subprocess.check_output(
+        [sys.executable, "-c", program], cwd=tmp_path
+    ).split() == [b"405.0"]
 
 
 def test_a_copy_that_shares_nodes_with_its_original():
@@ -80,15 +91,21 @@ def test_nodes_made_in_turn_by_several_threads():
     nodes = [Value(1.0)]
     for number in range(8):
         with ThreadPoolExecutor(1) as thread:
-            nodes.append(thread.submit(spy, nodes[0], nodes[number // 2], number).result())
+            nodes.append(
+                thread.submit(spy, nodes[0], nodes[number // 2], number).result()
+            )
     root = sum(reversed(nodes))
-    assert visited(root) == [7, 6, 5, 4, 3, 2, 1, 0] and forward_order(root)[:9] == nodes
+    assert (
+        visited(root) == [7, 6, 5, 4, 3, 2, 1, 0] and forward_order(root)[:9] == nodes
+    )
 
 
 @pytest.mark.parametrize("waiting", [True, False])
 def test_passes_in_several_threads_add_up(waiting):
     def slow_derivative(x):
-        threading.Event().wait(0.002 if waiting else 0)  # lets another thread run mid-pass
+        threading.Event().wait(
+            0.002 if waiting else 0
+        )  # lets another thread run mid-pass
         return 1.0
 
     leaves, slow = [Value(1.0) for _ in range(200)], Op("slow", float, slow_derivative)

@@ -28,7 +28,9 @@ def test_a_round_trip_is_exact(tmp_path, activation):
 def test_a_version_1_file_still_opens():
     hidden = [math.tanh(0.5 * 1 - 1.25 * 2 + 0.1), math.tanh(2 * 1 + 0.75 * 2 - 3)]
     expected = max(hidden[0] - hidden[1], -2 * hidden[0] + 0.5 * hidden[1] + 0.25)
-    assert predict(nn.MLP.load(VERSION_1), [[1, 2]]) == pytest.approx([expected], rel=1e-14)
+    assert predict(nn.MLP.load(VERSION_1), [[1, 2]]) == pytest.approx(
+        [expected], rel=1e-14
+    )
 
 
 @pytest.mark.parametrize(
@@ -38,7 +40,11 @@ def test_a_version_1_file_still_opens():
         ("{", "[" * 100_000, "not JSON"),
         ("tinygrad_nn.MLP", "other", "not written by"),
         ('"version": 1', '"version": 2', "version 2.*upgrade"),
-        ("[2, 2, 1]", "[2, 1000000000000, 1]", "0.weight should have 1000000000000 entries, got 2"),
+        (
+            "[2, 2, 1]",
+            "[2, 1000000000000, 1]",
+            "0.weight should have 1000000000000 entries, got 2",
+        ),
         ("[2, 2, 1]", "[3, 2, 1]", r"0.weight\[0\] should have 3"),
         ("[2, 2, 1]", "[2, 2.0, 1]", "whole numbers"),
         ("[2, 2, 1]", "[2, 2]", "activations should have 1"),
@@ -71,9 +77,14 @@ def expected_of(release):
 @pytest.mark.parametrize("release", ["0.1.0", "6b33b1a", "ecd3ec2"])
 def test_the_models_that_a_release_stored_still_open(release):
     expected, module = expected_of(release), unpickled(f"{release}-module")
-    for mlp in unpickled(f"{release}-mlp"), nn.MLP.load(VERSION_1.parent / f"{release}-mlp.json"):
+    for mlp in (
+        unpickled(f"{release}-mlp"),
+        nn.MLP.load(VERSION_1.parent / f"{release}-mlp.json"),
+    ):
         assert predict(mlp, X) == pytest.approx(expected["mlp"], rel=1e-14)
-        assert mlp.feature_names_in_ == (None if release == "0.1.0" else ["age", "größe"])
+        assert mlp.feature_names_in_ == (
+            None if release == "0.1.0" else ["age", "größe"]
+        )
     assert predict(module, X) == pytest.approx(expected["module"], rel=1e-14)
     assert [p.label for p in module.parameters()] == expected["labels"]
     assert module.history.loss == expected["history"]
@@ -81,11 +92,20 @@ def test_the_models_that_a_release_stored_still_open(release):
 
 @pytest.mark.parametrize(
     "name",
-    ["0.1.0-optimizer", "6b33b1a-optimizer", "6b33b1a-sgd", "ecd3ec2-optimizer", "ecd3ec2-sgd"],
+    [
+        "0.1.0-optimizer",
+        "6b33b1a-optimizer",
+        "6b33b1a-sgd",
+        "ecd3ec2-optimizer",
+        "ecd3ec2-sgd",
+    ],
 )
 def test_an_optimiser_that_a_release_pickled_trains_on(name):
     release, kind = name.split("-")
-    expected, (model, optimizer) = expected_of(release)["trained further"], unpickled(name)
+    expected, (model, optimizer) = (
+        expected_of(release)["trained further"],
+        unpickled(name),
+    )
     fit(model, X, Y, optimizer=optimizer, epochs=2)
     expected = expected if release == "0.1.0" else expected[kind]
     assert predict(model, X) == pytest.approx(expected, rel=1e-12)
@@ -96,7 +116,9 @@ def test_a_graph_that_a_release_pickled_runs_backwards(release):
     model, expected = unpickled(f"{release}-graph"), expected_of(release)["graph"]
     (model.loss * 1).backward()
     assert model.loss.data == expected["loss"] and "cross_entropy(" in model.loss.source
-    assert [p.grad for p in model.parameters()] == pytest.approx(expected["gradients"], rel=1e-12)
+    assert [p.grad for p in model.parameters()] == pytest.approx(
+        expected["gradients"], rel=1e-12
+    )
 
 
 @pytest.mark.parametrize("release", ["6b33b1a", "ecd3ec2"])
@@ -121,7 +143,9 @@ def test_a_pickled_model_may_hold_any_tool_and_what_it_gave():
 
 def test_a_file_opens_however_many_parameters_a_new_model_may_have(monkeypatch):
     monkeypatch.setattr("tinygrad_nn.saving.MOST_PARAMETERS", 5)
-    monkeypatch.setattr("random.Random.random", None)  # and nothing random is drawn first
+    monkeypatch.setattr(
+        "random.Random.random", None
+    )  # and nothing random is drawn first
     assert len(nn.MLP.load(VERSION_1).parameters()) == 12
     with pytest.raises(ValueError, match=r"limit is 5.*MOST_PARAMETERS"):
         nn.MLP(2, [2, 1])
@@ -142,7 +166,10 @@ def test_a_state_dict_holds_an_activations_parameter(base):
         def __call__(self, z):
             return z.leaky_relu(self.slope)
 
-    model, other = nn.MLP(1, [4, 1], Leaky(0.3), seed=0), nn.MLP(1, [4, 1], Leaky(0.9), seed=1)
+    model, other = (
+        nn.MLP(1, [4, 1], Leaky(0.3), seed=0),
+        nn.MLP(1, [4, 1], Leaky(0.9), seed=1),
+    )
     other.load_state_dict(model.state_dict())
     assert predict(other, [-1, 1]) == predict(model, [-1, 1])
 
@@ -151,7 +178,9 @@ def test_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     nn.MLP(1, [1], seed=0).save("~/model.json")
-    assert data_of(nn.MLP.load("~/model.json")) == data_of(nn.MLP.load(tmp_path / "model.json"))
+    assert data_of(nn.MLP.load("~/model.json")) == data_of(
+        nn.MLP.load(tmp_path / "model.json")
+    )
 
 
 def test_load_on_a_model_is_not_mistaken_for_loading_into_it():
@@ -183,10 +212,14 @@ def test_a_model_that_a_file_cannot_restore_says_so(tmp_path):
 
 
 def test_weights_come_from_pytorch(torch):
-    theirs = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.GELU(), torch.nn.Linear(3, 2))
+    theirs = torch.nn.Sequential(
+        torch.nn.Linear(2, 3), torch.nn.GELU(), torch.nn.Linear(3, 2)
+    )
     ours = nn.MLP(2, [3, 2], "gelu")
     ours.load_state_dict(theirs.state_dict())
-    assert predict(ours, [[1, -2]])[0] == pytest.approx(theirs(torch.tensor([1.0, -2])).tolist())
+    assert predict(ours, [[1, -2]])[0] == pytest.approx(
+        theirs(torch.tensor([1.0, -2])).tolist()
+    )
     assert json.loads(json.dumps(ours.state_dict())) == {
         k: x.tolist() for k, x in theirs.state_dict().items()
     }

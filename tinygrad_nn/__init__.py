@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING
 from tinygrad_nn import losses, nn, ops, optim
 from tinygrad_nn.derivatives import backward_steps, grad
 from tinygrad_nn.engine import Value
-from tinygrad_nn.functional import dot, log_softmax, logsumexp, maximum, mean, minimum, softmax
+from tinygrad_nn.functional import (
+    dot,
+    log_softmax,
+    logsumexp,
+    maximum,
+    mean,
+    minimum,
+    softmax,
+)
 from tinygrad_nn.migrations import MovedModuleImporter
 from tinygrad_nn.ops import NumericError, Op
 from tinygrad_nn.value.parts import group
@@ -47,7 +55,11 @@ if TYPE_CHECKING:  # what editors and mypy see
     from tinygrad_nn.tools.viz.exercises import exercise
     from tinygrad_nn.tools.viz.pictures.draw import draw
     from tinygrad_nn.tools.viz.pictures.draw_network import draw_network
-    from tinygrad_nn.tools.viz.pictures.plots import plot_activation, plot_boundary, plot_loss
+    from tinygrad_nn.tools.viz.pictures.plots import (
+        plot_activation,
+        plot_boundary,
+        plot_loss,
+    )
     from tinygrad_nn.tools.viz.player import player
     from tinygrad_nn.tools.viz.text.explanation import explain
 else:

@@ -21,12 +21,20 @@ def as_list(numbers: Iterable[Number], caller: str) -> list[Number]:
     """Read a list, tuple, generator or NumPy row; refuse what has no order or holds no numbers."""
     if type(numbers) is list:
         return numbers
-    if len(shape := getattr(numbers, "shape", ())) > 1:  # a data frame would give its headers
-        raise TypeError(f"{caller} takes one row of numbers, got a table of shape {tuple(shape)}")
+    if (
+        len(shape := getattr(numbers, "shape", ())) > 1
+    ):  # a data frame would give its headers
+        raise TypeError(
+            f"{caller} takes one row of numbers, got a table of shape {tuple(shape)}"
+        )
     if hasattr(numbers, "tolist"):  # NumPy's and pandas' numbers become Python's
         numbers = numbers.tolist()
-    if not isinstance(numbers, Iterable) or isinstance(numbers, str | bytes | Mapping | Set):
-        raise TypeError(f"{caller} takes a list of numbers, got {type(numbers).__name__}")
+    if not isinstance(numbers, Iterable) or isinstance(
+        numbers, str | bytes | Mapping | Set
+    ):
+        raise TypeError(
+            f"{caller} takes a list of numbers, got {type(numbers).__name__}"
+        )
     return list(numbers)
 
 
@@ -48,7 +56,9 @@ def as_root(root: object) -> Value:
         [root] = root
     if not isinstance(root, Value):
         refuse_another_engine(root)
-        raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
+        raise TypeError(
+            f"expected one Value, such as a loss, got {type(root).__name__}"
+        )
     return root
 
 
@@ -84,7 +94,9 @@ def generator(seed: Seed) -> Any:
     """Give a private source of random numbers for a seed, or the global one for None."""
     if seed is None:
         return random
-    return seed if isinstance(seed, random.Random) else random.Random(operator.index(seed))
+    return (
+        seed if isinstance(seed, random.Random) else random.Random(operator.index(seed))
+    )
 
 
 def within(name: str, number: float, below: float = math.inf) -> float:

@@ -16,7 +16,10 @@ def _blobs(rng: random.Random, label: int) -> Point:
 
 def _xor(rng: random.Random, label: int) -> Point:
     side = rng.choice([-1, 1])
-    return [side * rng.uniform(0.1, 0.9), (-side if label else side) * rng.uniform(0.1, 0.9)], label
+    return [
+        side * rng.uniform(0.1, 0.9),
+        (-side if label else side) * rng.uniform(0.1, 0.9),
+    ], label
 
 
 def _rings(rng: random.Random, label: int) -> Point:
@@ -29,7 +32,10 @@ def _rings(rng: random.Random, label: int) -> Point:
 
 def _moons(rng: random.Random, label: int) -> Point:
     side, angle = -1 if label else 1, rng.uniform(0, math.pi)
-    return [side * (0.6 * math.cos(angle) - 0.3), side * (0.75 * math.sin(angle) - 0.15)], label
+    return [
+        side * (0.6 * math.cos(angle) - 0.3),
+        side * (0.75 * math.sin(angle) - 0.15),
+    ], label
 
 
 def _spiral(rng: random.Random, label: int) -> Point:

@@ -30,7 +30,9 @@ def backward_steps(root: Value) -> Iterator[Step]:
     return (step for step, _ in observe(as_root(root)))
 
 
-def grad(root: Value, wrt: Iterable[Value] | Value, create_graph: bool = False) -> list[Number]:
+def grad(
+    root: Value, wrt: Iterable[Value] | Value, create_graph: bool = False
+) -> list[Number]:
     """Return ∂root/∂x for each x in `wrt`, touching no .grad.
 
     The results are floats. With `create_graph` the rules run on Values instead, so the results
@@ -43,9 +45,13 @@ def grad(root: Value, wrt: Iterable[Value] | Value, create_graph: bool = False) 
     """
     wrt = [wrt] if isinstance(wrt, Value) else list(wrt)
     if not all(isinstance(x, Value) for x in (root, *wrt)):
-        raise TypeError("grad() takes a Value and a list of Values; a plain number has no gradient")
+        raise TypeError(
+            "grad() takes a Value and a list of Values; a plain number has no gradient"
+        )
     totals: dict[Value, Number] = {root: 1.0}
-    totals.update((step.input, step.total) for step, _ in observe(root, wrt, create_graph))
+    totals.update(
+        (step.input, step.total) for step, _ in observe(root, wrt, create_graph)
+    )
     found = [totals.get(x, 0.0) for x in wrt]
     return [Value(g) if create_graph and not isinstance(g, Value) else g for g in found]
 
@@ -58,14 +64,20 @@ def observe(
     for node, inputs in edges_between(root, wrt):
         assert node.op is not None
         upstream = grads[node]
-        operands = [*map(_as_it_was, node.inputs, node.operands)] if create_graph else node.operands
+        operands = (
+            [*map(_as_it_was, node.inputs, node.operands)]
+            if create_graph
+            else node.operands
+        )
         try:
             for position, local in node.op.slopes(inputs, operands).items():
                 input: Any = inputs[position]
                 contribution = local * upstream
                 first = create_graph and input not in grads  # no node for adding to 0
                 total = contribution if first else grads.get(input, 0.0) + contribution
-                if type(total) is float and not isfinite(total):  # a Value checks itself
+                if type(total) is float and not isfinite(
+                    total
+                ):  # a Value checks itself
                     raise NumericError
                 grads[input] = total
                 yield Step(node, input, upstream, local, contribution, total), position
@@ -74,9 +86,13 @@ def observe(
         except TypeError as error:
             if not create_graph:
                 raise
-            advice = "write it in arithmetic and Ops, such as ops.cos in place of math.cos"
+            advice = (
+                "write it in arithmetic and Ops, such as ops.cos in place of math.cos"
+            )
             name = node.op.name
-            raise TypeError(f"the derivative of {name} cannot run on Values: {advice}") from error
+            raise TypeError(
+                f"the derivative of {name} cannot run on Values: {advice}"
+            ) from error
 
 
 def edges_between(
@@ -91,7 +107,10 @@ def edges_between(
             wanted.add(node)
             between.append(node)
     for node in reversed(between):
-        yield node, [x if isinstance(x, Value) and x in wanted else None for x in node.inputs]
+        yield (
+            node,
+            [x if isinstance(x, Value) and x in wanted else None for x in node.inputs],
+        )
 
 
 def _as_it_was(input: Value | float, operand: float) -> Value | float:

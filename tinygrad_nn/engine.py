@@ -34,7 +34,9 @@ class Value(NumberLike, Methods):
     def __init__(self, data: float, label: str = "") -> None:
         """Make a leaf: a Value that no op made."""
         if label and isinstance(label, tuple | list | set):
-            raise TypeError("a Value takes a number and a label: to give it inputs, declare an Op")
+            raise TypeError(
+                "a Value takes a number and a label: to give it inputs, declare an Op"
+            )
         self._number = as_float(data)  # the number, which you read and write as .data
         if not isfinite(self._number):
             raise NumericError(f"a Value must be finite, got {self._number}")
@@ -44,7 +46,11 @@ class Value(NumberLike, Methods):
         self.has_constants = False
         self.operands = ()  # the inputs' numbers when the op ran
         self.serial = next(serials)  # its place in the order in which Values were made
-        self.label, self.part, self.source = label, current_part.get(), None  # for the tools
+        self.label, self.part, self.source = (
+            label,
+            current_part.get(),
+            None,
+        )  # for the tools
         if observe := on_new_value.get():
             observe(self)
 
@@ -73,7 +79,9 @@ class Value(NumberLike, Methods):
         order = forward_order(self)
         with one_pass_at_a_time, AllOrNothing(order) as earlier:
             seed(self, earlier)  # self.grad is now 1, and every other .grad is 0
-            for node in reversed(order):  # all that use a node were made later: its .grad is whole
+            for node in reversed(
+                order
+            ):  # all that use a node were made later: its .grad is whole
                 for input, local in local_derivatives(node):
                     input.grad += local * node.grad  # the chain rule
             accumulate(order, earlier)
@@ -130,7 +138,9 @@ class Value(NumberLike, Methods):
         """Turn constants such as ints into floats, and try again."""
         try:
             inputs = tuple([x if isinstance(x, Value) else as_float(x) for x in inputs])
-        except TypeError:  # no number at all: Python then asks the other operand, such as an array
+        except (
+            TypeError
+        ):  # no number at all: Python then asks the other operand, such as an array
             return NotImplemented  # type: ignore[no-any-return]
         return self.apply(op, inputs)
 
@@ -150,7 +160,11 @@ def forward_order(root: Value) -> list[Value]:
 def local_derivatives(node: Value) -> Iterable[tuple[Value, float]]:
     """Pair each input with ∂node/∂input, at the forward pass's numbers. Constants need none."""
     try:
-        return node.op.pair(node.inputs, node.operands, node.has_constants) if node.op else []
+        return (
+            node.op.pair(node.inputs, node.operands, node.has_constants)
+            if node.op
+            else []
+        )
     except (ArithmeticError, ValueError):
         raise gradient_error(node) from None
 
@@ -165,7 +179,9 @@ def seed(root: Value, earlier: dict[Value, float]) -> None:
 def accumulate(order: list[Value], earlier: dict[Value, float]) -> None:
     """Give the leaves back what earlier passes left in them, so that gradients add up."""
     for node, grad in earlier.items():
-        if node.op is None and grad is not None:  # PyTorch's users clear a gradient with None
+        if (
+            node.op is None and grad is not None
+        ):  # PyTorch's users clear a gradient with None
             node.grad += grad
     if not all(map(isfinite, map(attrgetter("grad"), order))):
         raise overflow_error(order)
@@ -178,7 +194,10 @@ class AllOrNothing:
     """Note each .grad that is not 0. If an error or Ctrl-C ends the block, put every .grad back."""
 
     def __init__(self, nodes: list[Value]) -> None:
-        self.nodes, self.earlier = nodes, {node: node.grad for node in nodes if node.grad != 0}
+        self.nodes, self.earlier = (
+            nodes,
+            {node: node.grad for node in nodes if node.grad != 0},
+        )
 
     def __enter__(self) -> dict[Value, float]:
         return self.earlier
@@ -195,7 +214,9 @@ def overflow_error(order: list[Value]) -> NumericError:
     def passes_on_finite(node: Value) -> bool:
         return all(isfinite(local * node.grad) for _, local in local_derivatives(node))
 
-    node = next(x for x in reversed(order) if not (isfinite(x.grad) and passes_on_finite(x)))
+    node = next(
+        x for x in reversed(order) if not (isfinite(x.grad) and passes_on_finite(x))
+    )
     if isfinite(node.grad):
         return gradient_error(node)
     return NumericError(f"the accumulated gradient of {node} is not finite")

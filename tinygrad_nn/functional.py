@@ -16,7 +16,9 @@ def _some(numbers: Iterable[Number], caller: str) -> list[Number]:
     return numbers
 
 
-def dot(ws: Iterable[Number], xs: Iterable[Number], bias: Value | float = 0.0) -> Number:
+def dot(
+    ws: Iterable[Number], xs: Iterable[Number], bias: Value | float = 0.0
+) -> Number:
     """The sum of w * x, plus the bias, as one node.
 
     >>> dot([Value(1), Value(2)], [3, 4], bias=0.5).data
@@ -60,7 +62,9 @@ def softmax(xs: Iterable[Number]) -> list[Number]:
     [0.5, 0.5]
     """
     with inside(call := Softmax("softmax", _some(xs, "softmax"))):
-        top = ops.maximum(*_unmasked(call.logits))  # a shift changes nothing, and makes exp safe
+        top = ops.maximum(
+            *_unmasked(call.logits)
+        )  # a shift changes nothing, and makes exp safe
         exps = [_exp_of_difference(x, top) for x in call.logits]
         total = sum(exps[1:], exps[0])
         return call.giving([e / total for e in exps])
@@ -76,7 +80,9 @@ def log_softmax(xs: Iterable[Number]) -> list[Number]:
 
 
 def _unmasked(xs: list[Number]) -> list[Number]:
-    return [x for x in xs if not is_mask(x)] or xs  # with all masked, the op will refuse
+    return [
+        x for x in xs if not is_mask(x)
+    ] or xs  # with all masked, the op will refuse
 
 
 def _exp_of_difference(x: Number, top: Number) -> Number:

@@ -25,7 +25,9 @@ class Check(Op):
     def evaluate(self, operands: Sequence[float]) -> float:
         [number] = operands
         if not (math.isfinite(number) and self.forward(number)):
-            raise ValueError(f"{self.expectation}, got {repr(number).removesuffix('.0')}")
+            raise ValueError(
+                f"{self.expectation}, got {repr(number).removesuffix('.0')}"
+            )
         return 1.0
 
 
@@ -43,19 +45,27 @@ def one(numbers: Number, loss: str, what: str, advice: str = "") -> Number:
 
 def sign_target(target: Number) -> Number:
     expectation = "hinge expects a target of -1 or 1 (from 0/1 labels, use 2*y - 1)"
-    Check(lambda t: ops.equal(abs(t), 1.0), expectation)(target := one(target, "hinge", "target"))
+    Check(lambda t: ops.equal(abs(t), 1.0), expectation)(
+        target := one(target, "hinge", "target")
+    )
     return target
 
 
 def binary_target(target: Number, loss: str) -> Number:
-    expectation = f"{loss} expects a target from 0 to 1 (from -1/1 labels, use (y + 1) / 2)"
+    expectation = (
+        f"{loss} expects a target from 0 to 1 (from -1/1 labels, use (y + 1) / 2)"
+    )
     Check(_from_0_to_1, expectation)(target := one(target, loss, "target"))
     return target
 
 
-def class_target(index: Number, loss: str, classes: int, masked: Sequence[int] = ()) -> Number:
+def class_target(
+    index: Number, loss: str, classes: int, masked: Sequence[int] = ()
+) -> Number:
     index = one(index, loss, "class number", " (from one-hot rows, use np.argmax)")
-    expectation = f"{loss} expects a class that is a whole number from 0 to {classes - 1}"
+    expectation = (
+        f"{loss} expects a class that is a whole number from 0 to {classes - 1}"
+    )
     if masked:
         expectation += ", and that is not masked by -inf"
     allowed = sorted(set(range(classes)).difference(masked))
@@ -65,14 +75,18 @@ def class_target(index: Number, loss: str, classes: int, masked: Sequence[int] =
 
 def check_probabilities(ps: list[Number]) -> None:
     if not ps:
-        raise ValueError("log_loss expects a probability or a list of them, got an empty list")
+        raise ValueError(
+            "log_loss expects a probability or a list of them, got an empty list"
+        )
     advice = "(for logits, use cross_entropy or binary_cross_entropy)"
     check = Check(_from_0_to_1, f"log_loss expects probabilities from 0 to 1 {advice}")
     for p in ps:
         check(p)
     if len(ps) > 1:
         expectation = "log_loss expects a list of probabilities that add up to 1, as softmax gives"
-        Check(lambda total: ops.step(SUM_TOLERANCE - abs(total - 1)), expectation)(sum(ps))
+        Check(lambda total: ops.step(SUM_TOLERANCE - abs(total - 1)), expectation)(
+            sum(ps)
+        )
 
 
 def check_logits(logits: list[Number], loss: str) -> None:

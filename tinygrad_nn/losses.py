@@ -28,7 +28,9 @@ def squared_error(prediction: Number, target: Number) -> Number:
             f"squared error needs a target for each of the {len(predictions)} outputs, "
             f"got {len(targets)}; for class numbers, use losses.cross_entropy"
         )
-    first, *rest = (ops.sub(p, t) ** 2 for p, t in zip(predictions, targets, strict=True))
+    first, *rest = (
+        ops.sub(p, t) ** 2 for p, t in zip(predictions, targets, strict=True)
+    )
     return sum(rest, first)
 
 
@@ -105,7 +107,9 @@ def l2(params: Iterable[Value]) -> Number:
 
 def log_loss_forward(p: Number, t: Number) -> Number:
     # Where t is 0 or 1 one term drops out, so keep its logarithm away from 0.
-    return (t - 1) * ops.log1p(p * (ops.equal(t, 1.0) - 1)) - t * ops.log(p + ops.equal(t, 0.0))
+    return (t - 1) * ops.log1p(p * (ops.equal(t, 1.0) - 1)) - t * ops.log(
+        p + ops.equal(t, 0.0)
+    )
 
 
 def log_loss_derivative(p: Number, t: Number) -> Number:
@@ -136,18 +140,25 @@ def cross_entropy_forward(index: Number, *logits: Number) -> Number:
 def cross_entropy_derivative(index: Number, *logits: Number) -> Number:
     # softmax - one_hot, with the true class's p - 1 found as minus the others' sum, which is exact
     hot = _one_hot(index, len(logits))
-    others = [p * (1 - h) for p, h in zip(ops.logsumexp_derivative(*logits), hot, strict=True)]
+    others = [
+        p * (1 - h) for p, h in zip(ops.logsumexp_derivative(*logits), hot, strict=True)
+    ]
     missing = sum(others)
     return 0.0, *(p - h * missing for p, h in zip(others, hot, strict=True))
 
 
 def cross_entropy_formula(index: Number, *logits: Number) -> Number:
     classes = range(len(logits))
-    return 0.0, *(Entry("softmax", logits, k) - Entry("one_hot", [index], k) for k in classes)
+    return 0.0, *(
+        Entry("softmax", logits, k) - Entry("one_hot", [index], k) for k in classes
+    )
 
 
 cross_entropy_op = Op(
-    "cross_entropy", cross_entropy_forward, cross_entropy_derivative, cross_entropy_formula
+    "cross_entropy",
+    cross_entropy_forward,
+    cross_entropy_derivative,
+    cross_entropy_formula,
 )
 
 

@@ -36,8 +36,12 @@ class Optimizer:
     steps, state = _Changing("steps"), _Changing("state")
 
     def __init__(self, params: Iterable[Value], lr: float, memory: int) -> None:
-        self.params = list(dict.fromkeys(params)) if isinstance(params, Iterable) else []
-        if not self.params or not all(isinstance(p, Value) and not p.op for p in self.params):
+        self.params = (
+            list(dict.fromkeys(params)) if isinstance(params, Iterable) else []
+        )
+        if not self.params or not all(
+            isinstance(p, Value) and not p.op for p in self.params
+        ):
             raise ValueError(
                 "an optimiser needs one or more leaf Values, as from model.parameters(): that "
                 "finds those that __init__ put in attributes, lists, dicts and inner Modules"
@@ -51,7 +55,9 @@ class Optimizer:
         raise NotImplementedError
 
     @staticmethod
-    def update(data: Number, grad: Number, state: Number, settings: Number) -> Sequence[Number]:
+    def update(
+        data: Number, grad: Number, state: Number, settings: Number
+    ) -> Sequence[Number]:
         """Give one parameter's new data, followed by its new state."""
         raise NotImplementedError
 
@@ -66,7 +72,9 @@ class Optimizer:
                 raise NumericError(f"the update of {p} is not finite")
         self.commit([new[0] for new in results], [new[1:] for new in results], step)
 
-    def commit(self, numbers: Sequence[float], state: list[Sequence[float]], step: int) -> None:
+    def commit(
+        self, numbers: Sequence[float], state: list[Sequence[float]], step: int
+    ) -> None:
         """Write each parameter's data and state, as they are after step number `step`."""
 
         def write() -> None:
@@ -100,7 +108,9 @@ class SGD(Optimizer):
         return lr, self.momentum, self.weight_decay
 
     @staticmethod
-    def update(data: Number, grad: Number, state: Number, settings: Number) -> Sequence[Number]:
+    def update(
+        data: Number, grad: Number, state: Number, settings: Number
+    ) -> Sequence[Number]:
         [velocity], (lr, momentum, weight_decay) = state, settings
         velocity = momentum * velocity + (grad + weight_decay * data)
         return data - lr * velocity, velocity
@@ -123,7 +133,9 @@ class Adam(Optimizer):
         self.betas = tuple(within("each of betas", beta, below=1) for beta in betas)
         self.eps = within("eps", eps)
         if not self.eps:
-            raise ValueError("eps must be above 0, or a gradient of 0 would be divided by 0")
+            raise ValueError(
+                "eps must be above 0, or a gradient of 0 would be divided by 0"
+            )
 
     def settings(self, lr: Number, step: Number) -> Sequence[Number]:
         beta1, beta2 = self.betas
@@ -132,7 +144,9 @@ class Adam(Optimizer):
         return rate, boost, beta1, beta2, self.eps, self.weight_decay
 
     @staticmethod
-    def update(data: Number, grad: Number, state: Number, settings: Number) -> Sequence[Number]:
+    def update(
+        data: Number, grad: Number, state: Number, settings: Number
+    ) -> Sequence[Number]:
         (mean, square), (rate, boost, beta1, beta2, eps, weight_decay) = state, settings
         grad = grad + weight_decay * data
         mean = beta1 * mean + (1 - beta1) * grad

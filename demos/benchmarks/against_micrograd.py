@@ -23,7 +23,10 @@ class PlainMLP(nn.MLP):
 
     def __call__(self, x):
         for layer in self.layers:
-            x = [sum((w * v for w, v in zip(n.w, x, strict=True)), n.b) for n in layer.neurons]
+            x = [
+                sum((w * v for w, v in zip(n.w, x, strict=True)), n.b)
+                for n in layer.neurons
+            ]
             if layer is not self.layers[-1]:
                 x = [z.relu() for z in x]
         return x[0]
@@ -56,7 +59,11 @@ class Bare:
         return self * (1 / number)
 
     def relu(self):
-        return Bare(self.data, (self,), (1.0,)) if self.data > 0 else Bare(0.0, (self,), (0.0,))
+        return (
+            Bare(self.data, (self,), (1.0,))
+            if self.data > 0
+            else Bare(0.0, (self,), (0.0,))
+        )
 
     def backward(self):
         finished = {}
@@ -140,7 +147,8 @@ def main() -> None:
     # They take turns, so that a change in the machine's speed falls on all alike.
     repeats = dict(zip(steps, (8, 40, 8, 8), strict=True))
     rounds = [
-        {name: seconds(step, repeats[name]) for name, step in steps.items()} for _ in range(5)
+        {name: seconds(step, repeats[name]) for name, step in steps.items()}
+        for _ in range(5)
     ]
     results = {
         name: (median(r[name] for r in rounds), peak_megabytes(step))

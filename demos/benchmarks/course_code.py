@@ -28,7 +28,11 @@ def two_layers(rng, width):
         return first | {"W2": hidden.T @ dscores, "b2": dscores.sum(axis=0)}
 
     shapes = {"W1": (20, width), "b1": width, "W2": (width, 10), "b2": 10}
-    return loss, gradient, {key: rng.normal(0, 0.2, shape) for key, shape in shapes.items()}
+    return (
+        loss,
+        gradient,
+        {key: rng.normal(0, 0.2, shape) for key, shape in shapes.items()},
+    )
 
 
 def character_rnn(rng, width, steps=25, letters=15):
@@ -43,7 +47,9 @@ def character_rnn(rng, width, steps=25, letters=15):
         return states, guesses
 
     def loss(p):
-        return -sum(np.log(guess[k]) for guess, k in zip(forward(p)[1], text[1:], strict=True))
+        return -sum(
+            np.log(guess[k]) for guess, k in zip(forward(p)[1], text[1:], strict=True)
+        )
 
     def gradient(p):
         states, guesses = forward(p)
@@ -61,7 +67,11 @@ def character_rnn(rng, width, steps=25, letters=15):
 
     shapes = {"Wx": (letters, width), "Wh": (width, width), "bh": width}
     shapes |= {"Wy": (width, letters), "by": letters}
-    return loss, gradient, {key: rng.normal(0, 0.1, shape) for key, shape in shapes.items()}
+    return (
+        loss,
+        gradient,
+        {key: rng.normal(0, 0.1, shape) for key, shape in shapes.items()},
+    )
 
 
 def max_pool(rng, images, pick=np.max):
@@ -88,7 +98,11 @@ def uneven_columns(rng, columns, logistic=False):
 
     def loss(p):
         z = X @ p["w"]
-        return (np.logaddexp(0, z) - y * z).mean() if logistic else ((z - y) ** 2).mean() / 2
+        return (
+            (np.logaddexp(0, z) - y * z).mean()
+            if logistic
+            else ((z - y) ** 2).mean() / 2
+        )
 
     def gradient(p):
         z = X @ p["w"]

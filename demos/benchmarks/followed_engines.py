@@ -42,7 +42,9 @@ for x, label in [([0.5, -1.0], 0), ([1.5, 0.3], 1), ([-0.7, 0.9], 1)]:
     loss = -(sizes[label] / sum(sizes)).log() + loss
 loss.backward()
 """
-TRANSFORMER = (Path(__file__).parent.parent / "programs" / "transformer.py").read_text("utf-8")
+TRANSFORMER = (Path(__file__).parent.parent / "programs" / "transformer.py").read_text(
+    "utf-8"
+)
 # These take each path on its own, and a transformer has billions. They get its narrowest form.
 EXPONENTIAL = {"one path at a time", "recursive", "listed twice"}
 
@@ -52,7 +54,9 @@ def script(model, style, slips, seed):
     text = text.replace("random.seed(0)", f"random.seed({seed})")
     lines = [line for line in text.splitlines() if "optimizer" not in line]
     own = f"from planted_engines import engine; Value = engine({style!r}, {slips!r})"
-    return "\n".join(own if line.startswith("from tinygrad_nn") else line for line in lines)
+    return "\n".join(
+        own if line.startswith("from tinygrad_nn") else line for line in lines
+    )
 
 
 def gradients(text, arguments):
@@ -73,9 +77,14 @@ def follow(model, style, slips, seed, width, folder):
     is_slow = EXPONENTIAL & {style, *(slip for slip, _ in slips)}
     arguments = ["--steps", "1", "--width", str(1 if is_slow else width)]
     text = script(model, style, slips, seed)
-    got, right = gradients(text, arguments), gradients(script(model, style, [], seed), arguments)
+    got, right = (
+        gradients(text, arguments),
+        gradients(script(model, style, [], seed), arguments),
+    )
     pairs = zip(got or [], right, strict=False)
-    shows = not got or not all(math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-7) for a, b in pairs)
+    shows = not got or not all(
+        math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-7) for a, b in pairs
+    )
     (path := Path(folder, "model.py")).write_text(text, "utf-8")
     try:
         return shows, run_to_backward(path, arguments).wrong
@@ -88,7 +97,9 @@ def is_found(step, slips):
         return False
     method = step.method.split()[0].rpartition(".")[2]
     kinds = {IN_THE_WALK[slip] for slip, _ in slips if slip in IN_THE_WALK}
-    return method in {where for _, where in slips} and (not kinds or step.cause.kind in kinds)
+    return method in {where for _, where in slips} and (
+        not kinds or step.cause.kind in kinds
+    )
 
 
 def main():
@@ -106,19 +117,36 @@ def main():
         tally, slowest = Counter(), 0.0
         for style in STYLES:
             cases = list(single_slips(style))
-            cases = random.Random(options.seed).sample(cases, options.sample or len(cases))
+            cases = random.Random(options.seed).sample(
+                cases, options.sample or len(cases)
+            )
             for slips in [[], *cases]:
                 start = time.perf_counter()
                 with tempfile.TemporaryDirectory() as folder:
-                    shows, step = follow(model, style, slips, options.seed, options.width, folder)
+                    shows, step = follow(
+                        model, style, slips, options.seed, options.width, folder
+                    )
                 slowest = max(slowest, time.perf_counter() - start)
-                tally.update(planted=bool(slips), shows=shows, accused=bool(step and not slips))
+                tally.update(
+                    planted=bool(slips), shows=shows, accused=bool(step and not slips)
+                )
                 tally["found"] += shows and is_found(step, slips)
                 if (shows or step) and not is_found(step, slips):
-                    print(f"{style}: planted {slips}, found {step and (step.kind, step.method)}")
+                    print(
+                        f"{style}: planted {slips}, found {step and (step.kind, step.method)}"
+                    )
         found = f"{tally['found'] / tally['shows']:.1%}"
-        counts = [len(STYLES), tally["accused"], tally["planted"], tally["shows"], found]
-        print(f"| {model} | {' | '.join(map(str, counts))} | {slowest:.1f} s |", flush=True)
+        counts = [
+            len(STYLES),
+            tally["accused"],
+            tally["planted"],
+            tally["shows"],
+            found,
+        ]
+        print(
+            f"| {model} | {' | '.join(map(str, counts))} | {slowest:.1f} s |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -51,7 +51,9 @@ def central_differences(loss, gradient, parameters):
 
 def pytorch(loss, gradient, parameters, fast_mode):
     def named(tensors):
-        return {key: x.detach().numpy() for key, x in zip(parameters, tensors, strict=True)}
+        return {
+            key: x.detach().numpy() for key, x in zip(parameters, tensors, strict=True)
+        }
 
     class Loss(torch.autograd.Function):
         @staticmethod
@@ -65,7 +67,11 @@ def pytorch(loss, gradient, parameters, fast_mode):
             return tuple(upstream * torch.tensor(claims[key]) for key in parameters)
 
     tensors = [torch.tensor(x, requires_grad=True) for x in parameters.values()]
-    options = {"raise_exception": False, "check_undefined_grad": False, "fast_mode": fast_mode}
+    options = {
+        "raise_exception": False,
+        "check_undefined_grad": False,
+        "fast_mode": fast_mode,
+    }
     return torch.autograd.gradcheck(Loss.apply, tensors, **options)
 
 
@@ -87,7 +93,9 @@ def with_bugs(gradient, parameters, rng):
 
 
 def numpy_code(seed):
-    print("| Code | Entries | Gradient | Ours, ms | Central | PyTorch | PyTorch, fast |")
+    print(
+        "| Code | Entries | Gradient | Ours, ms | Central | PyTorch | PyTorch, fast |"
+    )
     print("|---|--:|---|--:|--:|--:|--:|")
     rng = np.random.default_rng(seed)
     for name, sizes in PROBLEMS.items():
@@ -95,13 +103,20 @@ def numpy_code(seed):
             loss, right, parameters = make(rng, size)
             entries = sum(x.size for x in parameters.values())
             for bug, gradient in with_bugs(right, parameters, rng).items():
-                ours, report = timed(partial(gradcheck, loss, parameters, gradient=gradient))
+                ours, report = timed(
+                    partial(gradcheck, loss, parameters, gradient=gradient)
+                )
                 cells = [f"{1000 * ours:.0f} ({report.verdict})"]
                 modes = [partial(pytorch, fast_mode=mode) for mode in (False, True)]
                 for peer in central_differences, *modes:
                     seconds, passed = timed(partial(peer, loss, gradient, parameters))
-                    cells.append(f"{seconds / ours:.1f}{'' if passed == (bug == 'right') else '*'}")
-                print(f"| {name} | {entries:,} | {bug} | {' | '.join(cells)} |", flush=True)
+                    cells.append(
+                        f"{seconds / ours:.1f}{'' if passed == (bug == 'right') else '*'}"
+                    )
+                print(
+                    f"| {name} | {entries:,} | {bug} | {' | '.join(cells)} |",
+                    flush=True,
+                )
     print("\nA peer's figure is its time over ours. A star marks a wrong verdict.\n")
 
 
@@ -117,14 +132,19 @@ def networks(seed):
     print("| Network | Parameters | Ours, s | Central |\n|---|--:|--:|--:|")
     wrong = Op("wrong tanh", ops.tanh.forward, lambda x: 1.01 * ops.tanh_derivative(x))
     for width, activation in (30, ops.relu), (30, ops.tanh), (30, wrong):
-        model, rng = nn.MLP(2, [width, width, 1], activation, seed=seed), random.Random(seed)
+        model, rng = (
+            nn.MLP(2, [width, width, 1], activation, seed=seed),
+            random.Random(seed),
+        )
         rows = [[rng.gauss(0, 1) for _ in range(3)] for _ in range(10)]
 
         def loss(model=model, rows=rows):
             return mean((model(row[:2]) - row[2]) ** 2 for row in rows)
 
         parameters = model.parameters()
-        ours, report = timed(lambda loss=loss, xs=parameters: gradcheck(lambda: loss(), xs))
+        ours, report = timed(
+            lambda loss=loss, xs=parameters: gradcheck(lambda: loss(), xs)
+        )
         central, _ = timed(partial(values_by_central_differences, loss, parameters))
         cells = f"{ours:.2f} ({report.verdict}) | {central / ours:.0f}"
         print(f"| {activation.name} | {len(parameters):,} | {cells} |", flush=True)

@@ -17,7 +17,17 @@ from contextlib import suppress
 import torch
 from torch.nn import functional
 
-from tinygrad_nn import NumericError, Op, Value, backward_steps, grad, gradcheck, mean, nn, ops
+from tinygrad_nn import (
+    NumericError,
+    Op,
+    Value,
+    backward_steps,
+    grad,
+    gradcheck,
+    mean,
+    nn,
+    ops,
+)
 from tinygrad_nn.engine import forward_order
 from tinygrad_nn.tools.checking.properties.expression import Expression, arity, run_line
 
@@ -30,13 +40,24 @@ INPUTS = {
     "down to 1e-9": lambda rng: rng.choice([-1, 1]) * 10 ** rng.uniform(-9, 0),
 }
 TORCH = {
-    **{getattr(ops, n): getattr(operator, n) for n in ["add", "sub", "mul", "pow", "neg", "abs"]},
-    **{getattr(ops, n): getattr(torch, n) for n in ["div", "exp", "log", "sqrt", "sin", "cos"]},
-    **{getattr(ops, n): getattr(functional, n) for n in ["tanh", "sigmoid", "relu", "elu"]},
+    **{
+        getattr(ops, n): getattr(operator, n)
+        for n in ["add", "sub", "mul", "pow", "neg", "abs"]
+    },
+    **{
+        getattr(ops, n): getattr(torch, n)
+        for n in ["div", "exp", "log", "sqrt", "sin", "cos"]
+    },
+    **{
+        getattr(ops, n): getattr(functional, n)
+        for n in ["tanh", "sigmoid", "relu", "elu"]
+    },
     **{getattr(ops, n): getattr(functional, n) for n in ["gelu", "silu", "softplus"]},
     ops.leaky_relu: lambda x, slope: torch.where(x > 0, x, slope * x),
     ops.step: lambda x: (x > 0) + 0 * x,
-    ops.dot: lambda *xs: (lambda v, n: v[:n] @ v[n:-1] + v[-1])(torch.stack(xs), len(xs) // 2),
+    ops.dot: lambda *xs: (lambda v, n: v[:n] @ v[n:-1] + v[-1])(
+        torch.stack(xs), len(xs) // 2
+    ),
     ops.mean: lambda *xs: torch.stack(xs).mean(),
     ops.maximum: lambda *xs: torch.stack(xs).amax(),
     ops.minimum: lambda *xs: torch.stack(xs).amin(),
@@ -73,7 +94,9 @@ def random_graph(rng, draw_number):
 
 def mlp_loss(rng):
     """The loss of a 2-3-1 network on two rows, as a function of its 13 parameters."""
-    activation = rng.choice(["relu", "tanh", "sigmoid", "gelu", "elu", "silu", "softplus"])
+    activation = rng.choice(
+        ["relu", "tanh", "sigmoid", "gelu", "elu", "silu", "softplus"]
+    )
     model = nn.MLP(2, [3, 1], activation, seed=rng)
     rows = [[rng.gauss(0, 1) for _ in range(3)] for _ in range(2)]
     loss = mean((model(row[:2]) - row[2]) ** 2 for row in rows)
@@ -105,7 +128,9 @@ def planted(graph, op, factor):
         op.forward,
         tuple(map(scaled, rules)) if isinstance(rules, tuple) else scaled(rules),
     )
-    return Expression(tuple((bad if o is op else o, a) for o, a in graph.lines), graph.inputs), bad
+    return Expression(
+        tuple((bad if o is op else o, a) for o, a in graph.lines), graph.inputs
+    ), bad
 
 
 def changes_gradient(right, wrong):
@@ -125,34 +150,53 @@ def torch_verdict(graph, tolerance, bad_op=None, factor=1.0):
     def run(*xs):
         known = list(xs)
         for op, arguments in graph.lines:
-            y = TORCH[op](*(known[a] if isinstance(a, int) else torch.tensor(a) for a in arguments))
+            y = TORCH[op](
+                *(
+                    known[a] if isinstance(a, int) else torch.tensor(a)
+                    for a in arguments
+                )
+            )
             known.append(ScaleGradient.apply(y, factor) if op is bad_op else y)
         return known[-1]
 
     xs = [torch.tensor(x, requires_grad=True) for x in graph.inputs]
-    passed = torch.autograd.gradcheck(run, xs, raise_exception=False, **TOLERANCES[tolerance])
+    passed = torch.autograd.gradcheck(
+        run, xs, raise_exception=False, **TOLERANCES[tolerance]
+    )
     return "pass" if passed else "fail"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--graphs", type=int, default=5000, help="for each kind of input")
+    parser.add_argument(
+        "--graphs", type=int, default=5000, help="for each kind of input"
+    )
     options = parser.parse_args()
     torch.set_default_dtype(torch.float64)
     torch.set_num_threads(1)
     rng = random.Random(options.seed)
-    print("| Inputs | Code | Checks | Pass | Unsure | Fail | Op named | PyTorch fails | Tight |")
+    print(
+        "| Inputs | Code | Checks | Pass | Unsure | Fail | Op named | PyTorch fails | Tight |"
+    )
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     seconds = Counter()
     for kind in [*INPUTS, "MLP losses"]:
-        tallies = {code: Counter() for code in ["correct", "correct, has a gradient", *BUGS]}
-        for _ in range(options.graphs if kind in INPUTS else math.ceil(options.graphs / 10)):
+        tallies = {
+            code: Counter() for code in ["correct", "correct, has a gradient", *BUGS]
+        }
+        for _ in range(
+            options.graphs if kind in INPUTS else math.ceil(options.graphs / 10)
+        ):
             graph = random_graph(rng, INPUTS[kind]) if kind in INPUTS else mlp_loss(rng)
             op, bug = rng.choice(graph.lines)[0], rng.choice(list(BUGS))
             wrong, bad = planted(graph, op, BUGS[bug])
             trials = [("correct", graph, ())]
-            trials += [(bug, wrong, (op, BUGS[bug]))] if changes_gradient(graph, wrong) else []
+            trials += (
+                [(bug, wrong, (op, BUGS[bug]))]
+                if changes_gradient(graph, wrong)
+                else []
+            )
             for code, ours, plant in trials:
                 start = time.perf_counter()
                 report = gradcheck(ours, ours.inputs)
@@ -160,16 +204,25 @@ def main():
                 theirs = torch_verdict(graph, "default", *plant)
                 seconds.update(ours=middle - start, theirs=time.perf_counter() - middle)
                 tight = torch_verdict(graph, "tight", *plant)
-                outcome = ["checks", report.verdict, f"torch {theirs}", f"tight {tight}"]
+                outcome = [
+                    "checks",
+                    report.verdict,
+                    f"torch {theirs}",
+                    f"tight {tight}",
+                ]
                 tallies[code].update(outcome)
                 if code == "correct" and math.isfinite(report.rows[0].analytic):
                     tallies["correct, has a gradient"].update(outcome)
                 tallies[code]["named"] += report.op is bad
         for code, tally in tallies.items():
             columns = ["pass", "unsure", "fail", "named", "torch fail", "tight fail"]
-            shares = " | ".join(f"{tally[c] / (tally['checks'] or 1):.2%}" for c in columns)
+            shares = " | ".join(
+                f"{tally[c] / (tally['checks'] or 1):.2%}" for c in columns
+            )
             print(f"| {kind} | {code} | {tally['checks']} | {shares} |", flush=True)
-    print(f"\ngradcheck took {seconds['ours'] / seconds['theirs']:.2f} times PyTorch's time")
+    print(
+        f"\ngradcheck took {seconds['ours'] / seconds['theirs']:.2f} times PyTorch's time"
+    )
 
 
 if __name__ == "__main__":

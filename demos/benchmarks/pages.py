@@ -33,7 +33,9 @@ TIMES = """async ([selector, kind, watched, count]) => {
 
 def report(what, page, *arguments):
     times = sorted(page.evaluate(TIMES, arguments))
-    print(f"{what}: median {median(times):.0f} ms, 90% within {times[len(times) * 9 // 10]:.0f} ms")
+    print(
+        f"{what}: median {median(times):.0f} ms, 90% within {times[len(times) * 9 // 10]:.0f} ms"
+    )
 
 
 def main(page):
@@ -46,14 +48,23 @@ def main(page):
     rng = random.Random(0)
     for nin, *widths in (2, 16, 16, 1), (64, 32, 10):
         output = nn.MLP(nin, widths, seed=0)([rng.random() for _ in range(nin)])
-        loss = (losses.cross_entropy if widths[-1] > 1 else losses.squared_error)(output, 1)
+        loss = (losses.cross_entropy if widths[-1] > 1 else losses.squared_error)(
+            output, 1
+        )
         start, html = time.perf_counter(), player(loss).html
         print(
             f"{nin}-{widths}: {time.perf_counter() - start:.2f} s, "
             f"{len(html.encode()) / 1e6:.2f} MB"
         )
         page.set_content(html)
-        for key in ("b", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowDown", "ArrowDown"):
+        for key in (
+            "b",
+            "ArrowRight",
+            "ArrowRight",
+            "ArrowRight",
+            "ArrowDown",
+            "ArrowDown",
+        ):
             page.keyboard.press(key)
         report("  a step", page, "#next", "click", "#count", 200)
         page.goto("about:blank")
@@ -64,17 +75,28 @@ def main(page):
         ("2-16-16-1", lambda w, x: model([w, x])),
     ):
         visit(live(fn, w=1, x=2))
-        report(f"a slider, for {name}", page, ".input-row [type=range]", "input", "#nudge", 60)
+        report(
+            f"a slider, for {name}",
+            page,
+            ".input-row [type=range]",
+            "input",
+            "#nudge",
+            60,
+        )
 
     visit(playground())
     (X, y), start = datasets.make("moons"), time.perf_counter()
     page.click("#train")
-    page.wait_for_function("() => parseFloat(find('#losses').textContent.slice(14)) < 0.02")
+    page.wait_for_function(
+        "() => parseFloat(find('#losses').textContent.slice(14)) < 0.02"
+    )
     seconds, code = time.perf_counter() - start, page.text_content("#code")
     report("a setting during training", page, "[name=l2]", "change", "#marks", 30)
     page.goto("about:blank")
     exec(code, scope := {})
-    right = sum((z > 0) == t for z, t in zip(predict(scope["model"], X), y, strict=True))
+    right = sum(
+        (z > 0) == t for z, t in zip(predict(scope["model"], X), y, strict=True)
+    )
     print(f"moons: {right} of {len(y)} right after {seconds:.1f} s")
 
 
@@ -84,7 +106,9 @@ def memory():
     for goal in 1000, 10_000, 100_000:
         while step < goal:
             step = app.answer({"do": "go", "more": goal - step})["step"]
-        print(f"after {step:,} steps: {tracemalloc.get_traced_memory()[0] / 1e6:.2f} MB")
+        print(
+            f"after {step:,} steps: {tracemalloc.get_traced_memory()[0] / 1e6:.2f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -145,10 +145,18 @@ def engine(style, slips=()):
             return self * other
 
         def __rsub__(self, other):
-            return self - other if ("swapped", "__rsub__") in slips else Value(other) - self
+            return (
+                self - other
+                if ("swapped", "__rsub__") in slips
+                else Value(other) - self
+            )
 
         def __rtruediv__(self, other):
-            return self / other if ("swapped", "__rtruediv__") in slips else Value(other) / self
+            return (
+                self / other
+                if ("swapped", "__rtruediv__") in slips
+                else Value(other) / self
+            )
 
     def method(name):
         mine = {slip for slip, where in slips if where == name}
@@ -160,7 +168,9 @@ def engine(style, slips=()):
                 inputs = [x if isinstance(x, Value) else Value(x) for x in inputs]
             elif isinstance(inputs[1], Value):
                 raise TypeError("the exponent must be a number")
-            value, *slopes = RULES[name](*(x.data if isinstance(x, Value) else x for x in inputs))
+            value, *slopes = RULES[name](
+                *(x.data if isinstance(x, Value) else x for x in inputs)
+            )
             if "plain float" in mine:
                 return float(value)
             result = Value(value + 0.01 * ("value" in mine))
@@ -191,7 +201,9 @@ def engine(style, slips=()):
 def single_slips(style):
     own_rules = [name for name in RULES if name not in STYLES[style][3]]
     yield from ([(slip, name)] for slip in IN_AN_OP for name in own_rules)
-    yield from ([(slip, name) for name in own_rules] for slip in ("overwrite", "upstream"))
+    yield from (
+        [(slip, name) for name in own_rules] for slip in ("overwrite", "upstream")
+    )
     yield from ([("swapped", name)] for name in ("__rsub__", "__rtruediv__"))
     walks = ["seed"] if STYLES[style][0] == "paths" else IN_THE_WALK
     yield from ([(slip, "backward")] for slip in walks)
@@ -217,11 +229,15 @@ def named(report):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--mixes", type=int, default=100, help="for each style and count")
+    parser.add_argument(
+        "--mixes", type=int, default=100, help="for each style and count"
+    )
     options = parser.parse_args()
     rng, slowest = random.Random(options.seed), 0.0
     print("Right engines:", [check_engine(engine(style)).verdict for style in STYLES])
-    print("| Mistakes | Classes | Fail | Named rightly | The rest postponed | A wrong name |")
+    print(
+        "| Mistakes | Classes | Fail | Named rightly | The rest postponed | A wrong name |"
+    )
     print("|--:|--:|--:|--:|--:|--:|")
     for count in (1, 2, 3):
         tally = Counter()
@@ -232,7 +248,9 @@ def main():
                 report = check_engine(engine(style, slips))
                 slowest = max(slowest, time.perf_counter() - start)
                 found, wanted = named(report), planted(slips)
-                is_postponed = all(where in report.postponed for _, where in wanted - found)
+                is_postponed = all(
+                    where in report.postponed for _, where in wanted - found
+                )
                 tally["classes"] += 1
                 tally["fail"] += report.verdict == "fail"
                 tally["right"] += found == wanted
@@ -241,7 +259,9 @@ def main():
                 if found - wanted or not is_postponed:
                     print(f"{style}: planted {slips}, found {sorted(found)}")
         columns = ["fail", "right", "postponed", "wrong"]
-        shares = " | ".join(f"{tally[column] / tally['classes']:.1%}" for column in columns)
+        shares = " | ".join(
+            f"{tally[column] / tally['classes']:.1%}" for column in columns
+        )
         print(f"| {count} | {tally['classes']} | {shares} |")
     print(f"The slowest check took {slowest:.2f} s")
 

@@ -33,7 +33,9 @@ def train(page, layers):
     page.wait_for_selector(".tile")
     page.click("#train")
     steps, frames = page.evaluate(RATES, 5)
-    print(f"hidden layers {layers:8}{BATCH * steps:8,.0f} rows and {frames:.0f} frames a second")
+    print(
+        f"hidden layers {layers:8}{BATCH * steps:8,.0f} rows and {frames:.0f} frames a second"
+    )
 
 
 def measure(page, layers):

@@ -21,7 +21,9 @@ def visit(page, address, what):
     moving = time.perf_counter() - began
     page.locator("#loading").wait_for(state="hidden")
     ready = time.perf_counter() - began
-    print(f"{what:28}it moves after {moving:.2f} s, and Python is ready after {ready:.1f} s")
+    print(
+        f"{what:28}it moves after {moving:.2f} s, and Python is ready after {ready:.1f} s"
+    )
 
 
 def run_examples(page):
@@ -53,10 +55,13 @@ if __name__ == "__main__":
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 800})
-        page.goto(f"{address}licences.txt")  # so that the browser's own start is not counted
+        page.goto(
+            f"{address}licences.txt"
+        )  # so that the browser's own start is not counted
         speed = {"downloadThroughput": MEGABITS * 1e6 / 8, "uploadThroughput": -1}
         page.context.new_cdp_session(page).send(
-            "Network.emulateNetworkConditions", {"offline": False, "latency": LATENCY_MS, **speed}
+            "Network.emulateNetworkConditions",
+            {"offline": False, "latency": LATENCY_MS, **speed},
         )
         visit(page, address, f"First visit, at {MEGABITS} Mbit/s")
         page.evaluate("navigator.serviceWorker.ready")

@@ -64,7 +64,9 @@ def jobs():
     return {
         "moons": Job(moons, 2 * classes - 1, [16, 16, 1], 100),
         "digits": Job(digits[:1344] / 16, labels[:1344], [32, 10], 32),
-        "784-128-10": Job(rng.random((128, 784)), rng.integers(10, size=128), [128, 10], 32),
+        "784-128-10": Job(
+            rng.random((128, 784)), rng.integers(10, size=128), [128, 10], 32
+        ),
     }
 
 
@@ -92,7 +94,10 @@ def with_micrograd(job):
 
     def train(epochs):
         for _ in range(epochs):
-            loss = sum((1 - t * model([*map(micrograd.engine.Value, x)])).relu() for x, t in rows)
+            loss = sum(
+                (1 - t * model([*map(micrograd.engine.Value, x)])).relu()
+                for x, t in rows
+            )
             model.zero_grad()
             (loss / len(rows)).backward()
             for p in model.parameters():
@@ -107,9 +112,13 @@ def with_torch(job):
     for weight, _ in job.layers():
         modules += [torch.nn.Linear(*weight.shape[::-1]), torch.nn.ReLU()]
     model = torch.nn.Sequential(*modules[:-1])
-    model.load_state_dict({key: torch.tensor(x) for key, x in job.model().state_dict().items()})
+    model.load_state_dict(
+        {key: torch.tensor(x) for key, x in job.model().state_dict().items()}
+    )
     optimizer = torch.optim.SGD(model.parameters(), RATE)
-    batches = [(torch.tensor(x), torch.tensor(t)) for x, t in zip(*job.batches(), strict=True)]
+    batches = [
+        (torch.tensor(x), torch.tensor(t)) for x, t in zip(*job.batches(), strict=True)
+    ]
 
     def train(epochs):
         for x, t in batches * epochs:
@@ -135,11 +144,15 @@ def with_jax(job, scan):
 
     @jax.jit
     def step(layers, batch):
-        return jax.tree.map(lambda p, g: p - RATE * g, layers, jax.grad(loss)(layers, *batch))
+        return jax.tree.map(
+            lambda p, g: p - RATE * g, layers, jax.grad(loss)(layers, *batch)
+        )
 
     def scanned(layers, stacked, epochs):
         def epoch(layers, _):
-            return jax.lax.scan(lambda layers, batch: (step(layers, batch), None), layers, stacked)
+            return jax.lax.scan(
+                lambda layers, batch: (step(layers, batch), None), layers, stacked
+            )
 
         return jax.lax.scan(epoch, layers, length=epochs)[0]
 
@@ -170,12 +183,16 @@ def microseconds_a_step(job, train, seconds, fixed_cost):
     epochs, enough = 1, max(seconds, 8 * timed(train, 1) if fixed_cost else 0)
     while (took := min(timed(train, epochs), timed(train, epochs))) < enough / 2:
         epochs *= 4 if took < enough / 4 else 2
-    return 1e6 * min(took, timed(train, epochs)) / (epochs * len(job.X) / job.batch_size)
+    return (
+        1e6 * min(took, timed(train, epochs)) / (epochs * len(job.X) / job.batch_size)
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=2, help="about the length of a timed run")
+    parser.add_argument(
+        "--seconds", type=float, default=2, help="about the length of a timed run"
+    )
     seconds = parser.parse_args().seconds
     torch.set_default_dtype(torch.float64)
     jax.config.update("jax_enable_x64", True)
@@ -189,22 +206,33 @@ def main():
             **({"micrograd": with_micrograd(job)} if name == "moons" else {}),
         }
         biases = [train(1) for train in contenders.values()]
-        assert np.ptp(biases) < 1e-9, f"the contenders must take the same steps: {biases}"
+        assert np.ptp(biases) < 1e-9, (
+            f"the contenders must take the same steps: {biases}"
+        )
         contenders["native=True"] = ours(job, native=True, shuffle=True)
 
         times = {
-            who: microseconds_a_step(job, train, seconds, fixed_cost=who == "native=True")
+            who: microseconds_a_step(
+                job, train, seconds, fixed_cost=who == "native=True"
+            )
             for who, train in contenders.items()
         }
         print(f"\n{name:16}{'µs a step':>12}{'× native':>12}")
         for who, took in times.items():
             print(f"{who:16}{took:12,.1f}{took / times['native=True']:12,.2f}")
         whole = [
-            min(timed(contenders[who], WHOLE_FIT * job.batch_size // len(job.X)) for _ in range(3))
+            min(
+                timed(contenders[who], WHOLE_FIT * job.batch_size // len(job.X))
+                for _ in range(3)
+            )
             for who in ("native=True", "PyTorch eager")
         ]
-        print(f"a whole fit of {WHOLE_FIT:,} steps: {whole[0]:.2f} s; PyTorch {whole[1]:.2f} s")
-        program = FIRST_CALL.format(sizes=[job.X.shape[1], job.widths], loss=job.loss.__name__)
+        print(
+            f"a whole fit of {WHOLE_FIT:,} steps: {whole[0]:.2f} s; PyTorch {whole[1]:.2f} s"
+        )
+        program = FIRST_CALL.format(
+            sizes=[job.X.shape[1], job.widths], loss=job.loss.__name__
+        )
         first = float(subprocess.check_output([sys.executable, "-c", program]))
         print(f"first native call, import included: {first:.2f} s", flush=True)
 

@@ -17,7 +17,9 @@ BUGS = {"correct": 1.0, "0.01%": 1.0001, "sign": -1.0, "dropped": 0.0}
 
 def trial(rng, columns):
     """Yield each bug's name, and the report on one random problem with that bug."""
-    loss, gradient, parameters = uneven_columns(rng, columns, logistic=rng.random() < 0.5)
+    loss, gradient, parameters = uneven_columns(
+        rng, columns, logistic=rng.random() < 0.5
+    )
     weights, entry = parameters["w"] * rng.integers(2), rng.integers(columns)
     for bug, factor in BUGS.items():
         factors = np.where(np.arange(columns) == entry, factor, 1.0)
@@ -40,7 +42,9 @@ def main():
                 tallies[bug][report.verdict] += 1
     print("| Code | Checks | Pass | Unsure | Fail |\n|---|--:|--:|--:|--:|")
     for bug, tally in tallies.items():
-        shares = " | ".join(f"{tally[v] / tally.total():.1%}" for v in ("pass", "unsure", "fail"))
+        shares = " | ".join(
+            f"{tally[v] / tally.total():.1%}" for v in ("pass", "unsure", "fail")
+        )
         print(f"| {bug} | {tally.total()} | {shares} |")
 
 

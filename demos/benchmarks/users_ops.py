@@ -40,10 +40,16 @@ RULES = {
         "floor": (math.floor, lambda x: 0),
         "fraction": (lambda x: x % 1, lambda x: 1),
         "softsign": (lambda x: x / (1 + abs(x)), lambda x: 1 / (1 + abs(x)) ** 2),
-        "huber": (lambda x: x * x / 2 if abs(x) < 1 else abs(x) - 0.5, lambda x: np.clip(x, -1, 1)),
+        "huber": (
+            lambda x: x * x / 2 if abs(x) < 1 else abs(x) - 0.5,
+            lambda x: np.clip(x, -1, 1),
+        ),
     },
     "two inputs": {
-        "hypot": (math.hypot, lambda a, b: (a / math.hypot(a, b), b / math.hypot(a, b))),
+        "hypot": (
+            math.hypot,
+            lambda a, b: (a / math.hypot(a, b), b / math.hypot(a, b)),
+        ),
         "atan2": (math.atan2, atan2_slopes),
         "cosine": (lambda x, y: x / math.hypot(x, y), cosine_slopes),
         "larger": (max, lambda a, b: (a > b, a <= b)),
@@ -56,7 +62,10 @@ RULES = {
         "tan": (math.tan, lambda x: 1 / math.cos(x) ** 2),
         "cbrt": (math.cbrt, lambda x: 1 / (3 * math.cbrt(x) ** 2)),
         "xlogx": (lambda x: x * math.log(x), lambda x: math.log(x) + 1),
-        "steep": (lambda x: math.atan(1e20 * x), lambda x: 1e20 / (1 + (1e20 * x) ** 2)),
+        "steep": (
+            lambda x: math.atan(1e20 * x),
+            lambda x: 1e20 / (1 + (1e20 * x) ** 2),
+        ),
         "snake": (lambda x: x + math.sin(x) ** 2, lambda x: 1 + math.sin(2 * x)),
         "fast": (lambda x: math.sin(WAVE * x), lambda x: WAVE * math.cos(WAVE * x)),
     },
@@ -67,9 +76,15 @@ RULES = {
             lambda x: normal_cdf(x) + x * math.exp(-x * x / 2) / math.sqrt(math.tau),
         ),
         "tanh": (math.tanh, lambda x: 1 - math.tanh(x) ** 2),
-        "bent": (lambda x: math.sqrt(x * x + 1) - x, lambda x: x / math.sqrt(x * x + 1) - 1),
+        "bent": (
+            lambda x: math.sqrt(x * x + 1) - x,
+            lambda x: x / math.sqrt(x * x + 1) - 1,
+        ),
         "one": (lambda x: x / x, lambda x: 1 / x - x / x**2),
-        "sinc": (lambda x: math.sin(x) / x, lambda x: math.cos(x) / x - math.sin(x) / x**2),
+        "sinc": (
+            lambda x: math.sin(x) / x,
+            lambda x: math.cos(x) / x - math.sin(x) / x**2,
+        ),
         "versine": (lambda x: 1 - math.cos(x), lambda x: math.sin(x)),
     },
     "float32": {
@@ -77,7 +92,10 @@ RULES = {
         "sin32": (lambda x: f32(math.sin(x)), lambda x: math.cos(x)),
         "exp32": (lambda x: np.exp(f32(x)), lambda x: math.exp(x)),
         "softplus32": (lambda x: np.log(1 + np.exp(f32(x))), sigmoid),
-        "scaled32": (lambda x: 0.3 * math.sin(f32(x)) + x, lambda x: 0.3 * math.cos(x) + 1),
+        "scaled32": (
+            lambda x: 0.3 * math.sin(f32(x)) + x,
+            lambda x: 0.3 * math.cos(x) + 1,
+        ),
         "product32": (lambda a, b: f32(a) * f32(b), lambda a, b: (b, a)),
     },
 }
@@ -95,7 +113,10 @@ def reports(name, forward, derivative, point):
         with np.errstate(all="ignore"):
             if np.isfinite([forward(*point), *np.ravel(derivative(*point))]).all():
                 op = Op(name, forward, derivative)
-                return [gradcheck(op, point), gradcheck(forward, point, gradient=derivative)]
+                return [
+                    gradcheck(op, point),
+                    gradcheck(forward, point, gradient=derivative),
+                ]
     except (ArithmeticError, ValueError):
         pass
     return []
@@ -106,7 +127,10 @@ def trials(rules, count, rng):
     for name, (forward, derivative) in rules.items():
         done = 0
         while done < count:
-            point = [rng.choice(SPREADS)(rng) for _ in inspect.signature(derivative).parameters]
+            point = [
+                rng.choice(SPREADS)(rng)
+                for _ in inspect.signature(derivative).parameters
+            ]
             if right := reports(name, forward, derivative, point):
                 done += 1
 
@@ -114,7 +138,12 @@ def trials(rules, count, rng):
                     return -np.array(rule(*xs), float)
 
                 matters = np.abs(flipped(*point)).max() > 1e-6
-                yield name, point, right, reports(name, forward, flipped, point) if matters else []
+                yield (
+                    name,
+                    point,
+                    right,
+                    reports(name, forward, flipped, point) if matters else [],
+                )
 
 
 def main():
@@ -123,18 +152,27 @@ def main():
     parser.add_argument("--points", type=int, default=350, help="for each op")
     options = parser.parse_args()
     rng = random.Random(options.seed)
-    print("| Ops | Code | As | Points | Pass | Unsure | Fail |\n|---|---|---|--:|--:|--:|--:|")
+    print(
+        "| Ops | Code | As | Points | Pass | Unsure | Fail |\n|---|---|---|--:|--:|--:|--:|"
+    )
     tallies = defaultdict(Counter)
     for kind, rules in RULES.items():
         for name, point, right, flipped in trials(rules, options.points, rng):
-            for code, found, mistaken in (("correct", right, "fail"), ("flipped", flipped, "pass")):
+            for code, found, mistaken in (
+                ("correct", right, "fail"),
+                ("flipped", flipped, "pass"),
+            ):
                 for way, report in zip(("Op", "gradient="), found, strict=False):
                     tallies[kind, code, way][report.verdict] += 1
                     tallies["all", code, way][report.verdict] += 1
                     if report.verdict == mistaken:
-                        print(f"false verdict on {code} {name} at {point}: {report.reason}")
+                        print(
+                            f"false verdict on {code} {name} at {point}: {report.reason}"
+                        )
     for key, tally in sorted(tallies.items()):
-        shares = " | ".join(f"{tally[v] / tally.total():.2%}" for v in ("pass", "unsure", "fail"))
+        shares = " | ".join(
+            f"{tally[v] / tally.total():.2%}" for v in ("pass", "unsure", "fail")
+        )
         print(f"| {' | '.join(key)} | {tally.total()} | {shares} |")
 
 

@@ -16,7 +16,10 @@ random.seed(0)
 
 
 def matrix(rows, columns):
-    return [[Value(random.gauss(0, columns**-0.5)) for _ in range(columns)] for _ in range(rows)]
+    return [
+        [Value(random.gauss(0, columns**-0.5)) for _ in range(columns)]
+        for _ in range(rows)
+    ]
 
 
 def times(rows, x):
@@ -33,7 +36,9 @@ def network(point):
 
 first, last = matrix(WIDTH, 3), matrix(1, WIDTH)
 layers = [matrix(WIDTH, WIDTH) for _ in range(DEPTH)]
-optimizer = optim.SGD([w for W in (first, *layers, last) for row in W for w in row], lr=0.1)
+optimizer = optim.SGD(
+    [w for W in (first, *layers, last) for row in W for w in row], lr=0.1
+)
 XOR = {(-1, -1): -1, (-1, 1): 1, (1, -1): 1, (1, 1): -1}
 
 for _ in range(400):
@@ -43,4 +48,6 @@ for _ in range(400):
     loss.backward()
     optimizer.step()
 
-print(f"{'With' if HAS_SKIPS else 'Without'} skips, the loss on XOR ends at {loss.data:.3f}.")
+print(
+    f"{'With' if HAS_SKIPS else 'Without'} skips, the loss on XOR ends at {loss.data:.3f}."
+)

@@ -12,7 +12,9 @@ SIZE, LENGTH = 4, 12
 random.seed(0)
 
 U = [Value(random.gauss(0, 1)) for _ in range(SIZE)]  # from the input to the state
-W = [[Value(random.gauss(0, 0.3)) for _ in range(SIZE)] for _ in range(SIZE)]  # state to state
+W = [
+    [Value(random.gauss(0, 0.3)) for _ in range(SIZE)] for _ in range(SIZE)
+]  # state to state
 V = [Value(random.gauss(0, 0.5)) for _ in range(SIZE)]  # from the state to the answer
 optimizer = optim.Adam([*U, *V, *(w for row in W for w in row)], lr=0.02)
 

@@ -64,17 +64,27 @@ def build(out: Path) -> int:
     _install_from_npm()
     used = set[str]()
     packs = {name: gzip.compress(x, 6, mtime=0) for name, x in _packs(used).items()}
-    paths = {name: f"packs/{name}.{_digest(content)}.pack" for name, content in packs.items()}
+    paths = {
+        name: f"packs/{name}.{_digest(content)}.pack" for name, content in packs.items()
+    }
     about: Json = {
         "packs": {name: {"path": paths[name]} | _about(packs[name]) for name in packs},
         "pages": ["./", "./licences.txt"],
     }
     index = _index(_bundle("shell/main.js", used, about)).encode()
-    licences = notices(NODE_MODULES, used, FROM_PYPI).encode("utf-8-sig")  # a server may not say
-    offline = _bundle("workers/offline.js", used, about | {"version": _digest(index + licences)})
+    licences = notices(NODE_MODULES, used, FROM_PYPI).encode(
+        "utf-8-sig"
+    )  # a server may not say
+    offline = _bundle(
+        "workers/offline.js", used, about | {"version": _digest(index + licences)}
+    )
 
     site = {paths[name]: content for name, content in packs.items()}
-    site |= {"licences.txt": licences, "index.html": index, "offline.js": offline.encode()}
+    site |= {
+        "licences.txt": licences,
+        "index.html": index,
+        "offline.js": offline.encode(),
+    }
     (out / "packs").mkdir(parents=True, exist_ok=True)
     for path, content in site.items():  # the packs first, as the folder may be in use
         write_file(out / path, content)
@@ -88,15 +98,21 @@ def _refuse_to_overwrite(out: Path) -> None:
     is_ours = index.is_file() and MARK in index.read_bytes()
     for name in "index.html", "offline.js", "licences.txt", "packs":
         if (out / name).exists() and not is_ours:
-            raise FileExistsError(f"{out / name} is not from this site: choose another folder")
+            raise FileExistsError(
+                f"{out / name} is not from this site: choose another folder"
+            )
 
 
 def _install_from_npm() -> None:
     if not (npm := shutil.which("npm")):
-        raise FileNotFoundError("the build needs npm, which comes with Node.js 20 or later")
+        raise FileNotFoundError(
+            "the build needs npm, which comes with Node.js 20 or later"
+        )
     if subprocess.run([npm, "ls"], cwd=ROOT, capture_output=True).returncode:
         subprocess.run(
-            [npm, "ci", "--no-audit", "--no-fund", "--ignore-scripts"], cwd=ROOT, check=True
+            [npm, "ci", "--no-audit", "--no-fund", "--ignore-scripts"],
+            cwd=ROOT,
+            check=True,
         )
 
 
@@ -116,11 +132,16 @@ def _python_sources() -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         stdlib, packages = Path(folder, "stdlib"), Path(folder, "packages")
         shutil.unpack_archive(NODE_MODULES / "pyodide" / "python_stdlib.zip", stdlib)
-        for source in *(Path(str(files(x))) for x in ("tinygrad_nn", *FROM_PYPI)), SITE / "doors":
+        for source in (
+            *(Path(str(files(x))) for x in ("tinygrad_nn", *FROM_PYPI)),
+            SITE / "doors",
+        ):
             ignore = shutil.ignore_patterns("__pycache__", "*.d.ts")
             shutil.copytree(source, packages / source.name, ignore=ignore)
         command = ["node", "--input-type=module", "--eval", IN_PYODIDE, folder]
-        subprocess.run(command, cwd=ROOT, check=True, input=(SITE / "precompile.py").read_bytes())
+        subprocess.run(
+            command, cwd=ROOT, check=True, input=(SITE / "precompile.py").read_bytes()
+        )
         return {"python_stdlib.zip": _zipped(stdlib), "packages.zip": _zipped(packages)}
 
 
@@ -138,11 +159,25 @@ def _bundle(entry: str, used: set[str], about: Json) -> str:
     with tempfile.TemporaryDirectory() as folder:
         script, report = Path(folder, "script.js"), Path(folder, "report.json")
         esbuild = shutil.which("esbuild", path=NODE_MODULES / ".bin") or "esbuild"
-        options = ["--bundle", "--format=esm", "--minify", "--charset=utf8", "--log-level=error"]
-        options += ["--external:node:*", "--external:ws", f"--define:BUILD={json.dumps(about)}"]
+        options = [
+            "--bundle",
+            "--format=esm",
+            "--minify",
+            "--charset=utf8",
+            "--log-level=error",
+        ]
+        options += [
+            "--external:node:*",
+            "--external:ws",
+            f"--define:BUILD={json.dumps(about)}",
+        ]
         options += [f"--outfile={script}", f"--metafile={report}"]
         subprocess.run([esbuild, SITE / entry, *options], cwd=ROOT, check=True)
-        used |= set(re.findall(r"node_modules/((?:@[\w-]+/)?[\w-]+)/", report.read_text("utf-8")))
+        used |= set(
+            re.findall(
+                r"node_modules/((?:@[\w-]+/)?[\w-]+)/", report.read_text("utf-8")
+            )
+        )
         return script.read_text("utf-8")
 
 
@@ -180,12 +215,20 @@ def _digest(content: bytes) -> str:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Write the whole site as static files.")
-    parser.add_argument("out", type=Path, metavar="OUT", help="a new folder, or an earlier build")
+    parser = argparse.ArgumentParser(
+        description="Write the whole site as static files."
+    )
+    parser.add_argument(
+        "out", type=Path, metavar="OUT", help="a new folder, or an earlier build"
+    )
     out = parser.parse_args().out.expanduser()
     try:
         size = build(out)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"cannot build the site: {error}")
-    print(f"Wrote {size / 1e6:.1f} MB to {out}. To see it, run this and open localhost:8000")
-    print(f"    python -m http.server --bind 127.0.0.1 --directory {shlex.quote(str(out))}")
+    print(
+        f"Wrote {size / 1e6:.1f} MB to {out}. To see it, run this and open localhost:8000"
+    )
+    print(
+        f"    python -m http.server --bind 127.0.0.1 --directory {shlex.quote(str(out))}"
+    )

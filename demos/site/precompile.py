@@ -14,7 +14,9 @@ sys.path.append("/build/packages")
 import_module("doors")
 
 mode = PycInvalidationMode.UNCHECKED_HASH
-for file in {getattr(module, "__file__", None) or "" for module in sys.modules.values()}:
+for file in {
+    getattr(module, "__file__", None) or "" for module in sys.modules.values()
+}:
     _, in_stdlib, name = file.partition(".zip/")
     if in_stdlib and (source := Path("/build/stdlib", name)).exists():
         compile(str(source), f"{source}c", file, doraise=True, invalidation_mode=mode)

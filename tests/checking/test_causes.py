@@ -42,7 +42,9 @@ def test_the_line_of_a_cut(context):
     with context():
         lines = gradcheck(loss, [1, 2]).reason.splitlines()
     place = f"test_causes.py:{loss.__code__.co_firstlineno + 3}: weight = math.exp(hidden.data)"
-    assert "the graph was cut: x" in lines[0] and [line.strip() for line in lines[1:]] == [place]
+    assert "the graph was cut: x" in lines[0] and [
+        line.strip() for line in lines[1:]
+    ] == [place]
 
 
 def test_a_report_holds_the_graph_and_the_first_wrong_edge_going_backwards():
@@ -50,7 +52,9 @@ def test_a_report_holds_the_graph_and_the_first_wrong_edge_going_backwards():
         return ratio(x, ratio(params["w"][0], params["w"][1]))
 
     report = gradcheck(fn, [{"w": [1, 2]}, 3])
-    leaves = {node.label: node.data for node in forward_order(report.root) if not node.op}
+    leaves = {
+        node.label: node.data for node in forward_order(report.root) if not node.op
+    }
     assert leaves == {'params["w"][0]': 1, 'params["w"][1]': 2, "x": 3}
     assert report.root.data == 6 and report.wrong_edge.node is report.root
     assert report.wrong_edge[1:] == pytest.approx((1, 12, -12))
@@ -59,7 +63,9 @@ def test_a_report_holds_the_graph_and_the_first_wrong_edge_going_backwards():
 
 def test_a_fault_that_shows_only_nearer_in_has_no_slope_at_its_edge():
     edge = gradcheck(Op("tanh", math.tanh, lambda x: 0), [40]).wrong_edge
-    assert edge.node.operands == (40,) and edge.claimed == 0 and math.isnan(edge.measured)
+    assert (
+        edge.node.operands == (40,) and edge.claimed == 0 and math.isnan(edge.measured)
+    )
 
 
 def test_a_cut_has_no_wrong_edge_and_no_rule_to_debug():
@@ -71,7 +77,12 @@ def test_a_cut_has_no_wrong_edge_and_no_rule_to_debug():
 
 def test_the_column_is_named_for_what_it_is():
     report = gradcheck(ratio, [1, 2])
-    assert str(report).splitlines()[2].split() == ["input", "analytic", "numeric", "uncertainty"]
+    assert str(report).splitlines()[2].split() == [
+        "input",
+        "analytic",
+        "numeric",
+        "uncertainty",
+    ]
     assert abs(report.rows[1].numeric + 0.25) <= report.rows[1].uncertainty < 1e-9
 
 
@@ -100,11 +111,19 @@ def test_cube():
     ],
     ids=["python", "pdb", "pytest"],
 )
-def test_the_debugger_stops_inside_the_wrong_rule(command, typed, x, tmp_path, monkeypatch):
+def test_the_debugger_stops_inside_the_wrong_rule(
+    command, typed, x, tmp_path, monkeypatch
+):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     (tmp_path / "test_it.py").write_text(PROGRAM)
     typed += "p 'x is', round(x)\ncontinue\nquit\n"
     done = subprocess.run(
-        [sys.executable, *command], input=typed, capture_output=True, text=True, cwd=tmp_path
+        [sys.executable, *command],
+        input=typed,
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
     )
-    assert ")cube_derivative()\n-> " in done.stdout and f"('x is', {x})" in done.stdout, done
+    assert (
+        ")cube_derivative()\n-> " in done.stdout and f"('x is', {x})" in done.stdout
+    ), done

@@ -37,7 +37,14 @@ def test_micrograd_passes():
         lacking("micrograd")
 
     report = check_engine(Theirs)
-    assert report and report.missing == ("a ** b", "__rpow__", "exp", "log", "tanh", "sigmoid")
+    assert report and report.missing == (
+        "a ** b",
+        "__rpow__",
+        "exp",
+        "log",
+        "tanh",
+        "sigmoid",
+    )
 
 
 @pytest.mark.parametrize("style", ENGINES.STYLES)
@@ -50,7 +57,12 @@ def test_each_mistake_is_named_alone(style):
 @pytest.mark.parametrize(
     "slips",
     [
-        [("seed", "backward"), ("upstream", "log"), ("swapped", "__rsub__"), ("sign", "exp")],
+        [
+            ("seed", "backward"),
+            ("upstream", "log"),
+            ("swapped", "__rsub__"),
+            ("sign", "exp"),
+        ],
         [("recursive", "backward"), ("overwrite", "__add__"), ("value", "tanh")],
         [("derivative", "tanh"), ("overwrite", "tanh"), ("upstream", "tanh")],
         [("not reversed", "backward"), ("overwrite", "__mul__"), ("raises", "log")],
@@ -70,10 +82,14 @@ def test_ops_built_on_a_wrong_one_are_postponed_not_blamed():
 @pytest.mark.parametrize("walk", ["a set's order", "breadth first", "depth first"])
 def test_the_findings_do_not_depend_on_a_sets_order(walk):
     for _ in range(8):
-        assert named(check_engine(engine(PLAIN, [(walk, "backward")]))) == {("order", "backward")}
+        assert named(check_engine(engine(PLAIN, [(walk, "backward")]))) == {
+            ("order", "backward")
+        }
 
 
-@pytest.mark.parametrize("slip", ["value", "derivative", "upstream", "overwrite", "no inputs"])
+@pytest.mark.parametrize(
+    "slip", ["value", "derivative", "upstream", "overwrite", "no inputs"]
+)
 def test_the_printed_program_gives_both_numbers(slip):
     cls = engine(PLAIN, [(slip, "tanh"), ("seed", "backward")])
     findings = check_engine(cls).findings
@@ -86,7 +102,9 @@ def test_the_printed_program_gives_both_numbers(slip):
 
 
 def test_the_report_reads_well_and_is_data():
-    report = check_engine(engine(PLAIN, [("overwrite", "__add__"), ("overwrite", "exp")]))
+    report = check_engine(
+        engine(PLAIN, [("overwrite", "__add__"), ("overwrite", "exp")])
+    )
     assert not report and str(report).startswith(
         "fail: Value has 1 mistake\n\n= in place of += in __add__, exp\n"
         "    a = Value(3.0)\n    y = a + a\n    y.backward()\n  a.grad is 1, but should be 2.\n"
@@ -118,15 +136,23 @@ def test_conventions_are_no_mistakes(capsys):
         print("debugging")
         return 0.5 * x * (1 + (math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)).tanh())
 
-    cls = with_methods(gelu=gelu, leaky_relu=lambda x, k=0.15: x.relu() - k * (-x).relu())
+    cls = with_methods(
+        gelu=gelu, leaky_relu=lambda x, k=0.15: x.relu() - k * (-x).relu()
+    )
     report = check_engine(cls)
-    assert report and {"gelu", "leaky_relu"} <= set(report.checked) and not capsys.readouterr().out
+    assert (
+        report
+        and {"gelu", "leaky_relu"} <= set(report.checked)
+        and not capsys.readouterr().out
+    )
 
 
 def shares_its_slope(self, cache={}):  # noqa: B006
     result = type(self)(math.exp(self.data))
     cache["slope"], result.parents = result.data, {self}
-    result.send = lambda upstream: setattr(self, "grad", self.grad + cache["slope"] * upstream)
+    result.send = lambda upstream: setattr(
+        self, "grad", self.grad + cache["slope"] * upstream
+    )
     return result
 
 
@@ -139,7 +165,10 @@ def shares_its_slope(self, cache={}):  # noqa: B006
         ({"__pow__": None, "sigmoid": None}, ("raises", "__truediv__")),
         ({"backward": lambda self: self.send(self.data)}, ("start", "backward")),
         (
-            {"__eq__": lambda a, b: a.data == b.data, "__hash__": lambda a: hash(a.data)},
+            {
+                "__eq__": lambda a, b: a.data == b.data,
+                "__hash__": lambda a: hash(a.data),
+            },
             ("equality", "backward"),
         ),
         ({"exp": shares_its_slope}, ("gradient", "exp")),

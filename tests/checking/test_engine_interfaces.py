@@ -29,7 +29,10 @@ STYLES = {
     "y.amount": [(".data", ".amount")],
     "y.backprop()": [("def backward", "def backprop")],
     "y.backwardpropagation()": [("def backward", "def backwardpropagation")],
-    "y.backward(1.0)": [("backward(self)", "backward(self, seed)"), ("grad = 1.0", "grad = seed")],
+    "y.backward(1.0)": [
+        ("backward(self)", "backward(self, seed)"),
+        ("grad = 1.0", "grad = seed"),
+    ],
     "backprop(y)": AS_FUNCTION,
     'Value(2.0, "y")': [
         ("data, links=()", "data, label, links=()"),
@@ -97,13 +100,19 @@ def test_ops_that_are_functions_get_the_lines_that_make_them_operators():
 
 
 def test_an_error_has_its_line_and_methods_that_were_not_tried_are_listed():
-    report = check_engine(defined(("t = math", "t = maths"), ("def relu", "def swish"))["Value"])
-    assert report.findings[0].where == "learner.py, line 22" and report.unknown == ("swish",)
+    report = check_engine(
+        defined(("t = math", "t = maths"), ("def relu", "def swish"))["Value"]
+    )
+    assert report.findings[0].where == "learner.py, line 22" and report.unknown == (
+        "swish",
+    )
 
 
 def test_a_factory():
     cls = defined(*STYLES['Value(2.0, "y")'])["Value"]
-    assert check_engine(functools.partial(cls, label="x")) and check_engine(lambda x: cls(x, ""))
+    assert check_engine(functools.partial(cls, label="x")) and check_engine(
+        lambda x: cls(x, "")
+    )
 
 
 @pytest.mark.parametrize(
@@ -153,18 +162,32 @@ Value.__pow__ = power
     "changes, mistakes",
     [
         (REMEMBERS, {("memory", "backward")}),
-        (LAST_USER_ONLY, {("lost", op) for op in ("__add__", "__mul__", "tanh", "relu")}),
+        (
+            LAST_USER_ONLY,
+            {("lost", op) for op in ("__add__", "__mul__", "tanh", "relu")},
+        ),
         (
             [("x.grad +=", "x.grad =")],
             {("overwrite", op) for op in ("__add__", "__mul__", "tanh", "relu")},
         ),
         ([("        self.grad = 1.0", "        exit()")], {("raises", "backward")}),
-        ([("        self.grad = 1.0", "        while True: pass")], {("endless", "backward")}),
         (
-            [("        t = math", "        while self.data < 0: pass\n        t = math")],
+            [("        self.grad = 1.0", "        while True: pass")],
+            {("endless", "backward")},
+        ),
+        (
+            [
+                (
+                    "        t = math",
+                    "        while self.data < 0: pass\n        t = math",
+                )
+            ],
             {("endless", "tanh")},
         ),
-        ([("def backward", "def backprop"), ("reversed(order)", "order")], {("order", "backprop")}),
+        (
+            [("def backward", "def backprop"), ("reversed(order)", "order")],
+            {("order", "backprop")},
+        ),
     ],
 )
 def test_mistakes(changes, mistakes, monkeypatch):
@@ -181,7 +204,10 @@ def test_the_program_for_a_remembered_graph_shows_it():
 
 
 def test_a_cut_in_one_form_of_an_op_hides_no_other_mistake():
-    overwriting = ("x.grad += local", 'x.grad = x.grad * (not hasattr(node, "overwrites")) + local')
+    overwriting = (
+        "x.grad += local",
+        'x.grad = x.grad * (not hasattr(node, "overwrites")) + local',
+    )
     report = check_engine(defined(overwriting, more=POWER)["Value"])
     assert found(report) == {("cut", "__pow__"), ("overwrite", "__pow__")}
 

@@ -13,7 +13,17 @@ from benchmarks_as_tests import benchmark
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
-from tinygrad_nn import NumericError, Op, Value, gradcheck, maximum, mean, nn, ops, softmax
+from tinygrad_nn import (
+    NumericError,
+    Op,
+    Value,
+    gradcheck,
+    maximum,
+    mean,
+    nn,
+    ops,
+    softmax,
+)
 from tinygrad_nn.testing import assert_gradients, expressions
 from tinygrad_nn.tools.checking.properties.expression import arity
 
@@ -38,7 +48,10 @@ bad_cube = Op("bad_cube", lambda x: x**3, lambda x: 3.0003 * x**2)
         (lambda x: maximum(x, x), [1]),
         (lambda *xs: softmax(xs)[0], [1, 1]),
         (lambda x: x * x if x > 0 else -x, [1e-5]),
-        (lambda a, b: (a - a.data).exp() / ((a - a.data).exp() + (b - a.data).exp()), [1, 2]),
+        (
+            lambda a, b: (a - a.data).exp() / ((a - a.data).exp() + (b - a.data).exp()),
+            [1, 2],
+        ),
     ],
 )
 def test_right_gradients_pass(fn, inputs):
@@ -68,12 +81,20 @@ def test_unsure_says_why(fn, inputs, why):
 @pytest.mark.parametrize("kind", USERS_OPS.RULES)
 def test_no_false_verdict_on_users_ops(kind):
     right, flipped = Counter(), Counter()
-    for name, point, *found in USERS_OPS.trials(USERS_OPS.RULES[kind], 25, random.Random(0)):
-        assert all(report.verdict != "fail" for report in found[0]), (name, point, found[0])
+    for name, point, *found in USERS_OPS.trials(
+        USERS_OPS.RULES[kind], 25, random.Random(0)
+    ):
+        assert all(report.verdict != "fail" for report in found[0]), (
+            name,
+            point,
+            found[0],
+        )
         assert not any(found[1]), (name, point, found[1])
         right.update(report.verdict for report in found[0])
         flipped.update(report.verdict for report in found[1])
-    assert right["pass"] > 0.4 * right.total() and flipped["fail"] > 0.75 * flipped.total()
+    assert (
+        right["pass"] > 0.4 * right.total() and flipped["fail"] > 0.75 * flipped.total()
+    )
 
 
 def test_no_false_alarm_where_floats_are_further_apart_than_a_wave():
@@ -84,8 +105,14 @@ def test_no_false_alarm_where_floats_are_further_apart_than_a_wave():
 def test_a_failure_names_the_op_its_operands_and_both_slopes():
     report = gradcheck(lambda x, y: y + bad_cube(x * 2).sin(), [1, 5])
     assert not report and report.verdict == "fail" and report.op is bad_cube
-    assert "at bad_cube(2.0) it gives 12.0012, but its forward rule has slope 12\n" in report.reason
-    assert [(row.name, row.verdict) for row in report.rows] == [("x", "fail"), ("y", "pass")]
+    assert (
+        "at bad_cube(2.0) it gives 12.0012, but its forward rule has slope 12\n"
+        in report.reason
+    )
+    assert [(row.name, row.verdict) for row in report.rows] == [
+        ("x", "fail"),
+        ("y", "pass"),
+    ]
     assert report.rows[0].numeric == pytest.approx(
         24 * math.cos(8), abs=4 * report.rows[0].uncertainty
     )
@@ -105,11 +132,20 @@ def test_bugs_in_tiny_or_undefined_gradients_are_caught(fn, at):
 
 
 @pytest.mark.parametrize(
-    "fn", [lambda x: x * math.exp(x.data), lambda x: Value(x.data**2), lambda x: x + 1e-4 * x.data]
+    "fn",
+    [
+        lambda x: x * math.exp(x.data),
+        lambda x: Value(x.data**2),
+        lambda x: x + 1e-4 * x.data,
+    ],
 )
 def test_a_cut_graph_is_named(fn):
     report = gradcheck(fn, [1.5])
-    assert report.verdict == "fail" and "graph was cut" in report.reason and report.op is None
+    assert (
+        report.verdict == "fail"
+        and "graph was cut" in report.reason
+        and report.op is None
+    )
 
 
 def test_a_graph_built_beforehand_is_stale():
@@ -129,7 +165,9 @@ def test_second_derivatives():
     assert gradcheck(sine, [1])
     assert gradcheck(sine, [1], order=2).op is wrong_cos
     report = gradcheck(lambda x, y: x**2 * y, [3, 5], order=2)
-    assert report and [row.numeric for row in report.rows] == pytest.approx([30, 9, 10, 6, 6, 0])
+    assert report and [row.numeric for row in report.rows] == pytest.approx(
+        [30, 9, 10, 6, 6, 0]
+    )
     assert gradcheck(Value.elu, [0], order=2).verdict == "unsure"
 
 
@@ -208,7 +246,9 @@ def test_every_op_is_caught_when_corrupted(name, monkeypatch):
     assert gradcheck(op, inputs)
     variants = [corrupted(rules)]
     if isinstance(rules, tuple):
-        variants = [(*rules[:i], corrupted(r), *rules[i + 1 :]) for i, r in enumerate(rules)]
+        variants = [
+            (*rules[:i], corrupted(r), *rules[i + 1 :]) for i, r in enumerate(rules)
+        ]
     for variant in variants:
         monkeypatch.setattr(op, "derivative", variant)
         assert gradcheck(lambda *xs: op(*xs), inputs).op is op
@@ -227,7 +267,9 @@ def test_random_graphs_hold_no_helper(expression):
 
 
 def test_a_shrunk_expression_is_a_program_that_shows_the_bug():
-    expression = find(expressions([bad_cube]), lambda e: gradcheck(e, e.inputs).verdict == "fail")
+    expression = find(
+        expressions([bad_cube]), lambda e: gradcheck(e, e.inputs).verdict == "fail"
+    )
     assert len(expression.lines) <= 2
     with contextlib.redirect_stdout(io.StringIO()) as out:
         exec(repr(expression), {"bad_cube": bad_cube})
@@ -238,7 +280,9 @@ def test_a_shrunk_expression_is_a_program_that_shows_the_bug():
 def test_the_printed_program_is_the_same_function(expression):
     scope = {"print": str}
     exec(repr(expression), scope)
-    assert scope["f"](*map(Value, expression.inputs)).data == expression(*expression.inputs)
+    assert scope["f"](*map(Value, expression.inputs)).data == expression(
+        *expression.inputs
+    )
 
 
 @pytest.mark.parametrize(
@@ -250,7 +294,11 @@ def test_the_printed_program_is_the_same_function(expression):
     ],
 )
 def test_a_missing_extra_is_named(missing, use, extra):
-    program = f"import sys; sys.modules['{missing}'] = None; from tinygrad_nn import *\n"
+    program = (
+        f"import sys; sys.modules['{missing}'] = None; from tinygrad_nn import *\n"
+    )
     program += f"assert gradcheck(abs, [1])\n{use}"
-    error = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    error = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True
+    ).stderr
     assert f'pip install ".[{extra}]"' in error

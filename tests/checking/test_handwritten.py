@@ -46,13 +46,19 @@ def one_entry_off(dW):
 @pytest.mark.parametrize(
     "slip, words",
     [
-        (lambda dW, db: (8 * dW, db), "of W is 8 times too large (a missing 1/8?): it gives"),
+        (
+            lambda dW, db: (8 * dW, db),
+            "of W is 8 times too large (a missing 1/8?): it gives",
+        ),
         (lambda dW, db: (dW, db / 2), "of b is 2 times too small:"),
         (lambda dW, db: (-dW, -db), "\n      the gradient of b has its sign flipped:"),
         (lambda dW, db: (-8 * dW, db), "has its sign flipped and is 8 times too large"),
         (lambda dW, db: (1.0001 * dW, db), "is 1.0001 times too large:"),
         (lambda dW, db: (dW.T, db), "shape (3, 5), not (5, 3): it is transposed"),
-        (lambda dW, db: (dW, np.tile(db, (8, 1))), "broadcast, its gradient must be summed"),
+        (
+            lambda dW, db: (dW, np.tile(db, (8, 1))),
+            "broadcast, its gradient must be summed",
+        ),
         (lambda dW, db: (dW, db.sum()), "has shape (), not (3,)"),
         (lambda dW, db: (one_entry_off(dW), db), "for W[3, 1], but"),
         (lambda dW, db: (0 * dW, db), "of W is wrong: it gives 0 for"),
@@ -69,14 +75,22 @@ def test_slips_are_named(slip, words):
     [
         (math.sin, [1], math.cos),
         (lambda x: x * x, [0], lambda x: [2 * x]),
-        (lambda x, unused: math.log(x), [1e-9, 1], lambda x, unused: np.array([1 / x, 0])),
+        (
+            lambda x, unused: math.log(x),
+            [1e-9, 1],
+            lambda x, unused: np.array([1 / x, 0]),
+        ),
         (lambda v: v @ v, [np.arange(3)], lambda v: 2 * v),
         (lambda v: v @ v, [np.ones(2)], lambda v: [2 * v[0], 2 * v[1]]),
         (lambda v: v[0] * v[1], [[1, 2]], lambda v: (v[1], v[0])),
         (lambda v: v[0] * v[1], [[1, 2]], lambda v: np.array(v[::-1])),
         (lambda v: v @ v, [np.array([3])], lambda v: (2 * v,)),
         (lambda v: v[0] ** 2, [[3]], lambda v: [2 * v[0]]),
-        (lambda v, s: (s * v**2).sum(), [np.arange(3), 0.5], lambda v, s: (2 * s * v, v @ v)),
+        (
+            lambda v, s: (s * v**2).sum(),
+            [np.arange(3), 0.5],
+            lambda v, s: (2 * s * v, v @ v),
+        ),
         (lambda v: v.T @ v, [np.ones((2, 1))], lambda v: 2 * v),
         (lambda v: (v**3).sum(), [W.T], lambda v: 3 * v**2),
         (
@@ -85,7 +99,11 @@ def test_slips_are_named(slip, words):
             lambda W, b: [g.astype("float32") for g in gradient(W, b)],
         ),
         # The shift has no effect, so its gradient is rounding alone.
-        (lambda W, s: loss(W, B + s), [W, 0.5], lambda W, s: (gradient(W, B)[0], 1e-17)),
+        (
+            lambda W, s: loss(W, B + s),
+            [W, 0.5],
+            lambda W, s: (gradient(W, B)[0], 1e-17),
+        ),
     ],
 )
 def test_right_gradients_pass(fn, inputs, slopes):
@@ -94,21 +112,30 @@ def test_right_gradients_pass(fn, inputs, slopes):
 
 
 def test_one_number_is_not_called_a_multiple_of_another():
-    assert "of x is wrong: it gives" in gradcheck(math.sin, [1], gradient=math.sin).reason
-    assert "2 times too small" in gradcheck(lambda x: x * x, [3], gradient=lambda x: x).reason
+    assert (
+        "of x is wrong: it gives" in gradcheck(math.sin, [1], gradient=math.sin).reason
+    )
+    assert (
+        "2 times too small"
+        in gradcheck(lambda x: x * x, [3], gradient=lambda x: x).reason
+    )
 
 
 @pytest.mark.parametrize("size", [3, 41])
 def test_a_kink_is_unsure(size):
     v = np.arange(size) - size // 2
     report = gradcheck(lambda v: np.maximum(v, 0).sum(), [v], gradient=lambda v: v > 0)
-    assert report.verdict == "unsure" and f"v[{size // 2}] is at a kink" in report.reason
+    assert (
+        report.verdict == "unsure" and f"v[{size // 2}] is at a kink" in report.reason
+    )
 
 
 def test_the_edge_of_a_domain_is_unsure():
     report = gradcheck(math.sqrt, [0], gradient=lambda x: 0.5 / math.sqrt(x))
     assert report.verdict == "unsure" and "edge of its domain" in report.reason
-    report = gradcheck(lambda x, y: x + y**0.5, [1, 0], gradient=lambda x, y: (1, 0.5 / y**0.5))
+    report = gradcheck(
+        lambda x, y: x + y**0.5, [1, 0], gradient=lambda x, y: (1, 0.5 / y**0.5)
+    )
     assert report.verdict == "unsure" and "in y is at the edge" in report.reason
 
 
@@ -142,7 +169,9 @@ def test_a_large_array_takes_few_runs_and_hides_no_entry():
 
 def test_one_stair_of_float32_is_not_taken_for_a_flat_function():
     for x in np.linspace(-8, 8, 33):
-        assert not gradcheck(lambda x: np.tanh(np.float32(x)), [x], gradient=lambda x: 0), x
+        assert not gradcheck(
+            lambda x: np.tanh(np.float32(x)), [x], gradient=lambda x: 0
+        ), x
     assert gradcheck(lambda x: max(x, 0), [-1e-3], gradient=lambda x: 0)
 
 
@@ -154,8 +183,12 @@ def test_a_large_function_in_float32_is_given_up_on():
         return np.sin(v.astype("float32")).sum()
 
     report = gradcheck(fn, [v], gradient=np.cos)
-    assert report.verdict == "unsure" and "float32" in report.reason and len(calls) < 5000
-    assert "sign flipped" in gradcheck(fn, [v[:5]], gradient=lambda v: -np.cos(v)).reason
+    assert (
+        report.verdict == "unsure" and "float32" in report.reason and len(calls) < 5000
+    )
+    assert (
+        "sign flipped" in gradcheck(fn, [v[:5]], gradient=lambda v: -np.cos(v)).reason
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,18 +196,54 @@ def test_a_large_function_in_float32_is_given_up_on():
     [
         (lambda v: 1.0, [B], {}, TypeError, "give its gradient="),
         (loss, [W, B], {"gradient": gradient(W, B)}, TypeError, "takes a function"),
-        (loss, [W, B], {"gradient": gradient, "order": 2}, ValueError, "first derivatives"),
-        (loss, [W, B], {"gradient": lambda W, b: W}, TypeError, "one for each of \\['W', 'b'\\]"),
-        (loss, [W, B], {"gradient": lambda W, b: (None, None)}, ValueError, "one or more"),
-        (loss, [W, B], {"gradient": gradient, "wrt": ["w"]}, TypeError, "names 'w', but .* W, b"),
-        (lambda x: None, [1], {"gradient": abs}, TypeError, "must return numbers, got NoneType"),
+        (
+            loss,
+            [W, B],
+            {"gradient": gradient, "order": 2},
+            ValueError,
+            "first derivatives",
+        ),
+        (
+            loss,
+            [W, B],
+            {"gradient": lambda W, b: W},
+            TypeError,
+            "one for each of \\['W', 'b'\\]",
+        ),
+        (
+            loss,
+            [W, B],
+            {"gradient": lambda W, b: (None, None)},
+            ValueError,
+            "one or more",
+        ),
+        (
+            loss,
+            [W, B],
+            {"gradient": gradient, "wrt": ["w"]},
+            TypeError,
+            "names 'w', but .* W, b",
+        ),
+        (
+            lambda x: None,
+            [1],
+            {"gradient": abs},
+            TypeError,
+            "must return numbers, got NoneType",
+        ),
         (np.sum, W, {"gradient": np.ones_like}, TypeError, r"write \[array\]"),
         (np.tanh, [W], {"gradient": np.tanh}, TypeError, "lambda x, dout"),
         (abs, [Value(1)], {"gradient": abs}, TypeError, "got Value"),
         (abs, [], {"gradient": abs}, ValueError, "one or more"),
         (abs, [math.inf], {"gradient": abs}, NumericError, "finite"),
         (np.log, [-1], {"gradient": abs}, NumericError, "gives nan"),
-        (lambda x: x * rng.random(), [1], {"gradient": abs}, ValueError, "different results"),
+        (
+            lambda x: x * rng.random(),
+            [1],
+            {"gradient": abs},
+            ValueError,
+            "different results",
+        ),
     ],
 )
 def test_misuse(fn, inputs, options, kind, message):
@@ -183,7 +252,9 @@ def test_misuse(fn, inputs, options, kind, message):
 
 
 def test_assert_gradients():
-    assert_gradients(lambda x: math.log(x), (0, 10), gradient=lambda x: 1 / x, max_examples=40)
+    assert_gradients(
+        lambda x: math.log(x), (0, 10), gradient=lambda x: 1 / x, max_examples=40
+    )
     assert_gradients(loss, W, b=B, gradient=gradient, max_examples=15)
     with pytest.raises(AssertionError, match="the gradient of v"):
         assert_gradients(lambda v: np.abs(v).sum(), np.zeros(2), gradient=np.ones_like)

@@ -21,10 +21,25 @@ def slopes(report):
     [
         (losses.hinge, [0.25, -1], ["score"], {"score": 1}),
         (losses.binary_cross_entropy, [0, 1], "logit", {"logit": -0.5}),
-        (losses.cross_entropy, [[0, math.log(3)], 1], [0], {"logits[0]": 0.25, "logits[1]": -0.25}),
+        (
+            losses.cross_entropy,
+            [[0, math.log(3)], 1],
+            [0],
+            {"logits[0]": 0.25, "logits[1]": -0.25},
+        ),
         (lambda k, z: z[k] ** 2, [1, (2, 3)], ["z"], {"z[0]": 0, "z[1]": 6}),
-        (lambda z, y: z[y].sum(), [np.ones(2), np.array([1, 1])], None, {"z[0]": 0, "z[1]": 2}),
-        (lambda x, on, how: x * (2 if on else len(how)), [1, False, "sum"], None, {"x": 3}),
+        (
+            lambda z, y: z[y].sum(),
+            [np.ones(2), np.array([1, 1])],
+            None,
+            {"z[0]": 0, "z[1]": 2},
+        ),
+        (
+            lambda x, on, how: x * (2 if on else len(how)),
+            [1, False, "sum"],
+            None,
+            {"x": 3},
+        ),
         (lambda v: v @ v, [np.array([1, 2])], ["v"], {"v[0]": 2, "v[1]": 4}),
     ],
 )
@@ -43,7 +58,11 @@ def test_other_arguments_arrive_as_they_are(gradient):
 
 def test_nested_inputs_go_by_the_users_names():
     Layer = namedtuple("Layer", "w b")
-    params = {"W": [[1, 2], [3, 4]], "layers": [Layer(np.array([[5.0]]), 6.0)], 7: [[8], [9, 10]]}
+    params = {
+        "W": [[1, 2], [3, 4]],
+        "layers": [Layer(np.array([[5.0]]), 6.0)],
+        7: [[8], [9, 10]],
+    }
 
     def fn(params):
         layer = params["layers"][0]
@@ -75,7 +94,9 @@ def test_a_function_with_only_flags_reaches_its_leaves_by_itself(count):
         assert named is False
         return sum(x * x for x in leaves)
 
-    assert list(slopes(gradcheck(run, leaves)).values()) == pytest.approx([2, 4, 6][:count])
+    assert list(slopes(gradcheck(run, leaves)).values()) == pytest.approx(
+        [2, 4, 6][:count]
+    )
 
 
 def test_a_model_is_an_input():
@@ -84,7 +105,9 @@ def test_a_model_is_an_input():
     assert report and list(slopes(report).values()) == pytest.approx([3, 1])
 
 
-@pytest.mark.parametrize("pack", [list, np.array, lambda ys: {"first": ys[0], "rest": ys[1:]}])
+@pytest.mark.parametrize(
+    "pack", [list, np.array, lambda ys: {"first": ys[0], "rest": ys[1:]}]
+)
 def test_mistakes_in_several_results_do_not_cancel(pack):
     assert gradcheck(lambda z: pack(softmax(z)), [[1, 2, 3]], order=2)
     assert gradcheck(lambda x: pack([bad_cube(x), -bad_cube(x)]), [1]).op is bad_cube
@@ -101,7 +124,10 @@ def test_a_list_of_results_by_hand(kind):
         return sum(k * x ** (k - 1) * dout for k, dout in enumerate(douts))
 
     assert gradcheck(powers, [1.1], gradient=gradient).verdict != "fail"
-    assert gradcheck(powers, [1.1], gradient=lambda x, d: 2 * gradient(x, d)).verdict == "fail"
+    assert (
+        gradcheck(powers, [1.1], gradient=lambda x, d: 2 * gradient(x, d)).verdict
+        == "fail"
+    )
 
 
 def normalise(x, gain, settings):
@@ -146,9 +172,13 @@ def picked_gradient(scores, labels):
 )
 def test_an_integer_array_stays_whole(pack):
     inputs = [rng.normal(size=(2, 2)), np.array([1, 0])]
-    report = gradcheck(picked, inputs, gradient=lambda s, y: pack(picked_gradient(s, y)))
+    report = gradcheck(
+        picked, inputs, gradient=lambda s, y: pack(picked_gradient(s, y))
+    )
     assert report and report.reason.endswith("(not checked: labels)")
-    report = gradcheck(picked, inputs, gradient=lambda s, y: pack(-picked_gradient(s, y)))
+    report = gradcheck(
+        picked, inputs, gradient=lambda s, y: pack(-picked_gradient(s, y))
+    )
     assert report.reason.startswith("the gradient of scores has its sign flipped")
 
 
@@ -168,19 +198,30 @@ def test_a_dict_of_parameters():
         return (params["W1"].sum(axis=1) * params["b1"]).sum()
 
     def gradient(params):
-        return {"W1": np.c_[params["b1"], params["b1"]], "b1": params["W1"].sum(axis=1), "dA": 0}
+        return {
+            "W1": np.c_[params["b1"], params["b1"]],
+            "b1": params["W1"].sum(axis=1),
+            "dA": 0,
+        }
 
     assert gradcheck(cost, params, gradient=gradient)
     report = gradcheck(
-        cost, params, gradient=lambda p: (d := gradient(p)) | {"b1": d["b1"] * [1, 1, 0]}
+        cost,
+        params,
+        gradient=lambda p: (d := gradient(p)) | {"b1": d["b1"] * [1, 1, 0]},
     )
-    assert [row.name for row in report.rows if row.verdict == "fail"] == ['params["b1"][2]']
+    assert [row.name for row in report.rows if row.verdict == "fail"] == [
+        'params["b1"][2]'
+    ]
     report = gradcheck(cost, params, gradient=lambda p: {"W1": gradient(p)["W1"]})
     assert report.verdict == "fail" and 'of params["b1"] is missing' in report.reason
 
 
 def test_a_label_without_wrt_is_pointed_out():
-    assert "If target is a label, pass wrt=['score']" in gradcheck(losses.hinge, [0.3, 1]).reason
+    assert (
+        "If target is a label, pass wrt=['score']"
+        in gradcheck(losses.hinge, [0.3, 1]).reason
+    )
     with pytest.raises(TypeError) as caught:
         gradcheck(lambda z, k: z[k], [[1.0, 2.0], 1])
     assert caught.value.__notes__ == ["If k is a label, pass wrt=['z']."]

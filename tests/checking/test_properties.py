@@ -14,20 +14,37 @@ from tinygrad_nn import Op, Value, gradcheck, losses, nn, softmax
 from tinygrad_nn.testing import assert_gradients, like, with_weights
 
 bad_cube = Op("bad_cube", lambda x: x**3, lambda x: 3.0003 * x**2)
-softplus = Op("softplus", lambda x: np.logaddexp(0, x), lambda x: math.exp(x) / (1 + math.exp(x)))
+softplus = Op(
+    "softplus", lambda x: np.logaddexp(0, x), lambda x: math.exp(x) / (1 + math.exp(x))
+)
 FEW = {"max_examples": 25}
 
 
 @pytest.mark.parametrize(
     "fn, domains, options, cause",
     [
-        (lambda z: -(1 - z.sigmoid()).log(), [(-100, 100)], {}, "log(0.0) is undefined"),
+        (
+            lambda z: -(1 - z.sigmoid()).log(),
+            [(-100, 100)],
+            {},
+            "log(0.0) is undefined",
+        ),
         (softplus, [(-1000, 1000)], {}, "the gradient through softplus"),
         (Op("ln", math.log, lambda x: 1 / x), [], {}, "NumericError: ln("),
         (lambda x: x.relu().sqrt(), [], {}, "the gradient through sqrt(0.0)"),
-        (lambda p: losses.log_loss(p, 1), [], {}, "ValueError: log_loss expects probabilities"),
+        (
+            lambda p: losses.log_loss(p, 1),
+            [],
+            {},
+            "ValueError: log_loss expects probabilities",
+        ),
         (math.sqrt, [], {"gradient": lambda x: 0.5 / math.sqrt(x)}, "ValueError"),
-        (lambda v: np.log(v).sum(), [np.ones(12)], {"gradient": np.reciprocal}, "gives nan"),
+        (
+            lambda v: np.log(v).sum(),
+            [np.ones(12)],
+            {"gradient": np.reciprocal},
+            "gives nan",
+        ),
     ],
 )
 def test_code_that_raises_on_a_stretch_fails(fn, domains, options, cause):
@@ -35,7 +52,9 @@ def test_code_that_raises_on_a_stretch_fails(fn, domains, options, cause):
         assert_gradients(fn, *domains, **options, max_examples=50)
     _, call, said, advice = str(caught.value).splitlines()
     assert call.startswith("gradcheck(") and cause in said
-    assert re.search(r"inputs for which it is defined, as in \w+=(like)?\(.*low, high\)", advice)
+    assert re.search(
+        r"inputs for which it is defined, as in \w+=(like)?\(.*low, high\)", advice
+    )
 
 
 @pytest.mark.parametrize(
@@ -45,7 +64,11 @@ def test_code_that_raises_on_a_stretch_fails(fn, domains, options, cause):
         (lambda x, y: x / y, [], ["x"]),
         (lambda x, n: x / n, [None, st.integers(-3, 3)], None),
         (lambda x, y: x.log() + (1 - y).log() + 1 / (x - y), [(0, 1), (0, 1)], None),
-        (lambda p, y: losses.hinge(1 / p, y), [None, st.sampled_from([-1.0, 1.0])], ["p"]),
+        (
+            lambda p, y: losses.hinge(1 / p, y),
+            [None, st.sampled_from([-1.0, 1.0])],
+            ["p"],
+        ),
     ],
 )
 def test_a_lone_singular_point_is_set_aside(fn, domains, wrt):
@@ -56,7 +79,9 @@ def test_a_lone_singular_point_is_set_aside(fn, domains, wrt):
 def test_a_label_for_which_the_code_always_raises_is_no_lone_point_and_is_named():
     with pytest.raises(AssertionError, match=r"whole stretch(.|\n)*as in y="):
         labels = st.sampled_from([0.0, 1.0])
-        assert_gradients(lambda p, y: (p * y).log(), (0.1, 0.9), labels, wrt=["p"], **FEW)
+        assert_gradients(
+            lambda p, y: (p * y).log(), (0.1, 0.9), labels, wrt=["p"], **FEW
+        )
 
 
 def test_a_stretch_is_one_however_wide_the_range():
@@ -65,17 +90,25 @@ def test_a_stretch_is_one_however_wide_the_range():
 
 
 def test_a_pass_tells_what_was_judged():
-    tally = assert_gradients(lambda x: (1 / x - 1).relu(), st.sampled_from([0.5, 0.0, 1.0, 2.0]))
+    tally = assert_gradients(
+        lambda x: (1 / x - 1).relu(), st.sampled_from([0.5, 0.0, 1.0, 2.0])
+    )
     assert (tally.passed, tally.total) == (2, 4)
     assert str(tally).startswith("2 of 4 points were judged, and passed\n")
     assert "1 set aside, at a kink: relu(0.0) is at a kink" in str(tally)
-    assert "1 set aside, at a lone singular point: NumericError: 1.0 / 0.0" in str(tally)
+    assert "1 set aside, at a lone singular point: NumericError: 1.0 / 0.0" in str(
+        tally
+    )
 
 
 def test_it_never_passes_on_nothing():
-    with pytest.raises(AssertionError, match=r"too few points(.|\n)*too little precision"):
+    with pytest.raises(
+        AssertionError, match=r"too few points(.|\n)*too little precision"
+    ):
         assert_gradients(Value.tanh, (30, 40), max_examples=10)
-    with pytest.raises(AssertionError, match=r"If target is a label, pass wrt=\['score'\]"):
+    with pytest.raises(
+        AssertionError, match=r"If target is a label, pass wrt=\['score'\]"
+    ):
         assert_gradients(losses.hinge, target=st.sampled_from([-1, 1]), max_examples=10)
 
 
@@ -100,9 +133,13 @@ def test_each_input_keeps_to_its_domain():
         return params["a"] * params["v"][params["labels"]].sum()
 
     params = {"a": (2, 3), "v": like(np.zeros(2), -1, 0), "labels": labels}
-    assert_gradients(fn, params, data, big=like(np.zeros((3, 4)), 5, 6), wrt="params", **FEW)
+    assert_gradients(
+        fn, params, data, big=like(np.zeros((3, 4)), 5, 6), wrt="params", **FEW
+    )
     for params, same, rate, big in seen:
-        assert 2 <= params["a"].data <= 3 and all(-1 <= x.data <= 0 for x in params["v"])
+        assert 2 <= params["a"].data <= 3 and all(
+            -1 <= x.data <= 0 for x in params["v"]
+        )
         assert params["labels"] is labels and same is data and rate == 0.5
         assert big.shape == (3, 4) and 5 <= big.min() < big.max() <= 6
     assert len({params["a"].data for params, *_ in seen}) > 5
@@ -116,14 +153,18 @@ def test_a_model_is_tried_with_random_weights_and_left_as_it_was():
         weights.add(round(model.parameters()[0].data, 1))
         return losses.cross_entropy(model(x), label)
 
-    tally = assert_gradients(loss, model, [0, 0], st.integers(0, 1), wrt=["model", "x"], **FEW)
+    tally = assert_gradients(
+        loss, model, [0, 0], st.integers(0, 1), wrt=["model", "x"], **FEW
+    )
     assert tally.passed > 20 and len(weights) > 8 and model.state_dict() == before
 
 
 def test_a_failure_is_shrunk_and_carries_its_report():
     with pytest.raises(AssertionError) as caught:
         assert_gradients(lambda x, y: bad_cube(x) + y, (1, 5))
-    assert "\ngradcheck(lambda x, y: bad_cube(x) + y, [1.0, 0.0])\nfail: " in str(caught.value)
+    assert "\ngradcheck(lambda x, y: bad_cube(x) + y, [1.0, 0.0])\nfail: " in str(
+        caught.value
+    )
     assert caught.value.report.op is bad_cube and caught.value.report.root.data == 1
 
 
@@ -136,7 +177,9 @@ sine = Op("sine", math.sin, flat_cos)
     "test",
     [
         lambda: assert_gradients(lambda m, x: m([x]), net),
-        lambda: assert_gradients(lambda m, x: m([x]), x=(1, 2), m=like(net, 1, 2), wrt="m"),
+        lambda: assert_gradients(
+            lambda m, x: m([x]), x=(1, 2), m=like(net, 1, 2), wrt="m"
+        ),
         lambda: assert_gradients(lambda x: sine(x), order=2),
         lambda: assert_gradients(
             lambda p, X: (X * p["W"][p["rows"]]).sum(),
@@ -189,7 +232,10 @@ def test_the_manuals_own_property_has_no_deadline():
     settings.register_profile("hurried", deadline=0.001, max_examples=5, database=None)
     settings.load_profile("hurried")
     try:
-        exec(example, {"gradcheck": lambda *call: checked.append(call) or gradcheck(*call)})
+        exec(
+            example,
+            {"gradcheck": lambda *call: checked.append(call) or gradcheck(*call)},
+        )
     finally:
         settings.load_profile("seeded")
     assert checked

@@ -32,7 +32,9 @@ def test_a_large_column_hides_no_mistake_in_a_small_one(size, columns, factor):
     def check(last):
         factors = np.r_[np.ones(columns - 1), last]
         gradient = lambda w: 2 * X.T @ (X @ w - y) * factors  # noqa: E731
-        return gradcheck(lambda w: ((X @ w - y) ** 2).sum(), [1 / sizes], gradient=gradient)
+        return gradcheck(
+            lambda w: ((X @ w - y) ** 2).sum(), [1 / sizes], gradient=gradient
+        )
 
     assert check(1)
     assert [row.name for row in check(factor).rows if row.verdict == "fail"] == [
@@ -69,7 +71,9 @@ def test_a_quoted_slope_is_right_where_kinks_lie_close_together(seed):
     for k in reversed(range(8)):
         upstream = upstream * (found[k + 1] > 0)
         right, upstream = found[k].T @ upstream, upstream @ weights[k].T
-    report = gradcheck(lambda W: signals(W)[-1].sum(), [weights[0]], gradient=lambda W: -right)
+    report = gradcheck(
+        lambda W: signals(W)[-1].sum(), [weights[0]], gradient=lambda W: -right
+    )
     assert "has its sign flipped" in report.reason
     for row, slope in zip(report.rows, right.ravel(), strict=True):
         assert abs(row.numeric - slope) <= 2 * row.uncertainty
@@ -89,10 +93,17 @@ def test_float32_terms_that_cancel_raise_no_false_alarm():
 
 @pytest.mark.parametrize(
     "problem, size",
-    [("two_layers", 32), ("character_rnn", 20), ("max_pool", 6), ("uneven_columns", 1000)],
+    [
+        ("two_layers", 32),
+        ("character_rnn", 20),
+        ("max_pool", 6),
+        ("uneven_columns", 1000),
+    ],
 )
 def test_a_thousand_entries_take_few_calls(problem, size):
-    loss, gradient, parameters = getattr(COURSE, problem)(np.random.default_rng(0), size)
+    loss, gradient, parameters = getattr(COURSE, problem)(
+        np.random.default_rng(0), size
+    )
     central, key = 2 * sum(x.size for x in parameters.values()), list(parameters)[-1]
     assert gradcheck(fn := counted(loss), parameters, gradient=gradient)
     assert fn.calls <= central / 20
@@ -107,7 +118,9 @@ def test_a_thousand_entries_take_few_calls(problem, size):
 
 
 def test_pooling_that_sends_its_gradient_to_the_minimum():
-    loss, gradient, parameters = COURSE.max_pool(np.random.default_rng(0), 2, pick=np.min)
+    loss, gradient, parameters = COURSE.max_pool(
+        np.random.default_rng(0), 2, pick=np.min
+    )
     report = gradcheck(fn := counted(loss), parameters, gradient=gradient)
     assert report.verdict == "fail" and len(report.rows) == 384 and fn.calls < 384
 
@@ -117,13 +130,18 @@ def test_the_work_on_a_wide_op_grows_with_its_inputs(monkeypatch):
         losses.cross_entropy_op, "forward", counted(losses.cross_entropy_op.forward)
     )
     rng = random.Random(0)
-    assert gradcheck(losses.cross_entropy, [[rng.gauss(0, 3) for _ in range(1000)], 7], wrt=[0])
+    assert gradcheck(
+        losses.cross_entropy, [[rng.gauss(0, 3) for _ in range(1000)], 7], wrt=[0]
+    )
     assert losses.cross_entropy_op.forward.calls < 200
 
 
 def test_the_work_on_an_rnn_grows_with_its_steps():
     def work(steps):
-        rng, tanh = random.Random(0), Op("tanh", counted(math.tanh), lambda x: math.cosh(x) ** -2)
+        rng, tanh = (
+            random.Random(0),
+            Op("tanh", counted(math.tanh), lambda x: math.cosh(x) ** -2),
+        )
 
         def rnn(w, xs):
             state = 0.0

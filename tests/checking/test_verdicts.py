@@ -27,7 +27,10 @@ def test_the_real_backward_is_checked(monkeypatch):
     monkeypatch.setattr(Value, "backward", lambda self: None)
     for fn in (lambda x: x * x, lambda x: x + 1e18):
         report = gradcheck(fn, [3])
-        assert report.verdict == "fail" and "backward() leaves 0 in x.grad" in report.reason
+        assert (
+            report.verdict == "fail"
+            and "backward() leaves 0 in x.grad" in report.reason
+        )
 
 
 def test_a_backward_that_raises_is_no_pass():
@@ -41,7 +44,9 @@ def test_nothing_checked_is_no_pass():
         gradcheck(lambda a: bad(x), [2.0]),
         gradcheck(lambda: one([1]), other.parameters()),
     ):
-        assert report.verdict == "unsure" and report.reason.startswith("nothing was checked")
+        assert report.verdict == "unsure" and report.reason.startswith(
+            "nothing was checked"
+        )
     assert gradcheck(lambda x: 3 * x, [1], order=2)
 
 
@@ -53,7 +58,9 @@ def test_nodes_outside_the_inputs_keep_their_gradients():
 
 def test_a_cut_through_float32_is_no_pass(torch):
     for x in (1, -2, 0.3):
-        assert not gradcheck(lambda x: x + torch.tensor(x.data).float().exp().item(), [x])
+        assert not gradcheck(
+            lambda x: x + torch.tensor(x.data).float().exp().item(), [x]
+        )
 
 
 def test_float32():
@@ -79,8 +86,16 @@ def wave_slope(x):
     "forward, derivative, point",
     [
         (lambda x: x / x, lambda x: 1 / x - x / x**2, [0.1]),
-        (lambda x: math.sin(x) / x, lambda x: math.cos(x) / x - math.sin(x) / x**2, [-4.9e-11]),
-        (math.atan2, lambda y, x: (x / (x * x + y * y), -y / (x * x + y * y)), [0, 1e-20]),
+        (
+            lambda x: math.sin(x) / x,
+            lambda x: math.cos(x) / x - math.sin(x) / x**2,
+            [-4.9e-11],
+        ),
+        (
+            math.atan2,
+            lambda y, x: (x / (x * x + y * y), -y / (x * x + y * y)),
+            [0, 1e-20],
+        ),
         (lambda x: math.atan(1e20 * x), lambda x: 1e20 / (1 + (1e20 * x) ** 2), [0]),
         (lambda x: x % 1, lambda x: 1, [1e7 + 0.01]),
         (wave, wave_slope, [3123.9551714826553]),
@@ -96,13 +111,21 @@ def wave_slope(x):
         (lambda x: math.log(1 + math.exp(x)), lambda x: 1 / (1 + math.exp(-x)), [-35]),
         (lambda x: np.sin(np.float32(x)), math.cos, [1000.3]),
         # Part of the slope is rounded away inside.
-        (lambda x: 1e-3 + 1e-10 * x + (1 + math.exp(x) - 1), lambda x: 1e-10 + math.exp(x), [-33]),
+        (
+            lambda x: 1e-3 + 1e-10 * x + (1 + math.exp(x) - 1),
+            lambda x: 1e-10 + math.exp(x),
+            [-33],
+        ),
         (
             lambda x: x + math.sin(np.float32(x)) / 3,
             lambda x: 1 + math.cos(x) / 3,
             [-20395893165.9],
         ),
-        (lambda x: 1e-15 * x + (1 + math.exp(x) - 1), lambda x: 1e-15 + math.exp(x), [-39]),
+        (
+            lambda x: 1e-15 * x + (1 + math.exp(x) - 1),
+            lambda x: 1e-15 + math.exp(x),
+            [-39],
+        ),
         # These rules overflow or underflow on the way.
         (ops.sigmoid.forward, lambda x: math.exp(x) / (1 + math.exp(x)) ** 2, [800]),
         (ops.sigmoid.forward, lambda x: np.exp(x) / (1 + np.exp(x)) ** 2, [800]),
@@ -173,17 +196,23 @@ def test_a_function_that_is_rarely_random_is_not_blamed_for_its_gradient():
 def test_errors_that_cancel_in_a_sum_show_along_a_random_direction():
     for i in range(1, 30):
         claims = [1.0 + 1e-4 * ((k == 0) - (k == i)) for k in range(30)]
-        assert gradcheck(math.fsum, [[0.5] * 30], gradient=lambda xs, c=claims: c).verdict == "fail"
+        assert (
+            gradcheck(math.fsum, [[0.5] * 30], gradient=lambda xs, c=claims: c).verdict
+            == "fail"
+        )
 
 
 def test_a_rule_that_raises_where_there_is_a_slope():
     relu = Op("relu", lambda x: max(x, 0.0), lambda x: max(x, 0.0) / max(x, 0.0))
-    with pytest.raises(AssertionError, match=r"raises or gives no number, but .* has slope 0"):
+    with pytest.raises(
+        AssertionError, match=r"raises or gives no number, but .* has slope 0"
+    ):
         assert_gradients(relu)
 
 
 @pytest.mark.skipif(
-    not hasattr(hypothesis.HealthCheck, "nested_given"), reason="this Hypothesis allows it"
+    not hasattr(hypothesis.HealthCheck, "nested_given"),
+    reason="this Hypothesis allows it",
 )
 def test_assert_gradients_inside_given_names_the_way_out():
     @settings(max_examples=2)
@@ -235,7 +264,9 @@ def test_a_wrong_op_in_a_network_is_named_without_measuring_every_input():
 def test_a_wrong_second_derivative_among_many_inputs():
     wrong_cos = Op("wrong_cos", math.cos, ops.sin)
     parameters, loss, _ = network(4, Op("sine", math.sin, lambda x: wrong_cos(x)))
-    assert gradcheck(loss, parameters) and gradcheck(loss, parameters, 2).op is wrong_cos
+    assert (
+        gradcheck(loss, parameters) and gradcheck(loss, parameters, 2).op is wrong_cos
+    )
 
 
 def test_a_kink_among_many_inputs():

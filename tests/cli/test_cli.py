@@ -18,16 +18,25 @@ def printed(capsys, *arguments):
 @pytest.mark.parametrize(
     "arguments, expected",
     [
-        (["h = relu(w*x); loss = (h - y)**2", "w=2", "x=3", "y=5"], {"loss": 1, "w.grad": 6}),
+        (
+            ["h = relu(w*x); loss = (h - y)**2", "w=2", "x=3", "y=5"],
+            {"loss": 1, "w.grad": 6},
+        ),
         (["2*x^2 + 1", "x=3"], {"y": 19, "x.grad": 12}),
         (["-x^2", "x=3"], {"y": -9, "x.grad": -6}),
         (["-h*o", "h=3", "o=2"], {"y": -6}),
         (["-x", "x=3"], {"y": -3}),
         (["2^x^2", "x=3"], {"y": 512}),
-        (["θ₁ × λ − 1 ÷ lambda", "θ₁=−2", "λ=3", "lambda=2"], {"y": -6.5, "θ₁.grad": 3}),
+        (
+            ["θ₁ × λ − 1 ÷ lambda", "θ₁=−2", "λ=3", "lambda=2"],
+            {"y": -6.5, "θ₁.grad": 3},
+        ),
         (["ϕ·µ", "φ=2", "μ=3"], {"y": 6}),
         (["x² + x⁻¹ + √x", "x=4"], {"y": 18.25}),
-        (["sin(pi*x) + ln(x) + max(x, 1, 2)", "x=1/2"], {"y": 3 + math.log(0.5), "x.grad": 2}),
+        (
+            ["sin(pi*x) + ln(x) + max(x, 1, 2)", "x=1/2"],
+            {"y": 3 + math.log(0.5), "x.grad": 2},
+        ),
         (["√x² + √x^2", "x=-2"], {"y": 4}),
         (["e^x", "x=1"], {"y": math.e}),
         (["e^x", "x=3", "e=2"], {"y": 8}),
@@ -35,14 +44,20 @@ def printed(capsys, *arguments):
         (["w = 3\r\n  w*x*y", "x=2,", "y=1"], {"result": 6, "w.grad": 2}),
         (["+".join("x" * 1000), "x=1"], {"x.grad": 1000}),
         (["2x + (x+y)z + 2(x+1) + 3x²y", "x=2", "y=3", "z=4"], {"result": 66}),
-        (["np.tanh(x) + math.exp(x) + np.pi", "x=1"], {"y": math.tanh(1) + math.e + math.pi}),
+        (
+            ["np.tanh(x) + math.exp(x) + np.pi", "x=1"],
+            {"y": math.tanh(1) + math.e + math.pi},
+        ),
         (["-x.tanh() + (x + 1).pow(3)", "x=1"], {"y": 8 - math.tanh(1)}),
         *[
             ([text, "x=-1"], {"y": math.e})
             for text in ("e^{-x}", "E^-x", "𝑒^(−𝑥)", "exp\u2061(-x)")
         ],
         (["σ(x) + [x+1]*2", "x=0"], {"y": 2.5}),
-        (["atan2(x, 1) + arctan(x) + hypot(x, 0) + log10(x)", "x=1"], {"y": math.pi / 2 + 1}),
+        (
+            ["atan2(x, 1) + arctan(x) + hypot(x, 0) + log10(x)", "x=1"],
+            {"y": math.pi / 2 + 1},
+        ),
         (["2+3"], {"y": 5}),
         ([], {"y": math.tanh(0.88), "b.grad": 1 / math.cosh(0.88) ** 2}),
     ],
@@ -66,7 +81,10 @@ def test_formulas_as_people_type_them(capsys, arguments, expected):
         (["x = 2; h = x*x; x = 3; h*x"], "twice"),
         (["y = x^3\n- 2*x", "x=2"], "does not use y: keep each statement on one line"),
         (["a = x + 1; b = 2*x; b", "x=2"], "does not use a"),
-        (["f(x) = x^2; f(x+1)", "x=2"], "f is the name of one result, and cannot be called"),
+        (
+            ["f(x) = x^2; f(x+1)", "x=2"],
+            "f is the name of one result, and cannot be called",
+        ),
         *[
             ([text, "x=2"], "ambiguous")
             for text in ("1/2x", "e^2x", "e^-2x", "1/x²x", "1/(x)(x)", "√2x", "x² ²")
@@ -138,18 +156,26 @@ def test_the_ending_chooses_the_format(tmp_path, name, start):
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
 def test_the_explanation_survives_a_plain_terminal(encoding):
     command = [sys.executable, "-m", "tinygrad_nn", "tanh(θ*x)", "θ=1", "x=2"]
-    out = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": encoding})
+    out = subprocess.check_output(
+        command, env={**os.environ, "PYTHONIOENCODING": encoding}
+    )
     assert b"+= dy/dv1 * y.grad" in out and b"(1 - tanh(v1)^2)" in out and out.isascii()
 
 
 @pytest.mark.parametrize("typed, unread", [("\n" * 9, 4), ("\nq\n\n", 1), ("", 0)])
 def test_step_takes_one_enter_for_each_line(capsys, monkeypatch, typed, unread):
     monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-    assert printed(capsys, "w*x", "w=2", "x=3", "--step") == {"y": 6, "w.grad": 3, "x.grad": 2}
+    assert printed(capsys, "w*x", "w=2", "x=3", "--step") == {
+        "y": 6,
+        "w.grad": 3,
+        "x.grad": 2,
+    }
     assert len(sys.stdin.read()) == unread
 
 
-@pytest.mark.parametrize("x, verdict", [(1, "pass: "), (0, "unsure: relu(0.0) is at a kink")])
+@pytest.mark.parametrize(
+    "x, verdict", [(1, "pass: "), (0, "unsure: relu(0.0) is at a kink")]
+)
 def test_check(capsys, x, verdict):
     assert main(["w = 3; w*relu(x)", f"x={x}", "--check"]) == 0
     assert f"Gradient check\n{verdict}" in capsys.readouterr().out
@@ -162,7 +188,8 @@ def test_the_chain_to_one_variable_with_more_digits(capsys):
 
 
 @pytest.mark.parametrize(
-    "name, mark", [("q.html", '"quiz":true'), ("q.dot", "grad ___"), ("q.tex", "Backward")]
+    "name, mark",
+    [("q.html", '"quiz":true'), ("q.dot", "grad ___"), ("q.tex", "Backward")],
 )
 def test_an_exercise_does_not_print_its_answers(capsys, tmp_path, name, mark):
     assert main(["--exercise", "7", "--level", "2", "-o", str(tmp_path / name)]) == 0

@@ -14,7 +14,11 @@ from tinygrad_nn.tools.cli.formula import Formula
 from tinygrad_nn.tools.cli.syntax import FormulaError
 
 X = 0.7
-FUNCTIONS = {"sin": math.sin, "σ": lambda z: 1 / (1 + math.exp(-z)), "np.tanh": math.tanh}
+FUNCTIONS = {
+    "sin": math.sin,
+    "σ": lambda z: 1 / (1 + math.exp(-z)),
+    "np.tanh": math.tanh,
+}
 ATOMS = {"x": X, "𝑥": X, "2": 2.0, "1.5": 1.5, "π": math.pi}
 BRACKETS = {"(": ")", "[": "]", "{": "}"}
 TOKENS = [*FUNCTIONS, *ATOMS, *BRACKETS, *BRACKETS.values(), *"+-−*×/^²", ".sin()"]
@@ -68,24 +72,30 @@ def read(text, settings=(f"x={X}",)):
     try:
         return Formula(text, settings)().data
     except (FormulaError, NumericError) as error:
-        assert (str(error) and not re.search(r"\b_\d", str(error).replace(text, ""))) or "_" in text
+        assert (
+            str(error) and not re.search(r"\b_\d", str(error).replace(text, ""))
+        ) or "_" in text
         return None
 
 
 def grow(inner):
     return st.one_of(
-        st.tuples(inner, st.sampled_from([[], *([sign] for sign in "+-−*×/^")]), inner).map(
-            lambda p: functools.reduce(operator.iadd, p, [])
-        ),
         st.tuples(
-            st.sampled_from([[], *([f] for f in FUNCTIONS)]), st.sampled_from(list(BRACKETS)), inner
+            inner, st.sampled_from([[], *([sign] for sign in "+-−*×/^")]), inner
+        ).map(lambda p: functools.reduce(operator.iadd, p, [])),
+        st.tuples(
+            st.sampled_from([[], *([f] for f in FUNCTIONS)]),
+            st.sampled_from(list(BRACKETS)),
+            inner,
         ).map(lambda p: [*p[0], p[1], *p[2], BRACKETS[p[1]]]),
         st.tuples(inner, st.sampled_from(["²", ".sin()"])).map(lambda p: [*p[0], p[1]]),
         inner.map(lambda tokens: ["-", *tokens]),
     )
 
 
-WELL_FORMED = st.recursive(st.sampled_from(list(ATOMS)).map(lambda a: [a]), grow, max_leaves=6)
+WELL_FORMED = st.recursive(
+    st.sampled_from(list(ATOMS)).map(lambda a: [a]), grow, max_leaves=6
+)
 
 
 def test_what_is_read_agrees_with_another_reader():
@@ -104,12 +114,15 @@ def test_what_is_read_agrees_with_another_reader():
 
 
 PIECES = (
-    st.sampled_from([*TOKENS, *";=,.'\n√|_e9 ⁻", "f(x)", "max", "**", "1e308"]) | st.characters()
+    st.sampled_from([*TOKENS, *";=,.'\n√|_e9 ⁻", "f(x)", "max", "**", "1e308"])
+    | st.characters()
 )
 
 
 @settings(max_examples=1500)
-@given(st.lists(PIECES, max_size=9).map("".join), st.lists(PIECES, max_size=3).map("".join))
+@given(
+    st.lists(PIECES, max_size=9).map("".join), st.lists(PIECES, max_size=3).map("".join)
+)
 def test_any_text_gives_a_number_or_a_message(text, setting):
     for settings_ in ([f"x={setting}"], ["x=2"]):
         found = read(text, settings_)

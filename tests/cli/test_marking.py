@@ -15,8 +15,13 @@ TRAINING = "\nimport no_such_plots\nfor step in range(10**12):\n    (Value(1) * 
 
 
 def notebook(*sources):
-    cells = [{"cell_type": "code", "source": text.splitlines(keepends=True)} for text in sources]
-    return json.dumps({"cells": [{"cell_type": "markdown", "source": "# Words"}, *cells]})
+    cells = [
+        {"cell_type": "code", "source": text.splitlines(keepends=True)}
+        for text in sources
+    ]
+    return json.dumps(
+        {"cells": [{"cell_type": "markdown", "source": "# Words"}, *cells]}
+    )
 
 
 LECTURE = notebook(
@@ -24,12 +29,18 @@ LECTURE = notebook(
     *[changed(WRONG_TANH) + TRAINING] * 6,
     "SHIFT = 0.0\nanswer = input()\nan unfinished cell (",
     "SHIFT = 0.0\ntry:\n    from math import tanh\nexcept ImportError:\n    tanh = None",
-    "%%time\n" + changed(("math.tanh(self.data)", "tanh(self.data + SHIFT)")) + TRAINING,
+    "%%time\n"
+    + changed(("math.tanh(self.data)", "tanh(self.data + SHIFT)"))
+    + TRAINING,
     "def exp(x):\n    return Value(math.exp(x.data), [(x, math.exp(x.data))])\nValue.exp = exp",
     "from tinygrad_nn import Value as Other, Op\nclass Neuron:\n    grad = 1",
 )
 FILES = {
-    "Zoë Müller's engine.py": ("\ufeff" + ENGINE.replace("\n", "\r\n") + TRAINING, "pass", ""),
+    "Zoë Müller's engine.py": (
+        "\ufeff" + ENGINE.replace("\n", "\r\n") + TRAINING,
+        "pass",
+        "",
+    ),
     "week 2/lecture.ipynb": ("\ufeff" + LECTURE, "pass", ""),
     "=cmd.py": (changed(("x.grad +=", "x.grad =")), "fail", "'= in place of +="),
     "compares.py": (
@@ -38,8 +49,16 @@ FILES = {
         "Wrong derivative",
     ),
     "typo.py": (changed(("def tanh", "def tahn")), "fail", "Missing: tanh"),
-    "unparsed.py": (changed(("def tanh(self):", "def tanh(self)")), "fail", "unparsed.py, line 21"),
-    "last cell broken.ipynb": (notebook(ENGINE, "class Value\n  pass"), "fail", "cell 2, line 1"),
+    "unparsed.py": (
+        changed(("def tanh(self):", "def tanh(self)")),
+        "fail",
+        "unparsed.py, line 21",
+    ),
+    "last cell broken.ipynb": (
+        notebook(ENGINE, "class Value\n  pass"),
+        "fail",
+        "cell 2, line 1",
+    ),
     "cut short.ipynb": (LECTURE[:99], "fail", "is cut short"),
     "ends.py": (
         "import os\n" + changed(("self.grad = 1.0", "os._exit(3)")),
@@ -47,7 +66,11 @@ FILES = {
         "with status 3",
     ),
     "empty.ipynb": (notebook(), "unsure", "no class like an engine's"),
-    "needs.py": (changed(("import math", "import no_such as math")), "unsure", "No module named"),
+    "needs.py": (
+        changed(("import math", "import no_such as math")),
+        "unsure",
+        "No module named",
+    ),
 }
 
 
@@ -70,22 +93,40 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_a_whole_class(run, tmp_path):
     files = {f"class/{name}": text for name, (text, _, _) in FILES.items()}
-    files |= {"class/.ipynb_checkpoints/a.py": "", "class/__MACOSX/b.py": "", "class/c.zip": ""}
-    status, out, _ = run(files, "class", "--require", "+", "*", "-", "tanh", "-o", "marks.csv")
-    assert status == 1 and "11 files: 2 pass, 7 fail, 2 unsure" in out and "c.zip" in out
+    files |= {
+        "class/.ipynb_checkpoints/a.py": "",
+        "class/__MACOSX/b.py": "",
+        "class/c.zip": "",
+    }
+    status, out, _ = run(
+        files, "class", "--require", "+", "*", "-", "tanh", "-o", "marks.csv"
+    )
+    assert (
+        status == 1 and "11 files: 2 pass, 7 fail, 2 unsure" in out and "c.zip" in out
+    )
     with open("marks.csv", encoding="utf-8-sig", newline="") as file:
         rows = {row["file"].replace("\\", "/")[6:]: row for row in csv.DictReader(file)}
     for name, (_, verdict, why) in FILES.items():
         assert rows[name]["verdict"] == verdict and why in rows[name]["why"], rows[name]
-        assert rows[name]["feedback"].lstrip("'").startswith(name.split("/")[-1] + "\n" + verdict)
+        assert (
+            rows[name]["feedback"]
+            .lstrip("'")
+            .startswith(name.split("/")[-1] + "\n" + verdict)
+        )
     assert "cell 10, line 5" in rows["week 2/lecture.ipynb"]["feedback"]
     assert "exp" in rows["week 2/lecture.ipynb"]["feedback"].partition("Not in")[0]
-    assert not [x for row in rows.values() for x in row.values() if x.startswith(tuple("=+-@"))]
-    assert len([*tmp_path.rglob("*.*")]) == len(files) + 2  # nothing is left among their files
+    assert not [
+        x for row in rows.values() for x in row.values() if x.startswith(tuple("=+-@"))
+    ]
+    assert (
+        len([*tmp_path.rglob("*.*")]) == len(files) + 2
+    )  # nothing is left among their files
 
 
 def test_one_file_gets_its_whole_report_and_json(run, tmp_path):
-    status, out, _ = run({"a.py": changed(("1 - t * t", "math.nan"))}, "a.py", "-o", "a.json")
+    status, out, _ = run(
+        {"a.py": changed(("1 - t * t", "math.nan"))}, "a.py", "-o", "a.json"
+    )
     assert status == 1 and "y = a.tanh()" in out
     [row] = json.loads((tmp_path / "a.json").read_text(), parse_constant=pytest.fail)
     assert row["findings"][0]["ops"] == ["tanh"] and row["feedback"] in out
@@ -97,7 +138,9 @@ def test_a_required_use_may_have_spaces_in_it(run):
 
 
 def test_a_file_that_hangs_outside_python_or_takes_all_memory(tmp_path, monkeypatch):
-    (path := tmp_path / "a.py").write_text(changed(("t = math", "bytearray(3 << 30); t = math")))
+    (path := tmp_path / "a.py").write_text(
+        changed(("t = math", "bytearray(3 << 30); t = math"))
+    )
     if sys.platform == "linux":
         assert check_engine(path).findings[0].got == "It raises MemoryError"
     monkeypatch.setattr(submission, "SECONDS", 1)

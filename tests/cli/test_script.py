@@ -36,13 +36,27 @@ def run(tmp_path, monkeypatch, capsys):
     (tmp_path / "helper_of_the_script.py").write_text("target = 2")
 
     def run(text, *arguments, name="model.py"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        before = Value.backward, sys.argv, sys.path, sys.modules["__main__"], os.getcwd()
+        (tmp_path / name).write_bytes(
+            text if isinstance(text, bytes) else text.encode()
+        )
+        before = (
+            Value.backward,
+            sys.argv,
+            sys.path,
+            sys.modules["__main__"],
+            os.getcwd(),
+        )
         try:
             status = main([name, *arguments])
         except SystemExit as exit:
             status = exit.code
-        assert before == (Value.backward, sys.argv, sys.path, sys.modules["__main__"], os.getcwd())
+        assert before == (
+            Value.backward,
+            sys.argv,
+            sys.path,
+            sys.modules["__main__"],
+            os.getcwd(),
+        )
         assert (Value(1) + 1).source is None
         return status, *capsys.readouterr()
 
@@ -51,15 +65,23 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_it_runs_as_python_would_up_to_the_pass_asked_for(run):
     status, out, _ = run(TRAINING, "--", "-o", "--fast")
-    assert status == 0 and out.startswith("__main__ ['-o', '--fast']\n") and "the end" not in out
+    assert (
+        status == 0
+        and out.startswith("__main__ ['-o', '--fast']\n")
+        and "the end" not in out
+    )
     assert "loss = 3\n" in out and "loss = (w - target) * w" in out
     _, out, _ = run(TRAINING, "--backward", "500", "--wrt", "W[key][0][1]")
-    assert 'W["key"][0][1].grad, as a share' in out and out.split()[-1] == str(2 * 502 - 2)
+    assert 'W["key"][0][1].grad, as a share' in out and out.split()[-1] == str(
+        2 * 502 - 2
+    )
 
 
 def test_a_later_pass_shows_its_weights_and_its_only_line(run, tmp_path):
     line = "loss = f(1) * f(2)"
-    program = "from tinygrad_nn import Value\nw = Value(3)\ndef f(x):\n    return w * x\n"
+    program = (
+        "from tinygrad_nn import Value\nw = Value(3)\ndef f(x):\n    return w * x\n"
+    )
     program += f"for k in range(2):\n    {line}\n    w.grad = 0\n    loss.backward()\n"
     for text in program, program.replace(line, "loss = 2 * w * w"):
         assert re.search(r"\(given\) +w +3 +12 ", run(text, "--backward", "2")[1])
@@ -72,21 +94,32 @@ def test_a_later_pass_shows_its_weights_and_its_only_line(run, tmp_path):
 def test_a_later_pass_keeps_two_models_apart(run):
     program = "from tinygrad_nn import nn\nf, g = nn.Neuron(1), nn.Neuron(1)\n"
     program += "for k in range(2):\n    h = f([1])\n    g([h]).backward()"
-    assert re.findall(r"\(given\) +(\w+)", run(program, "--backward", "2")[1]) == ["f", "g"]
+    assert re.findall(r"\(given\) +(\w+)", run(program, "--backward", "2")[1]) == [
+        "f",
+        "g",
+    ]
 
 
 def test_only_the_pass_asked_for_is_tracked(run):
-    program = "from tinygrad_nn import Value\nfor k in range(5):\n    y = Value(k) * 2\n"
-    _, out, _ = run(program + "    print(bool(y.source))\n    y.backward()", "--backward", "3")
+    program = (
+        "from tinygrad_nn import Value\nfor k in range(5):\n    y = Value(k) * 2\n"
+    )
+    _, out, _ = run(
+        program + "    print(bool(y.source))\n    y.backward()", "--backward", "3"
+    )
     assert out.split()[:3] == ["False", "False", "True"]
 
 
 @pytest.mark.parametrize(
-    "ending, start", [("html", b"<!DOC"), ("png", b"\x89PNG"), ("tex", b"\\documentclass")]
+    "ending, start",
+    [("html", b"<!DOC"), ("png", b"\x89PNG"), ("tex", b"\\documentclass")],
 )
 def test_each_output_goes_where_it_was_asked_for(run, tmp_path, ending, start):
     (tmp_path / "elsewhere").mkdir()
-    assert run("import os; os.chdir('elsewhere')\n" + TRAINING, "-o", f"a.{ending}")[0] == 0
+    assert (
+        run("import os; os.chdir('elsewhere')\n" + TRAINING, "-o", f"a.{ending}")[0]
+        == 0
+    )
     assert (tmp_path / f"a.{ending}").read_bytes().startswith(start)
 
 
@@ -105,7 +138,10 @@ def test_a_notebook(run):
         "%time y = w * w\ny.backward()",
         "an unfinished cell (",
     ]
-    cells = [{"cell_type": "code", "source": text.splitlines(keepends=True)} for text in sources]
+    cells = [
+        {"cell_type": "code", "source": text.splitlines(keepends=True)}
+        for text in sources
+    ]
     cells.insert(0, {"cell_type": "markdown", "source": "# Words"})
     status, out, _ = run(json.dumps({"cells": cells}), name="model.ipynb")
     assert status == 0 and "w = Value(f(7))" in out and "y = 4" in out
@@ -116,7 +152,11 @@ def test_a_notebook(run):
     [
         ("def f():\n    return 1 / 0\nf()", [], "line 2, in f\n    return 1 / 0"),
         ("x = (", [], "SyntaxError"),
-        ("from tinygrad_nn import *\nValue(0).sqrt().backward()", [], "sqrt(0.0) is infinite"),
+        (
+            "from tinygrad_nn import *\nValue(0).sqrt().backward()",
+            [],
+            "sqrt(0.0) is infinite",
+        ),
         ("print(1)", [], "never called backward()"),
         ("raise SystemExit('no data')", [], "exited before that backward(): no data"),
         (TRAINING, ["--backward", "601"], "only 600 times"),
@@ -129,7 +169,12 @@ def test_a_notebook(run):
 )
 def test_what_goes_wrong_is_said(run, text, arguments, message):
     status, _, error = run(text, *arguments)
-    assert status == 2 and message in error and "script.py" not in error and "cli" not in error
+    assert (
+        status == 2
+        and message in error
+        and "script.py" not in error
+        and "cli" not in error
+    )
 
 
 def test_a_checks_passes_do_not_count_and_fits_are_explained(run):
@@ -152,12 +197,19 @@ def test_a_graph_past_the_limit_is_refused(run, monkeypatch):
 
 def test_gradients_that_were_never_zeroed_are_pointed_out(run):
     forgetful = TRAINING.replace("w.grad = 0", "pass")
-    assert 'until it is zeroed: W["key"][0][1].grad is 18.' in run(forgetful, "--backward", "3")[1]
+    assert (
+        'until it is zeroed: W["key"][0][1].grad is 18.'
+        in run(forgetful, "--backward", "3")[1]
+    )
     assert "zeroed" not in run(TRAINING, "--backward", "3")[1]
 
 
-def test_a_part_opens_by_any_title_that_is_shown_and_a_modules_variables_are_found(run, tmp_path):
-    (tmp_path / "its_weights.py").write_text("from tinygrad_nn import *\nW = [[Value(2)]]")
+def test_a_part_opens_by_any_title_that_is_shown_and_a_modules_variables_are_found(
+    run, tmp_path
+):
+    (tmp_path / "its_weights.py").write_text(
+        "from tinygrad_nn import *\nW = [[Value(2)]]"
+    )
     script = "import its_weights\nh = 1\nfor t in range(3):\n    h = h * its_weights.W[0][0]\n"
     script += "h.backward()"
     assert "h#2 = h#1 · W[0][0]" in run(script, "--open", "model.py line 4, turn 2")[1]

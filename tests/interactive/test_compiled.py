@@ -32,12 +32,16 @@ OPTIMIZERS = [
 
 
 def probe(model, X, y, loss, optimizer):
-    return probe_for(Trainer(model, Examples(X, y), None, loss, optimizer, 1, 1, None, None, None))
+    return probe_for(
+        Trainer(model, Examples(X, y), None, loss, optimizer, 1, 1, None, None, None)
+    )
 
 
 def bits(model, optimizer):
     numbers = [x for p in model.parameters() for x in (p.data, p.grad)]
-    return [x.hex() for x in numbers], [[x.hex() for x in row] for row in optimizer.state]
+    return [x.hex() for x in numbers], [
+        [x.hex() for x in row] for row in optimizer.state
+    ]
 
 
 def error_of(action):
@@ -63,7 +67,11 @@ def test_it_takes_the_steps_of_fit(rng, sizes, activation, job, make_optimizer, 
     for _ in range(rng.choice([0, 3])):  # shared weights get several shares from a row
         rng.choice(neurons).w[0] = rng.choice(neurons).b
     X = [[rng.choice([0, rng.gauss(0, 2)]) for _ in range(sizes[0])] for _ in range(13)]
-    y, size, twin = [target(rng) for _ in X], rng.choice([1, 4, 13]), copy.deepcopy(model)
+    y, size, twin = (
+        [target(rng) for _ in X],
+        rng.choice([1, 4, 13]),
+        copy.deepcopy(model),
+    )
     ours, theirs = (make_optimizer(each.parameters(), lr) for each in (model, twin))
     compiled = probe(model, X, y, loss, ours)
     assert isinstance(compiled, CompiledProbe)
@@ -92,7 +100,10 @@ def test_an_overflow_that_an_activation_hides_is_the_engines_error():
     compiled = probe(
         model, [1, 1e10], [0, 0], losses.squared_error, optim.SGD(model.parameters(), 0)
     )
-    for action in lambda: compiled.train([[1]]), lambda: compiled.read([[1e10]], [0], []):
+    for action in (
+        lambda: compiled.train([[1]]),
+        lambda: compiled.read([[1e10]], [0], []),
+    ):
         with pytest.raises(NumericError, match=r"dot\(1e\+300, .*overflows"):
             action()
 
@@ -100,7 +111,9 @@ def test_an_overflow_that_an_activation_hides_is_the_engines_error():
 def test_a_wrong_output_for_the_loss_is_the_engines_error():
     model = nn.MLP(1, [1], seed=0)
     model.layers[0].neurons[0].w[0].data = 1.0
-    compiled = probe(model, [0.5, 2], [0, 1], losses.log_loss, optim.SGD(model.parameters(), 0))
+    compiled = probe(
+        model, [0.5, 2], [0, 1], losses.log_loss, optim.SGD(model.parameters(), 0)
+    )
     with pytest.raises(ValueError, match=r"probabilities from 0 to 1 .* got 2"):
         compiled.train([[0, 1]])
 
@@ -143,7 +156,9 @@ def test_the_code_holds_no_text_of_the_users_and_may_be_wide(monkeypatch):
     for p in model.parameters():
         p.label = "LABEL')\nraise SystemExit"
     y, twin = [[rng.random() for _ in range(1200)]], copy.deepcopy(model)
-    probe(model, [1], y, losses.squared_error, optim.SGD(model.parameters(), 0.1)).train([[0]])
+    probe(
+        model, [1], y, losses.squared_error, optim.SGD(model.parameters(), 0.1)
+    ).train([[0]])
     fit(twin, [1], y, optimizer=optim.SGD(twin.parameters(), 0.1), epochs=1)
     assert model.state_dict() == twin.state_dict()
     assert sources and "LABEL" not in "".join(sources)
@@ -156,4 +171,7 @@ sys.modules["numpy"] = sys.modules["llvmlite"] = None
 from tinygrad_nn import playground
 print(playground().answer({"do": "go", "more": 1})["step"], "tinygrad_nn.tools.training.native" in sys.modules)
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1 True\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], text=True)
+        == "1 True\n"
+    )

@@ -11,7 +11,9 @@ def test_only_a_change_by_another_view_puts_one_behind():
     app = live(lambda x: x * x, x=3)
 
     def behind():
-        return [tab for tab in (1, 2) if app.answer({"do": "ping", "tab": tab})["behind"]]
+        return [
+            tab for tab in (1, 2) if app.answer({"do": "ping", "tab": tab})["behind"]
+        ]
 
     for tab in 1, 2:
         app.answer({"do": "open", "tab": tab})
@@ -33,9 +35,13 @@ def test_a_page_behind_https_follows_another_and_recovers_from_a_break(serve, vi
         connection = http.client.HTTPConnection(*server.server_address)
         headers = {"Host": "localhost:8443", "Origin": "https://localhost:8443"}
         path = route.request.url.removeprefix(headers["Origin"])
-        connection.request(route.request.method, path, route.request.post_data_buffer, headers)
+        connection.request(
+            route.request.method, path, route.request.post_data_buffer, headers
+        )
         reply = connection.getresponse()
-        route.fulfill(status=reply.status, headers=dict(reply.headers), body=reply.read())
+        route.fulfill(
+            status=reply.status, headers=dict(reply.headers), body=reply.read()
+        )
         connection.close()
 
     page = visit("about:blank")
@@ -49,7 +55,9 @@ def test_a_page_behind_https_follows_another_and_recovers_from_a_break(serve, vi
     (box := page.get_by_label("x as a number")).fill("5")
     expect(page.locator("#notice")).to_contain_text("Python has stopped")
     is_broken = False
-    expect(page.locator("#notice")).to_contain_text("out of date until your next change")
+    expect(page.locator("#notice")).to_contain_text(
+        "out of date until your next change"
+    )
     box.fill("6")
     expect(page.locator("#inputs")).to_contain_text("x grad 12")
     expect(page.locator("#notice")).to_be_hidden()

@@ -19,9 +19,7 @@ def f(w, x):
 
 page = live(f, w=2, x=3)
 page"""
-PLAYGROUND = (
-    "X, y = datasets.make('xor', 20)\nmodel = nn.MLP(2, [3, 1], seed=0)\nplayground(model, X, y)"
-)
+PLAYGROUND = "X, y = datasets.make('xor', 20)\nmodel = nn.MLP(2, [3, 1], seed=0)\nplayground(model, X, y)"
 
 
 def live_frame(page, number):
@@ -44,7 +42,15 @@ def test_views_agree_and_outlive_an_interrupt_but_not_a_restart(jupyterlab, tmp_
     expect(page.locator(".tinygrad-nn-recording:visible")).to_have_count(0)
 
     model, (X, y) = nn.MLP(2, [3, 1], seed=0), datasets.make("xor", 20)
-    fit(model, X, y, optimizer=optim.SGD(model.parameters(), 0.03), epochs=1, batch_size=10, seed=0)
+    fit(
+        model,
+        X,
+        y,
+        optimizer=optim.SGD(model.parameters(), 0.03),
+        epochs=1,
+        batch_size=10,
+        seed=0,
+    )
     trainer = live_frame(page, 2)
     for step in range(2):
         expect(trainer.locator("#clock b")).to_have_text(f"step {step}")
@@ -88,12 +94,14 @@ def test_the_last_state_outlives_the_kernel(jupyterlab, tmp_path, show):
     for x in 5, 19:  # the second time, in a page that has been reloaded
         expect(page.locator(".answered")).to_be_attached()
         live_frame(page, 0).get_by_label("x as a number").fill(str(x))
-        expect(page.frame_locator(".tinygrad-nn-recording iframe").locator("h1")).to_contain_text(
-            f"= {2 * x * x}"
-        )
+        expect(
+            page.frame_locator(".tinygrad-nn-recording iframe").locator("h1")
+        ).to_contain_text(f"= {2 * x * x}")
         if x == 19:
             kernel(page, "shutdown")
-            expect(live_frame(page, 0).locator("#notice")).to_contain_text("kernel has stopped")
+            expect(live_frame(page, 0).locator("#notice")).to_contain_text(
+                "kernel has stopped"
+            )
         page.evaluate("jupyterapp.shell.currentWidget.context.save()")
         page.reload()
 
@@ -101,6 +109,8 @@ def test_the_last_state_outlives_the_kernel(jupyterlab, tmp_path, show):
     expect(page.get_by_text("model not found")).to_be_attached()
     expect(page.get_by_text("model not found")).to_be_hidden()
 
-    exporter = HTMLExporter(template_name="basic")  # the others fetch scripts from the web
+    exporter = HTMLExporter(
+        template_name="basic"
+    )  # the others fetch scripts from the web
     exported, _ = exporter.from_notebook_node(nbformat.read(tmp_path / "a.ipynb", 4))
     is_recorded(show(exported), 722)

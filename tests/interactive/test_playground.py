@@ -31,7 +31,9 @@ def ask(app, do, **request):
 
 
 def change(app, **settings):
-    return [ask(app, "set", name=name, value=value) for name, value in settings.items()][-1]
+    return [
+        ask(app, "set", name=name, value=value) for name, value in settings.items()
+    ][-1]
 
 
 def repeated(code, **scope):
@@ -48,7 +50,9 @@ def small(activation="tanh", **settings):
     model, (X, y) = nn.MLP(2, [2, 1], activation, seed=1), datasets.make("xor", 10)
     first = copy.deepcopy(model)
     app = playground(model, X, y, **{"batch_size": 4, "seed": 5} | settings)
-    return app, lambda reply: repeated(reply["code"], model=copy.deepcopy(first), X=X, y=y)
+    return app, lambda reply: repeated(
+        reply["code"], model=copy.deepcopy(first), X=X, y=y
+    )
 
 
 TUNINGS = {
@@ -58,11 +62,19 @@ TUNINGS = {
     "l2": [0, 0.01],
 }
 DESIGNS = {"layers": ["1", "2, 1"], "activation": ["tanh", "relu"]}
-REFUSED = [("lr", -1), ("batch_size", 2.5), ("optimizer", "eval"), ("l2", None), ("layers", "99")]
+REFUSED = [
+    ("lr", -1),
+    ("batch_size", 2.5),
+    ("optimizer", "eval"),
+    ("l2", None),
+    ("layers", "99"),
+]
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, monkeypatch):
+def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(
+    seed, monkeypatch
+):
     monkeypatch.setattr(replay, "MOST_CHECKPOINTS", 4)
     rng, (X, y) = random.Random(seed), datasets.make("xor", 10)
     X = pd.DataFrame([[a, b, a * b] for a, b in X], columns=["a", "b", "ab"])
@@ -78,7 +90,9 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, 
         return chosen[max(start for start in chosen if start <= step)]
 
     for _ in range(120):
-        action = rng.choice(["play", "play", "scrub", "set", "set", "refused", "open", "other"])
+        action = rng.choice(
+            ["play", "play", "scrub", "set", "set", "refused", "open", "other"]
+        )
         books = dict(seen), dict(chosen), step, furthest
         if action == "other":
             action = rng.choice(["reset", "undo", "undo", "redo", "backward"])
@@ -89,7 +103,9 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, 
             state = ask(app, "go", step=(step := rng.randint(0, furthest)), more=0)
         elif action in ("set", "reset"):
             name = rng.choice(list(choices))
-            wanted = in_use() | ({name: rng.choice(choices[name])} if action == "set" else {})
+            wanted = in_use() | (
+                {name: rng.choice(choices[name])} if action == "set" else {}
+            )
             state = ask(app, action, name=name, value=wanted[name])
             if wanted != in_use() or (action == "reset" and furthest):
                 is_new_network = name in DESIGNS and action == "set"
@@ -99,7 +115,10 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, 
                         earlier, undone = [*earlier, *undone, books], []
                     is_trying_networks = is_new_network
                 seen = {k: seen[k] for k in seen if k <= step and not is_new_network}
-                chosen, furthest = {k: chosen[k] for k in chosen if k < step} | {step: wanted}, step
+                chosen, furthest = (
+                    {k: chosen[k] for k in chosen if k < step} | {step: wanted},
+                    step,
+                )
                 if step and wanted == chosen[max(k for k in chosen if k < step)]:
                     del chosen[step]
         elif action in ("undo", "redo"):
@@ -111,18 +130,26 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, 
         else:
             if action == "refused":
                 name, value = rng.choice(REFUSED)
-                assert "error" in app.answer({"do": "set", "name": name, "value": value})
+                assert "error" in app.answer(
+                    {"do": "set", "name": name, "value": value}
+                )
             if action == "backward":
                 assert ask(app, "backward", row=1)["step"] == step
                 app.recording()
             assert ask(app, "open") == state | {"setUp": ask(app, "open")["setUp"]}
 
-        assert (state["step"], state["furthest"], state["settings"]) == (step, furthest, in_use())
+        assert (state["step"], state["furthest"], state["settings"]) == (
+            step,
+            furthest,
+            in_use(),
+        )
         assert seen.setdefault(step, state["weights"]) == state["weights"]
         changes = [mark["step"] for mark in state["marks"] if mark["kind"] == "change"]
         assert changes == list(chosen)[1:]
         scope = repeated(state["code"], model=copy.deepcopy(first), X=X, y=y)
-        assert bits(scope["model"]) == bits(own or app.model)  # as Ctrl-C would leave it
+        assert bits(scope["model"]) == bits(
+            own or app.model
+        )  # as Ctrl-C would leave it
         optimizer, last = scope["optimizer"], chosen[max(chosen)]
         running = type(optimizer).__name__, optimizer.lr, optimizer.weight_decay
         assert running == (last["optimizer"], last["lr"], last["l2"])
@@ -137,7 +164,9 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(seed, 
     ],
 )
 def test_the_python_for_the_pages_own_data_gives_the_same_bits(options):
-    app = playground(layers="3, 2", optimizer="Adam", lr=0.02, l2=0.01, batch_size=50, **options)
+    app = playground(
+        layers="3, 2", optimizer="Adam", lr=0.02, l2=0.01, batch_size=50, **options
+    )
     assert bits(repeated(ask(app, "go", more=4)["code"])["model"]) == bits(app.model)
 
 
@@ -146,7 +175,15 @@ def test_a_run_with_no_change_is_a_plain_fit_from_few_checkpoints(monkeypatch):
     app, _ = small(optimizer="Adam")
     twin, (X, y) = copy.deepcopy(app.model), datasets.make("xor", 10)
     assert ask(app, "go", more=45)["epoch"] == 15
-    fit(twin, X, y, optimizer=optim.Adam(twin.parameters(), 0.03), epochs=15, batch_size=4, seed=5)
+    fit(
+        twin,
+        X,
+        y,
+        optimizer=optim.Adam(twin.parameters(), 0.03),
+        epochs=15,
+        batch_size=4,
+        seed=5,
+    )
     assert bits(app.model) == bits(twin) and len(app._run.replay._checkpoints) <= 4
 
 
@@ -184,12 +221,17 @@ def test_other_data_starts_the_users_model_afresh_and_can_be_undone(monkeypatch)
     trained = bits(model)
     assert change(app, data="moons")["undo"] is None and bits(model) == trained
     assert (
-        "expected 2 inputs" in app.answer({"do": "set", "name": "data", "value": "curve"})["error"]
+        "expected 2 inputs"
+        in app.answer({"do": "set", "name": "data", "value": "curve"})["error"]
     )
     assert bits(model) == trained
     assert "Undo brings back the run of 3 steps" in change(app, data="xor")["news"]
     assert bits(model) == first
-    for kind in "blobs", "rings", "spiral":  # looking around does not push the trained run out
+    for kind in (
+        "blobs",
+        "rings",
+        "spiral",
+    ):  # looking around does not push the trained run out
         assert "the run of 3 steps" in change(app, data=kind)["news"]
     assert ask(app, "undo")["settings"]["data"] == "moons" and bits(model) == trained
 
@@ -203,7 +245,11 @@ def test_weights_from_outside_begin_a_run_and_neither_is_lost(own):
     outside = copy.deepcopy(app.model)
     app.recording()
     reply = ask(app, "go", more=1)
-    assert reply["stopped"] and "from outside" in reply["news"] and bits(app.model) == bits(outside)
+    assert (
+        reply["stopped"]
+        and "from outside" in reply["news"]
+        and bits(app.model) == bits(outside)
+    )
     repeated(ask(app, "go", more=2)["code"], model=outside)
     assert ask(app, "undo")["step"] == 3 and bits(app.model) == trained
     assert ask(app, "redo")["step"] == 2 and bits(app.model) == bits(outside)
@@ -264,10 +310,14 @@ def test_an_interrupt_in_mid_step_leaves_a_whole_step():
         ask(app, "go", more=100)
     reply = ask(app, "open")
     assert reply["furthest"] > 10 and not reply["news"]
-    assert bits(repeated(reply["code"], X=X, y=y, loss=loss)["model"]) == bits(app.model)
+    assert bits(repeated(reply["code"], X=X, y=y, loss=loss)["model"]) == bits(
+        app.model
+    )
 
 
-def test_an_interrupt_on_the_way_back_from_an_earlier_step_leaves_the_furthest(monkeypatch):
+def test_an_interrupt_on_the_way_back_from_an_earlier_step_leaves_the_furthest(
+    monkeypatch,
+):
     app, _ = small()
     ask(app, "go", more=9)
     furthest, resume, calls = bits(app.model), replay.Replay.resume, iter(range(9))
@@ -286,8 +336,14 @@ def test_an_interrupt_on_the_way_back_from_an_earlier_step_leaves_the_furthest(m
 @pytest.mark.parametrize(
     "settings, words",
     [
-        ({"activation": "relu", "lr": 3, "optimizer": "Adam"}, r"L0.n\d.* dead: off for every row"),
-        ({"activation": "sigmoid", "lr": 10, "optimizer": "Adam"}, r"L0.n\d.* saturated"),
+        (
+            {"activation": "relu", "lr": 3, "optimizer": "Adam"},
+            r"L0.n\d.* dead: off for every row",
+        ),
+        (
+            {"activation": "sigmoid", "lr": 10, "optimizer": "Adam"},
+            r"L0.n\d.* saturated",
+        ),
         ({"data": "curve", "lr": 1}, "rate is too high"),
     ],
 )
@@ -301,7 +357,9 @@ def test_trouble_is_said_in_words(settings, words):
 def test_a_run_that_diverged_is_kept_and_can_be_mended():
     app, python = small(lr=1e6)
     reply = ask(app, "go", more=100)
-    assert reply["stopped"] and re.search("diverged.*lower the rate", reply["warnings"][0])
+    assert reply["stopped"] and re.search(
+        "diverged.*lower the rate", reply["warnings"][0]
+    )
     assert ask(app, "open") == reply and bits(python(reply)["model"]) == bits(app.model)
     assert "w − lr · grad" in str(app.recording().player)
     ask(app, "go", step=0, more=0)
@@ -314,7 +372,9 @@ def test_a_divergence_after_a_change_points_to_that_change():
     ask(app, "go", more=7)
     change(app, lr=1e6, l2=0.1)
     [trouble] = ask(app, "go", more=100)["warnings"]
-    assert trouble.endswith("the mark at step 7 or press Reset, and lower the rate or L2.")
+    assert trouble.endswith(
+        "the mark at step 7 or press Reset, and lower the rate or L2."
+    )
     change(app, lr=1e5)  # too late
     assert "the mark at step 7 or" in ask(app, "go", more=100)["warnings"][0]
 
@@ -322,10 +382,14 @@ def test_a_divergence_after_a_change_points_to_that_change():
 def test_a_death_stays_marked_when_the_neuron_revives_and_dies_again():
     app = playground(layers="6, 6", activation="relu", optimizer="Adam", lr=1)
     replies = [ask(app, "go", more=1) for _ in range(30)]
-    names = [name for m in replies[-1]["marks"] for name in re.findall(r"L\d.n\d", m["text"])]
+    names = [
+        name for m in replies[-1]["marks"] for name in re.findall(r"L\d.n\d", m["text"])
+    ]
     assert len(set(names)) < len(names)
     for reply in replies:
-        assert reply["marks"] == [m for m in replies[-1]["marks"] if m["step"] <= reply["step"]]
+        assert reply["marks"] == [
+            m for m in replies[-1]["marks"] if m["step"] <= reply["step"]
+        ]
 
 
 def test_saturation_is_no_trouble_once_every_row_is_right():
@@ -349,10 +413,14 @@ def test_the_curve_marks_the_very_step_at_which_each_neuron_died():
             else:
                 died.setdefault(f"L0.n{k}", step)
         fit(twin, X, y, optimizer=optimizer, epochs=1)
-    marked = {name: m["step"] for m in marks for name in re.findall(r"L0.n\d", m["text"])}
+    marked = {
+        name: m["step"] for m in marks for name in re.findall(r"L0.n\d", m["text"])
+    }
     assert marked == died and len(set(died.values())) > 1
     ask(app, "go", step=min(died.values()), more=0)
-    assert [mark["step"] for mark in change(app, lr=0)["marks"]] == [min(died.values())] * 2
+    assert [mark["step"] for mark in change(app, lr=0)["marks"]] == [
+        min(died.values())
+    ] * 2
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh"])
@@ -361,8 +429,13 @@ def test_the_gradient_by_layer_is_diagnoses_and_a_sigmoids_vanishes(activation):
     app = playground(None, X, y, layers=[4] * 10, activation=activation)
     health = diagnose(app.model, X, y, losses.squared_error, show=False)
     reply = ask(app, "go", more=1)
-    assert reply["layer_grads"] == [None, *(approx(layer.gradient, 1e-9, 0) for layer in health)]
-    is_said = bool(re.search("gradient vanishes.*at most 0.25", " ".join(reply["warnings"])))
+    assert reply["layer_grads"] == [
+        None,
+        *(approx(layer.gradient, 1e-9, 0) for layer in health),
+    ]
+    is_said = bool(
+        re.search("gradient vanishes.*at most 0.25", " ".join(reply["warnings"]))
+    )
     assert is_said == (activation == "sigmoid")
 
 
@@ -407,7 +480,9 @@ IS_VIRGINICA = (IRIS.target == 2).astype(int)
     ],
 )
 def test_a_table_has_its_names_its_accuracy_and_a_map_for_each_unit(y, loss, is_right):
-    app = playground(None, IRIS.data, y, loss, layers="3", activation="linear", optimizer="Adam")
+    app = playground(
+        None, IRIS.data, y, loss, layers="3", activation="linear", optimizer="Adam"
+    )
     reply = ask(app, "go", more=20)
     assert reply["setUp"]["names"][:4] == list(IRIS.data.columns)
     outputs = np.array(predict(app.model, IRIS.data))
@@ -439,7 +514,9 @@ def test_a_sample_of_many_rows_holds_both_classes():
     model = nn.MLP(2, [1], seed=0)
     for p in model.parameters():
         p.data = -1.0 if p.label.endswith("b") else 0.0
-    score = playground(model, X, y, losses.binary_cross_entropy).answer({"do": "open"})["training"]
+    score = playground(model, X, y, losses.binary_cross_entropy).answer({"do": "open"})[
+        "training"
+    ]
     assert score["rows"] == 300 and 130 < score["right"] < 170
 
 

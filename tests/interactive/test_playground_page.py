@@ -32,7 +32,9 @@ def expect_in_view(page, selector, words):
     message = page.locator(selector)
     expect(message).to_contain_text(words)
     expect(message).to_be_in_viewport(ratio=0.99)
-    message.evaluate("(e) => { e.style.pointerEvents = 'auto'; }")  # a phone's lets taps through
+    message.evaluate(
+        "(e) => { e.style.pointerEvents = 'auto'; }"
+    )  # a phone's lets taps through
     assert is_in_view(page, selector)
     message.evaluate("(e) => { e.style.pointerEvents = ''; }")
 
@@ -47,7 +49,9 @@ def test_from_play_to_one_weights_update(serve, visit):
         '"rings", noise=0.05)\nmodel = nn.MLP(2, [3, 1], "sigmoid"'
     )
     page.click("#train")
-    expect(page.locator("#history")).to_have_attribute("max", re.compile(r"^([3-9]\d|\d{3,})$"))
+    expect(page.locator("#history")).to_have_attribute(
+        "max", re.compile(r"^([3-9]\d|\d{3,})$")
+    )
     page.click("#train")
     page.locator("#history").fill("24")
     expect_step(page, 24)
@@ -57,10 +61,14 @@ def test_from_play_to_one_weights_update(serve, visit):
     exec(page.text_content("#code"), scope := {})
     model, X, y = scope["model"], scope["X"], scope["y"]
     loss = np.mean(
-        [losses.binary_cross_entropy(z, t) for z, t in zip(predict(model, X), y, strict=True)]
+        [
+            losses.binary_cross_entropy(z, t)
+            for z, t in zip(predict(model, X), y, strict=True)
+        ]
     )
     assert (
-        f"Training loss {loss:#.4g}" in text(page, "#losses") and page.locator(".tile").count() == 6
+        f"Training loss {loss:#.4g}" in text(page, "#losses")
+        and page.locator(".tile").count() == 6
     )
 
     right = np.mean((np.array(predict(model, X)) > 0) == y)
@@ -75,7 +83,8 @@ def test_from_play_to_one_weights_update(serve, visit):
     press(page, "Enter")
     assert number(text(page, ".sum").split()[-1]) == approx(slope, rel=1e-3)
     alone, real = (
-        number(line.split()[-1]) for line in page.locator("#update .equation").all_text_contents()
+        number(line.split()[-1])
+        for line in page.locator("#update .equation").all_text_contents()
     )
     assert alone == approx(w.data - 0.25 * slope, rel=1e-5)
     with page.expect_download() as download:
@@ -124,13 +133,17 @@ def test_reload_back_and_a_second_view_keep_the_state(serve, visit):
 
 @pytest.mark.parametrize("size", SIZES.values(), ids=SIZES)
 def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size):
-    page = visit(serve(playground(layers=[2] * 10, activation="sigmoid", batch_size=2)).address)
+    page = visit(
+        serve(playground(layers=[2] * 10, activation="sigmoid", batch_size=2)).address
+    )
     page.set_viewport_size({"width": size[0], "height": size[1]})
     expect_step(page, 0)
 
     def places():
         controls = page.locator("#playground :is(button, input, select, summary)")
-        return controls.evaluate_all("all => all.map((e) => [e.offsetLeft, e.offsetTop])")
+        return controls.evaluate_all(
+            "all => all.map((e) => [e.offsetLeft, e.offsetTop])"
+        )
 
     first_places = places()
     page.click("#train")
@@ -140,7 +153,9 @@ def test_each_message_is_in_view_and_the_controls_stand_still(serve, visit, size
     page.fill("[name=l2]", "0.00")  # half typed
     for _ in range(2):  # training goes on, and wipes neither
         expect(page.locator("#clock b")).not_to_have_text(text(page, "#clock b"))
-    expect_in_view(page, "#error", "Rate is unchanged: it must be a number from 0 to 1,000,000")
+    expect_in_view(
+        page, "#error", "Rate is unchanged: it must be a number from 0 to 1,000,000"
+    )
     expect_in_view(page, "#warnings", "The gradient vanishes")
     expect(page.locator("[name=l2]")).to_have_value("0.00")
     assert places() == first_places
@@ -163,7 +178,9 @@ def test_a_setting_is_read_as_people_type_it_and_is_marked_until_it_runs(serve, 
     for typed, number_in_use in ("0,03", "0.03"), ("1/100", "0.01"), ("fast", "0.01"):
         enter(page, "lr", typed)
         expect(rate).to_have_value(number_in_use)
-    expect_in_view(page, "#error", "Rate is unchanged: Type a number in place of “fast”")
+    expect_in_view(
+        page, "#error", "Rate is unchanged: Type a number in place of “fast”"
+    )
     rate.fill("7")
     expect(rate).to_have_class(re.compile("unsent"))
     press(page, "Escape")
@@ -187,7 +204,9 @@ def test_a_pass_keeps_its_place_and_is_saved_as_it_is_shown(serve, visit):
     app.answer({"do": "reset", "tab": "another"})
     with page.expect_download() as download:
         page.click("#download")
-    assert download.value.suggested_filename == "step-2.html" and not place.startswith("0")
+    assert download.value.suggested_filename == "step-2.html" and not place.startswith(
+        "0"
+    )
 
 
 def read_off(page, plot, scale, place, logarithmic=False):
@@ -196,7 +215,9 @@ def read_off(page, plot, scale, place, logarithmic=False):
     numbers = [number(label) for label in ticks.locator("text").all_text_contents()]
     marks = [centre(mark)[scale == "left"] for mark in ticks.locator("path").all()]
     assert len(numbers) >= 2
-    found = np.polyval(np.polyfit(marks, np.log(numbers) if logarithmic else numbers, 1), place)
+    found = np.polyval(
+        np.polyfit(marks, np.log(numbers) if logarithmic else numbers, 1), place
+    )
     return np.exp(found) if logarithmic else found
 
 
@@ -209,7 +230,9 @@ def centre(shape):
 
 def test_numbers_can_be_read_off_the_scales(serve, visit):
     table = pd.DataFrame({"age": [20, 35, 80], "<pay>": [-0.002, 0.001, 0.004]})
-    app = playground(None, table, [0, 1, 0], layers="2, 2", activation="sigmoid", lr=0.2)
+    app = playground(
+        None, table, [0, 1, 0], layers="2, 2", activation="sigmoid", lr=0.2
+    )
     page = visit(serve(app).address)
     take_steps(page, 3)
     expect_step(page, 3)
@@ -220,10 +243,16 @@ def test_numbers_can_be_read_off_the_scales(serve, visit):
     x, y = centre(page.locator("#curve circle"))
     loss = np.mean((np.array(predict(app.model, table)) - [0, 1, 0]) ** 2)
     assert read_off(page, "#curve", "bottom", x) == approx(3, rel=1e-3)
-    assert read_off(page, "#curve", "left", y, logarithmic=True) == approx(loss, rel=1e-3)
-    top = page.locator("#gradients rect").first.evaluate("(e) => e.getBoundingClientRect().top")
+    assert read_off(page, "#curve", "left", y, logarithmic=True) == approx(
+        loss, rel=1e-3
+    )
+    top = page.locator("#gradients rect").first.evaluate(
+        "(e) => e.getBoundingClientRect().top"
+    )
     size = np.sqrt(np.mean([p.grad**2 for p in app.model.layers[0].parameters()]))
-    assert read_off(page, "#gradients", "left", top, logarithmic=True) == approx(size, rel=1e-2)
+    assert read_off(page, "#gradients", "left", top, logarithmic=True) == approx(
+        size, rel=1e-2
+    )
 
 
 def zeroed(model):
@@ -265,8 +294,16 @@ class Skip(nn.Module):
 
 
 def test_a_sum_with_a_skip_is_not_shown_as_the_layer_before():
-    columns = playground(Skip(), [1, 2], [1, 2]).answer({"do": "open"})["setUp"]["columns"]
-    assert [column["title"] for column in columns] == ["input", "a", "b", "computed", "c"]
+    columns = playground(Skip(), [1, 2], [1, 2]).answer({"do": "open"})["setUp"][
+        "columns"
+    ]
+    assert [column["title"] for column in columns] == [
+        "input",
+        "a",
+        "b",
+        "computed",
+        "c",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -275,11 +312,23 @@ def test_a_sum_with_a_skip_is_not_shown_as_the_layer_before():
         (Line(), [1, 2, 3], [2, 4, 6]),
         (Skip(), [1, 2, 3], [2, 4, 6]),
         (Logarithm(), [[0.01, 0], [1, 1], [5, 2]], [-4, 0, 2]),
-        (None, pd.DataFrame(np.eye(3), columns=["<b>", "b", "c"]), [0, 1, 2], losses.cross_entropy),
+        (
+            None,
+            pd.DataFrame(np.eye(3), columns=["<b>", "b", "c"]),
+            [0, 1, 2],
+            losses.cross_entropy,
+        ),
         (None, [[0, 0], [1, 1], [0, 1]], [0, 1, 2], losses.cross_entropy),
         (zeroed(nn.MLP(2, [20, 2])), [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
     ],
-    ids=["no neurons", "a skip", "a gap", "three inputs", "three classes", "two targets"],
+    ids=[
+        "no neurons",
+        "a skip",
+        "a gap",
+        "three inputs",
+        "three classes",
+        "two targets",
+    ],
 )
 def test_a_users_own_model_data_and_loss(serve, visit, arguments):
     page = visit(serve(playground(*arguments)).address)

@@ -79,7 +79,9 @@ def abs_of(x):
 )
 def test_a_refusal_says_why_and_the_server_goes_on(server, options, status):
     found, text = call(server, **options)
-    assert found == status and re.fullmatch(r"[A-Z].+\.", text) and server.path not in text
+    assert (
+        found == status and re.fullmatch(r"[A-Z].+\.", text) and server.path not in text
+    )
     assert json.loads(call(server)[1])["inputs"][0]["value"] == 3
 
 
@@ -189,7 +191,12 @@ def test_after_ctrl_c_the_step_is_finished_and_the_weights_stay_put():
     optimizer = optim.SGD(model.parameters(), 0.1)
     fit(model, [1, 2], [3, 4], losses.squared_error, optimizer, epochs=1, batch_size=2)
 
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    pipes = {
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "text": True,
+        "bufsize": 1,
+    }
     with subprocess.Popen([sys.executable, "-c", TRAINING], **pipes) as process:
         address = urlsplit(process.stdout.readline().split()[1])
         process.stdout.readline()
@@ -219,11 +226,15 @@ def test_after_ctrl_c_the_step_is_finished_and_the_weights_stay_put():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent there")
 def test_a_third_ctrl_c_gives_up_on_a_function_that_never_returns():
-    program = TRAINING.replace("        input()", "        __import__('time').sleep(1e6)", 1)
+    program = TRAINING.replace(
+        "        input()", "        __import__('time').sleep(1e6)", 1
+    )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
         address = urlsplit(process.stdout.readline().split()[1])
-        running, watching = (http.client.HTTPConnection(address.netloc) for _ in range(2))
+        running, watching = (
+            http.client.HTTPConnection(address.netloc) for _ in range(2)
+        )
         get(watching, address.path)
         running.request("POST", address.path, b'{"do": "go", "more": 1}')
         assert "in a step\n" in process.stdout

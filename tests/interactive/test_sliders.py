@@ -18,7 +18,9 @@ def editor(formula, *settings):
 
 
 def gradients(page, *expected):
-    expect(page.locator(".input-row label")).to_have_text([x.replace("-", "−") for x in expected])
+    expect(page.locator(".input-row label")).to_have_text(
+        [x.replace("-", "−") for x in expected]
+    )
 
 
 def test_every_number_follows_at_the_step_where_the_player_stands(serve, visit):
@@ -49,10 +51,15 @@ def test_the_functions_own_branches_and_errors(serve, visit):
     box = page.get_by_label("x as a number")
     box.fill("4")
     gradients(page, "x grad 0.5")
-    for typed, message in [("0", "log(0.0) is undefined"), ("7", "KeyError: 'missing'")]:
+    for typed, message in [
+        ("0", "log(0.0) is undefined"),
+        ("7", "KeyError: 'missing'"),
+    ]:
         box.fill(typed)
         expect(page.locator("#faults")).to_contain_text(message)
-        assert page.evaluate("find('#player').inert") and "no graph" in text(page, "#note")
+        assert page.evaluate("find('#player').inert") and "no graph" in text(
+            page, "#note"
+        )
     page.reload()
     expect(box).to_have_value("7")
     box.fill("10")
@@ -74,8 +81,13 @@ def test_a_reload_and_a_second_view_show_the_same(serve, visit):
     second = visit(address)
     for view in page, second:
         gradients(view, "w grad 3", "x grad 0.5")
-        assert view.input_value("#rate") == "0.5" and not view.get_by_label("Train x").is_checked()
-    assert text(page, "#count") == step and page.get_attribute("html", "class") == "dark"
+        assert (
+            view.input_value("#rate") == "0.5"
+            and not view.get_by_label("Train x").is_checked()
+        )
+    assert (
+        text(page, "#count") == step and page.get_attribute("html", "class") == "dark"
+    )
 
     second.fill("#formula", "w*w")
     gradients(second, "w grad 1")
@@ -88,14 +100,24 @@ def test_a_reload_and_a_second_view_show_the_same(serve, visit):
 def test_what_is_not_in_use_is_marked_and_each_message_is_in_view(serve, visit, size):
     names = [f"x{i}" for i in range(14)]  # more rows than fit
     formula = " + ".join(names)
-    page = visit(serve(editor(f"sqrt({formula})", *(f"{name}=1" for name in names))).address)
+    page = visit(
+        serve(editor(f"sqrt({formula})", *(f"{name}=1" for name in names))).address
+    )
     page.set_viewport_size({"width": size[0], "height": size[1]})
-    last, marked = page.get_by_label("x13 as a number"), page.locator("[aria-invalid=true]")
+    last, marked = (
+        page.get_by_label("x13 as a number"),
+        page.locator("[aria-invalid=true]"),
+    )
     for box, typed, message, mended in [
         (last, "1,000", "x13 is still 1: The comma", "1/2"),
         (last, "1.5e308", "x13 is still 0.5: value must be", "1"),
         (page.locator("#rate"), "-1", "The rate is still 0.1: rate must be", "0.1"),
-        (page.locator("#formula"), "sqrt(x0", "Still running: sqrt(x0 + x1", f"sqrt({formula})"),
+        (
+            page.locator("#formula"),
+            "sqrt(x0",
+            "Still running: sqrt(x0 + x1",
+            f"sqrt({formula})",
+        ),
     ]:
         box.fill(typed)
         expect(page.locator("#faults")).to_contain_text(message)
@@ -127,12 +149,19 @@ def test_the_controls_stand_still(serve, visit, size):
     for step in range(1, 26):
         page.mouse.click(places[0]["x"] + 5, places[0]["y"] + 5)
         page.wait_for_function("() => !channel.busy")
-        assert text(page, "#verdict").startswith(f"Step {step}:") and is_in_view(page, "#verdict")
+        assert text(page, "#verdict").startswith(f"Step {step}:") and is_in_view(
+            page, "#verdict"
+        )
         assert [control.bounding_box() for control in controls] == places
 
 
 def test_no_box_cuts_off_its_number(serve, visit):
-    numbers = {"a": -2.658634e13, "b": -1.234567e-100, "c": -0.0000123456, "d": -1234567.8}
+    numbers = {
+        "a": -2.658634e13,
+        "b": -1.234567e-100,
+        "c": -0.0000123456,
+        "d": -1234567.8,
+    }
     page = visit(serve(live(lambda a, b, c, d: a + b + c + d, **numbers)).address)
     for name, value in numbers.items():
         box = page.get_by_label(f"{name} as a number")
@@ -144,7 +173,10 @@ def test_no_box_cuts_off_its_number(serve, visit):
 def test_descent_overshoots_at_a_high_rate_and_can_be_reset(serve, visit):
     page = visit(serve(live(lambda w, t: (w - t) ** 2, w=3, t=1)).address)
     page.get_by_label("Train t").uncheck()
-    for rate, verdict in [("0.25", "from 4 to 1."), ("1.5", "from 1 to 4. The step overshot")]:
+    for rate, verdict in [
+        ("0.25", "from 4 to 1."),
+        ("1.5", "from 1 to 4. The step overshot"),
+    ]:
         page.fill("#rate", rate)
         page.click("#descend")
         expect(page.locator("#verdict")).to_contain_text(verdict)
@@ -165,9 +197,13 @@ def test_a_network_folds_and_keeps_its_selection(serve, visit):
     press(page, "Enter")
     page.get_by_label("a as a number").fill("-0.5")
     y = model([a := Value(-0.5), 2])
-    expect(page.locator(".input-row label").first).to_contain_text(f"{abs(grad(y, [a])[0]):.4g}")
+    expect(page.locator(".input-row label").first).to_contain_text(
+        f"{abs(grad(y, [a])[0]):.4g}"
+    )
     assert number(text(page, ".sum").split()[-1]) == approx(grad(y, [w])[0], rel=1e-3)
-    expect(page.locator(".why .total")).to_have_text(f"in all, {text(page, '.sum').split()[-1]}")
+    expect(page.locator(".why .total")).to_have_text(
+        f"in all, {text(page, '.sum').split()[-1]}"
+    )
 
 
 def test_while_a_slider_moves_the_step_in_view_keeps_its_words():
@@ -175,11 +211,16 @@ def test_while_a_slider_moves_the_step_in_view_keeps_its_words():
     app = live(lambda a, b: model([a, b]), a=1, b=2)
     for frame in (5, 300):
         request = {"do": "set", "name": "a", "value": frame / 100, "frame": frame}
-        [brief], [whole] = (app.answer(r)["player"]["scenes"] for r in (request, {"do": "open"}))
+        [brief], [whole] = (
+            app.answer(r)["player"]["scenes"] for r in (request, {"do": "open"})
+        )
         shown = whole["frames"][frame]
-        assert brief["frames"][frame] == shown and "equation" not in brief["frames"][500]
         assert (
-            brief["nodes"][shown["node"]]["equation"] == whole["nodes"][shown["node"]]["equation"]
+            brief["frames"][frame] == shown and "equation" not in brief["frames"][500]
+        )
+        assert (
+            brief["nodes"][shown["node"]]["equation"]
+            == whole["nodes"][shown["node"]]["equation"]
         )
 
 

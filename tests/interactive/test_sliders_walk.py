@@ -21,7 +21,10 @@ FORMULAS = {
         lambda w, x: ((w * x - 1) ** 2, 2 * (w * x - 1) * x, 2 * (w * x - 1) * w),
     ),
     "sin(w) + b*b": ("wb", lambda w, b: (math.sin(w) + b * b, math.cos(w), 2 * b)),
-    "x*log(q - 2)": ("xq", lambda x, q: (x * math.log(q - 2), math.log(q - 2), x / (q - 2))),
+    "x*log(q - 2)": (
+        "xq",
+        lambda x, q: (x * math.log(q - 2), math.log(q - 2), x / (q - 2)),
+    ),
 }
 MOVES = "set set step step refused rate tick formula typo reset undo undo"
 START = {"w": 0.5, "x": -1.0, "b": 1.0, "q": 1.0}
@@ -31,7 +34,11 @@ class Expected:
     """What the page should hold."""
 
     def __init__(self):
-        self.now = {"values": dict(START), "formula": "(w*x - 1)^2", "typed": "(w*x - 1)^2"}
+        self.now = {
+            "values": dict(START),
+            "formula": "(w*x - 1)^2",
+            "typed": "(w*x - 1)^2",
+        }
         self.rate, self.unticked = 0.1, set()
 
     @property
@@ -40,7 +47,9 @@ class Expected:
 
     def computed(self, values):
         try:
-            result, *grads = FORMULAS[self.now["formula"]][1](*(values[n] for n in self.names))
+            result, *grads = FORMULAS[self.now["formula"]][1](
+                *(values[n] for n in self.names)
+            )
         except ValueError:
             return None, None
         return result, dict(zip(self.names, grads, strict=True))
@@ -51,7 +60,9 @@ class Expected:
         _, grads = self.computed(values)
         if not grads or not ticked:
             return False
-        moved = values | {name: values[name] - self.rate * grads[name] for name in ticked}
+        moved = values | {
+            name: values[name] - self.rate * grads[name] for name in ticked
+        }
         if self.computed(moved)[0] is None:
             return False
         self.now["values"] = moved
@@ -63,14 +74,23 @@ class Expected:
         rows = {row["name"]: row for row in view["inputs"]}
         assert sorted(rows) == sorted(self.names) and view["rate"] == self.rate
         assert view["formula"]["text"] == self.now["typed"]
-        assert bool(view["formula"]["fault"]) == (self.now["typed"] != self.now["formula"])
+        assert bool(view["formula"]["fault"]) == (
+            self.now["typed"] != self.now["formula"]
+        )
         assert bool(view["fault"]) == (view["player"] is None) == (result is None)
         for name, row in rows.items():
-            assert row["value"] == approx(values[name]) and abs(row["value"]) <= row["span"]
+            assert (
+                row["value"] == approx(values[name])
+                and abs(row["value"]) <= row["span"]
+            )
             assert row["ticked"] == (name not in self.unticked)
-            assert not grads or number(row["grad"]) == approx(grads[name], rel=1e-3, abs=1e-12)
+            assert not grads or number(row["grad"]) == approx(
+                grads[name], rel=1e-3, abs=1e-12
+            )
         if grads:
-            assert number(view["player"]["title"][-1][2:]) == approx(result, rel=1e-3, abs=1e-12)
+            assert number(view["player"]["title"][-1][2:]) == approx(
+                result, rel=1e-3, abs=1e-12
+            )
             assert view["losses"][-1:] in ([], [approx(result)])
 
 
@@ -80,10 +100,15 @@ def test_after_any_requests_the_page_shows_the_state_in_use(seed):
     app = FormulaEditor("(w*x - 1)^2", Formula("(w*x - 1)^2", ["w=0.5", "x=-1"]), 4)
 
     def ask(do, **request):
-        return json.loads(json.dumps(app.answer({"do": do, **request}), allow_nan=False))
+        return json.loads(
+            json.dumps(app.answer({"do": do, **request}), allow_nan=False)
+        )
 
     def is_like(*views):
-        a, b = ([v["formula"], v["losses"], [x["value"] for x in v["inputs"]]] for v in views)
+        a, b = (
+            [v["formula"], v["losses"], [x["value"] for x in v["inputs"]]]
+            for v in views
+        )
         return a == b
 
     view, earlier = ask("open"), []
@@ -100,7 +125,9 @@ def test_after_any_requests_the_page_shows_the_state_in_use(seed):
                 assert ("error" not in reply) == expected.descend()
                 view = before if "error" in reply else reply
             case "refused":
-                assert "error" in ask("set", name=name, value=rng.choice([None, "1", 1e308]))
+                assert "error" in ask(
+                    "set", name=name, value=rng.choice([None, "1", 1e308])
+                )
                 assert "error" in ask("rate", rate=-1)
             case "rate":
                 expected.rate = rng.choice([0, 0.01, 0.05])
@@ -121,7 +148,9 @@ def test_after_any_requests_the_page_shows_the_state_in_use(seed):
                 view = ask("reset")
             case "undo":
                 view = ask("undo")
-                if before["canUndo"]:  # it goes back to some earlier state, and the walk with it
+                if before[
+                    "canUndo"
+                ]:  # it goes back to some earlier state, and the walk with it
                     while not is_like(view, earlier[-1][0]):
                         earlier.pop()
                     expected.now = earlier.pop()[1]
@@ -143,7 +172,11 @@ def test_a_typo_taken_back_and_a_formula_retyped_leave_no_trace():
     before = ask("descend", rate=0.1, names=["x"])
     assert "where k starts" in before["formula"]["remark"]
     text = "k = 2; k*tanh(x)"
-    for typed in [f"{text}q", "k = 23; k*tanh(x)", *(text[:i] for i in range(len(text) + 1))]:
+    for typed in [
+        f"{text}q",
+        "k = 23; k*tanh(x)",
+        *(text[:i] for i in range(len(text) + 1)),
+    ]:
         after = ask("formula", text=typed)
     assert after == before
     assert [row["value"] for row in ask("formula", text="k = 7; k*x")["inputs"]][1] == 7
@@ -154,7 +187,10 @@ def test_a_typo_taken_back_and_a_formula_retyped_leave_no_trace():
 def test_any_name_can_have_a_slider():
     ask = editor("k = 2*pi; k*mean", "pi=3", "mean=2")
     assert ask("open")["player"]["title"][-1] == "= 12"
-    assert [row["name"] for row in ask("formula", text="1e3x + self")["inputs"]] == ["x", "self"]
+    assert [row["name"] for row in ask("formula", text="1e3x + self")["inputs"]] == [
+        "x",
+        "self",
+    ]
 
 
 def test_reset_after_an_overshoot_gives_the_first_view_and_a_drag_is_undone_whole():
@@ -181,7 +217,11 @@ def test_reset_after_an_overshoot_gives_the_first_view_and_a_drag_is_undone_whol
         ("x^3", 0, "the curve bends"),
         ("log(x)", 0.011, "the curve bends"),
         ("log(1 - x)", 0.9999, "Nudging x by −0.001"),
-        ("(2500x - 2)^2", 0.0005, "by 1e-06 changes y by −0.003744. Nudge · grad is −0.00375.$"),
+        (
+            "(2500x - 2)^2",
+            0.0005,
+            "by 1e-06 changes y by −0.003744. Nudge · grad is −0.00375.$",
+        ),
         ("relu(x)", 0, "kink.* 0 to the left, and 1 to the right.*takes 0"),
         ("abs(x) + x^2", 0, "kink.* −1 to the left, and 1 to the right"),
         ("abs(x)/1e6", 0, "kink.* −1e-06 to the left, and 1e-06 to the right"),
@@ -196,7 +236,9 @@ def test_the_nudge_says_why_it_differs_from_the_gradient(text, x, words):
 
 def test_a_plots_scales_say_where_its_points_are():
     view = live(lambda x: x * x * x / 30 - 0.77, x=2.5).answer({"do": "open"})
-    (left, _, right), (top, bottom) = (map(number, view["plot"][x]) for x in ("across", "up"))
+    (left, _, right), (top, bottom) = (
+        map(number, view["plot"][x]) for x in ("across", "up")
+    )
     for across, up in view["plot"]["points"]:
         x = left + across * (right - left)
         assert bottom + up * (top - bottom) == approx(x**3 / 30 - 0.77, abs=0.02)

@@ -34,12 +34,16 @@ def scripts_in(page):
 
 def run(tool, *arguments, stdin=""):
     command = [ROOT / "node_modules/.bin" / tool, *arguments]
-    return subprocess.run(command, cwd=ROOT, input=stdin, capture_output=True, encoding="utf-8")
+    return subprocess.run(
+        command, cwd=ROOT, input=stdin, capture_output=True, encoding="utf-8"
+    )
 
 
 def lint(scripts):
     """Joined, so that a name counts as defined, or as used, anywhere on its page."""
-    done = run("eslint", "--stdin", "--format=json", stdin="".join(map(SCRIPTS.get, scripts)))
+    done = run(
+        "eslint", "--stdin", "--format=json", stdin="".join(map(SCRIPTS.get, scripts))
+    )
     if not done.stdout:
         return [f"eslint failed: {done.stderr}"]
     places = [
@@ -48,7 +52,9 @@ def lint(scripts):
         for i in range(SCRIPTS[path].count("\n"))
     ]
     [report] = json.loads(done.stdout)
-    return [f"{places[each['line'] - 1]}: {each['message']}" for each in report["messages"]]
+    return [
+        f"{places[each['line'] - 1]}: {each['message']}" for each in report["messages"]
+    ]
 
 
 def type_check(files, folder, types=TYPES, **options):
@@ -62,7 +68,10 @@ def type_check(files, folder, types=TYPES, **options):
 
 def check_site(folder):
     """Its scripts are modules, and the service worker has other globals than the rest."""
-    linted, types = run("eslint", "demos/site/shell", "demos/site/workers"), [SITE / "site.d.ts"]
+    linted, types = (
+        run("eslint", "demos/site/shell", "demos/site/workers"),
+        [SITE / "site.d.ts"],
+    )
     scripts = [*SITE.glob("shell/*.js"), SITE / "workers/python.js"]
     modules = {"module": "preserve", "moduleDetection": "force", "skipLibCheck": True}
     offline = [SITE / "workers/offline.js"]
@@ -77,18 +86,26 @@ def check_site(folder):
 def check_messages(folder, pages, types):
     """Each is written as a literal, since only there does tsc refuse a field that is unknown."""
     samples = [sample for page in pages for sample in page.samples()]
-    source = "".join(f"({json.dumps(data)}) satisfies {name};\n" for name, data in samples)
+    source = "".join(
+        f"({json.dumps(data)}) satisfies {name};\n" for name, data in samples
+    )
     file = folder / "messages_from_python.ts"
     file.write_text(source)
     # A field that is optional could otherwise be dropped or renamed with no sample to show it.
     declared = "".join(path.read_text("utf-8") for path in types)
     declared = re.sub(r"/\*.*?\*/|//[^\n]*", "", declared, flags=re.DOTALL)
-    unseen = [name for name in re.findall(r"(\w+)\?:", declared) if f'"{name}":' not in source]
-    return type_check([file], folder, types) + [f"no sample has the field {x}" for x in unseen]
+    unseen = [
+        name for name in re.findall(r"(\w+)\?:", declared) if f'"{name}":' not in source
+    ]
+    return type_check([file], folder, types) + [
+        f"no sample has the field {x}" for x in unseen
+    ]
 
 
 def checks(folder):
-    transport, guest = (SCRIPTS[SITE / "frames" / name] for name in ("transport.js", "guest.js"))
+    transport, guest = (
+        SCRIPTS[SITE / "frames" / name] for name in ("transport.js", "guest.js")
+    )
     pages = {
         "the player": scripts_in(player(Value(1)).html),
         "the sliders": scripts_in(live(lambda x: x, x=1).html()),
@@ -100,7 +117,10 @@ def checks(folder):
     for name, scripts in pages.items():
         yield name, lint(scripts) + type_check(scripts, folder)
     unused = set(SCRIPTS).difference(*pages.values())
-    yield "every script is on a page", [f"{path.relative_to(ROOT)} is not" for path in unused]
+    yield (
+        "every script is on a page",
+        [f"{path.relative_to(ROOT)} is not" for path in unused],
+    )
     samples = player_samples, app_samples, sliders_samples, playground_samples
     yield "Python's messages", check_messages(folder, samples, TYPES)
     yield "the site", check_site(folder)
@@ -110,7 +130,9 @@ def main():
     has_failed = False
     with tempfile.TemporaryDirectory() as folder:
         for name, faults in checks(Path(folder)):
-            print(f"{name}: {'FAILED' if faults else 'ok'}", *faults, sep="\n", flush=True)
+            print(
+                f"{name}: {'FAILED' if faults else 'ok'}", *faults, sep="\n", flush=True
+            )
             has_failed |= bool(faults)
     sys.exit(has_failed)
 

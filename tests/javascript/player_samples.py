@@ -20,7 +20,9 @@ class Gated(nn.Module):
 
 
 def data_in(page):
-    return "PageData", json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', page)[1])
+    return "PageData", json.loads(
+        re.search(r'<script id="data"[^>]*>(.*?)</script>', page)[1]
+    )
 
 
 def formulas():
@@ -38,11 +40,19 @@ def formulas():
 
 def networks():
     model, (X, y) = nn.MLP(2, [3, 1], "relu", seed=0), datasets.make("xor", 6)
-    loss = mean([losses.squared_error(model(row), t) for row, t in zip(X, y, strict=True)])
-    yield data_in(player(loss, max_nodes=12).html)  # which has room for only some of the rows
+    loss = mean(
+        [losses.squared_error(model(row), t) for row, t in zip(X, y, strict=True)]
+    )
+    yield data_in(
+        player(loss, max_nodes=12).html
+    )  # which has room for only some of the rows
     yield data_in(player(losses.squared_error(model(X[0]), 1), quiz=True).html)
-    long_activation = nn.MLP(2, [2, 1], lambda z: z.tanh().exp().tanh().exp().tanh(), seed=0)
-    yield data_in(player(long_activation(X[0]), max_nodes=2).html)  # no room for a neuron's sum
+    long_activation = nn.MLP(
+        2, [2, 1], lambda z: z.tanh().exp().tanh().exp().tanh(), seed=0
+    )
+    yield data_in(
+        player(long_activation(X[0]), max_nodes=2).html
+    )  # no room for a neuron's sum
     yield data_in(player(Gated()(X[0])).html)
 
 

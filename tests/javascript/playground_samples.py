@@ -22,7 +22,11 @@ def samples():
     diverging = playground(layers="2", data="curve", activation="linear", lr=1e6)
     yield from conversation("Playground", diverging, *[{"do": "go", "more": 100}] * 3)
     three_classes = playground(
-        None, [[0, 1, 2], [1, 2, 0], [2, 0, 1]], [0, 1, 2], losses.cross_entropy, layers=[2]
+        None,
+        [[0, 1, 2], [1, 2, 0], [2, 0, 1]],
+        [0, 1, 2],
+        losses.cross_entropy,
+        layers=[2],
     )
     yield from conversation("Playground", three_classes)
     yield from conversation("Playground", playground(Gated(), *datasets.make("xor", 6)))

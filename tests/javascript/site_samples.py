@@ -14,7 +14,14 @@ WRONG = "from tinygrad_nn import Value\nclass Mine(Value):\n    def __rsub__(a, 
 FIRST = doors.live.FIRST_LINKS["playground"]
 STRETCH = {"steps": 1, "then": FIRST["settings"]}
 REQUESTS = [
-    ("run", {"name": "a.py", "files": {"a.py": "open('a.txt', 'w').close()"}, "backward": 1}),
+    (
+        "run",
+        {
+            "name": "a.py",
+            "files": {"a.py": "open('a.txt', 'w').close()"},
+            "backward": 1,
+        },
+    ),
     ("run", {"name": "a.py", "files": {"a.py": "1 / 0"}, "backward": 1}),
     ("check", {"name": "a.py", "files": {"a.py": WRONG}, "require": "+"}),
     ("read", {"name": "a.py", "base64": "eA=="}),
@@ -23,7 +30,14 @@ REQUESTS = [
     ("carry", {"door": "formula", "request": {"do": "ping"}}),
     ("start", {"door": "playground", "link": FIRST | {"row": 3}, "transport": ""}),
     ("carry", {"door": "playground", "request": {"do": "ping"}}),
-    ("start", {"door": "playground", "link": FIRST | {"stretches": [STRETCH]}, "transport": ""}),
+    (
+        "start",
+        {
+            "door": "playground",
+            "link": FIRST | {"stretches": [STRETCH]},
+            "transport": "",
+        },
+    ),
     ("carry", {"door": "playground", "request": {"do": "ping"}}),
     ("export", {"name": "a.ipynb", "text": "x = 1"}),
     ("record", {"door": "formula", "row": None}),
@@ -33,5 +47,7 @@ REQUESTS = [
 def samples():
     for action, request in REQUESTS:
         with TemporaryDirectory() as folder, chdir(folder):
-            reply = json.loads(doors.answer(json.dumps({"do": action} | request), print))
+            reply = json.loads(
+                doors.answer(json.dumps({"do": action} | request), print)
+            )
         yield f'Exchanges["{action}"]', [request, reply]

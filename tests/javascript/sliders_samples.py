@@ -22,11 +22,17 @@ def samples():
         {"do": "undo"},
         {"do": "reset"},
     )
-    large = live(lambda x: sum(x * k for k in range(60)), x=1)  # so its replies are brief
+    large = live(
+        lambda x: sum(x * k for k in range(60)), x=1
+    )  # so its replies are brief
     yield from conversation(
-        "Sliders", large, {"do": "set", "name": "x", "value": 2, "frame": 1, "node": "x"}
+        "Sliders",
+        large,
+        {"do": "set", "name": "x", "value": 2, "frame": 1, "node": "x"},
     )
     editor = FormulaEditor("a * b", Formula("a * b", ["a=1", "b=2"]), digits=4)
     yield from conversation(
-        "Sliders", editor, *({"do": "formula", "text": x} for x in ("a + b", "a +", "log(a - b)"))
+        "Sliders",
+        editor,
+        *({"do": "formula", "text": x} for x in ("a + b", "a +", "log(a - b)")),
     )

@@ -16,7 +16,9 @@ UNDERFLOW = 1e-300  # below about this, floats have no relative precision left
 
 def spread(low, high):
     """Hypothesis's own choice of floats, with every order of magnitude and the middle added."""
-    magnitudes = st.builds(lambda m, e: m * 10.0**e, st.floats(-9, 9), st.integers(-300, 300))
+    magnitudes = st.builds(
+        lambda m, e: m * 10.0**e, st.floats(-9, 9), st.integers(-300, 300)
+    )
     return st.one_of(st.floats(low, high), st.floats(-45, 45), magnitudes).filter(
         lambda x: low <= x <= high
     )
@@ -67,7 +69,9 @@ REFERENCES = {
     "add": Reference(lambda a, b: a + b, [ANY, ANY]),
     "sub": Reference(lambda a, b: a - b, [ANY, ANY]),
     "mul": Reference(lambda a, b: a * b, [ANY, ANY]),
-    "div": Reference(lambda a, b: a / b, [MODERATE, MODERATE], lambda a, b: abs(b) < 1e-100),
+    "div": Reference(
+        lambda a, b: a / b, [MODERATE, MODERATE], lambda a, b: abs(b) < 1e-100
+    ),
     "pow": Reference(mp.power, [spread(1e-9, 1e9), spread(-25, 25)], terms=power_terms),
     "neg": Reference(lambda x: -x, [ANY]),
     "abs": Reference(abs, [ANY], at_zero),
@@ -96,7 +100,9 @@ REFERENCES = {
     "tanh": Reference(mp.tanh, [TAILS]),
     "sigmoid": Reference(sigmoid, [TAILS], terms=lambda x: (0, 0, abs(x) < 1)),
     "relu": Reference(lambda x: max(x, 0), [ANY], at_zero),
-    "leaky_relu": Reference(lambda x, s: x if x > 0 else s * x, [ANY, spread(-2, 2)], at_zero),
+    "leaky_relu": Reference(
+        lambda x, s: x if x > 0 else s * x, [ANY, spread(-2, 2)], at_zero
+    ),
     "elu": Reference(lambda x: x if x > 0 else mp.expm1(x), [TAILS], at_zero),
     "gelu": Reference(lambda x: x * mp.ncdf(x), [spread(-45, 45)], terms=near_origin),
     "silu": Reference(lambda x: x * sigmoid(x), [TAILS], terms=near_origin),
@@ -117,7 +123,9 @@ REFERENCES = {
     ),
     "equal": Reference(lambda a, b: mp.mpf(a == b), [ANY] * 2, tie),
     "sech": Reference(mp.sech, [TAILS], terms=lambda x: (0, 0, abs(x) < 1)),
-    "normal_pdf": Reference(mp.npdf, [spread(-45, 45)], terms=lambda x: (0, 0, abs(x) < 2)),
+    "normal_pdf": Reference(
+        mp.npdf, [spread(-45, 45)], terms=lambda x: (0, 0, abs(x) < 2)
+    ),
     "normal_cdf": Reference(mp.ncdf, [spread(-45, 45)]),
     "monomial": Reference(
         lambda c, x, n: c * x**n,
@@ -130,7 +138,9 @@ REFERENCES = {
 def exact(name, point, orders):
     # The step is far below the smallest float, so it never crosses a kink, and the precision is
     # enough for a second difference at that step. Slow, smooth functions can do with less.
-    step_bits, bits = (60, 1250) if name in ("gelu", "normal_cdf", "logsumexp") else (1200, 4700)
+    step_bits, bits = (
+        (60, 1250) if name in ("gelu", "normal_cdf", "logsumexp") else (1200, 4700)
+    )
     with mp.workprec(bits):
         point, step = [mp.mpf(x) for x in point], mp.mpf(2) ** -step_bits
         return mpmath.diff(REFERENCES[name].fn, point, orders, h=step, addprec=0)
@@ -168,7 +178,14 @@ def test_against_mpmath(name, data):
 
 @pytest.mark.parametrize(
     "name, slope_far_right",
-    [("tanh", 0), ("sigmoid", 0), ("elu", 1), ("gelu", 1), ("silu", 1), ("softplus", 1)],
+    [
+        ("tanh", 0),
+        ("sigmoid", 0),
+        ("elu", 1),
+        ("gelu", 1),
+        ("silu", 1),
+        ("softplus", 1),
+    ],
 )
 @pytest.mark.parametrize("far", [1e3, 1e200, 1.7e308])
 def test_activations_reach_their_limits_without_overflow(name, slope_far_right, far):

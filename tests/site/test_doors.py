@@ -29,7 +29,10 @@ def ask(do, tell=None, **request):
 
 
 def run(text, name="a.py", backward=1, **others):
-    pages, files = [], {name: text} | {f"{stem}.py": each for stem, each in others.items()}
+    pages, files = (
+        [],
+        {name: text} | {f"{stem}.py": each for stem, each in others.items()},
+    )
     reply = ask("run", pages.append, name=name, files=files, backward=backward)
     return reply, [*map(page_data, pages)]
 
@@ -40,9 +43,7 @@ def numbers(data):
 
 def test_the_pass_is_shown_as_it_was_and_the_script_goes_on_untracked(capsys):
     backward = Value.backward
-    loop = (
-        "for _ in range(3):\n    w.data -= 0.25 * w.grad\n    w.grad = 0\n    (w * w).backward()\n"
-    )
+    loop = "for _ in range(3):\n    w.data -= 0.25 * w.grad\n    w.grad = 0\n    (w * w).backward()\n"
     reply, [data] = run(f"{SQUARE}{loop}print(w.grad, (w + 1).source)", backward=2)
     assert numbers(data)["w"] == ("1.5", "3")
     assert capsys.readouterr().out == "0.75 None\n"
@@ -60,10 +61,25 @@ def test_an_engine_of_its_own_is_followed_and_goes_on(capsys):
     "text, line, message, passes",
     [
         ("x = 1\ny = (", 2, "SyntaxError: '(' was never closed", 0),
-        ("def f():\n    return 1 / 0\nf()", 2, "ZeroDivisionError: division by zero", 0),
+        (
+            "def f():\n    return 1 / 0\nf()",
+            2,
+            "ZeroDivisionError: division by zero",
+            0,
+        ),
         ("\nimport no_such_library", 2, "ModuleNotFoundError", 0),
-        ("import my_helper\n\nmy_helper.f()", 3, "KeyError: 1 (in my_helper.py, line 2)", 0),
-        (changed(("math.tanh", "maths.tanh")) + "Value(1.0).tanh()", 22, "NameError", 1),
+        (
+            "import my_helper\n\nmy_helper.f()",
+            3,
+            "KeyError: 1 (in my_helper.py, line 2)",
+            0,
+        ),
+        (
+            changed(("math.tanh", "maths.tanh")) + "Value(1.0).tanh()",
+            22,
+            "NameError",
+            1,
+        ),
         (SQUARE + "Value(-1).log()", 5, "log(-1.0)", 1),
         (SQUARE + "raise SystemExit('no data')", 5, "SystemExit: no data", 1),
     ],
@@ -77,7 +93,9 @@ def test_an_error_is_at_its_line(text, line, message, passes, tmp_path):
 
 def test_only_a_missing_micrograd_is_told_to_take_our_value(monkeypatch):
     monkeypatch.setitem(sys.modules, "micrograd", None)
-    [ours], [other] = (run(f"import {x}")[0]["faults"] for x in ("micrograd", "no_such_library"))
+    [ours], [other] = (
+        run(f"import {x}")[0]["faults"] for x in ("micrograd", "no_such_library")
+    )
     assert "import Value" in ours["advice"] and "import Value" not in other["advice"]
 
 
@@ -90,8 +108,12 @@ def test_a_script_with_no_such_pass_or_too_large_a_one(monkeypatch, capsys):
 
 
 def test_files_that_a_script_writes_come_back():
-    reply, _ = run("with open('loss.csv', 'w') as file:\n    file.write('1,2')", other="x = 1")
-    assert reply["written"] == [{"name": "loss.csv", "base64": base64.b64encode(b"1,2").decode()}]
+    reply, _ = run(
+        "with open('loss.csv', 'w') as file:\n    file.write('1,2')", other="x = 1"
+    )
+    assert reply["written"] == [
+        {"name": "loss.csv", "base64": base64.b64encode(b"1,2").decode()}
+    ]
 
 
 def read(name, content):
@@ -100,11 +122,15 @@ def read(name, content):
 
 def notebook(*sources):
     cells = [{"cell_type": "code", "source": source} for source in sources]
-    return json.dumps({"cells": [{"cell_type": "markdown", "source": "Hi"}, *cells]}).encode()
+    return json.dumps(
+        {"cells": [{"cell_type": "markdown", "source": "Hi"}, *cells]}
+    ).encode()
 
 
 def test_a_notebook_stays_a_notebook():
-    text = read("a.ipynb", notebook("%matplotlib inline", "", SQUARE, "display(w)\nw / 0"))["text"]
+    text = read(
+        "a.ipynb", notebook("%matplotlib inline", "", SQUARE, "display(w)\nw / 0")
+    )["text"]
     reply, [data] = run(text, "a.ipynb")
     assert numbers(data)["w"] == ("3", "6")
     assert text.split("\n")[reply["faults"][0]["line"] - 1] == "w / 0"
@@ -114,7 +140,9 @@ def test_a_notebook_stays_a_notebook():
     assert read("a.ipynb", exported.encode())["text"].split() == text.split()
 
     imports = "import no_such_library\nimport math"
-    text = read("c.ipynb", notebook(imports, "x = (", "print?", "math.pi\n" + SQUARE))["text"]
+    text = read("c.ipynb", notebook(imports, "x = (", "print?", "math.pi\n" + SQUARE))[
+        "text"
+    ]
     reply, [data] = run(text, "c.ipynb")
     assert numbers(data)["w"] == ("3", "6")
     lines = [text.split("\n")[fault["line"] - 1] for fault in reply["faults"]]
@@ -122,7 +150,10 @@ def test_a_notebook_stays_a_notebook():
     assert "only 1 time" in run(text, "c.ipynb", backward=2)[0]["note"]
 
     text = read("b.ipynb", notebook("x = (", ENGINE, "train()"))["text"]
-    assert ask("check", name="b.ipynb", files={"b.ipynb": text}, require="")["verdict"] == "pass"
+    assert (
+        ask("check", name="b.ipynb", files={"b.ipynb": text}, require="")["verdict"]
+        == "pass"
+    )
     report = ask("check", name="b.ipynb", files={"b.ipynb": text}, require="+, exp")
     assert [finding["title"] for finding in report["findings"]] == ["Missing: exp"]
 
@@ -156,7 +187,11 @@ def test_a_formulas_link_opens_what_was_seen():
     start("formula", sent["link"])
     opened = carry("formula", {"do": "open"})["reply"]
     shown = [(x["name"], x["value"], x["grad"], x["ticked"]) for x in opened["inputs"]]
-    assert shown == [("w", 0.5, "1", False), ("k", 5, "9", True), ("q", -3, "−30", True)]
+    assert shown == [
+        ("w", 0.5, "1", False),
+        ("k", 5, "9", True),
+        ("q", -3, "−30", True),
+    ]
     assert (opened["rate"], opened["chosen"]) == (0.02, "q")
 
 
@@ -165,18 +200,28 @@ def train(steps):
 
 
 def choose(**settings):
-    return [{"do": "set", "name": name, "value": value} for name, value in settings.items()]
+    return [
+        {"do": "set", "name": name, "value": value} for name, value in settings.items()
+    ]
 
 
 def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
     start("playground")
-    first, later = choose(data="xor", layers="3", lr=0.2), choose(optimizer="Adam", lr=0.01)
+    first, later = (
+        choose(data="xor", layers="3", lr=0.2),
+        choose(optimizer="Adam", lr=0.01),
+    )
     back = {"do": "go", "step": 9, "more": 0}
-    first += [*train(4), {"do": "go", "more": 3}]  # so the curve has no point at steps 5 and 6
+    first += [
+        *train(4),
+        {"do": "go", "more": 3},
+    ]  # so the curve has no point at steps 5 and 6
     sent = carry("playground", *first, *later, *train(5), *choose(batch_size=4), back)
     assert start("playground", sent["link"])["play"]
     for _ in range(12):
-        if (seen := carry("playground", {"do": "go", "more": 1000}))["reply"]["stopped"]:
+        if (seen := carry("playground", {"do": "go", "more": 1000}))["reply"][
+            "stopped"
+        ]:
             break
     assert seen["link"] == sent["link"]
     for field in "step", "furthest", "weights", "settings", "code", "curve":
@@ -188,7 +233,9 @@ def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
     assert (taken_over["step"], taken_over["settings"]["optimizer"]) == (10, "SGD")
     assert taken_over["undo"] == 12
     assert carry("playground", {"do": "undo"})["link"] == sent["link"]
-    assert carry("playground", *train(10))["reply"]["weights"] == sent["reply"]["weights"]
+    assert (
+        carry("playground", *train(10))["reply"]["weights"] == sent["reply"]["weights"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -219,6 +266,9 @@ def test_the_build_keeps_someone_elses_files(tmp_path):
 
 def test_under_pyodide_the_package_needs_only_what_is_pure_python():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    asked, pyodide = map(Requirement, project["dependencies"]), {"sys_platform": "emscripten"}
+    asked, pyodide = (
+        map(Requirement, project["dependencies"]),
+        {"sys_platform": "emscripten"},
+    )
     needed = [x.name for x in asked if not x.marker or x.marker.evaluate(pyodide)]
     assert needed == ["graphviz", "tqdm"]

@@ -39,14 +39,18 @@ def built(tmp_path_factory):
     if not (ROOT / "node_modules" / "pyodide").exists():
         lacking("What `npm ci` installs")
     out = tmp_path_factory.mktemp("built")
-    subprocess.run([sys.executable, ROOT / "demos" / "site" / "build.py", out], check=True)
+    subprocess.run(
+        [sys.executable, ROOT / "demos" / "site" / "build.py", out], check=True
+    )
     return out
 
 
 @pytest.fixture
 def site(built, tmp_path):
     folder = shutil.copytree(built, tmp_path / "www" / "course" / "week 1")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=tmp_path / "www"))
+    server = ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(Quiet, directory=tmp_path / "www")
+    )
     threading.Thread(target=server.serve_forever, args=[0.02]).start()
 
     def stop():
@@ -164,7 +168,13 @@ def wait_until(page, condition):
 def test_it_is_small_and_moves_before_python_is_there(learner, built):
     assert sum(file.stat().st_size for file in built.rglob("*")) < 10_000_000
     notices = (built / "licences.txt").read_text("utf-8")
-    for name in "Pyodide", "Viz.js", "@codemirror/view", "tqdm", "Eclipse Public License":
+    for name in (
+        "Pyodide",
+        "Viz.js",
+        "@codemirror/view",
+        "tqdm",
+        "Eclipse Public License",
+    ):
         assert name in notices
 
     page, release = open_without_python(learner)
@@ -185,9 +195,14 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
     expect(page.locator(".printed")).to_have_text(
         f"w.grad = {2 * (math.tanh(0.88) - 1) * 2 / math.cosh(0.88) ** 2:.4f}"
     )
-    expect(frame.locator("#count")).to_contain_text(re.compile("[1-6] / 6"))  # it plays by itself
+    expect(frame.locator("#count")).to_contain_text(
+        re.compile("[1-6] / 6")
+    )  # it plays by itself
 
-    for title, name in ("A transformer", "transformer"), ("An engine of its own", "own_engine"):
+    for title, name in (
+        ("A transformer", "transformer"),
+        ("An engine of its own", "own_engine"),
+    ):
         page.select_option("#code .files", label=title)
         page.click("#code .run")
         expect(frame.locator("#path")).to_contain_text(f"{name}.py")
@@ -195,9 +210,15 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
         recording = saved(page)
         assert numbers_in(recording) == pytest.approx(numbers_in(local), rel=1e-3)
     expect(frame.locator("#mistake")).to_contain_text("wrong derivative in tanh")
-    expect(show(recording).locator("#mistake")).to_contain_text("wrong derivative in tanh")
+    expect(show(recording).locator("#mistake")).to_contain_text(
+        "wrong derivative in tanh"
+    )
 
-    run(page, SQUARE + "draw(y).save('y.svg')\ndraw(y).save('y.png')", "An error at line 7")
+    run(
+        page,
+        SQUARE + "draw(y).save('y.svg')\ndraw(y).save('y.png')",
+        "An error at line 7",
+    )
     expect(page.locator(".failed")).to_have_text("draw(y).save('y.png')")
     expect(page.locator(".complaint")).to_contain_text("cannot write png: use svg")
     assert "grad 6" in saved(page, "text=Download y.svg")
@@ -214,7 +235,9 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
         page.click("#code .download")
     assert download.value.suggested_filename == "week 1_code.ipynb"
     drop(page, "notes.pdf", "%PDF")
-    expect(page.locator("#notice")).to_contain_text("Cannot open notes.pdf: it is no .py script")
+    expect(page.locator("#notice")).to_contain_text(
+        "Cannot open notes.pdf: it is no .py script"
+    )
 
 
 def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
@@ -241,7 +264,11 @@ def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
     expect(printed).to_have_text(re.compile(rf"^(?!{first.strip()})0\."))
 
     freed = "for _ in range(20_000): y = y + 1\ndel y\n"
-    run(page, f"{SQUARE}{freed}class A:\n    def __neg__(a): return -a\n-A()", "at line 9")
+    run(
+        page,
+        f"{SQUARE}{freed}class A:\n    def __neg__(a): return -a\n-A()",
+        "at line 9",
+    )
     expect(page.locator(".complaint")).to_contain_text("RecursionError")
 
     write(page, SQUARE)
@@ -250,7 +277,9 @@ def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
     expect(printed).to_have_text("6.0")
 
 
-def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, tmp_path):
+def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(
+    learner, tmp_path
+):
     teacher, student = learner(), learner(color_scheme="dark")
 
     def send(door):
@@ -260,19 +289,29 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     frame = enter(teacher, "formula")
     frame.locator("#formula").fill("y = sin(w * x)")
     frame.get_by_label("x as a number").fill("3")
-    expect(frame.locator("#inputs")).to_contain_text(slope := f"w grad {3 * math.cos(1.5):.4}")
+    expect(frame.locator("#inputs")).to_contain_text(
+        slope := f"w grad {3 * math.cos(1.5):.4}"
+    )
     expect(send("formula").locator("#inputs")).to_contain_text(slope)
-    expect(student.frame_locator("#formula iframe").locator("html")).to_have_class("dark")
+    expect(student.frame_locator("#formula iframe").locator("html")).to_have_class(
+        "dark"
+    )
     assert f"{math.sin(1.5):.4}" in str(page_data(saved(student))["title"])
 
     frame, local = enter(teacher, "playground"), playground(data="rings")
     frame.get_by_text("rings", exact=True).click()
     frame.locator("#train").click()
-    expect(frame.locator("#history")).to_have_attribute("max", re.compile(r"^([3-9]\d|\d{3,})$"))
+    expect(frame.locator("#history")).to_have_attribute(
+        "max", re.compile(r"^([3-9]\d|\d{3,})$")
+    )
     frame.locator("#history").fill("25")
     expect(frame.locator("#clock b")).to_have_text("step 25")
-    loss = [local.answer({"do": "go", "more": 1}) for _ in range(25)][-1]["training"]["loss"]
-    expect(frame.locator("#losses")).to_contain_text(score := f"Training loss {loss:#.4g}")
+    loss = [local.answer({"do": "go", "more": 1}) for _ in range(25)][-1]["training"][
+        "loss"
+    ]
+    expect(frame.locator("#losses")).to_contain_text(
+        score := f"Training loss {loss:#.4g}"
+    )
     frame.locator("#which").fill("5")
     frame.locator("#open-row").click()
     expect(frame.locator("#way-back")).to_contain_text("Row 5, at step 25")
@@ -307,7 +346,9 @@ def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(learner, t
     expect(frame.locator("h1")).to_have_text(" ".join(here["title"]))
     frame = send("practice")
     expect(frame.locator("h1")).to_have_text(" ".join(here["title"]))
-    assert numbers_in(saved(student)) == numbers_in(player(exercise(41, 3), quiz=True).html)
+    assert numbers_in(saved(student)) == numbers_in(
+        player(exercise(41, 3), quiz=True).html
+    )
     frame.locator("#question input").fill("?")
     frame.locator("#question button").click()
     student.reload()
@@ -355,7 +396,13 @@ def test_a_links_code_is_only_shown_and_a_bad_link_is_explained(learner):
 
 def test_a_link_outlasts_the_wait_and_back_brings_back_what_it_replaced(learner):
     def formula(text):
-        link = {"text": text, "values": [["x", 3]], "unticked": [], "chosen": "x", "rate": 0.1}
+        link = {
+            "text": text,
+            "values": [["x", 3]],
+            "unticked": [],
+            "chosen": "x",
+            "rate": 0.1,
+        }
         return packed("formula", link)
 
     page, release = open_without_python(learner, formula("x^2"))
@@ -400,7 +447,10 @@ def test_it_works_offline_and_a_new_build_replaces_the_old(learner, site):
     wait_until(page, "navigator.serviceWorker.controller !== null")
     [old] = page.evaluate("caches.keys()")
 
-    for name, was, now in ("index.html", "Press Run", "Press it"), ("offline.js", old[-12:], "two"):
+    for name, was, now in (
+        ("index.html", "Press Run", "Press it"),
+        ("offline.js", old[-12:], "two"),
+    ):
         text = (site.folder / name).read_text("utf-8")
         (site.folder / name).write_text(text.replace(was, now), "utf-8")
     page.reload()

@@ -52,10 +52,13 @@ def test_a_right_engine_gets_the_same_view_as_ours_and_is_told_so(run):
     assert status == 0 and out == f"{ours} {AGREES} 8 gradients."
 
 
-def test_the_first_wrong_step_has_the_line_the_op_both_numbers_the_method_and_the_cause(run):
+def test_the_first_wrong_step_has_the_line_the_op_both_numbers_the_method_and_the_cause(
+    run,
+):
     status, out = run(changed(WRONG_TANH) + MODEL)
     should, did = (
-        f"{SLOPE * x:.4g}".replace("-", "−") for x in (math.cosh(0.75) ** -2, 1 - math.tanh(0.75))
+        f"{SLOPE * x:.4g}".replace("-", "−")
+        for x in (math.cosh(0.75) ** -2, 1 - math.tanh(0.75))
     )
     assert status == 1 and f"your grad {did}" in out and "the end" not in out
     assert (
@@ -72,7 +75,10 @@ def test_the_first_wrong_step_has_the_line_the_op_both_numbers_the_method_and_th
             ("t = math.tanh", "t = math.sin"),
             "It should give 0.6351, but it gave 0.6816. Look at Value.tanh",
         ),
-        (("t = math.tanh", "t = maths.tanh"), "It should give 0.6351, but it raises NameError"),
+        (
+            ("t = math.tanh", "t = maths.tanh"),
+            "It should give 0.6351, but it raises NameError",
+        ),
         (
             ("return Value(t, [(self, 1 - t * t)])", "return t"),
             "which is no Value. Look at Value.tanh",
@@ -101,8 +107,13 @@ def test_other_mistakes(run, change, words):
 
 def test_a_graph_that_is_run_again_shows_in_the_second_pass(run):
     default = ("backward(self)", "backward(self, order=[], seen=set())")
-    text = changed(default, ("sort(self, [], set())", "sort(self, order, seen)")) + MODEL
-    assert run(text)[0] == 0 and "an earlier graph is run again" in run(text, "--backward", "2")[1]
+    text = (
+        changed(default, ("sort(self, [], set())", "sort(self, order, seen)")) + MODEL
+    )
+    assert (
+        run(text)[0] == 0
+        and "an earlier graph is run again" in run(text, "--backward", "2")[1]
+    )
 
 
 OWN_METHOD = """
@@ -125,14 +136,24 @@ LEAVES_ONLY = (
     "x.grad += local * node.grad\n            node.grad *= not node.links",
 )
 FAIR = {
-    "leftovers on leaves": ([], "", ["--backward", "3"], "not set to 0 after the last pass"),
+    "leftovers on leaves": (
+        [],
+        "",
+        ["--backward", "3"],
+        "not set to 0 after the last pass",
+    ),
     "leftovers inside": (
         [],
         "y = (h := a * a) * 2; y.backward(); y = h * a",
         ["--backward", "2"],
         "",
     ),
-    "the same graph twice": ([], "y = (a * a).tanh(); y.backward()", ["--backward", "2"], ""),
+    "the same graph twice": (
+        [],
+        "y = (a * a).tanh(); y.backward()",
+        ["--backward", "2"],
+        "",
+    ),
     "its own side of a kink": (
         [("self.data > 0", "self.data >= 0")],
         "y = (a - 0.5).relu() * a + a",
@@ -148,7 +169,12 @@ FAIR = {
         [],
         "for: tanh",
     ),
-    "a method of its own": ([], OWN_METHOD + "y = (a * 3).softsign()", [], "for: softsign"),
+    "a method of its own": (
+        [],
+        OWN_METHOD + "y = (a * 3).softsign()",
+        [],
+        "for: softsign",
+    ),
     "functions": (
         [],
         OWN_FUNCTIONS + "y = softsign(shares([a, a * a])[1]) * a",
@@ -179,8 +205,18 @@ FAIR = {
         [],
         "",
     ),
-    "a node by hand": ([], "y = Value(a.data * 2, [(a, 2)]) * a", [], "not followed further back"),
-    "detach": ([], "Value.detach = lambda x: Value(x.data)\ny = a.detach() * a", [], ""),
+    "a node by hand": (
+        [],
+        "y = Value(a.data * 2, [(a, 2)]) * a",
+        [],
+        "not followed further back",
+    ),
+    "detach": (
+        [],
+        "Value.detach = lambda x: Value(x.data)\ny = a.detach() * a",
+        [],
+        "",
+    ),
     "dropout": (
         [],
         "import random\nValue.drop = lambda x: x * (random.random() < 0.5)\n"
@@ -235,7 +271,11 @@ def test_what_is_no_mistake(run, case):
             OWN_METHOD.replace("-2", "-1") + "y = a.softsign()",
             "pass 0.4444 back to a, but it passed 0.6667",
         ),
-        ([], OWN_FUNCTIONS.replace("-2", "-1") + "y = softsign(a)", "Look at softsign (model.py:"),
+        (
+            [],
+            OWN_FUNCTIONS.replace("-2", "-1") + "y = softsign(a)",
+            "Look at softsign (model.py:",
+        ),
         (
             [("sort(x, order, seen)", "sort(x, order, seen) if node.data != 9 else 0")],
             "def nine(x):\n    return Value(x.data * 9, [(x, 9)])\ny = nine(a * 2) * 2",
@@ -259,7 +299,10 @@ def test_what_still_is_one(run, changes, lines, words):
     [
         ("y = sum([Value(1)] * 2000)", "RecursionError"),
         ("y = Value(1) * None", "TypeError"),
-        ("y = Value(1) * math.nan", "is NaN, or is no single real number, made at model.py:43"),
+        (
+            "y = Value(1) * math.nan",
+            "is NaN, or is no single real number, made at model.py:43",
+        ),
     ],
 )
 def test_what_is_the_programs_fault_is_not_the_engines(run, lines, words):
@@ -301,7 +344,11 @@ def test_in_python_each_view_takes_their_values():
     assert dict(vars(cls)) == before and w.grad == 2 * (1 - math.tanh(1))
     sentence = "It should pass 0.42 back to total, but it passed 0.2384."
     assert sentence in explain(y, wrt=w) and "(your grad 0.4768)" in explain(y)
-    assert sentence in draw(y).source and "dashed" in draw(y).source and sentence in player(y).html
+    assert (
+        sentence in draw(y).source
+        and "dashed" in draw(y).source
+        and sentence in player(y).html
+    )
     with track_source(Value):
         y = Value(1) * 2
     assert "agrees" not in explain(y)
@@ -323,8 +370,12 @@ def test_planted_mistakes(model, count, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "demos" / "benchmarks")
     benchmark = import_module("followed_engines")
     styles = [style for style in benchmark.STYLES if style not in benchmark.EXPONENTIAL]
-    steady = [x for x in styles if benchmark.STYLES[x][1] is not set]  # a set may be right by luck
-    cases = [(style, slips) for style in steady for slips in benchmark.single_slips(style)]
+    steady = [
+        x for x in styles if benchmark.STYLES[x][1] is not set
+    ]  # a set may be right by luck
+    cases = [
+        (style, slips) for style in steady for slips in benchmark.single_slips(style)
+    ]
     shown = 0
     for style, slips in random.Random(1).sample(cases, count):
         shows, step = benchmark.follow(model, style, slips, 0, 2, tmp_path)

@@ -44,7 +44,11 @@ def test_parts_nest_as_calls_do():
     model = Custom(lambda self, x: self.layer([x])[0], layer=nn.Layer(1, 1))
     with group("outer"):
         a, b, c = bare(Value(1)), other(Value(1)), model(1)
-    assert way_to(a) == ["outer", "bare", "softmax"] and way_to(b) == ["outer", "named", "hinge"]
+    assert way_to(a) == ["outer", "bare", "softmax"] and way_to(b) == [
+        "outer",
+        "named",
+        "hinge",
+    ]
     modules = dict.fromkeys(part.module for part in outwards(c.part))
     assert [*modules] == [model.layer.neurons[0], model.layer, model, None]
     assert (a + b).part is None and bare.__name__ == "bare"
@@ -75,8 +79,21 @@ def test_lines_calls_groups_and_turns():
             for v in seen  # a comprehension belongs to its statement
         )
     line = "seen.append(square(x + k))"
-    assert way_to(seen[2]) == ["turn 2", "outer", "inner", "turn 1", line, "square", "return x * x"]
-    assert [way_to(v)[0][-1] + way_to(v)[3][-1] for v in seen] == ["11", "12", "21", "22"]
+    assert way_to(seen[2]) == [
+        "turn 2",
+        "outer",
+        "inner",
+        "turn 1",
+        line,
+        "square",
+        "return x * x",
+    ]
+    assert [way_to(v)[0][-1] + way_to(v)[3][-1] for v in seen] == [
+        "11",
+        "12",
+        "21",
+        "22",
+    ]
     assert len(way_to(y)) == 1 and y.inputs[1].part is y.part
 
 
@@ -158,11 +175,20 @@ def test_a_page_holds_no_folder_and_no_other_variable(tmp_path):
         "    y = y * 31337\n"
         "y.backward()\n"
     )
-    command = [sys.executable, "-m", "tinygrad_nn", script, "-o", tmp_path / "page.html"]
+    command = [
+        sys.executable,
+        "-m",
+        "tinygrad_nn",
+        script,
+        "-o",
+        tmp_path / "page.html",
+    ]
     subprocess.run(command, check=True, capture_output=True)
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "model.py" in page and "len(name)" in page
-    assert [x for x in ("hunter2", "142857", "alice", "31337", tmp_path.name) if x in page] == []
+    assert [
+        x for x in ("hunter2", "142857", "alice", "31337", tmp_path.name) if x in page
+    ] == []
 
 
 PROGRAM = """from tinygrad_nn import Value, explain, track_source
@@ -179,7 +205,10 @@ print(explain(h, open="", ascii=True))
 @pytest.mark.parametrize(
     "tool, typed",
     [
-        (["-m", "pdb"], "break step\ncontinue\np h * 2\nnext\nstep\nclear 1\ncontinue\nquit\n"),
+        (
+            ["-m", "pdb"],
+            "break step\ncontinue\np h * 2\nnext\nstep\nclear 1\ncontinue\nquit\n",
+        ),
         (["-m", "coverage", "run"], ""),
         (["-Xfrozen_modules=off", "-m", "debugpy", "--listen", "127.0.0.1:0"], ""),
     ],
@@ -195,16 +224,24 @@ def test_beside_the_tools_that_trace(tool, typed, tmp_path):
     alone = run("program.py")
     assert "line 6, turn 3" in alone and alone in run(*tool, "program.py")
     if "coverage" in tool:
-        assert run("-m", "coverage", "report", "--include=program.py").split()[-1] == "100%"
+        assert (
+            run("-m", "coverage", "report", "--include=program.py").split()[-1]
+            == "100%"
+        )
 
 
 def test_in_a_notebook():
-    cells = [PROGRAM.partition("with")[0], "%env A=1\nwith" + PROGRAM.partition("with")[2]]
+    cells = [
+        PROGRAM.partition("with")[0],
+        "%env A=1\nwith" + PROGRAM.partition("with")[2],
+    ]
     cells.append('print(explain(h, open="step, call 2"))')
     notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
     NotebookClient(notebook).execute()
     printed = "".join(output.text for cell in notebook.cells for output in cell.outputs)
-    assert "turn 3: for t in range(3):" in printed and "return (h * 0.5).tanh()" in printed
+    assert (
+        "turn 3: for t in range(3):" in printed and "return (h * 0.5).tanh()" in printed
+    )
 
 
 def test_code_with_no_source_has_its_line_numbers():
@@ -225,7 +262,10 @@ def test_a_turn_that_is_skipped_is_counted_or_the_loop_says_that_it_is_not():
                 uncounted.append(w * x)
     assert [way_to(node)[0] for node in counted] == ["turn 1", "turn 4"]
     texts = [explain(sum(nodes), open="") for nodes in (counted, uncounted)]
-    assert ["# only turns that make Values count" in text for text in texts] == [False, True]
+    assert ["# only turns that make Values count" in text for text in texts] == [
+        False,
+        True,
+    ]
 
 
 def test_an_object_that_is_called_goes_by_its_class():

@@ -30,10 +30,17 @@ def test_dead_and_saturated_neurons_of_a_users_module(capsys):
             return self.gate(x) + self.squash(x)
 
     model = Two()
-    for p, data in zip(model.parameters(), [1, 0, -1, 0, 0, -1, 1, 9, 1, 0, -999, 0], strict=True):
+    for p, data in zip(
+        model.parameters(), [1, 0, -1, 0, 0, -1, 1, 9, 1, 0, -999, 0], strict=True
+    ):
         p.data = data
     gate, squash = diagnose(model, [-1, 1])
-    assert (gate.dead, gate.saturated, squash.dead, squash.saturated) == (0.25, 0, 0, 0.5)
+    assert (gate.dead, gate.saturated, squash.dead, squash.saturated) == (
+        0.25,
+        0,
+        0,
+        0.5,
+    )
     assert capsys.readouterr().out.splitlines()[1].split() == [
         "gate",
         "relu",
@@ -56,7 +63,10 @@ def test_the_gradients_size():
 def test_the_loss_curve(ax):
     history = fit(nn.Neuron(1, "linear"), [1], [5], epochs=3, validation=([2], [0]))
     assert plot_loss(history, ax=ax) is ax
-    assert [list(line.get_ydata()) for line in ax.lines] == [history.loss, history.validation_loss]
+    assert [list(line.get_ydata()) for line in ax.lines] == [
+        history.loss,
+        history.validation_loss,
+    ]
 
 
 def test_a_plain_list_of_losses(ax):
@@ -72,7 +82,9 @@ def test_a_plain_list_of_losses(ax):
         (losses.hinge, [-1, 1, 1, -1], 0),
     ],
 )
-def test_the_boundary_lies_at_the_threshold_that_training_implies(ax, loss, labels, threshold):
+def test_the_boundary_lies_at_the_threshold_that_training_implies(
+    ax, loss, labels, threshold
+):
     X, model = [[0, 0], [0, 1], [1, 0], [1, 1]], nn.MLP(2, [8, 1], "tanh", seed=0)
     fit(model, X, labels, loss, epochs=150, lr=0.05)
     [line] = plot_boundary(model, X, labels, ax=ax).collections[1].get_paths()

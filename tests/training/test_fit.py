@@ -36,8 +36,12 @@ def fresh(outputs=1):
 @pytest.mark.parametrize("batch_size", [None, 1, 2, 99])
 def test_against_a_pytorch_loop(fit, torch, batch_size):
     model = fresh()
-    twin = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.Tanh(), torch.nn.Linear(3, 1))
-    twin.load_state_dict({key: torch.tensor(x) for key, x in model.state_dict().items()})
+    twin = torch.nn.Sequential(
+        torch.nn.Linear(2, 3), torch.nn.Tanh(), torch.nn.Linear(3, 1)
+    )
+    twin.load_state_dict(
+        {key: torch.tensor(x) for key, x in model.state_dict().items()}
+    )
     history = fit(
         model,
         X,
@@ -69,7 +73,9 @@ def test_shuffling_is_seeded_and_uses_each_row_once_an_epoch():
     def order(seed):
         seen = []
         loss = lambda output, target: seen.append(target) or output  # noqa: E731
-        tinygrad_nn.fit(nn.Neuron(1), range(9), range(9), loss, epochs=2, batch_size=2, seed=seed)
+        tinygrad_nn.fit(
+            nn.Neuron(1), range(9), range(9), loss, epochs=2, batch_size=2, seed=seed
+        )
         return seen
 
     assert order(1) == order(1) != order(2)
@@ -88,12 +94,17 @@ def test_shuffling_is_seeded_and_uses_each_row_once_an_epoch():
         (tuple(map(tuple, X)), [[t] for t in Y]),
         (list(np.array(X)), np.array(Y)[:, None]),
         (pd.DataFrame(X, index=[9, 3, 5, 0, 1]), pd.Series(Y, index=list("abcde"))),
-        (pd.DataFrame(X).astype({0: bool, 1: "Int64"}), pd.DataFrame({"y": Y}, dtype="category")),
+        (
+            pd.DataFrame(X).astype({0: bool, 1: "Int64"}),
+            pd.DataFrame({"y": Y}, dtype="category"),
+        ),
     ],
 )
 def test_data_of_any_kind_gives_the_same_result(inputs, targets):
     def losses_on(inputs, targets):
-        return tinygrad_nn.fit(fresh(), inputs, targets, epochs=2, batch_size=2, seed=0).loss
+        return tinygrad_nn.fit(
+            fresh(), inputs, targets, epochs=2, batch_size=2, seed=0
+        ).loss
 
     assert losses_on(inputs, targets) == losses_on(X, Y)
 
@@ -101,7 +112,12 @@ def test_data_of_any_kind_gives_the_same_result(inputs, targets):
 def test_flat_inputs_and_several_targets(fit):
     model = nn.MLP(1, [2], seed=0)
     xs = np.linspace(-1, 1, 9)
-    fit(model, xs, [[2 * x, 1 - x] for x in xs], optimizer=optim.SGD(model.parameters(), 0.4))
+    fit(
+        model,
+        xs,
+        [[2 * x, 1 - x] for x in xs],
+        optimizer=optim.SGD(model.parameters(), 0.4),
+    )
     assert predict(model, [3], **fit.keywords) == [approx([6, -2])]
     assert predict(model, [], **fit.keywords) == []
 
@@ -113,7 +129,9 @@ def test_a_users_loss_may_index_by_class_or_return_a_plain_zero():
     assert theirs.loss == approx(
         tinygrad_nn.fit(fresh(2), X, Y, losses.cross_entropy, epochs=3).loss
     )
-    assert tinygrad_nn.fit(fresh(), X, Y, lambda out, t: max(0, out - 99), epochs=1).loss == [0]
+    assert tinygrad_nn.fit(
+        fresh(), X, Y, lambda out, t: max(0, out - 99), epochs=1
+    ).loss == [0]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +149,10 @@ def test_a_users_loss_may_index_by_class_or_return_a_plain_zero():
         ({"X": np.ones((5, 3))}, "expected 2 inputs, got 3"),
         ({"X": "data.csv"}, "X takes a list of numbers, got str"),
         ({"y": [*Y[:4], "yes"]}, "row 4, column 0 of y is 'yes'.*pd.factorize"),
-        ({"lr": 0.1, "optimizer": optim.SGD([Value(1)], 0.1)}, "lr= is for the default"),
+        (
+            {"lr": 0.1, "optimizer": optim.SGD([Value(1)], 0.1)},
+            "lr= is for the default",
+        ),
         ({"lr": -1}, "lr must be"),
         ({"on_epoch": 5}, "on_epoch must be a function"),
         ({"y": Y[:4]}, "X has 5 rows, but y has 4"),
@@ -194,7 +215,15 @@ def test_what_on_epoch_changes_takes_effect(fit):
     def change(history):
         setattr(*args) if (args := next(changes)) else settings.update(scale=100)
 
-    fit(model, [0], [0], lambda out, t: settings["scale"] * out, optimizer, 4, on_epoch=change)
+    fit(
+        model,
+        [0],
+        [0],
+        lambda out, t: settings["scale"] * out,
+        optimizer,
+        4,
+        on_epoch=change,
+    )
     assert model.b.data == 0.5 - 10 - 1000
 
 
@@ -202,7 +231,9 @@ def test_a_sigmoid_output_learns_the_share_of_ones(fit):
     model = nn.MLP(1, [1], output="sigmoid", seed=0)
     fit(model, [0] * 10, [1] * 4 + [0] * 6, losses.log_loss, epochs=300)
     assert predict(model, [0]) == approx([0.4], abs=1e-3)
-    with pytest.raises(ValueError, match=r"leave the sigmoid out, or use losses\.log_loss"):
+    with pytest.raises(
+        ValueError, match=r"leave the sigmoid out, or use losses\.log_loss"
+    ):
         fit(model, [0, 0], [0, 1], losses.binary_cross_entropy)
 
 
@@ -219,7 +250,9 @@ def test_a_softmax_output_and_a_masked_one_learn_the_shares_of_the_classes(fit):
     fit(model, [0] * 4, [0, 1, 1, 1], losses.log_loss, epochs=300, lr=0.05)
     fit(masked, [0] * 4, [1, 2, 2, 2], losses.cross_entropy, epochs=300, lr=0.05)
     assert predict(model, [0])[0] == approx([0.25, 0.75], abs=1e-3)
-    assert tinygrad_nn.softmax(predict(masked, [0])[0]) == approx([0, 0.25, 0.75], abs=1e-3)
+    assert tinygrad_nn.softmax(predict(masked, [0])[0]) == approx(
+        [0, 0.25, 0.75], abs=1e-3
+    )
     with pytest.raises(ValueError, match="not masked by -inf, got 0"):
         fit(masked, [0] * 3, [1, 0, 2], losses.cross_entropy, shuffle=False)
 
@@ -233,7 +266,9 @@ def test_a_model_may_add_to_a_parameter_in_place(fit, method):
 
     model = type("Shift", (nn.Module,), {method: shifted})()
     if "mixin" in method:
-        model = type("Shift", (type("Mixin", (), {"forward": shifted}), nn.Module), {})()
+        model = type(
+            "Shift", (type("Mixin", (), {"forward": shifted}), nn.Module), {}
+        )()
         method = "__call__"
     model.b = Value(0)
     fit(model, [1, 2], [4, 5], epochs=500, lr=0.1)
@@ -266,12 +301,22 @@ def lazily(self):
 @pytest.mark.parametrize(
     "make, use, message",
     [
-        (lambda self: Box(Value(1)), lambda self: self.kept.w, "kept.w was not among its param"),
+        (
+            lambda self: Box(Value(1)),
+            lambda self: self.kept.w,
+            "kept.w was not among its param",
+        ),
         (lambda self: None, lazily, "kept was not among its parameters|state.*kept"),
-        (lambda self: self.b.exp(), lambda self: self.kept, "kept was made .* beforehand"),
+        (
+            lambda self: self.b.exp(),
+            lambda self: self.kept,
+            "kept was made .* beforehand",
+        ),
     ],
 )
-def test_a_weight_that_is_hidden_or_stale_is_refused_by_name(fit, make, use, message, batch_size):
+def test_a_weight_that_is_hidden_or_stale_is_refused_by_name(
+    fit, make, use, message, batch_size
+):
     model = Holder(make, use)
     with pytest.raises(ValueError, match=message):
         fit(model, [1, 2], [5, 7], batch_size=batch_size)
@@ -297,7 +342,9 @@ def test_it_is_refused_whichever_row_reaches_it(make, message, position, epochs)
     model.kept = make(model)
     rows = [i == position for i in range(5)]
     with pytest.raises(ValueError, match=message):
-        tinygrad_nn.fit(model, rows, [9] * 5, epochs=epochs, batch_size=2, shuffle=False)
+        tinygrad_nn.fit(
+            model, rows, [9] * 5, epochs=epochs, batch_size=2, shuffle=False
+        )
     assert model.b.data == 0.5
 
 
@@ -312,7 +359,9 @@ def test_a_node_that_the_first_call_makes_and_keeps_is_refused(fit):
 
 def test_a_frozen_net_in_a_helper_object_stays_as_it_is(fit):
     body, head = nn.Layer(2, 3, "tanh", seed=0), nn.MLP(3, [1], seed=0)
-    model = Custom(lambda self, x: self.head(self.helper.w(x)), helper=Box(body), head=head)
+    model = Custom(
+        lambda self, x: self.head(self.helper.w(x)), helper=Box(body), head=head
+    )
     before = data_of(body)
     with pytest.raises(ValueError, match=r"helper\.w\.n0\.w0 was not among"):
         fit(model, X, Y)
@@ -322,7 +371,9 @@ def test_a_frozen_net_in_a_helper_object_stays_as_it_is(fit):
 
 def test_weights_may_meet_their_first_op_in_the_loss(fit):
     table = Custom(lambda self, x: {"mean": self.w}, w=Value(0))
-    fit(table, [1, 2], [3, 3], lambda out, t: (out["mean"] - t) ** 2, lr=0.3, epochs=300)
+    fit(
+        table, [1, 2], [3, 3], lambda out, t: (out["mean"] - t) ** 2, lr=0.3, epochs=300
+    )
     assert table.w.data == approx(3, abs=1e-3)
 
     scaled = Custom(lambda self, x: self.w * x[0], w=Value(1), scale=Value(1))
@@ -340,14 +391,21 @@ def test_a_penalty_may_be_all_that_is_left_of_a_hinge():
 
 @pytest.mark.parametrize("hook", ["schedule", "on_epoch"])
 def test_a_hook_may_give_the_model_a_copy_of_itself(fit, hook):
-    model = Custom(lambda self, x: self.net(x) - 0.5 * self.target(x), net=fresh(), target=fresh())
+    model = Custom(
+        lambda self, x: self.net(x) - 0.5 * self.target(x), net=fresh(), target=fresh()
+    )
 
     def copy_the_net(_):
         model.target = copy.deepcopy(model.net)
         return 0.1 if hook == "schedule" else None
 
     optimizer = optim.SGD(model.net.parameters(), 0.1)
-    assert len(fit(model, X, Y, optimizer=optimizer, epochs=3, **{hook: copy_the_net}).loss) == 3
+    assert (
+        len(
+            fit(model, X, Y, optimizer=optimizer, epochs=3, **{hook: copy_the_net}).loss
+        )
+        == 3
+    )
 
 
 def after_epoch(epoch, action):
@@ -356,27 +414,43 @@ def after_epoch(epoch, action):
 
 @pytest.mark.parametrize("first", [0, 1], ids=["every layer", "the head"])
 @pytest.mark.parametrize("copied", [False, True])
-def test_a_layer_that_a_hook_replaces_is_refused_and_the_training_is_kept(fit, first, copied):
+def test_a_layer_that_a_hook_replaces_is_refused_and_the_training_is_kept(
+    fit, first, copied
+):
     model, twin = fresh(), fresh()
     old = model.layers
     new = copy.deepcopy(old) if copied else fresh().layers
-    replace = after_epoch(4, lambda: setattr(model, "layers", old[:first] + new[first:]))
-    with pytest.raises(ValueError, match=rf"L{first}\.n0\.w0 has been replaced(.|\n)*epoch 5"):
+    replace = after_epoch(
+        4, lambda: setattr(model, "layers", old[:first] + new[first:])
+    )
+    with pytest.raises(
+        ValueError, match=rf"L{first}\.n0\.w0 has been replaced(.|\n)*epoch 5"
+    ):
         fit(model, X, Y, on_epoch=replace)
     fit(twin, X, Y, epochs=4)
-    assert data_of(old[0]) == approx(data_of(twin.layers[0]), abs=0.011)  # one more step of Adam
+    assert data_of(old[0]) == approx(
+        data_of(twin.layers[0]), abs=0.011
+    )  # one more step of Adam
 
 
 def test_a_hook_may_reset_a_state_or_put_in_a_new_constant(fit):
     model = Custom(lambda self, x: self.net(x) / self.heat, net=fresh(), heat=Value(2))
-    history = fit(model, X, Y, epochs=6, on_epoch=lambda _: setattr(model, "heat", Value(1)))
+    history = fit(
+        model, X, Y, epochs=6, on_epoch=lambda _: setattr(model, "heat", Value(1))
+    )
     assert history.loss[-1] < history.loss[1]
 
 
 def test_a_hook_may_prune_a_weight(fit):
     model = fresh()
     weights = model.layers[0].neurons[0].w
-    fit(model, X, Y, epochs=6, on_epoch=after_epoch(3, lambda: weights.__setitem__(0, Value(0))))
+    fit(
+        model,
+        X,
+        Y,
+        epochs=6,
+        on_epoch=after_epoch(3, lambda: weights.__setitem__(0, Value(0))),
+    )
     assert weights[0].data == 0
 
 
@@ -396,7 +470,9 @@ def test_an_optimizer_that_asks_the_model_each_time_trains_a_new_layer():
 @pytest.mark.filterwarnings("error")
 def test_a_hook_may_go_back_to_the_first_weights(fit):
     model = fresh()
-    restore = after_epoch(3, lambda: model.load_state_dict(fresh().state_dict()) or True)
+    restore = after_epoch(
+        3, lambda: model.load_state_dict(fresh().state_dict()) or True
+    )
     assert len(fit(model, X, Y, on_epoch=restore).loss) == 3
 
 
@@ -404,7 +480,13 @@ def test_a_stale_penalty_that_a_hook_brings_in_late_is_refused(fit):
     model, penalty = fresh(), []
     switch_on = after_epoch(4, lambda: penalty.append(losses.l2(model.parameters())))
     with pytest.raises(ValueError, match=r"beforehand(.|\n)*Training so far is kept"):
-        fit(model, X, Y, lambda out, t: (out - t) ** 2 + sum(penalty), on_epoch=switch_on)
+        fit(
+            model,
+            X,
+            Y,
+            lambda out, t: (out - t) ** 2 + sum(penalty),
+            on_epoch=switch_on,
+        )
     assert data_of(model) != data_of(fresh())
 
 
@@ -419,7 +501,9 @@ class Descent:
 
 def test_a_fit_that_changes_no_weight_says_so(fit):
     model = fresh()
-    with pytest.warns(RuntimeWarning, match="no weight has changed.*learning rate is 0"):
+    with pytest.warns(
+        RuntimeWarning, match="no weight has changed.*learning rate is 0"
+    ):
         fit(model, X, Y, epochs=2, lr=0)
     with pytest.warns(RuntimeWarning, match="no weight has changed.*gradients are 0"):
         fit(model, X, Y, lambda out, t: (out.step() - t) ** 2, epochs=2)
@@ -437,10 +521,14 @@ def test_a_layer_behind_a_cut_is_named_unless_it_is_frozen():
 
     body = nn.Layer(len(X[0]), 3, "linear", seed=0)
     model = Custom(forward, body=body, head=nn.Layer(3, 1, "linear", seed=1))
-    with pytest.warns(RuntimeWarning, match=r"the model's body has not changed.*\.data"):
+    with pytest.warns(
+        RuntimeWarning, match=r"the model's body has not changed.*\.data"
+    ):
         tinygrad_nn.fit(model, X, Y, epochs=2)
     with warnings.catch_warnings(action="error"):
-        tinygrad_nn.fit(model, X, Y, optimizer=optim.SGD(model.head.parameters(), 0.1), epochs=2)
+        tinygrad_nn.fit(
+            model, X, Y, optimizer=optim.SGD(model.head.parameters(), 0.1), epochs=2
+        )
 
 
 def test_parameters_may_be_a_generator(fit):
@@ -472,17 +560,24 @@ def test_a_loss_may_be_capped_by_a_plain_number():
     assert (history.loss, model.b.data) == ([2.5], 0.5)
     options = {"steps": 1, "batch_size": 1, "shuffle": False}
     with pytest.warns(RuntimeWarning, match="no weight has changed"):
-        assert tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, **options).loss == [4]
+        assert tinygrad_nn.fit(
+            model, [0, 0], [100, 1], loss, optimizer, **options
+        ).loss == [4]
 
 
-def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(monkeypatch):
+def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(
+    monkeypatch,
+):
     model = Custom(lambda self, x: self.w * x[0], w=Value(0.5), states=[0.0])
     for _ in range(2000):
         model.states.append((model.w + model.states[-1]).tanh())
     twin = copy.deepcopy(model)
     for each in model, twin:
         each.states[-1].backward()
-    assert twin.w.grad == model.w.grad != 0 and twin.states[-1].inputs[0].inputs[0] is twin.w
+    assert (
+        twin.w.grad == model.w.grad != 0
+        and twin.states[-1].inputs[0].inputs[0] is twin.w
+    )
 
     walked = []
     walk = lambda root: walked.append(root) or forward_order(root)  # noqa: E731
@@ -498,8 +593,14 @@ def test_a_loss_that_cannot_train_is_refused(fit):
         (lambda out, t: Value((out.data - t) ** 2), "depends on no parameter|reads"),
         (lambda out, t: Value(1) + t, "depends on no parameter"),
         (lambda out, t: (out.data - t) ** 2, "depends on no parameter|reads"),
-        (lambda out, t: out.data**2 + losses.l2(model.parameters()), "by way of the model|reads"),
-        (lambda out, t: ((out - t) ** 2).data + model.parameters()[0] ** 2, "by way of|reads"),
+        (
+            lambda out, t: out.data**2 + losses.l2(model.parameters()),
+            "by way of the model|reads",
+        ),
+        (
+            lambda out, t: ((out - t) ** 2).data + model.parameters()[0] ** 2,
+            "by way of|reads",
+        ),
         (lambda out, t: (out - t) ** 2 + penalty, "op='dot'.*beforehand"),
     ]:
         optimizer = optim.SGD(model.parameters(), 0.1, weight_decay=1)
@@ -514,7 +615,10 @@ def test_state_constants_and_a_branch_without_weights_are_no_mistakes():
         return self.kept
 
     def window(self):
-        self.kept = [*(self.kept or [0.0])[-1:], (sum(self.kept or [0]) + self.b).tanh()]
+        self.kept = [
+            *(self.kept or [0.0])[-1:],
+            (sum(self.kept or [0]) + self.b).tanh(),
+        ]
         return self.kept[-1]
 
     knob = Value(2)
@@ -532,15 +636,25 @@ def test_columns_are_matched_by_name(fit, tmp_path):
     targets = pd.DataFrame({"s": [0, 1, 0], "t": [3, 2, 1]})
     model = fresh(2)
     history = fit(
-        model, frame, targets, epochs=2, validation=(frame[["b", "a"]], targets[["t", "s"]])
+        model,
+        frame,
+        targets,
+        epochs=2,
+        validation=(frame[["b", "a"]], targets[["t", "s"]]),
     )
     assert history.validation_loss[0] == approx(history.loss[1])
     model.save(tmp_path / "model.json")
-    for opened in (model, nn.MLP.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
+    for opened in (
+        model,
+        nn.MLP.load(tmp_path / "model.json"),
+        pickle.loads(pickle.dumps(model)),
+    ):
         expected = predict(opened, frame.to_numpy())
         assert predict(opened, frame[["b", "a"]].assign(id="text")) == expected
         assert predict(opened, pd.DataFrame(frame.to_numpy())) == expected
-        with pytest.raises(ValueError, match=r"\['a', 'c'\], but training had \['a', 'b'\]"):
+        with pytest.raises(
+            ValueError, match=r"\['a', 'c'\], but training had \['a', 'b'\]"
+        ):
             predict(opened, frame.rename(columns={"b": "c"}))
     again = fit(model, frame[["b", "a"]], targets, epochs=1)
     assert again.loss[0] == approx(history.validation_loss[1])
@@ -549,21 +663,28 @@ def test_columns_are_matched_by_name(fit, tmp_path):
 @pytest.mark.parametrize("method", ["forward", "__call__"])
 def test_a_row_of_a_frame_goes_by_name_until_a_fit_without_names(fit, method):
     frame = pd.DataFrame({"a": [0, 1, 2.0], "b": [5, 3, 4.0]})
-    model = type("Net", (nn.Module,), {method: lambda self, x: self.w * next(iter(x))})()
+    model = type(
+        "Net", (nn.Module,), {method: lambda self, x: self.w * next(iter(x))}
+    )()
     model.w = Value(1)
     fit(model, [row for _, row in frame.iterrows()], [0, 2, 4], epochs=1)
     swapped = frame[["b", "a"]].iloc[2]
     assert predict(model, [swapped]) == [model(swapped).data] == [2 * model.w.data]
     assert model(x=swapped).data == 2 * model.w.data
     for call in model, lambda row: predict(model, [row]):
-        with pytest.raises(ValueError, match=r"\['c', 'a'\], but training had \['a', 'b'\]"):
+        with pytest.raises(
+            ValueError, match=r"\['c', 'a'\], but training had \['a', 'b'\]"
+        ):
             call(swapped.rename({"b": "c"}))
     fit(model, frame.to_numpy(), [0, 2, 4], epochs=1)
     assert model.feature_names_in_ is None and model(swapped).data == 4 * model.w.data
 
 
 def test_a_named_tuple_goes_by_name_if_it_has_every_name(fit):
-    frame, model = pd.DataFrame({"a": [0, 1, 2.0], "b": [5, 3, 4.0]}), nn.MLP(2, [1], seed=0)
+    frame, model = (
+        pd.DataFrame({"a": [0, 1, 2.0], "b": [5, 3, 4.0]}),
+        nn.MLP(2, [1], seed=0),
+    )
     rows = list(frame[["b", "a"]].itertuples())  # each begins with its index
     for X in frame, rows:
         fit(model, X, [0, 2, 4], epochs=1)
@@ -571,7 +692,12 @@ def test_a_named_tuple_goes_by_name_if_it_has_every_name(fit):
         assert predict(model, rows) == [model(row).data for row in rows] == expected
     renamed = frame.rename(columns={"a": "no identifier"}).itertuples(index=False)
     assert predict(model, renamed) == expected
-    fit(model := nn.MLP(2, [1]), frame := frame.rename(columns={"a": "Index"}), [0, 2, 4], epochs=1)
+    fit(
+        model := nn.MLP(2, [1]),
+        frame := frame.rename(columns={"a": "Index"}),
+        [0, 2, 4],
+        epochs=1,
+    )
     with pytest.raises(ValueError, match="expected 2 inputs, got 3"):
         predict(model, frame.itertuples())
 
@@ -579,7 +705,9 @@ def test_a_named_tuple_goes_by_name_if_it_has_every_name(fit):
 def test_an_optimizer_whose_params_outgrow_its_state_is_named(fit):
     model = fresh()
     optimizer = optim.SGD(model.parameters()[:1], 0.1)
-    with pytest.raises(ValueError, match="has 13 different params, but its state is for 1"):
+    with pytest.raises(
+        ValueError, match="has 13 different params, but its state is for 1"
+    ):
         unfreeze = lambda history: setattr(optimizer, "params", model.parameters())  # noqa: E731
         fit(model, X, Y, optimizer=optimizer, on_epoch=unfreeze)
 
@@ -589,7 +717,14 @@ def test_a_loss_that_grows_gets_a_warning(fit, batch_size):
     model, xs = nn.MLP(1, [8, 1], seed=0), [100, 200, 300]
     optimizer = optim.SGD(model.parameters(), 0.01)
     with pytest.warns(RuntimeWarning, match="loss grew .* learning rate .* scale"):
-        fit(model, xs, [10 * x for x in xs], optimizer=optimizer, batch_size=batch_size, seed=0)
+        fit(
+            model,
+            xs,
+            [10 * x for x in xs],
+            optimizer=optimizer,
+            batch_size=batch_size,
+            seed=0,
+        )
 
 
 def test_the_readmes_xor_recipe_works_on_a_hundred_seeds():
@@ -601,7 +736,9 @@ def test_the_readmes_xor_recipe_works_on_a_hundred_seeds():
         return model
 
     for seed in range(3):  # machine code takes the same steps, far sooner
-        assert data_of(trained(seed, True)) == approx(data_of(trained(seed, False)), abs=1e-9)
+        assert data_of(trained(seed, True)) == approx(
+            data_of(trained(seed, False)), abs=1e-9
+        )
     for seed in range(100):
         assert [round(y) for y in predict(trained(seed, True), inputs)] == xor, seed
 
@@ -620,7 +757,9 @@ def test_divergence_names_the_epoch_and_keeps_the_last_step(fit):
     model = nn.Neuron(1, "linear")
     model.w[0].data = 1.0
     optimizer = optim.SGD(model.w, lr=0.5 + 0.5e10)  # each step multiplies w by -1e10
-    with pytest.raises(NumericError, match=r"epoch 17 of 100: .*overflows.*lower learning rate"):
+    with pytest.raises(
+        NumericError, match=r"epoch 17 of 100: .*overflows.*lower learning rate"
+    ):
         fit(model, [1], [0], optimizer=optimizer)
     assert model.w[0].data == approx(1e160) and optimizer.steps == 16
 
@@ -642,7 +781,11 @@ def test_ctrl_c_keeps_the_last_completed_step():
 
 def test_no_graph_outlives_its_row():
     def peak(rows, epochs):
-        model, inputs, targets = nn.MLP(1, [40, 1], seed=0), np.ones(rows), np.ones(rows)
+        model, inputs, targets = (
+            nn.MLP(1, [40, 1], seed=0),
+            np.ones(rows),
+            np.ones(rows),
+        )
         tracemalloc.start()
         tinygrad_nn.fit(model, inputs, targets, epochs=epochs)
         size = tracemalloc.get_traced_memory()[1]
@@ -653,11 +796,15 @@ def test_no_graph_outlives_its_row():
     assert max(peak(100, 2), peak(2, 100)) < 1.5 * peak(2, 2)
 
 
-@pytest.mark.parametrize("terminal, progress", [(True, True), (True, False), (False, True)])
+@pytest.mark.parametrize(
+    "terminal, progress", [(True, True), (True, False), (False, True)]
+)
 def test_the_bar_shows_only_on_a_terminal(fit, monkeypatch, terminal, progress):
     stream = io.StringIO()
     stream.isatty = lambda: terminal
     monkeypatch.setattr("sys.stderr", stream)
     fit(fresh(), X, Y, epochs=2, progress=progress)
     shown = stream.getvalue()
-    assert "100%" in shown and "loss=" in shown if terminal and progress else shown == ""
+    assert (
+        "100%" in shown and "loss=" in shown if terminal and progress else shown == ""
+    )

@@ -47,7 +47,9 @@ from tinygrad_nn.tools.training.trainability import Refusal
 mish = Op(
     "mish",
     lambda x: x * ops.tanh(ops.softplus(x)),
-    lambda x: ops.tanh(ops.softplus(x)) + x * ops.sigmoid(x) * ops.sech(ops.softplus(x)) ** 2,
+    lambda x: (
+        ops.tanh(ops.softplus(x)) + x * ops.sigmoid(x) * ops.sech(ops.softplus(x)) ** 2
+    ),
 )
 # Its slope is a step, as a ReLU's is, but of a number that the forward pass does not have.
 mirrored = Op("mirrored", lambda x: -ops.relu(-x), lambda x: ops.step(-x))
@@ -105,7 +107,9 @@ def outcome(
         numbers += history.loss + history.validation_loss
     numbers += [x for p in params for x in (p.data, p.grad)]
     numbers += [*np.ravel(optimizer.state), optimizer.steps, optimizer.lr]
-    assert all(type(p) is Value and type(p.data) is type(p.grad) is float for p in params)
+    assert all(
+        type(p) is Value and type(p.data) is type(p.grad) is float for p in params
+    )
     return [*numbers, *np.ravel(predict(model, X, native))]
 
 
@@ -117,7 +121,10 @@ def assert_agree(*arguments, **options):
 def random_job(rng, inputs, loss):
     rows = rng.choice([1, 5, 13, 37])
     X = [[rng.uniform(-2, 2) for _ in range(inputs)] for _ in range(rows)]
-    options = {"batch_size": rng.choice([None, 3, 11]), "make_optimizer": rng.choice(OPTIMIZERS)}
+    options = {
+        "batch_size": rng.choice([None, 3, 11]),
+        "make_optimizer": rng.choice(OPTIMIZERS),
+    }
     return X, [LOSSES[loss][1](rng) for _ in X], {"loss": loss, "epochs": 2, **options}
 
 
@@ -145,23 +152,48 @@ def test_random_graphs(rng, graph):
     def forward(self, x):
         return graph(*(w * (0.1 * x[0]) + w for w in self.weights)).tanh()
 
-    model = Custom(forward, weights=[Value(x + rng.uniform(0, 0.1)) for x in graph.inputs])
+    model = Custom(
+        forward, weights=[Value(x + rng.uniform(0, 0.1)) for x in graph.inputs]
+    )
     X, y, options = random_job(rng, 1, losses.half_squared_error)
     try:
         expected = outcome(model, X, y, False, **options)
-    except (NumericError, Refusal) as error:  # as when the graph uses only frozen weights
+    except (
+        NumericError,
+        Refusal,
+    ) as error:  # as when the graph uses only frozen weights
         with pytest.raises(type(error)):
             outcome(model, X, y, True, **options)
         return
-    assume(max(map(abs, expected)) < 100)  # a steep graph magnifies rounding without limit
-    assert outcome(model, X, y, True, **options) == approx(expected, rel=1e-9, abs=1e-10)
+    assume(
+        max(map(abs, expected)) < 100
+    )  # a steep graph magnifies rounding without limit
+    assert outcome(model, X, y, True, **options) == approx(
+        expected, rel=1e-9, abs=1e-10
+    )
 
 
 @pytest.mark.filterwarnings("ignore:no weight has changed")
 @pytest.mark.parametrize("name", ops.PRIMITIVES)
 def test_every_op_with_its_tails_and_kinks(lanes, name):
     op = ops.PRIMITIVES[name]
-    numbers = [0, 1, -1, 2, 0.3, -1e-9, 5e-324, 1e-200, 21.5, -37, 709.7, -720, 1e9, 1e308, -1e308]
+    numbers = [
+        0,
+        1,
+        -1,
+        2,
+        0.3,
+        -1e-9,
+        5e-324,
+        1e-200,
+        21.5,
+        -37,
+        709.7,
+        -720,
+        1e9,
+        1e308,
+        -1e308,
+    ]
     rng, rows = random.Random(0), []
     model = Custom(lambda self, x: op(*x))
     for row in [[x] * arity(op) for x in numbers] + [
@@ -174,10 +206,16 @@ def test_every_op_with_its_tails_and_kinks(lanes, name):
     found = predict(model, [row for row, _ in rows], native=True)
     scale = 1e-13 if name in ("dot", "mean", "logsumexp") else 0  # where terms cancel
     for (row, expected), y in zip(rows, found, strict=True):
-        assert y == approx(expected, rel=1e-12, abs=1e-300 + scale * max(map(abs, row))), row
+        assert y == approx(
+            expected, rel=1e-12, abs=1e-300 + scale * max(map(abs, row))
+        ), row
 
-    weights = [Value(w) for w in (0.7 if name != "asin" else 0.3, 1.3, 0.9)[: arity(op)]]
-    model = Custom(lambda self, x: op(*(w * x[0] for w in self.weights)), weights=weights)
+    weights = [
+        Value(w) for w in (0.7 if name != "asin" else 0.3, 1.3, 0.9)[: arity(op)]
+    ]
+    model = Custom(
+        lambda self, x: op(*(w * x[0] for w in self.weights)), weights=weights
+    )
     assert_agree(model, [0.5, 1, 1.2], [0, 1, 2], epochs=2)
 
 
@@ -219,7 +257,14 @@ def odd_dots(self, x):
 
 @pytest.mark.parametrize(
     "fn",
-    [skipping, convolution, recurrence, tied, odd_dots, lambda self, x: self.layer.neurons[0].b],
+    [
+        skipping,
+        convolution,
+        recurrence,
+        tied,
+        odd_dots,
+        lambda self, x: self.layer.neurons[0].b,
+    ],
 )
 def test_shared_weights(lanes, fn):
     X, y, _ = random_job(random.Random(0), 5, losses.half_squared_error)
@@ -329,13 +374,18 @@ def rarely(draw):
         pytest.param(
             lambda self, x: self.w * ((x[0] - 1) * np.float32(0.1) * 0.7),
             "float32",
-            marks=pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 widens it to float64"),
+            marks=pytest.mark.skipif(
+                np.__version__ < "2", reason="NumPy 1 widens it to float64"
+            ),
         ),
         (swallows_the_refusal, "reads"),
         (rarely(lambda self: random.random()), "random"),
         (rarely(lambda self: self.rng.random()), "random"),
         (rarely(lambda self: np.random.random()), "random"),
-        (rarely(lambda self: self.namespace.noise["rng"].random()), "random.*namespace"),
+        (
+            rarely(lambda self: self.namespace.noise["rng"].random()),
+            "random.*namespace",
+        ),
         (rarely(lambda self: CONFIG.rng.random()), "random.*CONFIG"),
         (rarely(lambda self: self.numpy_rng.random()), "random"),
         (lambda self, x: self.w * (np.random.default_rng().random() > 0.2), "random"),
@@ -353,19 +403,36 @@ def rarely(draw):
         (lambda self, x: self.w * {2: 5}.get(2 * x[0], 0), "branches"),
         (lambda self, x: Op("sine", math.sin, ops.cos)(self.w), "Op sine"),
         (lambda self, x: Op("sine", ops.sin, math.cos)(self.w), "Op sine"),
-        (lambda self, x: Op("ramp", lambda z: max(z, 0), ops.step)(self.w), "Op ramp.*maximum"),
-        (lambda self, x: Op("sly", lambda z: z, lambda z: self.w.data)(self.w), "reads"),
-        (lambda self, x: Op("noisy", lambda z: z, lambda z: random.random())(self.w), "random"),
+        (
+            lambda self, x: Op("ramp", lambda z: max(z, 0), ops.step)(self.w),
+            "Op ramp.*maximum",
+        ),
+        (
+            lambda self, x: Op("sly", lambda z: z, lambda z: self.w.data)(self.w),
+            "reads",
+        ),
+        (
+            lambda self, x: Op("noisy", lambda z: z, lambda z: random.random())(self.w),
+            "random",
+        ),
     ],
 )
 def test_what_a_recording_would_get_wrong_is_refused(fn, cause):
     w = Value(0.5)
     generators = {"rng": random.Random(0), "numpy_rng": np.random.default_rng(0)}
     counters = {"counter": itertools.count(), "generator": (i for i in range(999))}
-    counters |= {"namespace": argparse.Namespace(count=0, noise={"rng": random.Random(0)})}
+    counters |= {
+        "namespace": argparse.Namespace(count=0, noise={"rng": random.Random(0)})
+    }
     counters |= {"slotted": Slotted(0)}
     model = Custom(
-        fn, w=w, memory=0, log=[], cycle=itertools.cycle([1] * 999 + [0]), **counters, **generators
+        fn,
+        w=w,
+        memory=0,
+        log=[],
+        cycle=itertools.cycle([1] * 999 + [0]),
+        **counters,
+        **generators,
     )
     with pytest.raises(ValueError, match=f"({cause}).*native=False"):
         fit(model, [1, 2], [0, 1], native=True)
@@ -377,7 +444,14 @@ def test_a_loss_that_counts_the_steps_is_refused():
     model = nn.MLP(1, [3, 1], seed=0)
     before, optimizer = data_of(model), optim.SGD(model.parameters(), 0.1)
     with pytest.raises(ValueError, match=r"optimizer\.steps.*native=False"):
-        fit(model, [1], [1], lambda out, t: out * (optimizer.steps < 99), optimizer, native=True)
+        fit(
+            model,
+            [1],
+            [1],
+            lambda out, t: out * (optimizer.steps < 99),
+            optimizer,
+            native=True,
+        )
     assert (data_of(model), optimizer.steps) == (before, 0)
 
 
@@ -386,7 +460,12 @@ class Job:
 
     def __init__(self, rng):
         self.rng, self.penalty, self.table, self.chance = rng, 0.0, [1.0] * 20_000, 0
-        self.knob, self.slope, self.branches, self.extra = Value(1), 0.1, False, Value(0.5)
+        self.knob, self.slope, self.branches, self.extra = (
+            Value(1),
+            0.1,
+            False,
+            Value(0.5),
+        )
         leaky = Op(
             "leaky",
             lambda z: ops.relu(z) - self.slope * ops.relu(-z),
@@ -400,7 +479,9 @@ class Job:
         self.weights_so_far = []
 
     def loss(self, out, t):
-        if (self.branches and out > 99) or (self.chance and random.random() < self.chance):
+        if (self.branches and out > 99) or (
+            self.chance and random.random() < self.chance
+        ):
             return out
         scale = self.knob * self.table[12_345] * (1 + self.optimizer.lr)
         error = scale * (out + self.extra - t) ** 2
@@ -418,8 +499,16 @@ class Job:
                     (optimizer, "weight_decay", number),
                     (optimizer, "steps", 3),
                     (optimizer, "state", [(0.0,) * len(x) for x in optimizer.state]),
-                    (optimizer, "params", self.rng.sample(self.params, len(optimizer.params))),
-                    (optimizer, "params", [self.extra, *self.params][: len(optimizer.params)]),
+                    (
+                        optimizer,
+                        "params",
+                        self.rng.sample(self.params, len(optimizer.params)),
+                    ),
+                    (
+                        optimizer,
+                        "params",
+                        [self.extra, *self.params][: len(optimizer.params)],
+                    ),
                     (self.params[0], "data", self.params[-1].data / 2),
                     (self.neuron, "activation", "sigmoid"),
                     (self.neuron, "b", self.params[2].data),
@@ -428,7 +517,8 @@ class Job:
                     (self, "penalty", number / 10),
                     (self, "slope", number),
                     (self.table, 12_345, number),
-                    *[(self, "branches", True), (self, "chance", 1e-9)] * (number > 0.8),
+                    *[(self, "branches", True), (self, "chance", 1e-9)]
+                    * (number > 0.8),
                 ]
             )
             (operator.setitem if thing is self.table else setattr)(thing, name, new)
@@ -438,13 +528,33 @@ class Job:
         rng, hooks = self.rng, {}
         X = [[rng.uniform(-1, 1), rng.uniform(-1, 1)] for _ in range(7)]
         if rng.random() < 0.6:
-            hooks["schedule"] = lambda epoch: self.meddle() or min(0.05, self.optimizer.lr)
+            hooks["schedule"] = lambda epoch: (
+                self.meddle() or min(0.05, self.optimizer.lr)
+            )
         if rng.random() < 0.6:
             hooks["on_epoch"] = lambda history: self.meddle()
-        options = {"batch_size": rng.choice([None, 3]), "seed": 0, "native": native, **hooks}
-        history = fit(self.model, X, [x * y for x, y in X], self.loss, self.optimizer, 5, **options)
+        options = {
+            "batch_size": rng.choice([None, 3]),
+            "seed": 0,
+            "native": native,
+            **hooks,
+        }
+        history = fit(
+            self.model,
+            X,
+            [x * y for x, y in X],
+            self.loss,
+            self.optimizer,
+            5,
+            **options,
+        )
         numbers = [self.extra.data, *(x for p in self.params for x in (p.data, p.grad))]
-        return [*history.loss, *numbers, *np.ravel(self.optimizer.state), self.optimizer.lr]
+        return [
+            *history.loss,
+            *numbers,
+            *np.ravel(self.optimizer.state),
+            self.optimizer.lr,
+        ]
 
 
 @pytest.mark.parametrize("seeds", [range(start, 80, 2) for start in range(2)])
@@ -454,19 +564,24 @@ def test_whatever_the_hooks_change_it_gives_pythons_weights_or_refuses(seeds):
         python, native = Job(random.Random(seed)), Job(random.Random(seed))
         before, expected = [p.data for p in native.params], python.train(native=False)
         try:
-            assert native.train(native=True) == approx(expected, rel=1e-8, abs=1e-10), seed
+            assert native.train(native=True) == approx(expected, rel=1e-8, abs=1e-10), (
+                seed
+            )
         except Refusal as refusal:
             assert native.branches or native.chance, seed
             kept = python.weights_so_far[len(native.weights_so_far) - 1]
             is_late = hasattr(refusal, "__notes__")
-            assert [p.data for p in native.params] == (approx(kept) if is_late else before), seed
+            assert [p.data for p in native.params] == (
+                approx(kept) if is_late else before
+            ), seed
             refused += 1
     assert 0 < refused < len(seeds) / 4
 
 
 def test_pytorchs_dropout_is_refused(torch):
     model = Custom(
-        lambda self, x: self.w * torch.dropout(torch.ones(()), 1e-6, True).item(), w=Value(1)
+        lambda self, x: self.w * torch.dropout(torch.ones(()), 1e-6, True).item(),
+        w=Value(1),
     )
     with pytest.raises(ValueError, match="random"):
         fit(model, [1], [1], native=True)
@@ -485,14 +600,20 @@ def test_a_counter_on_a_helpers_class_is_refused():
 
 
 def test_what_is_only_read_is_no_state():
-    rows, lock, logger = [[i, i] for i in range(50_000)], threading.Lock(), logging.getLogger()
+    rows, lock, logger = (
+        [[i, i] for i in range(50_000)],
+        threading.Lock(),
+        logging.getLogger(),
+    )
     table = pd.DataFrame({"a": [2.0]}).to_numpy()
     unpicklable = np.array([lambda: 1])
 
     def loss(out, t):
         with lock:
             logger.debug("one row")
-            return (out - t) ** 2 * rows[3][0] * table[0, 0] / len(rows) * unpicklable[0]()
+            return (
+                (out - t) ** 2 * rows[3][0] * table[0, 0] / len(rows) * unpicklable[0]()
+            )
 
     assert_agree(nn.MLP(1, [2, 1], seed=0), [1, 2], [3, 4], loss=loss, epochs=2)
 
@@ -600,20 +721,40 @@ def test_a_hidden_infinity_raises_pythons_error_after_the_same_steps(fn, bad, po
         model = Custom(fn, w=Value(1))
         optimizer = optim.SGD([model.w], 0.01, weight_decay=1)
         with pytest.raises(NumericError) as error:
-            fit(model, X, [0] * 9, optimizer=optimizer, batch_size=3, shuffle=False, native=native)
-        results.append((str(error.value)[:46], optimizer.steps, round(model.w.data, 12)))
+            fit(
+                model,
+                X,
+                [0] * 9,
+                optimizer=optimizer,
+                batch_size=3,
+                shuffle=False,
+                native=native,
+            )
+        results.append(
+            (str(error.value)[:46], optimizer.steps, round(model.w.data, 12))
+        )
     assert results[0] == results[1] and results[0][1] == position // 3
 
 
 def test_errors_in_predict_validation_and_labels():
     model = Custom(lambda self, x: (self.w * x[0]).log(), w=Value(1))
-    assert predict(model, [1, 1, 1], native=True) == [0, 0, 0]  # spare lanes are not log(0)
+    assert predict(model, [1, 1, 1], native=True) == [
+        0,
+        0,
+        0,
+    ]  # spare lanes are not log(0)
     with pytest.raises(NumericError, match=r"log\(-2.0\)"):
         predict(model, [1] * 200 + [-2], native=True)
     with pytest.raises(NumericError, match=r"epoch 1 .*log\(0.0\)"):
         fit(model, [1], [0], validation=([1, 0], [0, 0]), native=True)
     with pytest.raises(ValueError, match=r"hinge expects.*got 3"):
-        fit(model, [1, 1], [1, 2], lambda out, t: losses.hinge(out, 2 * t - 1), native=True)
+        fit(
+            model,
+            [1, 1],
+            [1, 2],
+            lambda out, t: losses.hinge(out, 2 * t - 1),
+            native=True,
+        )
     with pytest.raises(NumericError, match="native=False"):
         predict(Custom(lambda self, x: 1 / (x[0] * x[0])), [1, 1e200], native=True)
 
@@ -629,7 +770,9 @@ def test_ctrl_c_leaves_a_completed_step():
         "native": True,
     }
     fit(model, [2] * 2048, [0] * 2048, epochs=1, **options)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # a background job ignores it
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         fit(model, [2] * 2048, [0] * 2048, epochs=10**9, **options)
@@ -639,6 +782,15 @@ def test_ctrl_c_leaves_a_completed_step():
 def test_a_hundred_thousand_parameters():
     model, X = nn.MLP(784, [128, 10], seed=0), np.random.default_rng(0).random((9, 784))
     history = fit(
-        model, X, range(9), losses.cross_entropy, optim.Adam(model.parameters()), 60, native=True
+        model,
+        X,
+        range(9),
+        losses.cross_entropy,
+        optim.Adam(model.parameters()),
+        60,
+        native=True,
     )
-    assert history.loss[-1] < history.loss[0] / 10 and np.argmax(predict(model, X[4:5])) == 4
+    assert (
+        history.loss[-1] < history.loss[0] / 10
+        and np.argmax(predict(model, X[4:5])) == 4
+    )

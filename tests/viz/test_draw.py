@@ -18,7 +18,9 @@ def boxes(picture):
 
 
 def edges(picture):
-    return [line for line in picture.source.splitlines() if re.match(r"\tn\d+ -> ", line)]
+    return [
+        line for line in picture.source.splitlines() if re.match(r"\tn\d+ -> ", line)
+    ]
 
 
 def test_boxes_show_name_op_data_and_gradient():
@@ -44,7 +46,9 @@ def test_boxes_show_name_op_data_and_gradient():
 def test_no_gradient_is_shown_as_zero_unless_it_is():
     x, dead = Value(5), Value(-5)
     y = x * 1e-6 + dead.relu()
-    assert {text for text in svg_texts(draw(y)) if text.startswith("grad ")} == {"grad –"}
+    assert {text for text in svg_texts(draw(y)) if text.startswith("grad ")} == {
+        "grad –"
+    }
     y.backward()
     assert {"grad 1e-06", "grad 0"} <= set(svg_texts(draw(y)))
 
@@ -54,7 +58,9 @@ def test_edges_show_sign_and_size():
     y.backward()
     large, small = edges(draw(y))[:2]
     assert NEGATIVE in large and POSITIVE in small
-    thinner = 0.9 + 2.9 * (1 - math.log10(8 / 2) / 3) ** 2  # on a scale of three powers of ten
+    thinner = (
+        0.9 + 2.9 * (1 - math.log10(8 / 2) / 3) ** 2
+    )  # on a scale of three powers of ten
     assert re.findall(r"penwidth=([\d.]+)", large + small) == ["3.80", f"{thinner:.2f}"]
     assert len(edges(draw(y + y))) == 4
 
@@ -70,7 +76,9 @@ def test_users_text_is_shown_as_typed():
 def test_names_are_distinct():
     v1, xs = Value(1), [Value(2), Value(3, label="w"), Value(4, label="w")]
     _ = v1 * xs[0] + xs[1] * xs[2]
-    assert {"v1", "v2", "xs[0]", "w", "w#2", "v4"} <= set(svg_texts(draw(_, names=locals())))
+    assert {"v1", "v2", "xs[0]", "w", "w#2", "v4"} <= set(
+        svg_texts(draw(_, names=locals()))
+    )
 
 
 def test_formats(tmp_path, capfd):
@@ -83,7 +91,8 @@ def test_formats(tmp_path, capfd):
             picture.render(outfile=tmp_path / "new" / f"out.{ending}"),
         ]
         assert all(
-            path.endswith(ending) and Path(path).read_bytes().startswith(start) for path in paths
+            path.endswith(ending) and Path(path).read_bytes().startswith(start)
+            for path in paths
         )
     assert Path(picture.save(tmp_path / "g.dot")).read_text("utf-8") == picture.source
     assert "<svg" in picture._repr_mimebundle_()["image/svg+xml"]
@@ -99,7 +108,11 @@ def test_a_file_has_the_format_that_it_is_named_for(tmp_path, monkeypatch):
             view.save(tmp_path / name)
     for view, name in [(player(y), "a.html"), (draw(y), "a.svg"), (draw(y), "a.dot")]:
         view.save(f"~/{name}")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.dot", "a.html", "a.svg"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "a.dot",
+        "a.html",
+        "a.svg",
+    ]
     with pytest.raises(graphviz.FileExistsError):
         draw(Value(5)).render(outfile=tmp_path / "a.svg", raise_if_result_exists=True)
     assert ">]<" in (tmp_path / "a.svg").read_text("utf-8")
@@ -114,18 +127,24 @@ def test_a_png_that_had_to_shrink_says_so():
 
 
 def test_the_bundled_graphviz_is_found_where_this_process_found_it():
-    program = f"import sys; sys.path += {[*sys.path, str(ROOT)]}; from tinygrad_nn import *\n"
+    program = (
+        f"import sys; sys.path += {[*sys.path, str(ROOT)]}; from tinygrad_nn import *\n"
+    )
     program += "import os; os.environ['PATH'] = ''; print(draw(Value(1)).pipe('svg'))"
     base = sys._base_executable
     assert b"<svg" in subprocess.check_output([base, "-S", "-c", program])
 
 
 def test_an_old_graphviz_on_the_path_does_no_harm(tmp_path, monkeypatch):
-    (old := tmp_path / "dot").write_text("#!/bin/sh\necho 'Format not recognized' >&2; exit 1\n")
+    (old := tmp_path / "dot").write_text(
+        "#!/bin/sh\necho 'Format not recognized' >&2; exit 1\n"
+    )
     old.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     y = Value(1, "an unusual name") + 2
-    assert "an unusual name" in svg_texts(draw(y)) and "an unusual name" in player(y).html
+    assert (
+        "an unusual name" in svg_texts(draw(y)) and "an unusual name" in player(y).html
+    )
 
 
 def test_a_failure_of_graphviz_is_an_error():
@@ -150,7 +169,9 @@ def test_a_large_graph_is_cut_and_says_so():
     y.label = "y"
     assert boxes(draw(y)) == 500 and boxes(draw(y, max_nodes=7000)) == 3001
     texts = svg_texts(draw(y, max_nodes=5))
-    assert any("the 5 boxes nearest y; 2,996 more are hidden. To see them" in t for t in texts)
+    assert any(
+        "the 5 boxes nearest y; 2,996 more are hidden. To see them" in t for t in texts
+    )
     assert "1 input hidden" in texts
 
 
@@ -167,11 +188,15 @@ def test_depth_and_around():
         nodes[-1].label = f"x{i}"
 
     def shown(**options):
-        return {t for t in svg_texts(draw(nodes[-1], **options)) if re.fullmatch(r"x\d", t)}
+        return {
+            t for t in svg_texts(draw(nodes[-1], **options)) if re.fullmatch(r"x\d", t)
+        }
 
     assert shown(depth=2) == {"x6", "x7", "x8"}
     assert (
-        shown(depth=1, around=nodes[3]) == shown(max_nodes=3, around=nodes[3]) == {"x2", "x3", "x4"}
+        shown(depth=1, around=nodes[3])
+        == shown(max_nodes=3, around=nodes[3])
+        == {"x2", "x3", "x4"}
     )
     for options in ({"around": Value(1)}, {"depth": -1}, {"max_nodes": 0}):
         with pytest.raises(ValueError, match=next(iter(options))):
@@ -200,7 +225,10 @@ def test_each_input_sits_under_its_own_weight():
 
 
 def test_only_a_value_can_be_drawn():
-    assert draw(nn.Layer(1, 1, seed=0)([2])).source == draw(nn.Layer(1, 1, seed=0)([2])[0]).source
+    assert (
+        draw(nn.Layer(1, 1, seed=0)([2])).source
+        == draw(nn.Layer(1, 1, seed=0)([2])[0]).source
+    )
     with pytest.raises(TypeError, match=r"got 2 outputs: pick one.* sum"):
         draw(nn.Layer(1, 2)([2]))
     with pytest.raises(TypeError, match="one Value"):

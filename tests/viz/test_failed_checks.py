@@ -13,7 +13,11 @@ SENTENCE = "Its slope in v1 is 12, but its derivative rule gives 8."
 def test_each_view_marks_the_wrong_edge():
     report = gradcheck(lambda x: CUBE(x + 1).sin(), [1.0])
     source = draw(report).source
-    assert SENTENCE in explain(report) and SENTENCE in source and source.count("dashed") == 1
+    assert (
+        SENTENCE in explain(report)
+        and SENTENCE in source
+        and source.count("dashed") == 1
+    )
     assert f"grad {8 * math.cos(8):.4g}".replace("-", "−") in source
     assert "Look at the derivative of cube (test_failed_checks.py:9)" in explain(report)
 
@@ -37,13 +41,18 @@ def test_the_page_opens_at_the_wrong_edge_of_a_model(show, model):
 
 
 def test_reports_with_no_wrong_edge():
-    assert "the graph was cut" in player(gradcheck(lambda x: x * math.exp(x.data), [1.0])).html
+    assert (
+        "the graph was cut"
+        in player(gradcheck(lambda x: x * math.exp(x.data), [1.0])).html
+    )
     with pytest.raises(ValueError, match="has no graph"):
         player(gradcheck(lambda x: x * x, [1.0], gradient=lambda x: x))
 
 
 def test_a_rule_that_raises_and_one_that_shows_only_nearer_in():
     raising = Op("twice", lambda x: 2 * x, lambda x: 2 / (x - 1))
-    assert "its derivative rule gives no number" in draw(gradcheck(raising, [1.0])).source
+    assert (
+        "its derivative rule gives no number" in draw(gradcheck(raising, [1.0])).source
+    )
     flat = Op("squash", math.tanh, lambda x: 2 / math.cosh(x) ** 2)
     assert "too flat to measure here" in explain(gradcheck(flat, [30.0]))

@@ -31,7 +31,10 @@ from tinygrad_nn import (
 
 def figure(loss, **options):
     scene = page_data(player(loss, **options))["scenes"][0]
-    return [(c["title"], [scene["units"][i]["name"] for i in c["units"]]) for c in scene["columns"]]
+    return [
+        (c["title"], [scene["units"][i]["name"] for i in c["units"]])
+        for c in scene["columns"]
+    ]
 
 
 def recurrence(self, x):
@@ -60,7 +63,9 @@ def activated_afterwards(self, x):
 
 
 def attention(self, tokens):
-    queries, keys, values = ([f([token]) for token in tokens] for f in (self.q, self.k, self.v))
+    queries, keys, values = (
+        [f([token]) for token in tokens] for f in (self.q, self.k, self.v)
+    )
     weights = [softmax(dot(query, key) for key in keys) for query in queries]
     return sum(dot(row, [value[0] for value in values]) for row in weights)
 
@@ -72,7 +77,10 @@ def neuron(nin, activation="tanh", seed=0):
 MODELS = {
     "mlp": (nn.MLP(2, [2, 1], seed=0), "input 2, L0 2, L1 1, loss 1"),
     "maxout": (nn.MLP(2, [2, 1], "maxout", seed=0), "input 2, L0 2, L1 1, loss 1"),
-    "custom": (nn.MLP(2, [2, 1], lambda z: z * z.sin(), seed=0), "input 2, L0 2, L1 1, loss 1"),
+    "custom": (
+        nn.MLP(2, [2, 1], lambda z: z * z.sin(), seed=0),
+        "input 2, L0 2, L1 1, loss 1",
+    ),
     "neuron": (neuron(2), "input 2, neuron 1, loss 1"),
     "as in PyTorch": (
         Custom(activated_afterwards, first=layer(2, 3, "linear"), out=neuron(3)),
@@ -84,7 +92,11 @@ MODELS = {
     ),
     "tied": (Custom(tied, cell=layer(2, 3)), "input 2, cell 3, loss 1"),
     "branches": (
-        Custom(lambda s, x: s.gate(x) * s.body(x), gate=neuron(2, "sigmoid"), body=neuron(2)),
+        Custom(
+            lambda s, x: s.gate(x) * s.body(x),
+            gate=neuron(2, "sigmoid"),
+            body=neuron(2),
+        ),
         "input 2, Custom 2, loss 1",
     ),
 }
@@ -107,7 +119,9 @@ PROGRAMS = {
         "first [0]; add [0, 1]; out [2]",
     ),
     "convolution": (
-        Custom(lambda s, x: mean([s.kernel([item])[0] for item in x]), kernel=layer(1, 1)),
+        Custom(
+            lambda s, x: mean([s.kernel([item])[0] for item in x]), kernel=layer(1, 1)
+        ),
         "kernel, call 1 of 2 []; kernel, call 2 of 2 []; mean [0, 1]",
     ),
     "attention": (
@@ -126,17 +140,25 @@ def test_a_model_that_is_no_chain_is_shown_as_it_was_written(name):
     rows = page_data(player(y))["program"]["levels"][0]["rows"]
     assert "; ".join(f"{row['title']} {row['uses']}" for row in rows) == expected
     picture, text = draw(y), explain(y)
-    assert all(row["title"] in svg_texts(picture) and row["title"] in text for row in rows)
+    assert all(
+        row["title"] in svg_texts(picture) and row["title"] in text for row in rows
+    )
     assert picture.source.count(" -> ") == sum(len(row["uses"]) for row in rows)
 
 
 def test_a_chain_opens_as_circles_wherever_it_is():
-    model = Custom(lambda s, x: s.body(x) + s.body(x[::-1]), body=nn.MLP(2, [3, 1], seed=0))
+    model = Custom(
+        lambda s, x: s.body(x) + s.body(x[::-1]), body=nn.MLP(2, [3, 1], seed=0)
+    )
     y = model([1, 2])
     with track_source():
         tracked = losses.squared_error(model.body([1, 2]), 1)
-    assert {"L0", "3 relu"} <= {text.removeprefix("body.") for text in svg_texts(draw(tracked))}
-    assert {"body.L0", "This is body, call 2 of 2."} <= {*svg_texts(draw(y, open="body", row=1))}
+    assert {"L0", "3 relu"} <= {
+        text.removeprefix("body.") for text in svg_texts(draw(tracked))
+    }
+    assert {"body.L0", "This is body, call 2 of 2."} <= {
+        *svg_texts(draw(y, open="body", row=1))
+    }
     program = page_data(player(y, open="body", row=1))["program"]
     level, step = program["opened"]
     assert program["levels"][level]["rows"][step]["title"] == "body, call 2 of 2"
@@ -144,11 +166,15 @@ def test_a_chain_opens_as_circles_wherever_it_is():
         with pytest.raises(ValueError, match="row= must be from 0 to 1, got 2"):
             view(y, open="body", row=2)
     for root, count in (y, 2), (tracked, 1):
-        scenes = [scene for scene in page_data(player(root))["scenes"] if "columns" in scene]
+        scenes = [
+            scene for scene in page_data(player(root))["scenes"] if "columns" in scene
+        ]
         assert [[len(c["units"]) for c in scene["columns"]] for scene in scenes] == [
             [2, 3, 1]
         ] * count
-    with pytest.raises(ValueError, match=r"no part is called 'head'; there are: Custom, body"):
+    with pytest.raises(
+        ValueError, match=r"no part is called 'head'; there are: Custom, body"
+    ):
         draw(y, open="head")
 
 
@@ -156,7 +182,9 @@ def test_rows_keep_the_programs_order():
     model, total = nn.MLP(1, [2, 1], seed=0), 0
     for x in 3, 3, 5:
         total = model([x]) ** 2 + total
-    assert [scene["units"][0]["value"] for scene in page_data(player(total))["scenes"]] == [*"335"]
+    assert [
+        scene["units"][0]["value"] for scene in page_data(player(total))["scenes"]
+    ] == [*"335"]
 
 
 def test_a_weight_in_several_rows_shows_this_use_and_its_total():
@@ -174,25 +202,33 @@ def test_every_view_has_one_rule_for_a_saturated_neuron(activation):
     assert diagnose(model, X, show=False)[0].saturated == 0.5
     expected = ["", "", "saturated", ""]
     assert playground(model, X, X).answer({"do": "open"})["states"] == expected
-    assert [u["state"] for u in page_data(player(model([0.1])))["scenes"][0]["units"]] == expected
+    assert [
+        u["state"] for u in page_data(player(model([0.1])))["scenes"][0]["units"]
+    ] == expected
     for picture in draw(model([0.1])), draw_network(model, [0.1]):
         assert "pink: saturated" in svg_texts(picture)
 
 
-@pytest.mark.parametrize("rows", [[[1, 2]], [[1, 2], [1, 2], [3, -1]]], ids=["one row", "three"])
+@pytest.mark.parametrize(
+    "rows", [[[1, 2]], [[1, 2], [1, 2], [3, -1]]], ids=["one row", "three"]
+)
 @pytest.mark.parametrize("name", MODELS)
 def test_a_users_modules_fold_and_every_gradient_arrives(name, rows, show):
     model, expected = MODELS[name]
     weights = model.parameters()
     loss = mean((model(row) - 1) ** 2 for row in rows) + 0.1 * losses.l2(weights)
-    assert ", ".join(f"{title} {len(units)}" for title, units in figure(loss)) == expected
+    assert (
+        ", ".join(f"{title} {len(units)}" for title, units in figure(loss)) == expected
+    )
     scenes = page_data(made := player(loss))["scenes"]
     assert len(scenes) == len(rows)
     gradients = dict(zip((w.label for w in weights), grad(loss, weights), strict=True))
     for scene in scenes:
         totals, sent = {}, set()
         for frame in (frame for frame in scene["frames"] if "input" in frame):
-            assert frame["input"] not in sent, "a node passed on a gradient that was not complete"
+            assert frame["input"] not in sent, (
+                "a node passed on a gradient that was not complete"
+            )
             sent.add(frame.get("node"))
             totals[scene["nodes"][frame["input"]]["name"]] = number(frame["total"])
         assert {name: totals[name] for name in gradients} == approx(gradients, rel=1e-3)
@@ -204,18 +240,27 @@ def test_a_users_modules_fold_and_every_gradient_arrives(name, rows, show):
 def test_names_in_the_text_too():
     model = nn.MLP(1, [2, 1], seed=0)
     text = explain((model([Value(3)]) - 1) ** 2)
-    assert re.search(r"L0.n1.sum += L0.n1.w0 · x0 \+ L0.n1.b", text) and "from loss.grad" in text
+    assert (
+        re.search(r"L0.n1.sum += L0.n1.w0 · x0 \+ L0.n1.b", text)
+        and "from loss.grad" in text
+    )
     assert "L0.n1[1].sum" in explain(model([1]) + model([2]))
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize(
+    "clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
 def test_each_model_keeps_one_prefix(clone):
     a = nn.MLP(1, [2, 1], "tanh", seed=0)
     b = clone(a)
     for p in b.parameters():
         p.data = 7
     scene = page_data(player(b([a([1])]), fold=False))["scenes"][0]
-    leaves = {(node["name"][:3], node["value"] == "7") for node in scene["nodes"] if "leaf" in node}
+    leaves = {
+        (node["name"][:3], node["value"] == "7")
+        for node in scene["nodes"]
+        if "leaf" in node
+    }
     assert leaves == {("m1.", True), ("m2.", False)}
 
 
@@ -226,7 +271,10 @@ def test_models_go_by_their_variables_where_those_are_known():
 
 
 def test_a_formula_does_not_fold():
-    assert "boxes" in page_data(player(dot([Value(1), Value(2)], [3, 4]).tanh()))["scenes"][0]
+    assert (
+        "boxes"
+        in page_data(player(dot([Value(1), Value(2)], [3, 4]).tanh()))["scenes"][0]
+    )
 
 
 def test_what_is_left_out_is_whole_neurons_and_is_marked():
@@ -234,13 +282,21 @@ def test_what_is_left_out_is_whole_neurons_and_is_marked():
     loss = losses.cross_entropy(model([1.0] * 200), 0)
     loss.backward()
     texts = svg_texts(draw(loss))
-    assert {"182 more", "82 more"} <= set(texts) and any("around=" in text for text in texts)
+    assert {"182 more", "82 more"} <= set(texts) and any(
+        "around=" in text for text in texts
+    )
     w = model.layers[0].neurons[50].w[100]
     scene = page_data(player(loss, around=w))["scenes"][0]
-    assert w.label in [node["name"] for node in scene["nodes"]] and "around=" in scene["note"]
+    assert (
+        w.label in [node["name"] for node in scene["nodes"]]
+        and "around=" in scene["note"]
+    )
     assert [c["more"] + len(c["units"]) for c in scene["columns"]] == [200, 100, 3, 1]
     deep = nn.MLP(1, [1] * 300, "tanh", seed=0)([1])
-    assert "columns before these are left out" in page_data(player(deep))["scenes"][0]["note"]
+    assert (
+        "columns before these are left out"
+        in page_data(player(deep))["scenes"][0]["note"]
+    )
 
 
 def test_rows_beyond_the_page_are_named_and_can_be_asked_for():
@@ -267,10 +323,22 @@ def test_mazurs_network_fits_a_slide_with_its_numbers():
     _, error = mazur()
     error.backward()
     picture = draw(error, features=["i1", "i2"])
-    expected = {"i1", "0.05", "w5 = 0.4", "grad 0.08217", "grad 0.0004386", "0.7514", "b = 0.35"}
+    expected = {
+        "i1",
+        "0.05",
+        "w5 = 0.4",
+        "grad 0.08217",
+        "grad 0.0004386",
+        "0.7514",
+        "b = 0.35",
+    }
     assert expected <= set(svg_texts(picture))
-    assert "E = 0.5 · ((L1.n0 − 0.01)^2 + (L1.n1 − 0.99)^2) = 0.2984" in svg_texts(picture)
+    assert "E = 0.5 · ((L1.n0 − 0.01)^2 + (L1.n1 − 0.99)^2) = 0.2984" in svg_texts(
+        picture
+    )
     width, height = map(
         int, re.search(rb'width="(\d+)pt" height="(\d+)pt"', picture.pipe()).groups()
     )
-    assert width <= 1.1 * 960 and height <= 540  # a 16:9 slide, in points; its text is 12 or more
+    assert (
+        width <= 1.1 * 960 and height <= 540
+    )  # a 16:9 slide, in points; its text is 12 or more

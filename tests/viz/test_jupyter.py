@@ -24,11 +24,19 @@ CELLS = [
 
 def test_each_kind_of_output_and_the_players_manners(jupyterlab):
     page = jupyterlab(CELLS, run=True)
-    cells, frame = page.locator(".jp-CodeCell"), page.frame_locator("iframe.tinygrad-nn")
+    cells, frame = (
+        page.locator(".jp-CodeCell"),
+        page.frame_locator("iframe.tinygrad-nn"),
+    )
     expect(cells.nth(5)).to_contain_text("pass: every derivative agrees")
     for i, selector in [(1, "img"), (3, "mjx-container"), (4, "img")]:
-        expect(cells.nth(i).locator(f".jp-OutputArea {selector}").first).to_be_attached()
-    assert "Forward pass\n  x " in cells.nth(2).locator(".jp-OutputArea pre").text_content()
+        expect(
+            cells.nth(i).locator(f".jp-OutputArea {selector}").first
+        ).to_be_attached()
+    assert (
+        "Forward pass\n  x "
+        in cells.nth(2).locator(".jp-OutputArea pre").text_content()
+    )
     assert not page.locator("mjx-merror").count()
     expect(page.get_by_text("trust this notebook")).to_be_hidden()
 
@@ -36,7 +44,10 @@ def test_each_kind_of_output_and_the_players_manners(jupyterlab):
     press(page, "→ b")  # in the notebook, b would add a cell
     expect(frame.locator("#count")).to_have_text("3 / 6")
     assert cells.count() == len(CELLS)
-    top, view = cells.first.bounding_box()["y"], frame.locator("#scene").get_attribute("style")
+    top, view = (
+        cells.first.bounding_box()["y"],
+        frame.locator("#scene").get_attribute("style"),
+    )
     page.mouse.wheel(0, 120)
     page.wait_for_function(
         f"document.querySelector('.jp-CodeCell').getBoundingClientRect().y < {top - 50}"
@@ -61,14 +72,18 @@ def test_each_kind_of_output_and_the_players_manners(jupyterlab):
 def test_an_untrusted_notebook_says_what_to_do(jupyterlab):
     page = jupyterlab(CELLS[:3], run=False)
     for i in 0, 1:
-        expect(page.locator(".jp-OutputArea").nth(i)).to_contain_text("trust", use_inner_text=True)
+        expect(page.locator(".jp-OutputArea").nth(i)).to_contain_text(
+            "trust", use_inner_text=True
+        )
     expect(page.locator(".jp-OutputArea").nth(2)).to_contain_text("Backward pass")
     assert not page.locator("iframe.tinygrad-nn").count()
 
 
 def test_the_advice_to_trust_shows_beside_a_trusted_output(show):
     output = player(Value(1) * 2)._repr_html_()
-    [advice] = re.findall("<p>.*</p>(?=\\n<style>)", output)  # all that the sanitiser leaves
+    [advice] = re.findall(
+        "<p>.*</p>(?=\\n<style>)", output
+    )  # all that the sanitiser leaves
     page = show(f"<div>{output}</div><div>{advice}</div>")
     assert [p.is_visible() for p in page.locator("p").all()] == [False, True]
 
@@ -92,7 +107,10 @@ def test_a_frame_that_follows_its_content_gets_the_whole_player(show):
 
 def test_marimo_gets_a_bare_frame_that_fits_its_editor(show):
     """It cuts an output off at 578 px, and puts one with a script in a frame of 400."""
-    for output in player(Value(1) * 2)._mime_()[1], live(lambda x: x, x=1)._display_().frame:
+    for output in (
+        player(Value(1) * 2)._mime_()[1],
+        live(lambda x: x, x=1)._display_().frame,
+    ):
         page = show(output)
         assert 400 < page.locator("iframe").bounding_box()["height"] <= 578
         assert not page.locator("script").count()

@@ -23,7 +23,9 @@ def diamond():
 def network(sizes=(2, 16, 16, 1), activation="relu"):
     model, rng = nn.MLP(sizes[0], sizes[1:], activation, seed=0), random.Random(0)
     output = model([rng.uniform(-1, 1) for _ in range(sizes[0])])
-    return model, (losses.squared_error if sizes[-1] == 1 else losses.cross_entropy)(output, 1)
+    return model, (losses.squared_error if sizes[-1] == 1 else losses.cross_entropy)(
+        output, 1
+    )
 
 
 def node(page, name):
@@ -46,7 +48,10 @@ def test_a_reload_keeps_the_step_the_open_node_and_the_theme(show):
     page.click("#theme")
     before = [text(page, part) for part in ("#step", "#count", "#details")]
     page.reload()
-    assert text(page, "#details h2") == "L0.n1" and page.get_attribute("html", "class") == "dark"
+    assert (
+        text(page, "#details h2") == "L0.n1"
+        and page.get_attribute("html", "class") == "dark"
+    )
     assert [text(page, part) for part in ("#step", "#count", "#details")] == before
 
 
@@ -64,7 +69,9 @@ def test_a_reload_keeps_the_place_in_a_program(show):
 
 def test_keys_step_through_both_passes(show):
     page = show(diamond())
-    assert text(page, "h1") == "y = tanh(x) · x − 2 = −1.769" and page.is_visible("#key")
+    assert text(page, "h1") == "y = tanh(x) · x − 2 = −1.769" and page.is_visible(
+        "#key"
+    )
     assert "data –" in node(page, "h").text_content()
     press(page, "→")
     assert text(page, "#equation") == "h = tanh(x) = tanh(0.5) = 0.4621"
@@ -75,10 +82,16 @@ def test_keys_step_through_both_passes(show):
     assert text(page, "#equation") == (
         "x.grad += ∂h/∂x · h.grad = (1 − tanh(x)^2) · h.grad = 0.7864 · 0.5 = 0.3932"
     )
-    assert page.locator(".edge.active").count() == 1 and page.is_visible("#plot .tangent")
-    assert page.get_attribute(".node.active", "aria-label") == "x, data 0.5, grad 0.8553"
+    assert page.locator(".edge.active").count() == 1 and page.is_visible(
+        "#plot .tangent"
+    )
+    assert (
+        page.get_attribute(".node.active", "aria-label") == "x, data 0.5, grad 0.8553"
+    )
     press(page, "←")
-    assert text(page, ".node.active .grad") == "grad 0.4621" and not page.is_visible("#plot svg")
+    assert text(page, ".node.active .grad") == "grad 0.4621" and not page.is_visible(
+        "#plot svg"
+    )
     press(page, "Home")
     assert set(page.locator(".grad").all_text_contents()) == {"grad –"}
 
@@ -111,10 +124,14 @@ def test_steps_that_add_nothing_can_be_skipped(show):
 def test_the_panel_gives_the_sum_so_far(show):
     page = show(diamond())
     node(page, "x").click()
-    assert text(page, ".sum") == "x.grad is not reached yet" and not page.is_visible(".total")
+    assert text(page, ".sum") == "x.grad is not reached yet" and not page.is_visible(
+        ".total"
+    )
     press(page, "End ← ←")
     assert text(page, ".sum") == "x.grad = 0.4621 so far"
-    assert text(page, "#details > .terms") == "+= ∂v1/∂x · v1.grad = 0.4621 · 1 = 0.4621"
+    assert (
+        text(page, "#details > .terms") == "+= ∂v1/∂x · v1.grad = 0.4621 · 1 = 0.4621"
+    )
     press(page, "End")
     assert text(page, ".why .terms") == (
         "∂y/∂v1 · ∂v1/∂x = 1 · 0.4621 = 0.4621 ∂y/∂v1 · ∂v1/∂h · ∂h/∂x = 1 · 0.5 · 0.7864 = 0.3932"
@@ -124,7 +141,10 @@ def test_the_panel_gives_the_sum_so_far(show):
     press(page, "Escape")
     expect(node(page, "h")).to_be_focused()
     press(page, "Tab")
-    assert page.locator(".ring:visible").count() == 1 and not page.locator(".selected").count()
+    assert (
+        page.locator(".ring:visible").count() == 1
+        and not page.locator(".selected").count()
+    )
     press(page, "Enter")
     assert text(page, "#details h2") == "v1"
 
@@ -133,7 +153,13 @@ def test_a_network_is_stepped_over_into_and_out_of(show):
     model, loss = network()
     page = show(player(loss))
     assert text(page, "#count") == "0 / 10"
-    assert page.locator(".heading").all_text_contents() == ["input", "L0", "L1", "L2", "loss"]
+    assert page.locator(".heading").all_text_contents() == [
+        "input",
+        "L0",
+        "L1",
+        "L2",
+        "loss",
+    ]
     press(page, "b → → →")
     assert text(page, "#phase") == "Backward pass L1"
     node(page, "L1.n5").click()
@@ -145,7 +171,9 @@ def test_a_network_is_stepped_over_into_and_out_of(show):
     press(page, "↑ → ↑")
     assert text(page, "#count") == "8 / 10"
     first = model.layers[0](list(model_input(loss)))
-    off = sum(y.data == 0 for y in first) + sum(y.data == 0 for y in model.layers[1](first))
+    off = sum(y.data == 0 for y in first) + sum(
+        y.data == 0 for y in model.layers[1](first)
+    )
     assert page.locator(".unit.dead").count() == off > 5
 
 
@@ -161,8 +189,13 @@ def test_a_neuron_opens_with_each_weight_beside_its_input(show):
     page = show(player(loss, features=list("abcd")))
     press(page, "End")
     node(page, "L0.n1").click()
-    rows = [row.locator("td").all_text_contents() for row in page.locator("#details tr").all()[1:5]]
-    for (weight, input, term, gradient), w, x, name in zip(rows, neuron.w, xs, "abcd", strict=True):
+    rows = [
+        row.locator("td").all_text_contents()
+        for row in page.locator("#details tr").all()[1:5]
+    ]
+    for (weight, input, term, gradient), w, x, name in zip(
+        rows, neuron.w, xs, "abcd", strict=True
+    ):
         found = [number(cell.split()[-1]) for cell in (weight, input, term, gradient)]
         assert found == approx([w.data, x, w.data * x, *grad(loss, [w])], rel=1e-3)
         assert input.split()[0] == name
@@ -180,7 +213,9 @@ def test_asking_why_a_weight_has_no_gradient(show):
     assert node(page, f"L0.n{i}").is_visible() and node(page, "x40").is_visible()
     assert page.locator(".link.lit").count() == 1 + 10 + 10
     ask(page, "nothing")
-    assert "No node" in page.locator("#search").evaluate("input => input.validationMessage")
+    assert "No node" in page.locator("#search").evaluate(
+        "input => input.validationMessage"
+    )
 
 
 def test_a_loss_over_rows_shows_one_and_sums_the_rest(show):
@@ -194,12 +229,16 @@ def test_a_loss_over_rows_shows_one_and_sums_the_rest(show):
     for row in (0, 3):
         page.select_option("#row", f"Row {row}")
         terms = page.locator("#details > .terms .equation").all_text_contents()
-        assert number(terms[0].split()[-1]) == approx(grad(shares[row], [w])[0], rel=1e-3)
+        assert number(terms[0].split()[-1]) == approx(
+            grad(shares[row], [w])[0], rel=1e-3
+        )
         assert (
             "from the rest of the program" in terms[1]
             and text(page, ".unit.input >> nth=0") == f"x0x0{row}"
         )
-        assert number(text(page, ".sum").split()[-1]) == approx(grad(sum(shares), [w])[0], rel=1e-3)
+        assert number(text(page, ".sum").split()[-1]) == approx(
+            grad(sum(shares), [w])[0], rel=1e-3
+        )
 
 
 @pytest.mark.parametrize("max_nodes", [500, 40])
@@ -209,7 +248,11 @@ def test_the_boxes_numbers_are_those_of_backward_even_in_a_part(show, max_nodes)
     page = show(player(loss, fold=False, max_nodes=max_nodes))
     loss.backward()
     press(page, "End")
-    assert page.is_visible("#note") == (max_nodes == 40) == bool(page.locator(".note").count())
+    assert (
+        page.is_visible("#note")
+        == (max_nodes == 40)
+        == bool(page.locator(".note").count())
+    )
     for p in model.parameters() if max_nodes == 500 else model.layers[1].parameters():
         assert number(node(page, p.label).locator(".grad").text_content()[5:]) == float(
             f"{p.grad:.4g}"
@@ -241,7 +284,9 @@ IN_VIEW = """async ([selector, key, count]) => {
 @pytest.mark.parametrize("kind", ["formula", "boxes", "layers", "neurons", "edges"])
 def test_the_step_and_the_focus_are_always_in_view(show, size, kind):
     _, loss = network((2, 4, 1) if kind == "boxes" else (3, 24, 3))
-    page = show(diamond() if kind == "formula" else player(loss, fold=kind != "boxes"), size)
+    page = show(
+        diamond() if kind == "formula" else player(loss, fold=kind != "boxes"), size
+    )
     ask(page, "x" if kind == "formula" else "L0.n1")
     press(page, {"neurons": "↓", "edges": "↓ ↓"}.get(kind, ""))
     steps, first = int(text(page, "#count").split()[-1]), view(page)
@@ -264,7 +309,9 @@ def test_the_step_and_the_focus_are_always_in_view(show, size, kind):
 )
 def test_the_first_screen_has_no_small_text(show, size, sizes, fold):
     made = player(network(sizes)[1], fold=fold)
-    assert len(made.html.encode()) < 2e6 and show(made, size).evaluate(SMALLEST_TEXT) >= 11
+    assert (
+        len(made.html.encode()) < 2e6 and show(made, size).evaluate(SMALLEST_TEXT) >= 11
+    )
 
 
 def test_a_tall_column_turns_to_its_other_neurons(show):
@@ -302,7 +349,9 @@ def test_the_users_own_move_wins(show):
 @pytest.mark.parametrize("fold", [False, True])
 def test_awkward_labels_stay_text(show, fold):
     inputs = [Value(1, label) for label in AWKWARD_LABELS]
-    y = Op("</script>$x", abs, lambda x: 1)(nn.Neuron(len(inputs), "linear", seed=0)(inputs))
+    y = Op("</script>$x", abs, lambda x: 1)(
+        nn.Neuron(len(inputs), "linear", seed=0)(inputs)
+    )
     y.label = "</title><b>"
     page = show(player(y, fold=fold))
     names = page.locator(".unit > title" if fold else ".title").all_text_contents()
@@ -367,10 +416,14 @@ def test_each_rows_share_and_the_penaltys_are_in_one_list(show):
     shares = [*map(number, page.locator(".share > b").all_text_contents())]
     assert shares == approx([grad(term, [w])[0] for term in terms], rel=1e-3)
     page.locator(".working a").nth(3).click()
-    assert page.input_value("#row") == "3" and text(page, "#details h2") == "L0.n2[3].sum"
+    assert (
+        page.input_value("#row") == "3" and text(page, "#details h2") == "L0.n2[3].sum"
+    )
     node(page, "L0.n2[3]").click()
     assert text(page, "#details tr >> nth=0").endswith("this usetotal grad")
-    *_, share, total = page.locator("#details tr").nth(2).locator("td").all_text_contents()
+    *_, share, total = (
+        page.locator("#details tr").nth(2).locator("td").all_text_contents()
+    )
     expected = grad(terms[3], [w]) + grad(sum(terms), [w])
     assert [number(share), number(total)] == approx(expected, rel=1e-3)
 
@@ -380,7 +433,10 @@ def test_a_vanishing_gradient_narrows_layer_by_layer(show):
     loss.backward()
     page = show(player(loss))
     press(page, "End")
-    played = [float(line.get_attribute("stroke-width")) for line in page.locator(".link").all()]
+    played = [
+        float(line.get_attribute("stroke-width"))
+        for line in page.locator(".link").all()
+    ]
     lines = re.findall(r"-> c(\d+)n0 .*penwidth=([\d.]+)", draw(loss).source)
     drawn = [float(width) for _, width in sorted(lines, key=lambda line: int(line[0]))]
     for widths in played[:11], drawn[:11]:

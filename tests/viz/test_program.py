@@ -4,7 +4,16 @@ import subprocess
 import sys
 
 import pytest
-from helpers import AWKWARD_LABELS, ROOT, SMALLEST_TEXT, number, page_data, press, svg_texts, text
+from helpers import (
+    AWKWARD_LABELS,
+    ROOT,
+    SMALLEST_TEXT,
+    number,
+    page_data,
+    press,
+    svg_texts,
+    text,
+)
 from pytest import approx
 
 from tinygrad_nn import Value, draw, explain, grad, group, nn, player, track_source
@@ -31,7 +40,12 @@ def shares(page):
 
 
 def sizes(page, code):
-    return [*map(number, page.locator(".step", has_text=code).locator(".size").all_text_contents())]
+    return [
+        *map(
+            number,
+            page.locator(".step", has_text=code).locator(".size").all_text_contents(),
+        )
+    ]
 
 
 def recurrent():
@@ -51,11 +65,22 @@ def test_over_into_and_out_down_to_one_edge(show):
     loss, w, hs = recurrent()
     page = show(player(loss))
     assert text(page, ".step.active .code").endswith("loss = hs[-1] ** 2")
-    assert [bool(t) for t in page.locator(".gradient").all_text_contents()] == [0, 0, 0, 1, 1]
+    assert [bool(t) for t in page.locator(".gradient").all_text_contents()] == [
+        0,
+        0,
+        0,
+        1,
+        1,
+    ]
     press(page, "→ →")
-    assert text(page, ".step.active em") == "turn 2" and page.locator("#arcs .active").count() == 2
+    assert (
+        text(page, ".step.active em") == "turn 2"
+        and page.locator("#arcs .active").count() == 2
+    )
     press(page, "↓")
-    assert "cell, call 2 of 3" in text(page, "#path") and "z.tanh()" in text(page, ".step.active")
+    assert "cell, call 2 of 3" in text(page, "#path") and "z.tanh()" in text(
+        page, ".step.active"
+    )
     press(page, "↓ →")
     assert text(page, "#equation").startswith("z#2.grad += ∂hs[2]/∂z#2 · hs[2].grad")
     assert number(text(page, "#equation").split()[-1]) == approx(
@@ -67,7 +92,9 @@ def test_over_into_and_out_down_to_one_edge(show):
     assert text(page, ".step.active em") == "turn 1"
     press(page, "↓ ↓ ↑ ↑ ← End")
     assert text(page, "#phase") == "Done"
-    assert number(text(page, ".gradient >> nth=0")) == approx(grad(loss, [w])[0], rel=1e-3)
+    assert number(text(page, ".gradient >> nth=0")) == approx(
+        grad(loss, [w])[0], rel=1e-3
+    )
 
 
 def test_a_search_gives_no_gradient_away_and_each_share_leads_nearer_the_loss(show):
@@ -83,7 +110,9 @@ def test_a_search_gives_no_gradient_away_and_each_share_leads_nearer_the_loss(sh
     assert list(shares(page).values()) == approx(by_turn, rel=1e-3)
     assert sum(by_turn) == approx(grad(loss, [w])[0])
     page.locator(".working a").nth(1).click()
-    assert text(page, "#details h2") == "z#2" and "z = w * h" in text(page, ".step.active")
+    assert text(page, "#details h2") == "z#2" and "z = w * h" in text(
+        page, ".step.active"
+    )
     for _ in range(4):
         page.locator(".working a").first.click()
     assert text(page, "#details h2") == "loss"
@@ -101,7 +130,9 @@ def test_the_transformer_says_which_token_gave_a_weight_its_gradient(show):
     press(page, "End")
     ask(page, 'W["value"][0][1]')
     found = shares(page)
-    assert [title.split(", ")[1] for title in found] == [f"turn {k}" for k in range(1, 8)]
+    assert [title.split(", ")[1] for title in found] == [
+        f"turn {k}" for k in range(1, 8)
+    ]
     total = Graph(loss).find('W["value"][0][1]', "wrt").grad
     assert sum(found.values()) == approx(total, rel=2e-3)
     page.locator(".working a").nth(2).click()
@@ -126,8 +157,12 @@ def test_the_rnns_gradient_fades_with_each_step_back(show):
     assert bars[0].bounding_box()["width"] + 20 < bars[-1].bounding_box()["width"]
 
 
-@pytest.mark.parametrize("arguments, least, most", [([], 0.3, 3), (["--no-skips"], 0, 1e-3)])
-def test_the_residual_nets_gradient_fades_only_without_its_skips(show, arguments, least, most):
+@pytest.mark.parametrize(
+    "arguments, least, most", [([], 0.3, 3), (["--no-skips"], 0, 1e-3)]
+)
+def test_the_residual_nets_gradient_fades_only_without_its_skips(
+    show, arguments, least, most
+):
     page = show(player(demo("residual", *arguments), open="network"))
     press(page, "End")
     found = sizes(page, "change = [")
@@ -162,7 +197,10 @@ def test_ops_that_have_no_room_are_marked_and_can_be_asked_for(show):
     press(page, "→ → → ↓")
     assert "left out of this page" in text(page, "#remark")
     page = show(player(hs[-1], max_nodes=5, around="hs[250]"))
-    assert text(page, "#details h2") == "hs[250]" and text(page, ".step.active em") == "turn 250"
+    assert (
+        text(page, "#details h2") == "hs[250]"
+        and text(page, ".step.active em") == "turn 250"
+    )
     press(page, "↓")
     assert page.is_visible(".node")
 
@@ -174,8 +212,12 @@ def test_a_deep_recursion_is_within_reach():
     with track_source():
         y = power(x := Value(1.001), 400)
     data = page_data(player(y, around=x, max_nodes=5))
-    amounts = [number(share[1]) for share in data["cells"][data["program"]["around"]][4]]
-    assert sum(amounts) == approx(400 * 1.001**399, rel=1e-3) and "in all" in explain(y, wrt=x)
+    amounts = [
+        number(share[1]) for share in data["cells"][data["program"]["around"]][4]
+    ]
+    assert sum(amounts) == approx(400 * 1.001**399, rel=1e-3) and "in all" in explain(
+        y, wrt=x
+    )
 
 
 def test_users_text_stays_text(show):
@@ -191,7 +233,9 @@ def test_users_text_stays_text(show):
     ask(page, 'W["</script>"]')
     assert text(page, "#details h2") == 'W["</script>"]'
     assert page.locator("img, b b").count() == 0 and page.locator("script").count() == 2
-    assert all(any(t.startswith(label) for t in svg_texts(draw(x))) for label in ["<b>", "\\N"])
+    assert all(
+        any(t.startswith(label) for t in svg_texts(draw(x))) for label in ["<b>", "\\N"]
+    )
 
 
 def test_a_row_that_is_not_used_leaves_its_gap_in_the_grid(show):

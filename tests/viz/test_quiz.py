@@ -32,12 +32,16 @@ def answer(page, *texts):
 def test_a_quiz_done_rightly(show):
     page = show(two_paths())
     press(page, "End")
-    assert text(page, "#question b") == "∂v4/∂v3" and text(page, "#phase") == "Your turn"
+    assert (
+        text(page, "#question b") == "∂v4/∂v3" and text(page, "#phase") == "Your turn"
+    )
     page.locator(".node").first.click()
     assert not page.locator(".why, .plot").count()
     assert set(page.locator(".grad").all_text_contents()) == {"grad –", "grad 1"}
     assert "Type a number" in answer(page, "three") and page.input_value(BOX) == "three"
-    last = answer(page, "3", "3.0", "−4", "-4*3", "½", "1 1/2", "1", "1,5", " 2 ", "-22.5")
+    last = answer(
+        page, "3", "3.0", "−4", "-4*3", "½", "1 1/2", "1", "1,5", " 2 ", "-22.5"
+    )
     assert last == "Right: x.grad = −22.5."
     press(page, "Escape")
     assert "10 of 10 right" in text(page, "#results")
@@ -61,18 +65,47 @@ def test_each_slip_gets_its_hint_and_is_reported(show):
         ("99", "The slope is v1", ["98", "1.5", "1", "1.5", "2"]),
         ("-24", "this path alone", ["-23"]),
     ]:
-        remark = answer(page, wrong, wrong)  # a second Enter does not use up the second try
-        assert remark.startswith("Not yet") and hint in remark and page.input_value(BOX) == wrong
+        remark = answer(
+            page, wrong, wrong
+        )  # a second Enter does not use up the second try
+        assert (
+            remark.startswith("Not yet")
+            and hint in remark
+            and page.input_value(BOX) == wrong
+        )
         answer(page, *right)
     report = text(page, "#results")
     assert "6 of 10" in report
-    assert re.search("a sign.*forgotten upstream.*a wrong answer.*path not added", report)
+    assert re.search(
+        "a sign.*forgotten upstream.*a wrong answer.*path not added", report
+    )
 
 
 def test_numbers_are_read_as_people_type_them(show):
     numbers = {
-        0.25: ["0,25", "¼", ".25", ",25", "1/4", "1 / 4", "25%", "25 %", "2.5e-1", "0,250", "1÷4"],
-        -0.25: ["−0.25", "– .25", "-¼", "(−1/4)", "1/-4", "-2^-2", "-2⁻²", "-2,5 × 10^-1"],
+        0.25: [
+            "0,25",
+            "¼",
+            ".25",
+            ",25",
+            "1/4",
+            "1 / 4",
+            "25%",
+            "25 %",
+            "2.5e-1",
+            "0,250",
+            "1÷4",
+        ],
+        -0.25: [
+            "−0.25",
+            "– .25",
+            "-¼",
+            "(−1/4)",
+            "1/-4",
+            "-2^-2",
+            "-2⁻²",
+            "-2,5 × 10^-1",
+        ],
         1.5: [
             "1 1/2",
             "1½",
@@ -85,7 +118,17 @@ def test_numbers_are_read_as_people_type_them(show):
             "≈1.5",
         ],
         -1.5: ["-1 1/2", "-1½", "-2 + 1/2", "-1-1/2", "3(-0.5)", "(−3)(½)"],
-        6: ["2*3", "2 × 3", "2·3", "2x3", "2 x 3", "[1 + 2] * 2", "sqrt(36)", "√36", "12/4*2"],
+        6: [
+            "2*3",
+            "2 × 3",
+            "2·3",
+            "2x3",
+            "2 x 3",
+            "[1 + 2] * 2",
+            "sqrt(36)",
+            "√36",
+            "12/4*2",
+        ],
         1000: ["1 000", "1e3", "1E+3", "10**3", "10³", "1,000.0", "1.000,0", "1'000"],
         1e6: ["1,000,000", "1\u202f000\u202f000"],
         512: ["2^3^2"],
@@ -109,8 +152,12 @@ def test_numbers_are_read_as_people_type_them(show):
     }
     page = show(two_paths())
     for number, texts in numbers.items():
-        found = page.evaluate("(texts) => texts.map((x) => NumberReader.read(x).number)", texts)
-        assert dict(zip(texts, found, strict=True)) == pytest.approx(dict.fromkeys(texts, number))
+        found = page.evaluate(
+            "(texts) => texts.map((x) => NumberReader.read(x).number)", texts
+        )
+        assert dict(zip(texts, found, strict=True)) == pytest.approx(
+            dict.fromkeys(texts, number)
+        )
     for typed, cause in causes.items():
         assert cause in page.evaluate("(x) => NumberReader.read(x)", typed), typed
 
@@ -124,25 +171,40 @@ def marked(page, cases):
 def test_no_slip_passes_and_every_answer_does(show):
     rights, wrongs = [], []
     roots = [exercise(seed, level) for level in (1, 2, 3) for seed in range(60)]
-    roots += [nn.MLP(2, [2, 1], "tanh", seed=seed)([1, -0.5]) ** 2 for seed in range(10)]
+    roots += [
+        nn.MLP(2, [2, 1], "tanh", seed=seed)([1, -0.5]) ** 2 for seed in range(10)
+    ]
     for graph in map(Graph, roots):
         equations, held = Equations(graph), {}
         for edge in graph.edges:
-            local, upstream, before = edge.local, edge.upstream, held.get(edge.input, 0.0)
+            local, upstream, before = (
+                edge.local,
+                edge.upstream,
+                held.get(edge.input, 0.0),
+            )
             total = held[edge.input] = before + local * upstream
             slope, gradient = questions(equations, edge, before, is_last=False)
             slope_slips = [-local, local * upstream, edge.node.data, edge.input.data]
             slips = [local * upstream, before + local, before + upstream, -total]
             slips += [before, before - local * upstream, graph.gradients[edge.input]]
-            for question, right, wrong in (slope, local, slope_slips), (gradient, total, slips):
+            for question, right, wrong in (
+                (slope, local, slope_slips),
+                (gradient, total, slips),
+            ):
                 rights += [(question, f"{right:.{digits}g}") for digits in (4, 17)]
                 wrong = [x for x in wrong if f"{x + 0.0:.4g}" != f"{right + 0.0:.4g}"]
                 texts = {f"{x:.{digits}g}" for x in wrong for digits in (2, 3, 17)}
                 # Rounded, a slip may become the very answer.
-                wrongs += [(question, x) for x in texts if float(x) != float(f"{right:.4g}")]
+                wrongs += [
+                    (question, x) for x in texts if float(x) != float(f"{right:.4g}")
+                ]
     page = show(two_paths())
     assert len(wrongs) > 5000 and all(marked(page, rights))
-    assert [case for case, passes in zip(wrongs, marked(page, wrongs), strict=True) if passes] == []
+    assert [
+        case
+        for case, passes in zip(wrongs, marked(page, wrongs), strict=True)
+        if passes
+    ] == []
 
 
 def test_a_slip_that_looks_like_rounding_and_a_shared_node(show):
@@ -187,7 +249,9 @@ def test_a_rounding_is_carried_through_later_steps(show):
 
 def rows():
     model = nn.MLP(1, [1], seed=0)
-    return player(mean([losses.squared_error(model([x]), 1) for x in (2, 3)]), quiz=True)
+    return player(
+        mean([losses.squared_error(model([x]), 1) for x in (2, 3)]), quiz=True
+    )
 
 
 def answer_rightly(page, count):
@@ -230,7 +294,9 @@ def test_every_question_and_hint_is_in_view(show, size):
     while page.is_visible(BOX):
         for typed in "1,000", "77":
             answer(page, typed)
-            assert all(is_in_view(page, x) for x in ("#equation", "#remark", BOX, "#next"))
+            assert all(
+                is_in_view(page, x) for x in ("#equation", "#remark", BOX, "#next")
+            )
             assert page.locator(BOX).bounding_box()["y"] == pytest.approx(place, abs=3)
         answer(page, "78")
     assert is_in_view(page, "#remark") and is_in_view(page, ".score")

@@ -17,7 +17,9 @@ from tinygrad_nn.tools.viz.pictures.style import ACTIVE, NEGATIVE, POSITIVE
 
 def test_mazurs_three_factors():
     weights, error = mazur()
-    *_, symbols, _, numbers, result = explain(error, wrt=weights[4], digits=9).splitlines()
+    *_, symbols, _, numbers, result = explain(
+        error, wrt=weights[4], digits=9
+    ).splitlines()
     assert symbols == "  ∂E/∂w5 = ∂E/∂L1.n0 · ∂L1.n0/∂L1.n0.sum · ∂L1.n0.sum/∂w5"
     assert numbers.strip() == "= 0.74136507 · 0.186815602 · 0.593269992"
     assert float(result.split()[-1]) == pytest.approx(0.082167041, abs=1e-9)
@@ -28,7 +30,9 @@ def test_paths_are_summed_and_nothing_else_is_written():
     x, other = Value(3, "x"), Value(5, "other")
     y = x * x + other.sin()
     chain = explain(y, wrt=x)
-    assert "= 1 · 3 + 1 · 3" in chain and chain.endswith("= 6") and "∂other" not in chain
+    assert (
+        "= 1 · 3 + 1 · 3" in chain and chain.endswith("= 6") and "∂other" not in chain
+    )
     assert explain(y, wrt=y).endswith("= 1")
     with pytest.raises(ValueError, match="wrt= must be a Value that"):
         explain(y, wrt=Value(1))
@@ -37,7 +41,9 @@ def test_paths_are_summed_and_nothing_else_is_written():
 def test_a_direct_use_is_not_written_as_the_whole_gradient():
     x = Value(2, "x")
     chain = explain(x.exp() * x, wrt=x)
-    assert "∂v2/∂x = ∂v2/∂v1 · ∂v1/∂x + ∂v2/∂x[use 1]" in chain and chain.endswith("= 22.17")
+    assert "∂v2/∂x = ∂v2/∂v1 · ∂v1/∂x + ∂v2/∂x[use 1]" in chain and chain.endswith(
+        "= 22.17"
+    )
 
 
 def test_too_many_paths_go_node_by_node():
@@ -65,13 +71,27 @@ def compiled(latex, folder):
         lacking("pdflatex")
     (folder / "a.tex").write_text(latex.document, "utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "a.tex"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    done = subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, errors="replace"
+    )
     assert done.returncode == 0 and "Overfull \\hbox" not in done.stdout, done.stdout
     return subprocess.check_output(["pdftotext", "a.pdf", "-"], cwd=folder).decode()
 
 
 def test_latex_compiles_for_any_label(tmp_path):
-    labels = ["w_1", "θ", "50%", "a_b_c", "$x$", "#1", "~^", r"\input{a}", "größe", "中", "x'"]
+    labels = [
+        "w_1",
+        "θ",
+        "50%",
+        "a_b_c",
+        "$x$",
+        "#1",
+        "~^",
+        r"\input{a}",
+        "größe",
+        "中",
+        "x'",
+    ]
     y = sum(Value(-1e-7, label) for label in [*labels, *AWKWARD_LABELS[:-1]])
     y = Op("my_op%", abs, lambda x: 1)(y) * Value(2, "p_q")
     shown = compiled(explain(y, max_lines=99).latex, tmp_path)
@@ -81,7 +101,8 @@ def test_latex_compiles_for_any_label(tmp_path):
 
 def test_latex_compiles_for_every_op_and_for_a_worked_solution(tmp_path):
     y = sum(
-        op(*[Value(0.3 + i, "abc"[i]) for i in range(arity(op))]) for op in ops.PRIMITIVES.values()
+        op(*[Value(0.3 + i, "abc"[i]) for i in range(arity(op))])
+        for op in ops.PRIMITIVES.values()
     )
     y = losses.cross_entropy([y, math.e ** Value(1) ** (1 / 3)], 0)
     assert "softmax" in compiled(explain(y, max_lines=999).latex, tmp_path)
@@ -116,8 +137,14 @@ def test_a_slide_shows_the_pass_so_far():
         *["grad –"] * 3,
         "grad −4",
     ]
-    assert "q.grad += ∂f/∂q · f.grad = z · f.grad" in texts and "∂f/∂z" not in picture.source
-    assert sum(ACTIVE in line and "->" in line for line in picture.source.splitlines()) == 1
+    assert (
+        "q.grad += ∂f/∂q · f.grad = z · f.grad" in texts
+        and "∂f/∂z" not in picture.source
+    )
+    assert (
+        sum(ACTIVE in line and "->" in line for line in picture.source.splitlines())
+        == 1
+    )
 
 
 @pytest.mark.parametrize(

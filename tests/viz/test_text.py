@@ -55,12 +55,17 @@ def test_explain_in_full():
 
 
 @pytest.mark.parametrize("name", ops.PRIMITIVES)
-@pytest.mark.parametrize("numbers", [(0.7, 1.9, 1.9), (-0.6, -2, 1.3), (0.7, "constant", 2)])
+@pytest.mark.parametrize(
+    "numbers", [(0.7, 1.9, 1.9), (-0.6, -2, 1.3), (0.7, "constant", 2)]
+)
 def test_each_rule_in_symbols_gives_the_number_beside_it(name, numbers):
     op = ops.PRIMITIVES[name]
     if name in ("log", "log2", "log10", "sqrt", "pow", "monomial"):
         numbers = [x if x == "constant" else abs(x) for x in numbers]
-    inputs = [3 if x == "constant" else Value(x, n) for n, x in zip("abc", numbers, strict=True)]
+    inputs = [
+        3 if x == "constant" else Value(x, n)
+        for n, x in zip("abc", numbers, strict=True)
+    ]
     y = op(*inputs[: arity(op)])
     y.label = "y"
     scope = {**ops.PRIMITIVES, **dict(zip("abc", numbers, strict=True))}
@@ -76,7 +81,9 @@ def test_a_users_formula_and_that_of_cross_entropy():
     a, b = Value(2, "a"), Value(1, "b")
     cube = Op("cube", lambda x: x**3, lambda x: 3 * x * x, formula=lambda x: 3 * x**2)
     assert "= 3 · a^2 · v1.grad" in explain(cube(a))
-    assert "(softmax(a, b)[0] − one_hot(1)[0])" in explain(losses.cross_entropy([a, b], 1))
+    assert "(softmax(a, b)[0] − one_hot(1)[0])" in explain(
+        losses.cross_entropy([a, b], 1)
+    )
 
 
 def lines_of(explanation):
@@ -163,7 +170,10 @@ def test_softmax_is_one_step():
     z = [Value(1), Value(2), Value(0.5)]
     loss, p = -softmax(z)[2].log(), math.exp(0.5) / (math.e + math.e**2 + math.exp(0.5))
     text = explain(loss, names=locals(), wrt=z[2])
-    assert "maximum" not in text + draw(loss).source and "softmax(z[0], z[1], z[2])[2]" in text
+    assert (
+        "maximum" not in text + draw(loss).source
+        and "softmax(z[0], z[1], z[2])[2]" in text
+    )
     assert text.endswith(f"= −{1 - p:.4f}") and "maximum" in explain(loss, fold=False)
 
 

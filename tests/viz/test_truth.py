@@ -8,14 +8,30 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from tinygrad_nn import NumericError, Value, draw, explain, grad, losses, nn, ops, player, softmax
+from tinygrad_nn import (
+    NumericError,
+    Value,
+    draw,
+    explain,
+    grad,
+    losses,
+    nn,
+    ops,
+    player,
+    softmax,
+)
 from tinygrad_nn.engine import forward_order
 from tinygrad_nn.testing import expressions
 
 TYPED = st.integers(-3000, 3000).map(lambda i: i / 1000) | st.sampled_from(
     [0, 1, 1.0001, 1 / 3, math.e]
 )
-FUNCTIONS = {**ops.PRIMITIVES, "e": math.e, "π": math.pi, "softmax": lambda *xs: softmax(xs)}
+FUNCTIONS = {
+    **ops.PRIMITIVES,
+    "e": math.e,
+    "π": math.pi,
+    "softmax": lambda *xs: softmax(xs),
+}
 FUNCTIONS["cross_entropy"] = lambda k, *xs: math.log(sum(map(math.exp, xs))) - xs[k]
 FUNCTIONS["one_hot"] = lambda k: [float(i == k) for i in range(4)]
 
@@ -27,7 +43,9 @@ class Reader:
         self.nodes = {f"n{i}": node for i, node in enumerate(forward_order(root))}
         for name, node in self.nodes.items():
             node.label = name
-        self.gradients = dict(zip(self.nodes, grad(root, self.nodes.values()), strict=True))
+        self.gradients = dict(
+            zip(self.nodes, grad(root, self.nodes.values()), strict=True)
+        )
         self.root = root
 
     def partial(self, found):
@@ -44,11 +62,15 @@ class Reader:
         if whole:  # ∂root/∂x is the gradient, over all paths
             side = re.sub(rf"∂{self.root.label}/∂(n\d+)(?![\d\[])", r"\1.grad", side)
         side = re.sub(r"∂(n\d+)/∂(n\d+)(?:\[use (\d)\])?", self.partial, side)
-        side = re.sub(r"(n\d+)\.grad", lambda found: f"({self.gradients[found[1]]!r})", side)
+        side = re.sub(
+            r"(n\d+)\.grad", lambda found: f"({self.gradients[found[1]]!r})", side
+        )
         side = re.sub(r"(?<!\))\[(.*?)\]", r"(\1)", side).translate(
             {0xB7: "*", 0x2212: "-", 94: "**"}
         )
-        return eval(side, FUNCTIONS | {name: node.data for name, node in self.nodes.items()})
+        return eval(
+            side, FUNCTIONS | {name: node.data for name, node in self.nodes.items()}
+        )
 
     def check(self, line):
         left, *sides = re.split(r" \+?= ", " ".join(line.split()))
@@ -62,7 +84,10 @@ def check_views(root):
     for line in explain(root, max_lines=999).splitlines():
         if line.startswith(" "):
             equation, *notes = re.split(r"\s\((?=total|∂)|; ", line)
-            for part in [equation, *(n.removesuffix(")") for n in notes if "total" not in n)]:
+            for part in [
+                equation,
+                *(n.removesuffix(")") for n in notes if "total" not in n),
+            ]:
                 read.check(part)
     for fold in (True, False):
         [scene] = (data := page_data(player(root, fold=fold)))["scenes"]
@@ -78,7 +103,9 @@ def check_views(root):
             if "paths" in node:
                 check_paths(scene, node, gradient)
             if "cell" in node and node["name"] != root.label:
-                check_shares(data["cells"][node["cell"]][4], gradient, read.gradients, data)
+                check_shares(
+                    data["cells"][node["cell"]][4], gradient, read.gradients, data
+                )
     root.backward()
     source = re.sub(r"<[^<>]*>", " ", draw(root, fold=False).source)
     for equation in re.findall(r'tooltip="(∂[^"]*)"', source):
@@ -96,7 +123,9 @@ def check_paths(scene, node, gradient):
         assert math.prod(factors) == approx(number(product), rel=6e-3, abs=1e-300)
         products.append(number(product))
     assert products == sorted(products, key=lambda x: -abs(x))
-    assert sum(products) == approx(gradient, rel=2e-3, abs=1e-12 * max(map(abs, products)))
+    assert sum(products) == approx(
+        gradient, rel=2e-3, abs=1e-12 * max(map(abs, products))
+    )
 
 
 @settings(max_examples=120)

@@ -21,12 +21,16 @@ def as_activation(activation: Activation) -> Activation:
         return name if built_in and name in ACTIVATIONS else activation
     if not isinstance(activation, str) or activation not in ACTIVATIONS:
         known = ", ".join(ACTIVATIONS)
-        raise ValueError(f"unknown activation {activation!r}: use a function, or one of {known}")
+        raise ValueError(
+            f"unknown activation {activation!r}: use a function, or one of {known}"
+        )
     return activation
 
 
 def activation_name(activation: Activation) -> str:
-    name = getattr(activation, "name", getattr(activation, "__name__", type(activation).__name__))
+    name = getattr(
+        activation, "name", getattr(activation, "__name__", type(activation).__name__)
+    )
     return activation if isinstance(activation, str) else str(name)
 
 

@@ -11,12 +11,20 @@ def headers(data: Any) -> list[Any]:
 
 def by_name(data: Any, wanted: list[str] | None, name: str) -> Any:
     """Pick the wanted columns, in their order. What has no names goes by position."""
-    fields = getattr(data, "_fields", ())  # itertuples() writes _1 for a name that it cannot use
-    if wanted and set(wanted) <= set(fields) and not any(x.startswith("_") for x in fields):
+    fields = getattr(
+        data, "_fields", ()
+    )  # itertuples() writes _1 for a name that it cannot use
+    if (
+        wanted
+        and set(wanted) <= set(fields)
+        and not any(x.startswith("_") for x in fields)
+    ):
         return [getattr(data, column) for column in wanted]
     if not wanted or not (own := headers(data)) or (have := [*map(str, own)]) == wanted:
         return data
-    if len(set(wanted)) == len(wanted) and all(have.count(column) == 1 for column in wanted):
+    if len(set(wanted)) == len(wanted) and all(
+        have.count(column) == 1 for column in wanted
+    ):
         return data[[own[have.index(column)] for column in wanted]]
     if any(names == [str(j) for j in range(len(names))] for names in (have, wanted)):
         return data  # pandas' own numbering is no naming

@@ -21,7 +21,9 @@ class Initialiser:
     def weights(self, nin: int, activation: Activation) -> list[Value]:
         if self.kind == "uniform":
             return [Value(self.random.uniform(-1, 1)) for _ in range(nin)]
-        spread = gain_of(activation) / math.sqrt(nin)  # a sum of nin terms grows as its root
+        spread = gain_of(activation) / math.sqrt(
+            nin
+        )  # a sum of nin terms grows as its root
         return [Value(self.random.normalvariate(0, spread)) for _ in range(nin)]
 
 
@@ -32,7 +34,9 @@ def initialiser(
     init: Init, seed: Seed, sizes: Sequence[int], activations: Sequence[Activation]
 ) -> Initialiser:
     """Check a new model's sizes, which are its inputs and then each layer's width."""
-    if isinstance(init, Initialiser):  # it comes from a larger model, which has been checked
+    if isinstance(
+        init, Initialiser
+    ):  # it comes from a larger model, which has been checked
         return init
     if len(sizes) < 2:
         raise ValueError("an MLP needs at least one layer, as in MLP(2, [16, 1])")

@@ -21,7 +21,11 @@ class Neuron(Module):
     """
 
     def __init__(
-        self, nin: int, activation: Activation = "relu", init: Init = "scaled", seed: Seed = None
+        self,
+        nin: int,
+        activation: Activation = "relu",
+        init: Init = "scaled",
+        seed: Seed = None,
     ) -> None:
         draw = initialiser(init, seed, [nin, 1], [activation])
         self.activation = as_activation(activation)
@@ -32,9 +36,15 @@ class Neuron(Module):
     def forward(self, x: Iterable[Number]) -> Value:
         x = as_row(x)
         if len(x) != len(self.w):
-            hint = " (in a data set, each row is a list, as in [[1, 2]])" if len(x) == 1 else ""
+            hint = (
+                " (in a data set, each row is a list, as in [[1, 2]])"
+                if len(x) == 1
+                else ""
+            )
             raise ValueError(f"expected {len(self.w)} inputs, got {len(x)}{hint}")
-        z = ops.dot(*self.w, *x, self.b)  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
+        z = ops.dot(
+            *self.w, *x, self.b
+        )  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
         if self.activation == "maxout":
             z = ops.maximum(z, ops.dot(*self.w_alt, *x, self.b_alt))
         return self.activate(z)
@@ -42,7 +52,11 @@ class Neuron(Module):
     def activate(self, z: Value) -> Value:
         if callable(self.activation):
             return self.activation(z)
-        return z if self.activation in ("linear", "maxout") else getattr(z, self.activation)()
+        return (
+            z
+            if self.activation in ("linear", "maxout")
+            else getattr(z, self.activation)()
+        )
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}, {activation_name(self.activation)})"
@@ -92,7 +106,9 @@ class MLP(Saveable):
         sizes = [nin, *as_list(nouts, "MLP, for the widths of its layers,")]
         activations = [as_activation(activation)] * (len(sizes) - 2) + [output]
         draw = initialiser(init, seed, sizes, activations)
-        self.layers = [Layer(sizes[k], sizes[k + 1], f, draw) for k, f in enumerate(activations)]
+        self.layers = [
+            Layer(sizes[k], sizes[k + 1], f, draw) for k, f in enumerate(activations)
+        ]
 
     def forward(self, x: Iterable[Number]) -> Any:
         """Return the list of outputs, or the bare Value if there is just one."""

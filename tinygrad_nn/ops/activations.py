@@ -8,11 +8,15 @@ from tinygrad_nn.ops.reductions import minimum
 
 
 def sigmoid_forward(x: float) -> float:
-    return math.exp(min(x, 0.0)) / (1 + math.exp(-math.fabs(x)))  # neither exp can overflow
+    return math.exp(min(x, 0.0)) / (
+        1 + math.exp(-math.fabs(x))
+    )  # neither exp can overflow
 
 
 def sigmoid_derivative(x: Number) -> Number:
-    return sigmoid(x) * sigmoid(-x)  # sigmoid(-x) is 1 - sigmoid(x) without the rounding
+    return sigmoid(x) * sigmoid(
+        -x
+    )  # sigmoid(-x) is 1 - sigmoid(x) without the rounding
 
 
 sigmoid: Op = Op(
@@ -96,5 +100,7 @@ def normal_pdf_derivative(x: Number) -> Number:
 
 
 normal_pdf = Helper(
-    "normal_pdf", lambda x: math.exp(-x * x / 2) / math.sqrt(math.tau), normal_pdf_derivative
+    "normal_pdf",
+    lambda x: math.exp(-x * x / 2) / math.sqrt(math.tau),
+    normal_pdf_derivative,
 )

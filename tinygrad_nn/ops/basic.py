@@ -90,7 +90,9 @@ def tanh_derivative(x: Number) -> Number:
     return sech(x) ** 2  # 1 - tanh(x)**2 is the same, but rounds to 0 in the tails
 
 
-tanh: Op = Op("tanh", math.tanh, tanh_derivative, formula=lambda x: 1 - tanh(x) ** 2, gain=5 / 3)
+tanh: Op = Op(
+    "tanh", math.tanh, tanh_derivative, formula=lambda x: 1 - tanh(x) ** 2, gain=5 / 3
+)
 
 
 def relu_derivative(x: Number) -> Number:

@@ -39,14 +39,18 @@ def log2_derivative(x: Number) -> Number:
     return 1 / math.log(2) / x
 
 
-log2 = Op("log2", math.log2, log2_derivative, formula=lambda x: 1 / (x * Call(log, [2])))
+log2 = Op(
+    "log2", math.log2, log2_derivative, formula=lambda x: 1 / (x * Call(log, [2]))
+)
 
 
 def log10_derivative(x: Number) -> Number:
     return 1 / math.log(10) / x
 
 
-log10 = Op("log10", math.log10, log10_derivative, formula=lambda x: 1 / (x * Call(log, [10])))
+log10 = Op(
+    "log10", math.log10, log10_derivative, formula=lambda x: 1 / (x * Call(log, [10]))
+)
 
 
 def sin_derivative(x: Number) -> Number:
@@ -125,5 +129,9 @@ def monomial_derivative(c: Number, x: Number, n: Number) -> Number:
 monomial = Helper(  # c * x**n, which is 0 whenever c is
     "monomial",
     lambda c, x, n: c * pow(x, n * (1 - equal(c, 0))),
-    (lambda c, x, n: x**n, monomial_derivative, lambda c, x, n: c * pow_exponent_derivative(x, n)),
+    (
+        lambda c, x, n: x**n,
+        monomial_derivative,
+        lambda c, x, n: c * pow_exponent_derivative(x, n),
+    ),
 )

@@ -21,12 +21,17 @@ class Operand(Symbol):
     __add__, __radd__ = _operator(basic.add), _operator(basic.add, reflected=True)
     __sub__, __rsub__ = _operator(basic.sub), _operator(basic.sub, reflected=True)
     __mul__, __rmul__ = _operator(basic.mul), _operator(basic.mul, reflected=True)
-    __truediv__, __rtruediv__ = _operator(basic.div), _operator(basic.div, reflected=True)
+    __truediv__, __rtruediv__ = (
+        _operator(basic.div),
+        _operator(basic.div, reflected=True),
+    )
     __pow__, __rpow__ = _operator(basic.pow), _operator(basic.pow, reflected=True)
     __neg__, __abs__ = _operator(basic.neg), _operator(basic.abs)
 
     def _has_no_number(self, *other: object) -> NoReturn:
-        raise TypeError("it branches on a number, or hands one to a function that is not an Op")
+        raise TypeError(
+            "it branches on a number, or hands one to a function that is not an Op"
+        )
 
     __bool__ = __float__ = __lt__ = __le__ = __gt__ = __ge__ = __eq__ = _has_no_number
 

@@ -66,7 +66,9 @@ class Op:
             result = math.inf
         except (ValueError, ZeroDivisionError):
             result = math.nan
-        if type(result) is float and isfinite(sum(operands, result)):  # then so is each term
+        if type(result) is float and isfinite(
+            sum(operands, result)
+        ):  # then so is each term
             return result
         return self._checked_result(result, operands)
 
@@ -74,31 +76,50 @@ class Op:
         self, inputs: Sequence[Any], operands: Sequence[Number], constants: bool = True
     ) -> Iterable[tuple[Any, Number]]:
         """Run the derivative rule, and pair each input with its slope. Floats get none."""
-        slopes = f(*operands) if callable(f := self.derivative) else self._each(inputs, operands)
+        slopes = (
+            f(*operands)
+            if callable(f := self.derivative)
+            else self._each(inputs, operands)
+        )
         if self not in BUILT_IN:
             slopes = self._checked_slopes(slopes, inputs)
-        elif type(slopes) is not tuple and type(slopes) is not list:  # one input, one bare slope
+        elif (
+            type(slopes) is not tuple and type(slopes) is not list
+        ):  # one input, one bare slope
             slopes = (slopes,)
         pairs = zip(inputs, slopes)  # noqa: B905 (they are as long, and strict is slow)
-        return [pair for pair in pairs if type(pair[0]) is not float] if constants else pairs
+        return (
+            [pair for pair in pairs if type(pair[0]) is not float]
+            if constants
+            else pairs
+        )
 
     # That is all that the engine asks of an Op. What follows is for odd rules, and the tools.
 
     def _call_on_any(self, arguments: tuple[Number, ...]) -> Number:
         """The first Symbol, such as a Value, decides what happens. It declines a non-number."""
         for x in arguments:
-            if isinstance(x, Symbol) and (y := x.apply(self, arguments)) is not NotImplemented:
+            if (
+                isinstance(x, Symbol)
+                and (y := x.apply(self, arguments)) is not NotImplemented
+            ):
                 return y
-        return self.evaluate([as_float(x) for x in arguments if not isinstance(x, Symbol)])
+        return self.evaluate(
+            [as_float(x) for x in arguments if not isinstance(x, Symbol)]
+        )
 
     def _each(self, inputs: Sequence[Any], operands: Sequence[Number]) -> Number:
         """Run a tuple of rules, one for each input. Those of constants are not called."""
-        rules = zip(self.rules, inputs, strict=False)  # the last input may have a default
+        rules = zip(
+            self.rules, inputs, strict=False
+        )  # the last input may have a default
         return [0.0 if type(x) is float else rule(*operands) for rule, x in rules]
 
     def _checked_result(self, result: Any, operands: Sequence[float]) -> float:
         if not all(map(isfinite, operands)):
-            raise NumericError(f"{self.describe(operands)} has an operand that is not finite")
+            raise NumericError(
+                f"{self.describe(operands)} has an operand that is not finite"
+            )
         if isfinite(number := as_result(result)):
             return number
         problem = "is undefined" if math.isnan(number) else "overflows"
@@ -113,10 +134,16 @@ class Op:
                 f"the derivative of {self.name} must give a slope for each of its "
                 f"{len(inputs)} inputs, but gave {len(slopes)}"
             )
-        needed = (0.0 if type(x) is float else s for x, s in zip(inputs, slopes, strict=True))
-        return [slope if isinstance(slope, Symbol) else as_result(slope) for slope in needed]
+        needed = (
+            0.0 if type(x) is float else s for x, s in zip(inputs, slopes, strict=True)
+        )
+        return [
+            slope if isinstance(slope, Symbol) else as_result(slope) for slope in needed
+        ]
 
-    def slopes(self, inputs: Sequence[object], operands: Sequence[Number]) -> dict[int, Number]:
+    def slopes(
+        self, inputs: Sequence[object], operands: Sequence[Number]
+    ) -> dict[int, Number]:
         """The slopes of the Symbols among `inputs`, by position."""
         positions = [i if isinstance(x, Symbol) else 0.0 for i, x in enumerate(inputs)]
         return dict(self.pair(positions, operands))
@@ -128,12 +155,18 @@ class Op:
 
     @property
     def rules(self) -> tuple[Rule, ...]:
-        return self.derivative if isinstance(self.derivative, tuple) else (self.derivative,)
+        return (
+            self.derivative
+            if isinstance(self.derivative, tuple)
+            else (self.derivative,)
+        )
 
     def describe(self, operands: Sequence[float]) -> str:
         """Write a call with its numbers, for error messages: `log(0.0)`, `(-2.0) ** 0.5`."""
         if self.name in OPERATORS:
-            return f" {self.name} ".join(f"({x})" if x < 0 else f"{x}" for x in operands)
+            return f" {self.name} ".join(
+                f"({x})" if x < 0 else f"{x}" for x in operands
+            )
         rest = f", ... {len(operands) - 8} more" if len(operands) > 8 else ""
         return f"{self.name}({', '.join(map(str, operands[:8]))}{rest})"
 
@@ -157,7 +190,10 @@ BUILT_IN: dict[Op, str] = {}  # each op's name in tinygrad_nn.ops, which fills t
 
 def is_real(number: object) -> bool:
     # NumPy's boolean is the one real scalar that does not call itself Real.
-    return isinstance(number, (float, int, Real)) or type(number).__name__ in ("bool", "bool_")
+    return isinstance(number, (float, int, Real)) or type(number).__name__ in (
+        "bool",
+        "bool_",
+    )
 
 
 def as_float(number: Any) -> float:
@@ -165,7 +201,9 @@ def as_float(number: Any) -> float:
     if type(number) is float:
         return number
     if type(number) is not int and not is_real(number):
-        raise TypeError(f"expected a real number, got {type(number).__name__}: {number!r:.60}")
+        raise TypeError(
+            f"expected a real number, got {type(number).__name__}: {number!r:.60}"
+        )
     try:
         return float(number)
     except OverflowError:

@@ -32,7 +32,9 @@ dot = Op("dot", dot_forward, dot_derivative)
 
 
 def mean_forward(*xs: float) -> float:
-    scale = 1 << len(xs).bit_length()  # dividing by it is exact, and keeps the sum finite
+    scale = (
+        1 << len(xs).bit_length()
+    )  # dividing by it is exact, and keeps the sum finite
     return math.fsum(x / scale for x in xs) / len(xs) * scale
 
 
@@ -40,7 +42,12 @@ def mean_derivative(*xs: Number) -> Number:
     return [1 / len(xs)] * len(xs)
 
 
-mean = Op("mean", mean_forward, mean_derivative, lambda *xs: [Call(div, [1, len(xs)])] * len(xs))
+mean = Op(
+    "mean",
+    mean_forward,
+    mean_derivative,
+    lambda *xs: [Call(div, [1, len(xs)])] * len(xs),
+)
 
 
 def maximum_derivative(*xs: Number) -> Number:
@@ -48,14 +55,18 @@ def maximum_derivative(*xs: Number) -> Number:
     return _shares([equal(x, top) for x in xs])
 
 
-maximum: Op = Op("maximum", lambda *xs: max(xs), maximum_derivative, lambda *xs: _wins(maximum, xs))
+maximum: Op = Op(
+    "maximum", lambda *xs: max(xs), maximum_derivative, lambda *xs: _wins(maximum, xs)
+)
 
 
 def minimum_derivative(*xs: Number) -> Number:
     return maximum_derivative(*[-x for x in xs])
 
 
-minimum: Op = Op("minimum", lambda *xs: min(xs), minimum_derivative, lambda *xs: _wins(minimum, xs))
+minimum: Op = Op(
+    "minimum", lambda *xs: min(xs), minimum_derivative, lambda *xs: _wins(minimum, xs)
+)
 
 
 def logsumexp_forward(*xs: float) -> float:
@@ -65,7 +76,9 @@ def logsumexp_forward(*xs: float) -> float:
 
 def logsumexp_derivative(*xs: Number) -> Number:
     top = maximum(*xs)
-    return _shares([exp(x / 2 - top / 2) ** 2 for x in xs])  # exp(x - top), safe from overflow
+    return _shares(
+        [exp(x / 2 - top / 2) ** 2 for x in xs]
+    )  # exp(x - top), safe from overflow
 
 
 logsumexp = Op(

@@ -37,7 +37,9 @@ class _OnClassOnly:
 
     def __get__(self, model: object, owner: type[Model]) -> Callable[[FileName], Model]:
         if model is not None:
-            raise AttributeError("load returns a new model: write model = MLP.load(path)")
+            raise AttributeError(
+                "load returns a new model: write model = MLP.load(path)"
+            )
         return self._load
 
 
@@ -53,27 +55,40 @@ class Saveable(Module):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Take the weights of a state dict, ours or PyTorch's. A failed load changes nothing."""
-        for value, number in _matched(self._weights() | self._other_parameters(), state):
+        for value, number in _matched(
+            self._weights() | self._other_parameters(), state
+        ):
             value.data = number
 
     def save(self, path: FileName) -> None:
         """Write the architecture and the exact weights as JSON."""
         activations = [str(layer.neurons[0].activation) for layer in self.layers]
         for k, (layer, name) in enumerate(zip(self.layers, activations, strict=True)):
-            if name not in ACTIVATIONS or any(n.activation != name for n in layer.neurons):
+            if name not in ACTIVATIONS or any(
+                n.activation != name for n in layer.neurons
+            ):
                 raise ValueError(
                     f"layer {k} has a custom activation, which a file cannot restore: "
                     "keep model.state_dict(), and load it into a model that you build again"
                 )
-        kinds = {type(x) for layer in self.layers for x in (self, layer, *layer.neurons)}
+        kinds = {
+            type(x) for layer in self.layers for x in (self, layer, *layer.neurons)
+        }
         if kinds != set(self.classes) or self._other_parameters():
-            raise TypeError("a file cannot restore a subclass or added parameters: use pickle")
+            raise TypeError(
+                "a file cannot restore a subclass or added parameters: use pickle"
+            )
         weights = self._weights()
         state = _numbers(weights)
         listed = [value for value, _ in _matched(weights, state)]
         if len(set(listed)) < len(listed):
-            raise ValueError("this model shares weights, which a file cannot restore: use pickle")
-        sizes = [len(self.layers[0].neurons[0].w), *(len(layer.neurons) for layer in self.layers)]
+            raise ValueError(
+                "this model shares weights, which a file cannot restore: use pickle"
+            )
+        sizes = [
+            len(self.layers[0].neurons[0].w),
+            *(len(layer.neurons) for layer in self.layers),
+        ]
         _write(path, _Contents(sizes, activations, state, self.feature_names_in_))
 
     @_OnClassOnly
@@ -105,13 +120,17 @@ class Saveable(Module):
         rows = [row for rows in self._weights().values() for row in rows]
         found = dict(members(self, any_object=True, skip=rows))
         listed = {x for row in rows for x in as_row(row)} if found else set()
-        leaves = ((path, x) for path, x in found.items() if isinstance(x, Value) and not x.op)
+        leaves = (
+            (path, x) for path, x in found.items() if isinstance(x, Value) and not x.op
+        )
         return {path: x for path, x in leaves if x not in listed}
 
 
 def _keys(activation: object) -> dict[str, str]:
     """A neuron's attributes, and PyTorch's names for them."""
-    second_sum = {"w_alt": "weight_alt", "b_alt": "bias_alt"} if activation == "maxout" else {}
+    second_sum = (
+        {"w_alt": "weight_alt", "b_alt": "bias_alt"} if activation == "maxout" else {}
+    )
     return {"w": "weight", "b": "bias"} | second_sum
 
 
@@ -126,7 +145,9 @@ def _blank_model(sizes: list[int], activations: list[str]) -> Saveable:
 
     def make_neuron(nin: int, activation: str) -> Any:
         weights = {
-            name: [Value(0.0) for _ in range(nin)] if name.startswith("w") else Value(0.0)
+            name: [Value(0.0) for _ in range(nin)]
+            if name.startswith("w")
+            else Value(0.0)
             for name in _keys(activation)
         }
         return make(neuron, activation=as_activation(activation), **weights)
@@ -141,7 +162,9 @@ def _blank_model(sizes: list[int], activations: list[str]) -> Saveable:
 
 def _numbers(weights: Weights) -> dict[str, Any]:
     def numbers(values: Any) -> Any:
-        return values.data if isinstance(values, Value) else [numbers(x) for x in values]
+        return (
+            values.data if isinstance(values, Value) else [numbers(x) for x in values]
+        )
 
     return {key: numbers(values) for key, values in weights.items()}
 
@@ -150,8 +173,14 @@ def _matched(wanted: Weights, state: Mapping[str, Any]) -> list[tuple[Value, flo
     """Pair each Value in `wanted` with a finite number in `state`, which must hold nothing more."""
     if not isinstance(state, Mapping) or set(state) != set(wanted):
         got = list(state) if isinstance(state, Mapping) else type(state).__name__
-        raise ValueError(f"expected a state dict with the keys {list(wanted)}, got {got}")
-    return [pair for key, values in wanted.items() for pair in _paired(values, state[key], key)]
+        raise ValueError(
+            f"expected a state dict with the keys {list(wanted)}, got {got}"
+        )
+    return [
+        pair
+        for key, values in wanted.items()
+        for pair in _paired(values, state[key], key)
+    ]
 
 
 def _paired(values: Any, numbers: Any, where: str) -> Iterator[tuple[Value, float]]:
@@ -187,10 +216,14 @@ def _write(path: FileName, contents: _Contents) -> None:
     try:
         _checked(record)  # never replace a good file with one that load() would refuse
     except ValueError as error:
-        raise ValueError(f"a file cannot restore this model ({error}): use pickle") from None
+        raise ValueError(
+            f"a file cannot restore this model ({error}): use pickle"
+        ) from None
     content = json.dumps(record).encode() + b"\n"
     if len(content) > MOST_BYTES:
-        raise ValueError(f"a model file holds at most {MOST_BYTES:,} bytes, not {len(content):,}")
+        raise ValueError(
+            f"a model file holds at most {MOST_BYTES:,} bytes, not {len(content):,}"
+        )
     write_file(path, content)
 
 
@@ -210,12 +243,20 @@ def _checked(record: object) -> _Contents:
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise ValueError("it was not written by MLP.save")
     if (version := record.get("version")) != VERSION:
-        advice = ": upgrade tinygrad_nn" if type(version) is int and version > VERSION else ""
+        advice = (
+            ": upgrade tinygrad_nn"
+            if type(version) is int and version > VERSION
+            else ""
+        )
         raise ValueError(
             f"it has format version {version!r:.20}; this release reads {VERSION}{advice}"
         )
     match record:
-        case {"sizes": [_, _, *_] as sizes, "activations": [*activations], "state": dict(state)}:
+        case {
+            "sizes": [_, _, *_] as sizes,
+            "activations": [*activations],
+            "state": dict(state),
+        }:
             if any(type(size) is not int or size < 1 for size in sizes):
                 raise ValueError("its sizes are not all whole numbers above 0")
             _check_length(activations, len(sizes) - 1, "activations")

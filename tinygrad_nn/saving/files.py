@@ -12,7 +12,9 @@ def write_file(name: FileName, content: bytes) -> None:
     """Write all of `content` or, after a failure such as a full disk, leave the old file whole."""
     path = Path(os.path.expanduser(name))
     try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout, which cannot be replaced
+        if (
+            path.exists() and not path.is_file()
+        ):  # such as /dev/stdout, which cannot be replaced
             path.write_bytes(content)
         else:
             _replace(Path(os.path.realpath(path)), content)

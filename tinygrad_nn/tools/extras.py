@@ -10,4 +10,6 @@ def needing(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         advice = f'in the tinygrad_nn folder, run pip install ".[{extra}]"'
-        raise ModuleNotFoundError(f"this needs {error.name}: {advice}", name=error.name) from error
+        raise ModuleNotFoundError(
+            f"this needs {error.name}: {advice}", name=error.name
+        ) from error

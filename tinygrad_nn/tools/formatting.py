@@ -23,7 +23,9 @@ def shorten(text: str, limit: int) -> str:
 
 def printable_code(code: str, limit: int) -> str:
     """Several lines of source, which stay several."""
-    return "\n".join(printable(line.expandtabs(4)) for line in shorten(code, limit).split("\n"))
+    return "\n".join(
+        printable(line.expandtabs(4)) for line in shorten(code, limit).split("\n")
+    )
 
 
 def file_and_line(file: str, line: int | None) -> str:

@@ -23,4 +23,6 @@ def with_progress(items: Iterable[T], total: int, what: str) -> Iterator[T]:
         yield item
         if time.monotonic() - start >= PATIENCE:
             disable = not is_watched()
-            yield from tqdm(rest, f"checking {what}", total, False, initial=done, disable=disable)
+            yield from tqdm(
+                rest, f"checking {what}", total, False, initial=done, disable=disable
+            )

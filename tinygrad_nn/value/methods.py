@@ -78,4 +78,8 @@ class Methods:
     def atan(self) -> Value:
         return self.apply(ops.atan, (self,))
 
-    arcsin, arccos, arctan = asin, acos, atan  # the names that NumPy's functions look for
+    arcsin, arccos, arctan = (
+        asin,
+        acos,
+        atan,
+    )  # the names that NumPy's functions look for

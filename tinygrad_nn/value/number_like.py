@@ -13,8 +13,12 @@ from tinygrad_nn.ops import Op, Symbol, as_float, is_real
 from tinygrad_nn.value.parts import Part, current_part, outwards
 
 # Tools such as track_source() set these, to be shown each new Value and each use of a .data.
-on_new_value: ContextVar[Callable[[Any], None] | None] = ContextVar("on_new_value", default=None)
-on_data_use: ContextVar[Callable[[Any], None] | None] = ContextVar("on_data_use", default=None)
+on_new_value: ContextVar[Callable[[Any], None] | None] = ContextVar(
+    "on_new_value", default=None
+)
+on_data_use: ContextVar[Callable[[Any], None] | None] = ContextVar(
+    "on_data_use", default=None
+)
 
 # The graphs of two threads may share leaves. A fork waits its turn too, or the child could not.
 one_pass_at_a_time = RLock()
@@ -79,7 +83,9 @@ class NumberLike(Symbol):
         if observe := on_data_use.get():
             observe(self)
         if type(number) is not float and isinstance(number, NumberLike):
-            raise TypeError(".data holds a plain number, not a Value: write p.data = p.data - ...")
+            raise TypeError(
+                ".data holds a plain number, not a Value: write p.data = p.data - ..."
+            )
         self._number = as_float(number)
 
     def __getstate__(self) -> tuple[Any, dict[str, Any]]:
@@ -90,7 +96,11 @@ class NumberLike(Symbol):
     def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
         """Become a copy, or an unpickled Value."""
         attributes, slots = state
-        self.serial, self.part, self.has_constants = 0, None, True  # migration: older pickles
+        self.serial, self.part, self.has_constants = (
+            0,
+            None,
+            True,
+        )  # migration: older pickles
         for name, x in ((attributes or {}) | slots).items():
             object.__setattr__(self, name, x)
         # It may come from a process that has counted further than this one. Moved into the past,

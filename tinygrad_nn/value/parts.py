@@ -46,7 +46,9 @@ class Softmax(Part):
 
 
 current_part: ContextVar[Part | None] = ContextVar("current_part", default=None)
-on_new_part: ContextVar[Callable[[Part], None] | None] = ContextVar("on_new_part", default=None)
+on_new_part: ContextVar[Callable[[Part], None] | None] = ContextVar(
+    "on_new_part", default=None
+)
 
 
 def enter(part: Part) -> Token[Part | None]:
@@ -99,7 +101,9 @@ def group(name: Any) -> Any:
     if callable(name):
         return _named(getattr(name, "__name__", type(name).__name__))(name)
     if not isinstance(name, str) or not name:
-        raise TypeError(f'group takes a name, as in group("attention"), got {name!r:.60}')
+        raise TypeError(
+            f'group takes a name, as in group("attention"), got {name!r:.60}'
+        )
     return _named(name)
 
 

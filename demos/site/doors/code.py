@@ -21,7 +21,9 @@ _ADVICE = {
     MemoryError: "Python ran out of memory. Look for a list or a graph that keeps growing.",
     EOFError: "A script cannot ask for input here, so write the answer in the code.",
 }
-_FOR_MICROGRAD = "This site has no micrograd. For its Value, write: from tinygrad_nn import Value"
+_FOR_MICROGRAD = (
+    "This site has no micrograd. For its Value, write: from tinygrad_nn import Value"
+)
 
 
 def run(request: Json, tell: Callable[[str], None]) -> Json:
@@ -40,7 +42,9 @@ def run(request: Json, tell: Callable[[str], None]) -> Json:
         if cause := problem.__cause__:
             faults.append(_described(cause, problem.users_traceback, in_editor))
         elif isinstance(problem, NoBackward):
-            reply["note"] = f"{problem}. To play a pass, add a line such as loss.backward()."
+            reply["note"] = (
+                f"{problem}. To play a pass, add a line such as loss.backward()."
+            )
         else:
             reply["note"] = f"{problem}."
     sys.stdout.flush()
@@ -54,7 +58,11 @@ def check(request: Json) -> Json:
         {"title": x.title, "program": x.program, "result": x.result, "why": x.why}
         for x in report.findings
     ]
-    words = {"verdict": report.verdict, "reason": report.reason, "advice": report.advice}
+    words = {
+        "verdict": report.verdict,
+        "reason": report.reason,
+        "advice": report.advice,
+    }
     return words | {"findings": findings, "notes": report.notes}
 
 
@@ -73,11 +81,15 @@ def _described(cause: BaseException, users_traceback: str, in_editor: set[str]) 
     lines = [line for file, line in places if file in in_editor and line]
     words = cause.msg if isinstance(cause, SyntaxError) else str(cause)
     own = [
-        place for place in places if place[0] in in_editor or Path(place[0]).parent == Path.cwd()
+        place
+        for place in places
+        if place[0] in in_editor or Path(place[0]).parent == Path.cwd()
     ]
     if own and own[-1][0] not in in_editor:  # in a file that it imports
         words += f" (in {file_and_line(*own[-1])})"
-    lacks_micrograd = isinstance(cause, ModuleNotFoundError) and cause.name == "micrograd"
+    lacks_micrograd = (
+        isinstance(cause, ModuleNotFoundError) and cause.name == "micrograd"
+    )
     return {
         "message": ": ".join(filter(None, [type(cause).__name__, words])),
         "line": lines[-1] if lines else None,
@@ -90,4 +102,7 @@ def _written(folder: Path, given: dict[Path, bytes]) -> list[Json]:
     """Such as a picture that the script has saved."""
     found = (x for x in sorted(folder.rglob("*")) if x.is_file() and x.suffix != ".pyc")
     new = (x for x in found if x.read_bytes() != given.get(x))
-    return [{"name": x.name, "base64": base64.b64encode(x.read_bytes()).decode()} for x in new]
+    return [
+        {"name": x.name, "base64": base64.b64encode(x.read_bytes()).decode()}
+        for x in new
+    ]

@@ -28,7 +28,9 @@ def read(name: str, content: str) -> str:
 def write(name: str, text: str) -> None:
     """A notebook's cells begin with empty lines, so that their lines have the editor's numbers."""
     if _is_notebook(name):
-        text = _notebook("\n" * above + source for above, source in _cells(text).items())
+        text = _notebook(
+            "\n" * above + source for above, source in _cells(text).items()
+        )
     Path(name).write_text(text, encoding="utf-8")
 
 
@@ -45,7 +47,9 @@ def _notebook(sources: Iterable[str]) -> str:
         "outputs": [],
     }
     cells = [{"source": source} | unrun for source in sources]
-    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+    return json.dumps(
+        {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    )
 
 
 def _cells(text: str) -> dict[int, str]:

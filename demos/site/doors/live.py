@@ -37,7 +37,9 @@ class LinkedFormula(FormulaEditor):
         if given.keys() != set(self.state.names):
             raise ValueError("its numbers are not those of its formula")
         values = {name: number_in(given, name) for name in given}
-        self.state = replace(self.state, names=tuple(values), first=values).refitted(values)
+        self.state = replace(self.state, names=tuple(values), first=values).refitted(
+            values
+        )
         self.unticked = set(link["unticked"]) & set(values)
         self.on_rate(link)
         self.on_choose({"name": link["chosen"]})
@@ -59,7 +61,9 @@ class LinkedPlayground(Playground):
         super().__init__(Given(None, None, None, None, seed=0), link["settings"])
         self.on_lines(link)
         self._first_link = link
-        self._ahead: list[tuple[int, Tuning]] = []  # where each segment ends, and what follows it
+        self._ahead: list[
+            tuple[int, Tuning]
+        ] = []  # where each segment ends, and what follows it
         end, rows = 0, len(self._run.recipe.examples)
         for segment in link["stretches"]:
             end += int(number_in(segment, "steps", 1, 1e9))
@@ -71,7 +75,9 @@ class LinkedPlayground(Playground):
         if self._ahead:
             self._news = f"This run had reached step {end:,}. Playing trains it up to there again."
         self._step_to_show = int(number_in(link, "step", 0, end))
-        self._row_to_open = int(number_in(link, "row", 0, rows - 1)) if "row" in link else None
+        self._row_to_open = (
+            int(number_in(link, "row", 0, rows - 1)) if "row" in link else None
+        )
 
     @property
     def is_catching_up(self) -> bool:
@@ -82,7 +88,9 @@ class LinkedPlayground(Playground):
         if not (self.is_catching_up and request["more"]):
             return super().on_go(request)
         run, (end, tuning) = self._run, self._ahead[0]
-        run.curve.points = [point for point in run.curve.points if point[0] in self._plotted]
+        run.curve.points = [
+            point for point in run.curve.points if point[0] in self._plotted
+        ]
         stop = min([end, *(step for step in self._plotted if step > run.step)])
         run.go(run.step, min(request["more"], stop - run.step))
         if run.step == end:
@@ -99,14 +107,18 @@ class LinkedPlayground(Playground):
         if self.is_catching_up:
             return self._first_link
         run = self._run
-        segments = [each for each in run.replay.segments(run.replay.furthest) if each.steps]
+        segments = [
+            each for each in run.replay.segments(run.replay.furthest) if each.steps
+        ]
         return {
             "settings": run.settings() | run.replay.tuning_at(0)._asdict(),
             "stretches": [
                 {"steps": steps, "then": run.replay.tuning_at(start + steps)._asdict()}
                 for start, steps, _, _ in segments
             ],
-            "gaps": [after[0] - before[0] for before, after in pairwise(run.curve.points)],
+            "gaps": [
+                after[0] - before[0] for before, after in pairwise(run.curve.points)
+            ],
             "step": run.step,
             "lines": self._lines,
         }
@@ -125,7 +137,9 @@ _apps: dict[str, LinkedFormula | LinkedPlayground] = {}
 def start(door: str, link: Json | None, transport: str) -> Json:
     link = FIRST_LINKS[door] if link is None else link
     try:
-        app = _apps[door] = LinkedFormula(link) if door == "formula" else LinkedPlayground(link)
+        app = _apps[door] = (
+            LinkedFormula(link) if door == "formula" else LinkedPlayground(link)
+        )
     except (LookupError, TypeError, AttributeError):
         raise ValueError(f"it does not hold what the {door} needs") from None
     return {"page": app.html(transport), "play": bool(link.get("stretches"))}

@@ -7,11 +7,22 @@ import math
 import random
 from collections.abc import Callable, Sequence
 
-from tinygrad_nn.tools.checking.finite_differences import EPSILON, PRECISE, SAFETY, Curve
+from tinygrad_nn.tools.checking.finite_differences import (
+    EPSILON,
+    PRECISE,
+    SAFETY,
+    Curve,
+)
 
-WIDE, NARROW, FINEST = 2**-2, 2**-14, 2**-34  # steps: with little rounding, the usual, the last
+WIDE, NARROW, FINEST = (
+    2**-2,
+    2**-14,
+    2**-34,
+)  # steps: with little rounding, the usual, the last
 Numbers = dict[int, float]  # one for each of some inputs, by position
-Line = Callable[[Numbers], Callable[[float], float]]  # direction -> distance along it -> height
+Line = Callable[
+    [Numbers], Callable[[float], float]
+]  # direction -> distance along it -> height
 
 
 def random_weights(count: int, seed: int = 0) -> list[float]:
@@ -23,9 +34,14 @@ def random_weights(count: int, seed: int = 0) -> list[float]:
 class Surface:
     """A function of many floats near `point`, where it is `y`, and the slopes claimed for it."""
 
-    def __init__(self, line: Line, point: Sequence[float], y: float, claims: Numbers) -> None:
+    def __init__(
+        self, line: Line, point: Sequence[float], y: float, claims: Numbers
+    ) -> None:
         self.line, self.point, self.y, self.claims = line, point, y, claims
-        self.noise, self.step = 0.0, NARROW  # a bound on its rounding, and the step to try first
+        self.noise, self.step = (
+            0.0,
+            NARROW,
+        )  # a bound on its rounding, and the step to try first
         self.calls, self.size = 0, max(map(abs, point))
         self.bounds = dict.fromkeys(claims, math.inf)  # how wrong each claim could be
         # A large input moves in proportion to its size. A small one moves less if it is steep.
@@ -40,7 +56,9 @@ class Surface:
 
     def direction(self, group: Sequence[int]) -> Numbers:
         weights = random_weights(len(group), seed=self.calls + 1)
-        return {i: weight * self.reach[i] for i, weight in zip(group, weights, strict=True)}
+        return {
+            i: weight * self.reach[i] for i, weight in zip(group, weights, strict=True)
+        }
 
     def along(self, direction: Numbers, x: float = 1.0, size: float = 0.0) -> Curve:
         """The function on a line through the point, which lies at `x` on it."""
@@ -61,10 +79,16 @@ class Surface:
             return False, step
         curve.noise += EPSILON * sum(map(abs, terms))  # each input is rounded
         best = last = curve.extrapolate(step)
-        while step > FINEST and not (last.is_smooth or (last.settled and last.differs_from(claim))):
-            last = curve.extrapolate(step := step / 256)  # that one met a kink, or a sharp bend
+        while step > FINEST and not (
+            last.is_smooth or (last.settled and last.differs_from(claim))
+        ):
+            last = curve.extrapolate(
+                step := step / 256
+            )  # that one met a kink, or a sharp bend
             best = min(best, last, key=lambda slope: slope.error)
-        if last.differs_from(claim, last.cancellation + PRECISE / SAFETY * min(map(abs, terms))):
+        if last.differs_from(
+            claim, last.cancellation + PRECISE / SAFETY * min(map(abs, terms))
+        ):
             return False, step
         miss = curve.miss(best, claim)
         for i, entry in direction.items():

@@ -14,9 +14,24 @@ from tinygrad_nn.derivatives import edges_between, grad
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.functional import dot, mean
 from tinygrad_nn.ops import NumericError
-from tinygrad_nn.tools.checking.directions import FINEST, NARROW, Numbers, Surface, random_weights
-from tinygrad_nn.tools.checking.finite_differences import EPSILON, OUTSIDE_DOMAIN, PRECISE
-from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs, entries_of, parameters
+from tinygrad_nn.tools.checking.directions import (
+    FINEST,
+    NARROW,
+    Numbers,
+    Surface,
+    random_weights,
+)
+from tinygrad_nn.tools.checking.finite_differences import (
+    EPSILON,
+    OUTSIDE_DOMAIN,
+    PRECISE,
+)
+from tinygrad_nn.tools.checking.inputs import (
+    CannotCheck,
+    Inputs,
+    entries_of,
+    parameters,
+)
 from tinygrad_nn.tools.checking.op_rules import audit
 from tinygrad_nn.tools.checking.report import FURTHER, Report
 from tinygrad_nn.tools.checking.verdicts import FEW, Prior, compare
@@ -27,19 +42,27 @@ from tinygrad_nn.value.number_like import on_data_use
 def check_graph(inputs: Inputs, order: int) -> Report:
     refuse_another_engine(*inputs.given.values())
     # Unless wrt= names it, an array of integers holds labels, and True or False is a flag.
-    fixed = {c for c in inputs.chunks if c.is_whole and (c.is_array or type(c.given) is bool)}
+    fixed = {
+        c for c in inputs.chunks if c.is_whole and (c.is_array or type(c.given) is bool)
+    }
     inputs.move(c for c in inputs.chunks if c not in fixed or c in inputs.named)
     pairs = zip(inputs.entries, inputs.names, strict=True)
     leaves = [x if isinstance(x, Value) else Value(x, name) for x, name in pairs]
-    names = {x: str(x.label or name) for x, name in zip(leaves, inputs.names, strict=True)}
+    names = {
+        x: str(x.label or name) for x, name in zip(leaves, inputs.names, strict=True)
+    }
     if any(leaf.op for leaf in leaves):
         raise CannotCheck("a Value among gradcheck's inputs must be a leaf")
     # A function can reach existing leaves by itself, as a model does. A flag is no place for one.
     is_closed = all(isinstance(x, Value) for x in inputs.given.values())
-    is_closed &= all(isinstance(p.default, bool | str | None) for p in parameters(inputs.fn))
+    is_closed &= all(
+        isinstance(p.default, bool | str | None) for p in parameters(inputs.fn)
+    )
 
     def build() -> Any:
-        return _as_one_value(inputs.fn() if is_closed else inputs.fn(*inputs.arguments(leaves)))
+        return _as_one_value(
+            inputs.fn() if is_closed else inputs.fn(*inputs.arguments(leaves))
+        )
 
     def slope_along(direction: Numbers) -> Any:
         slopes = grad(build(), [first.leaves[i] for i in direction], create_graph=True)
@@ -59,7 +82,9 @@ def check_graph(inputs: Inputs, order: int) -> Report:
             if report.verdict != "fail":
                 both = {leaf: f"{name}, {other}" for leaf, other in names.items()}
                 second = _Gradient(partial(slope_along, direction), both).report()
-                report = replace(report if second else second, rows=report.rows + second.rows)
+                report = replace(
+                    report if second else second, rows=report.rows + second.rows
+                )
     return report
 
 
@@ -69,8 +94,12 @@ def _as_one_value(result: object) -> Any:
     if not any(isinstance(x, Value) for x in entries):
         refuse_another_engine(result)
         problem = f"the function must return one Value or several, got {type(result).__name__}"
-        raise TypeError(f"{problem}. For a function of plain numbers, give its gradient= as well")
-    return entries[0] if len(entries) == 1 else dot(random_weights(len(entries)), entries)
+        raise TypeError(
+            f"{problem}. For a function of plain numbers, give its gradient= as well"
+        )
+    return (
+        entries[0] if len(entries) == 1 else dot(random_weights(len(entries)), entries)
+    )
 
 
 @contextmanager
@@ -96,30 +125,54 @@ class _Gradient:
                 self.root.backward()
             except NumericError as error:
                 self.undefined = f"at the edge of a domain, {error}"
-            self.claims = dict(enumerate(math.nan if self.undefined else x.grad for x in names))
-            noise = EPSILON * sum(abs(node.data * node.grad) for node in nodes if node.op)
+            self.claims = dict(
+                enumerate(math.nan if self.undefined else x.grad for x in names)
+            )
+            noise = EPSILON * sum(
+                abs(node.data * node.grad) for node in nodes if node.op
+            )
             self.doubts, self.failure = audit(self.root, self.leaves)
         point, y = [leaf.data for leaf in self.leaves], self.root.data
-        self.surface = Surface(lambda d: partial(self._moved, number_of, d), point, y, self.claims)
+        self.surface = Surface(
+            lambda d: partial(self._moved, number_of, d), point, y, self.claims
+        )
         self.surface.noise = noise
 
     def report(self) -> Report:
-        fault = self.failure.reason if self.failure is not None else self._fault_in_backward()
+        fault = (
+            self.failure.reason
+            if self.failure is not None
+            else self._fault_in_backward()
+        )
         # With a fault, the table only needs one wrong input to show it.
-        known = [Prior(kin=range(len(self.leaves)))] * len(self.leaves) if fault else self._known()
-        report = replace(compare(self.surface, self.names, known, bool(fault)), root=self.root)
+        known = (
+            [Prior(kin=range(len(self.leaves)))] * len(self.leaves)
+            if fault
+            else self._known()
+        )
+        report = replace(
+            compare(self.surface, self.names, known, bool(fault)), root=self.root
+        )
         if self.failure is not None:
             return replace(self.failure, rows=report.rows, root=self.root)
         if fault or report.verdict == "fail":
-            fault = fault or self._unrecorded([row.verdict for row in report.rows].index("fail"))
-            return replace(report, verdict="fail", reason=f"every op is right, but {fault}")
+            fault = fault or self._unrecorded(
+                [row.verdict for row in report.rows].index("fail")
+            )
+            return replace(
+                report, verdict="fail", reason=f"every op is right, but {fault}"
+            )
         return replace(report, reason=self.undefined or report.reason)
 
     def _fault_in_backward(self) -> str:
-        for i, right in enumerate([] if self.undefined else grad(self.root, self.leaves)):
+        for i, right in enumerate(
+            [] if self.undefined else grad(self.root, self.leaves)
+        ):
             if not math.isclose(self.claims[i], right, rel_tol=PRECISE):
                 left = f"{self.claims[i]:.8g} in {self.names[i]}.grad"
-                return f"backward() leaves {left}, where the chain rule gives {right:.8g}"
+                return (
+                    f"backward() leaves {left}, where the chain rule gives {right:.8g}"
+                )
         return ""
 
     def _known(self) -> list[Prior]:
@@ -134,12 +187,18 @@ class _Gradient:
 
     def _unrecorded(self, i: int) -> str:
         """Say why input `i` moves the result in a way that its graph does not show."""
-        leaf, name, reads = self.leaves[i], self.names[i], dict[tuple[str, int], list[Value]]()
+        leaf, name, reads = (
+            self.leaves[i],
+            self.names[i],
+            dict[tuple[str, int], list[Value]](),
+        )
 
         def note_read(node: Value) -> None:
             frame = sys._getframe(2)  # past the property
             if not frame.f_globals.get("__name__", "").startswith("tinygrad_nn."):
-                reads.setdefault((frame.f_code.co_filename, frame.f_lineno), []).append(node)
+                reads.setdefault((frame.f_code.co_filename, frame.f_lineno), []).append(
+                    node
+                )
 
         (watching := copy_context()).run(on_data_use.set, note_read)
         rebuilt = set(forward_order(watching.run(self.build)))
@@ -147,11 +206,17 @@ class _Gradient:
             if node in rebuilt and node.op:
                 stale = node.label or node.source or node.op.describe(node.operands)
                 return f"{stale} is stale: it was computed from {name} before the function ran"
-        lines = [source_line(*line) for line in reads if leaf in forward_order(mean(reads[line]))]
+        lines = [
+            source_line(*line)
+            for line in reads
+            if leaf in forward_order(mean(reads[line]))
+        ]
         cut = f"the graph was cut: {name} reaches the result by a way that is not recorded"
         return FURTHER.join([f"{cut}, as in math.exp(x.data) or Value(x.data)", *lines])
 
-    def _moved(self, read: Callable[[Value], Any], direction: Numbers, distance: float) -> Any:
+    def _moved(
+        self, read: Callable[[Value], Any], direction: Numbers, distance: float
+    ) -> Any:
         """What `read` makes of the graph, while the leaves are moved."""
         with _restored([self.leaves[i] for i in direction]):
             for i, entry in direction.items():
@@ -161,10 +226,15 @@ class _Gradient:
     def _is_intact(self) -> bool:
         """Whether the graph's ops, wiring and constants are seen to stay as the leaves move."""
         free = self.surface.direction(range(len(self.leaves)))
-        gentle = {i: entry * min(1.0, abs(self.leaves[i].data) or 1.0) for i, entry in free.items()}
+        gentle = {
+            i: entry * min(1.0, abs(self.leaves[i].data) or 1.0)
+            for i, entry in free.items()
+        }
         for direction, step in (free, NARROW), (gentle, NARROW), (gentle, FINEST):
             with suppress(*OUTSIDE_DOMAIN):
-                shapes = [self._moved(self._shape, direction, side * step) for side in (-1, 1)]
+                shapes = [
+                    self._moved(self._shape, direction, side * step) for side in (-1, 1)
+                ]
                 return shapes == [self._shape(self.root)] * 2
         return False
 
@@ -176,6 +246,8 @@ class _Gradient:
             if node not in index:
                 index[node] = len(index)
                 fresh = node.operands == tuple(map(number_of, node.inputs))
-                wiring = [(index[x],) if isinstance(x, Value) else x for x in node.inputs]
+                wiring = [
+                    (index[x],) if isinstance(x, Value) else x for x in node.inputs
+                ]
                 shape.append((node.op, wiring, fresh) if node.op else node.data)
         return shape

@@ -20,33 +20,49 @@ def central_difference(f: Callable[[float], float], x: float, h: float = 1e-5) -
 # and on the left, which is 0 unless there is a kink. No op has to declare its kinks or poles.
 
 EPSILON = math.ulp(1.0)
-UNDERFLOW = 1e-320  # the rounding of the smallest floats, which is not relative to their size
+UNDERFLOW = (
+    1e-320  # the rounding of the smallest floats, which is not relative to their size
+)
 PRECISE = 1e-6  # an error this small, relative to the slope, settles the matter
 ROUGH = 1e-3  # an error this small, relative to the slope, shows that there is a slope
-CONVERGED = 1e-10  # an error this small, relative to the slope, is not worth another halving
+CONVERGED = (
+    1e-10  # an error this small, relative to the slope, is not worth another halving
+)
 SAFETY = 4  # a slope is wrong only beyond this many error estimates
 CLEARLY = 100  # what is this many times the rounding is not rounding
 HALVINGS = 6  # of the step, for one extrapolation
 OUTSIDE_DOMAIN = (ArithmeticError, ValueError, AssertionError)
-OBSTACLES = EDGE, KINK, COARSE = "at the edge of its domain", "at a kink", "too little precision"
+OBSTACLES = EDGE, KINK, COARSE = (
+    "at the edge of its domain",
+    "at a kink",
+    "too little precision",
+)
 
 
 class Slope(NamedTuple):
     value: float = math.nan
     error: float = math.inf
     step: float = 0.0
-    steepness: float = 0.0  # of the steepest chord that was seen; 0 where the function is flat
+    steepness: float = (
+        0.0  # of the steepest chord that was seen; 0 where the function is flat
+    )
     gap: float = 0.0  # between the two sides, if it does not shrink with the step
-    cancellation: float = 0.0  # what rounding inside the function could add to the error
+    cancellation: float = (
+        0.0  # what rounding inside the function could add to the error
+    )
     is_smooth: bool = False  # whether only rounding is left in the error
-    tread: float | None = None  # if coarse rounding makes a staircase: the slope on one stair
+    tread: float | None = (
+        None  # if coarse rounding makes a staircase: the slope on one stair
+    )
 
     def differs_from(self, other: float, slack: float = 0.0) -> bool:
         return abs(other - self.value) > SAFETY * (self.error + slack)
 
     def refutes(self, claim: float, slack: float = 0.0) -> bool:
         if self.tread is not None and math.isclose(claim, self.tread, rel_tol=ROUGH):
-            return False  # the stairs may be meant, as those of floor(x) are at a large x
+            return (
+                False  # the stairs may be meant, as those of floor(x) are at a large x
+            )
         slack += self.cancellation + PRECISE / SAFETY * abs(self.value)
         return not self.gap and self.differs_from(claim, slack)
 
@@ -59,7 +75,11 @@ class Slope(NamedTuple):
             return f"{what} is {EDGE}"
         if self.gap:
             return f"{what} is {KINK}, where the slopes on the two sides differ"
-        cause = "" if self.tread is None else ": it rounds coarsely, by float32 or by cancellation"
+        cause = (
+            ""
+            if self.tread is None
+            else ": it rounds coarsely, by float32 or by cancellation"
+        )
         return f"floats have {COARSE} to measure the slope of {what}{cause}"
 
     @property
@@ -86,7 +106,9 @@ class Curve:
         """Try a few steps, until one confirms or contradicts `claim`. Else give the best."""
         best = Slope()
         for exponent in dict.fromkeys(math.frexp(step)[1] for step in steps if step):
-            slope = self.extrapolate(math.ldexp(0.5, exponent))  # a power of 2 halves exactly
+            slope = self.extrapolate(
+                math.ldexp(0.5, exponent)
+            )  # a power of 2 halves exactly
             if slope.confirms(claim) or slope.differs_from(claim):
                 return slope
             best = slope if slope.error < best.error else best
@@ -133,18 +155,26 @@ class Curve:
             gaps, earlier_gaps = _refine(gaps, right - left, power=1), gaps
             rounding = self.rounding(up, down, y) / h + UNDERFLOW
             if halving >= 2:
-                moved = abs(slopes[-1] - earlier_slopes[-1]) + abs(gaps[-1] - earlier_gaps[-1])
+                moved = abs(slopes[-1] - earlier_slopes[-1]) + abs(
+                    gaps[-1] - earlier_gaps[-1]
+                )
                 truncation = moved + abs(gaps[-1]) / 2
                 if truncation <= max(rounding, CONVERGED * abs(slopes[-1])):
                     break
         if not math.isfinite(truncation + rounding):
             return Slope()
         value, error = slopes[-1], truncation + rounding
-        gap = abs(gaps[-1]) if abs(gaps[-1]) > max(CLEARLY * rounding, widest_gap / 2) else 0.0
+        gap = (
+            abs(gaps[-1])
+            if abs(gaps[-1]) > max(CLEARLY * rounding, widest_gap / 2)
+            else 0.0
+        )
         is_precise = error <= PRECISE * abs(value)
         # sin(0.1 * x) rounds its argument, and log(1 + exp(x)) at -35 rounds like 1, not like
         # its tiny result. Only a curve with a clear, smooth bend is free of the latter.
-        inner = 0.0 if is_precise and ROUGH * widest_gap > error else EPSILON * self.scale
+        inner = (
+            0.0 if is_precise and ROUGH * widest_gap > error else EPSILON * self.scale
+        )
         cancellation = (self.epsilon * abs(x * value) + inner) / h
         is_smooth = is_precise or error <= CLEARLY * rounding
         return Slope(value, error, step, steepness, gap, cancellation, is_smooth)

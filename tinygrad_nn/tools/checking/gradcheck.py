@@ -6,12 +6,23 @@ from typing import Any
 
 from tinygrad_nn.tools.checking.end_to_end import check_graph
 from tinygrad_nn.tools.checking.handwritten import check_handwritten
-from tinygrad_nn.tools.checking.inputs import CannotCheck, Function, Inputs, Wrt, label_advice
+from tinygrad_nn.tools.checking.inputs import (
+    CannotCheck,
+    Function,
+    Inputs,
+    Wrt,
+    label_advice,
+)
 from tinygrad_nn.tools.checking.report import Report
 
 
 def gradcheck(
-    fn: Function, inputs: Any, order: int = 1, *, gradient: Function | None = None, wrt: Wrt = None
+    fn: Function,
+    inputs: Any,
+    order: int = 1,
+    *,
+    gradient: Function | None = None,
+    wrt: Wrt = None,
 ) -> Report:
     """Check the gradient of `fn(*inputs)`, whose numbers arrive as Values.
 
@@ -23,20 +34,35 @@ def gradcheck(
     'fail'
     """
     if order not in ((1, 2) if gradient is None else (1,)):
-        raise CannotCheck(f"order is 1 or 2, and gradient= gives first derivatives: got {order}")
+        raise CannotCheck(
+            f"order is 1 or 2, and gradient= gives first derivatives: got {order}"
+        )
     if gradient is not None and not callable(gradient):
-        raise TypeError("gradient= takes a function of the inputs, such as lambda W, b: (dW, db)")
+        raise TypeError(
+            "gradient= takes a function of the inputs, such as lambda W, b: (dW, db)"
+        )
     if gradient and hasattr(inputs, "shape"):
-        raise TypeError("gradcheck takes a list of inputs: for one array, write [array]")
+        raise TypeError(
+            "gradcheck takes a list of inputs: for one array, write [array]"
+        )
     read = Inputs(fn, inputs, wrt)
     advice = label_advice(read.given, [] if gradient or wrt else [*read.given])
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # steps leave domains
+    with warnings.catch_warnings(
+        action="ignore", category=RuntimeWarning
+    ):  # steps leave domains
         try:
-            report = check_handwritten(read, gradient) if gradient else check_graph(read, order)
+            report = (
+                check_handwritten(read, gradient)
+                if gradient
+                else check_graph(read, order)
+            )
         except TypeError as error:  # as when a Value is used as an index
             if advice:
                 error.add_note(advice.strip())
             raise
     left = ", ".join(chunk.name for chunk in read.chunks if chunk not in read.spans)
-    endings = {"unsure": advice and f".{advice}", "pass": left and f" (not checked: {left})"}
+    endings = {
+        "unsure": advice and f".{advice}",
+        "pass": left and f" (not checked: {left})",
+    }
     return replace(report, reason=report.reason + endings.get(report.verdict, ""))

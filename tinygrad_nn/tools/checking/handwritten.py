@@ -7,7 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from tinygrad_nn.ops import NumericError, as_float, as_result
-from tinygrad_nn.tools.checking.directions import NARROW, Numbers, Surface, random_weights
+from tinygrad_nn.tools.checking.directions import (
+    NARROW,
+    Numbers,
+    Surface,
+    random_weights,
+)
 from tinygrad_nn.tools.checking.finite_differences import EPSILON, PRECISE, SAFETY
 from tinygrad_nn.tools.checking.inputs import (
     Chunk,
@@ -23,23 +28,38 @@ from tinygrad_nn.tools.checking.verdicts import Prior, compare
 
 def check_handwritten(inputs: Inputs, gradient: Function) -> Report:
     # Whole numbers may be labels. They turn into floats only if they are given a gradient.
-    inputs.move([c for c in inputs.chunks if c in inputs.named or not c.is_whole] or inputs.chunks)
+    inputs.move(
+        [c for c in inputs.chunks if c in inputs.named or not c.is_whole]
+        or inputs.chunks
+    )
     if (run := _Run(inputs, gradient)).claims.keys() != inputs.spans.keys():
         inputs.move(run.claims)
         run = _Run(inputs, gradient)
-    culprit, claims, known = (gradient, run.gradient_arguments()), list[float](), list[Prior]()
+    culprit, claims, known = (
+        (gradient, run.gradient_arguments()),
+        list[float](),
+        list[Prior](),
+    )
     for chunk, span in inputs.spans.items():
         if fault := _wrong_shape(chunk, run.claims[chunk]):
             return Report("fail", fault + place_of(gradient), (), culprit=culprit)
         claims += map(as_result, run.claims[chunk].entries)
         # The entries of one array come from the same sums, and so share their rounding.
-        slack = SAFETY * EPSILON * max(filter(math.isfinite, map(abs, claims[span])), default=0.0)
+        slack = (
+            SAFETY
+            * EPSILON
+            * max(filter(math.isfinite, map(abs, claims[span])), default=0.0)
+        )
         known += [Prior(slack, kin=range(span.start, span.stop))] * len(chunk.entries)
     surface = Surface(run.line, run.point, run.y, dict(enumerate(claims)))
-    surface.noise = EPSILON * (sum(map(abs, run.outputs)) - abs(run.y))  # what cancels in the sum
+    surface.noise = EPSILON * (
+        sum(map(abs, run.outputs)) - abs(run.y)
+    )  # what cancels in the sum
     if (report := compare(surface, inputs.names, known)).verdict != "fail":
         return report
-    faults = [_fault(c.name, report.rows, span, surface) for c, span in inputs.spans.items()]
+    faults = [
+        _fault(c.name, report.rows, span, surface) for c, span in inputs.spans.items()
+    ]
     reason = FURTHER.join(filter(None, faults)) + place_of(gradient)
     return replace(report, reason=reason, culprit=culprit)
 
@@ -48,19 +68,31 @@ class _Run:
     """Both functions, at the inputs. Several results are summed with random weights."""
 
     def __init__(self, inputs: Inputs, gradient: Function) -> None:
-        self.inputs, self.gradient, self.point = inputs, gradient, [*map(as_float, inputs.entries)]
+        self.inputs, self.gradient, self.point = (
+            inputs,
+            gradient,
+            [*map(as_float, inputs.entries)],
+        )
         self.result = inputs.fn(*inputs.arguments(self.point))
         self.outputs = [*map(as_result, entries_of(self.result))]
         if not self.outputs:
-            raise TypeError(f"the function must return numbers, got {type(self.result).__name__}")
-        self.weights = random_weights(len(self.outputs)) if len(self.outputs) > 1 else [1.0]
+            raise TypeError(
+                f"the function must return numbers, got {type(self.result).__name__}"
+            )
+        self.weights = (
+            random_weights(len(self.outputs)) if len(self.outputs) > 1 else [1.0]
+        )
         self.y = self._height(self.point)
         if not math.isfinite(self.y) or not all(map(math.isfinite, self.point)):
-            raise NumericError(f"the function gives {self.y}: it and its inputs must be finite")
+            raise NumericError(
+                f"the function gives {self.y}: it and its inputs must be finite"
+            )
         try:
             self.claims = self._match(gradient(*self.gradient_arguments()))
         except ArithmeticError:
-            self.claims = {c: Chunk(c.holding([math.nan] * len(c.entries))) for c in inputs.spans}
+            self.claims = {
+                c: Chunk(c.holding([math.nan] * len(c.entries))) for c in inputs.spans
+            }
 
     def _height(self, point: Any) -> float:
         result = self.inputs.fn(*self.inputs.arguments(point))
@@ -73,13 +105,17 @@ class _Run:
             step[list(direction)] = list(direction.values())
             return lambda distance: self._height(start + distance * step)
         pairs = [(x, direction.get(i, 0.0)) for i, x in enumerate(self.point)]
-        return lambda distance: self._height([x + distance * entry for x, entry in pairs])
+        return lambda distance: self._height(
+            [x + distance * entry for x, entry in pairs]
+        )
 
     def gradient_arguments(self) -> list[Any]:
         """If it takes one more, that is the gradient of the results: their weights in the sum."""
         arguments, weights = self.inputs.arguments(self.point), iter(self.weights)
         if len(parameter_names(self.gradient)) > len(arguments):
-            upstream = mapped(self.result, lambda c: c.holding([next(weights) for _ in c.entries]))
+            upstream = mapped(
+                self.result, lambda c: c.holding([next(weights) for _ in c.entries])
+            )
             return [*arguments, upstream]
         if len(self.weights) > 1:
             advice = "must take their gradient too, as in lambda x, dout: 2 * x * dout"
@@ -89,16 +125,32 @@ class _Run:
     def _match(self, result: Any) -> dict[Chunk, Chunk]:
         """It gives a gradient for each argument, or for each that moves. One may come bare."""
         moving = list(dict.fromkeys(chunk.path[0] for chunk in self.inputs.spans))
-        shape = (len(result),) if isinstance(result, list | tuple) else Chunk(result).shape
-        count = shape[0] if shape and (shape[0] > 1 or not shape[1:]) else 0  # (1, 3) is no tuple
+        shape = (
+            (len(result),) if isinstance(result, list | tuple) else Chunk(result).shape
+        )
+        count = (
+            shape[0] if shape and (shape[0] > 1 or not shape[1:]) else 0
+        )  # (1, 3) is no tuple
         readings = [{moving[0]: result}] if len(moving) == 1 else []
         for names in moving, list(self.inputs.given):
-            readings += [dict(zip(names, result, strict=True))] if count == len(names) else []
-        readings += [result] if isinstance(result, dict) else []  # by the arguments' names
+            readings += (
+                [dict(zip(names, result, strict=True))] if count == len(names) else []
+            )
+        readings += (
+            [result] if isinstance(result, dict) else []
+        )  # by the arguments' names
         if not readings:
-            raise TypeError(f"gradient= must return a tuple with one for each of {moving}")
-        found = [{c: claim for c in self.inputs.chunks if (claim := _at(c, x))} for x in readings]
-        return max(found, key=lambda x: sum(len(c.entries) for c in x if not _wrong_shape(c, x[c])))
+            raise TypeError(
+                f"gradient= must return a tuple with one for each of {moving}"
+            )
+        found = [
+            {c: claim for c in self.inputs.chunks if (claim := _at(c, x))}
+            for x in readings
+        ]
+        return max(
+            found,
+            key=lambda x: sum(len(c.entries) for c in x if not _wrong_shape(c, x[c])),
+        )
 
 
 def _at(chunk: Chunk, gradients: Any) -> Chunk | None:
@@ -120,7 +172,11 @@ def _wrong_shape(chunk: Chunk, claim: Chunk) -> str:
         hint = ": it is transposed"
     elif math.prod(got) > math.prod(right):
         hint = f": where {name} is broadcast, its gradient must be summed"
-    return "" if got == right else f"the gradient of {name} has shape {got}, not {right}{hint}"
+    return (
+        ""
+        if got == right
+        else f"the gradient of {name} has shape {got}, not {right}{hint}"
+    )
 
 
 def _fault(name: str, rows: tuple[Row, ...], span: slice, surface: Surface) -> str:
@@ -137,9 +193,13 @@ def _fault(name: str, rows: tuple[Row, ...], span: slice, surface: Surface) -> s
         if is_whole := math.isclose(ratio, round(ratio), rel_tol=precision):
             ratio = round(ratio)
         # Any one number is some multiple of another, so a single entry needs a whole one.
-        if math.isclose(claim, slope.value, rel_tol=precision) and (is_whole or len(direction) > 1):
+        if math.isclose(claim, slope.value, rel_tol=precision) and (
+            is_whole or len(direction) > 1
+        ):
             large = f"large (a missing 1/{ratio}?)" if is_whole else "large"
             size = f"is {ratio:.6g} times too {'small' if abs(factor) < 1 else large}"
-            slips = (["has its sign flipped"] if factor < 0 else []) + ([size] if ratio > 1 else [])
+            slips = (["has its sign flipped"] if factor < 0 else []) + (
+                [size] if ratio > 1 else []
+            )
     numbers = f"{worst.analytic + 0.0:.8g} for {worst.name}, but the slope is {worst.numeric:.8g}"
     return f"the gradient of {name} {' and '.join(slips) or 'is wrong'}: it gives {numbers}"

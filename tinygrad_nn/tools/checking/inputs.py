@@ -21,25 +21,36 @@ class Chunk:
 
     def __init__(self, given: Any, path: tuple[Any, ...] = ()) -> None:
         self.given, self.path, self.shape = given, path, tuple[int, ...]()
-        self.entries: list[Any] = [given.parameters() if isinstance(given, Module) else given]
+        self.entries: list[Any] = [
+            given.parameters() if isinstance(given, Module) else given
+        ]
         self.is_array = hasattr(given, "__array__") and not isinstance(given, Number)
         if self.is_array:
-            self.entries, self.shape = given.__array__().ravel().tolist(), tuple(given.shape)
+            self.entries, self.shape = (
+                given.__array__().ravel().tolist(),
+                tuple(given.shape),
+            )
         kinds = set(map(type, self.entries))
         while kinds == {list} and len(set(map(len, self.entries))) == 1:
             self.shape += (len(self.entries[0]),)
             self.entries = [entry for row in self.entries for entry in row]
             kinds = set(map(type, self.entries))
-        self.is_numbers = bool(kinds) and all(issubclass(kind, Number | Value) for kind in kinds)
+        self.is_numbers = bool(kinds) and all(
+            issubclass(kind, Number | Value) for kind in kinds
+        )
         self.is_whole = all(issubclass(kind, Integral) for kind in kinds)
 
     @property
     def name(self) -> str:
         argument, *keys = self.path
-        return f"{argument}" + "".join(f'["{k}"]' if type(k) is str else f"[{k!r}]" for k in keys)
+        return f"{argument}" + "".join(
+            f'["{k}"]' if type(k) is str else f"[{k!r}]" for k in keys
+        )
 
     def entry_names(self) -> list[str]:
-        indices = itertools.product(*([*map(str, range(length))] for length in self.shape))
+        indices = itertools.product(
+            *([*map(str, range(length))] for length in self.shape)
+        )
         name, comma = self.name, ", " if self.is_array else "]["
         return [f"{name}[{comma.join(index)}]" if index else name for index in indices]
 
@@ -55,7 +66,9 @@ class Chunk:
         return self.given if isinstance(self.given, Module) else rows[0]
 
 
-def mapped(tree: Any, change: Callable[[Chunk], Any], path: tuple[Any, ...] = ()) -> Any:
+def mapped(
+    tree: Any, change: Callable[[Chunk], Any], path: tuple[Any, ...] = ()
+) -> Any:
     """The same lists, tuples and dicts, with change(chunk) in place of each chunk of numbers."""
     if isinstance(tree, dict):
         return tree | {key: mapped(x, change, (*path, key)) for key, x in tree.items()}
@@ -63,7 +76,9 @@ def mapped(tree: Any, change: Callable[[Chunk], Any], path: tuple[Any, ...] = ()
         return change(chunk)
     if isinstance(tree, list | tuple):
         items = [mapped(x, change, (*path, i)) for i, x in enumerate(tree)]
-        return getattr(tree, "_make", type(tree))(items)  # a named tuple is made by _make
+        return getattr(tree, "_make", type(tree))(
+            items
+        )  # a named tuple is made by _make
     return tree
 
 
@@ -87,7 +102,11 @@ def parameters(fn: Function) -> list[inspect.Parameter]:
 
 def parameter_names(fn: Function) -> list[str]:
     """Those that it requires."""
-    return [p.name for p in parameters(fn) if p.kind < p.VAR_POSITIONAL and p.default is p.empty]
+    return [
+        p.name
+        for p in parameters(fn)
+        if p.kind < p.VAR_POSITIONAL and p.default is p.empty
+    ]
 
 
 def input_names(fn: Function, count: int) -> list[str]:
@@ -99,14 +118,18 @@ def chosen(names: list[str], wrt: Wrt) -> list[str]:
     """The arguments that `wrt` gives by name or by position."""
     wanted = set(names if wrt is None else [wrt] if isinstance(wrt, str | int) else wrt)
     if unknown := wanted.difference(names, range(len(names))):
-        raise TypeError(f"wrt= names {unknown.pop()!r}, but the inputs are {', '.join(names)}")
+        raise TypeError(
+            f"wrt= names {unknown.pop()!r}, but the inputs are {', '.join(names)}"
+        )
     return [name for i, name in enumerate(names) if name in wanted or i in wanted]
 
 
 def label_advice(given: dict[str, Any], moving: list[str]) -> str:
     others = [name for name in moving if not isinstance(given[name], Integral)]
     labels = [name for name in moving if name not in others]
-    return f" If {labels[0]} is a label, pass wrt={others}." if labels and others else ""
+    return (
+        f" If {labels[0]} is a label, pass wrt={others}." if labels and others else ""
+    )
 
 
 class Inputs:
@@ -116,21 +139,37 @@ class Inputs:
         given = [given] if isinstance(given, dict) else as_list(given, "gradcheck")
         names, self.chunks = input_names(fn, len(given)), list[Chunk]()
         self.fn, self.given = fn, dict(zip(names, given, strict=True))
-        self._trees = mapped({name: self.given[name] for name in chosen(names, wrt)}, lambda c: c)
+        self._trees = mapped(
+            {name: self.given[name] for name in chosen(names, wrt)}, lambda c: c
+        )
         mapped(self._trees, self.chunks.append)
-        self.named = {chunk for chunk in self.chunks if wrt is not None and len(chunk.path) == 1}
+        self.named = {
+            chunk for chunk in self.chunks if wrt is not None and len(chunk.path) == 1
+        }
 
     def move(self, chunks: Iterable[Chunk]) -> None:
         """Choose the chunks to differentiate, and lay their entries end to end."""
-        self.entries, self.names, self.spans = list[Any](), list[str](), dict[Chunk, slice]()
+        self.entries, self.names, self.spans = (
+            list[Any](),
+            list[str](),
+            dict[Chunk, slice](),
+        )
         for chunk in chunks:
-            self.spans[chunk] = slice(len(self.entries), len(self.entries) + len(chunk.entries))
+            self.spans[chunk] = slice(
+                len(self.entries), len(self.entries) + len(chunk.entries)
+            )
             self.entries += chunk.entries
             self.names += chunk.entry_names()
         if not self.entries:
-            raise CannotCheck("gradcheck needs one or more inputs with a gradient to check")
+            raise CannotCheck(
+                "gradcheck needs one or more inputs with a gradient to check"
+            )
 
     def arguments(self, entries: Any) -> list[Any]:
         """With these entries, in copies that the user's functions are free to change."""
-        new = {chunk: chunk.holding(entries[span]) for chunk, span in self.spans.items()}
-        return [*(self.given | mapped(self._trees, lambda c: new.get(c, c.given))).values()]
+        new = {
+            chunk: chunk.holding(entries[span]) for chunk, span in self.spans.items()
+        }
+        return [
+            *(self.given | mapped(self._trees, lambda c: new.get(c, c.given))).values()
+        ]

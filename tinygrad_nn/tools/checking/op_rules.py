@@ -37,43 +37,67 @@ def audit(root: Value, leaves: Sequence[Value]) -> tuple[Doubts, Report | None]:
                 return doubts, failure
             miss = call.surface.bounds[i] if verdict == "unsure" else 0.0
             if doubt and (claim or miss):  # none passes through an exact zero
-                doubts[inputs[i]] = max(doubts[inputs[i]], (doubt * (abs(claim) + miss), obstacle))
+                doubts[inputs[i]] = max(
+                    doubts[inputs[i]], (doubt * (abs(claim) + miss), obstacle)
+                )
             if miss and node.grad:
                 cause = slope.obstacle(call.describe()) if slope else ""
-                doubts[inputs[i]] = max(doubts[inputs[i]], (abs(node.grad) * miss, cause))
+                doubts[inputs[i]] = max(
+                    doubts[inputs[i]], (abs(node.grad) * miss, cause)
+                )
     return doubts, None
 
 
 class _Call:
     """A node's op at given operands. An input goes by its first position; a None stays put."""
 
-    def __init__(self, node: Value, operands: Sequence[float], inputs: Sequence[object]) -> None:
+    def __init__(
+        self, node: Value, operands: Sequence[float], inputs: Sequence[object]
+    ) -> None:
         assert node.op is not None
         self.node, self.op, self.operands, self.inputs = node, node.op, operands, inputs
-        uses = defaultdict(list)  # both edges of maximum(a, a) move together: no kink there
+        uses = defaultdict(
+            list
+        )  # both edges of maximum(a, a) move together: no kink there
         for position, input in enumerate(inputs):
             uses[input].append(position)
         self.positions = {ps[0]: ps for input, ps in uses.items() if input is not None}
         # Even a right rule may overflow on the way, and NumPy's exp(x)**2 does so in silence.
         is_extreme = any(x and not TINY < abs(x) < FAR_TAIL / 4 for x in operands)
         try:
-            slopes = self.op.slopes([None if x is None else _NEEDED for x in inputs], operands)
+            slopes = self.op.slopes(
+                [None if x is None else _NEEDED for x in inputs], operands
+            )
         except (ArithmeticError, ValueError) as error:
             slopes = dict.fromkeys(range(len(inputs)), math.nan)
             is_extreme |= isinstance(error, OverflowError | NumericError)
-        self.claims = {i: sum([slopes[p] for p in ps]) for i, ps in self.positions.items()}
+        self.claims = {
+            i: sum([slopes[p] for p in ps]) for i, ps in self.positions.items()
+        }
         is_excused = is_extreme and not math.isfinite(sum(self.claims.values()))
         self.known = [Prior(doubt=math.inf if is_excused else 0.0)] * len(inputs)
-        self.surface = Surface(self._line, operands, self.op.evaluate(operands), self.claims)
+        self.surface = Surface(
+            self._line, operands, self.op.evaluate(operands), self.claims
+        )
         self.surface.step = WIDE  # one op is cheap and mostly smooth
 
     def _line(self, direction: Numbers) -> Callable[[float], float]:
-        entries = {p: entry for i, entry in direction.items() for p in self.positions.get(i, [i])}
-        pairs = [(x, entries.get(position, 0.0)) for position, x in enumerate(self.operands)]
-        return lambda distance: self.op.evaluate([x + distance * entry for x, entry in pairs])
+        entries = {
+            p: entry
+            for i, entry in direction.items()
+            for p in self.positions.get(i, [i])
+        }
+        pairs = [
+            (x, entries.get(position, 0.0)) for position, x in enumerate(self.operands)
+        ]
+        return lambda distance: self.op.evaluate(
+            [x + distance * entry for x, entry in pairs]
+        )
 
     def describe(self) -> str:
-        return self.op.describe(self.operands) + (f" ({x})" if (x := self.node.source) else "")
+        return self.op.describe(self.operands) + (
+            f" ({x})" if (x := self.node.source) else ""
+        )
 
     def failure(self, i: int, verdict: str, slope: Slope) -> Report | None:
         """Far out in a tail, as at tanh(30), no slope shows. There, try the rule where one does."""
@@ -83,7 +107,9 @@ class _Call:
                 if slope.confirms(slope.value) or slope.gap:
                     break
                 shrink = min(INWARD, FAR_TAIL / call.surface.size)
-                call = _Call(self.node, [x * shrink for x in call.operands], self.inputs)
+                call = _Call(
+                    self.node, [x * shrink for x in call.operands], self.inputs
+                )
                 slope = call.surface.axis(i).glance([WIDE], call.claims[i])
         if call is not self and slope.refutes(call.claims[i]):
             found = Judge(call.surface, call.known)
@@ -91,10 +117,18 @@ class _Call:
         if verdict != "fail":
             return None
         rule, claim = self.op.rules[min(i, len(self.op.rules) - 1)], call.claims[i]
-        gives = f"gives {claim:.8g}" if math.isfinite(claim) else "raises or gives no number"
+        gives = (
+            f"gives {claim:.8g}"
+            if math.isfinite(claim)
+            else "raises or gives no number"
+        )
         if len(self.operands) > 1:
-            gives += " for " + " and ".join(f"input {p + 1}" for p in self.positions[i][:3])
+            gives += " for " + " and ".join(
+                f"input {p + 1}" for p in self.positions[i][:3]
+            )
         reason = f"the derivative of {self.op.name} is wrong: at {call.describe()} it {gives}, "
         reason += f"but its forward rule has slope {slope.value:.8g}{place_of(rule)}"
         edge = WrongEdge(self.node, i, self.claims[i], measured)
-        return Report("fail", reason, (), self.op, wrong_edge=edge, culprit=(rule, call.operands))
+        return Report(
+            "fail", reason, (), self.op, wrong_edge=edge, culprit=(rule, call.operands)
+        )

@@ -41,9 +41,15 @@ class Report:
     reason: str
     rows: tuple[Row, ...]
     op: Op | None = None  # the op whose derivative is wrong, if one is
-    root: Value | None = field(default=None, compare=False)  # of the graph that was checked
-    wrong_edge: WrongEdge | None = field(default=None, compare=False)  # the first, going backwards
-    culprit: tuple[Any, Any] | None = field(default=None, compare=False)  # a rule, its arguments
+    root: Value | None = field(
+        default=None, compare=False
+    )  # of the graph that was checked
+    wrong_edge: WrongEdge | None = field(
+        default=None, compare=False
+    )  # the first, going backwards
+    culprit: tuple[Any, Any] | None = field(
+        default=None, compare=False
+    )  # a rule, its arguments
 
     def debug(self) -> None:
         """Start pdb inside the wrong rule, at the failing numbers."""
@@ -52,27 +58,37 @@ class Report:
         if self.culprit is None:
             raise ValueError(f"this report blames no rule: {self.reason}")
         rule, arguments = self.culprit
-        sys.call_tracing(pdb.runcall, (rule, *arguments))  # works at a debugger's prompt too
+        sys.call_tracing(
+            pdb.runcall, (rule, *arguments)
+        )  # works at a debugger's prompt too
 
     def __bool__(self) -> bool:
         return self.verdict == "pass"
 
     def __repr__(self) -> str:
         rows = list(self.rows)
-        if len(rows) > _MOST_ROWS:  # then show the worst of those that were measured alone
+        if (
+            len(rows) > _MOST_ROWS
+        ):  # then show the worst of those that were measured alone
             rows.sort(key=lambda row: (math.isnan(row.numeric), row.verdict == "pass"))
         shown = [row._replace(name=printable(row.name)) for row in rows[:_MOST_ROWS]]
         width = max([len("input"), *(len(row.name) for row in shown)])
         lines = [f"{self.verdict}: {self.reason}"]
         if shown:
-            lines.append(f"  {'input':{width}}  {'analytic':>15}  {'numeric':>15}  uncertainty")
+            lines.append(
+                f"  {'input':{width}}  {'analytic':>15}  {'numeric':>15}  uncertainty"
+            )
         for name, analytic, numeric, uncertainty, verdict, _ in shown:
             numbers = f"{_cell(analytic, '.8g'):>15}  {_cell(numeric, '.8g'):>15}"
-            lines.append(f"  {name:{width}}  {numbers}  {_cell(uncertainty, '.0e'):>11}  {verdict}")
+            lines.append(
+                f"  {name:{width}}  {numbers}  {_cell(uncertainty, '.0e'):>11}  {verdict}"
+            )
         if len(rows) > _MOST_ROWS:
             lines.append(f"  ... and {len(rows) - _MOST_ROWS:,} more in .rows")
         if any(math.isnan(row.numeric) and not row.reason for row in rows):
-            lines.append("  Inputs with no numeric slope were measured together, or not at all.")
+            lines.append(
+                "  Inputs with no numeric slope were measured together, or not at all."
+            )
         return "\n".join(lines)
 
 

@@ -9,7 +9,9 @@ import math
 from tinygrad_nn.tools.checking.finite_differences import CLEARLY, EPSILON, Curve, Slope
 
 FLOAT32_EPSILON = 2.0**-23
-WIDEST_STAIR = 8 * FLOAT32_EPSILON  # relative; a wider and tall one is a real jump, as in floor()
+WIDEST_STAIR = (
+    8 * FLOAT32_EPSILON
+)  # relative; a wider and tall one is a real jump, as in floor()
 BISECTIONS = 16  # enough to tell a jump from a kink
 FINE_DETAIL = 1e-4  # a function may well have waves this short
 LONG_AGREEMENT = 12  # so many sizes of step do not agree by chance
@@ -17,9 +19,14 @@ LONG_AGREEMENT = 12  # so many sizes of step do not agree by chance
 
 def allow_for_stairs(curve: Curve, steps: list[float]) -> float | None:
     """If the function rounds coarsely, widen all error estimates and give one stair's slope."""
-    right, left = (_first_stair(curve, [side * step for step in steps]) for side in (1, -1))
+    right, left = (
+        _first_stair(curve, [side * step for step in steps]) for side in (1, -1)
+    )
     if right and left:
-        curve.epsilon, curve.noise = FLOAT32_EPSILON, curve.noise + max(right[0], left[0])
+        curve.epsilon, curve.noise = (
+            FLOAT32_EPSILON,
+            curve.noise + max(right[0], left[0]),
+        )
         return right[1]
     # Stairs that are narrower than any step show only in the digits.
     heights = {curve.height(curve.x + side * steps[0]) for side in (-1, 0, 1)}
@@ -39,9 +46,19 @@ def hidden_slope(curve: Curve, chain: list[Slope], best: Slope) -> float:
         return math.inf  # whole waves fit on one stair
     settled = [slope for slope in chain if slope.settled]
     is_sparse = max(curve.finest_step, curve.epsilon * abs(x)) > FINE_DETAIL
-    if is_sparse and len(settled) < LONG_AGREEMENT and not all(slope.flat for slope in chain):
-        return math.inf  # where floats are far apart, a wave can pass for a gentle curve
-    hidden = [abs(s.value - best.value) for s in settled if best.differs_from(s.value, s.error)]
+    if (
+        is_sparse
+        and len(settled) < LONG_AGREEMENT
+        and not all(slope.flat for slope in chain)
+    ):
+        return (
+            math.inf
+        )  # where floats are far apart, a wave can pass for a gentle curve
+    hidden = [
+        abs(s.value - best.value)
+        for s in settled
+        if best.differs_from(s.value, s.error)
+    ]
     if best.flat:  # it may be a tail that float32 has rounded away
         size = max(1.0, abs(y)) if _fits_float32(y) else 1.0
         hidden.append(FLOAT32_EPSILON * size / max(1.0, best.step))
@@ -54,12 +71,18 @@ def _first_stair(curve: Curve, offsets: list[float]) -> tuple[float, float] | No
     for offset in [offset / k for offset in offsets for k in (2, 1)]:
         near, far = curve.height(x + offset / 2) - y, curve.height(x + offset) - y
         if not (bend := abs(far - 2 * near)) <= CLEARLY * curve.rounding(y, y + far):
-            is_tiny = bend <= CLEARLY * curve.rounding(1.0, y) * FLOAT32_EPSILON / EPSILON
+            is_tiny = (
+                bend <= CLEARLY * curve.rounding(1.0, y) * FLOAT32_EPSILON / EPSILON
+            )
             is_narrow = abs(offset) <= WIDEST_STAIR * abs(x)
             # A smooth bend grows by only a few times when the offset doubles.
             is_sudden = bend > CLEARLY * last_bend and (is_tiny or is_narrow)
             tread = 2 * near / offset
-            return (bend, tread) if is_sudden and _jumps(curve, offset, tread, bend) else None
+            return (
+                (bend, tread)
+                if is_sudden and _jumps(curve, offset, tread, bend)
+                else None
+            )
         last_bend = bend
     return None
 
@@ -69,7 +92,9 @@ def _jumps(curve: Curve, offset: float, tread: float, bend: float) -> bool:
     distance, width = bend, offset / 2
     for _ in range(BISECTIONS):
         nearer = offset - (width := width / 2)
-        if (gap := abs(curve.height(curve.x + nearer) - curve.y - tread * nearer)) > bend / CLEARLY:
+        if (
+            gap := abs(curve.height(curve.x + nearer) - curve.y - tread * nearer)
+        ) > bend / CLEARLY:
             offset, distance = nearer, gap
     return distance > 2 * bend / CLEARLY
 

@@ -2,18 +2,33 @@
 
 import math
 
-from tinygrad_nn.tools.checking.finite_differences import CLEARLY, EPSILON, ROUGH, Curve, Slope
-from tinygrad_nn.tools.checking.rounding_and_aliasing import allow_for_stairs, hidden_slope
+from tinygrad_nn.tools.checking.finite_differences import (
+    CLEARLY,
+    EPSILON,
+    ROUGH,
+    Curve,
+    Slope,
+)
+from tinygrad_nn.tools.checking.rounding_and_aliasing import (
+    allow_for_stairs,
+    hidden_slope,
+)
 
-EXPONENTS = range(-46, 12, 2)  # the steps are these powers of 2, times each size in play
+EXPONENTS = range(
+    -46, 12, 2
+)  # the steps are these powers of 2, times each size in play
 
 
 def scan(curve: Curve) -> Slope:
     sizes = {math.frexp(size)[1] // 2 * 2 for size in (1.0, curve.x, curve.size)}
     exponents = sorted({size + shift for size in sizes for shift in EXPONENTS})
-    steps = [2.0**e for e in exponents if e < 1023 and 2.0**e >= curve.finest_step]  # finite ones
+    steps = [
+        2.0**e for e in exponents if e < 1023 and 2.0**e >= curve.finest_step
+    ]  # finite ones
     tread = allow_for_stairs(curve, steps) if steps else None
-    slopes = [slope for slope in map(curve.extrapolate, steps) if math.isfinite(slope.error)]
+    slopes = [
+        slope for slope in map(curve.extrapolate, steps) if math.isfinite(slope.error)
+    ]
     if not slopes:
         return Slope()
 
@@ -29,10 +44,16 @@ def scan(curve: Curve) -> Slope:
     best = min(chain, key=lambda s: s.error)
     kinks = [slope for slope in slopes if 0 < slope.gap < CLEARLY**2 * best.error]
     if kinks and not best.settled and curve.epsilon == EPSILON:
-        kink = max(kinks, key=lambda s: s.error)  # its step may span several, and blur them
-        return kink._replace(error=max(kink.error, abs(kink.value - best.value) + best.error))
+        kink = max(
+            kinks, key=lambda s: s.error
+        )  # its step may span several, and blur them
+        return kink._replace(
+            error=max(kink.error, abs(kink.value - best.value) + best.error)
+        )
 
-    cancellation = min(abs(s.value - best.value) + s.error + s.cancellation for s in chain)
+    cancellation = min(
+        abs(s.value - best.value) + s.error + s.cancellation for s in chain
+    )
     # A right rule rounds too, most of all where it finds a small slope as a difference.
     if curve.x and abs(best.value) < ROUGH * abs(curve.y):  # of terms like y/x
         cancellation += EPSILON * abs(curve.y / curve.x)

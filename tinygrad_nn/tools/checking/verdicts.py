@@ -12,9 +12,15 @@ from tinygrad_nn.tools.checking.step_sweep import scan
 from tinygrad_nn.tools.progress import with_progress
 
 FEW = 20  # up to this many inputs, each is measured alone
-CALLS_TO_SETTLE = 1500  # of more inputs: how long to look for a fault once one is unsure
-CALLS_TO_EXPLAIN = 300  # and how long to look for further faults once the verdict is known
-REPEATS = 10  # before a function is blamed: a coin flip inside it will rarely hide this long
+CALLS_TO_SETTLE = (
+    1500  # of more inputs: how long to look for a fault once one is unsure
+)
+CALLS_TO_EXPLAIN = (
+    300  # and how long to look for further faults once the verdict is known
+)
+REPEATS = (
+    10  # before a function is blamed: a coin flip inside it will rarely hide this long
+)
 
 
 class Prior(NamedTuple):
@@ -30,21 +36,37 @@ class Prior(NamedTuple):
 class Judge:
     """Decide each claim about a surface's slopes or, of many, enough to settle the verdict."""
 
-    def __init__(self, surface: Surface, known: list[Prior], failed: bool = False) -> None:
+    def __init__(
+        self, surface: Surface, known: list[Prior], failed: bool = False
+    ) -> None:
         self.surface, self.known, self.has_failed = surface, known, failed
         self.verdicts: dict[int, Verdict] = dict.fromkeys(surface.claims, "unsure")
         self.slopes: dict[int, Slope] = {}  # of the inputs that were measured alone
         # A slope too small to measure, such as 0, is held to a millionth of a typical one.
-        sizes = sorted(filter(math.isfinite, map(abs, surface.claims.values()))) or [0.0]
-        self.tolerance = PRECISE * min(sizes[-1], max(1.0, sizes[(len(sizes) - 1) // 2]))
-        alone = surface.claims if len(surface.claims) <= FEW else self._suspects(surface)
+        sizes = sorted(filter(math.isfinite, map(abs, surface.claims.values()))) or [
+            0.0
+        ]
+        self.tolerance = PRECISE * min(
+            sizes[-1], max(1.0, sizes[(len(sizes) - 1) // 2])
+        )
+        alone = (
+            surface.claims if len(surface.claims) <= FEW else self._suspects(surface)
+        )
         for i in with_progress(alone, len(surface.claims), "inputs"):
             self.verdicts[i] = self._judge(i)
 
     def _suspects(self, surface: Surface) -> Iterator[int]:
         """Pass inputs in groups, halving those that resist. Yield the ones left on their own."""
-        claims, bounds, known, most_calls = surface.claims, surface.bounds, self.known, math.inf
-        goals = {i: math.inf if known[i].is_proven else PRECISE * abs(claims[i]) for i in claims}
+        claims, bounds, known, most_calls = (
+            surface.claims,
+            surface.bounds,
+            self.known,
+            math.inf,
+        )
+        goals = {
+            i: math.inf if known[i].is_proven else PRECISE * abs(claims[i])
+            for i in claims
+        }
         # Like sizes go together. Groups that disagree come before those that are only blurred.
         disputed = [(sorted(claims, key=lambda i: -abs(claims[i])), surface.step)]
         blurred: list[tuple[list[int], float]] = []
@@ -56,21 +78,35 @@ class Judge:
                     goals.pop(done, None)
                 if self.verdicts[i] != "pass":
                     is_open = self.verdicts[i] == "unsure" and known[i].doubt < math.inf
-                    most_calls = min(most_calls, CALLS_TO_SETTLE if is_open else CALLS_TO_EXPLAIN)
+                    most_calls = min(
+                        most_calls, CALLS_TO_SETTLE if is_open else CALLS_TO_EXPLAIN
+                    )
             elif group:
                 agrees, next_step = surface.measure(group, step)
                 rest = [i for i in group if not (agrees and bounds[i] <= goals[i])]
-                loose = {i for i in rest if not (agrees and bounds[i] <= self.tolerance)}
-                self.verdicts.update((i, "unsure" if i in loose else "pass") for i in group)
+                loose = {
+                    i for i in rest if not (agrees and bounds[i] <= self.tolerance)
+                }
+                self.verdicts.update(
+                    (i, "unsure" if i in loose else "pass") for i in group
+                )
                 if loose:
                     halves = rest[len(rest) // 2 :], rest[: len(rest) // 2]
-                    (blurred if agrees else disputed).extend((half, next_step) for half in halves)
+                    (blurred if agrees else disputed).extend(
+                        (half, next_step) for half in halves
+                    )
                 elif step < WIDE or len(rest) < 0.75 * len(group):
-                    blurred.append((rest, WIDE))  # now without the large, which drown the small
+                    blurred.append(
+                        (rest, WIDE)
+                    )  # now without the large, which drown the small
 
     def _judge(self, i: int) -> Verdict:
         """Measure one input alone: at a glance if that is enough, and else by a scan."""
-        curve, claim, known = self.surface.axis(i), self.surface.claims[i], self.known[i]
+        curve, claim, known = (
+            self.surface.axis(i),
+            self.surface.claims[i],
+            self.known[i],
+        )
         far = abs(curve.x) * WIDE / 2
         slope = curve.glance([self.surface.step, far, curve.scale * WIDE / 2], claim)
 
@@ -80,8 +116,12 @@ class Judge:
             return slope.confirms(claim) or (is_close and is_consistent)
 
         may_be_a_stair = slope.flat and slope.step < far / 2 and not known.is_proven
-        is_enough = agrees(0.0 if self.surface.step == WIDE else self.tolerance)  # ops are cheap
-        if may_be_a_stair or not (is_enough or (self.has_failed and slope.confirms(slope.value))):
+        is_enough = agrees(
+            0.0 if self.surface.step == WIDE else self.tolerance
+        )  # ops are cheap
+        if may_be_a_stair or not (
+            is_enough or (self.has_failed and slope.confirms(slope.value))
+        ):
             slope = scan(curve)
         self.slopes[i], self.surface.bounds[i] = slope, curve.miss(slope, claim)
         if agrees(self.tolerance):
@@ -89,29 +129,45 @@ class Judge:
         is_wrong = slope.refutes(claim, known.slack + known.doubt)
         if not math.isfinite(claim) and known.doubt < math.inf:
             # Any one slope that does not exist may spoil a whole gradient, so try them all.
-            whole = scan(self.surface.along(self.surface.direction(range(len(self.known)))))
+            whole = scan(
+                self.surface.along(self.surface.direction(range(len(self.known))))
+            )
             is_wrong = all(s.settled or s.flat for s in (slope, whole))
         self.has_failed |= is_wrong
         return "fail" if is_wrong else "unsure"
 
     def row(self, i: int, name: str) -> Row:
-        claim, verdict, slope = self.surface.claims[i], self.verdicts[i], self.slopes.get(i)
+        claim, verdict, slope = (
+            self.surface.claims[i],
+            self.verdicts[i],
+            self.slopes.get(i),
+        )
         if slope is None:
             return Row(name, claim, math.nan, self.surface.bounds[i], verdict)
-        if verdict != "unsure" or (not math.isfinite(claim) and (slope.settled or slope.flat)):
+        if verdict != "unsure" or (
+            not math.isfinite(claim) and (slope.settled or slope.flat)
+        ):
             return Row(name, claim, slope.value, slope.error, verdict)
         reason = self.known[i].obstacle or slope.obstacle(f"the function in {name}")
-        return Row(name, claim, slope.value, slope.error + slope.cancellation, verdict, reason)
+        return Row(
+            name, claim, slope.value, slope.error + slope.cancellation, verdict, reason
+        )
 
 
-def compare(surface: Surface, names: list[str], known: list[Prior], failed: bool = False) -> Report:
+def compare(
+    surface: Surface, names: list[str], known: list[Prior], failed: bool = False
+) -> Report:
     """Judge the whole gradient of a user's function, which must be repeatable."""
     rows = tuple(map(Judge(surface, known, failed).row, surface.claims, names))
     hindered = [row for row in rows if row.verdict != "pass"]
     for again in map(surface.line({}), [0.0] * (REPEATS if hindered else 1)):
         if again != surface.y:
-            fault = f"gave different results on the same input ({surface.y} and {again})"
-            raise CannotCheck(f"the function {fault}: it must not be random or keep state")
+            fault = (
+                f"gave different results on the same input ({surface.y} and {again})"
+            )
+            raise CannotCheck(
+                f"the function {fault}: it must not be random or keep state"
+            )
     if not hindered:
         return Report("pass", "every derivative agrees", rows)
     worst = max(hindered, key=lambda row: (row.verdict == "fail", bool(row.reason)))

@@ -57,7 +57,12 @@ def _parser() -> _Parser:
         metavar="name=number",
         help="a value for each variable; a script's own arguments go after --",
     )
-    add("--backward", type=int, metavar="N", help="which of a script's backward passes (1)")
+    add(
+        "--backward",
+        type=int,
+        metavar="N",
+        help="which of a script's backward passes (1)",
+    )
     add("--open", metavar="PART", help='a part to look into, such as "line 12"')
     add(
         "-o",
@@ -66,7 +71,11 @@ def _parser() -> _Parser:
         help=f"write the player, the worked solution or the picture: .{', .'.join(FORMATS)}",
     )
     add("--step", action="store_true", help="wait for Enter before each line")
-    add("--check", action="store_true", help="check the gradients against measured slopes")
+    add(
+        "--check",
+        action="store_true",
+        help="check the gradients against measured slopes",
+    )
     add(
         "--check-engine",
         nargs="+",
@@ -74,22 +83,65 @@ def _parser() -> _Parser:
         help="find the mistakes in the Value class of each script, notebook, or file in a folder; "
         "-o writes the marks as .csv or .json",
     )
-    add("--require", nargs="+", default=[], metavar="OP", help='ops it must have, as in + "*" tanh')
-    add("--wrt", metavar="NAME", help="explain only the chain from the result to this variable")
-    add("--digits", type=int, default=4, metavar="N", help="significant digits to show (4)")
-    add("--exercise", type=int, metavar="SEED", help="a graph to do by hand, in place of a formula")
-    add("--level", type=int, choices=LEVELS, default=1, help="how hard the exercise is (1)")
-    add("--live", action="store_true", help="open a page with a slider for each variable")
-    add("--playground", action="store_true", help="open a page on which to train a network")
+    add(
+        "--require",
+        nargs="+",
+        default=[],
+        metavar="OP",
+        help='ops it must have, as in + "*" tanh',
+    )
+    add(
+        "--wrt",
+        metavar="NAME",
+        help="explain only the chain from the result to this variable",
+    )
+    add(
+        "--digits",
+        type=int,
+        default=4,
+        metavar="N",
+        help="significant digits to show (4)",
+    )
+    add(
+        "--exercise",
+        type=int,
+        metavar="SEED",
+        help="a graph to do by hand, in place of a formula",
+    )
+    add(
+        "--level",
+        type=int,
+        choices=LEVELS,
+        default=1,
+        help="how hard the exercise is (1)",
+    )
+    add(
+        "--live",
+        action="store_true",
+        help="open a page with a slider for each variable",
+    )
+    add(
+        "--playground",
+        action="store_true",
+        help="open a page on which to train a network",
+    )
     add("--no-browser", action="store_true", help="only print that page's address")
-    add("--port", type=int, default=0, metavar="N", help="that page's port (any that is free)")
+    add(
+        "--port",
+        type=int,
+        default=0,
+        metavar="N",
+        help="that page's port (any that is free)",
+    )
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     arguments, its_own = list(sys.argv[1:] if argv is None else argv), []
-    if "--" in arguments and any(map(_is_script, arguments[: (end := arguments.index("--"))])):
+    if "--" in arguments and any(
+        map(_is_script, arguments[: (end := arguments.index("--"))])
+    ):
         arguments, its_own = arguments[:end], arguments[end + 1 :]
     options = parser.parse_intermixed_args(map(_shield, arguments))
     options.its_own = its_own
@@ -103,7 +155,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except (ValueError, NumericError, OSError, RuntimeError) as error:
-        sys.stderr.write(error.users_traceback if isinstance(error, ScriptError) else "")
+        sys.stderr.write(
+            error.users_traceback if isinstance(error, ScriptError) else ""
+        )
         parser.error(str(error))
 
 
@@ -120,7 +174,9 @@ def _run(options: argparse.Namespace) -> int:
     if options.require:
         raise ValueError("--require is for --check-engine")
     modes = [options.live, options.playground, options.exercise is not None]
-    if sum(modes) > 1 or (any(modes[:2]) and (options.output or options.step or options.check)):
+    if sum(modes) > 1 or (
+        any(modes[:2]) and (options.output or options.step or options.check)
+    ):
         raise ValueError(
             "--live and --playground go alone, without -o, --step, --check or --exercise"
         )
@@ -137,7 +193,9 @@ def _run(options: argparse.Namespace) -> int:
         return 0
     if options.exercise is not None:
         return _set_exercise(options)
-    text, *settings = EXAMPLE if options.formula is None else [options.formula, *options.settings]
+    text, *settings = (
+        EXAMPLE if options.formula is None else [options.formula, *options.settings]
+    )
     formula = Formula(text, settings)
     if options.live:
         page = FormulaEditor(text.strip(), formula, options.digits)
@@ -168,9 +226,13 @@ def _run(options: argparse.Namespace) -> int:
 
 def _mark(options: argparse.Namespace) -> int:
     defaults = vars(_parser().parse_args([]))
-    given = {name for name, default in defaults.items() if getattr(options, name) != default}
+    given = {
+        name for name, default in defaults.items() if getattr(options, name) != default
+    }
     if given - {"check_engine", "require", "output"}:
-        raise ValueError("put the files after --check-engine, and add only --require and -o")
+        raise ValueError(
+            "put the files after --check-engine, and add only --require and -o"
+        )
     return int(not mark(options.check_engine, options.require, options.output))
 
 
@@ -180,12 +242,16 @@ def _is_script(argument: str) -> bool:
 
 def _run_script(options: argparse.Namespace) -> int:
     if options.settings:
-        raise ValueError(f"put the script's own arguments after --, as in -- {options.settings[0]}")
+        raise ValueError(
+            f"put the script's own arguments after --, as in -- {options.settings[0]}"
+        )
     if options.check or options.live:
         raise ValueError("--check and --live are for a formula")
     if options.output is not None:  # before a long run
         _format_of(options.output)
-    number = positive_count(1 if options.backward is None else options.backward, "--backward")
+    number = positive_count(
+        1 if options.backward is None else options.backward, "--backward"
+    )
     path = Path(options.formula).expanduser()
     try:
         root = run_to_backward(path, options.its_own, number)
@@ -212,22 +278,30 @@ def _set_exercise(options: argparse.Namespace) -> int:
         _write(root, _variable(root, options.wrt), options)
     forward, _ = explain(root, digits=options.digits).split("\n\n")
     print(f"{forward}\n\nFind the gradient of {root.label} with respect to x, y and z.")
-    hint = "Add -o quiz.html for a quiz, -o sheet.pdf for a worksheet or -o solution.tex."
+    hint = (
+        "Add -o quiz.html for a quiz, -o sheet.pdf for a worksheet or -o solution.tex."
+    )
     print(hint if options.output is None else f"Wrote {options.output}")
     return 0
 
 
 def _variable(root: Value, name: str | None) -> Value | None:
-    found = [node for node in forward_order(root) if key(node.label) == key(name or "") != ""]
+    found = [
+        node for node in forward_order(root) if key(node.label) == key(name or "") != ""
+    ]
     if name is not None and not found:
         raise ValueError(f"--wrt: the formula has no {name}")
     return found[0] if found else None
 
 
-def _explain(root: object, wrt: Value | str | None, options: argparse.Namespace) -> None:
+def _explain(
+    root: object, wrt: Value | str | None, options: argparse.Namespace
+) -> None:
     stepping = options.step
     most = sys.maxsize if stepping else 60 if options.open is None else 400
-    text = explain(root, wrt=wrt, open=options.open, digits=options.digits, max_lines=most)
+    text = explain(
+        root, wrt=wrt, open=options.open, digits=options.digits, max_lines=most
+    )
     if stepping:
         print("Press Enter for each line, or q and Enter for all the rest.\n")
     for line in text.splitlines():
@@ -243,7 +317,9 @@ def _explain(root: object, wrt: Value | str | None, options: argparse.Namespace)
 
 def _format_of(name: str) -> str:
     if (format := Path(name).suffix[1:].lower()) not in FORMATS:
-        raise OSError(f"cannot write {name}: its name must end in .{', .'.join(FORMATS)}")
+        raise OSError(
+            f"cannot write {name}: its name must end in .{', .'.join(FORMATS)}"
+        )
     return format
 
 
@@ -256,13 +332,21 @@ def _write(root: object, wrt: Value | str | None, options: argparse.Namespace) -
             root, digits=digits, quiz=is_exercise, around=around, open=options.open
         ).html.encode()
     elif format == "tex":
-        text = explain(root, wrt=wrt, open=options.open, digits=digits, max_lines=sys.maxsize)
+        text = explain(
+            root, wrt=wrt, open=options.open, digits=digits, max_lines=sys.maxsize
+        )
         content = text.latex.document.encode()
     else:
         picture = draw(
-            root, digits=digits, answers=not is_exercise, around=around, open=options.open
+            root,
+            digits=digits,
+            answers=not is_exercise,
+            around=around,
+            open=options.open,
         )
-        content = picture.pipe(format) if format in IMAGE_FORMATS else picture.source.encode()
+        content = (
+            picture.pipe(format) if format in IMAGE_FORMATS else picture.source.encode()
+        )
     try:
         write_file(path, content)
     except OSError as error:

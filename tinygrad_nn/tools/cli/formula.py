@@ -50,9 +50,13 @@ class Formula:
     -36.0
     """
 
-    def __init__(self, text: str, settings: Sequence[str], default: float | None = None) -> None:
+    def __init__(
+        self, text: str, settings: Sequence[str], default: float | None = None
+    ) -> None:
         """With a `default`, a variable needs no setting. No variable is computed with yet."""
-        self._statements = [line for line in re.split(r"[;\r\n]", plain(text)) if line.strip()]
+        self._statements = [
+            line for line in re.split(r"[;\r\n]", plain(text)) if line.strip()
+        ]
         if not self._statements:
             raise FormulaError("the formula is empty")
         self._given = _read_settings(plain(" ".join(settings)))
@@ -80,13 +84,17 @@ class Formula:
     def with_variables(self, /, **variables: Value) -> Value:
         """Build the graph on these Values, in place of the variables that they are named after."""
         self._given = {name: variables[x.label] for name, x in self._given.items()}
-        self._set_inside = {line: variables[x.label] for line, x in self._set_inside.items()}
+        self._set_inside = {
+            line: variables[x.label] for line, x in self._set_inside.items()
+        }
         return self()
 
     def _run(self, apply: Apply) -> list[Value]:
         scope, results = dict(self._given), []
         targets = [_TARGET.match(statement) for statement in self._statements]
-        for position, (statement, target) in enumerate(zip(self._statements, targets, strict=True)):
+        for position, (statement, target) in enumerate(
+            zip(self._statements, targets, strict=True)
+        ):
             is_last = position == len(targets) - 1
             if not target and not is_last:
                 raise FormulaError(f"{statement.strip()!r} is not used: give it a name")
@@ -133,30 +141,44 @@ def _evaluate(text: str, scope: Scope, apply: Apply) -> Number:
     tree, tokens = parse(text)
     parts = [part for part in ast.walk(tree) if isinstance(part, ast.expr)]
     functions = {part.func for part in parts if isinstance(part, ast.Call)}
-    bases = {p.left for p in parts if isinstance(p, ast.BinOp) and isinstance(p.op, ast.Pow)}
+    bases = {
+        p.left for p in parts if isinstance(p, ast.BinOp) and isinstance(p.op, ast.Pow)
+    }
     results: dict[ast.expr, Number] = {}
     for part in reversed(parts):  # children before parents, without recursion
         match part:
             case ast.Name() | ast.Attribute() if part in functions:
                 pass
             case ast.Name(token):
-                results[part] = _look_up(tokens[int(token[1:])], scope, is_base=part in bases)
+                results[part] = _look_up(
+                    tokens[int(token[1:])], scope, is_base=part in bases
+                )
             case ast.UnaryOp(unary, operand):
                 x = results[operand]
                 results[part] = -x if isinstance(unary, ast.USub) else x
             case ast.BinOp(left, sign, right):
-                results[part] = apply(_OPERATORS[type(sign)], results[left], results[right])
-            case ast.Call(ast.Name(token) | ast.Attribute(attr=token) as function, arguments, []):
+                results[part] = apply(
+                    _OPERATORS[type(sign)], results[left], results[right]
+                )
+            case ast.Call(
+                ast.Name(token) | ast.Attribute(attr=token) as function, arguments, []
+            ):
                 before = [function.value] if isinstance(function, ast.Attribute) else []
                 inputs = [results[x] for x in (*before, *arguments)]
                 op = _function(tokens[int(token[1:])], len(inputs), scope)
                 results[part] = apply(op, *inputs)
             case ast.Attribute():
-                raise FormulaError(f"after a point in {text.strip()!r}, write as in x.tanh()")
+                raise FormulaError(
+                    f"after a point in {text.strip()!r}, write as in x.tanh()"
+                )
             case ast.Tuple([_, *_]):
-                raise FormulaError(f"stray comma in {text.strip()!r}: decimals take a point")
+                raise FormulaError(
+                    f"stray comma in {text.strip()!r}: decimals take a point"
+                )
             case _:
-                raise FormulaError(f"cannot read {text.strip()!r}: an operand is missing")
+                raise FormulaError(
+                    f"cannot read {text.strip()!r}: an operand is missing"
+                )
     return results[tree]
 
 
@@ -169,7 +191,9 @@ def _look_up(word: str, scope: Scope, is_base: bool) -> Value | float:
         return scope[name]
     if name in ("pi", "π"):
         return math.pi
-    if name in ("e", "E") and is_base:  # anywhere else, e may well be a forgotten variable
+    if (
+        name in ("e", "E") and is_base
+    ):  # anywhere else, e may well be a forgotten variable
         return math.e
     if function_named(word):
         raise FormulaError(f"{word} is a function: write {word}(x)")
@@ -188,10 +212,16 @@ def _function(name: str, count: int, scope: Scope) -> ops.Op:
             "result, or write its formula out again"
         )
     if op is None and (known is not None or key(name) in ("pi", "π")):
-        raise FormulaError(f"{name} is a number, not a function: for a product, write {name}*(")
+        raise FormulaError(
+            f"{name} is a number, not a function: for a product, write {name}*("
+        )
     if op is None:
         near = difflib.get_close_matches(name, FUNCTIONS, n=2, cutoff=0.7)
-        advice = f"perhaps {' or '.join(near)}" if near else f"use one of {', '.join(FUNCTIONS)}"
+        advice = (
+            f"perhaps {' or '.join(near)}"
+            if near
+            else f"use one of {', '.join(FUNCTIONS)}"
+        )
         raise FormulaError(f"unknown function {name}: {advice}")
     if count not in (counts := _arities(op)):
         expected = "1 or more" if len(counts) > 2 else " or ".join(map(str, counts))

@@ -11,8 +11,12 @@ from tinygrad_nn.tools.viz.player.layout import Json
 
 class FormulaEditor(Sliders):
     def __init__(self, text: str, formula: Formula, digits: int) -> None:
-        super().__init__(formula.with_variables, {x.label: x for x in formula.variables}, digits)
-        self.state = replace(self.state, formula=text, typed=text, written=formula.written)
+        super().__init__(
+            formula.with_variables, {x.label: x for x in formula.variables}, digits
+        )
+        self.state = replace(
+            self.state, formula=text, typed=text, written=formula.written
+        )
 
     def on_formula(self, request: Json) -> Json:
         if not isinstance(text := request.get("text"), str):
@@ -31,8 +35,12 @@ class FormulaEditor(Sliders):
         state = self.state
         fault = remark = ""
         if state.typed != state.formula:
-            fault = f"{_fault_in(state.typed)}. Still running: {shorten(state.formula, 40)}"
-        if moved := [name for name, x in state.written.items() if state.values[name] != x]:
+            fault = (
+                f"{_fault_in(state.typed)}. Still running: {shorten(state.formula, 40)}"
+            )
+        if moved := [
+            name for name, x in state.written.items() if state.values[name] != x
+        ]:
             remark = f"The formula only says where {', '.join(moved)} starts."
         formula = {"text": state.typed, "fault": fault, "remark": remark}
         return super()._view(request) | {"formula": formula}
@@ -43,7 +51,11 @@ def _fault_in(text: str) -> str:
         count = len(Formula(text, [], default=1.0).variables)
     except (ValueError, ArithmeticError) as error:
         return explained(error)
-    return "" if 0 < count <= MOST_INPUTS else f"it needs from 1 to {MOST_INPUTS} variables"
+    return (
+        ""
+        if 0 < count <= MOST_INPUTS
+        else f"it needs from 1 to {MOST_INPUTS} variables"
+    )
 
 
 def _with_formula(state: State, text: str) -> State:
@@ -52,7 +64,9 @@ def _with_formula(state: State, text: str) -> State:
     names = sorted((x.label for x in formula.variables), key=text.find)
     kept = [name for name in state.names if name in names]  # rows stay in their order
     new = {x.label: x.data for x in formula.variables if x.label not in state.first}
-    new |= {name: x for name, x in formula.written.items() if state.first.get(name) != x}
+    new |= {
+        name: x for name, x in formula.written.items() if state.first.get(name) != x
+    }
     return replace(
         state,
         fn=formula.with_variables,

@@ -14,7 +14,11 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.tools import recording
 from tinygrad_nn.tools.formatting import counted
 from tinygrad_nn.tools.own_engine import following
-from tinygrad_nn.tools.own_engine.following.comparison import Comparison, compare, compared
+from tinygrad_nn.tools.own_engine.following.comparison import (
+    Comparison,
+    compare,
+    compared,
+)
 from tinygrad_nn.tools.own_engine.following.follower import running
 from tinygrad_nn.tools.own_engine.following.watching import Watch, watching
 from tinygrad_nn.tools.recording.code_cells import CodeCell, read_cells
@@ -22,7 +26,10 @@ from tinygrad_nn.tools.recording.tracker import Tracker, note_variables, restori
 from tinygrad_nn.tools.recording.user_code import is_users_file
 
 _LOOK = "__look_for_engines__"
-_GRADCHECK, _FIT = "tinygrad_nn.tools.checking.end_to_end", "tinygrad_nn.tools.training.trainer"
+_GRADCHECK, _FIT = (
+    "tinygrad_nn.tools.checking.end_to_end",
+    "tinygrad_nn.tools.training.trainer",
+)
 # A user's traceback leaves out the code that only watches the script.
 _OBSERVERS = (__file__, *recording.__path__, *following.__path__)
 _ONE_ROW = "This pass is for one row of the data, since fit takes a pass for each row."
@@ -42,16 +49,24 @@ class _Reached(BaseException):
     """Ends the script. `except Exception` does not catch it."""
 
 
-def run_to_backward(path: Path, arguments: Sequence[str] = (), number: int = 1) -> Comparison:
+def run_to_backward(
+    path: Path, arguments: Sequence[str] = (), number: int = 1
+) -> Comparison:
     """Give the script's backward pass of that `number`. With its own engine, it is beside ours."""
     found: list[Comparison] = []
-    if problems := run_script(path, lambda x: found.append(compared(x)), arguments, number, False):
+    if problems := run_script(
+        path, lambda x: found.append(compared(x)), arguments, number, False
+    ):
         raise problems[0]
     return found[0]
 
 
 def run_script(
-    path: Path, show: Callable[[object], None], arguments: Sequence[str], number: int, to_end: bool
+    path: Path,
+    show: Callable[[object], None],
+    arguments: Sequence[str],
+    number: int,
+    to_end: bool,
 ) -> list[ScriptError]:
     """Hand `show` the root of the backward pass of that `number`, from 1. Give what went wrong.
 
@@ -82,7 +97,9 @@ def run_script(
         if to_end or not roots or running.get() is None:
             backward(root)
         caller = sys._getframe(1).f_globals.get("__name__")
-        if running.get() is not None and caller != _GRADCHECK:  # a check's passes do not count
+        if (
+            running.get() is not None and caller != _GRADCHECK
+        ):  # a check's passes do not count
             count_pass(Comparison(root, remarks=[_ONE_ROW]) if caller == _FIT else root)
 
     with _as_main(path, arguments) as scope, ExitStack() as tracking:
@@ -98,15 +115,23 @@ def run_script(
             roots.append(mistake)
             if to_end:
                 show(mistake)
-        if roots and not to_end:  # here, since their code may yet import from the script's folder
+        if (
+            roots and not to_end
+        ):  # here, since their code may yet import from the script's folder
             show(roots[0])
             return []
         problems = [_stopped_by(error, path) for error in errors]
     if not calls and not errors:
         engines = "a Value of tinygrad_nn or of an engine that could be followed"
-        return [NoBackward(f"{path.name} ran to its end, and never called backward() on {engines}")]
+        return [
+            NoBackward(
+                f"{path.name} ran to its end, and never called backward() on {engines}"
+            )
+        ]
     if 0 < calls < number:
-        problems.append(ScriptError(f"{path.name} calls backward() only {counted(calls, 'time')}"))
+        problems.append(
+            ScriptError(f"{path.name} calls backward() only {counted(calls, 'time')}")
+        )
     return problems
 
 
@@ -151,9 +176,13 @@ def _mistake_behind(watch: Watch) -> Comparison | None:
 
 def _stopped_by(error: BaseException, path: Path) -> ScriptError:
     if isinstance(error, SystemExit):
-        problem = ScriptError(f"{path.name} exited before that backward(): {error.code}")
+        problem = ScriptError(
+            f"{path.name} exited before that backward(): {error.code}"
+        )
     else:
-        problem = ScriptError(f"{path.name} stopped with the error above", _users_traceback(error))
+        problem = ScriptError(
+            f"{path.name} stopped with the error above", _users_traceback(error)
+        )
     problem.__cause__ = error
     return problem
 
@@ -162,7 +191,9 @@ def _users_traceback(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     while report.stack and not is_users_file(report.stack[0].filename):
         del report.stack[0]
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OBSERVERS)]
+    report.stack[:] = [
+        frame for frame in report.stack if not frame.filename.startswith(_OBSERVERS)
+    ]
     return "".join(report.format())
 
 
@@ -173,7 +204,10 @@ def _as_main(path: Path, arguments: Sequence[str]) -> Iterator[dict[str, Any]]:
     if path.suffix.lower() == ".ipynb":
         vars(main)["display"] = print  # a notebook has it without an import
     before, folder = (sys.argv, sys.path, sys.modules["__main__"]), os.getcwd()
-    sys.argv, sys.path = [str(path), *arguments], [str(path.resolve().parent), *sys.path]
+    sys.argv, sys.path = (
+        [str(path), *arguments],
+        [str(path.resolve().parent), *sys.path],
+    )
     sys.modules["__main__"] = main
     try:
         yield vars(main)
@@ -185,13 +219,21 @@ def _as_main(path: Path, arguments: Sequence[str]) -> Iterator[dict[str, Any]]:
 def _compiled(cell: CodeCell) -> CodeType:
     """Look for an engine after each statement that may have defined, imported or changed one."""
     tree = cell.parse()
-    blocks = [(x, getattr(x, field, None)) for x in ast.walk(tree) for field in ("body", "orelse")]
+    blocks = [
+        (x, getattr(x, field, None))
+        for x in ast.walk(tree)
+        for field in ("body", "orelse")
+    ]
     for owner, block in blocks:
         for i, each in reversed([*enumerate(block if isinstance(block, list) else [])]):
             is_definition = isinstance(each, ast.ClassDef | ast.Import | ast.ImportFrom)
-            is_preamble = i == 0 and isinstance(each, ast.Expr) and ast.get_docstring(tree)
+            is_preamble = (
+                i == 0 and isinstance(each, ast.Expr) and ast.get_docstring(tree)
+            )
             is_preamble = is_preamble or getattr(each, "module", None) == "__future__"
             if (is_definition or owner is tree) and not is_preamble:
                 look = ast.Expr(ast.Call(ast.Name(_LOOK, ast.Load()), [], []))
                 block.insert(i + 1, ast.copy_location(look, each))  # type: ignore[union-attr]
-    return compile(ast.fix_missing_locations(tree), cell.name, "exec", dont_inherit=True)
+    return compile(
+        ast.fix_missing_locations(tree), cell.name, "exec", dont_inherit=True
+    )

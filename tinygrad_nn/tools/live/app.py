@@ -42,7 +42,9 @@ class App:
         from tinygrad_nn.tools.live.server import serve
 
         if open_browser not in (True, False):
-            raise TypeError("open_browser must be True or False: give a port as serve(port=8000)")
+            raise TypeError(
+                "open_browser must be True or False: give a port as serve(port=8000)"
+            )
         serve(self.html(), self.answer, open_browser, port)
 
     def _ipython_display_(self) -> None:
@@ -57,7 +59,9 @@ class App:
         return widget_for_marimo(self)
 
     def __repr__(self) -> str:
-        return f"<{self.title}: end a Jupyter cell with it, or call .serve() in a script>"
+        return (
+            f"<{self.title}: end a Jupyter cell with it, or call .serve() in a script>"
+        )
 
     def html(self, transport: str = SERVER_TRANSPORT) -> str:
         """`transport` is the script that carries the page's requests to answer()."""
@@ -67,14 +71,18 @@ class App:
             return "".join(asset(name, self.files[name]) for name in names)
 
         script = transport + joined("js")
-        return page(self.title, {}, joined("html"), joined("css"), script, connect="'self'")
+        return page(
+            self.title, {}, joined("html"), joined("css"), script, connect="'self'"
+        )
 
     def recording(self) -> Snapshot:
         raise NotImplementedError
 
     def answer(self, request: Any) -> Json:
         """Run the method on_<do>. Whatever goes wrong becomes a message, and changes nothing."""
-        action = isinstance(request, dict) and getattr(self, f"on_{request.get('do')}", None)
+        action = isinstance(request, dict) and getattr(
+            self, f"on_{request.get('do')}", None
+        )
         if not action:
             return {"error": "That is not a request that this page makes."}
         with self._lock:
@@ -93,11 +101,17 @@ class App:
 
 
 def explained(error: Exception) -> str:
-    kind = "" if isinstance(error, ValueError | ArithmeticError) else f"{type(error).__name__}: "
+    kind = (
+        ""
+        if isinstance(error, ValueError | ArithmeticError)
+        else f"{type(error).__name__}: "
+    )
     return shorten(printable(f"{kind}{error}"), 400)
 
 
-def number_in(request: Json, key: str, low: float = -math.inf, high: float = math.inf) -> float:
+def number_in(
+    request: Json, key: str, low: float = -math.inf, high: float = math.inf
+) -> float:
     found: Any = request.get(key)
     if not is_real(found) or not (low <= found <= high and abs(found) < 1e308):
         limits = f" from {low:,.9g} to {high:,.9g}" if math.isfinite(low) else ""

@@ -25,7 +25,9 @@ class Server(socketserver.ThreadingTCPServer):
 
     def __init__(self, page: str, answer: Callable[[Any], Any], port: int = 0) -> None:
         if not isinstance(port, int) or not 0 <= port <= 65535:
-            raise ValueError(f"the port must be a whole number from 0 to 65535, not {port!r}")
+            raise ValueError(
+                f"the port must be a whole number from 0 to 65535, not {port!r}"
+            )
         self.page, self.answer = page.encode(), answer
         self.answering = threading.Lock()
         self.is_stopped = False
@@ -33,7 +35,9 @@ class Server(socketserver.ThreadingTCPServer):
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             advice = "choose another port, or leave it out to get a free one"
-            raise OSError(f"cannot listen on port {port} ({error.strerror}): {advice}") from None
+            raise OSError(
+                f"cannot listen on port {port} ({error.strerror}): {advice}"
+            ) from None
         self.path = f"/{secrets.token_urlsafe(24)}/"
         self.address = f"http://127.0.0.1:{self.server_address[1]}{self.path}"
 
@@ -61,7 +65,8 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("Content-Length", "")
         if not (length.isdecimal() and len(length) < 9 and int(length) <= MOST_BYTES):
             return self._refuse(
-                413, f"A request must state its length, of at most {MOST_BYTES:,} bytes."
+                413,
+                f"A request must state its length, of at most {MOST_BYTES:,} bytes.",
             )
         try:
             request = json.loads(self.rfile.read(int(length)))
@@ -70,7 +75,9 @@ class _Handler(BaseHTTPRequestHandler):
         with self.server.answering:
             self._hang_up_if_stopped()
             reply = self.server.answer(request)
-        self._send(200, json.dumps(reply, separators=(",", ":")).encode(), "application/json")
+        self._send(
+            200, json.dumps(reply, separators=(",", ":")).encode(), "application/json"
+        )
 
     def _hang_up_if_stopped(self) -> None:
         """A connection that the browser keeps alive outlasts the server."""
@@ -89,7 +96,10 @@ class _Handler(BaseHTTPRequestHandler):
                 "This page answers only to the names localhost and 127.0.0.1. "
                 "Forward a port to it, or have your proxy send the header Host: localhost.",
             )
-        elif origin not in (None, f"http://{host}", f"https://{host}") and not is_vouched_for:
+        elif (
+            origin not in (None, f"http://{host}", f"https://{host}")
+            and not is_vouched_for
+        ):
             self._refuse(403, "Only this server's own page may call it.")
         elif not hmac.compare_digest(path.encode(), self.server.path.encode()):
             self._refuse(
@@ -121,18 +131,27 @@ class _Handler(BaseHTTPRequestHandler):
         """Say nothing: the terminal is the user's."""
 
 
-def serve(page: str, answer: Callable[[Any], Any], open_browser: bool, port: int) -> None:
+def serve(
+    page: str, answer: Callable[[Any], Any], open_browser: bool, port: int
+) -> None:
     server = Server(page, answer, port)
     try:
         print(f"Open {server.address}\nPress Ctrl-C to stop.", flush=True)
         if open_browser:  # a browser in the terminal would not return
-            threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=[server.address], daemon=True
+            ).start()
         server.serve_forever()
     except KeyboardInterrupt:
         pass
     finally:
         try:
             server.server_close()
-        except KeyboardInterrupt:  # a second Ctrl-C must not hand back a model in mid-step
-            print("Stopping when the page's request is done. Ctrl-C again gives up.", flush=True)
+        except (
+            KeyboardInterrupt
+        ):  # a second Ctrl-C must not hand back a model in mid-step
+            print(
+                "Stopping when the page's request is done. Ctrl-C again gives up.",
+                flush=True,
+            )
             server.server_close()

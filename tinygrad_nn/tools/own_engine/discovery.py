@@ -35,14 +35,19 @@ _ADAPTERS = {
     "value": ["{0}.data = property(lambda self: self.VALUE)"],
     "gradient": ["{0}.grad = property(lambda self: self.GRADIENT)"],
     "backward": ["{0}.backward = lambda self: BACKWARD_PASS(self)"],
-    "ops": ["{0}.__add__ = lambda a, b: ADD(a, b)", "{0}.__mul__ = lambda a, b: MULTIPLY(a, b)"],
+    "ops": [
+        "{0}.__add__ = lambda a, b: ADD(a, b)",
+        "{0}.__mul__ = lambda a, b: MULTIPLY(a, b)",
+    ],
     "leaf": ["check_engine(lambda number: {0}(number, OTHER_ARGUMENTS))"],
 }
 
 
 def adapter(name: str, lacking: Iterable[str]) -> str:
     lines = (f"    {line.format(name)}" for part in lacking for line in _ADAPTERS[part])
-    return "\n".join(["These lines would do, with your own names for the capitals:", *lines])
+    return "\n".join(
+        ["These lines would do, with your own names for the capitals:", *lines]
+    )
 
 
 class UnknownInterface(TypeError):
@@ -66,11 +71,15 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
                 node = engine.make(A)
         except _FAILURES as error:
             line = leaf.format(number=A, label="a")
-            first_error = first_error or f": {line} raises {type(error).__name__}: {error}"
+            first_error = (
+                first_error or f": {line} raises {type(error).__name__}: {error}"
+            )
             continue
         if found := _with_value(engine, node):
             return _with_backward(found, type(node))
-    problem = shorten(f"no way was found to make a {name} that holds a number{first_error}", 300)
+    problem = shorten(
+        f"no way was found to make a {name} that holds a number{first_error}", 300
+    )
     raise UnknownInterface(name, problem, ["value", "leaf"])
 
 
@@ -79,30 +88,49 @@ def require_backward(engine: Engine) -> None:
         return
     lacking = [part for part in ("gradient", "backward") if not getattr(engine, part)]
     problem = f"found {engine}, but no {' and no '.join(lacking)} that works"
-    if not any(_forward(engine, lines) for lines in _TRIALS):  # so nothing more could be tried
+    if not any(
+        _forward(engine, lines) for lines in _TRIALS
+    ):  # so nothing more could be tried
         lacking, problem = ["ops"], f"found {engine}, but neither a * b nor a + b works"
     raise UnknownInterface(engine.name, problem, lacking)
 
 
 def backward_functions(cls: type) -> dict[str, FunctionType]:
     """Those with a usual name, in the modules in which the class's methods were written."""
-    methods = (x for kind in cls.__mro__ for x in vars(kind).values() if type(x) is FunctionType)
-    scopes = {id(x.__globals__): x.__globals__ for x in map(inspect.unwrap, methods)}.values()
-    found = {name: scope[name] for scope in scopes for name in _matching(BACKWARD, scope)}
-    return {name: inspect.unwrap(x) for name, x in found.items() if type(x) is FunctionType}
+    methods = (
+        x
+        for kind in cls.__mro__
+        for x in vars(kind).values()
+        if type(x) is FunctionType
+    )
+    scopes = {
+        id(x.__globals__): x.__globals__ for x in map(inspect.unwrap, methods)
+    }.values()
+    found = {
+        name: scope[name] for scope in scopes for name in _matching(BACKWARD, scope)
+    }
+    return {
+        name: inspect.unwrap(x) for name, x in found.items() if type(x) is FunctionType
+    }
 
 
 def _ways_to_make(name: str, factory: Callable[..., Any]) -> Iterator[str]:
     parameters = _parameters(factory)
-    places = [p for p in parameters if p.kind is not p.KEYWORD_ONLY or VALUE.fullmatch(p.name)]
+    places = [
+        p for p in parameters if p.kind is not p.KEYWORD_ONLY or VALUE.fullmatch(p.name)
+    ]
     taker = next((p for p in places if VALUE.fullmatch(p.name)), None) or next(
         (p for p in places if not re.search("label|name", p.name)), None
     )
     arguments, is_by_position = [], True
     for p in parameters:
-        filler = next((x for key, x in _FILLERS.items() if re.search(key, p.name)), '"{label}"')
+        filler = next(
+            (x for key, x in _FILLERS.items() if re.search(key, p.name)), '"{label}"'
+        )
         if p is taker or p.default is p.empty or (filler == "True" and not p.default):
-            keyword = "" if is_by_position and p.kind is not p.KEYWORD_ONLY else f"{p.name}="
+            keyword = (
+                "" if is_by_position and p.kind is not p.KEYWORD_ONLY else f"{p.name}="
+            )
             arguments.append(keyword + ("{number}" if p is taker else filler))
         else:
             is_by_position = False
@@ -121,7 +149,9 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 def _matching(usual: re.Pattern[str], names: Iterable[str]) -> list[str]:
     """The commonest first, and then the shortest."""
     found = (name for name in names if usual.fullmatch(name))
-    return sorted(found, key=lambda name: (name not in ("data", "grad", "backward"), len(name)))
+    return sorted(
+        found, key=lambda name: (name not in ("data", "grad", "backward"), len(name))
+    )
 
 
 def _readings(node: object, pattern: re.Pattern[str]) -> Iterator[tuple[str, bool]]:
@@ -142,10 +172,16 @@ def _with_value(engine: Engine, leaf: object) -> Engine | None:
     candidates = (replace(engine, value=value) for value, _ in _readings(leaf, VALUE))
     found = [each for each in candidates if _is_near(_value(each, leaf), A)]
     found.sort(key=lambda each: math.isnan(_value(each, nodes[-1])))
-    shared = (kind for kind in type(leaf).__mro__[-2::-1] if isinstance(nodes[-1], kind))
-    family = next((x for x in shared if {"__add__", "__mul__"} & vars(x).keys()), type(leaf))
+    shared = (
+        kind for kind in type(leaf).__mro__[-2::-1] if isinstance(nodes[-1], kind)
+    )
+    family = next(
+        (x for x in shared if {"__add__", "__mul__"} & vars(x).keys()), type(leaf)
+    )
     is_abstract = family.__module__ in sys.stdlib_module_names  # as numbers.Real is
-    return replace(found[0], cls=type(leaf) if is_abstract else family) if found else None
+    return (
+        replace(found[0], cls=type(leaf) if is_abstract else family) if found else None
+    )
 
 
 def _value(engine: Engine, node: object) -> float:
@@ -180,7 +216,9 @@ def _with_backward(engine: Engine, cls: type) -> Engine:
         fits += [found for lines in trials for found in _tried(candidate, lines)]
         if any(fit.is_right for fit, _ in fits):
             break
-        if re.fullmatch(r"{y}\.back(ward|prop)\(\)", candidate.backward):  # then it is just wrong
+        if re.fullmatch(
+            r"{y}\.back(ward|prop)\(\)", candidate.backward
+        ):  # then it is just wrong
             fits.append((_Fit(False, False), candidate))
     return max(fits, key=lambda pair: pair[0])[1] if fits else engine
 
@@ -213,7 +251,10 @@ def _tried(engine: Engine, lines: str) -> Iterator[tuple[_Fit, Engine]]:
             fit = _Fit(_is_near(numbers[0], outer), bool(numbers[0]))
             if fit.is_right or (is_usual and any(numbers)):
                 keeps = not fit.is_right or _is_near(numbers[1], inner)
-                yield fit, replace(found, is_proven=fit.is_right, keeps_inner_gradients=keeps)
+                yield (
+                    fit,
+                    replace(found, is_proven=fit.is_right, keeps_inner_gradients=keeps),
+                )
 
 
 def _is_near(got: float, right: float) -> bool:

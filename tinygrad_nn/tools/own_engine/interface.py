@@ -15,12 +15,18 @@ class Engine:
     """Each line is Python, so a report can show just what was run. {y} stands for a node."""
 
     cls: type  # every node is one of these
-    names: Mapping[str, object]  # the class, its factory or its backward function, for the lines
+    names: Mapping[
+        str, object
+    ]  # the class, its factory or its backward function, for the lines
     leaf: str = "Value({number})"  # it may also take a {label}
     value: str = "{y}.data"
-    gradient: str = "{y}.grad"  # or grads[{y}], if backward returns a dict; empty if none was found
+    gradient: str = (
+        "{y}.grad"  # or grads[{y}], if backward returns a dict; empty if none was found
+    )
     backward: str = "{y}.backward()"  # empty if none was found
-    is_proven: bool = False  # whether these lines have been seen to give a right gradient
+    is_proven: bool = (
+        False  # whether these lines have been seen to give a right gradient
+    )
     keeps_inner_gradients: bool = True  # PyTorch's way is to keep only the leaves'
 
     @property
@@ -33,7 +39,9 @@ class Engine:
 
     @property
     def backward_line(self) -> str:
-        return ("grads = " if "grads[" in self.gradient else "") + self.backward.format(y="y")
+        return ("grads = " if "grads[" in self.gradient else "") + self.backward.format(
+            y="y"
+        )
 
     def gradient_line(self, y: str, gradient: float) -> str:
         """The line that sets a node's gradient by hand."""
@@ -65,7 +73,10 @@ class Engine:
 
     @cached_property
     def _functions(self) -> dict[str, Callable[..., Any]]:
-        lines = {line: getattr(self, line) for line in ("leaf", "value", "gradient", "backward")}
+        lines = {
+            line: getattr(self, line)
+            for line in ("leaf", "value", "gradient", "backward")
+        }
         lines["leaf"] = self.leaf.replace('"{label}"', "label")
         return {
             name: eval(

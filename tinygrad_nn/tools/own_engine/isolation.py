@@ -32,7 +32,9 @@ def unseen(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         streams, state = (sys.stdin, sys.stdout, sys.stderr), random.getstate()
-        sys.stdin, sys.stdout, sys.stderr = (io.StringIO() for _ in streams)  # exit() closes stdin
+        sys.stdin, sys.stdout, sys.stderr = (
+            io.StringIO() for _ in streams
+        )  # exit() closes stdin
         random.seed(0)
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -70,4 +72,6 @@ def time_limit() -> Iterator[None]:
 @lru_cache(1024)
 def _jumps_in_place(code: CodeType) -> bool:
     """As `while True: pass` does, which never begins a line."""
-    return any("JUMP" in x.opname and x.argval == x.offset for x in dis.get_instructions(code))
+    return any(
+        "JUMP" in x.opname and x.argval == x.offset for x in dis.get_instructions(code)
+    )

@@ -29,20 +29,30 @@ def mark(names: Sequence[str], require: Sequence[str], output: str | None) -> bo
     """Give whether every file passed."""
     write = _WRITERS.get(Path(output or "").suffix.lower())
     if output is not None and not write:
-        raise ValueError(f"cannot write {output}: with --check-engine it must end in .csv or .json")
+        raise ValueError(
+            f"cannot write {output}: with --check-engine it must end in .csv or .json"
+        )
     if output is not None and not Path(output).expanduser().parent.is_dir():
         raise ValueError(f"cannot write {output}: there is no such folder")
     if any(map(os.path.exists, set(require) - {"/"})) and len(require) > 1:
-        raise ValueError('--require got names of files: put * and ** in quotes, as in "*"')
+        raise ValueError(
+            '--require got names of files: put * and ** in quotes, as in "*"'
+        )
     required = required_forms(require)
-    found = list(dict.fromkeys(path for name in names for path in _files(Path(name).expanduser())))
+    found = list(
+        dict.fromkeys(
+            path for name in names for path in _files(Path(name).expanduser())
+        )
+    )
     files = [path for path in found if path.suffix.lower() in ENDINGS]
     if not files:
         raise ValueError(f"found no .py or .ipynb file in {', '.join(names)}")
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         checks = pool.map(lambda path: check_file(path, required), files)
-        reports = list(tqdm(checks, "checking", len(files), False, disable=not is_watched()))
+        reports = list(
+            tqdm(checks, "checking", len(files), False, disable=not is_watched())
+        )
     print(reports[0] if len(found) == 1 else _table(reports))
     if others := [printable(path) for path in found if path not in files]:
         print(f"Left out, as no script or notebook: {shorten(', '.join(others), 400)}")
@@ -61,7 +71,9 @@ def _files(path: Path) -> Iterator[Path]:
         yield path
     for folder, folders, files in os.walk(path):
         inside = (x for x in folders if x[0] != "." and x not in _NOT_HANDED_IN)
-        folders[:] = sorted(x for x in inside if not Path(folder, x, "pyvenv.cfg").exists())
+        folders[:] = sorted(
+            x for x in inside if not Path(folder, x, "pyvenv.cfg").exists()
+        )
         yield from (Path(folder, x) for x in sorted(files) if x[0] != ".")
 
 
@@ -73,9 +85,14 @@ def _summary(report: EngineReport) -> str:
 def _table(reports: list[EngineReport]) -> str:
     rows = [(printable(x.file), x.verdict, shorten(_summary(x), 110)) for x in reports]
     width = min(60, max(len(file) for file, _, _ in rows))
-    lines = [f"{a:{width}}  {b:7}  {c}".rstrip() for a, b, c in [("file", "verdict", "why"), *rows]]
+    lines = [
+        f"{a:{width}}  {b:7}  {c}".rstrip()
+        for a, b, c in [("file", "verdict", "why"), *rows]
+    ]
     counts = Counter(report.verdict for report in reports)
-    totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("pass", "fail", "unsure"))
+    totals = ", ".join(
+        f"{counts[verdict]} {verdict}" for verdict in ("pass", "fail", "unsure")
+    )
     return "\n".join([*lines, "", f"{counted(len(reports), 'file')}: {totals}"])
 
 
@@ -90,7 +107,9 @@ def _as_csv(reports: list[EngineReport]) -> bytes:
     for x in reports:
         texts = [*map(_as_text, (printable(x.file), _summary(x), _feedback(x)))]
         table.writerow([texts[0], x.verdict, len(x.findings), *texts[1:]])
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
+    return text.getvalue().encode(
+        "utf-8-sig"
+    )  # without the mark, Excel garbles accents
 
 
 def _as_text(cell: str) -> str:
@@ -99,7 +118,9 @@ def _as_text(cell: str) -> str:
 
 
 def _as_json(reports: list[EngineReport]) -> bytes:
-    rows: list[Any] = [asdict(report) | {"feedback": _feedback(report)} for report in reports]
+    rows: list[Any] = [
+        asdict(report) | {"feedback": _feedback(report)} for report in reports
+    ]
     for finding in (finding for row in rows for finding in row["findings"]):
         if isinstance(finding["got"], float) and not math.isfinite(finding["got"]):
             finding["got"] = str(finding["got"])  # JSON has no such number

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 ENDINGS = (".py", ".ipynb")
-_MAGIC = re.compile(r"^([ \t]*)(?:(%time )|[%!](?![ =]).*|\?+[\w.]+$|[\w.]+\?+$)", re.MULTILINE)
+_MAGIC = re.compile(
+    r"^([ \t]*)(?:(%time )|[%!](?![ =]).*|\?+[\w.]+$|[\w.]+\?+$)", re.MULTILINE
+)
 
 
 class CodeCell(NamedTuple):
@@ -22,14 +24,23 @@ class CodeCell(NamedTuple):
     def parse(self) -> ast.Module:
         """Leave out IPython's own commands, such as %matplotlib, !pip and Value?."""
         text = self.text
-        if text.lstrip().startswith("%%") and not re.match(r"\s*%%(time|capture)\b", text):
+        if text.lstrip().startswith("%%") and not re.match(
+            r"\s*%%(time|capture)\b", text
+        ):
             text = ""
         try:
             with warnings.catch_warnings(action="ignore"):
                 ast.parse(text)
         except SyntaxError:
-            text = _MAGIC.sub(lambda found: found[1] + ("" if found[2] else "pass"), text)
-        linecache.cache[self.name] = len(text), None, text.splitlines(keepends=True), self.name
+            text = _MAGIC.sub(
+                lambda found: found[1] + ("" if found[2] else "pass"), text
+            )
+        linecache.cache[self.name] = (
+            len(text),
+            None,
+            text.splitlines(keepends=True),
+            self.name,
+        )
         return ast.parse(text, self.name)
 
 
@@ -46,5 +57,7 @@ def read_cells(path: Path) -> list[CodeCell]:
         cells = [x for x in json.loads(content)["cells"] if x["cell_type"] == "code"]
         texts = ["".join(cell["source"]) for cell in cells]
     except (ValueError, LookupError, TypeError):
-        raise ValueError(f"{path.name} is cut short, or is not a Jupyter notebook") from None
+        raise ValueError(
+            f"{path.name} is cut short, or is not a Jupyter notebook"
+        ) from None
     return [CodeCell(f"{path.name}, cell {k}", text) for k, text in enumerate(texts, 1)]

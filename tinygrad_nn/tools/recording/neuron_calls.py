@@ -24,8 +24,12 @@ class NeuronCall:
     neuron: Neuron
     part: Part
     activation: str
-    members: list[Value] = field(default_factory=list)  # its ops, from its sum to its output
-    sums: list[Value] = field(default_factory=list)  # of maxout's two, the one that won is first
+    members: list[Value] = field(
+        default_factory=list
+    )  # its ops, from its sum to its output
+    sums: list[Value] = field(
+        default_factory=list
+    )  # of maxout's two, the one that won is first
     weights: Sequence[Value] = ()  # of that sum
     inputs: Sequence[Input] = ()
 
@@ -60,7 +64,9 @@ def neuron_calls(nodes: Sequence[Value]) -> list[NeuronCall]:
     for node in nodes:
         if node.op and (part := neuron_around(node.part)):
             neuron = part.module
-            call = calls.get(part) or NeuronCall(neuron, part, activation_name(neuron.activation))
+            call = calls.get(part) or NeuronCall(
+                neuron, part, activation_name(neuron.activation)
+            )
             if node.op is ops.dot:
                 _note_sum(call, node)
             if call.sums:
@@ -70,7 +76,11 @@ def neuron_calls(nodes: Sequence[Value]) -> list[NeuronCall]:
                     linear[node] = call
         elif node.op and node.op.gain and (before := linear.get(node.inputs[0])):
             # An activation that is applied to a linear neuron afterwards, as in PyTorch.
-            is_alone = sum(isinstance(x, Value) for x in node.inputs) == uses[before.output] == 1
+            is_alone = (
+                sum(isinstance(x, Value) for x in node.inputs)
+                == uses[before.output]
+                == 1
+            )
             if is_alone and len(before.members) == 1:
                 before.members.append(node)
                 before.activation = node.op.name
@@ -81,10 +91,15 @@ def _note_sum(call: NeuronCall, node: Value) -> None:
     weights, inputs, bias = ops.split_dot(node.inputs)
     for names in ("w", "b"), ("w_alt", "b_alt"):
         own_weights, own_bias = (getattr(call.neuron, name, None) for name in names)
-        if bias is own_bias and own_weights and weights and weights[0] is own_weights[0]:
-            has_won = not call.sums or ops.dot.evaluate(node.operands) > ops.dot.evaluate(
-                call.sums[0].operands
-            )
+        if (
+            bias is own_bias
+            and own_weights
+            and weights
+            and weights[0] is own_weights[0]
+        ):
+            has_won = not call.sums or ops.dot.evaluate(
+                node.operands
+            ) > ops.dot.evaluate(call.sums[0].operands)
             call.sums.insert(0 if has_won else 1, node)
             if has_won:
                 call.weights, call.inputs = weights, inputs
@@ -115,4 +130,8 @@ def overall_state(states: Sequence[str]) -> str:
     """Over many rows: dead on all of them, or saturated on most."""
     if set(states) == {"dead"}:
         return "dead"
-    return "saturated" if states and states.count("saturated") >= MOSTLY * len(states) else ""
+    return (
+        "saturated"
+        if states and states.count("saturated") >= MOSTLY * len(states)
+        else ""
+    )

@@ -24,8 +24,12 @@ class Statement:
     kind: Literal["loop", "with", "other"] = "other"
     around: tuple["Statement", ...] = ()  # the loops and `with` blocks that it is in
     sets: tuple[ast.expr, ...] = ()
-    adds: Literal["at once", "bit by bit", ""] = ""  # to a list, as append() and extend() do
-    counters: tuple[str, ...] = ()  # a loop's variables, if nothing else in it sets them
+    adds: Literal["at once", "bit by bit", ""] = (
+        ""  # to a list, as append() and extend() do
+    )
+    counters: tuple[
+        str, ...
+    ] = ()  # a loop's variables, if nothing else in it sets them
     index: str = ""  # the one of them that counts the turns from 0, if one does
     may_skip: bool = False  # whether a turn may make nothing, and so go unseen
 
@@ -53,7 +57,9 @@ class Sources:
         _, _, column, _ = next(islice(code.co_positions(), frame.f_lasti // 2, None))
         begun = [each for each in candidates if each.start <= (line, column or 0)]
         found = max(begun, key=lambda each: each.start, default=candidates[0])
-        if code.co_name == "<lambda>":  # it stands in that statement, and does not run it
+        if (
+            code.co_name == "<lambda>"
+        ):  # it stands in that statement, and does not run it
             return self._found.setdefault(
                 (code, file, -1), Statement(found.file, found.start, found.text)
             )
@@ -90,8 +96,14 @@ def _describe(
     """The statement, and the last line of its text."""
     last, end = node.end_lineno or node.lineno, node.end_col_offset
     if hasattr(node, "body") or isinstance(node, ast.Match):
-        heading = [x for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr | ast.withitem)]
-        ends = [x for each in heading for x in ast.walk(each) if isinstance(x, ast.expr)]
+        heading = [
+            x
+            for x in ast.iter_child_nodes(node)
+            if isinstance(x, ast.expr | ast.withitem)
+        ]
+        ends = [
+            x for each in heading for x in ast.walk(each) if isinstance(x, ast.expr)
+        ]
         last, end = max([node.lineno, *(x.end_lineno or 0 for x in ends)]), None
     cut = [line.rstrip("\r\n").encode() for line in lines[node.lineno - 1 : last]]
     cut[-1] = cut[-1][:end]  # columns count bytes
@@ -108,7 +120,9 @@ def _describe(
             counters = tuple(set(_stored(target)) - set_again)
             index = name if (name := _index(target, items)) in counters else ""
             may_skip = not index and _may_skip(body)
-            return statement(kind="loop", counters=counters, index=index, may_skip=may_skip)
+            return statement(
+                kind="loop", counters=counters, index=index, may_skip=may_skip
+            )
         case ast.While(_, body):
             return statement(kind="loop", may_skip=_may_skip(body))
         case ast.With():
@@ -117,7 +131,9 @@ def _describe(
             return statement(sets=_unpacked(targets))
         case ast.AnnAssign(target):
             return statement(sets=(target,))
-        case ast.AugAssign(target) | ast.Expr(ast.Call(ast.Attribute(target, "append"))):
+        case ast.AugAssign(target) | ast.Expr(
+            ast.Call(ast.Attribute(target, "append"))
+        ):
             return statement(sets=(target,), adds="at once")
         case ast.Expr(ast.Call(ast.Attribute(target, "extend"))):
             return statement(sets=(target,), adds="bit by bit")

@@ -39,10 +39,14 @@ _COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
 class Line(Part):
     """One run of one statement."""
 
-    def __init__(self, statement: Statement, parent: Part | None, kept: list[Array[Key]]) -> None:
+    def __init__(
+        self, statement: Statement, parent: Part | None, kept: list[Array[Key]]
+    ) -> None:
         super().__init__(f"line {statement.start[0]}")
         self.statement, self.parent = statement, parent
-        self.arrays: list[Array[Key]] = []  # the new Values in the variables that it set
+        self.arrays: list[
+            Array[Key]
+        ] = []  # the new Values in the variables that it set
         self.kept = kept  # the program's variables when tracking ended
 
 
@@ -64,14 +68,20 @@ class FunctionCall(Part):
 class _Running:
     """One of the user's frames, and where it stood when it last made something."""
 
-    def __init__(self, frame: FrameType, part: Part | None, is_call: bool = False) -> None:
+    def __init__(
+        self, frame: FrameType, part: Part | None, is_call: bool = False
+    ) -> None:
         self.frame, self.part, self._is_call = frame, part, is_call
         self.line: Line | None = None
         self.groups: dict[Statement, Part] = {}  # by the `with` that opened them
-        self._turns: dict[Statement, tuple[Turn, list[object]]] = {}  # with their loops' counters
+        self._turns: dict[
+            Statement, tuple[Turn, list[object]]
+        ] = {}  # with their loops' counters
         self._counts = Counter[tuple[Statement, Part | None]]()
 
-    def move_to(self, statement: Statement, kept: list[Array[Key]], serial: int) -> Line:
+    def move_to(
+        self, statement: Statement, kept: list[Array[Key]], serial: int
+    ) -> Line:
         """Give the run of `statement` that is under way, or a new one from `serial` on."""
         turning = self._loop_that_turned(statement)
         if self.line and self.line.statement is statement and not turning:
@@ -86,12 +96,20 @@ class _Running:
             if outer is turning or not turn or turn.parent is not parent:
                 self._counts[outer, parent] += 1
                 index = read(self.frame, outer.index)
-                number = index + 1 if type(index) is int else self._counts[outer, parent]
+                number = (
+                    index + 1 if type(index) is int else self._counts[outer, parent]
+                )
                 turn = Turn(outer, parent, number)
                 counters = [read(self.frame, name) for name in outer.counters]
             parent, turns[outer] = turn, (turn, counters)
-        self.line, self._turns, self._first = Line(statement, parent, kept), turns, serial
-        self._targets = [Target(expression, self.frame) for expression in statement.sets]
+        self.line, self._turns, self._first = (
+            Line(statement, parent, kept),
+            turns,
+            serial,
+        )
+        self._targets = [
+            Target(expression, self.frame) for expression in statement.sets
+        ]
         self._before = [(x := target.read(), _length(x)) for target in self._targets]
         return self.line
 
@@ -104,7 +122,9 @@ class _Running:
             if not all(map(is_, now, self._turns[loop][1])):
                 return loop
         last = self.line.statement
-        went_back = self._has_finished() if statement is last else statement.start < last.start
+        went_back = (
+            self._has_finished() if statement is last else statement.start < last.start
+        )
         return loops[-1] if went_back else None
 
     def _has_finished(self) -> bool:
@@ -114,7 +134,9 @@ class _Running:
             now = target.read()
             if self.line.statement.adds == "at once" and _length(now) != length:
                 return True
-            if now is not before and type(now).__name__ != "ndarray":  # a row is a new view
+            if (
+                now is not before and type(now).__name__ != "ndarray"
+            ):  # a row is a new view
                 return True
         return False
 
@@ -125,14 +147,20 @@ class _Running:
         for target, (_, length) in zip(self._targets, self._before, strict=True):
             first = length if self.line.statement.adds else 0
             for array in find_arrays([(target.name, target.read())], first):
-                new = {i: key_of(x) for i, x in array.items.items() if x.serial >= self._first}
+                new = {
+                    i: key_of(x)
+                    for i, x in array.items.items()
+                    if x.serial >= self._first
+                }
                 if new:
                     self.line.arrays.append(Array(array.name, new, array.model))
 
     def end(self) -> None:
         self.note_variables()
         if self._is_call and isinstance(self.part, FunctionCall):
-            lists = [(name, x) for name, x in of_the_user(self.frame.f_locals) if _is_flat(x)]
+            lists = [
+                (name, x) for name, x in of_the_user(self.frame.f_locals) if _is_flat(x)
+            ]
             self.part.arrays = [array.as_keys() for array in find_arrays(lists)]
 
 
@@ -147,12 +175,20 @@ def _is_flat(x: object) -> bool:
 
 
 class Tracker:
-    def __init__(self, outside: FrameType | None, start: FrameType | None = None) -> None:
+    def __init__(
+        self, outside: FrameType | None, start: FrameType | None = None
+    ) -> None:
         """It sees the frames that `outside` has called. The lines of `start` are the top."""
-        self._sources, self._kept, self._outside = Sources(), list[Array[Key]](), outside
+        self._sources, self._kept, self._outside = (
+            Sources(),
+            list[Array[Key]](),
+            outside,
+        )
         self._stack = [_Running(start, current_part.get())] if start else []
         self._depths = {running.frame: 0 for running in self._stack}
-        self._own_file = start.f_code.co_filename if start else ""  # even if it is installed
+        self._own_file = (
+            start.f_code.co_filename if start else ""
+        )  # even if it is installed
         self._source_of = cache(source_line)
 
     def note_value(self, node: Value) -> None:
@@ -164,7 +200,11 @@ class Tracker:
     def note_part(self, part: Part) -> None:
         self._serial = next(serials)
         part.parent = found = self._locate()
-        if isinstance(part, Group) and isinstance(found, Line) and found.statement.kind == "with":
+        if (
+            isinstance(part, Group)
+            and isinstance(found, Line)
+            and found.statement.kind == "with"
+        ):
             # It holds the lines of its block, so it is not inside the line that opens it.
             groups = self._stack[-1].groups
             is_second = groups.get(found.statement) is current_part.get() is not None
@@ -186,7 +226,9 @@ class Tracker:
             if frame in self._depths and self._is_where_it_was(frame):
                 depth = self._depths[frame]
                 break
-            if frame.f_code.co_name not in _COMPREHENSIONS:  # they belong to their statement
+            if (
+                frame.f_code.co_name not in _COMPREHENSIONS
+            ):  # they belong to their statement
                 new.append(frame)
         while len(self._stack) > depth + 1:
             self._stack[-1].end()
@@ -207,21 +249,27 @@ class Tracker:
         return part
 
     def _line_of(self, running: _Running) -> Line:
-        return running.move_to(self._sources.statement(running.frame), self._kept, self._serial)
+        return running.move_to(
+            self._sources.statement(running.frame), self._kept, self._serial
+        )
 
     def _is_where_it_was(self, frame: FrameType) -> bool:
         """A generator goes on wherever it is asked to, so each stretch of it is a new call."""
         if not _can_pause(frame.f_code) or not (depth := self._depths[frame]):
             return True
         caller = self._stack[depth - 1]
-        return caller.frame in self._users_frames() and caller.line is self._line_of(caller)
+        return caller.frame in self._users_frames() and caller.line is self._line_of(
+            caller
+        )
 
     def note_variables(self) -> None:
         """Read the variables as they are now: those of the last lines, and the program's."""
         for running in self._stack:
             running.end()
         frames = [*self._users_frames()][::-1]
-        scopes = {id(s): s for frame in frames for s in (frame.f_globals, frame.f_locals)}
+        scopes = {
+            id(s): s for frame in frames for s in (frame.f_globals, frame.f_locals)
+        }
         variables = [pair for scope in scopes.values() for pair in of_the_user(scope)]
         self._kept[:] = [array.as_keys() for array in find_arrays(variables)]
 
@@ -237,7 +285,11 @@ _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 def _name_of(code: CodeType) -> str:
     """The call of an object goes by its class."""
     *outer, name = code.co_qualname.split(".")
-    if outer and outer[-1] != "<locals>" and name in ("__call__", "forward", "__init__"):
+    if (
+        outer
+        and outer[-1] != "<locals>"
+        and name in ("__call__", "forward", "__init__")
+    ):
         return f"new {outer[-1]}" if name == "__init__" else outer[-1]
     return name.strip("<>")
 
@@ -254,7 +306,11 @@ def note_variables() -> None:
 
 @contextmanager
 def restoring_hooks() -> Iterator[None]:
-    value_hook, part_hook, tracker = on_new_value.get(), on_new_part.get(), _tracker.get()
+    value_hook, part_hook, tracker = (
+        on_new_value.get(),
+        on_new_part.get(),
+        _tracker.get(),
+    )
     try:
         yield
     finally:

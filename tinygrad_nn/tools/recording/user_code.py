@@ -9,7 +9,8 @@ from types import FunctionType
 import tinygrad_nn
 
 _LIBRARIES = (
-    os.path.dirname(os.__file__) + os.sep,  # the standard library, which in Pyodide is a zip file
+    os.path.dirname(os.__file__)
+    + os.sep,  # the standard library, which in Pyodide is a zip file
     *(sysconfig.get_path(name) + os.sep for name in ("purelib", "platlib")),
     os.path.dirname(tinygrad_nn.__file__) + os.sep,
     "<frozen ",
@@ -19,7 +20,9 @@ _LIBRARIES = (
 @cache
 def is_users_file(file: str) -> bool:
     """micrograd counts as the user's own, since people install it to read it."""
-    is_installed = file.startswith(_LIBRARIES) or f"{os.sep}site-packages{os.sep}" in file
+    is_installed = (
+        file.startswith(_LIBRARIES) or f"{os.sep}site-packages{os.sep}" in file
+    )
     return not is_installed or f"-packages{os.sep}micrograd{os.sep}" in file
 
 

@@ -35,14 +35,20 @@ class Array(Generic[Item]):
     run: str = ""  # such as #3, if its variable was set several times
 
     def as_keys(self: "Array[Value]") -> "Array[Key]":
-        return Array(self.name, {i: key_of(x) for i, x in self.items.items()}, self.model)
+        return Array(
+            self.name, {i: key_of(x) for i, x in self.items.items()}, self.model
+        )
 
     def heading(self) -> tuple[str, str]:
         """Its name, with any index that all its Values share, and its shape, such as 8×4."""
         columns = [set(column) for column in zip(*self.items, strict=False)]
-        shared = () if self.is_loose else tuple(takewhile(lambda c: len(c) == 1, columns))
+        shared = (
+            () if self.is_loose else tuple(takewhile(lambda c: len(c) == 1, columns))
+        )
         sizes = [len(column) for column in columns[len(shared) :]]
-        is_whole = math.prod(max(c) + 1 for c in columns[len(shared) :]) == len(self.items)
+        is_whole = math.prod(max(c) + 1 for c in columns[len(shared) :]) == len(
+            self.items
+        )
         shape = "×".join(map(str, sizes)) if is_whole else ""
         name = self.name_of(tuple(min(column) for column in shared)) + self.run
         return name, shape or f"{len(self.items):,}"
@@ -56,7 +62,9 @@ def key_of(x: Value) -> Key:
     return x.serial, id(x)
 
 
-def find_arrays(variables: Iterable[tuple[str, object]], first: int = 0) -> list[Array[Value]]:
+def find_arrays(
+    variables: Iterable[tuple[str, object]], first: int = 0
+) -> list[Array[Value]]:
     """Look inside lists, dicts and the user's own objects. Outer lists are read from `first` on."""
     arrays: list[Array[Value]] = []
     for name, variable in variables:
@@ -89,10 +97,14 @@ def _contents(
         if is_table and _PLAIN.issuperset(map(type, chain.from_iterable(items))):
             return []  # a data set, which may be large
         return [
-            (array, (*index, i), x) for i, x in enumerate(items, start) if type(x) not in _PLAIN
+            (array, (*index, i), x)
+            for i, x in enumerate(items, start)
+            if type(x) not in _PLAIN
         ]
     elif isinstance(thing, dict):
-        named = {_subscript(key): x for key, x in thing.items() if type(x) not in _PLAIN}
+        named = {
+            _subscript(key): x for key, x in thing.items() if type(x) not in _PLAIN
+        }
     elif isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):
         named = {f".{name}": x for name, x in _attributes(thing).items()}
     elif isinstance(thing, ModuleType) and _is_users_module(thing):
@@ -118,7 +130,9 @@ def _attributes(thing: object) -> dict[str, object]:
 def _subscript(key: object) -> str:
     if isinstance(key, str):
         return f"[{json.dumps(key, ensure_ascii=False)}]"
-    is_plain = all(type(x) in _PLAIN for x in (key if isinstance(key, tuple) else [key]))
+    is_plain = all(
+        type(x) in _PLAIN for x in (key if isinstance(key, tuple) else [key])
+    )
     return f"[{key!r}]" if is_plain else "[…]"
 
 
@@ -152,9 +166,13 @@ class Target:
     def _index(self, subscript: Any) -> object:
         parts = [x for x in ast.walk(subscript.slice) if isinstance(x, ast.expr)]
         if all(isinstance(x, (*_HARMLESS, ast.FormattedValue)) for x in parts):
-            scope = {x.id: read(self._frame, x.id) for x in parts if isinstance(x, ast.Name)}
+            scope = {
+                x.id: read(self._frame, x.id) for x in parts if isinstance(x, ast.Name)
+            }
             if not hasattr(subscript, "code"):
-                subscript.code = compile(ast.Expression(subscript.slice), "<index>", "eval")
+                subscript.code = compile(
+                    ast.Expression(subscript.slice), "<index>", "eval"
+                )
             with suppress(Exception):  # the statement itself will raise it
                 if _PLAIN.issuperset(map(type, scope.values())):
                     return eval(subscript.code, scope)
@@ -169,7 +187,10 @@ class Target:
                 thing = getattr(thing, key, None) if is_slot else found
             elif isinstance(thing, dict):
                 thing = dict.get(thing, key)
-            elif isinstance(thing, list | tuple | deque) or type(thing).__name__ == "ndarray":
+            elif (
+                isinstance(thing, list | tuple | deque)
+                or type(thing).__name__ == "ndarray"
+            ):
                 try:
                     thing = thing[key]
                 except (IndexError, TypeError):

@@ -37,7 +37,9 @@ class Table:
         if hasattr(data, "to_numpy"):  # pandas; its rows go by position
             data = data.to_numpy()
         if getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M"):
-            raise ValueError(f"{name} holds dates or durations: turn them into numbers first")
+            raise ValueError(
+                f"{name} holds dates or durations: turn them into numbers first"
+            )
         if type(data).__name__ == "ndarray" and self._take_whole(data):
             return
         is_matrix = getattr(data, "ndim", 0) > 1
@@ -68,7 +70,9 @@ class Table:
         self.width = self.width or len(row)
         if len(row) != self.width or not row:
             expected = f"row 0 has {self.width}" if i else "one or more are needed"
-            raise ValueError(f"row {i} of {self.name} has {len(row)} columns, but {expected}")
+            raise ValueError(
+                f"row {i} of {self.name} has {len(row)} columns, but {expected}"
+            )
         kinds = set(map(type, row))
         self.all_ints &= all(issubclass(kind, Integral) for kind in kinds)
         if kinds != {float} or not math.isfinite(sum(row)):
@@ -77,7 +81,9 @@ class Table:
 
     def _number(self, x: Any, i: int, j: int) -> float:
         try:
-            if math.isfinite(number := float(x) if isinstance(x, Decimal) else number_of(x)):
+            if math.isfinite(
+                number := float(x) if isinstance(x, Decimal) else number_of(x)
+            ):
                 return number
         except (TypeError, ValueError, ArithmeticError):
             pass
@@ -108,9 +114,14 @@ class Examples:
         targets: list[str] | None = None,
         prefix: str = "",
     ) -> None:
-        self.X, self.y = Table(X, f"{prefix}X", columns), Table(y, f"{prefix}y", targets)
+        self.X, self.y = (
+            Table(X, f"{prefix}X", columns),
+            Table(y, f"{prefix}y", targets),
+        )
         if len(self.X) != len(self.y):
-            raise ValueError(f"{prefix}X has {len(self.X)} rows, but {prefix}y has {len(self.y)}")
+            raise ValueError(
+                f"{prefix}X has {len(self.X)} rows, but {prefix}y has {len(self.y)}"
+            )
         if not self.X:
             raise ValueError(f"{prefix}X has no rows")
 
@@ -120,7 +131,9 @@ class Examples:
         other = Examples(X, y, self.X.columns, targets, prefix="validation ")
         for a, b in (other.X, self.X), (other.y, self.y):
             if a.width != b.width:
-                raise ValueError(f"{a.name} has {a.width} columns, but {b.name} has {b.width}")
+                raise ValueError(
+                    f"{a.name} has {a.width} columns, but {b.name} has {b.width}"
+                )
         return other
 
     def __len__(self) -> int:

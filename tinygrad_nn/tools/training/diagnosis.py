@@ -9,7 +9,12 @@ from tinygrad_nn.engine import forward_order
 from tinygrad_nn.nn import Layer, Module, Neuron
 from tinygrad_nn.nn.module import members
 from tinygrad_nn.tools.formatting import printable
-from tinygrad_nn.tools.recording.neuron_calls import neuron_calls, one_root, overall_state, state_of
+from tinygrad_nn.tools.recording.neuron_calls import (
+    neuron_calls,
+    one_root,
+    overall_state,
+    state_of,
+)
 from tinygrad_nn.tools.sizes import size_of
 from tinygrad_nn.tools.training.data import Examples, Table, columns_of
 from tinygrad_nn.tools.training.trainer import Loss, as_loss
@@ -20,7 +25,9 @@ class LayerHealth(NamedTuple):
     activation: str
     neurons: int
     dead: float  # the share that are ReLUs and are off for every row
-    saturated: float  # the share that are on a flat part of their activation for most rows
+    saturated: (
+        float  # the share that are on a flat part of their activation for most rows
+    )
     gradient: float | None  # the root mean square over the layer's parameters
 
 
@@ -32,7 +39,14 @@ class Diagnosis(list[LayerHealth]):
         for name, activation, neurons, dead, saturated, gradient in self:
             size = "-" if gradient is None else f"{gradient:.2e}"
             rows.append(
-                [printable(name), activation, str(neurons), f"{dead:.0%}", f"{saturated:.0%}", size]
+                [
+                    printable(name),
+                    activation,
+                    str(neurons),
+                    f"{dead:.0%}",
+                    f"{saturated:.0%}",
+                    size,
+                ]
             )
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
@@ -62,7 +76,9 @@ def diagnose(
     table = examples.X if examples else Table(X, "X", columns_of(model))
     layers = _layers(model)
     if not table or not layers:
-        raise ValueError("diagnose needs one or more rows, and a model with a Layer or a Neuron")
+        raise ValueError(
+            "diagnose needs one or more rows, and a model with a Layer or a Neuron"
+        )
 
     gradient = dict.fromkeys(model.parameters(), 0.0)
     states: dict[int, list[str]] = defaultdict(list)  # each neuron's, on each row
@@ -82,7 +98,9 @@ def diagnose(
         if not (called := [id(neuron) for neuron in neurons if id(neuron) in states]):
             continue
         overall = [overall_state(states[neuron]) for neuron in called]
-        slopes = [gradient.get(p, 0.0) for neuron in neurons for p in neuron.parameters()]
+        slopes = [
+            gradient.get(p, 0.0) for neuron in neurons for p in neuron.parameters()
+        ]
         health = LayerHealth(
             name,
             activations[called[0]],

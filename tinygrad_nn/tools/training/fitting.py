@@ -46,22 +46,36 @@ def fit(
     After an error or Ctrl-C, the model holds the weights of the last completed step.
     """
     if lr is not None and (optimizer or schedule):
-        raise ValueError("lr= is for the default optimizer: yours, or your schedule, has its own")
+        raise ValueError(
+            "lr= is for the default optimizer: yours, or your schedule, has its own"
+        )
     if steps is not None and epochs is not None:
         raise ValueError("give epochs= or steps=, not both")
     examples = Examples(X, y, columns=columns_of(model))
     rows = len(examples)
-    size = rows if batch_size is None else min(rows, positive_count(batch_size, "batch_size"))
+    size = (
+        rows
+        if batch_size is None
+        else min(rows, positive_count(batch_size, "batch_size"))
+    )
     steps_an_epoch = math.ceil(rows / size)
     if steps is None:
-        steps = steps_an_epoch * positive_count(100 if epochs is None else epochs, "epochs")
+        steps = steps_an_epoch * positive_count(
+            100 if epochs is None else epochs, "epochs"
+        )
     whole_epochs, last_steps = divmod(positive_count(steps, "steps"), steps_an_epoch)
-    if validation is not None and not (isinstance(validation, Sequence) and len(validation) == 2):
+    if validation is not None and not (
+        isinstance(validation, Sequence) and len(validation) == 2
+    ):
         raise ValueError("validation must be a pair (X, y)")
-    trained = getattr(optimizer, "params", []) if optimizer else list(model.parameters())
+    trained = (
+        getattr(optimizer, "params", []) if optimizer else list(model.parameters())
+    )
     if native:
         with needing("native"):
-            from tinygrad_nn.tools.training.native.compiler.row_compiler import require_compilable
+            from tinygrad_nn.tools.training.native.compiler.row_compiler import (
+                require_compilable,
+            )
             from tinygrad_nn.tools.training.native.train import Training
         require_compilable(trained)  # before any work is spent on them
     trainer = Trainer(
@@ -110,12 +124,16 @@ def predict(model: Module, X: Any, native: bool = False) -> list[Any]:
     table = Table(X, "X", columns_of(model))
     if native and table:
         with needing("native"):
-            from tinygrad_nn.tools.training.native.predict import predict as predict_natively
+            from tinygrad_nn.tools.training.native.predict import (
+                predict as predict_natively,
+            )
         return predict_natively(model, table)
     return [_plain(model(row)) for row in table]
 
 
 def _plain(output: Number) -> Number:
     return (
-        [_plain(x) for x in as_row(output)] if isinstance(output, Iterable) else number_of(output)
+        [_plain(x) for x in as_row(output)]
+        if isinstance(output, Iterable)
+        else number_of(output)
     )

@@ -22,7 +22,9 @@ MOST_NODES = 500_000
 
 T = TypeVar("T")
 RowFunction = Callable[[list[Number]], Number]
-_refusals: ContextVar[list["NotCompilable"] | None] = ContextVar("refusals", default=None)
+_refusals: ContextVar[list["NotCompilable"] | None] = ContextVar(
+    "refusals", default=None
+)
 
 
 class NotCompilable(Refusal):
@@ -54,19 +56,27 @@ class Tracer(Value):
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __hash__ = __bool__ = _branch
 
 
-def unseen(parameters: set[Value], hidden: Sequence[object], action: Callable[[], T]) -> T:
+def unseen(
+    parameters: set[Value], hidden: Sequence[object], action: Callable[[], T]
+) -> T:
     """Run `action`. Refuse if it uses the number of a Tracer, a parameter or what is `hidden`."""
     refusals: list[NotCompilable] = []
 
     def check(thing: object) -> None:
-        if isinstance(thing, Tracer) or thing in parameters or any(thing is x for x in hidden):
+        if (
+            isinstance(thing, Tracer)
+            or thing in parameters
+            or any(thing is x for x in hidden)
+        ):
             _refuse(
                 "it reads, sets or branches on a number that changes during training, as x.data, "
                 "math.exp(x), logits[t], `if w > 0` and optimizer.steps do",
                 "Write it in ops, such as ops.exp, maximum, relu and losses.cross_entropy",
             )
 
-    context = copy_context()  # nothing to put back afterwards, and no other thread sees it
+    context = (
+        copy_context()
+    )  # nothing to put back afterwards, and no other thread sees it
     context.run(on_data_use.set, check)
     context.run(_refusals.set, refusals)
     result = context.run(action)
@@ -87,19 +97,30 @@ class Recording:
     def constants(self) -> dict[Number, float]:
         """The plain numbers that it uses and the Values that nothing trains, as they were then."""
         used = set(self.outputs).union(*(node.inputs for node in self.nodes))
-        return {x: number_of(x) for x in used.difference(self.parameters, self.nodes, self.row)}
+        return {
+            x: number_of(x)
+            for x in used.difference(self.parameters, self.nodes, self.row)
+        }
 
     @cached_property
     def shape(self) -> list[object]:
         """All of the graph but the numbers that depend on the row and the parameters."""
-        stand_ins: dict[Number, object] = {x: [number] for x, number in self.constants.items()}
-        stand_ins |= {node: (place,) for place, node in enumerate([*self.row, *self.nodes])}
+        stand_ins: dict[Number, object] = {
+            x: [number] for x, number in self.constants.items()
+        }
+        stand_ins |= {
+            node: (place,) for place, node in enumerate([*self.row, *self.nodes])
+        }
 
         def wiring(inputs: Sequence[Number]) -> list[object]:
-            return [*map(stand_ins.get, inputs, inputs)]  # a parameter stands for itself
+            return [
+                *map(stand_ins.get, inputs, inputs)
+            ]  # a parameter stands for itself
 
         def kind(op: Number) -> object:
-            return op if op in BUILT_IN else op.name  # another may be made anew in each call
+            return (
+                op if op in BUILT_IN else op.name
+            )  # another may be made anew in each call
 
         return [
             *((kind(node.op), wiring(node.inputs)) for node in self.nodes),
@@ -116,7 +137,9 @@ class Recording:
     def has_users_ops(self) -> bool:
         ops = {node.op for node in self.nodes if node.op and node.op not in BUILT_IN}
         rules = [rule for op in ops for rule in (op.forward, *op.rules)]
-        return any(not isinstance(rule, FunctionType) or is_users(rule) for rule in rules)
+        return any(
+            not isinstance(rule, FunctionType) or is_users(rule) for rule in rules
+        )
 
 
 def record(
@@ -144,7 +167,9 @@ def record(
     def call() -> Recording:
         on_new_value.set(keep)
         output = fn(list(row))
-        return Recording(row, nodes, [*as_row(output)], isinstance(output, Iterable), trained)
+        return Recording(
+            row, nodes, [*as_row(output)], isinstance(output, Iterable), trained
+        )
 
     def put_back() -> None:
         for p, grad in grads.items():
@@ -168,7 +193,11 @@ def record(
     if any_grad in recording.constants:
         raise NotCompilable("it reads a gradient", "Do that in on_epoch")
     for x in recording.constants:
-        if isinstance(x, Value) and x.op and not trained.union(row).isdisjoint(forward_order(x)):
+        if (
+            isinstance(x, Value)
+            and x.op
+            and not trained.union(row).isdisjoint(forward_order(x))
+        ):
             raise NotCompilable(
                 "it uses a node that was made from the parameters beforehand, or in another thread",
                 "Work that node out in each call",

@@ -28,10 +28,16 @@ class Trainability:
     ) -> None:
         self._model, self._may_freeze = model, may_freeze
         self._trained, self._known = set(trained or listed), {*listed, *trained}
-        self._replaceable = listed if trained else []  # else step() may find new ones by itself
+        self._replaceable = (
+            listed if trained else []
+        )  # else step() may find new ones by itself
         others = set(values_in(model)) - self._known
-        self._kept = {x for x in others if x.op}  # the results of ops that the model holds
-        self._known |= others - self._kept  # leaves that its own parameters() leaves out
+        self._kept = {
+            x for x in others if x.op
+        }  # the results of ops that the model holds
+        self._known |= (
+            others - self._kept
+        )  # leaves that its own parameters() leaves out
         if idle := self._kept - _made_from(self._known, self._kept):
             raise Refusal(
                 f"the model's {self._name_of(idle)} is the result of an op, so it would never be "
@@ -39,7 +45,9 @@ class Trainability:
                 "number"
             )
         self._epochs = 0
-        self._began = self._epoch_began = 0  # serials: of the first row, and of the epoch's first
+        self._began = self._epoch_began = (
+            0  # serials: of the first row, and of the epoch's first
+        )
         self._reached = self._any_loss = self._uses_output = self._is_cut = False
         self._first_leaves: set[Value] = set()  # those that the first row made
         self._reused = Counter[Value]()  # what this epoch's rows used, and did not make
@@ -51,7 +59,9 @@ class Trainability:
         self._trained, self._watches_next_row = set(trained), True
         self._known |= self._trained
 
-    def watch(self, model: Callable[[], Number], loss_of: Callable[[Number], Value]) -> Value:
+    def watch(
+        self, model: Callable[[], Number], loss_of: Callable[[Number], Value]
+    ) -> Value:
         """Work out one row's loss, and note what its graph is made of."""
         if self._epochs >= EPOCHS_WATCHED and not self._watches_next_row:
             return loss_of(model())
@@ -75,14 +85,20 @@ class Trainability:
 
         self._uses_output = self._uses_output or has_the_models_ops(made)
         if read and not self._uses_output:
-            self._is_cut = self._is_cut or has_the_models_ops(forward_order(one_root(read)))
+            self._is_cut = self._is_cut or has_the_models_ops(
+                forward_order(one_root(read))
+            )
         return loss
 
     def end_epoch(self, has_seen_every_row: bool) -> None:
         """Judge the epoch as a whole. One row's loss may well be a constant, as a hinge's is."""
         self.refuse_what_is_reused()
         only_a_penalty = self._is_cut and not self._uses_output
-        if has_seen_every_row and self._any_loss and (only_a_penalty or not self._reached):
+        if (
+            has_seen_every_row
+            and self._any_loss
+            and (only_a_penalty or not self._reached)
+        ):
             raise Refusal(
                 "the loss depends on no parameter that is trained, by way of the model's output: "
                 "compute it from that output, not from .data, a new Value(...) or a cap that "
@@ -105,12 +121,18 @@ class Trainability:
 
     def _refuse_stale(self, old: set[Value]) -> None:
         """A recurrent model uses old nodes too, but then lets go of them."""
-        again = {x for x in old - self._kept if self._reused[x] > 1} | (old & self._reused_before)
+        again = {x for x in old - self._kept if self._reused[x] > 1} | (
+            old & self._reused_before
+        )
         self._kept = {x for _, x in members(self._model, any_object=True) if x.op}
         self._reused_before = old
         if stale := _made_from(self._trained, again | (old & self._kept)):
             where = self._name_of(stale)
-            node = f"the model's {where}" if where else f"the loss's node {min(map(repr, stale))}"
+            node = (
+                f"the model's {where}"
+                if where
+                else f"the loss's node {min(map(repr, stale))}"
+            )
             raise Refusal(
                 f"{node} was made from the parameters beforehand, so it would keep its old "
                 "number as they change: work it out in each call"
@@ -121,7 +143,9 @@ class Trainability:
         held = values_in(self._model, whole=lambda thing: type(thing) is Neuron)
         neurons = [values_in(thing) for thing in held if type(thing) is Neuron]
         untrained = {x for own in neurons if self._trained.isdisjoint(own) for x in own}
-        has_gone = self._trained.intersection(self._replaceable).difference(held, *neurons)
+        has_gone = self._trained.intersection(self._replaceable).difference(
+            held, *neurons
+        )
         if has_gone and (where := self._name_of(leaves & untrained)):
             raise Refusal(
                 f"the model's {where} has been replaced, but the optimizer still holds the old "
@@ -131,10 +155,14 @@ class Trainability:
 
     def _refuse_unlisted(self, leaves: set[Value]) -> None:
         in_sight = set(values_in(self._model))
-        leaves -= {x for x in in_sight if x.serial < self._began}  # a hook has put those there
+        leaves -= {
+            x for x in in_sight if x.serial < self._began
+        }  # a hook has put those there
 
         def is_frozen(thing: object) -> bool:
-            is_apart = isinstance(thing, Module) and in_sight.isdisjoint(values_in(thing))
+            is_apart = isinstance(thing, Module) and in_sight.isdisjoint(
+                values_in(thing)
+            )
             return is_apart and self._may_freeze and thing is not self._model
 
         if where := self._name_of(leaves, skip=is_frozen):
@@ -147,10 +175,14 @@ class Trainability:
         self, values: set[Value], skip: Callable[[object], bool] = lambda thing: False
     ) -> str | None:
         held = members(self._model, whole=skip, any_object=True)
-        return next((path for path, x in held if isinstance(x, Value) and x in values), None)
+        return next(
+            (path for path, x in held if isinstance(x, Value) and x in values), None
+        )
 
 
-def _made_since(serial: int, loss: Value, known: set[Value]) -> tuple[list[Value], list[Value]]:
+def _made_since(
+    serial: int, loss: Value, known: set[Value]
+) -> tuple[list[Value], list[Value]]:
     """The loss's nodes that are newer than `serial`, and the unknown older ones that they use."""
     stack: list[Number] = list({loss} - known)
     made, used, seen = [], [], {loss}
@@ -181,7 +213,9 @@ def _data_read_by_the_user() -> Iterator[list[Value]]:
     read: list[Value] = []
 
     def note(thing: object) -> None:
-        if isinstance(thing, Value) and is_users_file(sys._getframe(2).f_code.co_filename):
+        if isinstance(thing, Value) and is_users_file(
+            sys._getframe(2).f_code.co_filename
+        ):
             read.append(thing)
 
     token = on_data_use.set(note)

@@ -19,15 +19,24 @@ from tinygrad_nn.tools.training.data import Examples
 from tinygrad_nn.tools.training.trainability import EPOCHS_WATCHED, Trainability
 
 Loss = Callable[[Number, Number], Number]
-CLASSIFYING = losses.hinge, losses.log_loss, losses.binary_cross_entropy, losses.cross_entropy
+CLASSIFYING = (
+    losses.hinge,
+    losses.log_loss,
+    losses.binary_cross_entropy,
+    losses.cross_entropy,
+)
 
 
 @dataclass
 class History:
     """One number for each epoch."""
 
-    loss: list[float] = field(default_factory=list)  # the mean of each row's loss when it was used
-    validation_loss: list[float] = field(default_factory=list)  # after the epoch, if asked for
+    loss: list[float] = field(
+        default_factory=list
+    )  # the mean of each row's loss when it was used
+    validation_loss: list[float] = field(
+        default_factory=list
+    )  # after the epoch, if asked for
 
 
 @dataclass
@@ -47,22 +56,33 @@ class Trainer:
 
     def __post_init__(self) -> None:
         if not callable(self.loss):
-            raise TypeError(f"loss must be a function, such as losses.hinge, got {self.loss!r}")
+            raise TypeError(
+                f"loss must be a function, such as losses.hinge, got {self.loss!r}"
+            )
         for name, hook in ("schedule", self.schedule), ("on_epoch", self.on_epoch):
             if hook is not None and not callable(hook):
                 raise TypeError(f"{name} must be a function, got {hook!r}")
         if isinstance(self.optimizer, type) or not hasattr(self.optimizer, "step"):
             example = "optim.Adam(model.parameters())"
-            raise TypeError(f"optimizer must be one such as {example}, got {self.optimizer!r}")
+            raise TypeError(
+                f"optimizer must be one such as {example}, got {self.optimizer!r}"
+            )
         if self.schedule and not hasattr(self.optimizer, "lr"):
-            raise TypeError("a schedule sets the optimizer's .lr, but this optimizer has none")
-        own, trained = list(self.model.parameters()), getattr(self.optimizer, "params", None)
+            raise TypeError(
+                "a schedule sets the optimizer's .lr, but this optimizer has none"
+            )
+        own, trained = (
+            list(self.model.parameters()),
+            getattr(self.optimizer, "params", None),
+        )
         if trained is not None and set(own).isdisjoint(trained):
             raise ValueError("the optimizer holds none of this model's parameters")
         self.parameters: list[Value] = list(dict.fromkeys([*own, *(trained or [])]))
         self.history = History()
         self._first_weights = [p.data for p in self.parameters]
-        self.trainability = Trainability(self.model, own, trained or [], self.is_users_optimizer)
+        self.trainability = Trainability(
+            self.model, own, trained or [], self.is_users_optimizer
+        )
         self._labels_unchecked = self.loss in CLASSIFYING
         self._first_step_loss: float | None = None
 
@@ -100,7 +120,9 @@ class Trainer:
         for parameter in self.parameters:
             parameter.grad = 0.0
         mean_loss = 0.0
-        for i in batch:  # gradients add up in the leaves, so only one row's graph is ever needed
+        for i in (
+            batch
+        ):  # gradients add up in the leaves, so only one row's graph is ever needed
             share = self.row_loss(*self.examples[i]) / len(batch)
             share.backward()
             mean_loss += share.data
@@ -115,14 +137,19 @@ class Trainer:
     def shuffle_keys(self, epochs: int = 1) -> memoryview:
         """A random key for each row in each of the next epochs. Rows go in order of their keys."""
         assert self.shuffler is not None
-        return memoryview(self.shuffler.randbytes(4 * len(self.examples) * epochs)).cast("I")
+        return memoryview(
+            self.shuffler.randbytes(4 * len(self.examples) * epochs)
+        ).cast("I")
 
     def batches(self) -> list[Sequence[int]]:
         """The rows of each step of the next epoch."""
         order: Sequence[int] = range(len(self.examples))
         if self.shuffler:
             order = sorted(order, key=self.shuffle_keys().__getitem__)
-        return [order[i : i + self.batch_size] for i in range(0, len(order), self.batch_size)]
+        return [
+            order[i : i + self.batch_size]
+            for i in range(0, len(order), self.batch_size)
+        ]
 
     @property
     def has_hooks(self) -> bool:
@@ -132,7 +159,9 @@ class Trainer:
     def start_epoch(self, epoch: int) -> None:
         if self.schedule:
             if (lr := self.schedule(epoch)) is None:
-                raise TypeError("schedule must return the epoch's learning rate, but gave None")
+                raise TypeError(
+                    "schedule must return the epoch's learning rate, but gave None"
+                )
             self.optimizer.lr = lr
         if (self.has_hooks or not epoch) and isinstance(self.optimizer, Optimizer):
             trained, state = dict.fromkeys(self.optimizer.params), self.optimizer.state
@@ -154,7 +183,9 @@ class Trainer:
         if isinstance(self.model, Module) and self.model.feature_names_in_ != columns:
             self.model.feature_names_in_ = columns
 
-    def end_epochs(self, loss: list[float], validation_loss: list[float], bar: Any) -> bool:
+    def end_epochs(
+        self, loss: list[float], validation_loss: list[float], bar: Any
+    ) -> bool:
         """Record finished epochs, and say whether to stop."""
         self.confirm()
         self.history.loss += loss
@@ -165,13 +196,19 @@ class Trainer:
     def _layer_among(self, weights: set[Value]) -> str | None:
         """The path to a Layer that the optimizer holds, and that has only these weights."""
         weights = weights.intersection(getattr(self.optimizer, "params", None) or ())
-        held = members(self.model, whole=lambda thing: isinstance(thing, Layer)) if weights else ()
+        held = (
+            members(self.model, whole=lambda thing: isinstance(thing, Layer))
+            if weights
+            else ()
+        )
         layers = ((path, x.parameters()) for path, x in held if isinstance(x, Layer))
         return next((path for path, own in layers if weights.issuperset(own)), None)
 
     def warn_if_it_did_not_learn(self) -> None:
         history, first_step = self.history.loss, self._first_step_loss
-        weights = zip(self.parameters, self._first_weights, strict=False)  # a hook may add some
+        weights = zip(
+            self.parameters, self._first_weights, strict=False
+        )  # a hook may add some
         unchanged = {p for p, first in weights if p.data == first}
         any_changed = len(unchanged) < len(self._first_weights)
         is_flat = history[0] and math.isclose(min(history), max(history))
@@ -191,7 +228,9 @@ class Trainer:
                 stacklevel=3,
             )
         start, end = history[0], history[-1]
-        if first_step and max(history) > 1e6 * abs(first_step):  # it may sink again, as ReLUs die
+        if first_step and max(history) > 1e6 * abs(
+            first_step
+        ):  # it may sink again, as ReLUs die
             start, end = first_step, max(history)
         if end > max(1, 10 * abs(start)):
             warnings.warn(
@@ -212,9 +251,13 @@ class Trainer:
             yield
         except Refusal as refusal:
             if (epochs := len(self.history.loss)) >= EPOCHS_WATCHED:
-                refusal.add_note(f"This showed in epoch {epochs + 1}. Training so far is kept.")
+                refusal.add_note(
+                    f"This showed in epoch {epochs + 1}. Training so far is kept."
+                )
                 raise
-            for p, data, grad in zip(parameters, self._first_weights, grads, strict=True):
+            for p, data, grad in zip(
+                parameters, self._first_weights, grads, strict=True
+            ):
                 p.data, p.grad = data, grad
             settings.update(before)
             raise
@@ -239,4 +282,6 @@ def as_loss(loss: object) -> Value:
         return loss
     if is_real(loss):  # as from max(0, 1 - margin), or min(error, 4.0)
         return Value(as_float(loss))
-    raise TypeError(f"the loss must be one Value, to have a gradient, got {type(loss).__name__}")
+    raise TypeError(
+        f"the loss must be one Value, to have a gradient, got {type(loss).__name__}"
+    )

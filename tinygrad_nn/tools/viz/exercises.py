@@ -18,7 +18,10 @@ _SQUARE: Rule = lambda a, _: a**2  # noqa: E731
 LEVELS: dict[int, tuple[int, list[Rule]]] = {
     1: (2, _ARITHMETIC),
     2: (4, [*_ARITHMETIC, _SQUARE]),
-    3: (6, [*_ARITHMETIC, _SQUARE, operator.truediv, ops.maximum, lambda a, _: a.relu()]),
+    3: (
+        6,
+        [*_ARITHMETIC, _SQUARE, operator.truediv, ops.maximum, lambda a, _: a.relu()],
+    ),
 }
 LARGEST = 50  # of any number in either pass
 
@@ -62,7 +65,9 @@ def _is_fair(root: Value, level: int) -> bool:
     gradients = {step.input: step.total for step in steps if not step.input.op}
     is_shared = max(Counter(step.input for step in steps).values()) > 1
     kinked = [
-        n for n in nodes if n.op in (ops.relu, ops.maximum) and n.operands[0] == (*n.operands, 0)[1]
+        n
+        for n in nodes
+        if n.op in (ops.relu, ops.maximum) and n.operands[0] == (*n.operands, 0)[1]
     ]
     used = {node.op for node in nodes}
     return (

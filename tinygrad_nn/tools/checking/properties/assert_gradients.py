@@ -13,10 +13,23 @@ from hypothesis.errors import FailedHealthCheck
 from tinygrad_nn.ops import is_real
 from tinygrad_nn.tools.checking.finite_differences import OUTSIDE_DOMAIN
 from tinygrad_nn.tools.checking.gradcheck import gradcheck
-from tinygrad_nn.tools.checking.inputs import CannotCheck, Function, Wrt, chosen, label_advice
-from tinygrad_nn.tools.checking.properties.domains import Point, Strategy, domains_of, strategy_for
+from tinygrad_nn.tools.checking.inputs import (
+    CannotCheck,
+    Function,
+    Wrt,
+    chosen,
+    label_advice,
+)
+from tinygrad_nn.tools.checking.properties.domains import (
+    Point,
+    Strategy,
+    domains_of,
+    strategy_for,
+)
 from tinygrad_nn.tools.checking.properties.reproduction import call_in, pasteable
-from tinygrad_nn.tools.checking.properties.singular_points import point_in_singular_interval
+from tinygrad_nn.tools.checking.properties.singular_points import (
+    point_in_singular_interval,
+)
 from tinygrad_nn.tools.checking.properties.tally import SINGULAR, Tally
 from tinygrad_nn.tools.checking.report import Report
 
@@ -57,13 +70,19 @@ def assert_gradients(
     def call_at(point: Point) -> str:
         return pasteable(call_in(caller), fn, point, said, options)
 
-    drawn = {name: strategy_for(name, domain, name in moving) for name, domain in said.items()}
+    drawn = {
+        name: strategy_for(name, domain, name in moving)
+        for name, domain in said.items()
+    }
     if wrong := search.run(drawn, max_examples):
         point, report = wrong
         _fail(
-            f"wrong gradient. The smallest call that shows it:\n{call_at(point)}\n{report}", report
+            f"wrong gradient. The smallest call that shows it:\n{call_at(point)}\n{report}",
+            report,
         )
-    if inside := point_in_singular_interval(search.singular, search.points, moving, search.runs):
+    if inside := point_in_singular_interval(
+        search.singular, search.points, moving, search.runs
+    ):
         outcome = search.outcome(inside)
         problem = "no value or no gradient on a whole stretch of the range, as here:"
         lines = [
@@ -87,7 +106,9 @@ class _Search:
         self.points: list[Point] = []
         self.singular: list[Point] = []  # with no value, or no gradient
 
-    def run(self, drawn: dict[str, Strategy], count: int) -> tuple[Point, Report] | None:
+    def run(
+        self, drawn: dict[str, Strategy], count: int
+    ) -> tuple[Point, Report] | None:
         """Give the simplest point with a wrong gradient, and its report, if there is one."""
         __tracebackhide__ = True
         repeatably = settings(
@@ -108,7 +129,9 @@ class _Search:
             repeatably(given(st.tuples(*drawn.values()))(gradients_agree))()
         except _Wrong as wrong:
             return wrong.args[0], wrong.args[1]
-        except FailedHealthCheck as error:  # ours are off, so this is an enclosing test's
+        except (
+            FailedHealthCheck
+        ) as error:  # ours are off, so this is an enclosing test's
             raise RuntimeError(
                 "assert_gradients picks its own points, so it cannot run inside @given. Call it "
                 'from a plain test, or write: assert gradcheck(fn, point).verdict != "fail"'
@@ -125,7 +148,11 @@ class _Search:
         """An input with which the code runs again if it alone changes. Labels tend to be last."""
         singular = set(map(id, self.singular))
         sound = [other for other in self.points if id(other) not in singular][-5:]
-        helps = (x for x in reversed(point) if any(self.runs(point | {x: p[x]}) for p in sound))
+        helps = (
+            x
+            for x in reversed(point)
+            if any(self.runs(point | {x: p[x]}) for p in sound)
+        )
         return next(helps, next(iter(point)))
 
     def _visit(self, point: Point) -> None:
@@ -151,11 +178,17 @@ class _Search:
 
 
 def _has_gradient(outcome: Outcome) -> bool:
-    return isinstance(outcome, Report) and all(math.isfinite(row.analytic) for row in outcome.rows)
+    return isinstance(outcome, Report) and all(
+        math.isfinite(row.analytic) for row in outcome.rows
+    )
 
 
 def _cause(outcome: Outcome) -> str:
-    return outcome.reason if isinstance(outcome, Report) else f"{type(outcome).__name__}: {outcome}"
+    return (
+        outcome.reason
+        if isinstance(outcome, Report)
+        else f"{type(outcome).__name__}: {outcome}"
+    )
 
 
 def _advice(point: Point, moving: list[str], name: str) -> str:

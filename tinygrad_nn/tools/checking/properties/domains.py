@@ -51,27 +51,45 @@ def like(example: Any, low: float = -10, high: float = 10) -> Strategy:
     if _is_range(example):
         return _numbers(*example)
     chunk = Chunk(example)
-    if chunk.is_numbers and not (chunk.is_array and chunk.is_whole) and type(example) is not bool:
-        return _rows(len(chunk.entries), low, high).map(lambda entries: holding(chunk, entries))
+    if (
+        chunk.is_numbers
+        and not (chunk.is_array and chunk.is_whole)
+        and type(example) is not bool
+    ):
+        return _rows(len(chunk.entries), low, high).map(
+            lambda entries: holding(chunk, entries)
+        )
     if isinstance(example, dict):
-        return st.fixed_dictionaries({key: like(x, low, high) for key, x in example.items()})
+        return st.fixed_dictionaries(
+            {key: like(x, low, high) for key, x in example.items()}
+        )
     if isinstance(example, list | tuple):
         make = getattr(example, "_make", type(example))
         return st.tuples(*(like(x, low, high) for x in example)).map(make)
     return st.just(example)
 
 
-def domains_of(fn: Function, domains: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:
+def domains_of(
+    fn: Function, domains: Sequence[Any], named: dict[str, Any]
+) -> dict[str, Any]:
     """One for each argument, by name: None where the user gave none."""
     names = [p.name for p in parameters(fn) if p.kind < p.VAR_POSITIONAL]
     if unknown := [name for name in named if name not in names]:
-        raise TypeError(f"the function has no input named {unknown[0]}; it has {', '.join(names)}")
-    required = arity(fn) if isinstance(fn, Op) and not domains else len(parameter_names(fn))
+        raise TypeError(
+            f"the function has no input named {unknown[0]}; it has {', '.join(names)}"
+        )
+    required = (
+        arity(fn) if isinstance(fn, Op) and not domains else len(parameter_names(fn))
+    )
     count = max([required, len(domains), *(names.index(name) + 1 for name in named)])
     if not count:
-        raise TypeError("cannot tell how many inputs the function takes: give a range for each")
+        raise TypeError(
+            "cannot tell how many inputs the function takes: give a range for each"
+        )
     names = input_names(fn, count)
-    defaults = {p.name: st.just(p.default) for p in parameters(fn) if p.default is not p.empty}
+    defaults = {
+        p.name: st.just(p.default) for p in parameters(fn) if p.default is not p.empty
+    }
     given = defaults | dict(zip(names, domains, strict=False)) | named
     return {name: given.get(name) for name in names}
 
@@ -97,13 +115,17 @@ def _is_range(domain: Any) -> bool:
 def _is_drawn(domain: Any) -> bool:
     """Whether it is a range or a strategy, or holds one."""
     if isinstance(domain, list | dict):
-        return any(map(_is_drawn, domain.values() if isinstance(domain, dict) else domain))
+        return any(
+            map(_is_drawn, domain.values() if isinstance(domain, dict) else domain)
+        )
     return _is_range(domain) or isinstance(domain, st.SearchStrategy)
 
 
 def _numbers(low: float, high: float) -> Strategy:
     if not low <= high:
-        raise TypeError(f"each input takes a (low, high) range or strategy, got {(low, high)}")
+        raise TypeError(
+            f"each input takes a (low, high) range or strategy, got {(low, high)}"
+        )
     return numbers(low, high)
 
 

@@ -15,7 +15,11 @@ Assignment = tuple[Op, tuple[int | float, ...]]
 
 def arity(op: Op) -> int:
     """How many inputs to give an op: three, if it takes any number."""
-    return len(op.derivative) if isinstance(op.derivative, tuple) else len(parameter_names(op)) or 3
+    return (
+        len(op.derivative)
+        if isinstance(op.derivative, tuple)
+        else len(parameter_names(op)) or 3
+    )
 
 
 def run_line(line: Assignment, known: Sequence[Number]) -> Number:
@@ -39,12 +43,20 @@ class Expression:
     def __repr__(self) -> str:
         """A program to paste. Your own ops appear under their names."""
         names = [f"x{i}" for i in range(len(self.inputs))]
-        text = ["from tinygrad_nn import gradcheck, ops", "", f"def f({', '.join(names)}):"]
+        text = [
+            "from tinygrad_nn import gradcheck, ops",
+            "",
+            f"def f({', '.join(names)}):",
+        ]
         for i, (op, arguments) in enumerate(self.lines, 1):
             terms = [names[a] if isinstance(a, int) else repr(a) for a in arguments]
             names.append(f"v{i}")
             text.append(f"    v{i} = {_call(op, terms)}")
-        text += [f"    return {names[-1]}", "", f"print(gradcheck(f, {list(self.inputs)}))"]
+        text += [
+            f"    return {names[-1]}",
+            "",
+            f"print(gradcheck(f, {list(self.inputs)}))",
+        ]
         return "\n".join(text)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
@@ -54,5 +66,7 @@ class Expression:
 def _call(op: Op, terms: list[str]) -> str:
     if op in BUILT_IN and op.name in OPERATORS:
         return f" {op.name} ".join(f"({x})" if x.startswith("-") else x for x in terms)
-    name = f"ops.{BUILT_IN[op]}" if op in BUILT_IN else re.sub(r"\W|^(?=\d)", "_", op.name)
+    name = (
+        f"ops.{BUILT_IN[op]}" if op in BUILT_IN else re.sub(r"\W|^(?=\d)", "_", op.name)
+    )
     return f"{name}{'_' * keyword.iskeyword(name)}({', '.join(terms)})"

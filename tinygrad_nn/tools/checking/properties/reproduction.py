@@ -23,23 +23,35 @@ def call_in(frame: FrameType) -> ast.Call | None:
     """The call of assert_gradients that `frame` is running, if its source can be read."""
     where = inspect.getframeinfo(frame, context=0).positions
     source = "".join(linecache.getlines(frame.f_code.co_filename, frame.f_globals))
-    with suppress(SyntaxError):  # the file has changed, or is a notebook's cell with magics
+    with suppress(
+        SyntaxError
+    ):  # the file has changed, or is a notebook's cell with magics
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Call) and where:
                 is_here = (node.end_lineno, node.end_col_offset) == where[1::2]
                 if is_here and ast.unparse(node.func).endswith("assert_gradients"):
-                    return None if any(isinstance(x, ast.Starred) for x in node.args) else node
+                    return (
+                        None
+                        if any(isinstance(x, ast.Starred) for x in node.args)
+                        else node
+                    )
     return None
 
 
 def pasteable(
-    call: ast.Call | None, fn: Any, point: Point, domains: Point, options: dict[str, Any]
+    call: ast.Call | None,
+    fn: Any,
+    point: Point,
+    domains: Point,
+    options: dict[str, Any],
 ) -> str:
     """What was not drawn goes by the words that the user wrote for it, or else by its name."""
     written: dict[str | None, ast.expr] = {}
     if call:
         written = dict(zip([None, *point], call.args, strict=False))
-        written |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+        written |= {
+            keyword.arg: keyword.value for keyword in call.keywords if keyword.arg
+        }
 
     def function(key: str | None, thing: Any) -> str:
         name = getattr(thing, "__name__", getattr(thing, "name", ""))
@@ -48,9 +60,17 @@ def pasteable(
 
     def literal(chunk: Chunk) -> Any:
         if not isinstance(chunk.given, Module):
-            return _Code(f"np.array({chunk.given.tolist()})") if chunk.is_array else chunk.given
+            return (
+                _Code(f"np.array({chunk.given.tolist()})")
+                if chunk.is_array
+                else chunk.given
+            )
         model = written.get(chunk.name)
-        if isinstance(model, ast.Call) and ast.unparse(model.func).endswith("like") and model.args:
+        if (
+            isinstance(model, ast.Call)
+            and ast.unparse(model.func).endswith("like")
+            and model.args
+        ):
             model = model.args[0]
         words = ast.unparse(model) if model else chunk.name
         return _Code(f"with_weights({words}, {[p.data for p in chunk.entries]})")
@@ -58,10 +78,14 @@ def pasteable(
     def argument(name: str) -> Any:
         is_fixed = name in written and point[name] is domains[name]
         return (
-            _Code(ast.unparse(written[name])) if is_fixed else mapped(point[name], literal, (name,))
+            _Code(ast.unparse(written[name]))
+            if is_fixed
+            else mapped(point[name], literal, (name,))
         )
 
     terms = [function(None, fn), repr([*map(argument, point)])]
     for key, option in options.items():
-        terms.append(f"{key}={function(key, option) if callable(option) else repr(option)}")
+        terms.append(
+            f"{key}={function(key, option) if callable(option) else repr(option)}"
+        )
     return f"gradcheck({', '.join(terms)})"

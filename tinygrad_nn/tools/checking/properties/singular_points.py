@@ -12,18 +12,27 @@ from tinygrad_nn.tools.checking.properties.domains import Point, holding
 Runs = Callable[[Point], bool]  # whether the code has a value and a gradient there
 Choice = Callable[[Chunk], bool]  # whether a chunk is nudged
 Path = tuple[Any, ...]
-NUDGE = 1e-4  # of the way to the middle of other points, so that it stays within the ranges
+NUDGE = (
+    1e-4  # of the way to the middle of other points, so that it stays within the ranges
+)
 TRIES = 2  # each towards the middle of another sample...
 SAMPLE = 10  # ...of so many
-WIDEST = 10  # relative to a number; in a wider range it moves no further than in this one
-MOST_CHOICES = 20  # an input outside wrt that takes so few values again and again is a label
+WIDEST = (
+    10  # relative to a number; in a wider range it moves no further than in this one
+)
+MOST_CHOICES = (
+    20  # an input outside wrt that takes so few values again and again is a label
+)
 
 
 def point_in_singular_interval(
     singular: list[Point], others: list[Point], moving: Collection[str], runs: Runs
 ) -> Point | None:
     """The shortest singular point that is not lone. One well inside a stretch shows it best."""
-    at_an_end, labels = None, {path for path in _discrete(others) if path[0] not in moving}
+    at_an_end, labels = (
+        None,
+        {path for path in _discrete(others) if path[0] not in moving},
+    )
     for point in sorted(singular, key=lambda point: len(repr(point))):
         if not any(map(runs, _neighbours(point, others, moving, labels, NUDGE))):
             if not any(map(runs, _neighbours(point, others, moving, labels, -NUDGE))):
@@ -35,12 +44,22 @@ def point_in_singular_interval(
 def _discrete(points: list[Point]) -> set[Path]:
     drawn: dict[Path, list[float]] = defaultdict(list)
     for point in points:
-        _each(point, lambda chunk: drawn[chunk.path].extend(map(number_of, chunk.entries)))
-    return {path for path, xs in drawn.items() if len(set(xs)) <= min(MOST_CHOICES, len(xs) / 4)}
+        _each(
+            point, lambda chunk: drawn[chunk.path].extend(map(number_of, chunk.entries))
+        )
+    return {
+        path
+        for path, xs in drawn.items()
+        if len(set(xs)) <= min(MOST_CHOICES, len(xs) / 4)
+    }
 
 
 def _neighbours(
-    point: Point, others: list[Point], moving: Collection[str], labels: set[Path], share: float
+    point: Point,
+    others: list[Point],
+    moving: Collection[str],
+    labels: set[Path],
+    share: float,
 ) -> Iterator[Point]:
     # A label must not move, but what looks like one may be the very number that is singular.
     choices: list[Choice] = [
@@ -50,7 +69,11 @@ def _neighbours(
     ]
     rng = random.Random(0)
     samples = [rng.sample(others, min(SAMPLE, len(others))) for _ in range(TRIES)]
-    return (_nudged(point, sample, moves, labels, share) for moves in choices for sample in samples)
+    return (
+        _nudged(point, sample, moves, labels, share)
+        for moves in choices
+        for sample in samples
+    )
 
 
 def _nudged(
@@ -61,7 +84,9 @@ def _nudged(
         _each(other, chunks.append)
 
     def nudge(chunk: Chunk) -> Any:
-        rows = [c.entries for c in chunks if (c.path, c.shape) == (chunk.path, chunk.shape)]
+        rows = [
+            c.entries for c in chunks if (c.path, c.shape) == (chunk.path, chunk.shape)
+        ]
         if not rows or not moves(chunk) or chunk.path in labels:
             return chunk.given
         columns = ([*map(number_of, xs)] for xs in zip(*rows, strict=True))
@@ -73,7 +98,10 @@ def _nudged(
 
 def _way(x: float, others: list[float]) -> float:
     """To their middle. It is scaled and not clipped, so that equal numbers come apart."""
-    way, width = sum(y / len(others) for y in others) - x, max(abs(y - x) for y in others)
+    way, width = (
+        sum(y / len(others) for y in others) - x,
+        max(abs(y - x) for y in others),
+    )
     return way / max(1.0, width / (WIDEST * max(1.0, abs(x))))
 
 

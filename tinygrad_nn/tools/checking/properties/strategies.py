@@ -7,13 +7,20 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from tinygrad_nn.ops import PRIMITIVES, Helper, NumericError, Op
-from tinygrad_nn.tools.checking.properties.expression import Assignment, Expression, arity, run_line
+from tinygrad_nn.tools.checking.properties.expression import (
+    Assignment,
+    Expression,
+    arity,
+    run_line,
+)
 
 
 def numbers(low: float = -10, high: float = 10) -> st.SearchStrategy[float]:
     """Floats in a range. Hypothesis's own favour the ends and the tiny, so add an even spread."""
     spread = (low * (1 - i / 997) + high * (i / 997) for i in range(1, 997))
-    grid = [x for x in (0.0, 1.0, -1.0, *spread) if low <= x <= high]  # shrinks towards the first
+    grid = [
+        x for x in (0.0, 1.0, -1.0, *spread) if low <= x <= high
+    ]  # shrinks towards the first
     bounded = st.floats(low, high, allow_infinity=False)
     return st.sampled_from(grid) | bounded if grid and high - low < 1e300 else bounded
 
@@ -35,7 +42,9 @@ def expressions(
     lines: list[Assignment] = []
     for op in draw(st.lists(st.one_of(pools), min_size=1, max_size=max_ops)):
         earlier = st.sampled_from(range(len(known)))
-        arguments = [draw(earlier | earlier.map(int) | values) for _ in range(arity(op) - 1)]
+        arguments = [
+            draw(earlier | earlier.map(int) | values) for _ in range(arity(op) - 1)
+        ]
         # Each line uses the one before it, so that every line reaches the result.
         arguments.insert(draw(st.integers(0, len(arguments))), len(known) - 1)
         with suppress(NumericError):

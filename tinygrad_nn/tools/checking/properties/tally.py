@@ -14,7 +14,9 @@ class Tally:
 
     passed: int = 0
     set_aside: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, str] = field(default_factory=dict)  # one reason in full for each cause
+    examples: dict[str, str] = field(
+        default_factory=dict
+    )  # one reason in full for each cause
 
     @property
     def total(self) -> int:

@@ -19,7 +19,9 @@ from tinygrad_nn.tools.recording.user_code import holds_a_function
 from tinygrad_nn.tools.training.row_graph import record
 from tinygrad_nn.tools.training.trainer import CLASSIFYING, Trainer
 
-WORK_AT_ONCE = 40_000  # rows times parameters; Replay looks at the clock only in between
+WORK_AT_ONCE = (
+    40_000  # rows times parameters; Replay looks at the clock only in between
+)
 _OUR_LOSSES = (*CLASSIFYING, losses.squared_error, losses.half_squared_error)
 
 
@@ -38,10 +40,15 @@ def _wiring(model: nn.Module) -> list[object] | None:
         return None
     wiring: list[object] = []
     for layer in model.layers:
-        if not (is_plain(layer, nn.Layer) and all(is_plain(n, nn.Neuron) for n in layer.neurons)):
+        if not (
+            is_plain(layer, nn.Layer)
+            and all(is_plain(n, nn.Neuron) for n in layer.neurons)
+        ):
             return None
         for neuron in layer.neurons:
-            others = [*neuron.w_alt, neuron.b_alt] if neuron.activation == "maxout" else []
+            others = (
+                [*neuron.w_alt, neuron.b_alt] if neuron.activation == "maxout" else []
+            )
             weights = [*neuron.w, neuron.b, *others]
             if set(map(type, weights)) != {Value} or any(w.op for w in weights):
                 return None
@@ -75,7 +82,9 @@ class CompiledProbe(Probe):
     def train(self, batches: Sequence[Sequence[int]]) -> int:
         """Moving numbers in and out of Values takes as long as a step, so take several at once."""
         optimizer, examples = self.trainer.optimizer, self.trainer.examples
-        batches = batches[: math.ceil(WORK_AT_ONCE / len(batches[0]) / len(self._parameters))]
+        batches = batches[
+            : math.ceil(WORK_AT_ONCE / len(batches[0]) / len(self._parameters))
+        ]
         weights: Sequence[float] = [p.data for p in self._parameters]
         state: Iterable[Sequence[float]] = optimizer.state
         try:
@@ -95,15 +104,30 @@ class CompiledProbe(Probe):
         return len(batches)
 
     def read(
-        self, rows: Sequence[list[float]], targets: Sequence[Number], nodes: Sequence[Value]
+        self,
+        rows: Sequence[list[float]],
+        targets: Sequence[Number],
+        nodes: Sequence[Value],
     ) -> list[Reading]:
         recording = self._outputs_and_loss if targets else self._outputs
         if (key := (bool(targets), *nodes)) not in self._readers:
-            wanted = [*recording.outputs, *(recording.nodes[self.places[x]] for x in nodes)]
-            self._readers[key] = straight_line.reader(recording, self._parameters, wanted)
-        whole = [x + as_row(t) for x, t in zip(rows, targets, strict=True)] if targets else rows
+            wanted = [
+                *recording.outputs,
+                *(recording.nodes[self.places[x]] for x in nodes),
+            ]
+            self._readers[key] = straight_line.reader(
+                recording, self._parameters, wanted
+            )
+        whole = (
+            [x + as_row(t) for x, t in zip(rows, targets, strict=True)]
+            if targets
+            else rows
+        )
         with suppress(ArithmeticError, ValueError):
             found = self._readers[key]([p.data for p in self._parameters], whole)
             count, first_node = len(self._outputs.outputs), len(recording.outputs)
-            return [Reading(x[:count], x[count] if targets else 0.0, x[first_node:]) for x in found]
+            return [
+                Reading(x[:count], x[count] if targets else 0.0, x[first_node:])
+                for x in found
+            ]
         return super().read(rows, targets, nodes)

@@ -50,20 +50,33 @@ class Panels:
         self._width = examples.X.width
         self._targets = Targets(examples, len(as_row(probe.output)), trainer.loss)
         self._training = self._sample(examples)
-        self._held_out = self._sample(trainer.validation) if trainer.validation else None
-        self._ranges = [_padded(column) for column in zip(*self._training.rows, strict=True)]
+        self._held_out = (
+            self._sample(trainer.validation) if trainer.validation else None
+        )
+        self._ranges = [
+            _padded(column) for column in zip(*self._training.rows, strict=True)
+        ]
         self._side = max(8, min(24, math.isqrt(MAP_BUDGET // len(trainer.parameters))))
 
         graph = Graph(one_root(probe.output), features=features_of(trainer), fold=False)
-        chains = {id(chain[0][0].neuron): chain for chain in reversed(graph.network.chains)}
-        first_calls = [chain for chain in graph.network.chains if chain in chains.values()]
+        chains = {
+            id(chain[0][0].neuron): chain for chain in reversed(graph.network.chains)
+        }
+        first_calls = [
+            chain for chain in graph.network.chains if chain in chains.values()
+        ]
         self._circles = Circles(graph.network.columns(*first_calls), 500, TALLEST)
         self.columns, self._units = self._circles.columns, self._circles.units
         self.names = [graph.unit_name(unit) for unit in self._units]
         self._links = self._circles.links()
         self._calls = [unit.call for unit in self._units if unit.call]
         self._column_parameters = [
-            [p for unit in column.units if unit.call for p in unit.call.neuron.parameters()]
+            [
+                p
+                for unit in column.units
+                if unit.call
+                for p in unit.call.neuron.parameters()
+            ]
             for column in self.columns
         ]
         self._outputs = [
@@ -74,7 +87,9 @@ class Panels:
 
     def _sample(self, examples: Examples) -> ShownRows:
         # At random: a stride would fall in step with classes that take turns.
-        numbers = sorted(Random(0).sample(range(len(examples)), min(len(examples), MOST_ROWS)))
+        numbers = sorted(
+            Random(0).sample(range(len(examples)), min(len(examples), MOST_ROWS))
+        )
         if self._width > 2:
             numbers.sort(key=lambda i: self._targets.wanted(examples.y[i]))
         return ShownRows(
@@ -107,7 +122,9 @@ class Panels:
             "rows": len(self._examples),
             "axes": self._axes(features),
             "points": self._points(self._training),
-            "held_out": self._points(self._held_out) if self._held_out and self._width <= 2 else [],
+            "held_out": self._points(self._held_out)
+            if self._held_out and self._width <= 2
+            else [],
             "classes": self._targets.has_output_per_class,
             "middle": None if self._targets.are_classes else self._targets.middle,
         }
@@ -115,19 +132,29 @@ class Panels:
     def _axes(self, features: list[str]) -> list[Json]:
         targets = self._targets
         room = HEADROOM * targets.reach
-        axes = [(name, *ends, False) for name, ends in zip(features, self._ranges, strict=True)]
+        axes = [
+            (name, *ends, False)
+            for name, ends in zip(features, self._ranges, strict=True)
+        ]
         if self._width > 2:
-            axes = [("rows, in order of their targets", 0, len(self._training.rows), True)]
+            axes = [
+                ("rows, in order of their targets", 0, len(self._training.rows), True)
+            ]
         height = targets.middle - room, targets.middle + room
         axes.append((targets.name, *height, targets.has_output_per_class))
-        return [dict(zip(("name", "low", "high", "whole"), a, strict=True)) for a in axes[:2]]
+        return [
+            dict(zip(("name", "low", "high", "whole"), a, strict=True))
+            for a in axes[:2]
+        ]
 
     def _points(self, sample: ShownRows) -> list[list[float]]:
         """Each row's number, its place in a unit square, and its shade."""
         points = []
         for k, (number, row, target) in enumerate(zip(*sample, strict=True)):
             wanted = self._targets.wanted(target)
-            place = [(x - a) / (b - a) for x, (a, b) in zip(row, self._ranges, strict=True)]
+            place = [
+                (x - a) / (b - a) for x, (a, b) in zip(row, self._ranges, strict=True)
+            ]
             if self._width > 2:
                 place = [(k + 0.5) / len(sample.rows)]
             if self._width != 2:
@@ -143,7 +170,10 @@ class Panels:
             return self._training.rows
         side = self._side if self._width == 2 else 3 * self._side
         # A map's pixel is drawn around its point, so the points are the middles of the cells.
-        ticks = [[a + (b - a) * (i + 0.5) / side for i in range(side)] for a, b in self._ranges]
+        ticks = [
+            [a + (b - a) * (i + 0.5) / side for i in range(side)]
+            for a, b in self._ranges
+        ]
         if self._width == 1:
             return [[x] for x in ticks[0]]
         return [[x, y] for y in reversed(ticks[1]) for x in ticks[0]]
@@ -154,8 +184,12 @@ class Panels:
         readings = self._probe.read(grid, [], self._outputs)
         unknown = [0.0] * len(self._outputs)
         by_node = zip(*(reading.nodes or unknown for reading in readings), strict=True)
-        found: dict[object, Sequence[float]] = dict(zip(self._outputs, by_node, strict=True))
-        inputs = [u for column in self.columns for u in column.units if u.kind == "input"]
+        found: dict[object, Sequence[float]] = dict(
+            zip(self._outputs, by_node, strict=True)
+        )
+        inputs = [
+            u for column in self.columns for u in column.units if u.kind == "input"
+        ]
 
         def outputs_of(unit: Unit) -> Sequence[float]:
             if unit.output in found:
@@ -163,7 +197,9 @@ class Panels:
             place = inputs.index(unit) % self._width
             return [row[place] for row in grid]
 
-        answers = [self._targets.answer(x.outputs) if x.outputs else None for x in readings]
+        answers = [
+            self._targets.answer(x.outputs) if x.outputs else None for x in readings
+        ]
         heights = answers if self._width != 2 else []
         return {
             "output": [None if y is None else self._targets.shade(y) for y in answers],
@@ -187,7 +223,9 @@ class Panels:
     def measure(self) -> tuple[Json, list[str]]:
         """The score on the training rows, and each unit's state over them."""
         _, rows, targets = self._training
-        readings = self._probe.read(rows, targets, [call.members[0] for call in self._calls])
+        readings = self._probe.read(
+            rows, targets, [call.members[0] for call in self._calls]
+        )
         states = {call: _state(call, k, readings) for k, call in enumerate(self._calls)}
         by_unit = [states[unit.call] if unit.call else "" for unit in self._units]
         return self._score(readings, targets), by_unit
@@ -201,7 +239,9 @@ class Panels:
     def _score(self, readings: list[Reading], targets: list[Number]) -> Json:
         right = None
         if self._targets.are_classes:
-            right = sum(map(self._targets.is_right, (r.outputs for r in readings), targets))
+            right = sum(
+                map(self._targets.is_right, (r.outputs for r in readings), targets)
+            )
         loss = sum(reading.loss / len(readings) for reading in readings)
         return {"loss": loss, "right": right, "rows": len(readings)}
 
@@ -210,7 +250,9 @@ def _state(call: NeuronCall, k: int, readings: list[Reading]) -> str:
     """As diagnose() has it: dead on every row, or saturated on most. Node `k` is its sum."""
     sums = [reading.nodes[k] for reading in readings if reading.nodes]
     states = [""] * (healthy := len(readings) - len(sums))
-    for number in sorted(sums, key=abs):  # those that are seldom on a flat part come first
+    for number in sorted(
+        sums, key=abs
+    ):  # those that are seldom on a flat part come first
         if healthy > (1 - MOSTLY) * len(readings):  # the answer is known
             return ""
         states.append(_state_at_sum(call, number))
@@ -219,11 +261,15 @@ def _state(call: NeuronCall, k: int, readings: list[Reading]) -> str:
 
 
 def _state_at_sum(call: NeuronCall, number: float) -> str:
-    if callable(call.neuron.activation):  # a user's function may branch, so it has to run
+    if callable(
+        call.neuron.activation
+    ):  # a user's function may branch, so it has to run
         output = call.neuron.activate(total := Value(number))
         return state_of([total, *(node for node in forward_order(output) if node.op)])
     op = call.output.op
-    if op in BUILT_IN and op.gain and len(call.members) == 2:  # one of ours, such as tanh
+    if (
+        op in BUILT_IN and op.gain and len(call.members) == 2
+    ):  # one of ours, such as tanh
         return state_at(op.rules[0](number), op)
     again: dict[object, Value] = {call.members[0]: Value(number)}
     for node in call.members[1:]:

@@ -9,7 +9,12 @@ from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.formatting import counted
 from tinygrad_nn.tools.live.app import App, Snapshot, choice_in, number_in
 from tinygrad_nn.tools.live.playground.recipe import Given, Recipe
-from tinygrad_nn.tools.live.playground.settings import DEFAULTS, OPTIMIZERS, design_in, tuning_in
+from tinygrad_nn.tools.live.playground.settings import (
+    DEFAULTS,
+    OPTIMIZERS,
+    design_in,
+    tuning_in,
+)
 from tinygrad_nn.tools.live.playground.training_run import TrainingRun
 from tinygrad_nn.tools.training.data import Examples, columns_of
 from tinygrad_nn.tools.training.trainer import Loss
@@ -74,7 +79,10 @@ class Playground(App):
         return self._state(request)
 
     def on_ping(self, request: Json) -> Json:
-        return {"behind": super().on_ping(request)["behind"] or self._run.replay.is_disturbed()}
+        return {
+            "behind": super().on_ping(request)["behind"]
+            or self._run.replay.is_disturbed()
+        }
 
     def on_go(self, request: Json) -> Json:
         """To a step that has been taken, or stay, and then on by up to `more` steps."""
@@ -83,7 +91,9 @@ class Playground(App):
         run = self._run
         step = int(number_in({"step": run.step} | request, "step", 0))
         more = int(number_in(request, "more", 0, 1e6))
-        run.go(min(step, run.replay.furthest), more)  # another view may have started afresh
+        run.go(
+            min(step, run.replay.furthest), more
+        )  # another view may have started afresh
         if more:
             self._news = ""
         return self._state(request)
@@ -91,7 +101,9 @@ class Playground(App):
     def on_set(self, request: Json) -> Json:
         self._follow_outside()
         run = self._run
-        name = choice_in(request, "name", [key for key in DEFAULTS if key not in self._locked])
+        name = choice_in(
+            request, "name", [key for key in DEFAULTS if key not in self._locked]
+        )
         settings = run.settings() | {name: request.get("value")}
         tuning = tuning_in(settings, len(run.recipe.examples))
         if design_in(settings) != run.recipe.design:
@@ -99,7 +111,9 @@ class Playground(App):
                 fresh = _new_run(self._given, settings)
             self._begin(fresh, NEW_DESIGN)
         elif tuning != run.tuning and run.step < run.length:
-            self._begin(run.branch(run.step, tuning), f"The run now ends at step {run.step:,}.")
+            self._begin(
+                run.branch(run.step, tuning), f"The run now ends at step {run.step:,}."
+            )
         elif tuning != run.tuning:
             run.replay.retune(tuning)
         return self._state(request)
@@ -107,7 +121,9 @@ class Playground(App):
     def on_reset(self, request: Json) -> Json:
         self._follow_outside()
         if self._run.length:
-            self._begin(self._run.branch(0, self._run.tuning), "These are the first weights.")
+            self._begin(
+                self._run.branch(0, self._run.tuning), "These are the first weights."
+            )
         return self._state(request)
 
     def on_undo(self, request: Json) -> Json:
@@ -132,7 +148,10 @@ class Playground(App):
         """The pass that this view shows, whatever another has done since."""
         for tab, reply in self._passes:
             if tab == request.get("tab"):
-                return {"file": page(self.title, reply["player"]), "step": reply["step"]}
+                return {
+                    "file": page(self.title, reply["player"]),
+                    "step": reply["step"],
+                }
         raise ValueError("open the row again to save it")
 
     def _from_outside(self) -> TrainingRun | None:
@@ -143,7 +162,9 @@ class Playground(App):
 
     def _follow_outside(self) -> bool:
         if run := self._from_outside():
-            self._begin(run, "The weights were changed from outside, so a new run starts here.")
+            self._begin(
+                run, "The weights were changed from outside, so a new run starts here."
+            )
             self._tabs_up_to_date.clear()
         return run is not None
 
@@ -152,8 +173,12 @@ class Playground(App):
         if self._run.length or not reason == self._reason == NEW_DESIGN:
             self._earlier += [*self._undone, self._run]
         self._undone.clear()
-        while len(self._earlier) > MOST_UNDONE:  # the oldest goes, but an untrained one first
-            self._earlier.remove(min(self._earlier[:-1], key=lambda old: old.length > 0))
+        while (
+            len(self._earlier) > MOST_UNDONE
+        ):  # the oldest goes, but an untrained one first
+            self._earlier.remove(
+                min(self._earlier[:-1], key=lambda old: old.length > 0)
+            )
         self._run, self._reason = run, reason
         steps = self._earlier[-1].length
         way_back = f"Undo brings back the run of {counted(steps, 'step')}."
@@ -161,7 +186,11 @@ class Playground(App):
         run.replay.resume()
 
     def _swap(
-        self, source: list[TrainingRun], store: list[TrainingRun], way_back: str, request: Json
+        self,
+        source: list[TrainingRun],
+        store: list[TrainingRun],
+        way_back: str,
+        request: Json,
     ) -> Json:
         self._follow_outside()
         if source:
@@ -184,8 +213,13 @@ class Playground(App):
             state["setUp"] = self._run.views.fixed() | {
                 "figure": self._run.figure,
                 "locked": self._locked,
-                "choices": {"activation": list(nn.ACTIVATIONS), "optimizer": list(OPTIMIZERS)},
-                "previews": {kind: datasets.make(kind, 80, 0.02) for kind in datasets.KINDS},
+                "choices": {
+                    "activation": list(nn.ACTIVATIONS),
+                    "optimizer": list(OPTIMIZERS),
+                },
+                "previews": {
+                    kind: datasets.make(kind, 80, 0.02) for kind in datasets.KINDS
+                },
             }
         return state
 
@@ -219,8 +253,12 @@ def playground(
     if (X is None) != (y is None) or (X is None and validation is not None):
         raise ValueError("give both X and y, or neither; validation goes with them")
     if not isinstance(settings.get("optimizer", ""), str):
-        raise TypeError('give the optimizer by its name, as in optimizer="Adam", lr=0.03')
+        raise TypeError(
+            'give the optimizer by its name, as in optimizer="Adam", lr=0.03'
+        )
     examples = None if X is None else Examples(X, y, columns_of(model))
-    held_out = examples.alike(*validation) if examples and validation is not None else None
+    held_out = (
+        examples.alike(*validation) if examples and validation is not None else None
+    )
     given = Given(model, examples, held_out, loss, operator.index(seed))
     return Playground(given, DEFAULTS | ({"lr": 0.03} if examples else {}) | settings)

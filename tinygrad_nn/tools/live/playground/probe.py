@@ -37,7 +37,10 @@ class Probe:
         return 1
 
     def read(
-        self, rows: Sequence[list[float]], targets: Sequence[Number], nodes: Sequence[Value]
+        self,
+        rows: Sequence[list[float]],
+        targets: Sequence[Number],
+        nodes: Sequence[Value],
     ) -> list[Reading]:
         """`nodes` are among those of the first row. A map's points have no `targets`."""
         places, readings = [self.places[node] for node in nodes], []
@@ -47,9 +50,18 @@ class Probe:
             except Exception:
                 if targets:
                     raise
-                output, made = [], []  # the point is no row of the user's, so the map has a gap
-            loss = as_loss(self.trainer.loss(output, targets[i])).data if targets else 0.0
-            found = [made[place].data for place in places] if len(made) == len(self.places) else []
+                output, made = (
+                    [],
+                    [],
+                )  # the point is no row of the user's, so the map has a gap
+            loss = (
+                as_loss(self.trainer.loss(output, targets[i])).data if targets else 0.0
+            )
+            found = (
+                [made[place].data for place in places]
+                if len(made) == len(self.places)
+                else []
+            )
             readings.append(Reading([*map(number_of, as_row(output))], loss, found))
         return readings
 

@@ -41,7 +41,10 @@ class Recipe:
             return self.given.examples, self.given.held_out
         kind, noise = self.design.data, self.design.noise
         self._lines.append(f'X, y = datasets.make("{kind}", noise={noise!r})')
-        sets = [datasets.make(kind, noise=noise), datasets.make(kind, 40, noise, seed=1)]
+        sets = [
+            datasets.make(kind, noise=noise),
+            datasets.make(kind, 40, noise, seed=1),
+        ]
         if self.loss is losses.hinge:
             self._lines.append("y = [2 * label - 1 for label in y]")
             sets = [(X, [2 * label - 1 for label in y]) for X, y in sets]
@@ -49,7 +52,9 @@ class Recipe:
 
     def _model(self) -> nn.Module:
         if self.given.model is not None:
-            self._lines.append("# model is yours, with the weights that it had at step 0.")
+            self._lines.append(
+                "# model is yours, with the weights that it had at step 0."
+            )
             return self.given.model
         nin, outputs = self.examples.X.width, self.examples.y.width
         if self.loss is losses.cross_entropy:
@@ -66,7 +71,10 @@ class Recipe:
     def python(self, segments: list[Segment]) -> str:
         name = getattr(self.loss, "__name__", "")
         is_ours = getattr(losses, name, None) is self.loss
-        lines = [*self._lines, f"loss = losses.{name}" if is_ours else "# loss is yours."]
+        lines = [
+            *self._lines,
+            f"loss = losses.{name}" if is_ours else "# loss is yours.",
+        ]
         before = None
         for _, steps, tuning, seed in segments:
             lines += ["", *_optimizer_lines(before, tuning)]

@@ -77,7 +77,9 @@ class Replay:
         """A copy without the later steps. It trains the same model, once it is resumed."""
         with self.at(step):
             branch = copy.copy(self)
-        branch.changes = {start: each for start, each in self.changes.items() if start <= step}
+        branch.changes = {
+            start: each for start, each in self.changes.items() if start <= step
+        }
         branch._checkpoints = [each for each in self._checkpoints if each.step <= step]
         branch._furthest, branch._spacing, branch.failure = branch._latest, 1, ""
         return branch
@@ -114,7 +116,9 @@ class Replay:
                     if time.perf_counter() > deadline:
                         break
             except NumericError as error:
-                self._go_to(self._step)  # the step that failed has left part of its gradients
+                self._go_to(
+                    self._step
+                )  # the step that failed has left part of its gradients
                 self.failure = str(error)
             self._keep()
             return self._step
@@ -125,7 +129,9 @@ class Replay:
             self._begin_segment(self.changes[self._step])
         if not self._batches:
             self._begin_epoch()
-        to_changes = [start - self._step for start in self.changes if start > self._step]
+        to_changes = [
+            start - self._step for start in self.changes if start > self._step
+        ]
         batches = self._batches[: min([most, *to_changes])]
         taken = self._probe.train(batches)
         del self._batches[:taken]
@@ -139,9 +145,14 @@ class Replay:
         is_same_kind = tuning.optimizer == self._tuning.optimizer
         self._tune(tuning)
         if is_same_kind:  # Adam keeps its means
-            trainer.optimizer.state, trainer.optimizer.steps = before.state, before.steps
+            trainer.optimizer.state, trainer.optimizer.steps = (
+                before.state,
+                before.steps,
+            )
         is_shuffled = tuning.batch_size < len(trainer.examples)
-        trainer.shuffler = shuffler_for(self._seed + self._step) if is_shuffled else None
+        trainer.shuffler = (
+            shuffler_for(self._seed + self._step) if is_shuffled else None
+        )
         self._batches.clear()
 
     def _tune(self, tuning: Tuning) -> None:
@@ -167,14 +178,23 @@ class Replay:
                 self._checkpoints.append(self._latest)
         while len(self._checkpoints) > MOST_CHECKPOINTS:
             self._spacing *= 2
-            self._checkpoints = [c for c in self._checkpoints if c.step % self._spacing == 0]
+            self._checkpoints = [
+                c for c in self._checkpoints if c.step % self._spacing == 0
+            ]
 
     def _checkpoint(self) -> Checkpoint:
         optimizer = self.trainer.optimizer
         pairs = zip(optimizer.params, optimizer.state, strict=True)
-        numbers = array("d", [x for p, state in pairs for x in (p.data, p.grad, *state)])
+        numbers = array(
+            "d", [x for p, state in pairs for x in (p.data, p.grad, *state)]
+        )
         return Checkpoint(
-            self._step, self._tuning, numbers, optimizer.steps, self._shuffler, len(self._batches)
+            self._step,
+            self._tuning,
+            numbers,
+            optimizer.steps,
+            self._shuffler,
+            len(self._batches),
         )
 
     def _restore(self, checkpoint: Checkpoint) -> None:
@@ -183,7 +203,9 @@ class Replay:
         optimizer, numbers = self.trainer.optimizer, checkpoint.numbers
         width = len(numbers) // len(optimizer.params)
         weights, grads, *state = (numbers[k::width] for k in range(width))
-        optimizer.commit(weights, [*zip(*state, strict=True)], checkpoint.optimizer_steps)
+        optimizer.commit(
+            weights, [*zip(*state, strict=True)], checkpoint.optimizer_steps
+        )
         for p, grad in zip(optimizer.params, grads, strict=True):
             p.grad = grad
         self.trainer.shuffler = pickle.loads(checkpoint.shuffler)

@@ -40,7 +40,9 @@ class Tuning(NamedTuple):
 
 def design_in(settings: Json) -> Design:
     widths = re.findall(r"[^\s,;\[\]()]+", str(settings["layers"]))
-    if len(widths) > MOST_LAYERS or not set(widths) <= {str(n + 1) for n in range(MOST_WIDTH)}:
+    if len(widths) > MOST_LAYERS or not set(widths) <= {
+        str(n + 1) for n in range(MOST_WIDTH)
+    }:
         raise ValueError(
             f"give up to {MOST_LAYERS} hidden layers of 1 to {MOST_WIDTH} neurons, as in 8, 4"
         )

@@ -29,10 +29,14 @@ from tinygrad_nn.tools.training.row_graph import Recording
 
 TERMS_A_LINE = 50  # Python cannot compile a sum of thousands
 
-Compiled = Callable[[Sequence[float], Iterable[Sequence[float]]], Any]  # takes weights and rows
+Compiled = Callable[
+    [Sequence[float], Iterable[Sequence[float]]], Any
+]  # takes weights and rows
 
 
-def reader(recording: Recording, parameters: list[Value], wanted: Sequence[Value]) -> Compiled:
+def reader(
+    recording: Recording, parameters: list[Value], wanted: Sequence[Value]
+) -> Compiled:
     """A function that gives the numbers of the wanted nodes, for each row."""
     writer = _Writer(recording, parameters)
     writer.forward()
@@ -42,15 +46,22 @@ def reader(recording: Recording, parameters: list[Value], wanted: Sequence[Value
 
 def gradient(recording: Recording, parameters: list[Value]) -> Compiled:
     """A function that gives each parameter's .grad, as after backward() on each row in turn."""
-    writer, totals = _Writer(recording, parameters), [f"total{i}" for i in range(len(parameters))]
+    writer, totals = (
+        _Writer(recording, parameters),
+        [f"total{i}" for i in range(len(parameters))],
+    )
     writer.forward()
     shares = writer.backward()
     for parameter, total in zip(parameters, totals, strict=True):
-        if len(terms := shares[parameter]) > 1:  # the engine adds up a row's own shares first
+        if (
+            len(terms := shares[parameter]) > 1
+        ):  # the engine adds up a row's own shares first
             terms = [writer.add_up("share", terms)]
         writer.lines += [f"{total} += {term}" for term in terms]
     result = f"return finite([{', '.join(totals)}])"
-    return writer.function(before=[f"{total} = 0.0" for total in totals], after=[result])
+    return writer.function(
+        before=[f"{total} = 0.0" for total in totals], after=[result]
+    )
 
 
 def finite(numbers: list[float]) -> list[float]:
@@ -82,8 +93,13 @@ class _Writer:
     def __init__(self, recording: Recording, parameters: list[Value]) -> None:
         self._recording, self._parameters = recording, parameters
         self._code: dict[Number, Number] = dict(recording.constants)
-        for letter, values in ("w", parameters), ("v", [*recording.row, *recording.nodes]):
-            self._code |= {x: _Expression(self, f"{letter}{i}") for i, x in enumerate(values)}
+        for letter, values in (
+            ("w", parameters),
+            ("v", [*recording.row, *recording.nodes]),
+        ):
+            self._code |= {
+                x: _Expression(self, f"{letter}{i}") for i, x in enumerate(values)
+            }
         self._functions: dict[object, str] = {}
         self.lines: list[str] = []
 
@@ -98,12 +114,18 @@ class _Writer:
         for node in self._recording.nodes:
             assert node.op is not None
             operands = [self._code[x] for x in node.inputs]
-            if node.op is ops.dot:  # by sum(), as in dot_forward: from Python 3.12, + differs
+            if (
+                node.op is ops.dot
+            ):  # by sum(), as in dot_forward: from Python 3.12, + differs
                 weights, inputs, bias = ops.split_dot(operands)
-                products = "".join(f"{w} * {x}, " for w, x in zip(weights, inputs, strict=True))
+                products = "".join(
+                    f"{w} * {x}, " for w, x in zip(weights, inputs, strict=True)
+                )
                 result = f"sum(({products}), {bias})"
             elif isinstance(node.op, Check):
-                result = 1.0 / node.op.forward(*operands)  # which is 0 if the check fails
+                result = 1.0 / node.op.forward(
+                    *operands
+                )  # which is 0 if the check fails
             else:
                 result = node.op(*operands)
             self.lines.append(f"{self._code[node]} = {result}")
@@ -117,7 +139,9 @@ class _Writer:
             if shares[node]:
                 grad = self.add_up(f"g{self._code[node].text[1:]}", shares[node])
                 for input, local in self._local_derivatives(node, trained):
-                    share = grad if str(local) == "1.0" else f"{local} * {grad}"  # the chain rule
+                    share = (
+                        grad if str(local) == "1.0" else f"{local} * {grad}"
+                    )  # the chain rule
                     shares[input].append(share)
         return shares
 
@@ -125,14 +149,18 @@ class _Writer:
         self, node: Value, trained: set[Value]
     ) -> Iterable[tuple[Value, Number]]:
         assert node.op is not None
-        inputs = [x if x in trained else 0.0 for x in node.inputs]  # the rest are constants
+        inputs = [
+            x if x in trained else 0.0 for x in node.inputs
+        ]  # the rest are constants
         operands = [self._code[x] for x in node.inputs]
         if node.op is ops.dot or len(inputs) <= 2:
             return node.op.pair(inputs, operands)
         # The rule of any other reduction uses sum(), so it has to run as it is.
         slopes = f"slopes_of_{self._code[node]}"
         self.lines.append(f"{slopes} = {self.call(node.op.derivative, operands)}")
-        return [(x, f"{slopes}[{i}]") for i, x in enumerate(inputs) if isinstance(x, Value)]
+        return [
+            (x, f"{slopes}[{i}]") for i, x in enumerate(inputs) if isinstance(x, Value)
+        ]
 
     def add_up(self, name: str, terms: list[str]) -> str:
         for start in range(0, len(terms), TERMS_A_LINE):
@@ -150,8 +178,12 @@ class _Writer:
             *(f"    {line}" for line in self.lines),
             *after,
         ]
-        source = "def straight_line(weights, rows):\n" + "".join(f"    {x}\n" for x in body)
-        scope: dict[str, Any] = {name: function for function, name in self._functions.items()}
+        source = "def straight_line(weights, rows):\n" + "".join(
+            f"    {x}\n" for x in body
+        )
+        scope: dict[str, Any] = {
+            name: function for function, name in self._functions.items()
+        }
         scope["finite"] = finite
         exec(compile(source, "<straight-line Python>", "exec"), scope)
         function: Compiled = scope["straight_line"]

@@ -16,12 +16,19 @@ class Targets:
             sum(row) == 1 and set(row) == {0, 1} for row in table
         )
         self._is_logit = loss is losses.binary_cross_entropy
-        self.has_output_per_class = outputs > 1 and (table.width == 1 or self._is_one_hot)
+        self.has_output_per_class = outputs > 1 and (
+            table.width == 1 or self._is_one_hot
+        )
         self._known = known = sorted({self.wanted(row) for row in table})
         numberings = [-1, 1], [*range(len(known))], [*range(1, len(known) + 1)]
         is_numbered = 1 < len(known) <= MOST_CLASSES and known in numberings
-        self.are_classes = self.has_output_per_class or (table.width == 1 and is_numbered)
-        self.middle, self.reach = (known[0] + known[-1]) / 2, (known[-1] - known[0]) / 2 or 0.5
+        self.are_classes = self.has_output_per_class or (
+            table.width == 1 and is_numbered
+        )
+        self.middle, self.reach = (
+            (known[0] + known[-1]) / 2,
+            (known[-1] - known[0]) / 2 or 0.5,
+        )
         if self.has_output_per_class:
             self.name = "class"
         elif self._is_logit:

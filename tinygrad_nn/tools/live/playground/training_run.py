@@ -41,7 +41,9 @@ class TrainingRun:
         trainer.row_loss(*recipe.examples[0])  # parts that do not go together show now
         probe = probe_for(trainer)
         self.recipe, self.views = recipe, Panels(probe)
-        self.figure = next(_figures)  # by which a page knows that it has drawn these views
+        self.figure = next(
+            _figures
+        )  # by which a page knows that it has drawn these views
         self.replay, self.curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
         self.step, self._seconds = 0, LEAST_SECONDS
         self.once_reached = 0  # if it is being trained again, as from a link
@@ -68,7 +70,9 @@ class TrainingRun:
         return branch
 
     def go(self, step: int, more: int) -> None:
-        if not self.curve.points:  # the curve begins at step 0, even if no view has asked for it
+        if (
+            not self.curve.points
+        ):  # the curve begins at step 0, even if no view has asked for it
             self.frame()
         self.step = self.replay.advance(step, more, self._seconds)
 
@@ -88,7 +92,9 @@ class TrainingRun:
         seconds = TRAINING_PER_FRAME * (time.perf_counter() - began)
         self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, seconds))
         if failure:
-            frame["warnings"] = [training_warnings.divergence(failure, replay.segments(self.step))]
+            frame["warnings"] = [
+                training_warnings.divergence(failure, replay.segments(self.step))
+            ]
         return frame | {
             "stopped": bool(failure),
             "settings": self.settings(),
@@ -109,8 +115,12 @@ class TrainingRun:
             (training, states), held_out = views.measure(), views.held_out_score()
             shown = views.maps() | {"weights": views.weights()}
             # At step 0, a .grad is whatever the model came with.
-            grads, layer_grads = (views.grads(), views.layer_grads()) if self.step else ([], [])
-        curve.note_losses(self.step, training["loss"], held_out["loss"] if held_out else None)
+            grads, layer_grads = (
+                (views.grads(), views.layer_grads()) if self.step else ([], [])
+            )
+        curve.note_losses(
+            self.step, training["loss"], held_out["loss"] if held_out else None
+        )
         curve.note_dead(self.step, self._dead_among(states), self._dead_at)
         return shown | {
             "training": training,
@@ -119,8 +129,14 @@ class TrainingRun:
             "grads": grads,
             "layer_grads": layer_grads,
             "warnings": [
-                *training_warnings.overshooting(training["loss"], first_loss=curve.points[0][1]),
-                *(training_warnings.vanishing(views.columns, layer_grads) if self.step else []),
+                *training_warnings.overshooting(
+                    training["loss"], first_loss=curve.points[0][1]
+                ),
+                *(
+                    training_warnings.vanishing(views.columns, layer_grads)
+                    if self.step
+                    else []
+                ),
                 *training_warnings.stuck_neurons(
                     views.names, states, training["right"] == training["rows"]
                 ),

@@ -27,7 +27,9 @@ def divergence(cause: object, segments: list[Segment]) -> str:
 def overshooting(loss: float, first_loss: float) -> list[str]:
     if loss <= max(1, 5 * first_loss):
         return []
-    return ["The loss is far above where it began: the rate is too high, so the steps overshoot."]
+    return [
+        "The loss is far above where it began: the rate is too high, so the steps overshoot."
+    ]
 
 
 def vanishing(columns: list[Column], sizes: list[float | None]) -> list[str]:
@@ -36,7 +38,9 @@ def vanishing(columns: list[Column], sizes: list[float | None]) -> list[str]:
     if len(layers) < 3:
         return []
     (first, small), (last, large) = layers[0], layers[-1]
-    if not small or large < VANISHING * small:  # none at all is the work of dead neurons
+    if (
+        not small or large < VANISHING * small
+    ):  # none at all is the work of dead neurons
         return []
     activations = {unit.call.activation for unit in first.units if unit.call}
     limit = ", and a sigmoid's is at most 0.25" if activations == {"sigmoid"} else ""
@@ -58,7 +62,9 @@ def stuck_neurons(names: list[str], states: list[str], is_solved: bool) -> list[
     for state, meaning in STATES.items():
         if state == "saturated" and is_solved:
             continue
-        if stuck := [name for name, each in zip(names, states, strict=True) if each == state]:
+        if stuck := [
+            name for name, each in zip(names, states, strict=True) if each == state
+        ]:
             found.append(f"{_listed(stuck)} {'are' if stuck[1:] else 'is'} {meaning}.")
     return found
 

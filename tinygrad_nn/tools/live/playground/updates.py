@@ -27,26 +27,29 @@ def features_of(trainer: Trainer) -> list[str]:
 def backward_pass(replay: Replay, step: int, row: int) -> Json:
     """The player's data, within replay.at(step). An "update" is remarks, each with an equation."""
     trainer = replay.trainer
-    graph = Graph(trainer.row_loss(*trainer.examples[row]), features=features_of(trainer))
+    graph = Graph(
+        trainer.row_loss(*trainer.examples[row]), features=features_of(trainer)
+    )
     data, rules = describe(graph), UpdateRules(replay.tuning_at(step), graph.text.write)
     nodes = [node for scene in data["scenes"] for node in scene["nodes"]]
     names = {node["name"] for node in nodes}
     before = {
-        p: p.data for p in trainer.parameters if p in graph.gradients and graph.name(p) in names
+        p: p.data
+        for p in trainer.parameters
+        if p in graph.gradients and graph.name(p) in names
     }
     means_before = dict(zip(trainer.parameters, trainer.optimizer.state, strict=True))
 
     alone = "If plain descent went by this row alone:"
     updates = {
-        graph.name(p): [[alone, *rules.sgd(w, graph.gradients[p])]] for p, w in before.items()
+        graph.name(p): [[alone, *rules.sgd(w, graph.gradients[p])]]
+        for p, w in before.items()
     }
     with suppress(NumericError):
         batch, optimizer = replay.take_steps(1), trainer.optimizer
         means = dict(zip(trainer.parameters, optimizer.state, strict=True))
         among = "this one among them" if row in batch else "this one not among them"
-        real = (
-            f"Step {step + 1:,} goes by the mean gradient of {counted(len(batch), 'row')}, {among}:"
-        )
+        real = f"Step {step + 1:,} goes by the mean gradient of {counted(len(batch), 'row')}, {among}:"
         for p, w in before.items():
             if isinstance(optimizer, Adam):
                 old = means_before[p] if optimizer.steps > 1 else (0.0, 0.0)
@@ -68,13 +71,19 @@ class UpdateRules:
     def __init__(self, tuning: Tuning, write: Callable[[Number], str]) -> None:
         self._lr, self._l2, self._write = tuning.lr, tuning.l2, write
 
-    def _equation(self, name: str, rule: str, numbers: Number, result: float) -> list[str]:
+    def _equation(
+        self, name: str, rule: str, numbers: Number, result: float
+    ) -> list[str]:
         sides = f"= {self._write(numbers)}", f"= {self._write(_shown(result))}"
-        unbreakable = (side.replace("e-", "e−") for side in sides)  # a line may end at a hyphen
+        unbreakable = (
+            side.replace("e-", "e−") for side in sides
+        )  # a line may end at a hyphen
         return [name, rule, *dict.fromkeys(unbreakable)]
 
     def _slope(self, w: float, grad: float) -> Number:
-        return _shown(grad) + Constant(self._l2) * _shown(w) if self._l2 else _shown(grad)
+        return (
+            _shown(grad) + Constant(self._l2) * _shown(w) if self._l2 else _shown(grad)
+        )
 
     def sgd(self, w: float, grad: float) -> list[str]:
         rule = "← w − lr · (grad + L2 · w)" if self._l2 else "← w − lr · grad"

@@ -45,7 +45,9 @@ def nudge_in_words(
 
     fine = slopes(tiny) or coarse
     right, left = coarse.get(size, math.nan), coarse.get(-size, math.nan)
-    if miss(fine) <= miss(coarse) / 10 + noise / tiny:  # only a bend fades with the nudge
+    if (
+        miss(fine) <= miss(coarse) / 10 + noise / tiny
+    ):  # only a bend fades with the nudge
         if right * left < 0:
             extreme, moves = ("minimum", "rises") if right > 0 else ("maximum", "falls")
             return (
@@ -61,7 +63,9 @@ def nudge_in_words(
     fine_right, fine_left = fine.get(tiny, math.nan), fine.get(-tiny, math.nan)
     gap = fine_right - fine_left
     if abs(gap) > miss(fine) / 10 and math.isclose(gap, right - left, rel_tol=0.5):
-        places = 3 - math.floor(math.log10(abs(gap)))  # what is smaller comes from the bend
+        places = 3 - math.floor(
+            math.log10(abs(gap))
+        )  # what is smaller comes from the bend
         return (
             f"{result} has a kink here: a nudge of {name} measures a slope of "
             f"{number(round(fine_left, places))} to the left, and "

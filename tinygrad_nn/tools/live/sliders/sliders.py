@@ -20,7 +20,9 @@ from tinygrad_nn.tools.viz.player.narration import Focus
 
 MOST_INPUTS = 40
 MOST_UNDONE = 200
-MOST_IN_WORDS = 100  # nodes; of more, the equations out of sight wait until a slider rests
+MOST_IN_WORDS = (
+    100  # nodes; of more, the equations out of sight wait until a slider rests
+)
 
 Function = Callable[..., Any]
 Numbers = dict[str, float]
@@ -35,9 +37,13 @@ class State:
     first: Numbers  # where Reset goes
     values: Numbers = field(default_factory=dict)
     spans: Numbers = field(default_factory=dict)  # a slider runs from -span to span
-    descent: tuple[tuple[Numbers, float], ...] = ()  # the inputs and the result at each step
+    descent: tuple[
+        tuple[Numbers, float], ...
+    ] = ()  # the inputs and the result at each step
     formula: str = ""  # the text of fn, on a page that has one
-    written: Numbers = field(default_factory=dict)  # the inputs that it sets, as in `k = 2`
+    written: Numbers = field(
+        default_factory=dict
+    )  # the inputs that it sets, as in `k = 2`
     typed: str = ""  # what is in its box
 
     @property
@@ -46,7 +52,9 @@ class State:
 
     def moved(self, values: Numbers) -> "State":
         """A range only grows, since one that shrank would pull the slider from under the hand."""
-        spans = {name: max(self.spans[name], _round_up(abs(x))) for name, x in values.items()}
+        spans = {
+            name: max(self.spans[name], _round_up(abs(x))) for name, x in values.items()
+        }
         return replace(self, values=self.values | values, spans=self.spans | spans)
 
     def refitted(self, values: Numbers) -> "State":
@@ -56,15 +64,21 @@ class State:
     def run(self, /, **changed: float) -> tuple[Value, dict[str, Value]]:
         leaves = {name: Value(x, name) for name, x in (self.inputs | changed).items()}
         result = self.fn(**leaves)
-        root = as_root(Value(result) if is_real(result) else result)  # a branch may give a constant
+        root = as_root(
+            Value(result) if is_real(result) else result
+        )  # a branch may give a constant
         return root, leaves
 
 
 class Sliders(App):
     title = "A live graph"
-    files = App.files | dict.fromkeys(["sliders.html", "sliders.css", "sliders.js"], __package__)
+    files = App.files | dict.fromkeys(
+        ["sliders.html", "sliders.css", "sliders.js"], __package__
+    )
 
-    def __init__(self, fn: Function, inputs: Mapping[str, Any], digits: int = 4) -> None:
+    def __init__(
+        self, fn: Function, inputs: Mapping[str, Any], digits: int = 4
+    ) -> None:
         super().__init__()
         if not 0 < len(inputs) <= MOST_INPUTS:
             raise ValueError(
@@ -83,7 +97,9 @@ class Sliders(App):
         return self.chosen if self.chosen in self.state.names else self.state.names[0]
 
     def recording(self) -> Snapshot:
-        return Snapshot("the graph", describe(Graph(self._last_drawn.run()[0], digits=self.digits)))
+        return Snapshot(
+            "the graph", describe(Graph(self._last_drawn.run()[0], digits=self.digits))
+        )
 
     def on_open(self, request: Json) -> Json:
         return self._view(request)
@@ -107,23 +123,33 @@ class Sliders(App):
     def on_set(self, request: Json) -> Json:
         name = choice_in(request, "name", self.state.names)
         values = {name: number_in(request, "value")}
-        state = self.state.refitted(values) if request.get("typed") else self.state.moved(values)
+        state = (
+            self.state.refitted(values)
+            if request.get("typed")
+            else self.state.moved(values)
+        )
         self.chosen = name
         return self._change(replace(state, descent=()), f"set {name}", request)
 
     def on_descend(self, request: Json) -> Json:
         """It takes the rate and the ticks that the user saw, whatever another view has done."""
         rate, state, names = _rate_in(request), self.state, request.get("names")
-        ticked = [name for name in state.names if isinstance(names, list) and name in names]
+        ticked = [
+            name for name in state.names if isinstance(names, list) and name in names
+        ]
         if not ticked:
             raise ValueError("tick one or more inputs to train")
         root, leaves = state.run()
         gradients = Graph(root).gradients
-        moved = {n: state.values[n] - rate * gradients.get(leaves[n], 0.0) for n in ticked}
+        moved = {
+            n: state.values[n] - rate * gradients.get(leaves[n], 0.0) for n in ticked
+        }
         try:
             after = state.run(**moved)[0].data
         except (ArithmeticError, ValueError) as error:
-            raise ValueError(f"no step was taken, since {error} there: lower the rate") from None
+            raise ValueError(
+                f"no step was taken, since {error} there: lower the rate"
+            ) from None
         so_far = state.descent or ((state.inputs, root.data),)
         descent = (*so_far, (state.inputs | moved, after))
         self.rate = rate
@@ -141,12 +167,16 @@ class Sliders(App):
     def _state_before(self, gesture: str) -> State:
         return self._earlier[-1] if gesture and gesture == self._gesture else self.state
 
-    def _change(self, state: State, gesture: str = "", request: Json | None = None) -> Json:
+    def _change(
+        self, state: State, gesture: str = "", request: Json | None = None
+    ) -> Json:
         """The changes of one gesture, such as a drag, are undone together."""
         before, last, self.state = self._state_before(gesture), self.state, state
         try:
             view = self._view(request or {})
-        except KeyboardInterrupt:  # or the next request would run into the same slow call
+        except (
+            KeyboardInterrupt
+        ):  # or the next request would run into the same slow call
             self.state = last
             raise
         if gesture and gesture == self._gesture:
@@ -163,15 +193,23 @@ class Sliders(App):
             root, leaves = state.run()
             graph = Graph(root, digits=self.digits)
             is_brief = len(graph.nodes) > MOST_IN_WORDS and request.get("do") == "set"
-            focus = Focus(request.get("frame"), request.get("node")) if is_brief else None
-            shown = {"player": describe(graph, focus=focus), "brief": is_brief, "fault": ""}
+            focus = (
+                Focus(request.get("frame"), request.get("node")) if is_brief else None
+            )
+            shown = {
+                "player": describe(graph, focus=focus),
+                "brief": is_brief,
+                "fault": "",
+            }
         except Exception as error:  # the user's function may raise anything
             gradients = {}
             shown = {"player": None, "brief": False, "fault": explained(error)}
             shown |= _along_without_result(state, chosen)
         else:
             self._last_drawn = state
-            gradients = {name: graph.gradients.get(x, 0.0) for name, x in leaves.items()}
+            gradients = {
+                name: graph.gradients.get(x, 0.0) for name, x in leaves.items()
+            }
             shown |= _along(state, chosen, graph, gradients[chosen])
         inputs = [
             {
@@ -221,8 +259,12 @@ def _along(state: State, name: str, graph: Graph, gradient: float) -> Json:
     fn, span = _against(state, name), state.spans[name]
     tangent = Tangent(state.values[name], graph.root.data, gradient)
     trail = [(inputs[name], loss) for inputs, loss in state.descent]
-    plot = sketch(fn, span, tangent, 24 if len(graph.nodes) <= MOST_IN_WORDS else 12, trail)
-    scale = 10 * abs(tangent.x) if 1e-6 < abs(tangent.x) < 0.01 else max(1, abs(tangent.x))
+    plot = sketch(
+        fn, span, tangent, 24 if len(graph.nodes) <= MOST_IN_WORDS else 12, trail
+    )
+    scale = (
+        10 * abs(tangent.x) if 1e-6 < abs(tangent.x) < 0.01 else max(1, abs(tangent.x))
+    )
     size = 1e-3 * 10 ** math.floor(math.log10(scale))  # small beside the input itself
     verdict = ""
     if trail:
@@ -230,7 +272,8 @@ def _along(state: State, name: str, graph: Graph, gradient: float) -> Json:
         verdict = f"Step {len(trail) - 1}: {result} went from {number(before)} to {number(after)}."
         verdict += " The step overshot: lower the rate." if after > before else ""
     return {
-        "plot": plot and plot | {"caption": f"{result} against {name}: slope {number(gradient)}"},
+        "plot": plot
+        and plot | {"caption": f"{result} against {name}: slope {number(gradient)}"},
         "nudge": nudge_in_words(fn, tangent, size, (name, result), number),
         "verdict": verdict,
     }

@@ -14,7 +14,14 @@ from tinygrad_nn.tools.own_engine.discovery import BACKWARD
 from tinygrad_nn.tools.recording.code_cells import CodeCell, read_cells
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
-_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign, ast.Pass, *_IMPORTS)
+_DEFINITIONS = (
+    ast.FunctionDef,
+    ast.ClassDef,
+    ast.Assign,
+    ast.AnnAssign,
+    ast.Pass,
+    *_IMPORTS,
+)
 
 
 class Unreadable(Exception):
@@ -28,13 +35,19 @@ class Definition:
     file: str
     tree: ast.stmt
     sets: set[str]  # the globals that it binds
-    changes: set[str]  # those whose attributes or items it sets, as `Value.exp = exp` does
+    changes: set[
+        str
+    ]  # those whose attributes or items it sets, as `Value.exp = exp` does
     reads: set[str]
 
     @classmethod
     def of(cls, file: str, tree: ast.stmt) -> "Definition":
         top = symtable.symtable(ast.unparse(tree), file, "exec")
-        sets = {x.get_name() for x in top.get_symbols() if x.is_assigned() or x.is_imported()}
+        sets = {
+            x.get_name()
+            for x in top.get_symbols()
+            if x.is_assigned() or x.is_imported()
+        }
         reads, tables = set(), [top]
         for table in tables:  # the list grows as we go
             used = (x for x in table.get_symbols() if x.is_referenced())
@@ -52,7 +65,10 @@ class Definition:
 
     def run(self, scope: dict[str, object]) -> None:
         module = ast.Module([self.tree], [])  # an annotation may name what is not run
-        exec(compile(module, self.file, "exec", __future__.annotations.compiler_flag), scope)
+        exec(
+            compile(module, self.file, "exec", __future__.annotations.compiler_flag),
+            scope,
+        )
 
 
 class EngineFile:
@@ -68,9 +84,13 @@ class EngineFile:
         except ValueError as error:
             raise Unreadable(error) from None
         for cell in cells:
-            as_code = cell._replace(text=re.sub(r"\A\s*%%(write)?file\b.*", "", cell.text))
+            as_code = cell._replace(
+                text=re.sub(r"\A\s*%%(write)?file\b.*", "", cell.text)
+            )
             try:
-                self._all += [Definition.of(cell.name, x) for x in _flat(as_code.parse().body)]
+                self._all += [
+                    Definition.of(cell.name, x) for x in _flat(as_code.parse().body)
+                ]
             except SyntaxError as error:
                 broken[cell] = len(self._all), error
         self.classes = self._classes()
@@ -85,11 +105,19 @@ class EngineFile:
     def _classes(self) -> dict[str, Definition]:
         classes = [(x, x.tree) for x in self._all if isinstance(x.tree, ast.ClassDef)]
         patched = {name for each in self._all for name in each.changes}
-        for marks in ("__(add|mul)__", r"\bdef back(ward|prop)\(", "grad|deriv|adjoint"):
+        for marks in (
+            "__(add|mul)__",
+            r"\bdef back(ward|prop)\(",
+            "grad|deriv|adjoint",
+        ):
             found: dict[str, Definition] = {}
             for each, tree in classes:
                 is_kin = {"Value", *found} & {tree.name, *map(ast.unparse, tree.bases)}
-                if is_kin or tree.name in patched or re.search(marks, ast.unparse(tree)):
+                if (
+                    is_kin
+                    or tree.name in patched
+                    or re.search(marks, ast.unparse(tree))
+                ):
                     found.pop(tree.name, None)
                     found[tree.name] = each
             if found:
@@ -100,22 +128,37 @@ class EngineFile:
         """What defines or changes the classes, and all that those use, in the file's order."""
         last = {name: self._all.index(each) for name, each in self.classes.items()}
         # A later import of the same name, to compare with, would take the engine's place.
-        usable = [x for i, x in enumerate(self._all) if all(i <= last.get(n, i) for n in x.sets)]
+        usable = [
+            x
+            for i, x in enumerate(self._all)
+            if all(i <= last.get(n, i) for n in x.sets)
+        ]
         functions = [x for x in usable if isinstance(x.tree, ast.FunctionDef)]
         setting = (x for x in functions if x.changes or "setattr" in x.reads)
         setters = {"setattr", *(name for each in setting for name in each.sets)}
-        backwards = [x for x in usable if isinstance(x.tree, (ast.FunctionDef, *_IMPORTS))]
-        names = {*self.classes, *(n for x in backwards for n in x.sets if BACKWARD.fullmatch(n))}
+        backwards = [
+            x for x in usable if isinstance(x.tree, (ast.FunctionDef, *_IMPORTS))
+        ]
+        names = {
+            *self.classes,
+            *(n for x in backwards for n in x.sets if BACKWARD.fullmatch(n)),
+        }
 
         def is_needed(each: Definition) -> bool:
             match each.tree:
                 case ast.ImportFrom(names=[ast.alias("*")]):
                     return True
-                case ast.FunctionDef(decorator_list=[_, *_]):  # it may add itself to a class
+                case ast.FunctionDef(
+                    decorator_list=[_, *_]
+                ):  # it may add itself to a class
                     return bool((each.sets | each.reads) & (names | setters))
-                case ast.For() | ast.Expr():  # but no other loop or call: that is training
+                case (
+                    ast.For() | ast.Expr()
+                ):  # but no other loop or call: that is training
                     return bool(each.reads & setters)
-            is_definition = all(isinstance(x, _DEFINITIONS) for x in _branches(each.tree))
+            is_definition = all(
+                isinstance(x, _DEFINITIONS) for x in _branches(each.tree)
+            )
             return is_definition and bool((each.sets | each.changes) & names)
 
         found: set[Definition] = set()
@@ -141,6 +184,7 @@ def _flat(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     for tree in body:
         branches = _branches(tree)
         is_choice = all(
-            isinstance(x, _DEFINITIONS) and type(x) is not ast.ClassDef for x in branches
+            isinstance(x, _DEFINITIONS) and type(x) is not ast.ClassDef
+            for x in branches
         )
         yield from [tree] if is_choice else branches

@@ -10,11 +10,26 @@ from numbers import Number
 from typing import Any
 
 from tinygrad_nn.tools.formatting import counted, printable, shorten
-from tinygrad_nn.tools.own_engine.check.findings import EngineReport, Finding, Kind, merged
+from tinygrad_nn.tools.own_engine.check.findings import (
+    EngineReport,
+    Finding,
+    Kind,
+    merged,
+)
 from tinygrad_nn.tools.own_engine.check.op_forms import FORMS, Form
-from tinygrad_nn.tools.own_engine.check.op_survey import IN_EVERY_DOMAIN, Feature, survey
+from tinygrad_nn.tools.own_engine.check.op_survey import (
+    IN_EVERY_DOMAIN,
+    Feature,
+    survey,
+)
 from tinygrad_nn.tools.own_engine.check.required_ops import near_misses, own_methods
-from tinygrad_nn.tools.own_engine.check.snippets import Outcome, Snippet, Stuck, close, run
+from tinygrad_nn.tools.own_engine.check.snippets import (
+    Outcome,
+    Snippet,
+    Stuck,
+    close,
+    run,
+)
 from tinygrad_nn.tools.own_engine.discovery import (
     UnknownInterface,
     adapter,
@@ -25,7 +40,10 @@ from tinygrad_nn.tools.own_engine.interface import OURS, Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
 RUNS = 12  # of a snippet that a set's order could change: each run puts its nodes at new addresses
-NEUTRAL = {"+": 0.0, "*": 1.0}  # the operators that join graphs, and the number that each ignores
+NEUTRAL = {
+    "+": 0.0,
+    "*": 1.0,
+}  # the operators that join graphs, and the number that each ignores
 # Graphs that share inner nodes, smallest first, with @ for one of those operators. The last has so
 # many forks that no order is right by luck.
 SHARED = [
@@ -42,25 +60,35 @@ HIDDEN_AT_THE_ROOT: set[Kind] = {"upstream", "overwrite", "lost"}
 
 
 @unseen
-def examine(engine: Engine | Callable[..., Any], required: Sequence[Form] = ()) -> EngineReport:
+def examine(
+    engine: Engine | Callable[..., Any], required: Sequence[Form] = ()
+) -> EngineReport:
     try:
-        require_backward(engine := engine if isinstance(engine, Engine) else find_engine(engine))
+        require_backward(
+            engine := engine if isinstance(engine, Engine) else find_engine(engine)
+        )
     except UnknownInterface as error:
-        return EngineReport("unsure", f"nothing was checked: {error}", advice=error.__notes__[0])
+        return EngineReport(
+            "unsure", f"nothing was checked: {error}", advice=error.__notes__[0]
+        )
     return _Examination(engine, required).report()
 
 
 class _Examination:
     def __init__(self, engine: Engine, required: Sequence[Form]) -> None:
         self.engine, self.required, self.features = engine, required, list[Feature]()
-        self.walk = engine.backward_name  # the method that holds a fault of the whole pass
+        self.walk = (
+            engine.backward_name
+        )  # the method that holds a fault of the whole pass
         self.findings: dict[tuple[Kind, str], Finding] = {}  # by kind and method
         self.postponed: set[str] = set()
         # Of each op that passes gradients back: leaves at which it does, and those gradients.
         self.leaves: dict[Feature, dict[str, float]] = {}
         self.local: dict[Feature, dict[str, float]] = {}
         self.cut: set[Feature] = set()
-        self.seeding: tuple[str, ...] = ()  # a line that makes up for a root that is not seeded
+        self.seeding: tuple[
+            str, ...
+        ] = ()  # a line that makes up for a root that is not seeded
         self.outcomes: list[Outcome] = []  # kept, so that no address is used twice
 
     def report(self) -> EngineReport:
@@ -75,10 +103,18 @@ class _Examination:
         for op in self.features:
             if not self._inherits(op):
                 self._check_value(op)
-        ops = [op for op in self.features if not self._faults(op.method) and not self._inherits(op)]
+        ops = [
+            op
+            for op in self.features
+            if not self._faults(op.method) and not self._inherits(op)
+        ]
         primitives = [op for op in ops if not op.uses]
         self._check_start(primitives)
-        sound = [op for op in primitives if not self._walk_is_wrong and self._is_right_alone(op)]
+        sound = [
+            op
+            for op in primitives
+            if not self._walk_is_wrong and self._is_right_alone(op)
+        ]
         if sound:
             self._check_memory(sound[0])
         if signs := _joining_signs(sound):
@@ -92,7 +128,9 @@ class _Examination:
             self._check_in_company(op)
 
     def _check_value(self, op: Feature) -> None:
-        trials = [(snippet, right, self._run(snippet)) for snippet, right in op.snippets()]
+        trials = [
+            (snippet, right, self._run(snippet)) for snippet, right in op.snippets()
+        ]
         for snippet, right, got in trials:
             assert right.value is not None
             kind: Kind
@@ -100,26 +138,41 @@ class _Examination:
             if got.value is not None:
                 if close(got.value, right.value):
                     continue
-                is_swapped = all(_is_swapped(op, p, outcome) for p, _, outcome in trials)
+                is_swapped = all(
+                    _is_swapped(op, p, outcome) for p, _, outcome in trials
+                )
                 kind, shown = "swapped" if is_swapped else "value", got.value
-            elif "y" in got.variables and not isinstance(y := got.variables["y"], self.engine.cls):
+            elif "y" in got.variables and not isinstance(
+                y := got.variables["y"], self.engine.cls
+            ):
                 kind = "cut" if isinstance(y, Number) else "value"
                 shown = f"y is {shorten(repr(y), 30)}, not a {self.engine.name}"
                 shown += " (is a return missing?)" if y is None else ""
             else:
                 kind, shown = "raises", got.complaint
-            text, quantity = snippet.text(self.engine, False), self.engine.value.format(y="y")
+            text, quantity = (
+                snippet.text(self.engine, False),
+                self.engine.value.format(y="y"),
+            )
             where = got.where if kind == "raises" else ""
-            finding = Finding(kind, (op.method,), text, quantity, shown, right.value, where)
+            finding = Finding(
+                kind, (op.method,), text, quantity, shown, right.value, where
+            )
             self.findings.setdefault((kind, op.method), finding)
             return
 
     def _check_start(self, ops: list[Feature]) -> None:
         """Find a backward() that needs y.grad to be set by hand, or that works for no op."""
-        trials = [(p, self._run(p), right) for op in ops for p, right in list(op.snippets())[:1]]
+        trials = [
+            (p, self._run(p), right)
+            for op in ops
+            for p, right in list(op.snippets())[:1]
+        ]
         agreed = [got.agrees_with(right) for _, got, right in trials]
         for (snippet, got, right), is_right in zip(trials, agreed, strict=True):
-            by_hand = replace(snippet, lines=(*snippet.lines, self.engine.gradient_line("y", 1.0)))
+            by_hand = replace(
+                snippet, lines=(*snippet.lines, self.engine.gradient_line("y", 1.0))
+            )
             if not is_right and self._run(by_hand).agrees_with(right):
                 self._note("seed", self.walk, snippet, got, right)
                 self.seeding = by_hand.lines[-1:]
@@ -128,7 +181,9 @@ class _Examination:
         if len({op.method for op in ops}) > 1 and len(symptoms) == 1:
             if not symptoms.pop()[1]:
                 self._note("cut", self.walk, *trials[0])
-            elif len({op.method for op in ops}) > 2 and not any(agreed):  # two could be chance
+            elif len({op.method for op in ops}) > 2 and not any(
+                agreed
+            ):  # two could be chance
                 self._note("start", self.walk, *trials[0])
 
     def _is_right_alone(self, op: Feature) -> bool:
@@ -169,11 +224,17 @@ class _Examination:
             self._check_accumulation(op)
 
     def _check_derivative(self, op: Feature) -> None:
-        trials = [(snippet, self._run(snippet), right) for snippet, right in op.snippets()]
+        trials = [
+            (snippet, self._run(snippet), right) for snippet, right in op.snippets()
+        ]
         for snippet, got, right in trials:
             if not got.agrees_with(right):
-                is_cut = any(not any(t[1].grads.get(x) for t in trials) for x in op.operands)
-                self._note("cut" if is_cut else "derivative", op.method, snippet, got, right)
+                is_cut = any(
+                    not any(t[1].grads.get(x) for t in trials) for x in op.operands
+                )
+                self._note(
+                    "cut" if is_cut else "derivative", op.method, snippet, got, right
+                )
                 self.cut.update([op] if is_cut else [])
                 break
         for snippet, got, right in trials:
@@ -186,7 +247,9 @@ class _Examination:
         lost: dict[str, tuple[Snippet, Outcome, Outcome]] = {}
         is_erratic = False
         for op in ops:
-            for sign, x in [(s, x) for s in self._joiners(HIDDEN_AT_THE_ROOT) for x in op.operands]:
+            for sign, x in [
+                (s, x) for s in self._joiners(HIDDEN_AT_THE_ROOT) for x in op.operands
+            ]:
                 lines = (f"h = {x} {sign} c", f"y = {op.write(**{x: 'h'})}")
                 snippet = Snippet({**self.leaves[op], "c": NEUTRAL[sign]}, lines)
                 runs = self._run_often(snippet)
@@ -208,12 +271,18 @@ class _Examination:
             extra = {"c": 4.0} if last.operands == "ab" else {}
             snippet = Snippet(self.leaves[op] | extra, lines)
             right = op.right(snippet)
-            if right.error or close(upstream := right.variables["h"].grad, 1) or not upstream:
+            if (
+                right.error
+                or close(upstream := right.variables["h"].grad, 1)
+                or not upstream
+            ):
                 continue
             got = self._run(snippet)
             # Go by its own local derivative, so that a wrong one is not named a second time.
             for x, local in self.local[op].items():
-                if got.error or (got.grads[x] and not close(got.grads[x], upstream * local)):
+                if got.error or (
+                    got.grads[x] and not close(got.grads[x], upstream * local)
+                ):
                     self._note("upstream", op.method, snippet, got, right, x)
             return
         self.postponed.add(op.method)
@@ -221,7 +290,9 @@ class _Examination:
     def _check_accumulation(self, op: Feature) -> None:
         """Use each input twice. With = in place of +=, one use's gradient is all that is left."""
         if op.operands == "ab" and "derivative" not in self._faults(op.method):
-            snippet = Snippet({"a": self.leaves[op]["a"]}, (f"y = {op.write('a', 'a')}",))
+            snippet = Snippet(
+                {"a": self.leaves[op]["a"]}, (f"y = {op.write('a', 'a')}",)
+            )
             got, right = self._run(snippet), op.right(snippet)
             if not got.agrees_with(right):
                 self._note(self._why_a_use_is_lost(op), op.method, snippet, got, right)
@@ -232,16 +303,23 @@ class _Examination:
         lines = (f"h = {op.write()}", f"k = {op.write()}", f"y = h {signs[0]} k")
         snippet = Snippet(self.leaves[op], lines)
         got, right = self._run(snippet), op.right(snippet)
-        upstream = 1 if "upstream" in self._faults(op.method) else right.variables["h"].grad
+        upstream = (
+            1 if "upstream" in self._faults(op.method) else right.variables["h"].grad
+        )
         for x, local in self.local[op].items():
             if got.error or close(got.grads[x], upstream * local):
-                self._note(self._why_a_use_is_lost(op), op.method, snippet, got, right, x)
+                self._note(
+                    self._why_a_use_is_lost(op), op.method, snippet, got, right, x
+                )
 
     def _why_a_use_is_lost(self, op: Feature) -> Kind:
         """An op that adds to a gradient which was there before it does have its +=."""
         earlier = [self.engine.gradient_line(x, 10.0) for x in self.leaves[op]]
         got = self._run(Snippet(self.leaves[op], (*op.lines, *earlier)))
-        adds = (close(got.grads.get(x, 0), 10 + local) for x, local in self.local[op].items())
+        adds = (
+            close(got.grads.get(x, 0), 10 + local)
+            for x, local in self.local[op].items()
+        )
         return "lost" if all(adds) else "overwrite"
 
     def _check_shared_nodes(self) -> None:
@@ -251,20 +329,32 @@ class _Examination:
             self.postponed.add(self.walk)
             return
         for lines in SHARED:
-            written = tuple(line.replace("@", signs[0]) for line in ("h = a @ b", *lines))
+            written = tuple(
+                line.replace("@", signs[0]) for line in ("h = a @ b", *lines)
+            )
             snippet = Snippet({"a": 1.25, "b": 1.0}, written)
             right = run(snippet, OURS)
             for got in self._run_often(snippet):
                 if not got.agrees_with(right):
                     # Every path adds a positive share, so too much means that one counted twice.
                     is_over = sum(got.grads.values()) > sum(right.grads.values())
-                    self._note("revisit" if is_over else "order", self.walk, snippet, got, right)
+                    self._note(
+                        "revisit" if is_over else "order",
+                        self.walk,
+                        snippet,
+                        got,
+                        right,
+                    )
                     return
 
     def _check_in_company(self, op: Feature) -> None:
         """A net for mistakes that have no name: the op twice in one graph, at two points."""
         for sign in self._joiners(set())[:1] if not self._inherits(op) else ():
-            lines = (f"h = {op.write()}", f"k = {op.write('c')}", f"y = h {sign} k {sign} a")
+            lines = (
+                f"h = {op.write()}",
+                f"k = {op.write('c')}",
+                f"y = h {sign} k {sign} a",
+            )
             snippet = Snippet({**self.leaves[op], "c": 0.25}, lines)
             got, right = self._run(snippet), op.right(snippet)
             if not got.agrees_with(right):
@@ -289,41 +379,77 @@ class _Examination:
 
     def _inherits(self, op: Feature) -> bool:
         """Whether a mistake that is already named could show in this op too."""
-        inherits = any(self._walk_is_wrong or self._faults(method) for method in op.uses)
+        inherits = any(
+            self._walk_is_wrong or self._faults(method) for method in op.uses
+        )
         if inherits:
             self.postponed.add(op.method)
         return inherits
 
     def _sound(self, harmless: set[Kind]) -> list[Feature]:
-        return [op for op in self.local if not op.uses and self._faults(op.method) <= harmless]
+        return [
+            op
+            for op in self.local
+            if not op.uses and self._faults(op.method) <= harmless
+        ]
 
     def _joiners(self, harmless: set[Kind]) -> list[str]:
         return _joining_signs(self._sound(harmless))
 
     def _note(
-        self, kind: Kind, method: str, snippet: Snippet, got: Outcome, right: Outcome, x: str = ""
+        self,
+        kind: Kind,
+        method: str,
+        snippet: Snippet,
+        got: Outcome,
+        right: Outcome,
+        x: str = "",
     ) -> None:
         shown: float | str
         if got.error:
             kind, x, shown = "raises", "a", got.complaint
         else:
-            x = x or next(x for x in right.grads if not close(got.grads[x], right.grads[x]))
+            x = x or next(
+                x for x in right.grads if not close(got.grads[x], right.grads[x])
+            )
             shown = got.grads[x]
-        text, quantity = self._seeded(snippet).text(self.engine, True), self.engine.gradient
+        text, quantity = (
+            self._seeded(snippet).text(self.engine, True),
+            self.engine.gradient,
+        )
         finding = Finding(
-            kind, (method,), text, quantity.format(y=x), shown, right.grads[x], got.where
+            kind,
+            (method,),
+            text,
+            quantity.format(y=x),
+            shown,
+            right.grads[x],
+            got.where,
         )
         self.findings.setdefault((kind, method), finding)
 
     def _summary(self) -> EngineReport:
-        name, slips = printable(self.engine.name), near_misses(type(self.engine.make(1.0)))
+        name, slips = (
+            printable(self.engine.name),
+            near_misses(type(self.engine.make(1.0))),
+        )
         templates = {op.template for op in self.features}
-        present = dict.fromkeys(form.method for form in FORMS if form.template in templates)
+        present = dict.fromkeys(
+            form.method for form in FORMS if form.template in templates
+        )
         absent = [form for form in self.required if form.template not in templates]
-        findings = merged([*self.findings.values(), *(self._missing(f, slips) for f in absent)])
-        lacking = [form for form in FORMS if form.is_common and form.template not in templates]
-        missing = dict.fromkeys(f.write() if f.method in present else f.method for f in lacking)
-        postponed = tuple(method for method in (*present, self.walk) if method in self.postponed)
+        findings = merged(
+            [*self.findings.values(), *(self._missing(f, slips) for f in absent)]
+        )
+        lacking = [
+            form for form in FORMS if form.is_common and form.template not in templates
+        ]
+        missing = dict.fromkeys(
+            f.write() if f.method in present else f.method for f in lacking
+        )
+        postponed = tuple(
+            method for method in (*present, self.walk) if method in self.postponed
+        )
         checked = tuple(method for method in present if method not in postponed)
         advice = "\n".join(
             f"{name} has {slips[method]}. Was {method} meant?"
@@ -332,18 +458,30 @@ class _Examination:
         )
         unknown = tuple(x for x in own_methods(self.engine) if x not in slips.values())
         reason = f"{name} has {counted(len(findings), 'mistake')}"
-        report = EngineReport("fail", reason, findings, checked, tuple(missing), postponed)
-        report = replace(report, unknown=unknown, interface=str(self.engine), advice=advice)
+        report = EngineReport(
+            "fail", reason, findings, checked, tuple(missing), postponed
+        )
+        report = replace(
+            report, unknown=unknown, interface=str(self.engine), advice=advice
+        )
         if findings:
             return report
         if postponed:  # with no op at all, backward() itself is
-            reason = f"too little could be checked: {name} needs a * b to build graphs with"
-            return replace(report, verdict="unsure", reason=reason, advice=adapter(name, ["ops"]))
-        return replace(report, verdict="pass", reason=f"{name} gave the right values and gradients")
+            reason = (
+                f"too little could be checked: {name} needs a * b to build graphs with"
+            )
+            return replace(
+                report, verdict="unsure", reason=reason, advice=adapter(name, ["ops"])
+            )
+        return replace(
+            report, verdict="pass", reason=f"{name} gave the right values and gradients"
+        )
 
     def _missing(self, form: Form, slips: dict[str, str]) -> Finding:
         snippet = Snippet({x: IN_EVERY_DOMAIN[x] for x in form.operands}, form.lines)
-        if isinstance((outcome := run(snippet, self.engine)).error, NotImplementedError):
+        if isinstance(
+            (outcome := run(snippet, self.engine)).error, NotImplementedError
+        ):
             got = "It still raises NotImplementedError"
         elif form.method in slips:
             got = f"There is {slips[form.method]}, but the name must be {form.method}"
@@ -351,7 +489,9 @@ class _Examination:
             got = outcome.complaint
         else:
             got = f"{self.engine.name} has no such method"
-        return Finding("missing", (form.method,), snippet.text(self.engine, False), "", got)
+        return Finding(
+            "missing", (form.method,), snippet.text(self.engine, False), "", got
+        )
 
     def _summary_of_endless(self, stuck: Stuck) -> EngineReport:
         ops = (form.method for form in FORMS if form.lines == stuck.snippet.lines)
@@ -359,7 +499,9 @@ class _Examination:
         text = stuck.snippet.text(self.engine, stuck.is_in_backward)
         endless = Finding("endless", (method,), text, "", "It never ends")
         findings = merged([*self.findings.values(), endless])
-        reason = f"{printable(self.engine.name)} has {counted(len(findings), 'mistake')}"
+        reason = (
+            f"{printable(self.engine.name)} has {counted(len(findings), 'mistake')}"
+        )
         return EngineReport("fail", reason, findings, interface=str(self.engine))
 
 

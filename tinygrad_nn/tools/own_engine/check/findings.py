@@ -80,7 +80,10 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "Look for a loop that nothing stops. The rest is checked once that is mended.",
     ),
     "missing": ("Missing: {}", "The homework asks for it."),
-    "file": ("The file could not be checked", "The engine is checked once that is mended."),
+    "file": (
+        "The file could not be checked",
+        "The engine is checked once that is mended.",
+    ),
 }
 _WIDTH = 88
 
@@ -107,7 +110,9 @@ class Finding:
 
     def __str__(self) -> str:
         lines = [_wrap(self.title), textwrap.indent(self.program, " " * 4)]
-        return "\n".join(filter(None, [*lines, _wrap(self.result, "  "), _wrap(self.why, "  ")]))
+        return "\n".join(
+            filter(None, [*lines, _wrap(self.result, "  "), _wrap(self.why, "  ")])
+        )
 
     @property
     def result(self) -> str:
@@ -140,9 +145,15 @@ class EngineReport:
     reason: str
     findings: tuple[Finding, ...] = ()
     checked: tuple[str, ...] = ()  # methods
-    missing: tuple[str, ...] = ()  # methods, or uses such as "a ** b", that the class lacks
-    postponed: tuple[str, ...] = ()  # methods that other mistakes keep from a full check
-    unknown: tuple[str, ...] = ()  # methods of its own, such as an activation, that were not tried
+    missing: tuple[
+        str, ...
+    ] = ()  # methods, or uses such as "a ** b", that the class lacks
+    postponed: tuple[
+        str, ...
+    ] = ()  # methods that other mistakes keep from a full check
+    unknown: tuple[
+        str, ...
+    ] = ()  # methods of its own, such as an activation, that were not tried
     interface: str = ""  # the lines by which the class was found to work
     advice: str = ""
     file: str = ""
@@ -166,11 +177,20 @@ class EngineReport:
             "Not in this class, so not checked": self.missing,
             "Its own, and checked only when a script that uses them is followed": self.unknown,
         }
-        return [f"{title}: {', '.join(names)}" for title, names in lists.items() if names]
+        return [
+            f"{title}: {', '.join(names)}" for title, names in lists.items() if names
+        ]
 
     def __repr__(self) -> str:
-        heading = "\n".join([printable(self.file), _wrap(f"{self.verdict}: {self.reason}")])
-        parts = [heading, *map(str, self.findings), self.advice, "\n".join(map(_wrap, self.notes))]
+        heading = "\n".join(
+            [printable(self.file), _wrap(f"{self.verdict}: {self.reason}")]
+        )
+        parts = [
+            heading,
+            *map(str, self.findings),
+            self.advice,
+            "\n".join(map(_wrap, self.notes)),
+        ]
         return "\n\n".join(filter(None, parts)).strip()
 
 

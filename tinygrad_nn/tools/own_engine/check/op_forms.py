@@ -9,7 +9,9 @@ class Form:
 
     method: str
     template: str
-    meanings: tuple[str, ...] = ()  # how our engine may write it, if not in the same way
+    meanings: tuple[
+        str, ...
+    ] = ()  # how our engine may write it, if not in the same way
     is_common: bool = True  # worth a mention when a class lacks it
 
     def write(self, a: str = "a", b: str = "b") -> str:
@@ -33,7 +35,9 @@ def _operator(name: str, sign: str) -> list[Form]:
 
 
 _COMMON = "exp log tanh relu sigmoid"
-_RARER = "sqrt sin cos tan asin acos atan sinh cosh log2 log10 log1p expm1 softplus silu"
+_RARER = (
+    "sqrt sin cos tan asin acos atan sinh cosh log2 log10 log1p expm1 softplus silu"
+)
 _GELU_BY_TANH = "{a} / 2 * (1 + (0.7978845608 * ({a} + 0.044715 * {a} ** 3)).tanh())"
 _GELU_BY_SIGMOID = "{a} * (1.702 * {a}).sigmoid()"
 
@@ -50,10 +54,20 @@ FORMS = [
     *[Form(name, f"{{a}}.{name}()", is_common=False) for name in _RARER.split()],
     Form("__abs__", "abs({a})", is_common=False),
     Form("abs", "{a}.abs()", ("abs({a})",), is_common=False),
-    Form("gelu", "{a}.gelu()", ("{a}.gelu()", _GELU_BY_TANH, _GELU_BY_SIGMOID), is_common=False),
+    Form(
+        "gelu",
+        "{a}.gelu()",
+        ("{a}.gelu()", _GELU_BY_TANH, _GELU_BY_SIGMOID),
+        is_common=False,
+    ),
     # Each class picks its own k, the factor on the negative side.
     Form("leaky_relu", "{a}.leaky_relu()", ("{a}.leaky_relu({k})",), is_common=False),
-    Form("elu", "{a}.elu()", ("{a}.relu() + {k} * (-(-{a}).relu()).expm1()",), is_common=False),
+    Form(
+        "elu",
+        "{a}.elu()",
+        ("{a}.relu() + {k} * (-(-{a}).relu()).expm1()",),
+        is_common=False,
+    ),
 ]
 # At 0 these have a kink, where any choice is right, or their usual rule takes log(0).
 NOT_AT_ZERO = {"relu", "leaky_relu", "elu", "abs", "__abs__", "__pow__"}

@@ -46,7 +46,9 @@ class Feature(Form):
 def survey(engine: Engine) -> list[Feature]:
     """The forms that an engine has, each after those that it is built on."""
     cls = type(engine.make(1.0))
-    engine = replace(engine, backward="", gradient="")  # which may use ops of its own accord
+    engine = replace(
+        engine, backward="", gradient=""
+    )  # which may use ops of its own accord
     forms = [form for form in FORMS if _has(cls, form.method)]
     methods = {form.method: inspect.unwrap(getattr(cls, form.method)) for form in forms}
     errors, calls = {}, {}
@@ -55,17 +57,29 @@ def survey(engine: Engine) -> list[Feature]:
             called.clear()
             outcome = run(Snippet(IN_EVERY_DOMAIN, form.lines), engine)
             is_plain = isinstance(outcome.variables.get("y"), Number)
-            errors[form] = outcome.error if outcome.value is None and not is_plain else None
+            errors[form] = (
+                outcome.error if outcome.value is None and not is_plain else None
+            )
             calls[form] = set(called)
     features = []
     for form in forms:
-        another_works = any(not errors[other] for other in forms if other.method == form.method)
-        is_optional = form.write() == "a ** b" or (another_works and form.operands == "a")
-        if not isinstance(errors[form], (NotImplementedError, *(REFUSALS if is_optional else ()))):
+        another_works = any(
+            not errors[other] for other in forms if other.method == form.method
+        )
+        is_optional = form.write() == "a ** b" or (
+            another_works and form.operands == "a"
+        )
+        if not isinstance(
+            errors[form], (NotImplementedError, *(REFUSALS if is_optional else ()))
+        ):
             # After __radd__ = __add__, the two are one function.
-            original = next(name for name in methods if methods[name] is methods[form.method])
+            original = next(
+                name for name in methods if methods[name] is methods[form.method]
+            )
             uses = frozenset({original, *calls[form]} - {form.method})
-            features.append(Feature(**vars(form), meaning=_meaning(engine, form), uses=uses))
+            features.append(
+                Feature(**vars(form), meaning=_meaning(engine, form), uses=uses)
+            )
     return sorted(features, key=lambda feature: len(feature.uses))
 
 
@@ -88,8 +102,12 @@ def _meaning(engine: Engine, form: Form) -> str:
         return ""
     theirs = at_minus_one(form.write(), engine)
     k = theirs / at_minus_one(form.meanings[0].format(a="a", k=1), OURS)
-    meanings = [meaning.format(a="a", k=k if k > 0 else 0.01) for meaning in form.meanings]
-    return next((m for m in meanings if close(theirs, at_minus_one(m, OURS))), meanings[0])
+    meanings = [
+        meaning.format(a="a", k=k if k > 0 else 0.01) for meaning in form.meanings
+    ]
+    return next(
+        (m for m in meanings if close(theirs, at_minus_one(m, OURS))), meanings[0]
+    )
 
 
 @contextmanager

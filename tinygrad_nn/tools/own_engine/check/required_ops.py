@@ -9,7 +9,14 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.own_engine.check.op_forms import FORMS, Form
 from tinygrad_nn.tools.own_engine.interface import Engine
 
-_SIGNS = {"+": "a + b", "-": "a - b", "*": "a * b", "/": "a / b", "**": "a ** 4", "^": "a ** 4"}
+_SIGNS = {
+    "+": "a + b",
+    "-": "a - b",
+    "*": "a * b",
+    "/": "a / b",
+    "**": "a ** 4",
+    "^": "a ** 4",
+}
 _PYTHONS = {*dir(float), "__iadd__", "__isub__", "__imul__", "__itruediv__", "__ipow__"}
 
 
@@ -19,15 +26,27 @@ def required_forms(require: Iterable[str]) -> list[Form]:
     for form in FORMS:
         if form.write() != "a ** b":  # a power with a plain exponent will do
             known = {form.method: form, _bare(form.method): form} | known
-    known |= {sign: known[written] for sign, written in _SIGNS.items()} | {"truediv": known["div"]}
-    items = [require] if isinstance(require, str) else [str(item).strip() for item in require]
+    known |= {sign: known[written] for sign, written in _SIGNS.items()} | {
+        "truediv": known["div"]
+    }
+    items = (
+        [require]
+        if isinstance(require, str)
+        else [str(item).strip() for item in require]
+    )
     names = [
-        x for item in items for x in ([item] if item in known else re.findall(r"[^\s,]+", item))
+        x
+        for item in items
+        for x in ([item] if item in known else re.findall(r"[^\s,]+", item))
     ]
     for name in names:
         if name not in known:
             near = _nearest(name, known)
-            advice = f"did you mean {near}?" if near else 'give ops such as + "*" "**" and tanh'
+            advice = (
+                f"did you mean {near}?"
+                if near
+                else 'give ops such as + "*" "**" and tanh'
+            )
             raise ValueError(f"no op that can be required is called {name!r}: {advice}")
     return list(dict.fromkeys(known[name] for name in names))
 

@@ -25,7 +25,10 @@ class Snippet:
     lines: tuple[str, ...]
 
     def text(self, engine: Engine, backward: bool) -> str:
-        leaves = [f"{x} = {engine.leaf.format(number=n, label=x)}" for x, n in self.leaves.items()]
+        leaves = [
+            f"{x} = {engine.leaf.format(number=n, label=x)}"
+            for x, n in self.leaves.items()
+        ]
         last = [engine.backward_line] if backward else []
         return "\n".join([*leaves, *self.lines, *last])
 
@@ -40,7 +43,9 @@ class Outcome:
     error: BaseException | None = None
 
     def agrees_with(self, right: "Outcome") -> bool:
-        return not self.error and all(close(self.grads[x], g) for x, g in right.grads.items())
+        return not self.error and all(
+            close(self.grads[x], g) for x, g in right.grads.items()
+        )
 
     @property
     def complaint(self) -> str:
@@ -50,14 +55,20 @@ class Outcome:
     def where(self) -> str:
         """The last line of theirs that ran before the error."""
         stack = traceback.extract_tb(self.error.__traceback__) if self.error else []
-        theirs = [x for x in stack if is_users_file(x.filename) and not x.filename.startswith("<")]
+        theirs = [
+            x
+            for x in stack
+            if is_users_file(x.filename) and not x.filename.startswith("<")
+        ]
         return file_and_line(theirs[-1].filename, theirs[-1].lineno) if theirs else ""
 
 
 def complaint_about(error: BaseException | None) -> str:
     if isinstance(error, SystemExit):
         return "calls exit()"
-    return shorten(f"raises {type(error).__name__}{f': {error}' if str(error) else ''}", 200)
+    return shorten(
+        f"raises {type(error).__name__}{f': {error}' if str(error) else ''}", 200
+    )
 
 
 class Stuck(Exception):
@@ -71,12 +82,18 @@ def run(snippet: Snippet, engine: Engine, is_known_to_end: bool = False) -> Outc
     outcome = Outcome(dict(engine.names))
     scope = outcome.variables
     try:
-        with nullcontext() if is_known_to_end or engine is OURS else time_limit():  # which is slow
-            scope.update({name: engine.make(x, name) for name, x in snippet.leaves.items()})
+        with (
+            nullcontext() if is_known_to_end or engine is OURS else time_limit()
+        ):  # which is slow
+            scope.update(
+                {name: engine.make(x, name) for name, x in snippet.leaves.items()}
+            )
             exec(_compiled(snippet.lines), scope)
             outcome.value = engine.value_of(scope["y"])
             grads = engine.run_backward(scope["y"])
-            outcome.grads = {x: engine.gradient_of(scope[x], grads) for x in snippet.leaves}
+            outcome.grads = {
+                x: engine.gradient_of(scope[x], grads) for x in snippet.leaves
+            }
     except Endless:
         raise Stuck(snippet, outcome.value is not None) from None
     except (Exception, SystemExit) as error:  # that is a finding, and not our failure
@@ -85,7 +102,9 @@ def run(snippet: Snippet, engine: Engine, is_known_to_end: bool = False) -> Outc
 
 
 def close(got: float, right: float) -> bool:
-    return math.isclose(got, right, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+    return math.isclose(
+        got, right, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE
+    )
 
 
 @lru_cache(4096)

@@ -13,7 +13,11 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 
 from tinygrad_nn.tools.formatting import printable, shorten
-from tinygrad_nn.tools.own_engine.check.engine_file import Definition, EngineFile, Unreadable
+from tinygrad_nn.tools.own_engine.check.engine_file import (
+    Definition,
+    EngineFile,
+    Unreadable,
+)
 from tinygrad_nn.tools.own_engine.check.examination import examine
 from tinygrad_nn.tools.own_engine.check.findings import EngineReport, Finding
 from tinygrad_nn.tools.own_engine.check.op_forms import Form
@@ -32,10 +36,21 @@ def check_file(path: Path, required: Sequence[Form]) -> EngineReport:
 
 def _check_in_a_process(path: Path, required: Sequence[Form]) -> EngineReport:
     environment = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    environment |= {"PYTHONBREAKPOINT": "0", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
+    environment |= {
+        "PYTHONBREAKPOINT": "0",
+        "MPLBACKEND": "Agg",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         result = Path(folder, "report")
-        command = [sys.executable, "-B", "-m", __name__, str(path.resolve()), str(result)]
+        command = [
+            sys.executable,
+            "-B",
+            "-m",
+            __name__,
+            str(path.resolve()),
+            str(result),
+        ]
         try:
             status = subprocess.call(
                 [*command, *(form.write() for form in required)],
@@ -68,21 +83,30 @@ def _check_here(path: Path, required: Sequence[Form]) -> EngineReport:
     for definition in file.needed():
         try:
             definition.run(scope)
-        except (Exception, SystemExit) as error:  # it may be of no account, as a plotting import is
+        except (
+            Exception,
+            SystemExit,
+        ) as error:  # it may be of no account, as a plotting import is
             errors[definition] = error
 
     reports = []
     for name in sorted(file.classes, key=lambda name: name != "Value"):
         definition = file.classes[name]
         if failure := errors.get(definition):
-            report = _fault(f"Defining {name}, at {definition.where}, raises {failure!r}")
+            report = _fault(
+                f"Defining {name}, at {definition.where}, raises {failure!r}"
+            )
         else:
             report = examine(scope[name], required)
             report = replace(report, reason=f"{report.reason} ({definition.where})")
         reports.append((scope.get(name), _excused(report, errors)))
     if not reports:
-        return EngineReport("unsure", "nothing was checked: it has no class like an engine's")
-    cls, first = next((pair for pair in reports if pair[1].verdict != "unsure"), reports[0])
+        return EngineReport(
+            "unsure", "nothing was checked: it has no class like an engine's"
+        )
+    cls, first = next(
+        (pair for pair in reports if pair[1].verdict != "unsure"), reports[0]
+    )
     # Of an engine's classes, such as Constant and Variable, only some are leaves with a gradient.
     kin = (report for other, report in reports if report and _are_siblings(cls, other))
     return first or next(kin, first)
@@ -93,11 +117,15 @@ def _are_siblings(a: object, b: object) -> bool:
     return is_class and getattr(a, "__bases__") == getattr(b, "__bases__") != (object,)  # noqa: B009
 
 
-def _excused(report: EngineReport, errors: dict[Definition, BaseException]) -> EngineReport:
+def _excused(
+    report: EngineReport, errors: dict[Definition, BaseException]
+) -> EngineReport:
     """A package that this computer lacks is no mistake of the student's."""
     said = " ".join([report.reason, *(str(finding.got) for finding in report.findings)])
     for definition, error in errors.items():
-        is_missed = any(f"name '{name}' is not defined" in said for name in definition.sets)
+        is_missed = any(
+            f"name '{name}' is not defined" in said for name in definition.sets
+        )
         if isinstance(error, ImportError) and is_missed:
             reason = f"nothing was checked: {definition.where} fails on this computer: {error}"
             return EngineReport("unsure", printable(reason))

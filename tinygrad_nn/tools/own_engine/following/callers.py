@@ -18,7 +18,9 @@ class Caller:
 
     def again(self) -> tuple[FunctionType, inspect.BoundArguments]:
         """The function and its arguments. A frame has only the function's code."""
-        cells = tuple(CellType(self.variables.get(name)) for name in self.code.co_freevars)
+        cells = tuple(
+            CellType(self.variables.get(name)) for name in self.code.co_freevars
+        )
         function = FunctionType(self.code, self.scope, closure=cells)
         signature = inspect.signature(function)
         arguments = signature.bind_partial()
@@ -36,10 +38,16 @@ class Callers:
     def of(self, number: float, frame: FrameType | None) -> list[Caller]:
         """From `frame` outwards. A comprehension belongs to its function."""
         callers, built = list[Caller](), {}
-        while frame and frame.f_code.co_flags & inspect.CO_OPTIMIZED and len(callers) < DEEPEST:
+        while (
+            frame
+            and frame.f_code.co_flags & inspect.CO_OPTIMIZED
+            and len(callers) < DEEPEST
+        ):
             if ".0" not in (variables := dict(frame.f_locals)):
                 counts = built[frame] = self._built.get(frame, Counter())
-                callers.append(Caller(frame.f_code, frame.f_globals, variables, counts[number]))
+                callers.append(
+                    Caller(frame.f_code, frame.f_globals, variables, counts[number])
+                )
                 counts[number] += 1
             frame = frame.f_back
         self._built = built

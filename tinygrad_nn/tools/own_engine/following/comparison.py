@@ -10,7 +10,10 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.checking.report import Report
 from tinygrad_nn.tools.formatting import counted, printable
 from tinygrad_nn.tools.own_engine.check.snippets import close
-from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode, followed_nodes
+from tinygrad_nn.tools.own_engine.following.followed_nodes import (
+    FollowedNode,
+    followed_nodes,
+)
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.wrong_step import (
     PassCheck,
@@ -20,7 +23,9 @@ from tinygrad_nn.tools.own_engine.following.wrong_step import (
 )
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
-_NO_PASS = ". The gradients are ours alone, as no backward pass from here was seen to end"
+_NO_PASS = (
+    ". The gradients are ours alone, as no backward pass from here was seen to end"
+)
 
 
 @dataclass
@@ -48,35 +53,51 @@ def compared(thing: object) -> Comparison:
 
 def _of_report(report: Report) -> Comparison:
     if report.root is None:
-        raise ValueError("a check with gradient= has no graph to show: print the report")
+        raise ValueError(
+            "a check with gradient= has no graph to show: print the report"
+        )
     found = Comparison(report.root, is_checked=True)
     reason = " ".join(report.reason.split())
     if not (edge := report.wrong_edge):
         found.remarks.append(printable(f"{report.verdict}: {reason}"))
         return found
     did = edge.claimed if math.isfinite(edge.claimed) else "no number"
-    found.wrong = WrongStep("slope", edge.node, edge.node.inputs[edge.position], edge.measured, did)
+    found.wrong = WrongStep(
+        "slope", edge.node, edge.node.inputs[edge.position], edge.measured, did
+    )
     assert report.op and report.culprit
     found.wrong.point_to(f"the derivative of {report.op.name}", report.culprit[0])
     found.wrong.why = "" if math.isfinite(edge.measured) else f"Nearer in, {reason}"
-    found.remarks.append("These gradients are what backward() gives with the wrong rule.")
+    found.remarks.append(
+        "These gradients are what backward() gives with the wrong rule."
+    )
     return found
 
 
 @unseen
 def compare(root: FollowedNode) -> Comparison:
     follower, observed = root.follower, root.last_pass
-    if observed and observed.failure:  # then their graph lacks that op, so show ours up to it
+    if (
+        observed and observed.failure
+    ):  # then their graph lacks that op, so show ours up to it
         root, observed = observed.failure, None
     order, name = followed_behind(root), follower.engine.name
     _refuse_what_is_no_number(root, order)
     for followed in order:
-        label = getattr(followed.theirs, "label", None) or getattr(followed.theirs, "name", None)
-        followed.ours.label = label if isinstance(label, str) and not label.isdigit() else ""
+        label = getattr(followed.theirs, "label", None) or getattr(
+            followed.theirs, "name", None
+        )
+        followed.ours.label = (
+            label if isinstance(label, str) and not label.isdigit() else ""
+        )
         followed.ours.grad = 0.0
 
     found = Comparison(root.ours, next(filter(None, map(wrong_value, order)), None))
-    if observed and observed.error and not any(x.kind == "raises" for x in follower.findings):
+    if (
+        observed
+        and observed.error
+        and not any(x.kind == "raises" for x in follower.findings)
+    ):
         observed = None  # a graph too deep for their recursion, say
     check = checked(order, observed) if observed else None
     found.wrong = found.wrong or (check.wrong if check else None)
@@ -89,8 +110,12 @@ def compare(root: FollowedNode) -> Comparison:
         found.gradients = check.differences() if check else {}
     else:
         rest = f" and {counted(len(check.theirs), 'gradient')}" if check else _NO_PASS
-        reach = ", as far as it was followed" if any(x.is_unfollowed for x in order) else ""
-        found.remarks.append(f"Your {name} agrees with ours in each value{rest}{reach}.")
+        reach = (
+            ", as far as it was followed" if any(x.is_unfollowed for x in order) else ""
+        )
+        found.remarks.append(
+            f"Your {name} agrees with ours in each value{rest}{reach}."
+        )
     found.remarks = [*map(printable, found.remarks + _remarks(order, check))]
     return found
 
@@ -104,17 +129,29 @@ def _refuse_what_is_no_number(root: FollowedNode, order: list[FollowedNode]) -> 
         if math.isnan(n)
     )
     first = next(used, None) if math.isfinite(root.number) else root
-    while first and first.call and (earlier := set(first.call.numbers) - set(first.inputs)):
+    while (
+        first
+        and first.call
+        and (earlier := set(first.call.numbers) - set(first.inputs))
+    ):
         first = min(earlier, key=lambda followed: followed.ours.serial)
     if first:
-        what = "is infinite" if math.isinf(first.number) else "is NaN, or is no single real number"
+        what = (
+            "is infinite"
+            if math.isinf(first.number)
+            else "is NaN, or is no single real number"
+        )
         where = f", made at {first.ours.source}" if first.ours.source else ""
-        raise ValueError(f"cannot follow a {root.follower.engine.name} that {what}{where}")
+        raise ValueError(
+            f"cannot follow a {root.follower.engine.name} that {what}{where}"
+        )
 
 
 def _remarks(order: list[FollowedNode], check: PassCheck | None) -> list[str]:
     remarks = []
-    if measured := [x.ours.op.name for x in order if x.ours.op and x.ours.op not in ops.BUILT_IN]:
+    if measured := [
+        x.ours.op.name for x in order if x.ours.op and x.ours.op not in ops.BUILT_IN
+    ]:
         names = ", ".join(dict.fromkeys(measured))
         remarks.append(f"Slopes were measured from your own code for: {names}.")
     if unfollowed := [x.ours for x in order if x.is_unfollowed]:

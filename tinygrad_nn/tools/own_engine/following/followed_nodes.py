@@ -25,7 +25,9 @@ class TheirCall:
     function: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    numbers: dict[FollowedNode, float]  # their numbers for those followed nodes, at the time
+    numbers: dict[
+        FollowedNode, float
+    ]  # their numbers for those followed nodes, at the time
 
 
 @dataclass(slots=True, eq=False)
@@ -38,14 +40,22 @@ class FollowedNode:
     place: int = 0  # among the call's results
     callers: Sequence[Caller] = ()  # until it is settled
     is_settled: bool = False
-    is_unfollowed: bool = False  # it has inputs, but what made it from them is not known
-    wrong_result: float | str | None = None  # what their op gave in place of the right number
+    is_unfollowed: bool = (
+        False  # it has inputs, but what made it from them is not known
+    )
+    wrong_result: float | str | None = (
+        None  # what their op gave in place of the right number
+    )
     last_pass: Pass | None = None
 
     @property
     def inputs(self) -> list[FollowedNode]:
         """An infinite one, such as a mask, counts as a constant."""
-        return [x for x, n in self.call.numbers.items() if math.isfinite(n)] if self.call else []
+        return (
+            [x for x, n in self.call.numbers.items() if math.isfinite(n)]
+            if self.call
+            else []
+        )
 
 
 @dataclass

@@ -46,8 +46,12 @@ class Follower:
         self.failure: FollowedNode | None = (
             None  # the first op since the last pass that gave no node
         )
-        self.stopped_at: FollowedNode | None = None  # the root of the last pass, if that raised
-        self._uses: dict[str, dict[str, None]] = defaultdict(dict)  # the methods that each calls
+        self.stopped_at: FollowedNode | None = (
+            None  # the root of the last pass, if that raised
+        )
+        self._uses: dict[str, dict[str, None]] = defaultdict(
+            dict
+        )  # the methods that each calls
         self._callers, self.wrapping = Callers(), Wrapping(engine, scope, {})
 
     def start(self, engine: Engine, sees_ops: bool) -> None:
@@ -83,8 +87,12 @@ class Follower:
             finally:
                 running.reset(token)
             for followed in self._note_result(call, result):
-                if name not in OPERATORS:  # it may be only a helper, which was handed the number
-                    followed.callers = self._callers.of(followed.number, sys._getframe(1))
+                if (
+                    name not in OPERATORS
+                ):  # it may be only a helper, which was handed the number
+                    followed.callers = self._callers.of(
+                        followed.number, sys._getframe(1)
+                    )
             return result
 
         return op
@@ -101,14 +109,22 @@ class Follower:
                 running.reset(token)
             if not isinstance(node, self.engine.cls):  # it only shares a base class
                 return
-            is_op = found_in(args[:1], self.engine.cls)  # an op may be a class, as in Tanh(x)
-            call = self.call_of(type(node).__name__, type(node), args, kwargs) if is_op else None
+            is_op = found_in(
+                args[:1], self.engine.cls
+            )  # an op may be a class, as in Tanh(x)
+            call = (
+                self.call_of(type(node).__name__, type(node), args, kwargs)
+                if is_op
+                else None
+            )
             followed = self._add(node, call)
             followed.callers = self._callers.of(followed.number, sys._getframe(1))
 
         return construct
 
-    def call_of(self, name: str, function: Any, args: Any, kwargs: dict[str, Any]) -> TheirCall:
+    def call_of(
+        self, name: str, function: Any, args: Any, kwargs: dict[str, Any]
+    ) -> TheirCall:
         numbers: dict[FollowedNode, float] = {}
 
         def used(node: object) -> FollowedNode:
@@ -118,7 +134,9 @@ class Follower:
                 followed.ours._number = number  # training has moved it
             return followed
 
-        args, kwargs = (mapped(x, self.engine.cls, used) if x else x for x in (args, kwargs))
+        args, kwargs = (
+            mapped(x, self.engine.cls, used) if x else x for x in (args, kwargs)
+        )
         return TheirCall(name, function, args, kwargs, numbers)
 
     def followed_node_for(self, node: object) -> FollowedNode:
@@ -128,23 +146,33 @@ class Follower:
         followed.ours.serial = next(_past)
         return followed
 
-    def _add(self, node: object, call: TheirCall | None, place: int = 0) -> FollowedNode:
+    def _add(
+        self, node: object, call: TheirCall | None, place: int = 0
+    ) -> FollowedNode:
         number = self._number_of(node)
         ours = Value(number if math.isfinite(number) else 0.0)
-        followed = followed_nodes[id(node)] = FollowedNode(self, node, number, ours, call, place)
+        followed = followed_nodes[id(node)] = FollowedNode(
+            self, node, number, ours, call, place
+        )
         return followed
 
     def _number_of(self, node: object) -> float:
         try:
             return self.engine.value_of(node)
-        except (TypeError, AttributeError, ArithmeticError):  # it is refused if a view needs it
+        except (
+            TypeError,
+            AttributeError,
+            ArithmeticError,
+        ):  # it is refused if a view needs it
             return math.nan
 
     def _note_result(self, call: TheirCall, result: object) -> list[FollowedNode]:
         nodes = found_in(result, self.engine.cls)
         if not nodes and result is not NotImplemented:
             self._note_failure(call, result)
-        return [self._add(x, call, i) for i, x in enumerate(nodes) if self._is_new(x, call)]
+        return [
+            self._add(x, call, i) for i, x in enumerate(nodes) if self._is_new(x, call)
+        ]
 
     def _is_new(self, node: object, call: TheirCall) -> bool:
         """An op may give back its input: as it was, as relu may, or changed in place."""
@@ -163,7 +191,9 @@ class Follower:
             is_wrong = not is_real(result) or any(known.slopes(call).values())
             got = f"it gave {shorten(repr(result), 30)}, which is no {self.engine.name}"
         if is_wrong:
-            self.failure = FollowedNode(self, None, known.number, Value(known.number), call)
+            self.failure = FollowedNode(
+                self, None, known.number, Value(known.number), call
+            )
             self.failure.wrong_result = got
 
     # The backward pass
@@ -194,7 +224,9 @@ class Follower:
 
         return backward
 
-    def _gradients(self, order: list[FollowedNode], grads: object) -> dict[FollowedNode, float]:
+    def _gradients(
+        self, order: list[FollowedNode], grads: object
+    ) -> dict[FollowedNode, float]:
         found = {}
         for followed in order:
             is_kept = self.engine.keeps_inner_gradients or not followed.call
@@ -218,5 +250,12 @@ class Follower:
     def finding_in(self, name: str, *kinds: Kind) -> tuple[str, Finding] | None:
         """A mistake in that method or in one that it calls, with the method that has it."""
         methods = self._uses.get(name) or [name]
-        found = ((x, finding) for x in methods for finding in self.findings if x in finding.ops)
-        return next((pair for pair in found if not kinds or pair[1].kind in kinds), None)
+        found = (
+            (x, finding)
+            for x in methods
+            for finding in self.findings
+            if x in finding.ops
+        )
+        return next(
+            (pair for pair in found if not kinds or pair[1].kind in kinds), None
+        )

@@ -18,9 +18,13 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
-TOLERANCE = 1e-3  # relative; wide enough for float32, and for an epsilon that guards a division
+TOLERANCE = (
+    1e-3  # relative; wide enough for float32, and for an epsilon that guards a division
+)
 ROUNDING = 1e-6  # of float32, with a margin
-DEEPEST_LINK = 5  # as from a node to its closure, to a cell, to a list, to a pair, to an input
+DEEPEST_LINK = (
+    5  # as from a node to its closure, to a cell, to a list, to a pair, to an input
+)
 
 
 def _results(
@@ -30,10 +34,17 @@ def _results(
     call, engine, inputs = followed.call, followed.follower.engine, followed.inputs
     assert call
     at = call.numbers | dict(zip(inputs, numbers, strict=False))
-    leaves = {x: engine.make(number, f"x{i}") for i, (x, number) in enumerate(at.items())}
-    given = {x: leaf * engine.make(1.0) if after_an_op else leaf for x, leaf in leaves.items()}
+    leaves = {
+        x: engine.make(number, f"x{i}") for i, (x, number) in enumerate(at.items())
+    }
+    given = {
+        x: leaf * engine.make(1.0) if after_an_op else leaf
+        for x, leaf in leaves.items()
+    }
     args, kwargs = mapped((call.args, call.kwargs), FollowedNode, given.get)
-    return found_in(call.function(*args, **kwargs), engine.cls), [leaves[x] for x in inputs]
+    return found_in(call.function(*args, **kwargs), engine.cls), [
+        leaves[x] for x in inputs
+    ]
 
 
 @unseen
@@ -46,14 +57,21 @@ def places_of(followed: FollowedNode) -> list[int]:
             id(x) in followed_nodes for x in behind(results, engine.cls)
         ):
             return []
-        return [place for place, x in enumerate(results) if engine.value_of(x) == followed.number]
+        return [
+            place
+            for place, x in enumerate(results)
+            if engine.value_of(x) == followed.number
+        ]
     except Exception:
         return []
 
 
 def follows_its_inputs(followed: FollowedNode) -> bool:
     """A helper that is handed the number does not."""
-    points = ([x + 0.25 * i for i in range(len(followed.inputs))] for x in (0.7, -1.3, 0.01, 30.0))
+    points = (
+        [x + 0.25 * i for i in range(len(followed.inputs))]
+        for x in (0.7, -1.3, 0.01, 30.0)
+    )
     return any(number_at(followed, point) != followed.number for point in points)
 
 
@@ -61,7 +79,9 @@ def follows_its_inputs(followed: FollowedNode) -> bool:
 def number_at(followed: FollowedNode, numbers: Sequence[float]) -> float:
     """NaN if their code raises there."""
     try:
-        return followed.follower.engine.value_of(_results(followed, numbers)[0][followed.place])
+        return followed.follower.engine.value_of(
+            _results(followed, numbers)[0][followed.place]
+        )
     except Exception:
         return math.nan
 
@@ -89,7 +109,9 @@ def passed_back(
 def is_cut(followed: FollowedNode) -> bool:
     """Whether its inputs get their shares, but the pass then never comes to them."""
     with suppress(Exception):
-        pairs = zip(passed_back(followed), passed_back(followed, after_an_op=True), strict=True)
+        pairs = zip(
+            passed_back(followed), passed_back(followed, after_an_op=True), strict=True
+        )
         return any(direct and not further for direct, further in pairs)
     return False
 
@@ -115,18 +137,28 @@ def measured_op(followed: FollowedNode) -> Op:
             claims = passed_back(followed)
         assert followed.call
         point = [followed.call.numbers[x] for x in followed.inputs]
-        return tuple(_slope(followed, point, i, claim) for i, claim in enumerate(claims))
+        return tuple(
+            _slope(followed, point, i, claim) for i, claim in enumerate(claims)
+        )
 
-    return Op(followed.call.name.strip("_"), lambda *numbers: number_at(followed, numbers), slopes)
+    return Op(
+        followed.call.name.strip("_"),
+        lambda *numbers: number_at(followed, numbers),
+        slopes,
+    )
 
 
 def _slope(followed: FollowedNode, point: list[float], i: int, claim: float) -> float:
     """At a kink, any slope from the one on the left to the one on the right is a fair choice."""
     x, y = point[i], followed.number
-    is_float32 = followed.follower.engine.value_of(followed.follower.engine.make(0.1)) != 0.1
+    is_float32 = (
+        followed.follower.engine.value_of(followed.follower.engine.make(0.1)) != 0.1
+    )
     precision = 2.0 ** (-23 if is_float32 else -52)
     h = precision ** (1 / 3) * (abs(x) or 1.0)
-    heights = (number_at(followed, [*point[:i], x + side, *point[i + 1 :]]) for side in (h, -h))
+    heights = (
+        number_at(followed, [*point[:i], x + side, *point[i + 1 :]]) for side in (h, -h)
+    )
     sides = [(height - y) / side for height, side in zip(heights, (h, -h), strict=True)]
     if not (sides := [*filter(math.isfinite, sides)]):
         return claim
@@ -141,7 +173,9 @@ def links_of(node: object, cls: type) -> list[Any]:
     for _ in range(DEEPEST_LINK):
         inside = [x for thing in things for x in _held_by(thing)]
         found |= {id(x): x for x in inside if isinstance(x, cls) and x is not node}
-        things = [x for x in inside if not isinstance(x, (cls, type, ModuleType, float, str))]
+        things = [
+            x for x in inside if not isinstance(x, (cls, type, ModuleType, float, str))
+        ]
     return list(found.values())
 
 

@@ -10,7 +10,10 @@ from tinygrad_nn import ops
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Helper, NumericError, Op, is_real
 from tinygrad_nn.tools.own_engine.check.snippets import close
-from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode, TheirCall
+from tinygrad_nn.tools.own_engine.following.followed_nodes import (
+    FollowedNode,
+    TheirCall,
+)
 from tinygrad_nn.tools.own_engine.following.measuring import (
     follows_its_inputs,
     links_of,
@@ -30,7 +33,9 @@ class Known(NamedTuple):
 
     def slopes(self, call: TheirCall) -> dict[int, float]:
         try:
-            inputs = [x.ours if isinstance(x, FollowedNode) else x for x in self.arguments]
+            inputs = [
+                x.ours if isinstance(x, FollowedNode) else x for x in self.arguments
+            ]
             return self.op.slopes(inputs, their_operands(call, self.arguments))
         except (ArithmeticError, ValueError):
             return {}
@@ -48,7 +53,10 @@ def our_op(call: TheirCall) -> Known | None:
         arguments = [x if type(x) is FollowedNode else float(x) for x in call.args]
         arguments = arguments[::-1] if is_reflected else arguments
         return Known(op, arguments, op.evaluate(their_operands(call, arguments)))
-    except (TypeError, ArithmeticError):  # it takes other arguments, or has a guard of its own
+    except (
+        TypeError,
+        ArithmeticError,
+    ):  # it takes other arguments, or has a guard of its own
         return None
 
 
@@ -56,7 +64,9 @@ def _is_number(x: object) -> bool:
     return is_real(x) or getattr(x, "shape", None) == ()
 
 
-def their_operands(call: TheirCall, arguments: list[FollowedNode | float]) -> list[float]:
+def their_operands(
+    call: TheirCall, arguments: list[FollowedNode | float]
+) -> list[float]:
     return [call.numbers[x] if isinstance(x, FollowedNode) else x for x in arguments]
 
 
@@ -104,12 +114,16 @@ def _settle(followed: FollowedNode) -> Known | None:
     if known := _as_known(followed):
         return known
     links = links_of(followed.theirs, follower.engine.cls) if follower.has_links else []
-    is_op = followed.call and (links or not follower.has_links or not _is_detached(followed))
+    is_op = followed.call and (
+        links or not follower.has_links or not _is_detached(followed)
+    )
     if is_op and followed.place in places_of(followed) and follows_its_inputs(followed):
         return _measured(followed)
     for caller in callers if links else ():
         function, bound = caller.again()
-        followed.call = follower.call_of(function.__name__, function, bound.args, bound.kwargs)
+        followed.call = follower.call_of(
+            function.__name__, function, bound.args, bound.kwargs
+        )
         if followed.inputs and (places := places_of(followed)[caller.alike :]):
             followed.place = places[0]
             if follows_its_inputs(followed):
@@ -144,10 +158,14 @@ def _give(followed: FollowedNode, known: Known) -> None:
     assert followed.call
     node, theirs = followed.ours, their_operands(followed.call, known.arguments)
     node.op, node._number = known.op, known.number
-    node.inputs = tuple(x.ours if isinstance(x, FollowedNode) else x for x in known.arguments)
+    node.inputs = tuple(
+        x.ours if isinstance(x, FollowedNode) else x for x in known.arguments
+    )
     node.has_constants = not all(isinstance(x, Value) for x in node.inputs)
     node.operands = tuple(
-        x.ours.data if isinstance(x, FollowedNode) and x.call and number == x.number else number
+        x.ours.data
+        if isinstance(x, FollowedNode) and x.call and number == x.number
+        else number
         for x, number in zip(known.arguments, theirs, strict=True)
     )
     if list(node.operands) != theirs:

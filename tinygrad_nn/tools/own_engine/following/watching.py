@@ -8,7 +8,11 @@ from types import FunctionType
 from typing import Any
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.tools.own_engine.discovery import UnknownInterface, backward_functions, find_engine
+from tinygrad_nn.tools.own_engine.discovery import (
+    UnknownInterface,
+    backward_functions,
+    find_engine,
+)
 from tinygrad_nn.tools.own_engine.following.follower import Follower, running
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
@@ -17,11 +21,15 @@ from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 class Watch:
     """`scope` is the program's. `on_backward` is given the followed node of each pass's root."""
 
-    def __init__(self, scope: dict[str, Any], on_backward: Callable[[Any], None]) -> None:
+    def __init__(
+        self, scope: dict[str, Any], on_backward: Callable[[Any], None]
+    ) -> None:
         self._scope, self._on_backward = scope, on_backward
         self.followers: dict[type, Follower] = {}
         self.sees_ops = True
-        self._seen: dict[type, list[object]] = {}  # each class, as it was when it was last tried
+        self._seen: dict[
+            type, list[object]
+        ] = {}  # each class, as it was when it was last tried
         self._replaced = set[type]()
         self._modules = set[str]()
         self._classes: dict[type, None] = {}
@@ -31,13 +39,17 @@ class Watch:
             self._follow(engine)
 
     def _follow(self, engine: Engine) -> None:
-        function = engine.names.get(engine.backward_name)  # it serves only the latest class
+        function = engine.names.get(
+            engine.backward_name
+        )  # it serves only the latest class
         for cls, other in list(self.followers.items()):
             if function in other.engine.names.values() and cls is not engine.cls:
                 self.followers.pop(cls).wrapping.take_off()
                 self._replaced.add(cls)
         if engine.cls not in self.followers:
-            self.followers[engine.cls] = Follower(engine, self._scope, self._on_backward)
+            self.followers[engine.cls] = Follower(
+                engine, self._scope, self._on_backward
+            )
         self.followers[engine.cls].start(engine, self.sees_ops)
 
     def see_ops(self) -> None:
@@ -50,8 +62,14 @@ class Watch:
         frame, new = sys._getframe(1), set(sys.modules) - self._modules
         self._modules |= new
         modules = (getattr(sys.modules[name], "__dict__", {}) for name in sorted(new))
-        scopes = [x for x in modules if is_users_file(str(x.get("__file__") or "<frozen "))]
-        things = (x for scope in (*scopes, frame.f_globals, frame.f_locals) for x in scope.values())
+        scopes = [
+            x for x in modules if is_users_file(str(x.get("__file__") or "<frozen "))
+        ]
+        things = (
+            x
+            for scope in (*scopes, frame.f_globals, frame.f_locals)
+            for x in scope.values()
+        )
         self._classes |= dict.fromkeys(filter(_may_be_an_engine, things))
         for cls in self._classes:
             if cls not in self._replaced and self._seen.get(cls) != self._state_of(cls):
@@ -64,29 +82,40 @@ class Watch:
         engine = find_engine(cls)
         known = self.followers.get(engine.cls)
         is_same = known and cls in known.engine.names.values()
-        if engine.gradient and (not known or is_same or engine.is_proven > known.engine.is_proven):
+        if engine.gradient and (
+            not known or is_same or engine.is_proven > known.engine.is_proven
+        ):
             self._follow(engine)
 
     def _state_of(self, cls: type) -> list[object]:
         """Its methods. Until it has worked, any new name may be the helper that it was lacking."""
         functions = [x for kind in cls.__mro__ for x in vars(kind).values()]
         functions += backward_functions(cls).values()
-        state = [getattr(x, "__wrapped__", x) for x in functions if type(x) is FunctionType]
-        works = any(issubclass(cls, x) and f.engine.is_proven for x, f in self.followers.items())
+        state = [
+            getattr(x, "__wrapped__", x) for x in functions if type(x) is FunctionType
+        ]
+        works = any(
+            issubclass(cls, x) and f.engine.is_proven for x, f in self.followers.items()
+        )
         return state if works else [*state, len(self._scope)]
 
 
 def _may_be_an_engine(thing: object) -> bool:
     if not isinstance(thing, type) or issubclass(thing, Value) or not is_users(thing):
         return False
-    return any(type(getattr(thing, name, None)) is FunctionType for name in ("__add__", "__mul__"))
+    return any(
+        type(getattr(thing, name, None)) is FunctionType
+        for name in ("__add__", "__mul__")
+    )
 
 
 _watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 
 @contextmanager
-def watching(scope: dict[str, Any], on_backward: Callable[[Any], None]) -> Iterator[Watch]:
+def watching(
+    scope: dict[str, Any], on_backward: Callable[[Any], None]
+) -> Iterator[Watch]:
     """Afterwards each class is as it was found. Inside another such block, that one goes on."""
     if watch := _watch.get():
         yield watch

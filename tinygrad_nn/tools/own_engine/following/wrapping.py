@@ -12,18 +12,29 @@ from tinygrad_nn.tools.own_engine.interface import Engine
 
 Role = Literal["backward", "constructor", "op"]
 _SIGNS = ["add", "sub", "mul", "truediv", "pow"]
-OPERATORS = {"__neg__", "__abs__", *(f"__{how}{x}__" for x in _SIGNS for how in ("", "r", "i"))}
+OPERATORS = {
+    "__neg__",
+    "__abs__",
+    *(f"__{how}{x}__" for x in _SIGNS for how in ("", "r", "i")),
+}
 
 
 class Wrapping:
     """`makers` has, for each role to watch, what makes a wrapper from a name and a function."""
 
     def __init__(
-        self, engine: Engine, scope: dict[str, Any], makers: dict[Role, Callable[..., Any]]
+        self,
+        engine: Engine,
+        scope: dict[str, Any],
+        makers: dict[Role, Callable[..., Any]],
     ) -> None:
         self._engine, self._makers, self._is_on = engine, makers, False
-        function = self._function = engine.names.get(engine.backward_name)  # if it is no method
-        self._scopes = [function.__globals__, scope] if type(function) is FunctionType else []
+        function = self._function = engine.names.get(
+            engine.backward_name
+        )  # if it is no method
+        self._scopes = (
+            [function.__globals__, scope] if type(function) is FunctionType else []
+        )
         self._originals: dict[Any, Any] = {}  # by their wrappers
         self._wrappers: dict[tuple[str, Any], Any] = {}
 
@@ -43,7 +54,9 @@ class Wrapping:
         self._is_on = False
         places: list[tuple[Any, Callable[[str, Any], None]]]
         places = [(vars(owner), partial(setattr, owner)) for owner in self._classes()]
-        for attributes, put in places + [(scope, scope.__setitem__) for scope in self._scopes]:
+        for attributes, put in places + [
+            (scope, scope.__setitem__) for scope in self._scopes
+        ]:
             for name, x in list(attributes.items()):
                 if type(x) in (FunctionType, staticmethod) and x in self._originals:
                     put(name, self._originals[x])
@@ -66,14 +79,20 @@ class Wrapping:
             return "backward"
         if name == "__init__":
             return "constructor"
-        return "op" if type(x) is FunctionType and (name in OPERATORS or name[0] != "_") else None
+        return (
+            "op"
+            if type(x) is FunctionType and (name in OPERATORS or name[0] != "_")
+            else None
+        )
 
     def _classes(self) -> list[type]:
         family = [self._engine.cls]
         for kind in family:  # the list grows as we go
             family += type.__subclasses__(kind)
         kinds = dict.fromkeys(base for kind in family for base in kind.__mro__)
-        return [kind for kind in kinds if kind.__module__ not in sys.stdlib_module_names]
+        return [
+            kind for kind in kinds if kind.__module__ not in sys.stdlib_module_names
+        ]
 
     def _wrapper(self, name: str, original: Any, role: Role) -> Any:
         if (name, original) not in self._wrappers:

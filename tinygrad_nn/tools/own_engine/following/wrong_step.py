@@ -30,7 +30,13 @@ from tinygrad_nn.tools.own_engine.following.measuring import (
 )
 from tinygrad_nn.tools.own_engine.following.op_matching import measure, our_op
 
-_EXACT = (ops.add, ops.sub, ops.mul, ops.div, ops.neg)  # other slopes may be a difference from 1
+_EXACT = (
+    ops.add,
+    ops.sub,
+    ops.mul,
+    ops.div,
+    ops.neg,
+)  # other slopes may be a difference from 1
 _CUT = "Its result must keep all its inputs, or the pass does not go on to them."
 UNDERFLOW = 1e-30  # near float32's
 Blame = tuple[str, Finding | None]  # a method, and what check_engine has found in it
@@ -53,7 +59,11 @@ class WrongStep:
 
     def point_to(self, name: str, function: Any) -> None:
         code = getattr(function := inspect.unwrap(function), "__code__", None)
-        where = f" ({os.path.basename(code.co_filename)}:{code.co_firstlineno})" if code else ""
+        where = (
+            f" ({os.path.basename(code.co_filename)}:{code.co_firstlineno})"
+            if code
+            else ""
+        )
         self.method = name + where
         with suppress(OSError, TypeError):  # its source is gone
             self.code = textwrap.dedent(inspect.getsource(function)).rstrip()
@@ -62,18 +72,27 @@ class WrongStep:
 def wrong_value(followed: FollowedNode) -> WrongStep | None:
     if followed.wrong_result is None:
         return None
-    step = WrongStep("value", followed.ours, None, followed.ours.data, followed.wrong_result)
+    step = WrongStep(
+        "value", followed.ours, None, followed.ours.data, followed.wrong_result
+    )
     return _blamed(step, followed)
 
 
-def _blamed(step: WrongStep, followed: FollowedNode, found: Blame | None = None) -> WrongStep:
+def _blamed(
+    step: WrongStep, followed: FollowedNode, found: Blame | None = None
+) -> WrongStep:
     """Add the cause that check_engine has found in the op, or else the one that is given."""
     assert followed.call
     engine = followed.follower.engine
     name, step.cause = (
-        found or followed.follower.finding_in(followed.call.name) or (followed.call.name, None)
+        found
+        or followed.follower.finding_in(followed.call.name)
+        or (followed.call.name, None)
     )
-    functions = [getattr(type(followed.theirs), name, None), getattr(engine.cls, name, None)]
+    functions = [
+        getattr(type(followed.theirs), name, None),
+        getattr(engine.cls, name, None),
+    ]
     functions = [*functions, engine.names.get(name), followed.call.function]
     owner = f"{engine.name}." if any(functions[:2]) else ""
     step.point_to(owner + name, next(filter(None, functions)))
@@ -104,16 +123,24 @@ class PassCheck:
         for followed in reversed(order):
             for x in followed.inputs:
                 self._uses[x].append(followed)
-        self._slopes = {followed: self._slopes_of(followed) for followed in order if followed.call}
+        self._slopes = {
+            followed: self._slopes_of(followed) for followed in order if followed.call
+        }
         self._hidden = _reached_by_unfollowed(order)
-        self._seed = (observed.is_seeded_by_hand and observed.after.get(self._root)) or 1.0
-        self.theirs: dict[FollowedNode, float] = {}  # their gradients from this pass alone
+        self._seed = (
+            observed.is_seeded_by_hand and observed.after.get(self._root)
+        ) or 1.0
+        self.theirs: dict[
+            FollowedNode, float
+        ] = {}  # their gradients from this pass alone
         self._upstream: dict[FollowedNode, float] = {}
         self._slack: dict[FollowedNode, float] = defaultdict(
             float
         )  # of gradients that they did not keep
         self.has_leftovers = False
-        short = {followed for followed in reversed(order) if not self._is_whole(followed)}
+        short = {
+            followed for followed in reversed(order) if not self._is_whole(followed)
+        }
         has_right_values = all(followed.wrong_result is None for followed in order)
         self.wrong = self._first_wrong_step(short) if has_right_values else None
 
@@ -134,7 +161,10 @@ class PassCheck:
     def _share(self, user: FollowedNode, x: FollowedNode) -> tuple[float, float]:
         """What `user` should pass back to `x`, and how far from that is still right."""
         slopes, upstream = self._slopes[user][x], self._upstream[user]
-        size, rounding = sum(map(abs, slopes)), 0.0 if user.ours.op in _EXACT else ROUNDING
+        size, rounding = (
+            sum(map(abs, slopes)),
+            0.0 if user.ours.op in _EXACT else ROUNDING,
+        )
         slack = (TOLERANCE * size + rounding) * abs(upstream) + size * self._slack[user]
         return sum(slopes) * upstream, slack + UNDERFLOW
 
@@ -151,13 +181,20 @@ class PassCheck:
             self._upstream[followed], self._slack[followed] = total, slack
             return True
         before = self._observed.before[followed]
-        before, after = (0.0 if before == self._blank else before / self._seed), after / self._seed
-        added = min(after, after - before, key=lambda x: abs(x - total))  # it may zero them first
+        before, after = (
+            (0.0 if before == self._blank else before / self._seed),
+            after / self._seed,
+        )
+        added = min(
+            after, after - before, key=lambda x: abs(x - total)
+        )  # it may zero them first
         self._upstream[followed] = after if self._passes_on_leftovers else added
         self.has_leftovers |= added != after
         if followed not in self._hidden:
             self.theirs[followed] = added
-        return followed in self._hidden or abs(added - total) <= slack + ROUNDING * abs(before)
+        return followed in self._hidden or abs(added - total) <= slack + ROUNDING * abs(
+            before
+        )
 
     def _first_wrong_step(self, short: set[FollowedNode]) -> WrongStep | None:
         if self._observed.error:  # it stopped halfway, so most gradients are short
@@ -167,12 +204,16 @@ class PassCheck:
                 return step
         keeps_all = self._follower.engine.keeps_inner_gradients
         for followed in reversed(self._order) if short else ():
-            is_inner = followed in short and followed.call and not self._fault_of_the_pass
+            is_inner = (
+                followed in short and followed.call and not self._fault_of_the_pass
+            )
             if is_inner and works_in_its_gradient(followed):
                 del self._after[followed], self.theirs[followed]
             if not self._is_whole(followed):
                 return self._wrong_total(followed)
-            is_suspect = followed.call and not (keeps_all and short.isdisjoint(followed.inputs))
+            is_suspect = followed.call and not (
+                keeps_all and short.isdisjoint(followed.inputs)
+            )
             if is_suspect and (step := self._wrong_share(followed)):
                 return step
         return None
@@ -183,7 +224,9 @@ class PassCheck:
         upstream, inputs = self._upstream[followed], followed.inputs
         try:
             shares = [share * upstream for share in passed_back(followed)]
-            if self._differing(followed, shares) and self._is_their_choice(followed, shares):
+            if self._differing(followed, shares) and self._is_their_choice(
+                followed, shares
+            ):
                 return None
             if not self._differing(followed, shares) and self._can_scale:
                 shares = passed_back(followed, upstream)
@@ -194,11 +237,15 @@ class PassCheck:
             if not (differing := self._differing(followed, shares)):
                 return None
             x, did = differing[0]
-        if self._fault_of_the_pass and not self._follower.finding_in(followed.call.name):
+        if self._fault_of_the_pass and not self._follower.finding_in(
+            followed.call.name
+        ):
             return None  # that would spoil any op
         should = self._share(followed, x)[0]
         why = "What it passes back does not fit the slope of its own forward rule."
-        return _blamed(WrongStep("share", followed.ours, x.ours, should, did, why=why), followed)
+        return _blamed(
+            WrongStep("share", followed.ours, x.ours, should, did, why=why), followed
+        )
 
     def _differing(
         self, followed: FollowedNode, shares: list[float]
@@ -207,7 +254,9 @@ class PassCheck:
             (x, got, *self._share(followed, x))
             for x, got in zip(followed.inputs, shares, strict=True)
         )
-        return [(x, got) for x, got, should, slack in rows if not abs(got - should) <= slack]
+        return [
+            (x, got) for x, got, should, slack in rows if not abs(got - should) <= slack
+        ]
 
     def _is_their_choice(self, followed: FollowedNode, shares: list[float]) -> bool:
         """A kink, or a guard such as an epsilon: the slope fits their own forward rule."""
@@ -233,22 +282,31 @@ class PassCheck:
         name = self._follower.engine.backward_name
         found = (x for x in self._follower.findings if name in x.ops)
         is_excused = self._observed.is_seeded_by_hand
-        return next(((name, x) for x in found if x.kind != "seed" or not is_excused), None)
+        return next(
+            ((name, x) for x in found if x.kind != "seed" or not is_excused), None
+        )
 
     def _wrong_total(self, short: FollowedNode) -> WrongStep:
         """Each use is right alone: so one is lost, the graph is cut, or the order is wrong."""
-        users, fault = self._uses[short][::-1], self._fault_of_the_pass  # the last to pass it first
+        users, fault = (
+            self._uses[short][::-1],
+            self._fault_of_the_pass,
+        )  # the last to pass it first
         direct = [(user, short) for user in users]
         above = [(x, user) for user in users for x in self._uses[user]]
         losing: list[Kind] = ["overwrite", "lost"] if users[1:] or not fault else []
         suspects = [*_faulted(direct, "upstream", "gradient", *losing)]
         first = users[0] if users else short
-        suspects += [(first, short, fault)] if fault else _faulted([*direct, *above], "cut")
+        suspects += (
+            [(first, short, fault)] if fault else _faulted([*direct, *above], "cut")
+        )
         cut = next(((x, user) for x, user in above if not suspects and is_cut(x)), None)
         suspects += [(*cut, (cut[0].call.name, None))] if cut and cut[0].call else []
         suspects += [(first, short, (self._follower.engine.backward_name, None))]
         user, x, found = suspects[0]
-        step = WrongStep("total", user.ours, x.ours, self._total(short)[0], self.theirs[short])
+        step = WrongStep(
+            "total", user.ours, x.ours, self._total(short)[0], self.theirs[short]
+        )
         step.short = short.ours
         step.why = _CUT if cut else "Each op is right when it runs alone."
         if not users:  # the root's own gradient is wrong
@@ -262,7 +320,9 @@ class PassCheck:
             return not abs(got - followed.ours.grad) <= self._total(followed)[1]
 
         return {
-            followed.ours: got for followed, got in self.theirs.items() if differs(followed, got)
+            followed.ours: got
+            for followed, got in self.theirs.items()
+            if differs(followed, got)
         }
 
 

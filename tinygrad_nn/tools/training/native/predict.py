@@ -13,7 +13,10 @@ from tinygrad_nn.tools.training.native.tables import lay_out
 
 def predict(model: Module, table: Table) -> list[Any]:
     parameters = model.parameters() if isinstance(model, Module) else []
-    samples = [Sample(table[i], partial(lambda i: model(table[i]), i)) for i in (0, len(table) - 1)]
+    samples = [
+        Sample(table[i], partial(lambda i: model(table[i]), i))
+        for i in (0, len(table) - 1)
+    ]
     compiler = RowCompiler(model, code=[model], is_loss=False)
     program = compiler.compile(parameters, *samples)
     memory = Memory(program, parameters, len(table))

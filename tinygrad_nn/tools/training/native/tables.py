@@ -3,7 +3,11 @@
 import numpy as np
 
 from tinygrad_nn.tools.training.data import Table
-from tinygrad_nn.tools.training.native.compiler.machine.memory import Memory, Words, zeros
+from tinygrad_nn.tools.training.native.compiler.machine.memory import (
+    Memory,
+    Words,
+    zeros,
+)
 
 
 def lay_out(memory: Memory, *tables: Table) -> Words:

@@ -33,23 +33,35 @@ ROWS_PLANNED = 300_000  # whole epochs are shuffled ahead, up to about this many
 class Training:
     def __init__(self, trainer: Trainer, rows_to_use: int) -> None:
         self.trainer, self.optimizer = trainer, trainer.optimizer
-        self.rows_left = rows_to_use  # counted through the epochs; the last may be cut short
+        self.rows_left = (
+            rows_to_use  # counted through the epochs; the last may be cut short
+        )
         self.rows = len(trainer.examples)
-        self.shares = np.diff([*range(0, self.rows, trainer.batch_size), self.rows]) / self.rows
+        self.shares = (
+            np.diff([*range(0, self.rows, trainer.batch_size), self.rows]) / self.rows
+        )
         code, hidden = [trainer.model, trainer.loss], [Optimizer.steps, Optimizer.state]
         self.compiler = RowCompiler(self._row_loss, code, is_loss=True, hidden=hidden)
         self.first_step = 0
-        self.run: MachineRun | None = None  # while the machine's weights are newer than the model's
+        self.run: MachineRun | None = (
+            None  # while the machine's weights are newer than the model's
+        )
 
     def train(self, bar: Any) -> None:
         trainer = self.trainer
-        block = 1 if trainer.validation or trainer.has_hooks else max(1, ROWS_PLANNED // self.rows)
+        block = (
+            1
+            if trainer.validation or trainer.has_hooks
+            else max(1, ROWS_PLANNED // self.rows)
+        )
         try:
             for first in range(0, trainer.epochs, block):
                 trainer.start_epoch(first)
                 epochs = range(first, min(first + block, trainer.epochs))
                 order = self._shuffle(len(epochs))
-                row = 0 if order is None else int(order[0])  # the one that Python would run next
+                row = (
+                    0 if order is None else int(order[0])
+                )  # the one that Python would run next
                 if not first or (trainer.has_hooks and not self._is_current(row)):
                     with trainer.diverging(first):
                         self._compile(row)
@@ -62,13 +74,19 @@ class Training:
         """The order that sorting by the trainer's keys gives, for several epochs at once."""
         if not self.trainer.shuffler:
             return None
-        keys = np.frombuffer(self.trainer.shuffle_keys(epochs), np.uint32).reshape(epochs, -1)
-        tagged = keys.astype(np.uint64) << np.uint64(32) | np.arange(keys.shape[1], dtype=np.uint64)
+        keys = np.frombuffer(self.trainer.shuffle_keys(epochs), np.uint32).reshape(
+            epochs, -1
+        )
+        tagged = keys.astype(np.uint64) << np.uint64(32) | np.arange(
+            keys.shape[1], dtype=np.uint64
+        )
         return np.sort(tagged).astype(np.uint32).astype(np.int64).ravel()
 
     def _sample(self, i: int) -> Sample:
         examples = self.trainer.examples
-        return Sample(examples.X[i] + examples.y[i], lambda: self.trainer.row_loss(*examples[i]))
+        return Sample(
+            examples.X[i] + examples.y[i], lambda: self.trainer.row_loss(*examples[i])
+        )
 
     def _row_loss(self, row: list[Number]) -> Number:
         trainer, width = self.trainer, self.trainer.examples.X.width
@@ -107,7 +125,11 @@ class Training:
             self.memory, self.data, trainer.batch_size, len(epochs), order, kind, table
         )
         run.end = min(run.end, self.rows_left)
-        self.run, self.first_step, self.rows_left = run, first_step, self.rows_left - run.end
+        self.run, self.first_step, self.rows_left = (
+            run,
+            first_step,
+            self.rows_left - run.end,
+        )
         for done in run.calls():
             bar.update(done)
         check = (
@@ -117,9 +139,16 @@ class Training:
         )
         if run.failed or (check and not check.to_the_end()):
             self._move_out()
-            with trainer.diverging(epochs[run.epoch]):  # Python meets the number, and says where
+            with trainer.diverging(
+                epochs[run.epoch]
+            ):  # Python meets the number, and says where
                 if run.failed:
-                    trainer.step([i % run.rows if order is None else order[i] for i in run.batch()])
+                    trainer.step(
+                        [
+                            i % run.rows if order is None else order[i]
+                            for i in run.batch()
+                        ]
+                    )
                 else:
                     trainer.validation_loss()
             unmatched()
@@ -131,7 +160,11 @@ class Training:
         return losses.tolist(), [check.step_losses.item()] if check else []
 
     def _move_in(self) -> int:
-        optimizer, weights, place = self.optimizer, self.memory.weights, self.memory.place
+        optimizer, weights, place = (
+            self.optimizer,
+            self.memory.weights,
+            self.memory.place,
+        )
         if type(optimizer) not in OPTIMIZERS or holds_a_function(optimizer):
             raise NotCompilable(
                 f"the optimizer {type(optimizer).__name__} is your own, or has a method of yours",
@@ -152,7 +185,9 @@ class Training:
             return
         weights = self.memory.weights
         numbers = weights[DATA, self.trained].tolist()
-        state = zip(*weights[np.ix_(self.state_rows, self.trained)].tolist(), strict=True)
+        state = zip(
+            *weights[np.ix_(self.state_rows, self.trained)].tolist(), strict=True
+        )
         self.optimizer.commit(numbers, list(state), self.first_step + self.run.steps)
         gradients = weights[GRADIENT].tolist()
         for parameter, place in self.memory.place.items():

@@ -57,7 +57,9 @@ class Graph:
         self.comparison = compared(root)
         note_variables()
         nodes = forward_order(self.comparison.root)
-        fold = fold and not self.comparison.wrong  # the wrong step may be inside a softmax
+        fold = (
+            fold and not self.comparison.wrong
+        )  # the wrong step may be inside a softmax
         self._stand_ins = stand_ins(nodes) if fold else {}
         self.root = self._stand_ins.get(nodes[-1], nodes[-1])
         self.nodes = forward_order(self.root) if self._stand_ins else nodes
@@ -93,12 +95,17 @@ class Graph:
         """Whether its parts tell its story better than boxes or one chain of layers would."""
         if self.network.rows:
             return False
-        if self.network.calls or any(isinstance(part, Group) for part in self.names.parts):
+        if self.network.calls or any(
+            isinstance(part, Group) for part in self.names.parts
+        ):
             return True
         return len(self.nodes) > MOST_UNFOLDED and (
             self.is_tracked
             or any(part.module is not None for part in self.names.parts)
-            or any(isinstance(x.part, Softmax) and type(x.op) is not EntryOp for x in self.nodes)
+            or any(
+                isinstance(x.part, Softmax) and type(x.op) is not EntryOp
+                for x in self.nodes
+            )
         )
 
     def remarks(self) -> list[str]:
@@ -106,7 +113,10 @@ class Graph:
 
     def theirs(self, node: Value) -> tuple[str, str]:
         """The value and the gradient that the user's own engine has, where those differ."""
-        value, gradient = self.comparison.values.get(node), self.comparison.gradients.get(node)
+        value, gradient = (
+            self.comparison.values.get(node),
+            self.comparison.gradients.get(node),
+        )
         return self._their_number(value), self._their_number(gradient)
 
     def _their_number(self, x: float | None) -> str:
@@ -117,14 +127,20 @@ class Graph:
         lines, pairs = [], [*map(self.theirs, nodes)]
         for i, what in enumerate(("data", "grad")):
             differing = [pair[i] for pair in pairs if pair[i]]
-            words = f"differs in {len(differing):,}" if nodes[1:] else "".join(differing)
+            words = (
+                f"differs in {len(differing):,}" if nodes[1:] else "".join(differing)
+            )
             lines.append(f"your {what} {words}" if differing else "")
         return lines
 
     def _leftovers(self) -> str:
         """Say so if backward() has added this pass's gradients to those of earlier ones."""
         leaves = (x for x in self.nodes if not x.op and x.grad and self.root.grad == 1)
-        for x in (x for x in leaves if not math.isclose(x.grad, self.gradients[x], abs_tol=1e-12)):
+        for x in (
+            x
+            for x in leaves
+            if not math.isclose(x.grad, self.gradients[x], abs_tol=1e-12)
+        ):
             return (
                 "These are this pass's gradients. The .grad of a leaf also keeps those of earlier "
                 f"passes until it is zeroed: {self.name(x)}.grad is {self.text.number(x.grad)}."
@@ -155,20 +171,33 @@ class Graph:
         """Of a variable that was set several times, the last."""
 
         def plain(text: str) -> str:  # a shell may have taken the quotes
-            return re.sub(r"[\s\"']", "", unicodedata.normalize("NFKC", text)).replace(",", "][")
+            return re.sub(r"[\s\"']", "", unicodedata.normalize("NFKC", text)).replace(
+                ",", "]["
+            )
 
         wanted = plain(name)
         arrays = [a for a in self.names.arrays if wanted.startswith(plain(a.name))]
-        found = [x for a in arrays for i, x in a.items.items() if plain(a.name_of(i)) == wanted]
+        found = [
+            x
+            for a in arrays
+            for i, x in a.items.items()
+            if plain(a.name_of(i)) == wanted
+        ]
         found = found or [x for x, each in self._names.items() if plain(each) == wanted]
         if found := [x for x in found if x in self._names]:
             return max(found, key=lambda x: x.serial)
         whole = [a.name_of(next(iter(a.items))) for a in arrays if a.items]
         advice = f": give one Value, such as {whole[-1]}" if whole else ""
-        raise ValueError(f"{option}: the result was computed from no Value named {name}{advice}")
+        raise ValueError(
+            f"{option}: the result was computed from no Value named {name}{advice}"
+        )
 
     def unit_name(self, unit: Unit) -> str:
-        return self.name(unit.output) if isinstance(unit.output, Value) else printable(unit.name)
+        return (
+            self.name(unit.output)
+            if isinstance(unit.output, Value)
+            else printable(unit.name)
+        )
 
     @cached_property
     def place(self) -> dict[Value, int]:
@@ -177,7 +206,9 @@ class Graph:
     @cached_property
     def _as_used(self) -> dict[object, float]:
         pairs = (
-            pair for n in reversed(self.nodes) for pair in zip(n.inputs, n.operands, strict=True)
+            pair
+            for n in reversed(self.nodes)
+            for pair in zip(n.inputs, n.operands, strict=True)
         )
         return dict(pairs)
 
@@ -192,7 +223,11 @@ class Graph:
     def value(self, x: Value | float) -> str:
         """That number as text. An input is written as it was given."""
         is_result = isinstance(x, Value) and x.op
-        return self.text.number(self.number(x)) if is_result else self.text.given(self.number(x))
+        return (
+            self.text.number(self.number(x))
+            if is_result
+            else self.text.given(self.number(x))
+        )
 
     def change(self, node: Value) -> str:
         return (

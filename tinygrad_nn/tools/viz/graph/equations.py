@@ -14,7 +14,13 @@ from tinygrad_nn.ops.notation import Call, Entry, EntryOp, Variable
 from tinygrad_nn.tools.formatting import shorten
 from tinygrad_nn.tools.viz.graph.description import Edge, Graph
 from tinygrad_nn.tools.viz.graph.selection import Link
-from tinygrad_nn.tools.viz.graph.writing import Constant, Gradient, Partial, Rounded, Total
+from tinygrad_nn.tools.viz.graph.writing import (
+    Constant,
+    Gradient,
+    Partial,
+    Rounded,
+    Total,
+)
 
 WIDEST_HEADLINE = 80  # characters
 MOST_EXPANDED = 14  # ops in a formula that is written out whole
@@ -36,7 +42,10 @@ class Equations:
 
     def _terms(self, node: Value, extra: int = 0) -> list[Number]:
         pairs = zip(node.inputs, node.operands, strict=True)
-        return [self._term(x, n) if isinstance(x, Value) else Constant(n, extra) for x, n in pairs]
+        return [
+            self._term(x, n) if isinstance(x, Value) else Constant(n, extra)
+            for x, n in pairs
+        ]
 
     def _term(self, node: Value, number: float) -> Number:
         formula = self.expanded(node, self.graph.nameless) if self._expanding else None
@@ -55,7 +64,9 @@ class Equations:
         def with_numbers(term: Number) -> Number:  # as deep as a short formula, at most
             if isinstance(term, Call):
                 return Call(term.op, [*map(with_numbers, term.arguments)])
-            numbers.append((Rounded if isinstance(term, Computed) else Constant)(term.number))
+            numbers.append(
+                (Rounded if isinstance(term, Computed) else Constant)(term.number)
+            )
             return numbers[-1]
 
         def evaluate(shown: list[float]) -> float:
@@ -64,10 +75,18 @@ class Equations:
 
         numeric = with_numbers(Call(op, self._terms(node)))
         extra = self.sharpen(numbers, evaluate, result)
-        return [self.variable(node), Call(op, self._terms(node, extra)), numeric, Rounded(result)]
+        return [
+            self.variable(node),
+            Call(op, self._terms(node, extra)),
+            numeric,
+            Rounded(result),
+        ]
 
     def sharpen(
-        self, numbers: Sequence[Rounded], fn: Callable[[list[float]], float], result: float
+        self,
+        numbers: Sequence[Rounded],
+        fn: Callable[[list[float]], float],
+        result: float,
     ) -> int:
         """Give the numbers enough digits that `fn` of them, as written, is the result as written.
 
@@ -87,13 +106,17 @@ class Equations:
         """One short formula such as tanh(w · x + b), with the nodes in `through` written out."""
         budget = iter(range(MOST_EXPANDED))
 
-        def term(x: Value | float, number: float) -> Number:  # as deep as the budget, at most
+        def term(
+            x: Value | float, number: float
+        ) -> Number:  # as deep as the budget, at most
             if not isinstance(x, Value):
                 return Constant(number)
             if x.op is None or x not in through:
                 return self._named(x, number)
             next(budget)
-            return Call(x.op, [term(*pair) for pair in zip(x.inputs, x.operands, strict=True)])
+            return Call(
+                x.op, [term(*pair) for pair in zip(x.inputs, x.operands, strict=True)]
+            )
 
         try:
             return term(node, self.graph.number(node))
@@ -103,9 +126,15 @@ class Equations:
     def headline(self) -> list[Number]:
         """The root's formula in the leaves or, if that is long, in the nearest named nodes."""
         graph, root = self.graph, self.graph.root
-        choices = [graph.nameless] if graph.network.rows else [graph.nodes, graph.nameless]
+        choices = (
+            [graph.nameless] if graph.network.rows else [graph.nodes, graph.nameless]
+        )
         found = (self.expanded(root, {root, *through}) for through in choices)
-        short = [x for x in found if x is not None and len(graph.text.write(x)) <= WIDEST_HEADLINE]
+        short = [
+            x
+            for x in found
+            if x is not None and len(graph.text.write(x)) <= WIDEST_HEADLINE
+        ]
         formula = short[:1] if root.op else []
         return [self.variable(root), *formula, Rounded(graph.number(root))]
 
@@ -114,7 +143,9 @@ class Equations:
         if node.op is None:
             return []
         formula = f"= {self.graph.text.write(self.forward(node)[1])}"
-        lines = [formula] if len(formula) <= 28 else re.split(r" (?=\+ )|(?<=,) ", formula)
+        lines = (
+            [formula] if len(formula) <= 28 else re.split(r" (?=\+ )|(?<=,) ", formula)
+        )
         return [shorten(line, 48) for line in lines]
 
     def partial(self, edge: Edge | Link) -> Partial:
@@ -128,8 +159,14 @@ class Equations:
         if formulas and (edge.node.op is ops.dot or isinstance(edge.node.op, EntryOp)):
             return formulas[edge.position]
         with suppress(ArithmeticError):  # as 0 · x^(−1) at 0
-            found = _evaluate(formulas[edge.position], edge.local, {}) if formulas else math.nan
-            if formulas and math.isclose(found, edge.local, rel_tol=1e-6, abs_tol=1e-12):
+            found = (
+                _evaluate(formulas[edge.position], edge.local, {})
+                if formulas
+                else math.nan
+            )
+            if formulas and math.isclose(
+                found, edge.local, rel_tol=1e-6, abs_tol=1e-12
+            ):
                 return formulas[edge.position]
         return Rounded(edge.local)
 
@@ -146,7 +183,10 @@ class Equations:
     def backward(self, edge: Edge) -> list[Number]:
         """x.grad += (∂y/∂x) · y.grad = w · y.grad = 2 · 1 = 2"""
         upstream = Gradient(self.graph.name(edge.node))
-        is_as_given = edge.node.op in (ops.mul, ops.dot)  # a computed factor is rounded anyway
+        is_as_given = edge.node.op in (
+            ops.mul,
+            ops.dot,
+        )  # a computed factor is rounded anyway
         return [
             Gradient(self.graph.name(edge.input)),
             self.partial(edge) * upstream,
@@ -170,9 +210,14 @@ class Equations:
         slopes = node.op.slopes(node.inputs, node.operands)
         return [slopes[i] for i in self._uses(node)[edge.input]]
 
-    def added(self, numbers: Sequence[float], total: float | None = None) -> list[Number]:
+    def added(
+        self, numbers: Sequence[float], total: float | None = None
+    ) -> list[Number]:
         """The sides `a + b + c` and their total."""
-        terms, total = [*map(Rounded, numbers)], sum(numbers) if total is None else total
+        terms, total = (
+            [*map(Rounded, numbers)],
+            sum(numbers) if total is None else total,
+        )
         if len(terms) == 1:
             return [Rounded(total)]
         self.sharpen(terms, sum, total)

@@ -28,10 +28,17 @@ class Level:
         gives_all = not block and outline.graph.is_tracked
         self.outline, self._names = outline, outline.graph.names
         self.block = block = block or outline.top()
-        turns = {b for b in _flat(block, set(), all_turns=True) for b in b.path() if _is_turn(b)}
+        turns = {
+            b
+            for b in _flat(block, set(), all_turns=True)
+            for b in b.path()
+            if _is_turn(b)
+        }
         self.blocks = _flat(block, is_open | turns)
         if len(_flat(block, turns)) > MOST_IN_TURNS:
-            self.blocks = _flat(block, is_open | {b for b in turns if len(b.children) == 1})
+            self.blocks = _flat(
+                block, is_open | {b for b in turns if len(b.children) == 1}
+            )
 
         starts = [each.start for each in self.blocks]
         users: dict[Value, list[int]] = defaultdict(list)
@@ -41,9 +48,13 @@ class Level:
         outside = [x for x in users if outline.place.get(x, -1) < block.start]
         self.given: list[Array[Value]] = []
         self.reads: list[list[Array[Value]]] = [[] for _ in self.blocks]
-        for array in self._grouped(sorted(outside, key=lambda x: x.serial), "inputs", gives_all):
+        for array in self._grouped(
+            sorted(outside, key=lambda x: x.serial), "inputs", gives_all
+        ):
             values = array.items.values()
-            if gives_all or any(x.op or (users[x][1:] and not owner_of(x)) for x in values):
+            if gives_all or any(
+                x.op or (users[x][1:] and not owner_of(x)) for x in values
+            ):
                 self.given.append(array)
                 continue
             taken: dict[int, dict[Index, Value]] = defaultdict(dict)
@@ -53,13 +64,21 @@ class Level:
             for k, items in taken.items():
                 self.reads[k].append(replace(array, items=items))
         if len(self.given) > MOST_GIVEN:
-            rest = [x for array in self.given[MOST_GIVEN - 1 :] for x in array.items.values()]
+            rest = [
+                x
+                for array in self.given[MOST_GIVEN - 1 :]
+                for x in array.items.values()
+            ]
             self.given[MOST_GIVEN - 1 :] = [_in_a_row("other inputs", rest)]
 
-        number = {x: i for i, array in enumerate(self.given) for x in array.items.values()}
+        number = {
+            x: i for i, array in enumerate(self.given) for x in array.items.values()
+        }
         for x in users.keys() - outside:
             number[x] = len(self.given) + bisect_right(starts, outline.place[x]) - 1
-        self.uses = [sorted({number[x] for x in b.inputs if x in number}) for b in self.blocks]
+        self.uses = [
+            sorted({number[x] for x in b.inputs if x in number}) for b in self.blocks
+        ]
 
     def made(self, block: Block) -> list[Array[Value]]:
         """The variables that a block set, and then its other results."""
@@ -71,7 +90,9 @@ class Level:
         for model in models:  # its weights are shown as one array
             weights = [x for a in found if a.model == model for x in a.items.values()]
             if len(weights) > 1 and not any(x.op for x in weights):
-                found = [a for a in found if a.model != model] + [_in_a_row(model, weights)]
+                found = [a for a in found if a.model != model] + [
+                    _in_a_row(model, weights)
+                ]
         return found
 
     def _grouped(
@@ -82,7 +103,11 @@ class Level:
         loose: dict[str, list[Value]] = defaultdict(list)
         for x in nodes:
             if owner_of(x):
-                model = self._names.home[x][0].model if by_model and x in self._names.home else ""
+                model = (
+                    self._names.home[x][0].model
+                    if by_model and x in self._names.home
+                    else ""
+                )
                 loose[model or "weights"].append(x)
             elif x in self._names.home:
                 home, index = self._names.home[x]
@@ -92,7 +117,9 @@ class Level:
                 loose[nameless].append(x)
         found = list(by_name.values())
         for name, xs in loose.items():
-            if len(xs) == 1 or (name == nameless and len(xs) <= 3 and all(x.label for x in xs)):
+            if len(xs) == 1 or (
+                name == nameless and len(xs) <= 3 and all(x.label for x in xs)
+            ):
                 found += [Array(self.outline.graph.name(x), {(): x}) for x in xs]
             else:
                 found.append(_in_a_row(name, xs))

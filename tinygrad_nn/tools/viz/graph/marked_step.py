@@ -32,7 +32,9 @@ def mistake_in(graph: Graph) -> Mistake | None:
     if cause := step.cause:
         advice += f" Cause: {cause.title[0].lower()}{cause.title[1:]}."
         evidence = f"{cause.program}\n# {cause.result}"
-        advice += "" if cause.kind in ("derivative", "value", "raises") else f" {cause.why}"
+        advice += (
+            "" if cause.kind in ("derivative", "value", "raises") else f" {cause.why}"
+        )
     else:
         advice = f"{advice} {step.why}".strip()
     line = shorten(printable(step.node.source or ""), 300)
@@ -70,5 +72,7 @@ def _sentence(graph: Graph, step: WrongStep) -> str:
 def _told_apart(digits: int, should: float, did: float | str) -> tuple[str, str]:
     if isinstance(did, str):
         return Writer(digits).number(should), printable(did)
-    pairs = ((Writer(n).number(should), Writer(n).number(did)) for n in range(digits, 18))
+    pairs = (
+        (Writer(n).number(should), Writer(n).number(did)) for n in range(digits, 18)
+    )
     return next((a, b) for a, b in [*pairs, ("?", "")] if a != b)

@@ -24,7 +24,10 @@ class Names:
     """`replacements` says which node the views show in place of which."""
 
     def __init__(
-        self, nodes: Sequence[Value], variables: Variables, replacements: Mapping[Value, Value]
+        self,
+        nodes: Sequence[Value],
+        variables: Variables,
+        replacements: Mapping[Value, Value],
     ) -> None:
         self._by_key = {key_of(node): replacements.get(node, node) for node in nodes}
         self.parts: dict[Part, None] = {}  # each after those that it is in
@@ -37,7 +40,9 @@ class Names:
             self.parts |= dict.fromkeys(reversed(new))
 
         # A variable to itself is a better name than a place in a list.
-        found = sorted(find_arrays(of_the_user(variables or {})), key=lambda a: () not in a.items)
+        found = sorted(
+            find_arrays(of_the_user(variables or {})), key=lambda a: () not in a.items
+        )
         given = self._in_graph([array.as_keys() for array in found])
         lines = [part for part in self.parts if isinstance(part, Line)]
         self.set_by = {line: self._in_graph(line.arrays) for line in lines}
@@ -48,21 +53,31 @@ class Names:
             *(array for arrays in self.set_by.values() for array in arrays),
             *(array for arrays in (*kept, *calls) for array in self._in_graph(arrays)),
         ]
-        self.home: dict[Value, tuple[Array[Value], Index]] = {}  # the first of them that holds it
+        self.home: dict[
+            Value, tuple[Array[Value], Index]
+        ] = {}  # the first of them that holds it
         for array in reversed(self.arrays):
-            self.home.update((x, (array, index)) for index, x in reversed(array.items.items()))
+            self.home.update(
+                (x, (array, index)) for index, x in reversed(array.items.items())
+            )
         self.given = {x for array in given for x in array.items.values()}
 
         labelled = [node for node in self._by_key.values() if node.label]
-        self._models = {owner_of(x): self.home[x][0].model for x in labelled if x in self.home}
+        self._models = {
+            owner_of(x): self.home[x][0].model for x in labelled if x in self.home
+        }
         self._prefixes = self._tell_models_apart(labelled)
-        self.labels = {x: self._prefixes.get(owner_of(x), "") + str(x.label) for x in labelled}
+        self.labels = {
+            x: self._prefixes.get(owner_of(x), "") + str(x.label) for x in labelled
+        }
         self._modules: dict[int, str] = {}
 
     def _in_graph(self, arrays: list[Array[Key]]) -> list[Array[Value]]:
         nodes, found = self._by_key, []
         for array in arrays:
-            if items := {i: nodes[key] for i, key in array.items.items() if key in nodes}:
+            if items := {
+                i: nodes[key] for i, key in array.items.items() if key in nodes
+            }:
                 found.append(Array(array.name, items, array.model))
         return found
 
@@ -71,22 +86,36 @@ class Names:
         owners = defaultdict(set)
         for x in labelled:
             owners[str(x.label)].add(owner_of(x))
-        clashing = {owner for each in owners.values() if len(each - {None}) > 1 for owner in each}
-        in_order = dict.fromkeys(o for x in labelled if (o := owner_of(x)) and o in clashing)
-        return {o: f"{self._models.get(o) or f'm{k}'}." for k, o in enumerate(in_order, 1)}
+        clashing = {
+            owner
+            for each in owners.values()
+            if len(each - {None}) > 1
+            for owner in each
+        }
+        in_order = dict.fromkeys(
+            o for x in labelled if (o := owner_of(x)) and o in clashing
+        )
+        return {
+            o: f"{self._models.get(o) or f'm{k}'}." for k, o in enumerate(in_order, 1)
+        }
 
     def variables(self) -> dict[Value, str]:
         """A variable that is set several times gets #1, #2 and so on, for all its Values alike."""
         by_name: dict[str, list[Array[Value]]] = defaultdict(list)
         homes = {array: None for array, _ in self.home.values()}
-        for array in sorted(homes, key=lambda a: min(x.serial for x in a.items.values())):
+        for array in sorted(
+            homes, key=lambda a: min(x.serial for x in a.items.values())
+        ):
             by_name[array.name].append(array)
         for arrays in by_name.values():
             indices = [index for array in arrays for index in array.items]
             if len(set(indices)) < len(indices):  # a list that only grows is set once
                 for k, array in enumerate(arrays, 1):
                     array.run = f"#{k}"
-        return {x: array.name_of(index) + array.run for x, (array, index) in self.home.items()}
+        return {
+            x: array.name_of(index) + array.run
+            for x, (array, index) in self.home.items()
+        }
 
     def module(self, module: Module) -> str:
         """Its place in its model, such as L1.n5; else its variable; else its kind."""
@@ -102,5 +131,7 @@ class Names:
             if isinstance(x, Value) and (owner := owner_of(x)):
                 label = f".{self._prefixes.get(owner, '')}{x.label}"
                 if label.endswith(f".{path}"):
-                    return label.removesuffix(f".{path}")[1:] or self._models.get(owner, "")
+                    return label.removesuffix(f".{path}")[1:] or self._models.get(
+                        owner, ""
+                    )
         return ""

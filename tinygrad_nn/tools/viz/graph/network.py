@@ -7,7 +7,12 @@ from typing import Literal
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn import Layer
-from tinygrad_nn.tools.recording.neuron_calls import Input, NeuronCall, neuron_calls, state_of
+from tinygrad_nn.tools.recording.neuron_calls import (
+    Input,
+    NeuronCall,
+    neuron_calls,
+    state_of,
+)
 from tinygrad_nn.tools.viz.graph.names import Names
 from tinygrad_nn.value.parts import Part, outwards
 
@@ -23,7 +28,9 @@ class Unit:
     name: str = ""  # if its output is a plain number
     members: Sequence[Value] = ()  # its ops, in forward order
     call: NeuronCall | None = None
-    sources: Sequence["Unit"] = field(default_factory=list)  # where each weight's input is from
+    sources: Sequence["Unit"] = field(
+        default_factory=list
+    )  # where each weight's input is from
 
     @property
     def weights(self) -> Sequence[Value]:
@@ -54,7 +61,9 @@ class Column:
 class Network:
     """If the graph is one chain run on each row of data, and then a loss, those are its `rows`."""
 
-    def __init__(self, nodes: list[Value], names: Names, features: Sequence[str]) -> None:
+    def __init__(
+        self, nodes: list[Value], names: Names, features: Sequence[str]
+    ) -> None:
         self._nodes, self._names, self._features = nodes, names, features
         self.calls = neuron_calls(nodes)
         self.call_of = {node: call for call in self.calls for node in call.members}
@@ -79,7 +88,11 @@ class Network:
         neurons: set[int] = set()
         for call in filter(self._keeps_to_itself, self.calls):
             last = layers[-1][-1] if layers else None
-            is_beside = last and _caller(last) is _caller(call) and _same(last.inputs, call.inputs)
+            is_beside = (
+                last
+                and _caller(last) is _caller(call)
+                and _same(last.inputs, call.inputs)
+            )
             if not is_beside or id(call.neuron) in neurons:
                 layers.append([])
                 neurons = set()
@@ -90,7 +103,9 @@ class Network:
     def _keeps_to_itself(self, call: NeuronCall) -> bool:
         """Whether all that it takes comes by its weights, and all that it gives is its output."""
         own = set(call.members)
-        takes = (x for node in call.members if node not in call.sums for x in node.inputs)
+        takes = (
+            x for node in call.members if node not in call.sums for x in node.inputs
+        )
         return all(x in own or not getattr(x, "op", None) for x in takes) and all(
             own.issuperset(self._users[node]) for node in call.members[:-1]
         )
@@ -106,16 +121,22 @@ class Network:
         if not self.calls or len(self._place) < len(self.calls):
             return False
         shapes = {tuple(_identity(layer) for layer in chain) for chain in self.chains}
-        if len(shapes) > 1 or any(getattr(x, "op", None) for c in self.chains for x in _inputs(c)):
+        if len(shapes) > 1 or any(
+            getattr(x, "op", None) for c in self.chains for x in _inputs(c)
+        ):
             return False
         # A Module that runs the chain twice, or computes with no neuron, has a story of its own.
         chains_in: dict[Part, set[int]] = defaultdict(set)
         for call in self.calls:
             for part in outwards(call.part):
                 chains_in[part].add(id(self._place[call][0]))
-        others = {node.part for node in self._nodes if node.op and node not in self.call_of}
+        others = {
+            node.part for node in self._nodes if node.op and node not in self.call_of
+        }
         around = {part for each in others for part in outwards(each)}.union(chains_in)
-        return all(len(chains_in[part]) == 1 for part in around if part.module is not None)
+        return all(
+            len(chains_in[part]) == 1 for part in around if part.module is not None
+        )
 
     def chain_of(self, nodes: Sequence[Value]) -> Layers:
         """The stretch of a chain that these nodes make up, if they do."""
@@ -140,7 +161,9 @@ class Network:
             use = f"[{seen[name]}]" if uses[name] > 1 else ""
             seen[name] += 1
             sums = [node for node in call.members if node in call.sums]
-            found |= dict(zip(sums, (f"{name}{use}.sum", f"{name}{use}.sum_alt"), strict=False))
+            found |= dict(
+                zip(sums, (f"{name}{use}.sum", f"{name}{use}.sum_alt"), strict=False)
+            )
             found[call.output] = name + use
         return found
 
@@ -149,7 +172,9 @@ class Network:
         for row, chain in enumerate(self.rows):
             use = f"[{row}]" if len(self.rows) > 1 else ""
             inputs = enumerate(_inputs(chain))
-            found |= {x: self._feature(i) + use for i, x in inputs if isinstance(x, Value)}
+            found |= {
+                x: self._feature(i) + use for i, x in inputs if isinstance(x, Value)
+            }
         return found
 
     def _feature(self, i: int) -> str:
@@ -163,15 +188,22 @@ class Network:
         """Each layer, after a column of its inputs unless those are the column before."""
         columns: list[Column] = []
         for layer in (layer for chain in chains for layer in chain):
-            if not columns or not _same([u.output for u in columns[-1].units], layer[0].inputs):
+            if not columns or not _same(
+                [u.output for u in columns[-1].units], layer[0].inputs
+            ):
                 columns.append(self._input_column(layer[0].inputs))
             before = columns[-1].units
-            units = [Unit("neuron", call.output, "", call.members, call, before) for call in layer]
+            units = [
+                Unit("neuron", call.output, "", call.members, call, before)
+                for call in layer
+            ]
             caller, alone = _caller(layer[0]), layer[0].neuron
             if caller and (isinstance(caller.module, Layer) or len(layer) > 1):
                 columns.append(Column(self._names.module(caller.module), units))
             else:
-                columns.append(Column("layer" if layer[1:] else self._names.module(alone), units))
+                columns.append(
+                    Column("layer" if layer[1:] else self._names.module(alone), units)
+                )
         return columns
 
     def _input_column(self, inputs: Sequence[Input]) -> Column:
@@ -183,7 +215,9 @@ class Network:
     def row(self, row: int) -> list[Column]:
         """The whole figure for one row, with the ops from its outputs to the root."""
         if row not in range(len(self.rows)):
-            raise ValueError(f"row= must be from 0 to {len(self.rows) - 1}, got {row!r}")
+            raise ValueError(
+                f"row= must be from 0 to {len(self.rows) - 1}, got {row!r}"
+            )
         after = {call.output for call in self.rows[row][-1]}
         rest = []
         for node in self._nodes:  # with one row, a penalty's ops count too
@@ -191,7 +225,11 @@ class Network:
             if node.op and node not in self.call_of and is_later:
                 after.add(node)
                 rest.append(node)
-        loss = [Column("loss", [Unit("loss", self._nodes[-1], members=rest)])] if rest else []
+        loss = (
+            [Column("loss", [Unit("loss", self._nodes[-1], members=rest)])]
+            if rest
+            else []
+        )
         return self.columns(self.rows[row]) + loss
 
 
@@ -200,17 +238,24 @@ def _inputs(chain: Layers) -> Sequence[Input]:
 
 
 def _caller(call: NeuronCall) -> Part | None:
-    return next((part for part in outwards(call.part.parent) if part.module is not None), None)
+    return next(
+        (part for part in outwards(call.part.parent) if part.module is not None), None
+    )
 
 
 def _identity(layer: list[NeuronCall]) -> object:
     """The same for each call of a layer, whichever of its neurons reach the root."""
     caller = _caller(layer[0])
     is_layer = caller and isinstance(caller.module, Layer)
-    return id(caller.module) if caller and is_layer else tuple(id(call.neuron) for call in layer)
+    return (
+        id(caller.module)
+        if caller and is_layer
+        else tuple(id(call.neuron) for call in layer)
+    )
 
 
 def _same(xs: Sequence[Input], ys: Sequence[Input]) -> bool:
     return len(xs) == len(ys) and all(
-        x is y or (type(x) is type(y) is float and x == y) for x, y in zip(xs, ys, strict=True)
+        x is y or (type(x) is type(y) is float and x == y)
+        for x, y in zip(xs, ys, strict=True)
     )

@@ -29,14 +29,20 @@ class Block:
     name: str = ""  # what it shares with the other runs of the same code
     number: int = 1  # which of those runs it is...
     runs: int = 1  # ...of how many
-    inputs: dict[Value, None] = field(default_factory=dict)  # what it uses and did not make
+    inputs: dict[Value, None] = field(
+        default_factory=dict
+    )  # what it uses and did not make
 
     @property
     def title(self) -> str:
         if isinstance(self.part, Turn):
             return f"{self.name}, turn {self.number}" if self.runs > 1 else self.name
         is_numbered = self.runs > 1 and not isinstance(self.part, Line)
-        return f"{self.name}, call {self.number} of {self.runs}" if is_numbered else self.name
+        return (
+            f"{self.name}, call {self.number} of {self.runs}"
+            if is_numbered
+            else self.name
+        )
 
     @property
     def code(self) -> str:
@@ -52,11 +58,23 @@ class Block:
 
     def spellings(self) -> set[str]:
         """Its name, and its title as any view writes it, without commas."""
-        names = {self.name, self.part.name if isinstance(self.part, Line | Turn) else self.name}
-        turns = takewhile(lambda b: isinstance(b.part, Turn), reversed(self.path()[:-1]))
-        numbers = ".".join(reversed([str(turn.number) for turn in turns if turn.runs > 1]))
+        names = {
+            self.name,
+            self.part.name if isinstance(self.part, Line | Turn) else self.name,
+        }
+        turns = takewhile(
+            lambda b: isinstance(b.part, Turn), reversed(self.path()[:-1])
+        )
+        numbers = ".".join(
+            reversed([str(turn.number) for turn in turns if turn.runs > 1])
+        )
         turn = self.number if isinstance(self.part, Turn) else numbers
-        runs = ["", f" turn {turn}", f" call {self.number}", f" call {self.number} of {self.runs}"]
+        runs = [
+            "",
+            f" turn {turn}",
+            f" call {self.number}",
+            f" call {self.number} of {self.runs}",
+        ]
         return {name.replace(",", "") + run for name in names for run in runs}
 
     def path(self) -> list["Block"]:
@@ -72,7 +90,9 @@ class Outline:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.nodes = [x for x in graph.nodes if x.op or (graph.is_tracked and x.source and x.part)]
+        self.nodes = [
+            x for x in graph.nodes if x.op or (graph.is_tracked and x.source and x.part)
+        ]
         self.place = {node: i for i, node in enumerate(self.nodes)}
         self.whole = Block(None, None, 0, len(self.nodes))
         self.blocks = [self.whole]  # each before its children
@@ -106,7 +126,10 @@ class Outline:
                     if block.part is not part:
                         break
                     depth += 1
-                is_same = depth == len(parts) == len(open_blocks) - 2 and not open_blocks[-1].part
+                is_same = (
+                    depth == len(parts) == len(open_blocks) - 2
+                    and not open_blocks[-1].part
+                )
                 if not is_same:
                     del open_blocks[depth + 1 :]
                     for each in (*parts[depth:], None):
@@ -128,7 +151,9 @@ class Outline:
                 block.children = []
                 for i in range(0, len(children), BUNDLE):
                     some = children[i : i + BUNDLE]
-                    block.children.append(Block(None, block, some[0].start, some[-1].stop, some))
+                    block.children.append(
+                        Block(None, block, some[0].start, some[-1].stop, some)
+                    )
                     for child in some:
                         child.parent = block.children[-1]
             stack += reversed(block.children)
@@ -140,11 +165,18 @@ class Outline:
         files = {b.part.statement.file for b in self.blocks if isinstance(b.part, Line)}
         for block in self.blocks:
             if part := block.part:
-                name = part.name if part.module is None else self.graph.names.module(part.module)
+                name = (
+                    part.name
+                    if part.module is None
+                    else self.graph.names.module(part.module)
+                )
                 block.name = shorten(printable(name), 60)
                 key: object = block.name if part.module is None else id(part.module)
                 if isinstance(part, Line | Turn):
-                    key = part.statement, part.parent if isinstance(part, Turn) else None
+                    key = (
+                        part.statement,
+                        part.parent if isinstance(part, Turn) else None,
+                    )
                     if len(files) > 1:  # "model.py line 3", or "cell 2 line 3"
                         file = part.statement.file.rpartition(", ")[2]
                         block.name = f"{printable(file)} {block.name}"
@@ -154,7 +186,9 @@ class Outline:
         for blocks in runs.values():
             for k, block in enumerate(blocks, 1):
                 block.number, block.runs = k, len(blocks)
-                if isinstance(block.part, Turn):  # a turn may have made nothing that is used
+                if isinstance(
+                    block.part, Turn
+                ):  # a turn may have made nothing that is used
                     block.number = block.part.number
         for block in reversed(self.blocks[1:]):
             if not block.part and block.children:
@@ -166,7 +200,11 @@ class Outline:
     def path_to_the_mistake(self) -> list[Block]:
         """The blocks that hold the first wrong step, if there is one, the outermost first."""
         wrong = self.graph.comparison.wrong
-        return self.block_of[wrong.node].path() if wrong and wrong.node in self.block_of else []
+        return (
+            self.block_of[wrong.node].path()
+            if wrong and wrong.node in self.block_of
+            else []
+        )
 
     def results(self, block: Block) -> list[Value]:
         """Its nodes that are used after it."""
@@ -174,9 +212,18 @@ class Outline:
 
     def summary(self, block: Block) -> str:
         """Its ops in brief, as in "8 add, 8 tanh"."""
-        words = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}
+        words = {
+            "+": "add",
+            "-": "subtract",
+            "*": "multiply",
+            "/": "divide",
+            "**": "power",
+        }
         counts = Counter(x.op.name if x.op else "new" for x in self.nodes_of(block))
-        each = [f"{words.get(op, op)}{f' ×{n:,}' if n > 1 else ''}" for op, n in counts.items()]
+        each = [
+            f"{words.get(op, op)}{f' ×{n:,}' if n > 1 else ''}"
+            for op, n in counts.items()
+        ]
         return shorten(printable(", ".join(each)), 60)
 
     def chain(self, block: Block) -> Layers:
@@ -208,7 +255,11 @@ class Outline:
         room, queue = MOST_AT_THE_TOP - len(top.children), list(top.children)
         for block in queue:  # the list grows as we go
             module = block.part and block.part.module
-            is_own = module is not None and not isinstance(module, Layer) and not self.chain(block)
+            is_own = (
+                module is not None
+                and not isinstance(module, Layer)
+                and not self.chain(block)
+            )
             if is_own and 0 < len(block.children) <= room + 1:
                 room -= len(block.children) - 1
                 opened.append(block)
@@ -221,8 +272,12 @@ class Outline:
         blocks = [block for block in self.blocks if block.part]
         found = [block for block in blocks if wanted in block.spellings()]
         if not found:
-            known = shorten(", ".join(dict.fromkeys(block.name for block in blocks)), 300)
-            raise ValueError(f"no part is called {title!r}; there are: {known or 'none'}")
+            known = shorten(
+                ", ".join(dict.fromkeys(block.name for block in blocks)), 300
+            )
+            raise ValueError(
+                f"no part is called {title!r}; there are: {known or 'none'}"
+            )
         if row not in range(len(found)):
             raise ValueError(f"row= must be from 0 to {len(found) - 1}, got {row!r}")
         return found[row]

@@ -21,11 +21,14 @@ class Paths:
     """For each node, the `most` largest of its paths along `edges`."""
 
     def __init__(self, graph: Graph, edges: Iterable[Edge], most: int) -> None:
-        self.largest: dict[Value, list[Path]] = defaultdict(list, {graph.root: [Path(1.0)]})
+        self.largest: dict[Value, list[Path]] = defaultdict(
+            list, {graph.root: [Path(1.0)]}
+        )
         for edge in edges:
             found = self.largest[edge.input]
             found += [
-                Path(p.product * edge.local, edge, i) for i, p in enumerate(self.largest[edge.node])
+                Path(p.product * edge.local, edge, i)
+                for i, p in enumerate(self.largest[edge.node])
             ]
             found.sort(key=lambda path: -abs(path.product))
             del found[most:]
@@ -56,7 +59,9 @@ class PathCounts:
             if edge.node in self._open and edge.local:
                 self._open.add(edge.input)
             elif len(blocks := self._blocks[edge.input]) < 3:
-                blocks |= {edge: None} if edge.node in self._open else self._blocks[edge.node]
+                blocks |= (
+                    {edge: None} if edge.node in self._open else self._blocks[edge.node]
+                )
 
     def why_zero(self, node: Value) -> str:
         """Say why a node's gradient is 0."""
@@ -80,7 +85,9 @@ class PathCounts:
                 "0, so no gradient passes"
             )
         if node.op and node.op in (ops.mul, ops.dot):
-            factor = node.op.rules[0](*node.inputs)[edge.position]  # its slope is its other factor
+            factor = node.op.rules[0](*node.inputs)[
+                edge.position
+            ]  # its slope is its other factor
             if not isinstance(factor, Value):
                 return f"{input} is multiplied by 0, so it has no effect on {name}"
             what = "a ReLU that is off" if factor.op is ops.relu else "0"

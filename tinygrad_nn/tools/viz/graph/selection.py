@@ -31,7 +31,9 @@ def links_into(node: Value) -> list[Link]:
     if node.op is ops.dot:
         weights, inputs, bias = ops.split_dot(positions)
         positions = [*chain.from_iterable(zip(weights, inputs, strict=True)), bias]
-    return [Link(node, x, i) for i in positions if isinstance(x := node.inputs[i], Value)]
+    return [
+        Link(node, x, i) for i in positions if isinstance(x := node.inputs[i], Value)
+    ]
 
 
 class Boxes:
@@ -57,8 +59,12 @@ class Boxes:
 
         self.nodes = sorted(reached_by, key=graph.place.__getitem__)
         self.ops = [node for node in self.nodes if node.op and node in self.own]
-        between = [e for node in self.ops for e in links_into(node) if e.input in reached_by]
-        kept = {link for link in reached_by.values() if link}  # these hold the picture together
+        between = [
+            e for node in self.ops for e in links_into(node) if e.input in reached_by
+        ]
+        kept = {
+            link for link in reached_by.values() if link
+        }  # these hold the picture together
         for link in reversed(between):
             if len(kept) < EDGES_PER_BOX * max_nodes:
                 kept.add(link)
@@ -72,7 +78,9 @@ class Boxes:
                 f"{hidden:,} more are hidden. To see them, {way_to_others}."
             )
         if len(between) > len(kept):
-            notes.append(f"{len(between) - len(kept):,} edges between these boxes are hidden.")
+            notes.append(
+                f"{len(between) - len(kept):,} edges between these boxes are hidden."
+            )
         self.note = " ".join(notes)
 
     def cut_at(self, node: Value) -> str:
@@ -82,7 +90,10 @@ class Boxes:
     def layout_options(self) -> dict[str, str]:
         """Graphviz's settings for this part."""
         fan_in = max(self._shown.values(), default=0)  # a wide fan needs room to open
-        options = {"nodesep": "0.25", "ranksep": f"{min(0.1 + 0.18 * max(fan_in, 2), 4):.2f}"}
+        options = {
+            "nodesep": "0.25",
+            "ranksep": f"{min(0.1 + 0.18 * max(fan_in, 2), 4):.2f}",
+        }
         column: dict[Value, int] = defaultdict(int)  # counted back from the root
         for link in reversed(self.links):
             column[link.input] = max(column[link.input], column[link.node] + 1)
@@ -113,7 +124,9 @@ class Boxes:
                     if distance != depth:
                         inward = links_into(node) if node in self.own else []
                         queue += [(each.input, each, distance + 1) for each in inward]
-                        queue += [(each.node, each, distance + 1) for each in links_out[node]]
+                        queue += [
+                            (each.node, each, distance + 1) for each in links_out[node]
+                        ]
         return reached_by
 
 
@@ -121,7 +134,11 @@ class Circles:
     """A chain's figure, cut at whole neurons and whole layers to `max_nodes` circles."""
 
     def __init__(
-        self, columns: list[Column], max_nodes: int, tallest: int, around: Value | None = None
+        self,
+        columns: list[Column],
+        max_nodes: int,
+        tallest: int,
+        around: Value | None = None,
     ) -> None:
         max_nodes = positive_count(max_nodes, "max_nodes")
         wanted = {
@@ -130,19 +147,28 @@ class Circles:
             for u in c.units
             if any(x is around for x in (u.output, *u.sums, *u.weights))
         }
-        wanted |= {u.sources[i] for u in wanted for i, w in enumerate(u.weights) if w is around}
+        wanted |= {
+            u.sources[i] for u in wanted for i, w in enumerate(u.weights) if w is around
+        }
         room = max(2, max_nodes // 3)  # columns; fewer than three circles is no layer
-        centre = next((k for k, c in enumerate(columns) if wanted & set(c.units)), len(columns))
+        centre = next(
+            (k for k, c in enumerate(columns) if wanted & set(c.units)), len(columns)
+        )
         start = max(0, min(centre - room // 2, len(columns) - room))
         self.columns = columns[start : start + room]
-        while tallest > 3 and sum(min(tallest, len(c.units)) for c in self.columns) > max_nodes:
+        while (
+            tallest > 3
+            and sum(min(tallest, len(c.units)) for c in self.columns) > max_nodes
+        ):
             tallest -= 1
         self.shown = {c: shortened(c.units, tallest, wanted) for c in self.columns}
         self.units = [unit for units in self.shown.values() for unit in units if unit]
         cuts = [(start, "before"), (len(columns) - start - len(self.columns), "after")]
         notes = [f"{n:,} columns {side} these are left out." for n, side in cuts if n]
         if notes or any(None in units for units in self.shown.values()):
-            notes.append("To see a neuron that is left out, pass around= one of its weights.")
+            notes.append(
+                "To see a neuron that is left out, pass around= one of its weights."
+            )
         self.note = " ".join(notes)
 
     def more(self, column: Column) -> int:
@@ -150,11 +176,15 @@ class Circles:
 
     def links(self) -> list[tuple[Unit, Unit, Value | None]]:
         """The lines between the circles, each with its weight if it has one."""
-        unit_of: dict[object, Unit] = {x: u for u in self.units for x in (*u.members, u.output)}
+        unit_of: dict[object, Unit] = {
+            x: u for u in self.units for x in (*u.members, u.output)
+        }
         shown, found = set(self.units), list[tuple[Unit, Unit, Value | None]]()
         for unit in self.units:
             found += [
-                (s, unit, w) for s, w in zip(unit.sources, unit.weights, strict=True) if s in shown
+                (s, unit, w)
+                for s, w in zip(unit.sources, unit.weights, strict=True)
+                if s in shown
             ]
             others = [
                 x
@@ -176,7 +206,12 @@ def shortened(units: list[T], most: int, wanted: set[T]) -> list[T | None]:
     if len(units) <= most:
         return list(units)
     end = max(1, (most - 1) // 2)
-    return [*units[:end], *(u for u in units[end:-end] if u in wanted), None, *units[-end:]]
+    return [
+        *units[:end],
+        *(u for u in units[end:-end] if u in wanted),
+        None,
+        *units[-end:],
+    ]
 
 
 def log_scale(numbers: Iterable[float]) -> Callable[[float], float]:

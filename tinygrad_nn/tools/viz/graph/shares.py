@@ -46,7 +46,9 @@ class Shares:
             else:
                 nearer, slope = self._nearer[edges[0].node]
                 self._nearer[node] = nearer, slope * edges[0].local
-        rows = [] if self._graph.is_tracked else self._graph.network.rows  # lines have their titles
+        rows = (
+            [] if self._graph.is_tracked else self._graph.network.rows
+        )  # lines have their titles
         self._rows = [outline.place[chain[0][0].output] for chain in rows]
 
     def stops(self) -> Iterator[Value]:
@@ -95,9 +97,13 @@ class Shares:
                 if block.children and not is_repeated and (own[1:] or len(groups) == 1):
                     work.append((own, depth + 1))
                 elif own[1:]:
-                    found.append(Share(block, math.fsum(use.amount for use in own), parts=own))
+                    found.append(
+                        Share(block, math.fsum(use.amount for use in own), parts=own)
+                    )
                 else:
-                    found.append(Share(block, own[0].amount, own[0].nearer, own[0].slope))
+                    found.append(
+                        Share(block, own[0].amount, own[0].nearer, own[0].slope)
+                    )
         return sorted(found, key=lambda share: share.block.start)
 
     def _write(self, share: Share) -> None:
@@ -125,11 +131,21 @@ class Shares:
         if after - first == 1 < len(self._rows):
             return f"row {first}"
         if not block.part and not block.children and block.parent and block.parent.part:
-            block = block.parent  # loose ops go by the line or the call that they are in
+            block = (
+                block.parent
+            )  # loose ops go by the line or the call that they are in
         title = block.title
         if isinstance(block.part, Line):
-            title += f": {shorten(' '.join(block.code.split()), 36)}" if block.code else ""
+            title += (
+                f": {shorten(' '.join(block.code.split()), 36)}" if block.code else ""
+            )
         if not with_context:
             return title
-        outer = [b for b in self._path(block)[:-1] if b.runs > 1 and not isinstance(b.part, Line)]
-        return f"{outer[-1].title} › {title}" if outer else f"{title} (run {block.number})"
+        outer = [
+            b
+            for b in self._path(block)[:-1]
+            if b.runs > 1 and not isinstance(b.part, Line)
+        ]
+        return (
+            f"{outer[-1].title} › {title}" if outer else f"{title} (run {block.number})"
+        )

@@ -11,7 +11,9 @@ from tinygrad_nn.ops.notation import Entry, EntryOp
 from tinygrad_nn.value.number_like import NumberLike
 from tinygrad_nn.value.parts import Softmax
 
-MOST_EDGES = 400  # each result has an edge to each logit, so a large softmax stays a part
+MOST_EDGES = (
+    400  # each result has an edge to each logit, so a large softmax stays a part
+)
 
 
 def stand_ins(nodes: Sequence[Value]) -> dict[Value, Value]:
@@ -22,8 +24,14 @@ def stand_ins(nodes: Sequence[Value]) -> dict[Value, Value]:
             made_by[node.part][node.serial] = node
     whole: dict[Value, tuple[EntryOp, list[Number]]] = {}
     for call, made in made_by.items():
-        logits = [x if isinstance(x, Value) else float(x) for x in call.logits if not is_mask(x)]
-        serials = [s for s, x in zip(call.serials, call.logits, strict=True) if not is_mask(x)]
+        logits = [
+            x if isinstance(x, Value) else float(x)
+            for x in call.logits
+            if not is_mask(x)
+        ]
+        serials = [
+            s for s, x in zip(call.serials, call.logits, strict=True) if not is_mask(x)
+        ]
         used = {made[serial]: k for k, serial in enumerate(serials) if serial in made}
         if len(used) * len(logits) <= MOST_EDGES:
             whole |= {node: (_entry(call.name, k), logits) for node, k in used.items()}
@@ -44,7 +52,11 @@ def stand_ins(nodes: Sequence[Value]) -> dict[Value, Value]:
 
 def _operands(logits: list[Number], made: dict[int | None, Value]) -> tuple[float, ...]:
     """The logits' numbers when softmax ran."""
-    seen = {x: n for node in made.values() for x, n in zip(node.inputs, node.operands, strict=True)}
+    seen = {
+        x: n
+        for node in made.values()
+        for x, n in zip(node.inputs, node.operands, strict=True)
+    }
     return tuple(seen[x] if isinstance(x, Value) else x for x in logits)
 
 

@@ -11,7 +11,9 @@ from tinygrad_nn.ops import Number
 from tinygrad_nn.ops.notation import Call, Entry, EntryOp, Term, Variable
 from tinygrad_nn.tools.formatting import printable
 
-SIGNED, SUM, QUOTIENT, PRODUCT, POWER, ATOM = range(6)  # how tightly each kind holds together
+SIGNED, SUM, QUOTIENT, PRODUCT, POWER, ATOM = range(
+    6
+)  # how tightly each kind holds together
 MOST_TERMS = 4  # of a longer list or sum, only the ends are written
 MOST_GIVEN_DIGITS = 10  # a number with more was computed, not typed
 _DENOMINATOR = math.lcm(*range(1, 13))
@@ -49,7 +51,9 @@ class Total(Term):
     terms: Sequence[Number]
 
 
-_is_plain = lru_cache(4096)(re.compile(r"[^\W\d](?:[\w.#'′\u0300-\u036f]|\[[^][]+\])*").fullmatch)
+_is_plain = lru_cache(4096)(
+    re.compile(r"[^\W\d](?:[\w.#'′\u0300-\u036f]|\[[^][]+\])*").fullmatch
+)
 
 
 class Writer:
@@ -75,7 +79,10 @@ class Writer:
         return (self.MINUS + text[1:], SIGNED) if text[0] == "-" else (text, ATOM)
 
     def fraction(self, top: Number, bottom: Number) -> tuple[str, int]:
-        return f"{self.write(top, QUOTIENT, leads=True)}/{self.write(bottom, POWER)}", QUOTIENT
+        return (
+            f"{self.write(top, QUOTIENT, leads=True)}/{self.write(bottom, POWER)}",
+            QUOTIENT,
+        )
 
     def power(self, base: Number, exponent: Number) -> str:
         return f"{self.write(base, ATOM)}^{self.write(exponent, ATOM)}"
@@ -104,7 +111,10 @@ class Writer:
 
     def digits_of(self, term: Rounded) -> str:
         """Significant digits, so that nothing small is shown as 0."""
-        x, digits = term.number + 0.0, self.digits + term.extra  # adding 0.0 turns -0.0 into 0.0
+        x, digits = (
+            term.number + 0.0,
+            self.digits + term.extra,
+        )  # adding 0.0 turns -0.0 into 0.0
         if isinstance(term, Constant) and float(f"{x:.{MOST_GIVEN_DIGITS}g}") == x:
             digits = MOST_GIVEN_DIGITS
         return f"{x:.0f}" if 10**digits <= abs(x) + 0.5 < 1e6 else f"{x:.{digits}g}"
@@ -123,14 +133,20 @@ class Writer:
             case Gradient(name):
                 return self.GRADIENT.format(self.name(name)), ATOM
             case Partial(top, bottom, use):
-                below = self.USE.format(self.name(bottom), use) if use else self.name(bottom)
+                below = (
+                    self.USE.format(self.name(bottom), use)
+                    if use
+                    else self.name(bottom)
+                )
                 return self.PARTIAL.format(self.name(top), below), ATOM
             case Total([only]):
                 return self._written(only)
             case Total(terms):
                 return " + ".join(self.ends(terms, QUOTIENT)), SUM
             case Entry(function, arguments, index):
-                return self.INDEX.format(self._applied(function, arguments), index), ATOM
+                return self.INDEX.format(
+                    self._applied(function, arguments), index
+                ), ATOM
         return self._written(Constant(term))
 
     def _familiar(self, x: float) -> tuple[str, int] | None:
@@ -140,7 +156,9 @@ class Writer:
         whole = round(x * _DENOMINATOR) if 1e-3 < abs(x) < 100 else 0
         if not whole or not math.isclose(whole / _DENOMINATOR, x, rel_tol=1e-15):
             return None
-        top, bottom = (n // math.gcd(whole, _DENOMINATOR) for n in (whole, _DENOMINATOR))
+        top, bottom = (
+            n // math.gcd(whole, _DENOMINATOR) for n in (whole, _DENOMINATOR)
+        )
         if bottom > 12 or 1000 % bottom == 0:  # 1/4 is written 0.25
             return None
         return self.fraction(top, bottom)[0], SUM if top < 0 else QUOTIENT
@@ -160,7 +178,10 @@ class Writer:
             case ops.div, [a, b]:
                 text, tightness = self.fraction(a, b)
                 return text, SUM if text.startswith(self.MINUS) else tightness
-            case ops.pow, [x, n]:  # the power rule gives a plain 1 for the slope of a square
+            case ops.pow, [
+                x,
+                n,
+            ]:  # the power rule gives a plain 1 for the slope of a square
                 return (
                     self._written(x)
                     if isinstance(n, float) and n == 1
@@ -172,16 +193,23 @@ class Writer:
                 return self.EQUAL.format(write(a), write(b)), ATOM
             case ops.dot, [_, _, *_]:
                 weights, inputs, bias = ops.split_dot(arguments)
-                products = [Call(ops.mul, pair) for pair in zip(weights, inputs, strict=True)]
+                products = [
+                    Call(ops.mul, pair) for pair in zip(weights, inputs, strict=True)
+                ]
                 no_bias = isinstance(bias, Constant) and not bias.number
-                return write(Total(products) if no_bias else Total(products) + bias), SUM
+                return write(
+                    Total(products) if no_bias else Total(products) + bias
+                ), SUM
         return self._applied(op.name, arguments), ATOM
 
     def _applied(self, function: str, arguments: Sequence[Number]) -> str:
-        return self.function(function) + self.BRACKETS.format(", ".join(self.ends(arguments)))
+        return self.function(function) + self.BRACKETS.format(
+            ", ".join(self.ends(arguments))
+        )
 
     def ends(self, terms: Sequence[Number], context: int = SIGNED) -> list[str]:
         ends = terms if len(terms) <= MOST_TERMS else [terms[0], None, terms[-1]]
         return [
-            self.GAP if x is None else self.write(x, context, not i) for i, x in enumerate(ends)
+            self.GAP if x is None else self.write(x, context, not i)
+            for i, x in enumerate(ends)
         ]

@@ -27,7 +27,12 @@ def _wrapped(*paragraphs: str) -> list[str]:
 
 class Annotations:
     def __init__(self, graph: Graph, step: int | None, answers: bool) -> None:
-        self.graph, self.equations, self.step, self.answers = graph, Equations(graph), step, answers
+        self.graph, self.equations, self.step, self.answers = (
+            graph,
+            Equations(graph),
+            step,
+            answers,
+        )
         self.active: Edge | None = None
         self._done: list[Edge] = []
         self._this_pass: dict[Value, float] = {}
@@ -43,11 +48,17 @@ class Annotations:
             self._done = graph.edges[:step]
             self.active = self._done[-1] if step else None
         elif self.differentiated:
-            with suppress(NumericError):  # such a graph is just the one that a user needs to see
+            with suppress(
+                NumericError
+            ):  # such a graph is just the one that a user needs to see
                 self._done = graph.edges
         if self._done or step == 0:
-            self._this_pass = {graph.root: 1.0} | {edge.input: edge.total for edge in self._done}
-        self.flows = {(edge.node, edge.position): edge.contribution for edge in self._done}
+            self._this_pass = {graph.root: 1.0} | {
+                edge.input: edge.total for edge in self._done
+            }
+        self.flows = {
+            (edge.node, edge.position): edge.contribution for edge in self._done
+        }
 
     def shown(self, node: Value) -> float:
         """The gradient that the picture gives a node; 0 if none."""
@@ -64,7 +75,11 @@ class Annotations:
         if found is None or not (found or self.differentiated):
             return [styled(f"{word} –", FAINT_INK, size)]
         lines = [
-            styled(f"{word} {number(found)}", sign_colour(found) if found else FAINT_INK, size)
+            styled(
+                f"{word} {number(found)}",
+                sign_colour(found) if found else FAINT_INK,
+                size,
+            )
         ]
         if expected is not None and not math.isclose(found, expected, rel_tol=1e-12):
             lines.append(styled(f"this pass gave {number(expected)}", FAINT_INK, 10))
@@ -76,11 +91,15 @@ class Annotations:
     def is_wrong(self, node: Value, input: Value | None = None) -> bool:
         """Whether the first wrong step is that node's or, given an input, that edge's."""
         wrong = self.graph.comparison.wrong
-        return bool(wrong and wrong.node is node and (input is None or wrong.input is input))
+        return bool(
+            wrong and wrong.node is node and (input is None or wrong.input is input)
+        )
 
     def verdict(self) -> list[str]:
         """The lines that say how the user's own engine did."""
-        lines = [styled(x, FAINT_INK, 12) for x in _wrapped(*self.graph.comparison.remarks)]
+        lines = [
+            styled(x, FAINT_INK, 12) for x in _wrapped(*self.graph.comparison.remarks)
+        ]
         if mistake := mistake_in(self.graph):
             heading, op, sentence, advice = mistake.lines()
             lines += [styled(x, WRONG, 14, bold=True) for x in _wrapped(heading)]
@@ -88,13 +107,19 @@ class Annotations:
         return lines
 
     def is_active(self, node: Value, position: int) -> bool:
-        return bool(self.active and self.active.node is node and self.active.position == position)
+        return bool(
+            self.active
+            and self.active.node is node
+            and self.active.position == position
+        )
 
     def caption(self, *remarks: str) -> tuple[list[str], float]:
         """The lines under the picture, and a width that is the same for every step."""
         if not self.answers:
             return [
-                key_line("", f"Fill in each gradient of {self.graph.name(self.graph.root)}.")
+                key_line(
+                    "", f"Fill in each gradient of {self.graph.name(self.graph.root)}."
+                )
             ], 0
         if self.step is None:
             if self.differentiated:

@@ -28,7 +28,9 @@ MOST_ARRAYS, WIDEST = 3, 64
 FRAME = {"style": "rounded", "color": NEUTRAL, "labeljust": "l"}
 
 
-def draw_parts(level: Level, annotations: Annotations, max_nodes: int, which: str) -> Picture:
+def draw_parts(
+    level: Level, annotations: Annotations, max_nodes: int, which: str
+) -> Picture:
     """An arrow's width is the size of the gradient that flows back along it."""
     picture = blank_picture(rankdir="TB", ranksep="0.32", nodesep="0.3")
     picture.node_attr.update(shape="box", margin="0.12,0.05")
@@ -47,7 +49,9 @@ def draw_parts(level: Level, annotations: Annotations, max_nodes: int, which: st
     frames: list[Block] = []  # the opened parts and turns that the last box was in
     for k, block in enumerate(level.blocks[first:], first):
         around = block.path()[len(level.block.path()) : -1]
-        around = [b for b in around if len(b.children) > 1 and (b.runs > 1 or not b.code)]
+        around = [
+            b for b in around if len(b.children) > 1 and (b.runs > 1 or not b.code)
+        ]
         while frames != around[: len(frames)]:
             frames.pop()
             picture.body.append("}\n")
@@ -62,7 +66,9 @@ def draw_parts(level: Level, annotations: Annotations, max_nodes: int, which: st
         style = RESULT | (WRONG_STEP if block in to_the_mistake else {})
         picture.node(f"n{given + k}", label, tooltip=tooltip, **style)
     picture.body += ["}\n"] * len(frames)
-    if any(map(level.turns, level.blocks)):  # keep a loop's turns in one column, in their order
+    if any(
+        map(level.turns, level.blocks)
+    ):  # keep a loop's turns in one column, in their order
         for i in range(given + first + 1, given + len(level.blocks)):
             picture.edge(f"n{i - 1}", f"n{i}", style="invis", weight="100")
 
@@ -74,29 +80,48 @@ def draw_parts(level: Level, annotations: Annotations, max_nodes: int, which: st
     }
     scale = log_scale(flows.values())
     for (source, target), flow in flows.items():
-        picture.edge(f"n{source}", f"n{target}", penwidth=f"{0.6 + 2.6 * scale(flow):.2f}")
+        picture.edge(
+            f"n{source}", f"n{target}", penwidth=f"{0.6 + 2.6 * scale(flow):.2f}"
+        )
     key = "a wider arrow carries more gradient back, on a log scale"
     notes = [
-        key_line("", key if annotations.differentiated else "gradients appear after backward()")
+        key_line(
+            "",
+            key if annotations.differentiated else "gradients appear after backward()",
+        )
     ]
     if first:
-        notes.append(styled(f"{first:,} earlier boxes are left out: pass max_nodes=.", bold=True))
-    picture.attr(label=stacked(" ", which and styled(which), *notes, *annotations.verdict()))
+        notes.append(
+            styled(f"{first:,} earlier boxes are left out: pass max_nodes=.", bold=True)
+        )
+    picture.attr(
+        label=stacked(" ", which and styled(which), *notes, *annotations.verdict())
+    )
     return picture
 
 
 def _much_read(level: Level) -> dict[int, str]:
     """Name the leaves that many boxes take, such as weights: their arrows would hide the rest."""
-    counts, given, names = Counter(i for uses in level.uses for i in uses), len(level.given), {}
+    counts, given, names = (
+        Counter(i for uses in level.uses for i in uses),
+        len(level.given),
+        {},
+    )
     for i in (i for i, count in counts.items() if count > 2):
         arrays = [level.given[i]] if i < given else level.made(level.blocks[i - given])
         if not any(x.op for array in arrays for x in array.items.values()):
-            names[i] = level.blocks[i - given].title if arrays[1:] else arrays[0].heading()[0]
+            names[i] = (
+                level.blocks[i - given].title if arrays[1:] else arrays[0].heading()[0]
+            )
     return names
 
 
 def _label(
-    level: Level, block: Block, annotations: Annotations, frames: list[Block], reads: list[str]
+    level: Level,
+    block: Block,
+    annotations: Annotations,
+    frames: list[Block],
+    reads: list[str],
 ) -> list[str]:
     made = level.made(block)
     unframed = [turn for turn in level.turns(block) if turn not in frames]
@@ -104,13 +129,17 @@ def _label(
     lines = [styled(title, size=14, bold=True)]
     if isinstance(block.part, Line):
         lines += [
-            styled(shorten(line.strip(), WIDEST), size=13) for line in block.code.split("\n")[:3]
+            styled(shorten(line.strip(), WIDEST), size=13)
+            for line in block.code.split("\n")[:3]
         ]
     elif block.stop - block.start == 1:
         formula = annotations.equations.in_a_box(level.outline.nodes[block.start])
         lines += map(styled, formula if len(formula) <= 2 else [])
     for array in made[:MOST_ARRAYS]:
-        lines += [_numbers(annotations, array), *annotations.yours([*array.items.values()])]
+        lines += [
+            _numbers(annotations, array),
+            *annotations.yours([*array.items.values()]),
+        ]
     if more := len(made[MOST_ARRAYS:]):
         lines.append(styled(f"and {more} more", FAINT_INK))
     if reads:
@@ -118,12 +147,16 @@ def _label(
     return lines
 
 
-def _numbers(annotations: Annotations, array: Array[Value], is_named: bool = True) -> str:
+def _numbers(
+    annotations: Annotations, array: Array[Value], is_named: bool = True
+) -> str:
     graph, (name, shape) = annotations.graph, array.heading()
     first, *others = nodes = list(array.items.values())
     name = shorten(name, 30) if is_named else ""
     if not others:
-        value = f"{name} = {graph.value(first)}" if name else f"data {graph.value(first)}"
+        value = (
+            f"{name} = {graph.value(first)}" if name else f"data {graph.value(first)}"
+        )
         return styled(f"{value},  ") + annotations.gradient(first)[0]
     size = (
         graph.text.number(size_of([*map(annotations.shown, nodes)]))

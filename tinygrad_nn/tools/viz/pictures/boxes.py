@@ -31,7 +31,9 @@ def draw_boxes(boxes: Boxes, annotations: Annotations) -> Picture:
     picture.edge_attr.update(arrowsize="0.7")
     ids = {node: f"n{i}" for i, node in enumerate(boxes.nodes)}
     for node, name in ids.items():
-        style = (RESULT if node.op else LEAF) | {"penwidth": "2.2" if node is boxes.centre else "1"}
+        style = (RESULT if node.op else LEAF) | {
+            "penwidth": "2.2" if node is boxes.centre else "1"
+        }
         if annotations.active and node is annotations.active.input:
             style |= {"color": ACTIVE, "fillcolor": ACTIVE_FILL}
         if annotations.is_wrong(node):
@@ -48,7 +50,10 @@ def draw_boxes(boxes: Boxes, annotations: Annotations) -> Picture:
     if lines or boxes.note:
         picture.attr(
             label=stacked(
-                " ", *lines, boxes.note and styled(boxes.note, size=14, bold=True), width=width
+                " ",
+                *lines,
+                boxes.note and styled(boxes.note, size=14, bold=True),
+                width=width,
             )
         )
     return picture
@@ -57,7 +62,9 @@ def draw_boxes(boxes: Boxes, annotations: Annotations) -> Picture:
 def _label(boxes: Boxes, annotations: Annotations, node: Value) -> str:
     graph = annotations.graph
     notes = [
-        styled(note, FAINT_INK, 10) for note in (graph.change(node), boxes.cut_at(node)) if note
+        styled(note, FAINT_INK, 10)
+        for note in (graph.change(node), boxes.cut_at(node))
+        if note
     ]
     # A slide leaves room for any gradient, so that all its steps have one layout.
     room = 0 if annotations.step is None else CHARACTER * (12 + graph.text.digits)
@@ -75,7 +82,11 @@ def _label(boxes: Boxes, annotations: Annotations, node: Value) -> str:
 def _tooltip(annotations: Annotations, node: Value) -> str:
     graph = annotations.graph
     source = f", made at {shorten(node.source, 400)}" if node.source else ""
-    formula = graph.text.sides(annotations.equations.forward(node))[1] + " " if node.op else ""
+    formula = (
+        graph.text.sides(annotations.equations.forward(node))[1] + " "
+        if node.op
+        else ""
+    )
     return f"{graph.name(node)} {formula}= {graph.number(node)!r}{source}"
 
 
@@ -88,10 +99,16 @@ def _add_edges(
     shown = [flows.get((link.node, link.position), 0.0) for link in boxes.links]
     scale = log_scale([*shown, *(edge.contribution for edge in every_flow)])
     for link in boxes.links:
-        flow, slope = flows.get((link.node, link.position)), slopes[link.node][link.position]
+        flow, slope = (
+            flows.get((link.node, link.position)),
+            slopes[link.node][link.position],
+        )
         width = 0.9 + 2.9 * scale(flow or 0) ** 2
         active = annotations.is_active(link.node, link.position)
-        style = {"color": ACTIVE if active else sign_colour(flow or 0), "penwidth": f"{width:.2f}"}
+        style = {
+            "color": ACTIVE if active else sign_colour(flow or 0),
+            "penwidth": f"{width:.2f}",
+        }
         if annotations.is_wrong(link.node, link.input):
             style = {"color": WRONG, "penwidth": "4", "style": "dashed"}
         partial = text.write(annotations.equations.partial(link))
@@ -104,7 +121,11 @@ def _add_edges(
                 styled(line if revealed else "", ACTIVE if active else FAINT_INK, 11)
                 for line in (partial, equals)
             ]
-            room = 0 if annotations.step is None else CHARACTER * max(len(partial), len(equals))
+            room = (
+                0
+                if annotations.step is None
+                else CHARACTER * max(len(partial), len(equals))
+            )
             style["label"] = stacked(*lines, width=room)
         picture.edge(ids[link.input], ids[link.node], **style)
 

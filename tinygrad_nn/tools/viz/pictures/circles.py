@@ -63,7 +63,10 @@ class Stack:
 
 
 def draw_figure(
-    stacks: list[Stack], lines: list[Connection], roomy: bool, width: Callable[[float], float]
+    stacks: list[Stack],
+    lines: list[Connection],
+    roomy: bool,
+    width: Callable[[float], float],
 ) -> Picture:
     """A `roomy` figure has space for all the text. Otherwise a circle keeps one line below it.
 
@@ -72,12 +75,20 @@ def draw_figure(
     tallest = max(len(stack.circles) for stack in stacks)
     circles = [circle for stack in stacks for circle in stack.circles if circle]
     # These are inches, as are all places.
-    size = 0.95 + 0.26 * max(len(circle.details) for circle in circles) if roomy else 0.52
-    pitch = size + (0.75 if roomy else 0.3 if any(circle.details for circle in circles) else 0.08)
+    size = (
+        0.95 + 0.26 * max(len(circle.details) for circle in circles) if roomy else 0.52
+    )
+    pitch = size + (
+        0.75 if roomy else 0.3 if any(circle.details for circle in circles) else 0.08
+    )
     picture = blank_picture(layout="neato", outputorder="edgesfirst", splines="line")
     picture.engine = "neato"  # it keeps the positions that it is given
     picture.node_attr.update(
-        shape="circle", style="filled", fixedsize="true", width=f"{size:.2f}", height=f"{size:.2f}"
+        shape="circle",
+        style="filled",
+        fixedsize="true",
+        width=f"{size:.2f}",
+        height=f"{size:.2f}",
     )
     picture.edge_attr.update(dir="none")
 
@@ -98,12 +109,17 @@ def draw_figure(
         _write(
             picture,
             f"title{k}",
-            [styled(stack.title, size=15, bold=True), styled(stack.subtitle, FAINT_INK, 13)],
+            [
+                styled(stack.title, size=15, bold=True),
+                styled(stack.subtitle, FAINT_INK, 13),
+            ],
             x,
             top,
         )
         for row, circle in enumerate(stack.circles):
-            place = _Place(f"c{k}n{row}", x, ((len(stack.circles) - 1) / 2 - row) * pitch, along)
+            place = _Place(
+                f"c{k}n{row}", x, ((len(stack.circles) - 1) / 2 - row) * pitch, along
+            )
             if circle is None:
                 _write(
                     picture,
@@ -115,7 +131,9 @@ def draw_figure(
             else:
                 places[circle] = place
                 _add_circle(picture, circle, place, roomy)
-    for i, line in sorted(enumerate(lines), key=lambda pair: abs(pair[1].signed)):  # large on top
+    for i, line in sorted(
+        enumerate(lines), key=lambda pair: abs(pair[1].signed)
+    ):  # large on top
         _add_line(picture, i, line, places, roomy, width(line.signed))
     return picture
 
@@ -127,10 +145,18 @@ class _Place(NamedTuple):
     along: float
 
 
-def _write(picture: Picture, name: str, rows: Sequence[str], x: float, y: float) -> None:
+def _write(
+    picture: Picture, name: str, rows: Sequence[str], x: float, y: float
+) -> None:
     plain = {"shape": "plain", "fixedsize": "false", "width": "0", "height": "0"}
     if any(rows):
-        picture.node(name, stacked(*rows), pos=f"{x:.3f},{y:.3f}!", fillcolor="#ffffffe0", **plain)
+        picture.node(
+            name,
+            stacked(*rows),
+            pos=f"{x:.3f},{y:.3f}!",
+            fillcolor="#ffffffe0",
+            **plain,
+        )
 
 
 def _add_circle(picture: Picture, circle: Circle, place: _Place, roomy: bool) -> None:
@@ -141,13 +167,23 @@ def _add_circle(picture: Picture, circle: Circle, place: _Place, roomy: bool) ->
     if roomy:
         label = stacked(name, styled(circle.value, size=15), *circle.details)
     else:
-        label = stacked(styled(circle.value, size=11 if len(circle.value) <= 5 else 8.5))
-        _write(
-            picture, f"{place.name}name", [name], place.x - 0.4 - 0.055 * len(circle.name), place.y
+        label = stacked(
+            styled(circle.value, size=11 if len(circle.value) <= 5 else 8.5)
         )
-        _write(picture, f"{place.name}below", circle.details[:1], place.x, place.y - 0.38)
+        _write(
+            picture,
+            f"{place.name}name",
+            [name],
+            place.x - 0.4 - 0.055 * len(circle.name),
+            place.y,
+        )
+        _write(
+            picture, f"{place.name}below", circle.details[:1], place.x, place.y - 0.38
+        )
     tooltip = escape(circle.tooltip, tooltip=True)
-    picture.node(place.name, label, pos=f"{place.x:.3f},{place.y:.3f}!", tooltip=tooltip, **style)
+    picture.node(
+        place.name, label, pos=f"{place.x:.3f},{place.y:.3f}!", tooltip=tooltip, **style
+    )
 
 
 def _add_line(
@@ -160,12 +196,21 @@ def _add_line(
 ) -> None:
     start, end = places[line.start], places[line.end]
     opacity = 1 if roomy else 0.12 if line.faint else 0.3 + 0.65 * share
-    colour = ACTIVE if line.active else f"{sign_colour(line.signed)}{round(255 * opacity):02x}"
+    colour = (
+        ACTIVE
+        if line.active
+        else f"{sign_colour(line.signed)}{round(255 * opacity):02x}"
+    )
     width = 5 if line.active else (1 if roomy else 0.4) + 3.2 * share
     tooltip = escape(line.tooltip, tooltip=True)
-    picture.edge(start.name, end.name, color=colour, penwidth=f"{width:.2f}", tooltip=tooltip)
+    picture.edge(
+        start.name, end.name, color=colour, penwidth=f"{width:.2f}", tooltip=tooltip
+    )
     if roomy:
-        x, y = start.x + end.along * (end.x - start.x), start.y + end.along * (end.y - start.y)
+        x, y = (
+            start.x + end.along * (end.x - start.x),
+            start.y + end.along * (end.y - start.y),
+        )
         _write(picture, f"line{i}", line.text, x, y)
 
 
@@ -175,4 +220,6 @@ def remarks(stacks: list[Stack]) -> list[str]:
 
 
 def is_small(stacks: list[Stack], lines: list[Connection]) -> bool:
-    return len(lines) <= MOST_NUMBERED and max(len(stack.circles) for stack in stacks) <= 4
+    return (
+        len(lines) <= MOST_NUMBERED and max(len(stack.circles) for stack in stacks) <= 4
+    )

@@ -48,13 +48,23 @@ def draw(
     True
     """
     graph = Graph(root, names, digits, features, fold)
-    annotations, centre = Annotations(graph, step, answers), graph.find(around, "around")
+    annotations, centre = (
+        Annotations(graph, step, answers),
+        graph.find(around, "around"),
+    )
     is_folded = fold and depth is None
-    if is_folded and step is None and answers and (graph.is_program or open is not None):
+    if (
+        is_folded
+        and step is None
+        and answers
+        and (graph.is_program or open is not None)
+    ):
         return _draw_program(Outline(graph), annotations, open, row, max_nodes, centre)
     if is_folded and (rows := len(graph.network.rows)) and not graph.comparison.wrong:
         circles = Circles(graph.network.row(row), max_nodes, TALLEST, centre)
-        which = f"This is row {row} of {rows:,}: pass row= for another." if rows > 1 else ""
+        which = (
+            f"This is row {row} of {rows:,}: pass row= for another." if rows > 1 else ""
+        )
         return draw_neurons(circles, annotations, which)
     is_as_it_comes = is_folded and centre is None and max_nodes == MAX_NODES
     if is_as_it_comes and graph.comparison.wrong and len(graph.nodes) > MOST_UNFOLDED:

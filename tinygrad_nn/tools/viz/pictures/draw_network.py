@@ -44,22 +44,34 @@ def draw_network(
     )
     zeros = [0.0] * _inputs(model)
     row = zeros if x is None else [*map(number_of, as_row(x))]
-    outputs = as_row(model(row))  # the model's own call, whatever a subclass has made of it
+    outputs = as_row(
+        model(row)
+    )  # the model's own call, whatever a subclass has made of it
     graph = Graph(one_root(outputs))
     if len(graph.network.rows) != 1:
-        raise ValueError("this model is no single chain of layers: draw(model(x)) draws any model")
+        raise ValueError(
+            "this model is no single chain of layers: draw(model(x)) draws any model"
+        )
     columns = graph.network.columns(graph.network.rows[0])
     width = len(columns[0].units)
     names = [*map(str, features)] or columns_of(model) or [""] * width
     if len(names) != width:
-        raise ValueError(f"features= has {len(names)} names, but the model has {width} inputs")
+        raise ValueError(
+            f"features= has {len(names)} names, but the model has {width} inputs"
+        )
     differentiated = any(p.grad for p in model.parameters())
 
     def described(name: str, parameter: Value) -> list[str]:
-        value, gradient = text.given(parameter.data), f"grad {text.number(parameter.grad)}"
+        value, gradient = (
+            text.given(parameter.data),
+            f"grad {text.number(parameter.grad)}",
+        )
         if name:
             value, gradient = f"{name} = {value}", f"{name}.{gradient}"
-        lines = [styled(value, size=13), styled(gradient, sign_colour(parameter.grad), 12)]
+        lines = [
+            styled(value, size=13),
+            styled(gradient, sign_colour(parameter.grad), 12),
+        ]
         return lines if differentiated else lines[:1]
 
     circles = Circles(columns, sys.maxsize, most)
@@ -68,7 +80,9 @@ def draw_network(
         if unit.call:
             tooltip = f"{graph.unit_name(unit)}, bias {text.given(unit.call.bias.data)}"
             style = "neuron" if x is None else unit.state or "neuron"
-            drawn[unit] = Circle(style, tooltip=tooltip, details=described("b", unit.call.bias))
+            drawn[unit] = Circle(
+                style, tooltip=tooltip, details=described("b", unit.call.bias)
+            )
         else:
             name = names[i := columns[0].units.index(unit)]
             drawn[unit] = Circle("input", tooltip=name or f"input {i}", name=name)
@@ -88,7 +102,10 @@ def draw_network(
     roomy = is_small(stacks, lines)
     for unit, circle in drawn.items():
         number = (text if roomy else Writer(2)).number(graph.number(unit.output))
-        circle.value, circle.details = "" if x is None else number, circle.details if roomy else []
+        circle.value, circle.details = (
+            "" if x is None else number,
+            circle.details if roomy else [],
+        )
     largest = max(abs(line.signed) for line in lines) or 1.0
     picture = draw_figure(stacks, lines, roomy, lambda weight: abs(weight) / largest)
     last = [unit.output for unit in columns[-1].units]
@@ -96,8 +113,12 @@ def draw_network(
     if len(last) != len(outputs) or not all(map(operator.is_, last, outputs)):
         gives = ", ".join(text.number(number_of(y)) for y in outputs[:10])
         note = "After these layers the model does more"
-        note += "." if x is None else f", and gives {gives}{', …' if outputs[10:] else '.'}"
-    picture.attr(label=stacked(" ", note and styled(note), key_line("weight", *remarks(stacks))))
+        note += (
+            "." if x is None else f", and gives {gives}{', …' if outputs[10:] else '.'}"
+        )
+    picture.attr(
+        label=stacked(" ", note and styled(note), key_line("weight", *remarks(stacks)))
+    )
     return picture
 
 

@@ -25,7 +25,9 @@ def draw_neurons(circles: Circles, annotations: Annotations, which: str) -> Pict
     graph, active = annotations.graph, annotations.active
     links = circles.links()
     drawn = {
-        unit: Circle(unit.state or (unit.kind if unit.kind in ("input", "neuron") else "other"))
+        unit: Circle(
+            unit.state or (unit.kind if unit.kind in ("input", "neuron") else "other")
+        )
         for unit in circles.units
     }
     stacks = stacks_of(circles, drawn)
@@ -35,7 +37,9 @@ def draw_neurons(circles: Circles, annotations: Annotations, which: str) -> Pict
     ]
     roomy = is_small(stacks, lines)
 
-    uses = Counter[object](x for node in graph.nodes for x in node.inputs if isinstance(x, Value))
+    uses = Counter[object](
+        x for node in graph.nodes for x in node.inputs if isinstance(x, Value)
+    )
 
     def share(parameter: Value, unit: Unit) -> float:
         z = unit.sums[0]
@@ -60,15 +64,21 @@ def draw_neurons(circles: Circles, annotations: Annotations, which: str) -> Pict
             line.signed = annotations.shown(source.output)
         ends = (weight, source.output) if weight is not None else (source.output,)
         line.active = bool(
-            active and active.node in unit.members and any(active.input is x for x in ends)
+            active
+            and active.node in unit.members
+            and any(active.input is x for x in ends)
         )
     for unit, circle in drawn.items():
         circle.value = (
-            graph.value(unit.output) if roomy else Writer(2).number(graph.number(unit.output))
+            graph.value(unit.output)
+            if roomy
+            else Writer(2).number(graph.number(unit.output))
         )
         line_of_code = getattr(unit.output, "source", None)
         circle.tooltip = f"{graph.unit_name(unit)} = {graph.value(unit.output)}"
-        circle.tooltip += f", made at {shorten(line_of_code, 400)}" if line_of_code else ""
+        circle.tooltip += (
+            f", made at {shorten(line_of_code, 400)}" if line_of_code else ""
+        )
         circle.name = graph.unit_name(unit) if roomy or unit.kind == "input" else ""
         if isinstance(unit.output, Value):
             circle.details = annotations.gradient(unit.output, 13 if roomy else 10)
@@ -80,12 +90,21 @@ def draw_neurons(circles: Circles, annotations: Annotations, which: str) -> Pict
     picture = draw_figure(stacks, lines, roomy, lambda flow: scale(flow) ** 2)
     caption, width = annotations.caption(*remarks(stacks))
     is_shared = annotations.differentiated and any(uses[w] > 1 for _, _, w in links)
-    shared = "A line shows this use's share of its weight's gradient." if is_shared else ""
-    headline = " ".join(filter(None, graph.text.sides(annotations.equations.headline())))
+    shared = (
+        "A line shows this use's share of its weight's gradient." if is_shared else ""
+    )
+    headline = " ".join(
+        filter(None, graph.text.sides(annotations.equations.headline()))
+    )
     notes = [styled(note, size=12) for note in (which, shared, circles.note) if note]
     picture.attr(
         label=stacked(
-            " ", styled(headline, size=14), *caption, *notes, *annotations.verdict(), width=width
+            " ",
+            styled(headline, size=14),
+            *caption,
+            *notes,
+            *annotations.verdict(),
+            width=width,
         )
     )
     return picture

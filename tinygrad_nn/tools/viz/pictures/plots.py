@@ -44,7 +44,12 @@ def plot_loss(history: History | Iterable[Number], ax: Axes | None = None) -> Ax
     ax.plot(epochs, history.loss, color=POSITIVE, marker=marker, label="training")
     if history.validation_loss:
         ax.plot(
-            epochs, history.validation_loss, "--", color=NEGATIVE, marker=marker, label="validation"
+            epochs,
+            history.validation_loss,
+            "--",
+            color=NEGATIVE,
+            marker=marker,
+            label="validation",
         )
         ax.legend()
     if max(history.loss) > 30 * min(history.loss) > 0:
@@ -74,9 +79,14 @@ def plot_boundary(
 
     if (examples.X.width, examples.y.width) != (2, 1):
         raise ValueError("a decision boundary needs an X of two columns and a y of one")
-    points, labels = np.reshape(examples.X.numbers, (-1, 2)), np.array(examples.y.numbers)
+    points, labels = (
+        np.reshape(examples.X.numbers, (-1, 2)),
+        np.array(examples.y.numbers),
+    )
     margin = 0.12 * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
-    ticks = np.linspace(points.min(axis=0) - margin, points.max(axis=0) + margin, resolution)
+    ticks = np.linspace(
+        points.min(axis=0) - margin, points.max(axis=0) + margin, resolution
+    )
     across, up = np.meshgrid(ticks[:, 0], ticks[:, 1])
     outputs = predict(model, np.column_stack([across.ravel(), up.ravel()]), native)
     scores = np.reshape(outputs, (resolution, resolution, -1))
@@ -85,7 +95,9 @@ def plot_boundary(
         threshold = _threshold(model, examples) if threshold is None else threshold
         scores = np.concatenate([np.full_like(scores, threshold), scores], axis=2)
         classes = np.array(
-            [labels.min(), labels.max()] if np.ptp(labels) else [labels[0] - 1, labels[0]]
+            [labels.min(), labels.max()]
+            if np.ptp(labels)
+            else [labels[0] - 1, labels[0]]
         )
 
     for k, label in enumerate(classes):
@@ -117,16 +129,23 @@ def _threshold(model: Module, examples: Examples) -> float:
     [last], outputs = as_row(model(examples.X[0])), predict(model, list(examples.X))
     if isinstance(last, Value) and last.op and last.op.name in ("sigmoid", "step"):
         return 0.5
-    pairs = [(as_row(output)[0], label) for output, label in zip(outputs, labels, strict=True)]
+    pairs = [
+        (as_row(output)[0], label)
+        for output, label in zip(outputs, labels, strict=True)
+    ]
     as_labels = math.hypot(*(output - label for output, label in pairs))
-    as_logits = math.hypot(*(low + (high - low) * sigmoid(z) - label for z, label in pairs))
+    as_logits = math.hypot(
+        *(low + (high - low) * sigmoid(z) - label for z, label in pairs)
+    )
     return (low + high) / 2 if as_labels < as_logits else 0.0
 
 
 def plot_activation(activation: Activation, ax: Axes | None = None) -> Axes:
     """An activation, by name or as a function, with the derivative that the engine computes."""
     if activation == "maxout":
-        raise ValueError("maxout has two sums: plot lambda z: maximum(2 * z, -0.5 * z + 1), say")
+        raise ValueError(
+            "maxout has two sums: plot lambda z: maximum(2 * z, -0.5 * z + 1), say"
+        )
     ax, neuron = _axes(ax), Neuron(1, activation, seed=0)
     xs = [i / 50 - 4 for i in range(401)]  # from -4 to 4
     heights, slopes = [math.nan] * len(xs), [math.nan] * len(xs)

@@ -31,14 +31,20 @@ TIME_LIMIT = 120  # seconds
 
 
 def run_graphviz(
-    sources: Sequence[str], format: str, engine: str = "dot", time_limit: float = TIME_LIMIT
+    sources: Sequence[str],
+    format: str,
+    engine: str = "dot",
+    time_limit: float = TIME_LIMIT,
 ) -> list[bytes]:
     if platform.system() == "Emscripten":
         return _run_viz_js(sources, format, engine)
     command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine, *sys.path]
     try:
         done = subprocess.run(
-            command, input=json.dumps(sources).encode(), capture_output=True, timeout=time_limit
+            command,
+            input=json.dumps(sources).encode(),
+            capture_output=True,
+            timeout=time_limit,
         )
     except subprocess.TimeoutExpired:
         raise TimeoutError(
@@ -46,8 +52,12 @@ def run_graphviz(
         ) from None
     complaint = done.stderr.decode(errors="replace").strip()
     if f'Format: "{format}" not recognized' in complaint:
-        raise ValueError(f"this Graphviz cannot write {format}: use {', '.join(IMAGE_FORMATS)}")
-    if done.returncode or "Error:" in complaint:  # pygraphviz survives a malformed label
+        raise ValueError(
+            f"this Graphviz cannot write {format}: use {', '.join(IMAGE_FORMATS)}"
+        )
+    if (
+        done.returncode or "Error:" in complaint
+    ):  # pygraphviz survives a malformed label
         raise RuntimeError(f"Graphviz failed: {complaint}")
     if "too large for cairo" in complaint:
         warnings.warn(
@@ -64,12 +74,16 @@ def _run_viz_js(sources: Sequence[str], format: str, engine: str) -> list[bytes]
         import viz_js
     except ImportError:
         advice = 'pyodide.registerJsModule("viz_js", await Viz.instance())'
-        raise RuntimeError(f"to draw under Pyodide, its page must call {advice}") from None
+        raise RuntimeError(
+            f"to draw under Pyodide, its page must call {advice}"
+        ) from None
     if format not in viz_js.formats:
         raise ValueError(f"in a browser, Graphviz cannot write {format}: use svg")
     # It knows the widths of a few fonts, and takes a list of them for Times.
     dots = (dot.replace(f'fontname="{FONT}"', "fontname=Helvetica") for dot in sources)
-    return [viz_js.renderString(dot, format=format, engine=engine).encode() for dot in dots]
+    return [
+        viz_js.renderString(dot, format=format, engine=engine).encode() for dot in dots
+    ]
 
 
 class Picture(graphviz.Digraph):  # type: ignore[misc]
@@ -87,20 +101,29 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         """Return the picture as bytes, or as text if given an `encoding`."""
         format, engine = format or self.format, options.get("engine") or self.engine
         source = self.source
-        if format == "png":  # sharp enough for a slide; on an SVG, dpi would crop the picture
+        if (
+            format == "png"
+        ):  # sharp enough for a slide; on an SVG, dpi would crop the picture
             source = source.replace("{", "{ dpi=144;", 1)
         [image] = run_graphviz([source], format, engine, self.time_limit)
         return image.decode(encoding) if encoding else image
 
     def save(
-        self, filename: FileName | None = None, directory: FileName | None = None, **options: Any
+        self,
+        filename: FileName | None = None,
+        directory: FileName | None = None,
+        **options: Any,
     ) -> str:
         """Write the format that the name ends in, such as .svg. With no ending, write DOT text."""
         if (ending := _ending(filename)) in ("dot", "gv", ""):
             path = self._path(filename or self.filename, directory)
             return _write(path, self.source.encode(self.encoding))
         if ending not in graphviz.FORMATS:
-            advice = "for a page, use player()" if "htm" in ending else "use .svg, .png or .pdf"
+            advice = (
+                "for a page, use player()"
+                if "htm" in ending
+                else "use .svg, .png or .pdf"
+            )
             raise ValueError(f"cannot write a picture as .{ending}: {advice}")
         return self.render(directory=directory, outfile=filename)
 
@@ -122,7 +145,9 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         """
         name = os.fspath(outfile or filename or self.filename)
         ending = _ending(name)
-        format = format or (ending if outfile or ending in IMAGE_FORMATS else self.format)
+        format = format or (
+            ending if outfile or ending in IMAGE_FORMATS else self.format
+        )
         if not outfile and ending != format:
             name += f".{format}"
         path = self._path(name, directory)
@@ -151,7 +176,13 @@ def blank_picture(**graph_attributes: str) -> Picture:
     text = {"fontname": FONT, "fontcolor": INK}
     return Picture(
         format="svg",
-        graph_attr={"rankdir": "LR", "bgcolor": "white", "pad": "0.2", **text, **graph_attributes},
+        graph_attr={
+            "rankdir": "LR",
+            "bgcolor": "white",
+            "pad": "0.2",
+            **text,
+            **graph_attributes,
+        },
         node_attr=text,
         edge_attr=text,
     )

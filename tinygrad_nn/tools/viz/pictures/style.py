@@ -17,11 +17,15 @@ FONT = "Helvetica,Arial,sans-serif"
 
 def escape(text: object, tooltip: bool = False) -> str:
     """Make any text safe in an HTML-like label, or in a tooltip, whose \\ is unescaped twice."""
-    escaped = html.escape(printable(text)).replace("]", "&#93;")  # Graphviz 2.43 drops a lone ]
+    escaped = html.escape(printable(text)).replace(
+        "]", "&#93;"
+    )  # Graphviz 2.43 drops a lone ]
     return escaped.replace("\\", "\\" * (4 if tooltip else 2))
 
 
-def styled(text: object, colour: str = INK, size: float = 12, bold: bool = False) -> str:
+def styled(
+    text: object, colour: str = INK, size: float = 12, bold: bool = False
+) -> str:
     """One run of plain text for an HTML-like label."""
     inner = escape(text) or " "  # Graphviz refuses an empty element
     inner = f"<b>{inner}</b>" if bold else inner
@@ -30,7 +34,9 @@ def styled(text: object, colour: str = INK, size: float = 12, bold: bool = False
 
 def stacked(*rows: str, width: float = 0) -> str:
     """An HTML-like label of centred rows, at least `width` points wide, without the empty ones."""
-    cells = "".join(f'<tr><td width="{width:.0f}">{row}</td></tr>' for row in rows if row)
+    cells = "".join(
+        f'<tr><td width="{width:.0f}">{row}</td></tr>' for row in rows if row
+    )
     return f'<<table border="0" cellspacing="0" cellpadding="1">{cells}</table>>'
 
 
@@ -41,7 +47,11 @@ def sign_colour(x: float) -> str:
 def key_line(signed: str, *remarks: str) -> str:
     """The key under a picture whose edges show the sign and size of a `signed`, if any."""
     signs = [(f"positive {signed}", POSITIVE), (f"negative {signed}", NEGATIVE)]
-    wider = "wider is larger, on a log scale" if signed == "gradient" else "wider is larger"
+    wider = (
+        "wider is larger, on a log scale" if signed == "gradient" else "wider is larger"
+    )
     entries = [*signs, (wider, FAINT_INK)] if signed else []
     entries += [(remark, FAINT_INK) for remark in remarks]
-    return styled("   |   ", NEUTRAL, 11).join(styled(text, ink, 11) for text, ink in entries)
+    return styled("   |   ", NEUTRAL, 11).join(
+        styled(text, ink, 11) for text, ink in entries
+    )

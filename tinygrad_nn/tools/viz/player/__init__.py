@@ -20,8 +20,29 @@ MOST_EDGES = 1_200_000
 JUPYTER_HEIGHT = 720
 MARIMO_HEIGHT = 570  # its editor cuts off what is higher
 SCRIPTS = (
-    *("dom", "memory", "host", "plot", "camera", "timeline", "boxes", "units", "network", "panel"),
-    *("numbers", "marker", "quiz", "shares", "stage", "caption", "player", "strips", "listing"),
+    *(
+        "dom",
+        "memory",
+        "host",
+        "plot",
+        "camera",
+        "timeline",
+        "boxes",
+        "units",
+        "network",
+        "panel",
+    ),
+    *(
+        "numbers",
+        "marker",
+        "quiz",
+        "shares",
+        "stage",
+        "caption",
+        "player",
+        "strips",
+        "listing",
+    ),
     *("inspector", "narration", "program", "mistake", "controls", "main"),
 )
 
@@ -35,7 +56,9 @@ class Player:
     def save(self, path: FileName) -> str:
         file = Path(path).expanduser()
         if file.suffix.lower() not in (".html", ".htm", ""):
-            raise ValueError(f"cannot write {path}: the player is a page, so end the name in .html")
+            raise ValueError(
+                f"cannot write {path}: the player is a page, so end the name in .html"
+            )
         write_file(file, self.html.encode())
         return str(file)
 
@@ -70,13 +93,17 @@ def player(
     derivative and gradient before it is shown.
     """
     if max_nodes > MOST_NODES:
-        raise ValueError(f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}")
+        raise ValueError(
+            f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}"
+        )
     comparison = compared(root)
     if is_tracked := fold and not quiz and comparison.root.source is not None:
         _check_size(forward_order(comparison.root))  # before the work of describing it
     graph = Graph(comparison, names, digits, features, fold)
     centre = graph.find(around, "around")
-    as_program = fold and not quiz and (graph.is_program or graph.is_tracked or open is not None)
+    as_program = (
+        fold and not quiz and (graph.is_program or graph.is_tracked or open is not None)
+    )
     if as_program and not is_tracked:
         _check_size(graph.nodes)
     data = describe(graph, fold, row, quiz, max_nodes, centre, None, as_program, open)
@@ -112,13 +139,17 @@ def page(
 
 def embedded_json(data: Json) -> str:
     """With no < left in it, no text can end the script element that holds it."""
-    return json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+    return json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace(
+        "<", "\\u003c"
+    )
 
 
 def framed(page: str) -> str:
     """A page as a Jupyter notebook's output."""
     output = Template(asset("frame.html"))
-    return output.substitute(frame=iframe(page, JUPYTER_HEIGHT), script=asset("frame.js"))
+    return output.substitute(
+        frame=iframe(page, JUPYTER_HEIGHT), script=asset("frame.js")
+    )
 
 
 def iframe(page: str, height: int) -> str:

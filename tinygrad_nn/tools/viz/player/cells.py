@@ -21,7 +21,9 @@ SHARES_A_PAGE, FEWEST_SHARES = 60_000, 24  # of a longer list, the smallest are 
 class Cells:
     """With `complete`, every node that a share leads to is a cell too."""
 
-    def __init__(self, outline: Outline, nodes: Iterable[Value], complete: bool) -> None:
+    def __init__(
+        self, outline: Outline, nodes: Iterable[Value], complete: bool
+    ) -> None:
         self._outline, known = outline, dict.fromkeys(nodes)
         most = max(FEWEST_SHARES, SHARES_A_PAGE // max(1, len(known)))
         self._shares = Shares(outline, most)
@@ -32,7 +34,9 @@ class Cells:
 
     def data(self, homes: Mapping[Value, list[int]]) -> Json:
         graph, place = self._outline.graph, self._outline.place
-        first_use = {edge.input: place[edge.node] for edge in graph.edges}  # they run backwards
+        first_use = {
+            edge.input: place[edge.node] for edge in graph.edges
+        }  # they run backwards
         cells = [
             [
                 graph.name(node),
@@ -78,7 +82,9 @@ class Arrays:
     def numbers(self, arrays: Iterable[Array[Value]]) -> list[int]:
         found = []
         for array in arrays:
-            if items := {i: x for i, x in sorted(array.items.items()) if x in self._cells}:
+            if items := {
+                i: x for i, x in sorted(array.items.items()) if x in self._cells
+            }:
                 key = array.name, array.run, *items, *map(id, items.values())
                 found.append(self._numbers.setdefault(key, len(self.data)))
                 if found[-1] == len(self.data):

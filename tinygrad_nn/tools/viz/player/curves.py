@@ -27,13 +27,19 @@ def curve(graph: Graph, node: Value) -> dict[str, Any] | None:
     positions = [i for i, x in enumerate(node.inputs) if isinstance(x, Value)]
     if len(positions) != 1:
         return None
-    [position], [(_, slope)], operands = positions, local_derivatives(node), node.operands
+    [position], [(_, slope)], operands = (
+        positions,
+        local_derivatives(node),
+        node.operands,
+    )
     x, number = operands[position], graph.text.number
 
     def height(at: float) -> float:
         return op.evaluate([*operands[:position], at, *operands[position + 1 :]])
 
-    plot = sketch(height, max(4.0, 1.25 * abs(x)), Tangent(x, graph.number(node), slope))
+    plot = sketch(
+        height, max(4.0, 1.25 * abs(x)), Tangent(x, graph.number(node), slope)
+    )
     return plot and plot | {"caption": f"slope {number(slope)} at {number(x)}"}
 
 
@@ -52,11 +58,18 @@ def sketch(
     grid = [reach * i / samples for i in range(-samples, samples + 1)]
     heights: dict[float, float | None] = dict.fromkeys(sorted([*grid, x]))
     for at in heights:
-        with suppress(Exception):  # outside the domain, however the function says so: leave a gap
+        with suppress(
+            Exception
+        ):  # outside the domain, however the function says so: leave a gap
             heights[at] = fn(at)
 
-    limit = max(reach, 4 * abs(y))  # let exp and 1/x run off the plot rather than flatten it
-    kept = [0.0, *(max(-limit, min(limit, h)) for h in heights.values() if h is not None)]
+    limit = max(
+        reach, 4 * abs(y)
+    )  # let exp and 1/x run off the plot rather than flatten it
+    kept = [
+        0.0,
+        *(max(-limit, min(limit, h)) for h in heights.values() if h is not None),
+    ]
     low, high = (_outward(min(kept)), _outward(max(kept))) if any(kept) else (0.0, 1.0)
     span, number = high - low, _SCALES.number
 

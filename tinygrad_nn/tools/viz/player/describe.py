@@ -11,7 +11,11 @@ from tinygrad_nn.tools.viz.player.cells import Cells
 from tinygrad_nn.tools.viz.player.layout import Json
 from tinygrad_nn.tools.viz.player.narration import Focus, Narrator
 from tinygrad_nn.tools.viz.player.program_page import ProgramPage
-from tinygrad_nn.tools.viz.player.scenes import FRAMES_PER_NODE, box_scenes, neuron_scene
+from tinygrad_nn.tools.viz.player.scenes import (
+    FRAMES_PER_NODE,
+    box_scenes,
+    neuron_scene,
+)
 
 
 def describe(
@@ -45,7 +49,11 @@ def describe(
                 f"This page holds rows {row} to {each} of {rows:,}. For others, pass row=."
             )
     else:
-        scenes = box_scenes(narrator, [Boxes(graph, max_nodes, around=graph.centre(around))])
+        scenes = box_scenes(
+            narrator, [Boxes(graph, max_nodes, around=graph.centre(around))]
+        )
     data |= {"note": " ".join(notes)} if notes else {}
-    cells = Cells(Outline(graph), (x for scene in scenes for x in scene["asked"]), complete=False)
+    cells = Cells(
+        Outline(graph), (x for scene in scenes for x in scene["asked"]), complete=False
+    )
     return data | cells.data({}) | {"scenes": [*map(cells.linked, scenes)]}

@@ -17,10 +17,16 @@ _GUTTER = 14
 _FEWEST_PACKED = 12
 
 
-def lay_out(scenes: Sequence[Json], options: Sequence[dict[str, str]], digits: int) -> None:
+def lay_out(
+    scenes: Sequence[Json], options: Sequence[dict[str, str]], digits: int
+) -> None:
     """Give each scene and each of its boxes a "size", each box an "at" and each edge "points"."""
-    plans = [_Plan(scene, each, digits) for scene, each in zip(scenes, options, strict=True)]
-    sources = tuple(dict.fromkeys(plan.source for plan in plans))  # a line's runs look alike
+    plans = [
+        _Plan(scene, each, digits) for scene, each in zip(scenes, options, strict=True)
+    ]
+    sources = tuple(
+        dict.fromkeys(plan.source for plan in plans)
+    )  # a line's runs look alike
     layouts = dict(zip(sources, _placed(sources), strict=True))
     for scene, plan in zip(scenes, plans, strict=True):
         scene["size"] = plan.follow(layouts[plan.source])
@@ -53,13 +59,17 @@ class _Plan:
             width, height = (f"{points / 72:.3f}" for points in box["size"])
             picture.node(name, width=width, height=height)
         for i, link in enumerate(self._links):
-            picture.edge(str(link["from"]), str(link["to"]), id=str(i), tailport=link.get("port"))
+            picture.edge(
+                str(link["from"]), str(link["to"]), id=str(i), tailport=link.get("port")
+            )
         self.source: str = picture.source
 
     def follow(self, layout: Json) -> Point:
         size = [float(x) for x in layout["bb"].split(",")[2:]]
 
-        def points(text: str) -> list[Point]:  # Graphviz's y runs up; the page's runs down
+        def points(
+            text: str,
+        ) -> list[Point]:  # Graphviz's y runs up; the page's runs down
             pairs = (pair.split(",") for pair in text.split())
             return [[round(float(x)), round(size[1] - float(y))] for x, y in pairs]
 
@@ -73,7 +83,12 @@ class _Plan:
 
 
 def _size(node: Json, digits: int) -> Point:
-    lines = [node["title"], *node["formula"], "grad " + "0" * (7 + digits), *node["notes"]]
+    lines = [
+        node["title"],
+        *node["formula"],
+        "grad " + "0" * (7 + digits),
+        *node["notes"],
+    ]
     lines += filter(None, node["yours"])
     # There is room for any number, so that the layout depends on the graph's shape alone.
     # East Asian characters and emoji are about two columns wide.
@@ -97,19 +112,32 @@ class _Grid:
     def __init__(self, nodes: list[Json], feeds: list[Json]) -> None:
         self.feeds = feeds
         self.leaves = [nodes[edge["from"]] for edge in feeds]
-        self.cell = [max(leaf["size"][axis] for leaf in self.leaves) + _GUTTER for axis in (0, 1)]
+        self.cell = [
+            max(leaf["size"][axis] for leaf in self.leaves) + _GUTTER for axis in (0, 1)
+        ]
         self.columns = math.ceil(math.sqrt(2 * len(feeds)))
         rows = math.ceil(len(feeds) / self.columns)
-        self.box: Json = {"size": [self.columns * self.cell[0] + 3 * _GUTTER, rows * self.cell[1]]}
-        self.link: Json = {"from": f"grid{feeds[0]['to']}", "to": feeds[0]["to"], "port": "e"}
+        self.box: Json = {
+            "size": [self.columns * self.cell[0] + 3 * _GUTTER, rows * self.cell[1]]
+        }
+        self.link: Json = {
+            "from": f"grid{feeds[0]['to']}",
+            "to": feeds[0]["to"],
+            "port": "e",
+        }
 
     def unpack(self) -> None:
         """Place each leaf, and lead its edge along the gutter below it to the grid's own edge."""
-        left, top = (self.box["at"][axis] - self.box["size"][axis] / 2 for axis in (0, 1))
+        left, top = (
+            self.box["at"][axis] - self.box["size"][axis] / 2 for axis in (0, 1)
+        )
         right = left + self.columns * self.cell[0]
         for i, (leaf, edge) in enumerate(zip(self.leaves, self.feeds, strict=True)):
             row, column = divmod(i, self.columns)
-            x, y = left + (column + 0.5) * self.cell[0], top + (row + 0.5) * self.cell[1]
+            x, y = (
+                left + (column + 0.5) * self.cell[0],
+                top + (row + 0.5) * self.cell[1],
+            )
             leaf["at"] = [x, y]
             gutter, way_out = y + self.cell[1] / 2, self.link["points"][0]
             edge["points"] = [

@@ -56,7 +56,11 @@ class SceneScript:
         is_part: bool,
     ) -> None:
         self.played, self._is_part = set(played), is_part
-        self._narrator, self._graph, self._elsewhere = narrator, narrator.graph, elsewhere
+        self._narrator, self._graph, self._elsewhere = (
+            narrator,
+            narrator.graph,
+            elsewhere,
+        )
         self.index = {node: i for i, node in enumerate(nodes)}
         self.frames: list[Json] = []
         self._frame_of: dict[Edge, int] = {}
@@ -65,13 +69,17 @@ class SceneScript:
         self._to_come = {node: len(self._graph.arriving[node]) for node in nodes}
 
     def say(self, phase: str, **content: object) -> None:
-        self.frames.append({"phase": phase, **{k: x for k, x in content.items() if x or x == 0}})
+        self.frames.append(
+            {"phase": phase, **{k: x for k, x in content.items() if x or x == 0}}
+        )
 
     def _needs_words(self, node: Value, input: Value) -> bool:
         """Whether the next frame does. If it is the one in focus, so does its node."""
         if (focus := self._narrator.focus) and focus.frame == len(self.frames):
             self._in_focus.add(node)
-        return not focus or node in self._in_focus or focus.name == self._graph.name(input)
+        return (
+            not focus or node in self._in_focus or focus.name == self._graph.name(input)
+        )
 
     def forward(self, node: Value) -> None:
         self._needs_words(node, node)
@@ -79,7 +87,9 @@ class SceneScript:
 
     def seed(self) -> None:
         if (root := self.index.get(self._graph.root)) is not None:
-            equation = self._narrator.sides([Gradient(self._graph.name(self._graph.root)), 1.0])
+            equation = self._narrator.sides(
+                [Gradient(self._graph.name(self._graph.root)), 1.0]
+            )
             self.say("seed", input=root, equation=equation, total="1", sign=1)
 
     def backward(self, node: Value) -> None:
@@ -91,7 +101,11 @@ class SceneScript:
                 words = self._words(edge) if self._needs_words(node, edge.input) else {}
                 added = self._add(edge.input, [edge])
                 self.say(
-                    "backward", node=self.index[node], position=edge.position, **words, **added
+                    "backward",
+                    node=self.index[node],
+                    position=edge.position,
+                    **words,
+                    **added,
                 )
 
     def _words(self, edge: Edge) -> Json:
@@ -101,21 +115,38 @@ class SceneScript:
         return {
             "equation": self._narrator.sides(equations.backward(edge), "+="),
             "uses": self._narrator.sides(equations.sum_of_uses(edge)),
-            "factor": [write(equations.partial(edge)), write(Rounded(edge.local), PRODUCT)],
-            "quiz": questions(equations, edge, before, is_last) if self._narrator.quiz else None,
+            "factor": [
+                write(equations.partial(edge)),
+                write(Rounded(edge.local), PRODUCT),
+            ],
+            "quiz": questions(equations, edge, before, is_last)
+            if self._narrator.quiz
+            else None,
         }
 
     def gather(self, node: Value) -> None:
-        if hidden := [edge for edge in self._graph.arriving[node] if edge.node not in self.played]:
+        if hidden := [
+            edge for edge in self._graph.arriving[node] if edge.node not in self.played
+        ]:
             amount = self._graph.text.number(sum(edge.contribution for edge in hidden))
-            equation = [self._graph.text.write(Gradient(self._graph.name(node))), f"+= {amount}"]
-            self.say("gather", equation=equation, origin=self._elsewhere, **self._add(node, hidden))
+            equation = [
+                self._graph.text.write(Gradient(self._graph.name(node))),
+                f"+= {amount}",
+            ]
+            self.say(
+                "gather",
+                equation=equation,
+                origin=self._elsewhere,
+                **self._add(node, hidden),
+            )
 
     def _add(self, node: Value, edges: list[Edge]) -> Json:
         amount = sum(edge.contribution for edge in edges)
         self._to_come[node] -= len(edges)
         total = self._totals[node] = self._totals.get(node, 0.0) + amount
-        total = total if self._to_come[node] else self._graph.gradients[node]  # backward()'s bits
+        total = (
+            total if self._to_come[node] else self._graph.gradients[node]
+        )  # backward()'s bits
         return {
             "input": self.index[node],
             "total": self._graph.text.number(total),
@@ -129,9 +160,18 @@ class SceneScript:
         paths = None if is_brief else Paths(self._graph, self._frame_of, MOST_PATHS)
         nodes = [self._node(node, paths) for node in self.index]
         is_one_path = ("paths" in data and len(data["paths"]) == 1 for data in nodes)
-        asked = [x for x, is_plain in zip(self.index, is_one_path, strict=True) if not is_plain]
+        asked = [
+            x
+            for x, is_plain in zip(self.index, is_one_path, strict=True)
+            if not is_plain
+        ]
         asked = [] if self._narrator.focus else asked
-        scene = {"nodes": nodes, "frames": self.frames, "values": [*self.index], "asked": asked}
+        scene = {
+            "nodes": nodes,
+            "frames": self.frames,
+            "values": [*self.index],
+            "asked": asked,
+        }
         return scene | self._wrong_step()
 
     def _wrong_step(self) -> Json:
@@ -140,9 +180,13 @@ class SceneScript:
             return {}
         node, edges = self.index[wrong.node], self._narrator.leaving[wrong.node]
         frames = [
-            self._frame_of[e] for e in edges if e.input is wrong.input and e in self._frame_of
+            self._frame_of[e]
+            for e in edges
+            if e.input is wrong.input and e in self._frame_of
         ]
-        forward = next(i for i, frame in enumerate(self.frames) if frame.get("node") == node)
+        forward = next(
+            i for i, frame in enumerate(self.frames) if frame.get("node") == node
+        )
         return {"wrong": {"node": node, "frame": max(frames, default=forward)}}
 
     def _node(self, node: Value, paths: Paths | None) -> Json:
@@ -152,11 +196,19 @@ class SceneScript:
             "leaf": int(not node.op),
             "value": graph.value(node),
         }
-        if not narrator.focus or node in self._in_focus or narrator.focus.name == graph.name(node):
+        if (
+            not narrator.focus
+            or node in self._in_focus
+            or narrator.focus.name == graph.name(node)
+        ):
             content |= {
-                "equation": narrator.sides(narrator.equations.forward(node) if is_played else []),
+                "equation": narrator.sides(
+                    narrator.equations.forward(node) if is_played else []
+                ),
                 "changed": graph.change(node),
-                "source": printable(node.source or "") if is_played or not self._is_part else "",
+                "source": printable(node.source or "")
+                if is_played or not self._is_part
+                else "",
                 "curve": curve(graph, node) if is_played else None,
             }
         if not narrator.focus and not graph.gradients[node]:
@@ -173,7 +225,9 @@ class SceneScript:
             self._narrator.equations.sharpen(amounts, sum, self._graph.gradients[node])
         texts = map(self._graph.text.write, amounts)
         return [
-            [self._frame_of[p.edge], p.rank, t] for p, t in zip(found, texts, strict=True) if p.edge
+            [self._frame_of[p.edge], p.rank, t]
+            for p, t in zip(found, texts, strict=True)
+            if p.edge
         ]
 
 

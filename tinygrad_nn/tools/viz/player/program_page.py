@@ -12,7 +12,11 @@ from tinygrad_nn.tools.viz.graph.selection import Boxes
 from tinygrad_nn.tools.viz.player.cells import Arrays, Cells
 from tinygrad_nn.tools.viz.player.layout import Json
 from tinygrad_nn.tools.viz.player.narration import Narrator
-from tinygrad_nn.tools.viz.player.scenes import FRAMES_PER_NODE, box_scenes, neuron_scene
+from tinygrad_nn.tools.viz.player.scenes import (
+    FRAMES_PER_NODE,
+    box_scenes,
+    neuron_scene,
+)
 
 BOXES_PER_NODE = 4  # with max_nodes, this bounds the boxes of all steps together
 FEWEST_BOXES, MOST_BOXES = 12, 60  # of one step
@@ -23,9 +27,18 @@ class ProgramPage:
     """It begins in the part that is `opened`, and asks at once about the Value `around`."""
 
     def __init__(
-        self, narrator: Narrator, row: int, max_nodes: int, around: Value | None, opened: str | None
+        self,
+        narrator: Narrator,
+        row: int,
+        max_nodes: int,
+        around: Value | None,
+        opened: str | None,
     ) -> None:
-        self._narrator, self._graph, self._max_nodes = narrator, narrator.graph, max_nodes
+        self._narrator, self._graph, self._max_nodes = (
+            narrator,
+            narrator.graph,
+            max_nodes,
+        )
         self._outline = outline = Outline(narrator.graph)
         self._levels, self._ways_in = [Level(outline)], [list[int]()]
         self._places: dict[Block, list[int]] = {}  # each step's level and row
@@ -41,10 +54,15 @@ class ProgramPage:
                 else:
                     self._ends[block] = inner
 
-        self._around, self._opened = around, outline.find(opened, row) if opened else None
+        self._around, self._opened = (
+            around,
+            outline.find(opened, row) if opened else None,
+        )
         centre = narrator.graph.centre(around)
         users = (
-            [] if centre is None else [centre, *(e.node for e in narrator.graph.arriving[centre])]
+            []
+            if centre is None
+            else [centre, *(e.node for e in narrator.graph.arriving[centre])]
         )
         self._near = next((node for node in users if node.op), None)
         self._scenes = self._chain_scenes(row) | self._box_scenes()
@@ -54,14 +72,27 @@ class ProgramPage:
         graph, levels = self._graph, self._levels
         made = {block: level.made(block) for level in levels for block in level.blocks}
         taken = (arrays for level in levels for arrays in (level.given, *level.reads))
-        arrays = (array for each in (*made.values(), *taken, graph.names.arrays) for array in each)
-        nodes = [x for array in arrays for x in array.items.values() if x in graph.gradients]
-        nodes += [x for scene in self._scenes.values() if "units" in scene for x in scene["asked"]]
+        arrays = (
+            array
+            for each in (*made.values(), *taken, graph.names.arrays)
+            for array in each
+        )
+        nodes = [
+            x for array in arrays for x in array.items.values() if x in graph.gradients
+        ]
+        nodes += [
+            x
+            for scene in self._scenes.values()
+            if "units" in scene
+            for x in scene["asked"]
+        ]
         nodes += [] if self._around is None else [self._around]
         cells = Cells(self._outline, nodes, complete=True)
         table = Arrays(graph, cells)
         numbered = {block: table.numbers(arrays) for block, arrays in made.items()}
-        program: Json = {"levels": [self._level(i, table, numbered) for i in range(len(levels))]}
+        program: Json = {
+            "levels": [self._level(i, table, numbered) for i in range(len(levels))]
+        }
         table.numbers(graph.names.arrays)  # so that any of them can be found
         program["arrays"] = table.data
         if self._opened:
@@ -70,7 +101,9 @@ class ProgramPage:
                 program["opened"] = self._places[steps[-1]]
         if self._around is not None:
             program["around"] = cells.number[self._around]
-        if steps := [x for x in self._outline.path_to_the_mistake() if x in self._places]:
+        if steps := [
+            x for x in self._outline.path_to_the_mistake() if x in self._places
+        ]:
             program["wrong"] = self._places[steps[-1]]
         scenes = [*map(cells.linked, self._scenes.values())]
         return cells.data(self._homes()) | {"scenes": scenes, "program": program}
@@ -96,17 +129,23 @@ class ProgramPage:
             if block in self._scenes:
                 row["scene"] = self._scene_numbers[block]
             rows.append(row)
-        files = [b.part.statement.file for b in level.blocks if isinstance(b.part, Line)]
+        files = [
+            b.part.statement.file for b in level.blocks if isinstance(b.part, Line)
+        ]
         if len(set(files)) > 1:  # as a notebook's cells are
             lines = [
-                row for row, b in zip(rows, level.blocks, strict=True) if isinstance(b.part, Line)
+                row
+                for row, b in zip(rows, level.blocks, strict=True)
+                if isinstance(b.part, Line)
             ]
             for row, file, last in zip(lines, files, [None, *files], strict=False):
                 row |= {} if file == last else {"file": printable(file)}
         return {
             "title": self._title(number),
             "file": printable(files[-1].partition(", cell ")[0]) if files else "",
-            "line": [own.line, own.code] if isinstance((own := level.block).part, Line) else None,
+            "line": [own.line, own.code]
+            if isinstance((own := level.block).part, Line)
+            else None,
             "parent": self._ways_in[number] or None,
             "given": table.numbers(level.given),
             "rows": rows,
@@ -124,23 +163,33 @@ class ProgramPage:
     def _homes(self) -> dict[Value, list[int]]:
         """The line that set a Value's variable, or else the innermost step that made it."""
         names = self._graph.names
-        homes = {x: self._places[b] for b in self._ends for x in self._outline.nodes_of(b)}
+        homes = {
+            x: self._places[b] for b in self._ends for x in self._outline.nodes_of(b)
+        }
         for block, place in self._places.items():
-            for array in names.set_by[block.part] if isinstance(block.part, Line) else ():
-                homes |= {x: place for x in array.items.values() if names.home[x][0] is array}
+            for array in (
+                names.set_by[block.part] if isinstance(block.part, Line) else ()
+            ):
+                homes |= {
+                    x: place for x in array.items.values() if names.home[x][0] is array
+                }
         return homes
 
     # There is room for only some of the scenes.
 
     def _chain_scenes(self, row: int) -> dict[Block, Json]:
-        chains = {b: c for b, inner in self._ends.items() if (c := self._outline.chain(inner))}
+        chains = {
+            b: c for b, inner in self._ends.items() if (c := self._outline.chain(inner))
+        }
         in_order = sorted(chains, key=lambda block: block.start)
         scenes, room = {}, FRAMES_PER_NODE * self._max_nodes // 3
         # The last is the first that the backward pass meets.
         for block in self._fairly([*in_order[-1:], *in_order[row:], *in_order[:row]]):
             if room > 0:
                 columns = self._graph.network.columns(chains[block])
-                scene = neuron_scene(self._narrator, columns, self._max_nodes, self._around, True)
+                scene = neuron_scene(
+                    self._narrator, columns, self._max_nodes, self._around, True
+                )
                 scenes[block], room = scene, room - len(scene["frames"])
         return scenes
 
@@ -157,23 +206,36 @@ class ProgramPage:
             if room <= 0:
                 break
             nodes = outline.nodes_of(block)
-            most = min(self._max_nodes, MOST_BOXES if self._is_asked_for(block) else usual)
+            most = min(
+                self._max_nodes, MOST_BOXES if self._is_asked_for(block) else usual
+            )
             centre = self._near if self._near in set(nodes) else None
             boxes[block] = Boxes(self._graph, most, None, centre, nodes, WAY_TO_OTHERS)
             room -= len(boxes[block].nodes)
-        return dict(zip(boxes, box_scenes(self._narrator, [*boxes.values()], True), strict=True))
+        return dict(
+            zip(boxes, box_scenes(self._narrator, [*boxes.values()], True), strict=True)
+        )
 
     def _fairly(self, steps: Iterable[Block]) -> list[Block]:
         """What was asked for; then one run of each piece of code, then a second, and so on."""
         runs, rank = Counter[object](), {}
         for block in dict.fromkeys(steps):
-            code = tuple(outer.name for outer in self._ends[block].path()[-3:] if outer.part)
+            code = tuple(
+                outer.name for outer in self._ends[block].path()[-3:] if outer.part
+            )
             rank[block] = not self._is_asked_for(block), runs[code]
             runs[code] += 1
         return sorted(rank, key=rank.__getitem__)
 
     def _is_asked_for(self, block: Block) -> bool:
-        if self._near is not None and block.start <= self._outline.place[self._near] < block.stop:
+        if (
+            self._near is not None
+            and block.start <= self._outline.place[self._near] < block.stop
+        ):
             return True
         opened = self._opened
-        return opened is not None and opened.start < block.stop and block.start < opened.stop
+        return (
+            opened is not None
+            and opened.start < block.stop
+            and block.start < opened.stop
+        )

@@ -15,21 +15,29 @@ from tinygrad_nn.tools.viz.player.layout import Json
 # A sum of products. A factor is a number or a symbol, for which the page may put the learner's
 # own rounding.
 Working = Sequence[Sequence[float | str]]
-Numbers = dict[str, tuple[float, float]]  # each symbol's number: exact, and as the page gives it
+Numbers = dict[
+    str, tuple[float, float]
+]  # each symbol's number: exact, and as the page gives it
 
 
 class Slip(NamedTuple):
     working: Working
-    name: str | None  # one with no name gets its hint, and is not held against the learner
+    name: (
+        str | None
+    )  # one with no name gets its hint, and is not held against the learner
     hint: str
 
 
-def questions(equations: Equations, edge: Edge, before: float, is_last: bool) -> list[Json]:
+def questions(
+    equations: Equations, edge: Edge, before: float, is_last: bool
+) -> list[Json]:
     """`before` is what the input's gradient held. Unless `is_last`, more is still to come."""
     graph, text = equations.graph, equations.graph.text
     partial = equations.partial(edge)
     local = text.write(partial)
-    upstream, held = (text.write(Gradient(graph.name(x))) for x in (edge.node, edge.input))
+    upstream, held = (
+        text.write(Gradient(graph.name(x))) for x in (edge.node, edge.input)
+    )
     numbers: Numbers = {
         local: (edge.local, _slope_from_shown(equations, edge)),
         upstream: (edge.upstream, _shown(graph, edge.upstream)),
@@ -57,7 +65,9 @@ def questions(equations: Equations, edge: Edge, before: float, is_last: bool) ->
     ]
     question = "How fast does it change with this input?"
     if use := partial.use:
-        question = f"How fast does it change with use {use} of {graph.name(edge.input)} alone?"
+        question = (
+            f"How fast does it change with use {use} of {graph.name(edge.input)} alone?"
+        )
         together = sum(equations.slopes_of_uses(edge))
         hint = "That is all of its uses together. Give this use's slope: they are added later."
         slips.insert(0, Slip([[together]], None, hint))
@@ -88,14 +98,20 @@ def questions(equations: Equations, edge: Edge, before: float, is_last: bool) ->
             f"{upstream} must be multiplied by {local}.",
         ),
         _wrong_sign([[-1, held], [-1, local, upstream]]),
-        Slip([[held], [-1, local, upstream]], "a sign", "Check the sign of this path's share."),
+        Slip(
+            [[held], [-1, local, upstream]],
+            "a sign",
+            "Check the sign of this path's share.",
+        ),
     ]
     if before:
         hint = f"That is what {held} held already. Add this path's share to it."
         slips.append(Slip([[held]], "a path not added", hint))
     if not is_last:
         given += " Leave out the paths that are still to come."
-        hint = f"That is {held} once every path is in. Give what it holds after this one."
+        hint = (
+            f"That is {held} once every path is in. Give what it holds after this one."
+        )
         slips.append(Slip([[graph.gradients[edge.input]]], None, hint))
     about_gradient = _marking(graph, numbers, [[held], [local, upstream]], slips) | {
         "symbol": held,
@@ -110,11 +126,16 @@ def _wrong_sign(working: Working) -> Slip:
     return Slip(working, "a sign", "The size is right. Check the sign.")
 
 
-def _marking(graph: Graph, numbers: Numbers, working: Working, slips: list[Slip]) -> Json:
+def _marking(
+    graph: Graph, numbers: Numbers, working: Working, slips: list[Slip]
+) -> Json:
     """A slip that gives the right answer to four digits, as with a factor of 1, is left out."""
 
     def result(working: Working) -> float:
-        terms = ([numbers[x][0] if isinstance(x, str) else x for x in term] for term in working)
+        terms = (
+            [numbers[x][0] if isinstance(x, str) else x for x in term]
+            for term in working
+        )
         return sum(map(math.prod, terms))
 
     answer = result(working)
@@ -123,7 +144,9 @@ def _marking(graph: Graph, numbers: Numbers, working: Working, slips: list[Slip]
         "shown": graph.text.number(answer),
         "numbers": numbers,
         "working": working,
-        "slips": [slip for slip in slips if f"{result(slip.working):.4g}" != f"{answer:.4g}"],
+        "slips": [
+            slip for slip in slips if f"{result(slip.working):.4g}" != f"{answer:.4g}"
+        ],
     }
 
 
@@ -144,6 +167,8 @@ def _slope_from_shown(equations: Equations, edge: Edge) -> float:
             return _shown(graph, graph.number(edge.node)) if is_the_result else found
         return _shown(graph, term.number) if isinstance(term, Variable) else float(term)
 
-    with suppress(ArithmeticError, TypeError):  # rounding left the domain, or it has no formula
+    with suppress(
+        ArithmeticError, TypeError
+    ):  # rounding left the domain, or it has no formula
         return evaluate(equations.slope(edge))
     return _shown(graph, edge.local)

@@ -16,7 +16,9 @@ MOST_PATHS, MOST_FACTORS = 4, 8  # beyond either, it goes node by node
 MOST_WRITTEN_OUT = 4  # factors whose formulas fit on one line
 
 T = TypeVar("T")
-Lines = tuple[list[list[Number]], int]  # the last equations, and how many came before them
+Lines = tuple[
+    list[list[Number]], int
+]  # the last equations, and how many came before them
 
 
 class Chain:
@@ -26,9 +28,14 @@ class Chain:
         self.graph, self.wrt, self._most = graph, wrt, most
         edges = list(graph.steps([wrt]))
         inner = {edge.node for edge in edges} - {graph.root}
-        into, out_of = Counter(edge.input for edge in edges), Counter(edge.node for edge in edges)
+        into, out_of = (
+            Counter(edge.input for edge in edges),
+            Counter(edge.node for edge in edges),
+        )
         skipping = not graph.nameless.issuperset(inner)
-        skipped = {x for x in inner & graph.nameless if skipping and into[x] == out_of[x] == 1}
+        skipped = {
+            x for x in inner & graph.nameless if skipping and into[x] == out_of[x] == 1
+        }
         self.equations = Equations(graph, expanding=skipping)
 
         runs: dict[Value, list[Edge]] = {}  # the edges that lead to each skipped node
@@ -48,11 +55,14 @@ class Chain:
 
     def forward(self) -> Lines:
         on_chain = {self.wrt, *(edge.node for edge in self._parts)}
-        return self._last([x for x in self.graph.nodes if x in on_chain], self.equations.forward)
+        return self._last(
+            [x for x in self.graph.nodes if x in on_chain], self.equations.forward
+        )
 
     def local_derivatives(self) -> Lines:
         return self._last(
-            [*self._parts], lambda e: [self._partial(e), self._slope(e), Rounded(e.local)]
+            [*self._parts],
+            lambda e: [self._partial(e), self._slope(e), Rounded(e.local)],
         )
 
     def _last(self, items: list[T], equation: Callable[[T], list[Number]]) -> Lines:
@@ -69,11 +79,20 @@ class Chain:
             return [[self._whole(self.wrt), Rounded(total)]], 0
         is_short = all(len(path) <= MOST_WRITTEN_OUT for path in found)
         terms = (self._partial, self._slope) if is_short else (self._partial,)
-        symbols = [Total([product([*map(term, path)]) for path in found]) for term in terms]
-        numbers = self._numbers([[edge.local for edge in path] for path in found], total)
+        symbols = [
+            Total([product([*map(term, path)]) for path in found]) for term in terms
+        ]
+        numbers = self._numbers(
+            [[edge.local for edge in path] for path in found], total
+        )
         products = [path.product for path in paths.largest[self.wrt]]
         return [
-            [self._whole(self.wrt), *symbols, numbers, *self.equations.added(products, total)]
+            [
+                self._whole(self.wrt),
+                *symbols,
+                numbers,
+                *self.equations.added(products, total),
+            ]
         ], 0
 
     def _node_by_node(self) -> Lines:
@@ -83,11 +102,17 @@ class Chain:
 
         def equation(node: Value) -> list[Number]:
             edges, total = arriving[node], self._totals[node]
-            symbols = Total([self._whole(edge.node) * self._partial(edge) for edge in edges])
-            numbers = self._numbers([[edge.upstream, edge.local] for edge in edges], total)
+            symbols = Total(
+                [self._whole(edge.node) * self._partial(edge) for edge in edges]
+            )
+            numbers = self._numbers(
+                [[edge.upstream, edge.local] for edge in edges], total
+            )
             return [self._whole(node), symbols, numbers, Rounded(total)]
 
-        return self._last([x for x in reversed(self.graph.nodes) if x in arriving], equation)
+        return self._last(
+            [x for x in reversed(self.graph.nodes) if x in arriving], equation
+        )
 
     def _numbers(self, products: list[list[float]], total: float) -> Number:
         terms = [[*map(Rounded, factors)] for factors in products]
@@ -96,7 +121,9 @@ class Chain:
             left = iter(numbers)
             return sum(math.prod(next(left) for _ in factors) for factors in products)
 
-        self.equations.sharpen([x for factors in terms for x in factors], evaluate, total)
+        self.equations.sharpen(
+            [x for factors in terms for x in factors], evaluate, total
+        )
         return Total([*map(product, terms)])
 
     def _whole(self, node: Value) -> Partial:
@@ -111,4 +138,6 @@ class Chain:
 
     def _slope(self, edge: Edge) -> Number:
         slopes = [self.equations.slope(part) for part in self._parts[edge]]
-        return product([x for x in slopes if not (isinstance(x, float) and x == 1)] or [1.0])
+        return product(
+            [x for x in slopes if not (isinstance(x, float) and x == 1)] or [1.0]
+        )

@@ -23,7 +23,9 @@ from tinygrad_nn.tools.viz.text.chain import MOST_PATHS, Chain, Lines
 from tinygrad_nn.tools.viz.text.latex import Latex, LatexWriter
 from tinygrad_nn.tools.viz.text.listing import Rows, by_use, listing
 
-_ASCII = str.maketrans({"∂": "d", "·": "*", "−": "-", "…": "...", "π": "pi", "×": "x", "›": ">"})
+_ASCII = str.maketrans(
+    {"∂": "d", "·": "*", "−": "-", "…": "...", "π": "pi", "×": "x", "›": ">"}
+)
 _WIDEST_PADDING = 60  # one long cell should not push every other line off the screen
 _WIDEST = 80  # characters of plain text; a longer equation or sum takes several lines
 
@@ -73,10 +75,15 @@ def explain(
     >>> print(explain(x.relu()).splitlines()[-1])
       x.grad += ∂v1/∂x · v1.grad = [x > 0] · v1.grad = 1 · 1 = 1
     """
-    graph, most = Graph(root, names, digits, fold=fold), positive_count(max_lines, "max_lines")
+    graph, most = (
+        Graph(root, names, digits, fold=fold),
+        positive_count(max_lines, "max_lines"),
+    )
     ascii = _needs_ascii() if ascii is None else ascii
     node, rows, nodes = graph.find(wrt, "wrt"), len(graph.network.rows), graph.nodes
-    is_folded = fold and (graph.is_program or open is not None or (rows and graph.nodes[most:]))
+    is_folded = fold and (
+        graph.is_program or open is not None or (rows and graph.nodes[most:])
+    )
     if is_folded and node is None:
         outline = Outline(graph)
         block = outline.inside(outline.find(open)) if open else None
@@ -88,7 +95,9 @@ def explain(
         if is_shared or (rows != 1 and PathCounts(graph).count[node] > MOST_PATHS):
             return _table(*by_use(Outline(graph), node, most), graph, ascii)
     sections = (
-        _both_passes(graph, nodes, most) if node is None else _chain(Chain(graph, node, most))
+        _both_passes(graph, nodes, most)
+        if node is None
+        else _chain(Chain(graph, node, most))
     )
     parts = [_as_text(section, graph.text, ascii) for section in sections]
     verdict = _verdict(graph, graph.comparison.remarks, ascii)
@@ -100,12 +109,16 @@ def explain(
 def _table(heading: str, rows: Rows, graph: Graph, ascii: bool) -> Explanation:
     spaced = [[f"{_spelled(cell, ascii)} " for cell in row] for row in rows]
     table = "\n".join([_spelled(heading, ascii), *_aligned(spaced)])
-    explanation = Explanation("\n\n".join([table, *_verdict(graph, graph.remarks(), ascii)]))
+    explanation = Explanation(
+        "\n\n".join([table, *_verdict(graph, graph.remarks(), ascii)])
+    )
     word = LatexWriter(1).function
     lines = [" & ".join(word(_spelled(cell, True)) for cell in row) for row in rows]
     columns = "l" * len(rows[0])
     body = " \\\\\n".join(lines)
-    explanation.latex = Latex(f"\\[\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}\\]")
+    explanation.latex = Latex(
+        f"\\[\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}\\]"
+    )
     return explanation
 
 
@@ -117,7 +130,9 @@ def verdict_on(comparison: Comparison, digits: int) -> list[str]:
 
 
 def _needs_ascii() -> bool:
-    return not (getattr(sys.stdout, "encoding", None) or "utf-8").lower().startswith("utf")
+    return (
+        not (getattr(sys.stdout, "encoding", None) or "utf-8").lower().startswith("utf")
+    )
 
 
 def _verdict(graph: Graph, remarks: list[str], ascii: bool) -> list[str]:
@@ -125,16 +140,23 @@ def _verdict(graph: Graph, remarks: list[str], ascii: bool) -> list[str]:
     paragraphs = ["\n".join(remarks)]
     if mistake := mistake_in(graph):
         heading, op, *words = mistake.lines()
-        wrapped = [textwrap.fill(x, 88, initial_indent="  ", subsequent_indent="  ") for x in words]
+        wrapped = [
+            textwrap.fill(x, 88, initial_indent="  ", subsequent_indent="  ")
+            for x in words
+        ]
         evidence = textwrap.indent(mistake.evidence, " " * 4)
-        paragraphs.append("\n".join(filter(None, [heading, f"  {op}", *wrapped, evidence])))
+        paragraphs.append(
+            "\n".join(filter(None, [heading, f"  {op}", *wrapped, evidence]))
+        )
     return [_spelled(paragraph, ascii) for paragraph in paragraphs if paragraph]
 
 
 def _both_passes(graph: Graph, nodes: list[Value], most: int) -> list[Section]:
     equations, text, own = Equations(graph), graph.text, set(nodes)
     forward = [
-        Equation(equations.forward(node), "=", _about_its_value(graph, node), node.source)
+        Equation(
+            equations.forward(node), "=", _about_its_value(graph, node), node.source
+        )
         for node in nodes[-most:]
     ]
     backward, reached = [], set()
@@ -142,24 +164,37 @@ def _both_passes(graph: Graph, nodes: list[Value], most: int) -> list[Section]:
         notes = [" = ".join(map(text.write, equations.sum_of_uses(edge)))]
         if edge.input in reached or edge.total != edge.contribution:
             notes.append(f"total {text.number(edge.total)}")
-        if (theirs := graph.theirs(edge.input)[1]) and edge == graph.arriving[edge.input][-1]:
+        if (theirs := graph.theirs(edge.input)[1]) and edge == graph.arriving[
+            edge.input
+        ][-1]:
             notes.append(f"your grad {theirs}")
         reached.add(edge.input)
         backward.append(
             Equation(
-                equations.backward(edge), "+=", "; ".join(filter(None, notes)), edge.node.source
+                equations.backward(edge),
+                "+=",
+                "; ".join(filter(None, notes)),
+                edge.node.source,
             )
         )
     edges = sum(isinstance(x, Value) for node in nodes for x in node.inputs)
     seed = text.write(Gradient(graph.name(graph.root)))
     return [
         Section("Forward pass", forward, _left_out(len(nodes) - most, "earlier nodes")),
-        Section(f"Backward pass, from {seed} = 1", backward, _left_out(edges - most, "more steps")),
+        Section(
+            f"Backward pass, from {seed} = 1",
+            backward,
+            _left_out(edges - most, "more steps"),
+        ),
     ]
 
 
 def _about_its_value(graph: Graph, node: Value) -> str:
-    return f"your data {theirs}" if (theirs := graph.theirs(node)[0]) else graph.change(node)
+    return (
+        f"your data {theirs}"
+        if (theirs := graph.theirs(node)[0])
+        else graph.change(node)
+    )
 
 
 def _chain(chain: Chain) -> list[Section]:
@@ -186,11 +221,17 @@ def _as_text(section: Section, text: Writer, ascii: bool) -> str:
         rest += [""] * (max(len(line.sides) for line in section.lines) - len(sides))
         if section.stacked:
             rows += [
-                ["" if i else left, row] for i, row in enumerate(_stacked(sides, rest, text, text))
+                ["" if i else left, row]
+                for i, row in enumerate(_stacked(sides, rest, text, text))
             ]
         else:
             rows.append(
-                [left, *rest, note and f"({note})", f" # {printable(source)}" if source else ""]
+                [
+                    left,
+                    *rest,
+                    note and f"({note})",
+                    f" # {printable(source)}" if source else "",
+                ]
             )
     lines = _aligned([[_spelled(cell, ascii) for cell in row] for row in rows])
     cut = [f"  {section.left_out}"] if section.left_out else []
@@ -198,7 +239,9 @@ def _as_text(section: Section, text: Writer, ascii: bool) -> str:
     return "\n".join([_spelled(section.heading, ascii), *lines])
 
 
-def _stacked(sides: list[Number], written: list[str], writer: Writer, text: Writer) -> list[str]:
+def _stacked(
+    sides: list[Number], written: list[str], writer: Writer, text: Writer
+) -> list[str]:
     """A line for each side after the first, and for each term of a long sum."""
     lines = []
     for side, line in zip(sides[1:], written, strict=False):
@@ -211,12 +254,22 @@ def _stacked(sides: list[Number], written: list[str], writer: Writer, text: Writ
 
 
 def _spelled(text: str, ascii: bool) -> str:
-    return text.translate(_ASCII).encode("ascii", "backslashreplace").decode() if ascii else text
+    return (
+        text.translate(_ASCII).encode("ascii", "backslashreplace").decode()
+        if ascii
+        else text
+    )
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*rows, strict=True)]
-    padded = [[cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w] for row in rows]
+    widths = [
+        min(max(map(len, column)), _WIDEST_PADDING)
+        for column in zip(*rows, strict=True)
+    ]
+    padded = [
+        [cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w]
+        for row in rows
+    ]
     return [f"  {' '.join(row)}".rstrip() for row in padded]
 
 

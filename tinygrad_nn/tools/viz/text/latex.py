@@ -63,7 +63,9 @@ class LatexWriter(Writer):
     def numeral(self, text: str) -> tuple[str, int]:
         digits, _, exponent = text.partition("e")
         written = rf"{digits} \cdot 10^{{{int(exponent)}}}" if exponent else digits
-        return written, SIGNED if text.startswith("-") else PRODUCT if exponent else ATOM
+        return written, SIGNED if text.startswith(
+            "-"
+        ) else PRODUCT if exponent else ATOM
 
     def fraction(self, top: Number, bottom: Number) -> tuple[str, int]:
         return rf"\frac{{{self.write(top)}}}{{{self.write(bottom)}}}", PRODUCT
@@ -82,4 +84,6 @@ def _character(c: str) -> str:
         return f"{{\\{word.title() if c.isupper() else word}}}"
     if c in _ACCENTED:
         return rf"\text{{{c}}}"
-    return _SIGNS.get(c, c if c.isascii() else rf"\langle\text{{U+{ord(c):04X}}}\rangle ")
+    return _SIGNS.get(
+        c, c if c.isascii() else rf"\langle\text{{U+{ord(c):04X}}}\rangle "
+    )

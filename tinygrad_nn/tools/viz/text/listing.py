@@ -39,11 +39,15 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
             ", ".join(filter(None, graph.yours([first, *others]))),
         ]
 
-    rows = [[f"{i + 1}", "(given)", *described(a), ""] for i, a in enumerate(level.given)]
+    rows = [
+        [f"{i + 1}", "(given)", *described(a), ""] for i, a in enumerate(level.given)
+    ]
     if isinstance(level.block.part, Line):  # its calls have no source to show
         rows.append(_heading(level.block))
     skipped = max(0, len(level.blocks) - most)
-    rows += [["", f"... {skipped:,} earlier steps left out", *[""] * 6]] if skipped else []
+    rows += (
+        [["", f"... {skipped:,} earlier steps left out", *[""] * 6]] if skipped else []
+    )
     turns, to_the_mistake = list[Block](), level.outline.path_to_the_mistake()
     for k, block in enumerate(level.blocks[skipped:], skipped):
         rows += [_heading(turn) for turn in level.turns(block) if turn not in turns]
@@ -51,19 +55,29 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
         what = block.title
         if isinstance(block.part, Line) and block.code:
             what = f"{'  ' * len(turns)}{block.line:<3} {_code(block.code)}"
-        uses = [f"{i + 1}" for i in level.uses[k]] + [a.heading()[0] for a in level.reads[k]]
+        uses = [f"{i + 1}" for i in level.uses[k]] + [
+            a.heading()[0] for a in level.reads[k]
+        ]
         mark = "!" if block in to_the_mistake else ""
-        start, end = [f"{given + k + 1}{mark}", what], [shorten(printable(", ".join(uses)), 40)]
+        start, end = (
+            [f"{given + k + 1}{mark}", what],
+            [shorten(printable(", ".join(uses)), 40)],
+        )
         for array in made[k][:MOST_ARRAYS]:
             rows.append([*start, *described(array), *end])
             start, end = ["", ""], [""]
         if more := len(made[k][MOST_ARRAYS:]):
             rows.append(["", "", f"... {more} more", *[""] * 5])
     root = graph.name(graph.root)
-    heading = f"What each step made, and how it moves {root} = {graph.value(graph.root)}"
+    heading = (
+        f"What each step made, and how it moves {root} = {graph.value(graph.root)}"
+    )
     if level.block.name and level.block is not level.outline.top():
         heading += f", in {level.block.title}"
-    table = [["", "step", "made", "value", "gradient", "log scale", "yours", "uses"], *rows]
+    table = [
+        ["", "step", "made", "value", "gradient", "log scale", "yours", "uses"],
+        *rows,
+    ]
     is_compared = any(row[-2] for row in rows)
     return heading, [row if is_compared else [*row[:-2], row[-1]] for row in table]
 

@@ -23,7 +23,10 @@ from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 _OF_NUMBERS = (random.Random, np.random.Generator, np.random.RandomState, np.ndarray)
 _CONTAINERS = (list, tuple, dict, set, deque)
 DEPTH = 2  # below a variable's own contents, as in self.config.noise.rng
-FEW_ITEMS, MOST_ITEMS = 50, 1000  # what has more is data: it is not followed, or not looked into
+FEW_ITEMS, MOST_ITEMS = (
+    50,
+    1000,
+)  # what has more is data: it is not followed, or not looked into
 
 
 def changed_by(action: Callable[[], object], owners: Iterable[object]) -> set[str]:
@@ -37,7 +40,9 @@ def changed_by(action: Callable[[], object], owners: Iterable[object]) -> set[st
 
     before = look()
     action()
-    return {name for name, now in look().items() if not _same(now, before.get(name, []))}
+    return {
+        name for name, now in look().items() if not _same(now, before.get(name, []))
+    }
 
 
 def _shared_generators() -> Iterator[tuple[str, object]]:
@@ -53,16 +58,22 @@ def _variables(owners: Iterable[object]) -> Iterator[tuple[str, object]]:
     seen, namespaces = set(map(id, stack)), {}
     while stack:
         if isinstance(owner := stack.pop(), FunctionType):
-            cells = zip(owner.__code__.co_freevars, owner.__closure__ or (), strict=True)
+            cells = zip(
+                owner.__code__.co_freevars, owner.__closure__ or (), strict=True
+            )
             own = [(name, x) for name, cell in cells for x in gc.get_referents(cell)]
-            own += [(f"{owner.__name__}'s default", x) for x in owner.__defaults__ or ()]
+            own += [
+                (f"{owner.__name__}'s default", x) for x in owner.__defaults__ or ()
+            ]
             if is_users_file(owner.__code__.co_filename):
                 namespaces[id(owner.__globals__)] = owner.__globals__
         else:
             kinds = [kind for kind in type(owner).__mro__ if is_users(kind)]
             attributes = [getattr(owner, "__dict__", {}), *map(vars, kinds)]
             kind = type(owner).__name__
-            own = [(f"{kind}.{name}", x) for each in attributes for name, x in each.items()]
+            own = [
+                (f"{kind}.{name}", x) for each in attributes for name, x in each.items()
+            ]
             if isinstance(owner, MethodType | partial):
                 own += [(kind, x) for x in gc.get_referents(owner)]
         yield from own
@@ -86,7 +97,12 @@ def _contents(thing: Any, depth: int = DEPTH) -> list[object]:
         return [len(thing)]
     found = [*getattr(thing, "__dict__", {}).values(), *gc.get_referents(thing)]
     if depth and len(found) <= FEW_ITEMS and _holds_state(thing):
-        found += [x for each in found if _holds_state(each) for x in _contents(each, depth - 1)]
+        found += [
+            x
+            for each in found
+            if _holds_state(each)
+            for x in _contents(each, depth - 1)
+        ]
     if is_users(type(thing)):
         found += vars(type(thing)).values()
     if isinstance(thing, Iterator):
@@ -106,6 +122,7 @@ def _same(a: list[object], b: list[object]) -> bool:
     if len(a) != len(b):
         return False
     return all(map(operator.is_, a, b)) or all(
-        x is y or (type(x) is type(y) and isinstance(x, int | float | str | bytes) and x == y)
+        x is y
+        or (type(x) is type(y) and isinstance(x, int | float | str | bytes) and x == y)
         for x, y in zip(a, b, strict=True)
     )

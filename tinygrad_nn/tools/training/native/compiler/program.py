@@ -53,7 +53,9 @@ class _Dense:
     """The dot nodes that share their inputs: together, one matrix times one vector."""
 
     inputs: Sequence[Number]
-    rows: dict[tuple[Weight, ...], list[Value]] = field(default_factory=dict)  # bias last
+    rows: dict[tuple[Weight, ...], list[Value]] = field(
+        default_factory=dict
+    )  # bias last
 
 
 class Program:
@@ -69,7 +71,9 @@ class Program:
         self.known: dict[object, Wire] = {}  # so that nothing is worked out twice
         self._needed: set[int] = set()  # wires to check even if nothing reads them
         self._wire_of = {x: Wire(self) for x in recording.row}
-        self.share = Wire(self)  # the row's weight in its batch's mean; 0 in a spare lane
+        self.share = Wire(
+            self
+        )  # the row's weight in its batch's mean; 0 in a spare lane
         self._append("load", list(self._wire_of.values()), [])
 
         dense = self._find_dense(recording)
@@ -78,7 +82,9 @@ class Program:
                 self._dense_forward(dense[node])
             elif node not in self._wire_of:
                 with _compiling(node) as op:
-                    self._wire_of[node] = self._wire(self.forward(op, self._operands(node)))
+                    self._wire_of[node] = self._wire(
+                        self.forward(op, self._operands(node))
+                    )
             self._needed.add(self._wire_of[node].number)
         outputs = [self._operand(x) for x in recording.outputs]
         if is_loss:
@@ -92,7 +98,9 @@ class Program:
     @property
     def listing(self) -> object:
         """Equal for two programs that do the same."""
-        return self.instructions, [(number, x.number) for number, x in self.constants.items()]
+        return self.instructions, [
+            (number, x.number) for number, x in self.constants.items()
+        ]
 
     # Appending instructions
 
@@ -104,9 +112,13 @@ class Program:
         subject: Matrix | Value | None = None,
     ) -> None:
         if len(self.instructions) >= MOST_INSTRUCTIONS:
-            raise NotCompilable(f"one row needs over {MOST_INSTRUCTIONS:,} instructions")
+            raise NotCompilable(
+                f"one row needs over {MOST_INSTRUCTIONS:,} instructions"
+            )
         numbers = [self._wire(x).number for x in reads]
-        self.instructions.append(Instruction(name, [x.number for x in writes], numbers, subject))
+        self.instructions.append(
+            Instruction(name, [x.number for x in writes], numbers, subject)
+        )
 
     def _wire(self, x: Number) -> Wire:
         if isinstance(x, Wire):
@@ -132,7 +144,9 @@ class Program:
     def forward(self, op: Op, operands: Sequence[Number]) -> Number:
         if not any(isinstance(x, Wire) for x in operands):
             return op(*operands)
-        if isinstance(op, Check):  # the machine stops at an infinity, and Python then says why
+        if isinstance(
+            op, Check
+        ):  # the machine stops at an infinity, and Python then says why
             return self.emit("div", 1.0, op.forward(*operands))
         if op in _REWRITES:
             return _REWRITES[op](self, *operands)
@@ -158,14 +172,23 @@ class Program:
                     weights, inputs = inputs, weights
                 if varying.isdisjoint(weights) and not varying.isdisjoint(inputs):
                     entries = (*weights, bias)
-                    row = tuple([x if x in self._parameters else self._operand(x) for x in entries])
-                    groups.setdefault(inputs, _Dense(inputs)).rows.setdefault(row, []).append(node)
+                    row = tuple(
+                        [
+                            x if x in self._parameters else self._operand(x)
+                            for x in entries
+                        ]
+                    )
+                    groups.setdefault(inputs, _Dense(inputs)).rows.setdefault(
+                        row, []
+                    ).append(node)
 
         found, placed = {}, set[object]()
         for group in groups.values():
             matrix = tuple(group.rows)
             if matrix not in self.matrices:
-                weights = tuple(x for row in matrix for x in row if isinstance(x, Value))
+                weights = tuple(
+                    x for row in matrix for x in row if isinstance(x, Value)
+                )
                 # A parameter lives in one place. Weights tied in another pattern get * and +.
                 if len(set(weights)) < len(weights) or not placed.isdisjoint(weights):
                     continue
@@ -176,7 +199,9 @@ class Program:
 
     def _dense_forward(self, group: _Dense) -> None:
         sums = [Wire(self) for _ in group.rows]
-        self._append("matrix", sums, [*map(self._operand, group.inputs), 1.0], tuple(group.rows))
+        self._append(
+            "matrix", sums, [*map(self._operand, group.inputs), 1.0], tuple(group.rows)
+        )
         for nodes, wire in zip(group.rows.values(), sums, strict=True):
             self._wire_of.update(dict.fromkeys(nodes, wire))
 
@@ -184,14 +209,20 @@ class Program:
 
     def _backward(self, recording: Recording, dense: dict[Value, _Dense]) -> None:
         trained = recording.made_from_parameters()
-        in_matrices = {node for g in dense.values() for nodes in g.rows.values() for node in nodes}
-        grads: dict[object, Number] = defaultdict(float, {recording.outputs[0]: self.share})
+        in_matrices = {
+            node for g in dense.values() for nodes in g.rows.values() for node in nodes
+        }
+        grads: dict[object, Number] = defaultdict(
+            float, {recording.outputs[0]: self.share}
+        )
 
         for node in reversed(recording.nodes):
             if node in dense:
                 self._dense_backward(dense[node], grads, trained)
             elif node in grads and node in trained and node not in in_matrices:
-                inputs = [x if x in trained else 0.0 for x in node.inputs]  # the rest are constants
+                inputs = [
+                    x if x in trained else 0.0 for x in node.inputs
+                ]  # the rest are constants
                 with _compiling(node) as op:
                     pairs = op.pair(inputs, self._operands(node))
                 for input, local in pairs:
@@ -205,11 +236,15 @@ class Program:
     def _dense_backward(
         self, group: _Dense, grads: dict[object, Number], trained: set[Value]
     ) -> None:
-        upstream = [sum(grads.get(node, 0.0) for node in nodes) for nodes in group.rows.values()]
+        upstream = [
+            sum(grads.get(node, 0.0) for node in nodes) for nodes in group.rows.values()
+        ]
         if not any(isinstance(x, Wire) for x in upstream):
             return
         matrix = tuple(group.rows)
-        self._append("outer", [], [*upstream, *map(self._operand, group.inputs), 1.0], matrix)
+        self._append(
+            "outer", [], [*upstream, *map(self._operand, group.inputs), 1.0], matrix
+        )
         if not trained.isdisjoint(group.inputs):
             contributions = [Wire(self) for _ in group.inputs]
             self._append("transposed", contributions, upstream, matrix)
@@ -234,12 +269,20 @@ class Program:
                 readers[wire].append(instruction)
         for product in self.instructions:
             kind = {"matrix": "relu", "transposed": "gate"}.get(product.name)
-            if not (kind and all([x.name for x in readers[y]] == [kind] for y in product.writes)):
+            if not (
+                kind
+                and all([x.name for x in readers[y]] == [kind] for y in product.writes)
+            ):
                 continue
             relus = [readers[wire][0] for wire in product.writes]
             results, gates = [x.writes[0] for x in relus], [x.reads[-1] for x in relus]
-            if kind == "relu" or max(gates) < min(product.writes):  # the gates are known by then
-                product.writes, product.gates = results, results if kind == "relu" else gates
+            if kind == "relu" or max(gates) < min(
+                product.writes
+            ):  # the gates are known by then
+                product.writes, product.gates = (
+                    results,
+                    results if kind == "relu" else gates,
+                )
                 merged.update(map(id, relus))
         self.instructions = [x for x in self.instructions if id(x) not in merged]
 
@@ -277,7 +320,9 @@ def _mul(p: Program, a: Number, b: Number) -> Number:
 
 
 def _step(p: Program, x: Number) -> Number:
-    x = p.known.get(("relu", x.number), x)  # it has the same step, and x need not be kept
+    x = p.known.get(
+        ("relu", x.number), x
+    )  # it has the same step, and x need not be kept
     p.steps[(result := p.emit("step", x)).number] = x
     return result
 
@@ -291,7 +336,10 @@ def _pow(p: Program, x: Number, n: Number) -> Number:
 def _logsumexp(p: Program, *xs: Number, less: Number = 0.0) -> Number:
     top = ops.maximum(*xs)
     tops = [ops.equal(x, top) for x in xs]
-    rest = sum(ops.exp(x / 2 - top / 2) ** 2 - at_top for x, at_top in zip(xs, tops, strict=True))
+    rest = sum(
+        ops.exp(x / 2 - top / 2) ** 2 - at_top
+        for x, at_top in zip(xs, tops, strict=True)
+    )
     return (top - less) + p.emit("log1p", rest + (sum(tops) - 1))
 
 

@@ -25,8 +25,13 @@ from tinygrad_nn.tools.training.row_graph import (
 from tinygrad_nn.value.parts import Part, on_new_part
 
 MOST_PARAMETERS = 1_000_000
-MOST_REPEATS, REPEATED_EDGES = 100, 1000  # a small model is called often, to show rare chance
-ATTEMPTS = 10  # another thread may change a variable during one call, but hardly during each
+MOST_REPEATS, REPEATED_EDGES = (
+    100,
+    1000,
+)  # a small model is called often, to show rare chance
+ATTEMPTS = (
+    10  # another thread may change a variable during one call, but hardly during each
+)
 
 
 class Sample(NamedTuple):
@@ -38,16 +43,26 @@ class RowCompiler:
     """What is to be compiled: `fn`, which runs the user's `code`, such as a model and a loss."""
 
     def __init__(
-        self, fn: RowFunction, code: Sequence[object], is_loss: bool, hidden: Sequence[object] = ()
+        self,
+        fn: RowFunction,
+        code: Sequence[object],
+        is_loss: bool,
+        hidden: Sequence[object] = (),
     ) -> None:
         self._fn, self._code, self._is_loss = fn, code, is_loss
-        self._hidden = hidden  # what else `fn` must not read, besides the row and the parameters
+        self._hidden = (
+            hidden  # what else `fn` must not read, besides the row and the parameters
+        )
         self._repeats = MOST_REPEATS
 
-    def compile(self, parameters: list[Value], sample: Sample, other: Sample) -> Program:
+    def compile(
+        self, parameters: list[Value], sample: Sample, other: Sample
+    ) -> Program:
         require_compilable(parameters)
         self._parameters = parameters
-        results = [self._first_call(sample)]  # Python's own errors come out, and caches fill
+        results = [
+            self._first_call(sample)
+        ]  # Python's own errors come out, and caches fill
 
         def repeat() -> None:
             results.append(_numbers(sample.in_python()))
@@ -61,10 +76,14 @@ class RowCompiler:
         for _ in range(repeats):
             repeat()
         if results.count(results[0]) < len(results):
-            raise NotCompilable("it differs from call to call, as with random numbers or state")
+            raise NotCompilable(
+                "it differs from call to call, as with random numbers or state"
+            )
         _require_close(self.recording, results[0])
         if repeats:  # one row of few numbers may agree by chance
-            with suppress(ArithmeticError):  # by that row's turn, the weights may have changed
+            with suppress(
+                ArithmeticError
+            ):  # by that row's turn, the weights may have changed
                 expected = _numbers(other.in_python())
                 _require_close(self._record(other.row), expected)
         self._program = self._program_of(self.recording)
@@ -80,7 +99,9 @@ class RowCompiler:
             recording = self._record(row)
             same.append(recording.shape == self.recording.shape)
             if recording.has_users_ops:  # their rules may read anything, too
-                same.append(self._program_of(recording).listing == self._program.listing)
+                same.append(
+                    self._program_of(recording).listing == self._program.listing
+                )
 
         try:
             return not changed_by(compare, self._owners) and all(same)
@@ -94,7 +115,9 @@ class RowCompiler:
         parts: list[Part] = []
         (context := copy_context()).run(on_new_part.set, parts.append)
         result = context.run(sample.in_python)
-        modules = {id(part.module): part.module for part in parts if part.module is not None}
+        modules = {
+            id(part.module): part.module for part in parts if part.module is not None
+        }
         self._owners = [x for x in (*self._code, *modules.values()) if not _is_ours(x)]
         return _numbers(result)
 
@@ -104,7 +127,9 @@ class RowCompiler:
             if names:
                 names &= changed_by(action, self._owners)
         if names:
-            raise NotCompilable(f"it keeps state or draws random numbers, by way of {min(names)}")
+            raise NotCompilable(
+                f"it keeps state or draws random numbers, by way of {min(names)}"
+            )
 
     def _program_of(self, recording: Recording) -> Program:
         build = partial(Program, recording, self._is_loss)  # it runs the Ops' rules
@@ -131,7 +156,9 @@ def _numbers(output: Number) -> list[float]:
 
 def _require_close(recording: Recording, expected: list[float]) -> None:
     found = _numbers(recording.outputs)
-    if len(found) != len(expected) or not np.allclose(found, expected, rtol=1e-11, atol=1e-13):
+    if len(found) != len(expected) or not np.allclose(
+        found, expected, rtol=1e-11, atol=1e-13
+    ):
         raise NotCompilable(
             "it differs on a row of plain floats, as with float32 numbers, random ones or state"
         )

@@ -11,10 +11,27 @@ from typing import Any, NamedTuple
 
 from tinygrad_nn.ops import Number
 from tinygrad_nn.optim import SGD, Adam
-from tinygrad_nn.tools.training.native.compiler.machine.llvm import FLOAT, INT, Cell, Code, Register
-from tinygrad_nn.tools.training.native.compiler.machine.maths import INSTRUCTIONS, NEVER_INFINITE
+from tinygrad_nn.tools.training.native.compiler.machine.llvm import (
+    FLOAT,
+    INT,
+    Cell,
+    Code,
+    Register,
+)
+from tinygrad_nn.tools.training.native.compiler.machine.maths import (
+    INSTRUCTIONS,
+    NEVER_INFINITE,
+)
 
-OPCODES = [*INSTRUCTIONS, "spread", "total", "multiply", "add_outer", "to_lanes", "to_rows"]
+OPCODES = [
+    *INSTRUCTIONS,
+    "spread",
+    "total",
+    "multiply",
+    "add_outer",
+    "to_lanes",
+    "to_rows",
+]
 OPTIMIZERS = {SGD: (1, 3), Adam: (2, 6)}  # how many numbers of state, and of settings
 # A product's blocks, largest first: rows, and vectors across. Their sums take 12 of 16 registers.
 BLOCKS = {6: (2, 1), 4: (3, 2, 1), 2: (4, 1), 1: (8, 1)}
@@ -29,7 +46,9 @@ class Product(NamedTuple):
     c: Number
     height: Number  # of C
     size: Number  # of B's table
-    gates: Number = 0  # a table like C, or C itself: an entry is 0 unless its gate is above 0
+    gates: Number = (
+        0  # a table like C, or C itself: an entry is 0 unless its gate is above 0
+    )
 
 
 class Transposition(NamedTuple):
@@ -97,7 +116,9 @@ class _Alarm:
         self.bits.set(self.c.do("or_", self.bits.get(), bits))
 
     def rang(self) -> Register:
-        return self.c.external(f"llvm.vector.reduce.or.v{self.c.lanes}i64", INT, self.bits.get())
+        return self.c.external(
+            f"llvm.vector.reduce.or.v{self.c.lanes}i64", INT, self.bits.get()
+        )
 
 
 def _multiply(c: Code, address: Register, width: Register) -> Register:
@@ -138,7 +159,9 @@ def _finish(
     def entries(table: Register) -> Iterator[tuple[Register, Register, Cell]]:
         for i, totals in enumerate(sums):
             address = c.load(table, row + i)
-            yield from ((address, j, total) for j, total in zip(columns, totals, strict=True))
+            yield from (
+                (address, j, total) for j, total in zip(columns, totals, strict=True)
+            )
 
     for total in chain(*sums):
         alarm.watch(total.get())
@@ -154,9 +177,15 @@ def _finish(
 
 def _add_outer(c: Code, address: Register, width: Register) -> Register:
     """C[i][j] += Σ A[i][lane] * B[j][lane] over the lanes, in blocks too."""
-    p, rows_done = Product(*_fields(c, address, len(Product._fields))), Cell(c, c.constant(0))
+    p, rows_done = (
+        Product(*_fields(c, address, len(Product._fields))),
+        Cell(c, c.constant(0)),
+    )
     for height in 3, 2, 1:
-        with c.loop(p.height, height, at=rows_done) as row, c.loop(p.size, c.lanes) as column:
+        with (
+            c.loop(p.height, height, at=rows_done) as row,
+            c.loop(p.size, c.lanes) as column,
+        ):
             a_rows = [c.load(p.a, row + i) for i in range(height)]
             b_rows = [c.load(p.b, column + j) for j in range(c.lanes)]
             sums = [[Cell(c, c.constant(0, c.floats)) for _ in a_rows] for _ in b_rows]
@@ -165,17 +194,24 @@ def _add_outer(c: Code, address: Register, width: Register) -> Register:
                 for b_row, totals in zip(b_rows, sums, strict=True):
                     _add_products(c, totals, c.load(b_row, lane, c.floats), xs)
             for i in range(height):
-                c_row, added = c.load(p.c, row + i), c.add_across([x[i].get() for x in sums])
+                c_row, added = (
+                    c.load(p.c, row + i),
+                    c.add_across([x[i].get() for x in sums]),
+                )
                 c.store(c_row, column, c.load(c_row, column, c.floats) + added)
     return c.constant(0)
 
 
-def _add_products(c: Code, totals: list[Cell], x: Register, others: list[Register]) -> None:
+def _add_products(
+    c: Code, totals: list[Cell], x: Register, others: list[Register]
+) -> None:
     for total, other in zip(totals, others, strict=True):
         total.set(c.intrinsic("fmuladd", x, other, total.get()))
 
 
-def _transpose(c: Code, address: Register, height: Register, width: Register) -> Register:
+def _transpose(
+    c: Code, address: Register, height: Register, width: Register
+) -> Register:
     t, n = Transposition(*_fields(c, address, len(Transposition._fields))), c.lanes
     with c.loop(height, n) as i, c.loop(width, n) as j:
         square = [c.load(c.load(t.source, i + k), j, c.floats) for k in range(n)]
@@ -192,7 +228,9 @@ def _execute(c: Code, program: Register, length: Register, width: Register) -> R
 
         def lane_by_lane(name: str) -> None:
             with c.loop(width, c.lanes) as i:
-                result = INSTRUCTIONS[name](c, c.load(a, i, c.floats), c.load(b, i, c.floats))
+                result = INSTRUCTIONS[name](
+                    c, c.load(a, i, c.floats), c.load(b, i, c.floats)
+                )
                 c.store(out, i, result)
                 if name not in NEVER_INFINITE:
                     alarm.watch(result)
@@ -205,7 +243,11 @@ def _execute(c: Code, program: Register, length: Register, width: Register) -> R
             sums = Cell(c, c.constant(0, c.floats))
             with c.loop(width, c.lanes) as i:
                 sums.set(sums.get() + c.load(a, i, c.floats))
-            c.store(out, 0, c.load(out, 0, FLOAT) + c.first(c.add_across([sums.get()] * c.lanes)))
+            c.store(
+                out,
+                0,
+                c.load(out, 0, FLOAT) + c.first(c.add_across([sums.get()] * c.lanes)),
+            )
 
         # For these four, `a` is the address of their fields. `b` is a transposition's size.
         kernels = [
@@ -236,16 +278,29 @@ def _run(c: Code, address: Register, stop: Register) -> Register:
 
         with c.when(c.compare(done, "==", start)):
             c.store(t.loss, 0, c.constant(0, FLOAT))
-            with c.when(c.compare(t.optimizer, ">=", 0)), c.loop(t.weight_count, c.lanes) as i:
+            with (
+                c.when(c.compare(t.optimizer, ">=", 0)),
+                c.loop(t.weight_count, c.lanes) as i,
+            ):
                 c.store(gradients, i, c.constant(0, c.floats))
-        _fill_lanes(c, t, t.order + 8 * (epoch * t.order_stride + done), rows, width, end - start)
+        _fill_lanes(
+            c,
+            t,
+            t.order + 8 * (epoch * t.order_stride + done),
+            rows,
+            width,
+            end - start,
+        )
         alarm = _Alarm(c)
         alarm.relay(c.call("execute", t.program, t.length, width))
         with c.when(c.compare(done + rows, "==", end)):
             c.store(t.step_losses, step, c.load(t.loss, 0, FLOAT))
             c.switch(
                 t.optimizer,
-                [functools.partial(_update, c, t, step, kind, alarm) for kind in OPTIMIZERS],
+                [
+                    functools.partial(_update, c, t, step, kind, alarm)
+                    for kind in OPTIMIZERS
+                ],
             )
         with c.when(c.compare(alarm.rang(), "!=", 0)):
             c.builder.ret(INT(1))
@@ -271,12 +326,19 @@ def _fill_lanes(
 def _update(c: Code, t: Task, step: Register, kind: Any, alarm: _Alarm) -> None:
     """Write out the optimizer's own update rule, by running it on registers."""
     memory, count = OPTIMIZERS[kind]
-    settings = [c.spread(c.load(t.settings, step * count + k, FLOAT)) for k in range(count)]
+    settings = [
+        c.spread(c.load(t.settings, step * count + k, FLOAT)) for k in range(count)
+    ]
     arrays = [t.weights + 8 * k * t.weight_count for k in range(3 + memory)]
     with c.loop(t.weight_count, c.lanes) as i:
-        data, gradient, trained, *state = (c.load(array, i, c.floats) for array in arrays)
+        data, gradient, trained, *state = (
+            c.load(array, i, c.floats) for array in arrays
+        )
         results = kind.update(data, gradient, state, settings)
-        kept = [c.blend(trained, *pair) for pair in zip(results, [data, *state], strict=True)]
+        kept = [
+            c.blend(trained, *pair)
+            for pair in zip(results, [data, *state], strict=True)
+        ]
         for array, x in zip([arrays[0], *arrays[3:]], kept, strict=True):
             c.store(array, i, x)
         alarm.watch(gradient, *kept)

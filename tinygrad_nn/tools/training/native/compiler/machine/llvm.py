@@ -80,10 +80,15 @@ class Code:
     def _values(self, operands: Sequence[Number], kind: Any = None) -> list[Any]:
         """LLVM's values, with Python's numbers made constants of the registers' type."""
         kind = kind or next(x.value.type for x in operands if isinstance(x, Register))
-        return [(x if isinstance(x, Register) else self.constant(x, kind)).value for x in operands]
+        return [
+            (x if isinstance(x, Register) else self.constant(x, kind)).value
+            for x in operands
+        ]
 
     def do(self, instruction: str, *operands: Number) -> Register:
-        return Register(self, getattr(self.builder, instruction)(*self._values(operands)))
+        return Register(
+            self, getattr(self.builder, instruction)(*self._values(operands))
+        )
 
     def convert(self, instruction: str, x: Register, kind: Any) -> Register:
         return Register(self, getattr(self.builder, instruction)(x.value, kind))
@@ -91,14 +96,18 @@ class Code:
     def external(self, name: str, result: Any, *operands: Number) -> Register:
         values = self._values(operands)
         if name not in self.module.globals:
-            ir.Function(self.module, ir.FunctionType(result, [x.type for x in values]), name)
+            ir.Function(
+                self.module, ir.FunctionType(result, [x.type for x in values]), name
+            )
         return Register(self, self.builder.call(self.module.get_global(name), values))
 
     def intrinsic(self, name: str, *operands: Number) -> Register:
         return self.external(f"llvm.{name}.v{self.lanes}f64", self.floats, *operands)
 
     def compare(self, a: Register, relation: str, b: Number) -> Register:
-        instruction = self.builder.fcmp_ordered if a.is_float else self.builder.icmp_signed
+        instruction = (
+            self.builder.fcmp_ordered if a.is_float else self.builder.icmp_signed
+        )
         return Register(self, instruction(relation, *self._values([a, b])))
 
     def select(self, condition: Register, yes: Number, no: Number) -> Register:
@@ -126,11 +135,15 @@ class Code:
     def add_across(self, vectors: Sequence[Register]) -> Register:
         """One vector, whose lane i is the sum of the lanes of vectors[i]."""
         n, gap = self.lanes, 1
-        while len(vectors) > 1:  # add lanes that are `gap` apart, and merge the vectors in pairs
+        while (
+            len(vectors) > 1
+        ):  # add lanes that are `gap` apart, and merge the vectors in pairs
             near = [i + n * bool(i & gap) for i in range(n)]
             far = [i ^ gap for i in near]
             pairs = zip(vectors[::2], vectors[1::2], strict=True)
-            vectors = [self.shuffle(a, b, near) + self.shuffle(a, b, far) for a, b in pairs]
+            vectors = [
+                self.shuffle(a, b, near) + self.shuffle(a, b, far) for a, b in pairs
+            ]
             gap *= 2
         return vectors[0]
 
@@ -146,7 +159,9 @@ class Code:
         return rows
 
     def join(self, numbers: Sequence[Register]) -> Register:
-        vector = ir.Constant(ir.VectorType(numbers[0].value.type, self.lanes), ir.Undefined)
+        vector = ir.Constant(
+            ir.VectorType(numbers[0].value.type, self.lanes), ir.Undefined
+        )
         for i, number in enumerate(numbers):
             vector = self.builder.insert_element(vector, number.value, INT(i))
         return Register(self, vector)
@@ -167,10 +182,14 @@ class Code:
         return self.builder.bitcast(word, kind.as_pointer())
 
     def load(self, address: Register, index: Number = 0, kind: Any = INT) -> Register:
-        return Register(self, self.builder.load(self._pointer(address, index, kind), align=8))
+        return Register(
+            self, self.builder.load(self._pointer(address, index, kind), align=8)
+        )
 
     def store(self, address: Register, index: Number, x: Register) -> None:
-        self.builder.store(x.value, self._pointer(address, index, x.value.type), align=8)
+        self.builder.store(
+            x.value, self._pointer(address, index, x.value.type), align=8
+        )
 
     # Control
 
@@ -181,7 +200,10 @@ class Code:
 
     @contextmanager
     def loop_while(self, condition: Callable[[], Register]) -> Iterator[None]:
-        body, after = self.builder.append_basic_block(), self.builder.append_basic_block()
+        body, after = (
+            self.builder.append_basic_block(),
+            self.builder.append_basic_block(),
+        )
         self.builder.cbranch(condition().value, body, after)
         self.builder.position_at_end(body)
         yield
@@ -189,7 +211,9 @@ class Code:
         self.builder.position_at_end(after)
 
     @contextmanager
-    def loop(self, stop: Register, step: int = 1, at: Cell | None = None) -> Iterator[Register]:
+    def loop(
+        self, stop: Register, step: int = 1, at: Cell | None = None
+    ) -> Iterator[Register]:
         """Count from 0, or on from `at`, while a whole step fits below `stop`."""
         counter = at or Cell(self, self.constant(0))
         with self.loop_while(lambda: self.compare(counter.get() + step, "<=", stop)):
@@ -211,8 +235,12 @@ class Code:
         """Optimise the module for this processor, and return one function of it."""
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
-        target = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
-            binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), jit=True
+        target = binding.Target.from_triple(
+            binding.get_process_triple()
+        ).create_target_machine(
+            binding.get_host_cpu_name(),
+            binding.get_host_cpu_features().flatten(),
+            jit=True,
         )
         module = binding.parse_assembly(str(self.module))
         module.triple, module.data_layout = target.triple, str(target.target_data)
@@ -224,7 +252,9 @@ class Code:
         engine = binding.create_mcjit_compiler(module, target)
         engine.finalize_object()
         words = [ctypes.c_int64] * len(self.module.get_global(name).args)
-        function: Any = ctypes.CFUNCTYPE(ctypes.c_int64, *words)(engine.get_function_address(name))
+        function: Any = ctypes.CFUNCTYPE(ctypes.c_int64, *words)(
+            engine.get_function_address(name)
+        )
         function.engine = engine  # which owns the code
         return function
 

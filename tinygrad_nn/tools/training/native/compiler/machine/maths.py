@@ -5,11 +5,19 @@ from collections.abc import Callable
 from functools import partial
 
 from tinygrad_nn.ops import Number
-from tinygrad_nn.tools.training.native.compiler.machine.llvm import FLOAT, Cell, Code, Register
+from tinygrad_nn.tools.training.native.compiler.machine.llvm import (
+    FLOAT,
+    Cell,
+    Code,
+    Register,
+)
 
 _TRIGONOMETRY = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh")
 _C_FUNCTIONS = (*_TRIGONOMETRY, "expm1", "log2", "log10")
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k * the first is exact
+_LN2_HIGH, _LN2_LOW = (
+    0.6931471803691238,
+    1.9082149292705877e-10,
+)  # k * the first is exact
 
 
 def _polynomial(c: Code, x: Register, coefficients: list[float]) -> Number:
@@ -18,7 +26,10 @@ def _polynomial(c: Code, x: Register, coefficients: list[float]) -> Number:
     while len(terms) > 1:
         pairs = zip(terms[::2], terms[1::2], strict=False)
         odd_one = terms[-1:] if len(terms) % 2 else []
-        terms, x = [*(c.intrinsic("fmuladd", x, b, a) for a, b in pairs), *odd_one], x * x
+        terms, x = (
+            [*(c.intrinsic("fmuladd", x, b, a) for a, b in pairs), *odd_one],
+            x * x,
+        )
     return terms[0]
 
 
@@ -51,7 +62,9 @@ def _expm1_below_0(c: Code, x: Register) -> Number:
 def _log(c: Code, x: Register) -> Number:
     subnormal = c.compare(x, "<", 2.0**-1000)
     bits = c.convert("bitcast", c.select(subnormal, x * 2.0**100, x), c.ints)
-    k = c.do("ashr", bits - 0x3FE6A09E667F3BCD, 52)  # x = 2**k * m, with m within √2 of 1
+    k = c.do(
+        "ashr", bits - 0x3FE6A09E667F3BCD, 52
+    )  # x = 2**k * m, with m within √2 of 1
     m = c.convert("bitcast", bits - c.do("shl", k, 52), c.floats)
     s = (m - 1) / (m + 1)
     series = _polynomial(c, s * s, [2 / n for n in range(1, 23, 2)])
@@ -82,13 +95,24 @@ def _sech(c: Code, x: Register) -> Number:
 def _from_c_library(name: str, arity: int, c: Code, *xs: Register) -> Number:
     results = Cell(c, xs[0])
     with c.loop(c.constant(c.lanes)) as i:
-        operands = [Register(c, c.builder.extract_element(x.value, i.value)) for x in xs[:arity]]
+        operands = [
+            Register(c, c.builder.extract_element(x.value, i.value)) for x in xs[:arity]
+        ]
         result = c.external(name, FLOAT, *operands).value
-        results.set(Register(c, c.builder.insert_element(results.get().value, result, i.value)))
+        results.set(
+            Register(c, c.builder.insert_element(results.get().value, result, i.value))
+        )
     return results.get()
 
 
-NEVER_INFINITE = {"larger", "smaller", "equal", "gate", "relu", "step"}  # for finite inputs
+NEVER_INFINITE = {
+    "larger",
+    "smaller",
+    "equal",
+    "gate",
+    "relu",
+    "step",
+}  # for finite inputs
 
 # Each takes the code and two vectors, of which most use only the first.
 INSTRUCTIONS: dict[str, Callable[[Code, Register, Register], Number]] = {
@@ -114,7 +138,9 @@ INSTRUCTIONS: dict[str, Callable[[Code, Register, Register], Number]] = {
     "elu": lambda c, x, _: c.larger(x, 0) + _expm1_below_0(c, c.smaller(x, 0)),
     "softplus": lambda c, x, _: c.larger(x, 0) + _log1p(c, _exp(c, -abs(x))),
     "normal_pdf": lambda c, x, _: _exp(c, x * x * -0.5) / math.sqrt(math.tau),
-    "normal_cdf": lambda c, x, _: _from_c_library("erfc", 1, c, x / -math.sqrt(2)) * 0.5,
+    "normal_cdf": lambda c, x, _: (
+        _from_c_library("erfc", 1, c, x / -math.sqrt(2)) * 0.5
+    ),
     **{name: partial(_from_c_library, name, 1) for name in _C_FUNCTIONS},
     **{name: partial(_from_c_library, name, 2) for name in ("pow", "atan2", "hypot")},
 }

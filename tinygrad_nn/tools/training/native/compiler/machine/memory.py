@@ -15,7 +15,11 @@ from tinygrad_nn.tools.training.native.compiler.machine.kernels import (
 )
 from tinygrad_nn.tools.training.native.compiler.machine.llvm import host_lanes
 from tinygrad_nn.tools.training.native.compiler.machine.maths import INSTRUCTIONS
-from tinygrad_nn.tools.training.native.compiler.program import Instruction, Matrix, Program
+from tinygrad_nn.tools.training.native.compiler.program import (
+    Instruction,
+    Matrix,
+    Program,
+)
 
 Words = NDArray[Any]
 DATA, GRADIENT, TRAINED, STATE = 0, 1, 2, 3  # the rows of Memory.weights
@@ -45,14 +49,18 @@ def round_up(count: int, multiple: int) -> int:
 class Memory:
     """All that the machine reads and writes for one program, except the data."""
 
-    def __init__(self, program: Program, parameters: Sequence[Value], batch_size: int) -> None:
+    def __init__(
+        self, program: Program, parameters: Sequence[Value], batch_size: int
+    ) -> None:
         self.lanes = lanes = host_lanes()
         self._tables: list[Words] = []  # the machine has only their addresses
         self._place_weights(program, parameters)
         self._slots, count = _allocate(program)
 
         # Tiles of equal size, as large as fit in the cache, but large enough to keep it busy.
-        fitting = max(32, min(32 * lanes, _CACHE // (8 * count))) if count < 20_000 else lanes
+        fitting = (
+            max(32, min(32 * lanes, _CACHE // (8 * count))) if count < 20_000 else lanes
+        )
         tiles = -(-batch_size // (fitting // lanes * lanes))
         self.tile_size = round_up(-(-batch_size // tiles), lanes)
         self._wires = zeros(count + 2, self.tile_size)
@@ -103,13 +111,18 @@ class Memory:
 
     def _encode(self, instruction: Instruction) -> list[int]:
         name, subject = instruction.name, instruction.subject
-        writes, reads = self._addresses(instruction.writes), self._addresses(instruction.reads)
+        writes, reads = (
+            self._addresses(instruction.writes),
+            self._addresses(instruction.reads),
+        )
         if isinstance(subject, tuple):
             return self._encode_product(instruction, subject, writes, reads)
         if name == "load":
             self.columns = size = round_up(len(writes), self.lanes)
             wires = self._table(writes, self._ignored)
-            return self._kernel("to_lanes", Transposition(self.lane_rows, wires, 0, size))
+            return self._kernel(
+                "to_lanes", Transposition(self.lane_rows, wires, 0, size)
+            )
         if name == "store":
             self.first_output, size = self.columns, round_up(len(reads), self.lanes)
             self.columns += size
@@ -128,7 +141,11 @@ class Memory:
         return [OPCODES.index(name), writes[0], reads[0], reads[-1]]
 
     def _encode_product(
-        self, instruction: Instruction, matrix: Matrix, writes: list[int], reads: list[int]
+        self,
+        instruction: Instruction,
+        matrix: Matrix,
+        writes: list[int],
+        reads: list[int],
     ) -> list[int]:
         height, stride, start = (
             len(matrix),
@@ -138,22 +155,35 @@ class Memory:
         rows, table = 8 * stride * np.arange(height), self._table
         if instruction.name != "outer":
             starts, along = rows, 1  # sums = W · inputs
-            if instruction.name == "transposed":  # the inputs' gradients = Wᵀ · upstream
+            if (
+                instruction.name == "transposed"
+            ):  # the inputs' gradients = Wᵀ · upstream
                 starts, along = 8 * np.arange(len(writes)), stride
             c = gates = table(writes)
             if instruction.gates != instruction.writes:
-                gates = table(self._addresses(instruction.gates)) if instruction.gates else 0
+                gates = (
+                    table(self._addresses(instruction.gates))
+                    if instruction.gates
+                    else 0
+                )
             a, b = table(self._weight(DATA, start) + starts), table(reads)
-            return self._kernel("multiply", Product(a, along, b, c, len(writes), len(reads), gates))
+            return self._kernel(
+                "multiply", Product(a, along, b, c, len(writes), len(reads), gates)
+            )
         # W's gradient += upstream · inputsᵀ
         upstream, inputs = table(reads[:height]), table(reads[height:], self._zero)
         gradient = table(self._weight(GRADIENT, start) + rows)
-        return self._kernel("add_outer", Product(upstream, 1, inputs, gradient, height, stride))
+        return self._kernel(
+            "add_outer", Product(upstream, 1, inputs, gradient, height, stride)
+        )
 
 
 def _allocate(program: Program) -> tuple[dict[int, int], int]:
     """Give each wire a slot, which another may take after the wire's last use."""
-    lasting = [program.share.number, *(wire.number for wire in program.constants.values())]
+    lasting = [
+        program.share.number,
+        *(wire.number for wire in program.constants.values()),
+    ]
     slots = {wire: slot for slot, wire in enumerate(lasting)}
     last_use = {
         wire: i
@@ -165,10 +195,14 @@ def _allocate(program: Program) -> tuple[dict[int, int], int]:
     for i, instruction in enumerate(program.instructions):
         read = {*instruction.reads, *instruction.gates}.difference(instruction.writes)
         read_out = [slots[wire] for wire in read if last_use[wire] == i]
-        if instruction.name in INSTRUCTIONS:  # it goes lane by lane, so it can work in place
+        if (
+            instruction.name in INSTRUCTIONS
+        ):  # it goes lane by lane, so it can work in place
             free += read_out
             read_out = []
         for wire in instruction.writes:
             slots[wire] = free.pop() if free else (count := count + 1) - 1
-        free += read_out + [slots[wire] for wire in instruction.writes if last_use[wire] == i]
+        free += read_out + [
+            slots[wire] for wire in instruction.writes if last_use[wire] == i
+        ]
     return slots, count

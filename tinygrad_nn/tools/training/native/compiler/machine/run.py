@@ -37,8 +37,14 @@ class MachineRun:
         self.failed = False
         self.step_losses = np.zeros((epochs, -(-self.rows // batch_size)))
         self._position = zeros(1, kind=np.int64)
-        rows = row_addresses(data) if order is None else address(data) + data.strides[0] * order
-        self._order = np.append(rows, [0] * memory.lanes)  # the machine reads whole vectors
+        rows = (
+            row_addresses(data)
+            if order is None
+            else address(data) + data.strides[0] * order
+        )
+        self._order = np.append(
+            rows, [0] * memory.lanes
+        )  # the machine reads whole vectors
         self._held = data, settings
         task = Task(
             position=address(self._position),
@@ -78,7 +84,9 @@ class MachineRun:
     def batch(self) -> range:
         """The positions of the batch that is under way."""
         start = self.position - self.position % self.rows % self.batch_size
-        return range(start, min(start + self.batch_size, start - start % self.rows + self.rows))
+        return range(
+            start, min(start + self.batch_size, start - start % self.rows + self.rows)
+        )
 
     def calls(self) -> Iterator[int]:
         """Run in short calls, yielding the rows done in each, until the end or a failure."""
@@ -88,8 +96,12 @@ class MachineRun:
         while self.position < self.end and not self.failed:
             start, began, saved[:] = self.position, time.perf_counter(), memory.weights
             try:
-                self.failed = True  # until the machine says otherwise, even through a Ctrl-C
-                self.failed = bool(run(address(self._task), min(self.end, start + rows_a_call)))
+                self.failed = (
+                    True  # until the machine says otherwise, even through a Ctrl-C
+                )
+                self.failed = bool(
+                    run(address(self._task), min(self.end, start + rows_a_call))
+                )
             finally:
                 if self.failed:
                     self._rewind(start, saved)
