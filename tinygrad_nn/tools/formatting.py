@@ -6,7 +6,7 @@ import unicodedata
 
 
 def printable(text: object) -> str:
-    """Spell out the characters that cannot be shown, and that XML forbids, as Python does."""
+    """Spell out, as Python does, characters that cannot be shown and XML forbids."""
     if (text := str(text)).isprintable():
         return text
     return "".join(ascii(c)[1:-1] if _unshowable(c) else c for c in text)
@@ -33,7 +33,10 @@ def file_and_line(file: str, line: int | None) -> str:
 
 
 def source_line(file: str, line: int) -> str:
-    """As in "model.py:3: y = w * x". It has no folder, since messages and pages get shared."""
+    """Write a line of code as in "model.py:3: y = w * x".
+
+    It has no folder, since messages and pages get shared.
+    """
     code = linecache.getline(file, line).strip()
     return f"{os.path.basename(file)}:{line}{': ' if code else ''}{code}"
 

@@ -43,13 +43,19 @@ def _parser() -> _Parser:
         allow_abbrev=False,
         description="Show the backward pass of a formula, a script or a notebook. "
         "With none of those, run an example.",
-        epilog='example: tinygrad-nn "h = relu(w*x); loss = (h - y)^2" w=2 x=3 y=5 -o graph.svg',
+        epilog=(
+            "example: "
+            'tinygrad-nn "h = relu(w*x); loss = (h - y)^2" w=2 x=3 y=5 -o graph.svg'
+        ),
     )
     add = parser.add_argument
     add(
         "formula",
         nargs="?",
-        help=f"model.py, model.ipynb, or statements separated by ; (up to {MAX_LENGTH} characters)",
+        help=(
+            "model.py, model.ipynb, or statements separated by ; "
+            f"(up to {MAX_LENGTH} characters)"
+        ),
     )
     add(
         "settings",
@@ -68,7 +74,10 @@ def _parser() -> _Parser:
         "-o",
         "--output",
         metavar="FILE",
-        help=f"write the player, the worked solution or the picture: .{', .'.join(FORMATS)}",
+        help=(
+            "write the player, the worked solution or the picture: "
+            f".{', .'.join(FORMATS)}"
+        ),
     )
     add("--step", action="store_true", help="wait for Enter before each line")
     add(
@@ -80,8 +89,10 @@ def _parser() -> _Parser:
         "--check-engine",
         nargs="+",
         metavar="PATH",
-        help="find the mistakes in the Value class of each script, notebook, or file in a folder; "
-        "-o writes the marks as .csv or .json",
+        help=(
+            "find the mistakes in the Value class of each script, notebook, or file "
+            "in a folder; -o writes the marks as .csv or .json"
+        ),
     )
     add(
         "--require",
@@ -162,7 +173,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _shield(argument: str) -> str:
-    """Put a space before a formula's leading minus, so that it is not taken for an option."""
+    """Put a space before a formula's leading minus, so it is not read as an option."""
     is_option = re.fullmatch(r"-[oh]|--[a-z][a-z-]+(=.*)?|--", argument)
     return f" {argument}" if argument.startswith("-") and not is_option else argument
 
@@ -178,7 +189,8 @@ def _run(options: argparse.Namespace) -> int:
         any(modes[:2]) and (options.output or options.step or options.check)
     ):
         raise ValueError(
-            "--live and --playground go alone, without -o, --step, --check or --exercise"
+            "--live and --playground go alone, without -o, --step, "
+            "--check or --exercise"
         )
     if options.port and not (options.live or options.playground):
         raise ValueError("--port is for --live and --playground")
@@ -257,8 +269,8 @@ def _run_script(options: argparse.Namespace) -> int:
         root = run_to_backward(path, options.its_own, number)
     except NoBackward as error:
         raise ValueError(
-            f"{error} (fit does not call it, with native=True). For an engine of your own, "
-            f"--check-engine {path.name} says what was found"
+            f"{error} (fit does not call it, with native=True). For an engine of your "
+            f"own, --check-engine {path.name} says what was found"
         ) from None
     if options.output is None:
         options.open = options.open or ""  # as lines, however few there are

@@ -1,4 +1,7 @@
-"""Read a formula's statements and variables, and build its graph. No code is ever evaluated."""
+"""Read a formula's statements and variables, and build its graph.
+
+No code is ever evaluated.
+"""
 
 import ast
 import difflib
@@ -44,7 +47,9 @@ class Undefined(FormulaError):
 
 
 class Formula:
-    """Statements and their variables. Calling it builds the graph of the last statement afresh.
+    """Statements and their variables.
+
+    Calling it builds the graph of the last statement afresh.
 
     >>> Formula("h = 2x; -h^2", ["x=3"])().data
     -36.0
@@ -53,7 +58,10 @@ class Formula:
     def __init__(
         self, text: str, settings: Sequence[str], default: float | None = None
     ) -> None:
-        """With a `default`, a variable needs no setting. No variable is computed with yet."""
+        """With a `default`, a variable needs no setting.
+
+        No variable is computed with yet.
+        """
         self._statements = [
             line for line in re.split(r"[;\r\n]", plain(text)) if line.strip()
         ]
@@ -82,7 +90,7 @@ class Formula:
         return self._run(operator.call)[-1]
 
     def with_variables(self, /, **variables: Value) -> Value:
-        """Build the graph on these Values, in place of the variables that they are named after."""
+        """Build the graph on these Values, in place of the variables of those names."""
         self._given = {name: variables[x.label] for name, x in self._given.items()}
         self._set_inside = {
             line: variables[x.label] for line, x in self._set_inside.items()
@@ -115,7 +123,8 @@ def _read_settings(text: str) -> Scope:
     stray, *pieces = re.split(rf"(?<![^\s,;])({NAME})\s*=", text)
     if stray.strip():
         raise FormulaError(
-            f"expected name=number, got {stray.strip()!r}; put a formula with spaces in quotes"
+            f"expected name=number, got {stray.strip()!r}; "
+            "put a formula with spaces in quotes"
         )
     given: Scope = {}
     for name, piece in zip(pieces[::2], pieces[1::2], strict=True):
@@ -191,9 +200,8 @@ def _look_up(word: str, scope: Scope, is_base: bool) -> Value | float:
         return scope[name]
     if name in ("pi", "π"):
         return math.pi
-    if (
-        name in ("e", "E") and is_base
-    ):  # anywhere else, e may well be a forgotten variable
+    # Anywhere else, e may well be a forgotten variable.
+    if name in ("e", "E") and is_base:
         return math.e
     if function_named(word):
         raise FormulaError(f"{word} is a function: write {word}(x)")
@@ -208,8 +216,8 @@ def _function(name: str, count: int, scope: Scope) -> ops.Op:
     op = ops.sigmoid if key(name) == "σ" and known is None else function_named(name)
     if op is None and known is not None and (known.op or key(known.label) != key(name)):
         raise FormulaError(
-            f"{name} is the name of one result, and cannot be called: write {name} for that "
-            "result, or write its formula out again"
+            f"{name} is the name of one result, and cannot be called: write {name} "
+            "for that result, or write its formula out again"
         )
     if op is None and (known is not None or key(name) in ("pi", "π")):
         raise FormulaError(

@@ -1,4 +1,4 @@
-"""--live: sliders for a formula's variables, and a box in which to change the formula."""
+"""--live: sliders for a formula's variables, and a box for changing the formula."""
 
 from dataclasses import replace
 
@@ -21,7 +21,8 @@ class FormulaEditor(Sliders):
     def on_formula(self, request: Json) -> Json:
         if not isinstance(text := request.get("text"), str):
             raise ValueError("the formula must be text")
-        # Each keystroke starts from what was there before the first, so a typo leaves no trace.
+        # Each keystroke starts from what was there before the first, so a typo leaves
+        # no trace.
         before = self._state_before("formula")
         if _fault_in(text):
             state = self.state
@@ -59,7 +60,10 @@ def _fault_in(text: str) -> str:
 
 
 def _with_formula(state: State, text: str) -> State:
-    """A variable keeps its number, unless the formula now writes another, as in `k = 2`."""
+    """A variable keeps its number, unless the formula now writes another.
+
+    The formula `k = 2` does so, for example.
+    """
     formula = Formula(text, [], default=1.0)
     names = sorted((x.label for x in formula.variables), key=text.find)
     kept = [name for name in state.names if name in names]  # rows stay in their order

@@ -1,4 +1,4 @@
-"""Run a script or a notebook as Python would, and catch one of its calls of backward()."""
+"""Run a script or notebook as Python would, and catch one of its backward() calls."""
 
 import ast
 import os
@@ -52,7 +52,10 @@ class _Reached(BaseException):
 def run_to_backward(
     path: Path, arguments: Sequence[str] = (), number: int = 1
 ) -> Comparison:
-    """Give the script's backward pass of that `number`. With its own engine, it is beside ours."""
+    """Give the script's backward pass of that `number`.
+
+    With its own engine, it is beside ours.
+    """
     found: list[Comparison] = []
     if problems := run_script(
         path, lambda x: found.append(compared(x)), arguments, number, False
@@ -68,11 +71,12 @@ def run_script(
     number: int,
     to_end: bool,
 ) -> list[ScriptError]:
-    """Hand `show` the root of the backward pass of that `number`, from 1. Give what went wrong.
+    """Hand `show` the root of the backward pass of that `number`, from 1.
 
-    Lines are tracked only from the pass before it on, so the others run at full speed. With
-    `to_end`, the script goes on after `show`, which sees the numbers before training moves them,
-    and a notebook goes on after a cell that fails.
+    Give what went wrong. Lines are tracked only from the pass before it on, so the
+    others run at full speed. With `to_end`, the script goes on after `show`, which sees
+    the numbers before training moves them, and a notebook goes on after a cell that
+    fails.
     """
     cells, backward = read_cells(path), Value.backward
     calls, roots, tracker = 0, list[object](), Tracker(sys._getframe())
@@ -97,9 +101,8 @@ def run_script(
         if to_end or not roots or running.get() is None:
             backward(root)
         caller = sys._getframe(1).f_globals.get("__name__")
-        if (
-            running.get() is not None and caller != _GRADCHECK
-        ):  # a check's passes do not count
+        # A check's passes do not count.
+        if running.get() is not None and caller != _GRADCHECK:
             count_pass(Comparison(root, remarks=[_ONE_ROW]) if caller == _FIT else root)
 
     with _as_main(path, arguments) as scope, ExitStack() as tracking:
@@ -115,9 +118,8 @@ def run_script(
             roots.append(mistake)
             if to_end:
                 show(mistake)
-        if (
-            roots and not to_end
-        ):  # here, since their code may yet import from the script's folder
+        # Show it here, since their code may yet import from the script's folder.
+        if roots and not to_end:
             show(roots[0])
             return []
         problems = [_stopped_by(error, path) for error in errors]
@@ -165,7 +167,7 @@ def _import_what_there_is(cell: CodeCell, scope: dict[str, Any]) -> None:
 
 
 def _mistake_behind(watch: Watch) -> Comparison | None:
-    """If a mistake in the script's own engine has stopped it, that is its first wrong step."""
+    """If a mistake in the script's own engine stopped it, give its first wrong step."""
     for follower in watch.followers.values():
         if stop := follower.failure or follower.stopped_at:
             note_variables()
@@ -217,7 +219,7 @@ def _as_main(path: Path, arguments: Sequence[str]) -> Iterator[dict[str, Any]]:
 
 
 def _compiled(cell: CodeCell) -> CodeType:
-    """Look for an engine after each statement that may have defined, imported or changed one."""
+    """Look for an engine after each statement that may define, import or change one."""
     tree = cell.parse()
     blocks = [
         (x, getattr(x, field, None))

@@ -1,4 +1,7 @@
-"""Turn arithmetic as people type or paste it into a tree. Python parses it, and never runs it."""
+"""Turn arithmetic as people type or paste it into a tree.
+
+Python parses it, and never runs it.
+"""
 
 import ast
 import math
@@ -26,9 +29,8 @@ NAME = r"[^\W\d][\w\u0300-\u036f]*['′]*"
 _ATOM = f"{NUMBER}|{NAME}"
 _TOKEN = re.compile(rf"{_ATOM}|\*\*|\S")
 _RAISED = "⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+"
-_SUPERSCRIPT = (
-    "↑"  # a power whose end is plain to see, so that x²y is no puzzle as x^2y is
-)
+# A power whose end is plain to see, so that x²y is no puzzle as x^2y is.
+_SUPERSCRIPT = "↑"
 _LIBRARY = r"(?<![\w.])(?:np|numpy|jnp|math|torch|ops)\."
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _SIGNS = str.maketrans(
@@ -105,12 +107,10 @@ def parse(text: str) -> tuple[ast.expr, list[str]]:
 def _python(tokens: list[str], text: str) -> list[str]:
     """Write the tokens as Python's, with the * that a product such as 2x leaves out."""
     source, left = [], ""
-    brackets: list[
-        tuple[str, str]
-    ] = []  # those that are open, each with the `unclear` outside
-    unclear = (
-        ""  # the / or ^ that a product without a sign might or might not belong to
-    )
+    # The brackets that are open, each with the `unclear` outside it.
+    brackets: list[tuple[str, str]] = []
+    # The / or ^ that a product without a sign might or might not belong to.
+    unclear = ""
     for i, token in enumerate(tokens):
         is_atom = bool(re.fullmatch(_ATOM, token))
         follows_operand = bool(re.fullmatch(_ATOM, left)) or left in _CLOSING.values()
@@ -123,8 +123,8 @@ def _python(tokens: list[str], text: str) -> list[str]:
         ):
             if unclear:
                 raise FormulaError(
-                    f"{_as_typed(text)!r} is ambiguous: add brackets, to show whether what "
-                    f"follows {left} belongs to the {_as_typed(unclear)}"
+                    f"{_as_typed(text)!r} is ambiguous: add brackets, to show whether "
+                    f"what follows {left} belongs to the {_as_typed(unclear)}"
                 )
             source.append("*")
         if token in _CLOSING:
@@ -139,9 +139,8 @@ def _python(tokens: list[str], text: str) -> list[str]:
         elif token in ("/", "**"):
             unclear = token
         elif token in ("+", "-", "*", ","):
-            unclear = (
-                "" if follows_operand else unclear
-            )  # the minus of e^-2x ends nothing
+            # The minus of e^-2x ends nothing.
+            unclear = "" if follows_operand else unclear
         elif not is_atom and token not in (".", ")", _SUPERSCRIPT):
             advice = ": write abs(x)" if token == "|" else ""
             raise FormulaError(

@@ -35,9 +35,10 @@ class App:
         self._tabs_up_to_date: set[str] = set()
 
     def serve(self, open_browser: bool = True, *, port: int = 0) -> None:
-        """Print the page's address, and answer it until Ctrl-C. Port 0 is any that is free.
+        """Print the page's address, and answer it until Ctrl-C.
 
-        Once this returns, no request of the page is running, and none will.
+        Port 0 is any that is free. Once this returns, no request of the page is
+        running, and none will.
         """
         from tinygrad_nn.tools.live.server import serve
 
@@ -79,7 +80,10 @@ class App:
         raise NotImplementedError
 
     def answer(self, request: Any) -> Json:
-        """Run the method on_<do>. Whatever goes wrong becomes a message, and changes nothing."""
+        """Run the method on_<do>.
+
+        Whatever goes wrong becomes a message, and changes nothing.
+        """
         action = isinstance(request, dict) and getattr(
             self, f"on_{request.get('do')}", None
         )

@@ -1,4 +1,7 @@
-"""A server for one page on this computer. It reads no file, and answers only its own page."""
+"""A server for one page on this computer.
+
+It reads no file, and answers only its own page.
+"""
 
 import hmac
 import json
@@ -20,7 +23,8 @@ THIS_COMPUTER = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 
 class Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
-    # To start again on the port just used. On Windows it would let two servers share a port.
+    # To start again on the port just used. On Windows it would let two servers share a
+    # port.
     allow_reuse_address = os.name == "posix"
 
     def __init__(self, page: str, answer: Callable[[Any], Any], port: int = 0) -> None:
@@ -42,7 +46,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.address = f"http://127.0.0.1:{self.server_address[1]}{self.path}"
 
     def server_close(self) -> None:
-        """Let the request that is running finish. No other will start, on any connection."""
+        """Let the running request finish. No other will start, on any connection."""
         self.is_stopped = True
         with self.answering:
             super().server_close()
@@ -85,16 +89,20 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionAbortedError
 
     def _is_ours(self) -> bool:
-        """Another site can make the browser call this port, but not with our Host and Origin."""
+        """Another site can make the browser call this port.
+
+        It cannot do so with our Host and Origin.
+        """
         host, origin = self.headers.get("Host", ""), self.headers.get("Origin")
-        # Behind a proxy only the browser knows the page's origin. No page can forge its word on it.
+        # Behind a proxy only the browser knows the page's origin. No page can forge its
+        # word on it.
         is_vouched_for = self.headers.get("Sec-Fetch-Site") == "same-origin"
         path = self.path.partition("?")[0].removesuffix("/") + "/"
         if not THIS_COMPUTER.fullmatch(host):
             self._refuse(
                 403,
-                "This page answers only to the names localhost and 127.0.0.1. "
-                "Forward a port to it, or have your proxy send the header Host: localhost.",
+                "This page answers only to the names localhost and 127.0.0.1. Forward "
+                "a port to it, or have your proxy send the header Host: localhost.",
             )
         elif (
             origin not in (None, f"http://{host}", f"https://{host}")
@@ -104,7 +112,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif not hmac.compare_digest(path.encode(), self.server.path.encode()):
             self._refuse(
                 404,
-                "Open the whole address that Python printed. Its last part is new at each start.",
+                "Open the whole address that Python printed. "
+                "Its last part is new at each start.",
             )
         else:
             return True
@@ -147,9 +156,8 @@ def serve(
     finally:
         try:
             server.server_close()
-        except (
-            KeyboardInterrupt
-        ):  # a second Ctrl-C must not hand back a model in mid-step
+        except KeyboardInterrupt:
+            # A second Ctrl-C must not hand back a model in mid-step.
             print(
                 "Stopping when the page's request is done. Ctrl-C again gives up.",
                 flush=True,

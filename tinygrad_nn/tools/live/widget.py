@@ -1,7 +1,7 @@
 """The page in a notebook: its frame's requests go to Python as the widget's messages.
 
-A notebook does not save a widget. So a second output holds a recording, which is made again after
-each change, and shows wherever the live page gets no answer.
+A notebook does not save a widget. So a second output holds a recording, which is made
+again after each change, and shows wherever the live page gets no answer.
 """
 
 import html
@@ -50,7 +50,7 @@ def _widget(app: App, frame: str, key: str) -> Widget:
 
 
 def addressed(reply: Any, request: Any) -> dict[str, Any]:
-    """Every view of a widget hears each message, so a reply names the one that asked."""
+    """Every view of a widget hears each message, so a reply says which one asked."""
     return {"tab": request.get("tab"), "number": request.get("number"), "reply": reply}
 
 

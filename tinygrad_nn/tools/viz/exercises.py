@@ -27,10 +27,10 @@ LARGEST = 50  # of any number in either pass
 
 
 def exercise(seed: int, level: int = 1) -> Value:
-    """Give a graph with small round numbers and no kink. A seed always gives the same one.
+    """Give a graph with small round numbers and no kink.
 
-    Level 1 is a tree of +, − and ·. Level 2 has squares, and a node that is used twice. Level 3
-    adds /, maximum and relu.
+    A seed always gives the same one. Level 1 is a tree of +, − and ·. Level 2 has
+    squares, and a node that is used twice. Level 3 adds /, maximum and relu.
 
     >>> exercise(2, level=2).label
     'f'

@@ -1,7 +1,7 @@
 """Train and read our own MLP with our own losses in straight-line Python.
 
-Nothing has to be guessed about that code, since it is ours. Any number that is not finite sends
-the work back to the engine, so an error is the engine's own.
+Nothing has to be guessed about that code, since it is ours. Any number that is not
+finite sends the work back to the engine, so an error is the engine's own.
 """
 
 import math
@@ -19,9 +19,8 @@ from tinygrad_nn.tools.recording.user_code import holds_a_function
 from tinygrad_nn.tools.training.row_graph import record
 from tinygrad_nn.tools.training.trainer import CLASSIFYING, Trainer
 
-WORK_AT_ONCE = (
-    40_000  # rows times parameters; Replay looks at the clock only in between
-)
+# This is rows times parameters. Replay looks at the clock only in between.
+WORK_AT_ONCE = 40_000
 _OUR_LOSSES = (*CLASSIFYING, losses.squared_error, losses.half_squared_error)
 
 
@@ -31,7 +30,10 @@ def probe_for(trainer: Trainer) -> Probe:
 
 
 def _wiring(model: nn.Module) -> list[object] | None:
-    """All that decides the graph of an MLP, or None if any of the user's code would run in it."""
+    """All that decides the graph of an MLP.
+
+    It is None if any of the user's code would run in it.
+    """
 
     def is_plain(module: object, kind: type) -> bool:
         return type(module) is kind and not holds_a_function(module)
@@ -80,7 +82,10 @@ class CompiledProbe(Probe):
         return _wiring(self.trainer.model) == self._wiring
 
     def train(self, batches: Sequence[Sequence[int]]) -> int:
-        """Moving numbers in and out of Values takes as long as a step, so take several at once."""
+        """Take several steps at once.
+
+        Moving numbers in and out of Values takes as long as a step.
+        """
         optimizer, examples = self.trainer.optimizer, self.trainer.examples
         batches = batches[
             : math.ceil(WORK_AT_ONCE / len(batches[0]) / len(self._parameters))

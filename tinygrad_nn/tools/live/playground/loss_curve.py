@@ -13,9 +13,8 @@ MOST_POINTS, MOST_DEATHS = 400, 200
 
 class LossCurve:
     def __init__(self) -> None:
-        self.points: list[
-            tuple[int, float, float | None]
-        ] = []  # step, loss, held-out loss
+        # Each point is a step, its loss and its held-out loss.
+        self.points: list[tuple[int, float, float | None]] = []
         self._spacing = 1
         self._deaths: list[tuple[int, str]] = []  # step, neuron
         self._seen = 0  # the furthest step that has been looked at
@@ -38,7 +37,7 @@ class LossCurve:
     def note_dead(
         self, step: int, dead: list[str], dead_at: Callable[[int], list[str]]
     ) -> None:
-        """Find the step at which each died, by halving the stretch since the last look."""
+        """Find the step where each died, by halving the stretch since the last look."""
 
         def search(names: list[str], alive: int, died: int) -> None:
             if died - alive <= 1:

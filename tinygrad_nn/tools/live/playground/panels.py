@@ -1,4 +1,4 @@
-"""What the playground shows of a model as it stands: its network, its maps and its scores."""
+"""What the playground shows of a model as it stands: network, maps and scores."""
 
 import math
 from collections.abc import Sequence
@@ -42,7 +42,11 @@ class ShownRows(NamedTuple):
 
 
 class Panels:
-    """The maps are over a grid of one or two inputs, or else over the rows in order of target."""
+    """What the playground shows of a model.
+
+    The maps are over a grid of one or two inputs, or else over the rows in order of
+    target.
+    """
 
     def __init__(self, probe: Probe) -> None:
         self._probe, trainer = probe, probe.trainer
@@ -169,7 +173,8 @@ class Panels:
         if self._width > 2:
             return self._training.rows
         side = self._side if self._width == 2 else 3 * self._side
-        # A map's pixel is drawn around its point, so the points are the middles of the cells.
+        # A map's pixel is drawn around its point, so the points are the middles of the
+        # cells.
         ticks = [
             [a + (b - a) * (i + 0.5) / side for i in range(side)]
             for a, b in self._ranges
@@ -247,12 +252,14 @@ class Panels:
 
 
 def _state(call: NeuronCall, k: int, readings: list[Reading]) -> str:
-    """As diagnose() has it: dead on every row, or saturated on most. Node `k` is its sum."""
+    """As diagnose() has it: dead on every row, or saturated on most.
+
+    Node `k` is its sum.
+    """
     sums = [reading.nodes[k] for reading in readings if reading.nodes]
     states = [""] * (healthy := len(readings) - len(sums))
-    for number in sorted(
-        sums, key=abs
-    ):  # those that are seldom on a flat part come first
+    # Those that are seldom on a flat part come first.
+    for number in sorted(sums, key=abs):
         if healthy > (1 - MOSTLY) * len(readings):  # the answer is known
             return ""
         states.append(_state_at_sum(call, number))
@@ -261,15 +268,13 @@ def _state(call: NeuronCall, k: int, readings: list[Reading]) -> str:
 
 
 def _state_at_sum(call: NeuronCall, number: float) -> str:
-    if callable(
-        call.neuron.activation
-    ):  # a user's function may branch, so it has to run
+    # A user's function may branch, so it has to run.
+    if callable(call.neuron.activation):
         output = call.neuron.activate(total := Value(number))
         return state_of([total, *(node for node in forward_order(output) if node.op)])
     op = call.output.op
-    if (
-        op in BUILT_IN and op.gain and len(call.members) == 2
-    ):  # one of ours, such as tanh
+    # The activation may be one of ours, such as tanh.
+    if op in BUILT_IN and op.gain and len(call.members) == 2:
         return state_at(op.rules[0](number), op)
     again: dict[object, Value] = {call.members[0]: Value(number)}
     for node in call.members[1:]:

@@ -28,7 +28,8 @@ NEW_DESIGN = "That starts a new run."
 class Playground(App):
     """`.model` holds the weights of the furthest step.
 
-    No request drops a step: whatever starts afresh is a new run, and the old one waits for Undo.
+    No request drops a step: whatever starts afresh is a new run, and the old one waits
+    for Undo.
     """
 
     title = "A network to train"
@@ -91,9 +92,8 @@ class Playground(App):
         run = self._run
         step = int(number_in({"step": run.step} | request, "step", 0))
         more = int(number_in(request, "more", 0, 1e6))
-        run.go(
-            min(step, run.replay.furthest), more
-        )  # another view may have started afresh
+        # Another view may have started afresh.
+        run.go(min(step, run.replay.furthest), more)
         if more:
             self._news = ""
         return self._state(request)
@@ -169,13 +169,13 @@ class Playground(App):
         return run is not None
 
     def _begin(self, run: TrainingRun, reason: str) -> None:
-        # Trying one design after another, with no training in between, is one change for Undo.
+        # Trying one design after another, with no training in between, is one change
+        # for Undo.
         if self._run.length or not reason == self._reason == NEW_DESIGN:
             self._earlier += [*self._undone, self._run]
         self._undone.clear()
-        while (
-            len(self._earlier) > MOST_UNDONE
-        ):  # the oldest goes, but an untrained one first
+        # The oldest goes, but an untrained one first.
+        while len(self._earlier) > MOST_UNDONE:
             self._earlier.remove(
                 min(self._earlier[:-1], key=lambda old: old.length > 0)
             )
@@ -197,7 +197,10 @@ class Playground(App):
             store.append(self._run)
             self._run, self._reason = source.pop(), ""
             steps = counted(self._run.length, "step")
-            self._news = f"This is another run, of {steps}. {way_back} returns to the one you left."
+            self._news = (
+                f"This is another run, of {steps}. "
+                f"{way_back} returns to the one you left."
+            )
             self._run.replay.resume()
         return self._state(request)
 
@@ -239,16 +242,18 @@ def playground(
     seed: int = 0,
     **settings: Any,
 ) -> Playground:
-    """Make a page that trains `model` on `X` and `y`. What you leave out is chosen on the page.
+    """Make a page that trains `model` on `X` and `y`.
 
-    `settings` are the page's first choices, such as optimizer="Adam", lr=0.03 or batch_size=10.
-    End a Jupyter cell with it, or call .serve() in a script.
+    What you leave out is chosen on the page. `settings` are the page's first choices,
+    such as optimizer="Adam", lr=0.03 or batch_size=10. End a Jupyter cell with the
+    page, or call .serve() in a script.
     """
     if unknown := settings.keys() - DEFAULTS.keys():
         raise TypeError(f"unknown setting {min(unknown)}: use {', '.join(DEFAULTS)}")
     if model is not None and not callable(model):
         raise TypeError(
-            "the first argument is the model: for data alone, write playground(X=X, y=y)"
+            "the first argument is the model: for data alone, "
+            "write playground(X=X, y=y)"
         )
     if (X is None) != (y is None) or (X is None and validation is not None):
         raise ValueError("give both X and y, or neither; validation goes with them")

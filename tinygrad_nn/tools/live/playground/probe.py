@@ -1,4 +1,4 @@
-"""Run a model in the engine: to take a step, or to read off plain floats for the views."""
+"""Run a model in the engine, to take a step or to read plain floats for the views."""
 
 from collections.abc import Sequence
 from contextvars import copy_context
@@ -20,7 +20,7 @@ class Reading(NamedTuple):
 
 
 class Probe:
-    """Every call makes its nodes in the same order, so a place in it finds a node again."""
+    """Every call makes its nodes in the same order, so a place finds a node again."""
 
     def __init__(self, trainer: Trainer) -> None:
         self.trainer = trainer
@@ -42,7 +42,7 @@ class Probe:
         targets: Sequence[Number],
         nodes: Sequence[Value],
     ) -> list[Reading]:
-        """`nodes` are among those of the first row. A map's points have no `targets`."""
+        """`nodes` are among the first row's. A map's points have no `targets`."""
         places, readings = [self.places[node] for node in nodes], []
         for i, row in enumerate(rows):
             try:
@@ -50,10 +50,8 @@ class Probe:
             except Exception:
                 if targets:
                     raise
-                output, made = (
-                    [],
-                    [],
-                )  # the point is no row of the user's, so the map has a gap
+                # The point is no row of the user's, so the map has a gap.
+                output, made = [], []
             loss = (
                 as_loss(self.trainer.loss(output, targets[i])).data if targets else 0.0
             )

@@ -1,7 +1,8 @@
 """Training that can be taken back to any of its steps, and retuned there.
 
-It keeps a few checkpoints, and takes fit()'s own steps again from the nearest. Each segment of
-steps between two changes of tuning is one call of fit(), so it begins with a new epoch.
+It keeps a few checkpoints, and takes fit()'s own steps again from the nearest. Each
+segment of steps between two changes of tuning is one call of fit(), so it begins with a
+new epoch.
 """
 
 import copy
@@ -22,11 +23,15 @@ MOST_CHECKPOINTS = 256
 
 
 class Checkpoint(NamedTuple):
-    """All as a step left it. A change at that step comes afterwards, so it can still be revised."""
+    """All as a step left it.
+
+    A change at that step comes afterwards, so it can still be revised.
+    """
 
     step: int
     tuning: Tuning
-    numbers: "array[float]"  # for each parameter: its data, its grad and the optimizer's state
+    # For each parameter: its data, its grad and the optimizer's state.
+    numbers: "array[float]"
     optimizer_steps: int
     shuffler: bytes  # as it was when the epoch began
     batches_left: int
@@ -67,14 +72,17 @@ class Replay:
         ]
 
     def retune(self, tuning: Tuning) -> None:
-        """From the furthest step on. Of several changes at one step, only the outcome counts."""
+        """From the furthest step on.
+
+        Of several changes at one step, only the outcome counts.
+        """
         self.changes.pop(self.furthest, None)
         if not self.changes or tuning != self.tuning_at(self.furthest):
             self.changes[self.furthest] = tuning
         self.failure = ""
 
     def until(self, step: int) -> "Replay":
-        """A copy without the later steps. It trains the same model, once it is resumed."""
+        """A copy without the later steps. Once resumed, it trains the same model."""
         with self.at(step):
             branch = copy.copy(self)
         branch.changes = {
@@ -104,7 +112,10 @@ class Replay:
             finish(self.resume)
 
     def advance(self, step: int, more: int, seconds: float) -> int:
-        """Go on from `step` by up to `more` steps, or for so long, and give the step reached."""
+        """Go on from `step`, and give the step reached.
+
+        It goes on by up to `more` steps, or for so long.
+        """
         with self.at(step):
             deadline = time.perf_counter() + seconds
             try:
@@ -116,15 +127,17 @@ class Replay:
                     if time.perf_counter() > deadline:
                         break
             except NumericError as error:
-                self._go_to(
-                    self._step
-                )  # the step that failed has left part of its gradients
+                # The step that failed has left part of its gradients.
+                self._go_to(self._step)
                 self.failure = str(error)
             self._keep()
             return self._step
 
     def take_steps(self, most: int) -> Sequence[int]:
-        """Every step is taken here, within `at`. Take one or more, and give the first's rows."""
+        """Take one or more steps, and give the first's rows.
+
+        Every step is taken here, within `at`.
+        """
         if self._step in self.changes:
             self._begin_segment(self.changes[self._step])
         if not self._batches:

@@ -44,7 +44,8 @@ def design_in(settings: Json) -> Design:
         str(n + 1) for n in range(MOST_WIDTH)
     }:
         raise ValueError(
-            f"give up to {MOST_LAYERS} hidden layers of 1 to {MOST_WIDTH} neurons, as in 8, 4"
+            f"give up to {MOST_LAYERS} hidden layers of 1 to {MOST_WIDTH} neurons, "
+            "as in 8, 4"
         )
     return Design(
         choice_in(settings, "data", datasets.KINDS),

@@ -1,7 +1,8 @@
-"""Write a recorded graph out as one Python function, with a local variable for each node.
+"""Write a recorded graph as one Python function, with a local variable for each node.
 
-It calls the ops' own rules on floats, and adds in the engine's order, so it gives the engine's
-very bits. It makes no nodes, and is that much faster. For tanh(w * x + b), a row is:
+It calls the ops' own rules on floats, and adds in the engine's order, so it gives the
+engine's very bits. It makes no nodes, and is that much faster. For tanh(w * x + b), a
+row is:
 
     v1 = sum((w0 * v0,), w1)
     v2 = f0(v1)                     # tanh's forward rule
@@ -10,8 +11,8 @@ very bits. It makes no nodes, and is that much faster. For tanh(w * x + b), a ro
     total0 += v0 * g1
     total1 += g1
 
-Its text holds only such names, and floats. Where the engine would raise an error, it raises
-ArithmeticError or ValueError, and leaves it to the engine to say more.
+Its text holds only such names, and floats. Where the engine would raise an error, it
+raises ArithmeticError or ValueError, and leaves it to the engine to say more.
 """
 
 from collections import defaultdict
@@ -29,9 +30,8 @@ from tinygrad_nn.tools.training.row_graph import Recording
 
 TERMS_A_LINE = 50  # Python cannot compile a sum of thousands
 
-Compiled = Callable[
-    [Sequence[float], Iterable[Sequence[float]]], Any
-]  # takes weights and rows
+# It takes weights and rows.
+Compiled = Callable[[Sequence[float], Iterable[Sequence[float]]], Any]
 
 
 def reader(
@@ -45,7 +45,10 @@ def reader(
 
 
 def gradient(recording: Recording, parameters: list[Value]) -> Compiled:
-    """A function that gives each parameter's .grad, as after backward() on each row in turn."""
+    """Make a function that gives each parameter's .grad.
+
+    That is as it would be after backward() on each row in turn.
+    """
     writer, totals = (
         _Writer(recording, parameters),
         [f"total{i}" for i in range(len(parameters))],
@@ -53,9 +56,8 @@ def gradient(recording: Recording, parameters: list[Value]) -> Compiled:
     writer.forward()
     shares = writer.backward()
     for parameter, total in zip(parameters, totals, strict=True):
-        if (
-            len(terms := shares[parameter]) > 1
-        ):  # the engine adds up a row's own shares first
+        # The engine adds up a row's own shares first.
+        if len(terms := shares[parameter]) > 1:
             terms = [writer.add_up("share", terms)]
         writer.lines += [f"{total} += {term}" for term in terms]
     result = f"return finite([{', '.join(totals)}])"
@@ -114,34 +116,34 @@ class _Writer:
         for node in self._recording.nodes:
             assert node.op is not None
             operands = [self._code[x] for x in node.inputs]
-            if (
-                node.op is ops.dot
-            ):  # by sum(), as in dot_forward: from Python 3.12, + differs
+            # A dot adds by sum(), as in dot_forward: from Python 3.12, + differs.
+            if node.op is ops.dot:
                 weights, inputs, bias = ops.split_dot(operands)
                 products = "".join(
                     f"{w} * {x}, " for w, x in zip(weights, inputs, strict=True)
                 )
                 result = f"sum(({products}), {bias})"
             elif isinstance(node.op, Check):
-                result = 1.0 / node.op.forward(
-                    *operands
-                )  # which is 0 if the check fails
+                # The divisor is 0 if the check fails.
+                result = 1.0 / node.op.forward(*operands)
             else:
                 result = node.op(*operands)
             self.lines.append(f"{self._code[node]} = {result}")
         self.lines.append(f"finite([{self.names(self._recording.nodes)}])")
 
     def backward(self) -> dict[Value, list[str]]:
-        """The loop of Value.backward(). Give the terms that each parameter's .grad gains."""
+        """The loop of Value.backward().
+
+        Give the terms that each parameter's .grad gains.
+        """
         trained = self._recording.made_from_parameters()
         shares = defaultdict(list, {self._recording.outputs[0]: ["1.0"]})
         for node in reversed(self._recording.nodes):
             if shares[node]:
                 grad = self.add_up(f"g{self._code[node].text[1:]}", shares[node])
                 for input, local in self._local_derivatives(node, trained):
-                    share = (
-                        grad if str(local) == "1.0" else f"{local} * {grad}"
-                    )  # the chain rule
+                    # This is the chain rule.
+                    share = grad if str(local) == "1.0" else f"{local} * {grad}"
                     shares[input].append(share)
         return shares
 
@@ -149,9 +151,8 @@ class _Writer:
         self, node: Value, trained: set[Value]
     ) -> Iterable[tuple[Value, Number]]:
         assert node.op is not None
-        inputs = [
-            x if x in trained else 0.0 for x in node.inputs
-        ]  # the rest are constants
+        # The inputs that are not trained are constants.
+        inputs = [x if x in trained else 0.0 for x in node.inputs]
         operands = [self._code[x] for x in node.inputs]
         if node.op is ops.dot or len(inputs) <= 2:
             return node.op.pair(inputs, operands)

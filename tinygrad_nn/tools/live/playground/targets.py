@@ -1,4 +1,4 @@
-"""Read a model's outputs, and a row's target, as one number each: a class or a height."""
+"""Read a model's outputs and a row's target as one number each: a class or a height."""
 
 from tinygrad_nn import losses, ops
 from tinygrad_nn.arguments import as_row

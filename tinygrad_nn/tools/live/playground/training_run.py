@@ -1,4 +1,4 @@
-"""One run of training on the playground: its steps, its curve, and the step that is shown."""
+"""One training run on the playground: its steps, its curve and the step shown."""
 
 import copy
 import itertools
@@ -17,8 +17,8 @@ from tinygrad_nn.tools.live.playground.updates import backward_pass
 from tinygrad_nn.tools.training.trainer import Trainer
 from tinygrad_nn.tools.viz.player.layout import Json
 
-# A reply trains for several times as long as its frame takes to measure, so that most of the time
-# goes into training. These limits keep the controls quick.
+# A reply trains for several times as long as its frame takes to measure, so that most
+# of the time goes into training. These limits keep the controls quick.
 TRAINING_PER_FRAME, LEAST_SECONDS, MOST_SECONDS = 7, 0.03, 0.1
 _figures = itertools.count()
 
@@ -41,9 +41,8 @@ class TrainingRun:
         trainer.row_loss(*recipe.examples[0])  # parts that do not go together show now
         probe = probe_for(trainer)
         self.recipe, self.views = recipe, Panels(probe)
-        self.figure = next(
-            _figures
-        )  # by which a page knows that it has drawn these views
+        # By this number, a page knows that it has drawn these views.
+        self.figure = next(_figures)
         self.replay, self.curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
         self.step, self._seconds = 0, LEAST_SECONDS
         self.once_reached = 0  # if it is being trained again, as from a link
@@ -62,7 +61,10 @@ class TrainingRun:
         return design._asdict() | {"layers": layers} | self.tuning._asdict()
 
     def branch(self, step: int, tuning: Tuning) -> "TrainingRun":
-        """Another run, which is this one up to that step, and goes on with that tuning."""
+        """Make another run.
+
+        It is this one up to that step, and goes on with that tuning.
+        """
         branch = copy.copy(self)
         branch.replay, branch.curve = self.replay.until(step), self.curve.until(step)
         branch.replay.retune(tuning)
@@ -70,9 +72,8 @@ class TrainingRun:
         return branch
 
     def go(self, step: int, more: int) -> None:
-        if (
-            not self.curve.points
-        ):  # the curve begins at step 0, even if no view has asked for it
+        # The curve begins at step 0, even if no view has asked for it.
+        if not self.curve.points:
             self.frame()
         self.step = self.replay.advance(step, more, self._seconds)
 

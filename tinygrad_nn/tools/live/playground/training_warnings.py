@@ -8,12 +8,14 @@ from tinygrad_nn.tools.viz.graph.network import Column
 VANISHING = 100  # times smaller in the first layer than in the last
 STATES = {
     "dead": "dead: off for every row, so no gradient comes through",
-    "saturated": "saturated: where the curve is flat for most rows, so little gradient passes",
+    "saturated": (
+        "saturated: where the curve is flat for most rows, so little gradient passes"
+    ),
 }
 
 
 def divergence(cause: object, segments: list[Segment]) -> str:
-    """From before the change that may be to blame, Play would only come to that change again."""
+    """From before the change that may be to blame, Play would only reach it again."""
     suspects = [
         after.start
         for before, after in pairwise(segments)
@@ -28,7 +30,8 @@ def overshooting(loss: float, first_loss: float) -> list[str]:
     if loss <= max(1, 5 * first_loss):
         return []
     return [
-        "The loss is far above where it began: the rate is too high, so the steps overshoot."
+        "The loss is far above where it began: the rate is too high, "
+        "so the steps overshoot."
     ]
 
 
@@ -38,15 +41,15 @@ def vanishing(columns: list[Column], sizes: list[float | None]) -> list[str]:
     if len(layers) < 3:
         return []
     (first, small), (last, large) = layers[0], layers[-1]
-    if (
-        not small or large < VANISHING * small
-    ):  # none at all is the work of dead neurons
+    # No gradient at all is the work of dead neurons.
+    if not small or large < VANISHING * small:
         return []
     activations = {unit.call.activation for unit in first.units if unit.call}
     limit = ", and a sigmoid's is at most 0.25" if activations == {"sigmoid"} else ""
     return [
-        f"The gradient vanishes: it is {_size(large)} in {last.title}, but only {_size(small)} in "
-        f"{first.title}. Each layer on the way back multiplies it by weights and by a slope{limit}."
+        f"The gradient vanishes: it is {_size(large)} in {last.title}, but only "
+        f"{_size(small)} in {first.title}. Each layer on the way back multiplies it "
+        f"by weights and by a slope{limit}."
     ]
 
 

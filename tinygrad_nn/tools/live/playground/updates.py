@@ -25,7 +25,10 @@ def features_of(trainer: Trainer) -> list[str]:
 
 
 def backward_pass(replay: Replay, step: int, row: int) -> Json:
-    """The player's data, within replay.at(step). An "update" is remarks, each with an equation."""
+    """The player's data, within replay.at(step).
+
+    An "update" is remarks, each with an equation.
+    """
     trainer = replay.trainer
     graph = Graph(
         trainer.row_loss(*trainer.examples[row]), features=features_of(trainer)
@@ -49,7 +52,10 @@ def backward_pass(replay: Replay, step: int, row: int) -> Json:
         batch, optimizer = replay.take_steps(1), trainer.optimizer
         means = dict(zip(trainer.parameters, optimizer.state, strict=True))
         among = "this one among them" if row in batch else "this one not among them"
-        real = f"Step {step + 1:,} goes by the mean gradient of {counted(len(batch), 'row')}, {among}:"
+        real = (
+            f"Step {step + 1:,} goes by the mean gradient of "
+            f"{counted(len(batch), 'row')}, {among}:"
+        )
         for p, w in before.items():
             if isinstance(optimizer, Adam):
                 old = means_before[p] if optimizer.steps > 1 else (0.0, 0.0)
@@ -66,7 +72,7 @@ def backward_pass(replay: Replay, step: int, row: int) -> Json:
 
 
 class UpdateRules:
-    """The optimisers' rules as a textbook has them, each with its numbers and its result."""
+    """The optimisers' rules as in a textbook, each with its numbers and its result."""
 
     def __init__(self, tuning: Tuning, write: Callable[[Number], str]) -> None:
         self._lr, self._l2, self._write = tuning.lr, tuning.l2, write
@@ -75,9 +81,8 @@ class UpdateRules:
         self, name: str, rule: str, numbers: Number, result: float
     ) -> list[str]:
         sides = f"= {self._write(numbers)}", f"= {self._write(_shown(result))}"
-        unbreakable = (
-            side.replace("e-", "e−") for side in sides
-        )  # a line may end at a hyphen
+        # A line may end at a hyphen.
+        unbreakable = (side.replace("e-", "e−") for side in sides)
         return [name, rule, *dict.fromkeys(unbreakable)]
 
     def _slope(self, w: float, grad: float) -> Number:
@@ -113,7 +118,8 @@ class UpdateRules:
         remarks = [
             "Adam keeps running means of g and of its square:",
             "",
-            f"Both began at 0, so at Adam's step t = {t:,} they are corrected for that bias:",
+            "Both began at 0, "
+            f"so at Adam's step t = {t:,} they are corrected for that bias:",
             "",
             "The weight moves by the mean over the size:",
         ]

@@ -20,7 +20,10 @@ def nudge_in_words(
     (x, y, gradient), (name, result), tiny = tangent, names, size / 1000
 
     def slopes(size: float) -> dict[float, float]:
-        """By the nudge: to the right and then to the left, but for one that leaves the domain."""
+        """The slope for each nudge: to the right, and then to the left.
+
+        A nudge that leaves the domain is left out.
+        """
         found = {}
         for nudge in size, -size:
             with suppress(Exception):  # however the function says so
@@ -34,27 +37,29 @@ def nudge_in_words(
         return f"A nudge of {number(size)} takes {name} out of the domain, either way."
     nudge, slope = next(iter(coarse.items()))
     plain = (
-        f"Nudging {name} by {number(nudge)} changes {result} by {number(nudge * slope)}. "
-        f"Nudge · grad is {number(nudge * gradient)}."
+        f"Nudging {name} by {number(nudge)} changes {result} by "
+        f"{number(nudge * slope)}. Nudge · grad is {number(nudge * gradient)}."
     )
     noise = 4 * math.ulp(y)  # of one change in the result
     if miss(coarse) <= TOLERANCE * abs(gradient):
         return plain
     if miss(coarse) <= noise / size:
-        return f"{plain} A float keeps too few of {result}'s digits to show so small a change."
+        return (
+            f"{plain} A float keeps too few of {result}'s digits to show so small a "
+            "change."
+        )
 
     fine = slopes(tiny) or coarse
     right, left = coarse.get(size, math.nan), coarse.get(-size, math.nan)
-    if (
-        miss(fine) <= miss(coarse) / 10 + noise / tiny
-    ):  # only a bend fades with the nudge
+    # Only a bend fades with the nudge.
+    if miss(fine) <= miss(coarse) / 10 + noise / tiny:
         if right * left < 0:
             extreme, moves = ("minimum", "rises") if right > 0 else ("maximum", "falls")
             return (
-                f"{name} is at or beside a {extreme}: nudged by {number(size)} either way, "
-                f"{result} {moves} by about {number(abs(right - left) * size / 2)}. "
-                f"That is the curve's bend. The grad, {number(gradient)}, is the slope for a far "
-                "smaller nudge."
+                f"{name} is at or beside a {extreme}: nudged by {number(size)} either "
+                f"way, {result} {moves} by about "
+                f"{number(abs(right - left) * size / 2)}. That is the curve's bend. "
+                f"The grad, {number(gradient)}, is the slope for a far smaller nudge."
             )
         return (
             f"{plain} They differ because the curve bends within the nudge: "
@@ -63,9 +68,8 @@ def nudge_in_words(
     fine_right, fine_left = fine.get(tiny, math.nan), fine.get(-tiny, math.nan)
     gap = fine_right - fine_left
     if abs(gap) > miss(fine) / 10 and math.isclose(gap, right - left, rel_tol=0.5):
-        places = 3 - math.floor(
-            math.log10(abs(gap))
-        )  # what is smaller comes from the bend
+        # What is smaller comes from the bend.
+        places = 3 - math.floor(math.log10(abs(gap)))
         return (
             f"{result} has a kink here: a nudge of {name} measures a slope of "
             f"{number(round(fine_left, places))} to the left, and "
@@ -73,6 +77,6 @@ def nudge_in_words(
             f"No one slope fits both sides, and the grad takes {number(gradient)}."
         )
     return (
-        f"{plain} No nudge can check the grad here: {result} jumps or bends too sharply, "
-        f"two kinks meet, or the graph misses a use of {name}."
+        f"{plain} No nudge can check the grad here: {result} jumps or bends too "
+        f"sharply, two kinks meet, or the graph misses a use of {name}."
     )

@@ -1,4 +1,7 @@
-"""live(): the player, with a slider for each input. The function runs again at each change."""
+"""live(): the player, with a slider for each input.
+
+The function runs again at each change.
+"""
 
 import math
 from collections import deque
@@ -20,9 +23,8 @@ from tinygrad_nn.tools.viz.player.narration import Focus
 
 MOST_INPUTS = 40
 MOST_UNDONE = 200
-MOST_IN_WORDS = (
-    100  # nodes; of more, the equations out of sight wait until a slider rests
-)
+# With more nodes than this, the equations out of sight wait until a slider rests.
+MOST_IN_WORDS = 100
 
 Function = Callable[..., Any]
 Numbers = dict[str, float]
@@ -30,20 +32,21 @@ Numbers = dict[str, float]
 
 @dataclass(frozen=True)
 class State:
-    """All that Undo brings back. The numbers also hold inputs that a formula has dropped."""
+    """All that Undo brings back.
+
+    The numbers also hold inputs that a formula has dropped.
+    """
 
     fn: Function
     names: tuple[str, ...]
     first: Numbers  # where Reset goes
     values: Numbers = field(default_factory=dict)
     spans: Numbers = field(default_factory=dict)  # a slider runs from -span to span
-    descent: tuple[
-        tuple[Numbers, float], ...
-    ] = ()  # the inputs and the result at each step
+    # The inputs and the result at each step.
+    descent: tuple[tuple[Numbers, float], ...] = ()
     formula: str = ""  # the text of fn, on a page that has one
-    written: Numbers = field(
-        default_factory=dict
-    )  # the inputs that it sets, as in `k = 2`
+    # The inputs that the formula sets, as in `k = 2`.
+    written: Numbers = field(default_factory=dict)
     typed: str = ""  # what is in its box
 
     @property
@@ -51,7 +54,7 @@ class State:
         return {name: self.values[name] for name in self.names}
 
     def moved(self, values: Numbers) -> "State":
-        """A range only grows, since one that shrank would pull the slider from under the hand."""
+        """A range only grows: shrinking would pull the slider from under the hand."""
         spans = {
             name: max(self.spans[name], _round_up(abs(x))) for name, x in values.items()
         }
@@ -64,9 +67,8 @@ class State:
     def run(self, /, **changed: float) -> tuple[Value, dict[str, Value]]:
         leaves = {name: Value(x, name) for name, x in (self.inputs | changed).items()}
         result = self.fn(**leaves)
-        root = as_root(
-            Value(result) if is_real(result) else result
-        )  # a branch may give a constant
+        # A branch may give a constant.
+        root = as_root(Value(result) if is_real(result) else result)
         return root, leaves
 
 
@@ -82,7 +84,8 @@ class Sliders(App):
         super().__init__()
         if not 0 < len(inputs) <= MOST_INPUTS:
             raise ValueError(
-                f"give from 1 to {MOST_INPUTS} inputs by name, as in live(fn, w=-3, x=2)"
+                f"give from 1 to {MOST_INPUTS} inputs by name, "
+                "as in live(fn, w=-3, x=2)"
             )
         first = {name: Value(number_of(x)).data for name, x in inputs.items()}
         self.state = self._last_drawn = State(fn, tuple(first), first).refitted(first)
@@ -132,7 +135,7 @@ class Sliders(App):
         return self._change(replace(state, descent=()), f"set {name}", request)
 
     def on_descend(self, request: Json) -> Json:
-        """It takes the rate and the ticks that the user saw, whatever another view has done."""
+        """Use the rate and the ticks that the user saw, whatever another view did."""
         rate, state, names = _rate_in(request), self.state, request.get("names")
         ticked = [
             name for name in state.names if isinstance(names, list) and name in names
@@ -174,9 +177,8 @@ class Sliders(App):
         before, last, self.state = self._state_before(gesture), self.state, state
         try:
             view = self._view(request or {})
-        except (
-            KeyboardInterrupt
-        ):  # or the next request would run into the same slow call
+        except KeyboardInterrupt:
+            # Go back, or the next request would run into the same slow call.
             self.state = last
             raise
         if gesture and gesture == self._gesture:
@@ -187,7 +189,10 @@ class Sliders(App):
         return view | {"canUndo": bool(self._earlier)}
 
     def _view(self, request: Json) -> Json:
-        """The whole page. Inputs at which the function fails are kept, so they can be mended."""
+        """The whole page.
+
+        Inputs at which the function fails are kept, so they can be mended.
+        """
         state, chosen, number = self.state, self.plotted, Writer(self.digits).number
         try:
             root, leaves = state.run()
@@ -231,9 +236,10 @@ class Sliders(App):
 
 
 def live(fn: Function, /, **inputs: float) -> Sliders:
-    """Make a page on which each of `inputs` has a slider. `fn` gets them by name, as Values.
+    """Make a page on which each of `inputs` has a slider.
 
-    End a Jupyter cell with it, or call .serve() in a script.
+    `fn` gets them by name, as Values. End a Jupyter cell with the page, or call
+    .serve() in a script.
     """
     page = Sliders(fn, inputs)
     describe(Graph(page.state.run()[0]))  # a mistake shows now, with its traceback
@@ -254,7 +260,7 @@ def _against(state: State, name: str) -> Callable[[float], float]:
 
 
 def _along(state: State, name: str, graph: Graph, gradient: float) -> Json:
-    """The result against one input, what a nudge does to it, and what the last step did."""
+    """The result against one input, and the effects of a nudge and the last step."""
     result, number = graph.name(graph.root), graph.text.number
     fn, span = _against(state, name), state.spans[name]
     tangent = Tangent(state.values[name], graph.root.data, gradient)
@@ -269,7 +275,10 @@ def _along(state: State, name: str, graph: Graph, gradient: float) -> Json:
     verdict = ""
     if trail:
         (_, before), (_, after) = trail[-2:]
-        verdict = f"Step {len(trail) - 1}: {result} went from {number(before)} to {number(after)}."
+        verdict = (
+            f"Step {len(trail) - 1}: "
+            f"{result} went from {number(before)} to {number(after)}."
+        )
         verdict += " The step overshot: lower the rate." if after > before else ""
     return {
         "plot": plot

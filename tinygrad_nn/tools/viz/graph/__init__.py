@@ -1,6 +1,7 @@
 """One description of a graph, which every view reads.
 
-description.py  its nodes, its numbers and its steps; names.py says what the user calls them
+description.py  its nodes, its numbers and its steps
+names.py        what the user calls them
 softmaxes.py    softmax as one step
 network.py      its chains of layers
 outline.py      its parts, as a tree; levels.py is one level of that tree

@@ -1,4 +1,4 @@
-"""One description of a graph, which every view reads: its names, its numbers and its steps."""
+"""One description of a graph, which every view reads: its names, numbers and steps."""
 
 import itertools
 import math
@@ -42,8 +42,8 @@ class Edge(NamedTuple):
 class Graph:
     """The nodes behind `root` in forward order, each with a name that no other has.
 
-    A node goes by its label, else by the user's variable for it or its place in a network, else by
-    v1, v2, ... With `fold`, a small softmax is one op.
+    A node goes by its label, else by the user's variable for it or its place in a
+    network, else by v1, v2, ... With `fold`, a small softmax is one op.
     """
 
     def __init__(
@@ -57,9 +57,8 @@ class Graph:
         self.comparison = compared(root)
         note_variables()
         nodes = forward_order(self.comparison.root)
-        fold = (
-            fold and not self.comparison.wrong
-        )  # the wrong step may be inside a softmax
+        # The wrong step may be inside a softmax.
+        fold = fold and not self.comparison.wrong
         self._stand_ins = stand_ins(nodes) if fold else {}
         self.root = self._stand_ins.get(nodes[-1], nodes[-1])
         self.nodes = forward_order(self.root) if self._stand_ins else nodes
@@ -92,7 +91,7 @@ class Graph:
 
     @cached_property
     def is_program(self) -> bool:
-        """Whether its parts tell its story better than boxes or one chain of layers would."""
+        """Whether its parts tell its story better than boxes or one chain of layers."""
         if self.network.rows:
             return False
         if self.network.calls or any(
@@ -112,7 +111,7 @@ class Graph:
         return [*self.comparison.remarks, *filter(None, [self._leftovers()])]
 
     def theirs(self, node: Value) -> tuple[str, str]:
-        """The value and the gradient that the user's own engine has, where those differ."""
+        """The value and the gradient in the user's own engine, where those differ."""
         value, gradient = (
             self.comparison.values.get(node),
             self.comparison.gradients.get(node),
@@ -123,7 +122,10 @@ class Graph:
         return "" if x is None else self.text.number(x)
 
     def yours(self, nodes: Sequence[Value]) -> list[str]:
-        """Those two in words or, for several nodes, how many differ. One that agrees is empty."""
+        """Those two in words or, for several nodes, how many differ.
+
+        One that agrees is empty.
+        """
         lines, pairs = [], [*map(self.theirs, nodes)]
         for i, what in enumerate(("data", "grad")):
             differing = [pair[i] for pair in pairs if pair[i]]
@@ -134,7 +136,7 @@ class Graph:
         return lines
 
     def _leftovers(self) -> str:
-        """Say so if backward() has added this pass's gradients to those of earlier ones."""
+        """Say so if backward() has added this pass's gradients to earlier ones."""
         leaves = (x for x in self.nodes if not x.op and x.grad and self.root.grad == 1)
         for x in (
             x
@@ -142,13 +144,14 @@ class Graph:
             if not math.isclose(x.grad, self.gradients[x], abs_tol=1e-12)
         ):
             return (
-                "These are this pass's gradients. The .grad of a leaf also keeps those of earlier "
-                f"passes until it is zeroed: {self.name(x)}.grad is {self.text.number(x.grad)}."
+                "These are this pass's gradients. The .grad of a leaf also keeps "
+                f"those of earlier passes until it is zeroed: {self.name(x)}.grad is "
+                f"{self.text.number(x.grad)}."
             )
         return ""
 
     def find(self, node: object, option: str) -> Value | None:
-        """The node that an option means: a Value in this graph, or any name that it has."""
+        """The node that an option means: a Value in this graph, or any of its names."""
         if isinstance(node, str):
             return self._named(node, option)
         if (
@@ -163,7 +166,7 @@ class Graph:
         )
 
     def centre(self, around: Value | None) -> Value | None:
-        """What a view must not leave out: the node that was asked for, or else a wrong step."""
+        """What a view must not leave out: the node asked for, or else a wrong step."""
         wrong = self.comparison.wrong
         return wrong.node if around is None and wrong else around
 
@@ -213,7 +216,7 @@ class Graph:
         return dict(pairs)
 
     def number(self, x: Value | float) -> float:
-        """A node's number in the forward pass, whatever has become of its .data since."""
+        """A node's number in the forward pass, even if its .data has changed since."""
         if not isinstance(x, Value):
             return x
         if x.op and x.op in ops.BUILT_IN:

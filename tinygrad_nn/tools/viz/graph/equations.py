@@ -1,4 +1,7 @@
-"""The equations of the two passes, in symbols and in numbers. Each is a list of its sides."""
+"""The equations of the two passes, in symbols and in numbers.
+
+Each is a list of its sides.
+"""
 
 import math
 import re
@@ -88,9 +91,10 @@ class Equations:
         fn: Callable[[list[float]], float],
         result: float,
     ) -> int:
-        """Give the numbers enough digits that `fn` of them, as written, is the result as written.
+        """Give the numbers enough digits to agree with the result.
 
-        With four, 1.00012 − 1 = 0.00012 would read as 1 − 1 = 0.00012.
+        That is, `fn` of them, as written, is the result as written. With four,
+        1.00012 − 1 = 0.00012 would read as 1 − 1 = 0.00012.
         """
         text, extra = self.graph.text, 0
         for extra in range(18 - text.digits):
@@ -103,12 +107,14 @@ class Equations:
         return extra
 
     def expanded(self, node: Value, through: Container[Value]) -> Number:
-        """One short formula such as tanh(w · x + b), with the nodes in `through` written out."""
+        """One short formula such as tanh(w · x + b).
+
+        The nodes in `through` are written out.
+        """
         budget = iter(range(MOST_EXPANDED))
 
-        def term(
-            x: Value | float, number: float
-        ) -> Number:  # as deep as the budget, at most
+        def term(x: Value | float, number: float) -> Number:
+            # This recurses as deep as the budget, at most.
             if not isinstance(x, Value):
                 return Constant(number)
             if x.op is None or x not in through:
@@ -124,7 +130,10 @@ class Equations:
             return None
 
     def headline(self) -> list[Number]:
-        """The root's formula in the leaves or, if that is long, in the nearest named nodes."""
+        """The root's formula in the leaves.
+
+        If that is long, it is in the nearest named nodes instead.
+        """
         graph, root = self.graph, self.graph.root
         choices = (
             [graph.nameless] if graph.network.rows else [graph.nodes, graph.nameless]
@@ -154,7 +163,7 @@ class Equations:
         return Partial(self.graph.name(edge.node), self.graph.name(edge.input), use)
 
     def slope(self, edge: Edge) -> Number:
-        """∂node/∂input as a formula, or as its number where no formula gives that number."""
+        """∂node/∂input as a formula, or as its number where no formula gives that."""
         formulas = self._slopes(edge.node)
         if formulas and (edge.node.op is ops.dot or isinstance(edge.node.op, EntryOp)):
             return formulas[edge.position]
@@ -183,10 +192,8 @@ class Equations:
     def backward(self, edge: Edge) -> list[Number]:
         """x.grad += (∂y/∂x) · y.grad = w · y.grad = 2 · 1 = 2"""
         upstream = Gradient(self.graph.name(edge.node))
-        is_as_given = edge.node.op in (
-            ops.mul,
-            ops.dot,
-        )  # a computed factor is rounded anyway
+        # A computed factor is rounded anyway.
+        is_as_given = edge.node.op in (ops.mul, ops.dot)
         return [
             Gradient(self.graph.name(edge.input)),
             self.partial(edge) * upstream,

@@ -1,4 +1,7 @@
-"""One level of the outline, as every view shows it: its blocks, what they make, what they use."""
+"""One level of the outline, as every view shows it.
+
+That is its blocks, what they make and what they use.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -18,8 +21,9 @@ MOST_GIVEN = 8
 class Level:
     """`uses` numbers the `given` arrays first, and then the blocks.
 
-    A block's `reads` are a Module's weights, and leaves from outside that no other block takes.
-    A tracked program's top level has none: its weights are given, as no other level shows them.
+    A block's `reads` are a Module's weights, and leaves from outside that no other
+    block takes. A tracked program's top level has none: its weights are given, as no
+    other level shows them.
     """
 
     def __init__(self, outline: Outline, block: Block | None = None) -> None:
@@ -126,7 +130,10 @@ class Level:
         return found
 
     def turns(self, block: Block) -> list[Block]:
-        """The turns in this level that it is in, the outermost first. A lone turn is no turn."""
+        """The turns in this level that it is in, the outermost first.
+
+        A lone turn is no turn.
+        """
         path = block.path()[len(self.block.path()) : -1]
         return [each for each in path if _is_turn(each) and each.runs > 1]
 

@@ -1,4 +1,7 @@
-"""The first wrong step of someone's engine, or of a failed check, in words that every view uses."""
+"""The first wrong step of someone's engine, or of a failed check, in words.
+
+Every view uses these words.
+"""
 
 import math
 from dataclasses import dataclass
@@ -51,11 +54,17 @@ def _sentence(graph: Graph, step: WrongStep) -> str:
         return f"Its own gradient should be {should}, but it is {did}."
     name, short = graph.name(step.input), graph.name(step.short or step.input)
     if step.kind == "slope" and math.isnan(step.should):
-        return f"Its rule gives {did} as its slope in {name}, which is too flat to measure here."
+        return (
+            f"Its rule gives {did} as its slope in {name}, "
+            "which is too flat to measure here."
+        )
     if step.kind == "slope":
         return f"Its slope in {name} is {should}, but its derivative rule gives {did}."
     if step.kind == "share":
-        return f"It should pass {should} back to {name}, but {'it passed ' * is_number}{did}."
+        return (
+            f"It should pass {should} back to {name}, but "
+            f"{'it passed ' * is_number}{did}."
+        )
     edges = (x for x in graph.arriving[step.input] if x.node is step.node)
     share = graph.text.number(sum(edge.contribution for edge in edges))
     if step.short is step.input:
@@ -64,8 +73,8 @@ def _sentence(graph: Graph, step: WrongStep) -> str:
             f"{name}.grad {should}, but yours is {did}."
         )
     return (
-        f"It passed {share} back to {name}, but that went no further: {short}.grad should be "
-        f"{should}, and yours is {did}."
+        f"It passed {share} back to {name}, but that went no further: {short}.grad "
+        f"should be {should}, and yours is {did}."
     )
 
 

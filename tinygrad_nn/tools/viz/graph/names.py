@@ -1,4 +1,7 @@
-"""The names that the user has given: labels, variables, and the places of Modules in a model."""
+"""The names that the user has given.
+
+They are labels, variables, and the places of Modules in a model.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -53,9 +56,8 @@ class Names:
             *(array for arrays in self.set_by.values() for array in arrays),
             *(array for arrays in (*kept, *calls) for array in self._in_graph(arrays)),
         ]
-        self.home: dict[
-            Value, tuple[Array[Value], Index]
-        ] = {}  # the first of them that holds it
+        # A Value's home is the first of the arrays that holds it.
+        self.home: dict[Value, tuple[Array[Value], Index]] = {}
         for array in reversed(self.arrays):
             self.home.update(
                 (x, (array, index)) for index, x in reversed(array.items.items())
@@ -82,7 +84,10 @@ class Names:
         return found
 
     def _tell_models_apart(self, labelled: list[Value]) -> dict[object, str]:
-        """Where two models label their parameters alike, each gets its variable's name, or m1."""
+        """Tell apart two models that label their parameters alike.
+
+        Each gets its variable's name, or m1.
+        """
         owners = defaultdict(set)
         for x in labelled:
             owners[str(x.label)].add(owner_of(x))
@@ -100,7 +105,10 @@ class Names:
         }
 
     def variables(self) -> dict[Value, str]:
-        """A variable that is set several times gets #1, #2 and so on, for all its Values alike."""
+        """Number a variable that is set several times.
+
+        It gets #1, #2 and so on, for all its Values alike.
+        """
         by_name: dict[str, list[Array[Value]]] = defaultdict(list)
         homes = {array: None for array, _ in self.home.values()}
         for array in sorted(
@@ -126,7 +134,7 @@ class Names:
         return self._modules[id(module)]
 
     def _place_of(self, module: Module) -> str:
-        """A parameter's own label is its module's place, and then its path in that module."""
+        """A parameter's own label is its module's place, then its path in there."""
         for path, x in members(module):
             if isinstance(x, Value) and (owner := owner_of(x)):
                 label = f".{self._prefixes.get(owner, '')}{x.label}"

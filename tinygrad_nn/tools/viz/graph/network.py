@@ -1,4 +1,7 @@
-"""The layers in a graph that form chains, in which each feeds only the next, as in a textbook."""
+"""The layers in a graph that form chains, as in a textbook.
+
+In a chain, each layer feeds only the next.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -28,9 +31,8 @@ class Unit:
     name: str = ""  # if its output is a plain number
     members: Sequence[Value] = ()  # its ops, in forward order
     call: NeuronCall | None = None
-    sources: Sequence["Unit"] = field(
-        default_factory=list
-    )  # where each weight's input is from
+    # Where each weight's input is from.
+    sources: Sequence["Unit"] = field(default_factory=list)
 
     @property
     def weights(self) -> Sequence[Value]:
@@ -59,7 +61,11 @@ class Column:
 
 
 class Network:
-    """If the graph is one chain run on each row of data, and then a loss, those are its `rows`."""
+    """The chains of layers in a graph.
+
+    If the graph is one chain run on each row of data, and then a loss, those are its
+    `rows`.
+    """
 
     def __init__(
         self, nodes: list[Value], names: Names, features: Sequence[str]
@@ -101,7 +107,7 @@ class Network:
         return layers
 
     def _keeps_to_itself(self, call: NeuronCall) -> bool:
-        """Whether all that it takes comes by its weights, and all that it gives is its output."""
+        """Whether it takes only by its weights, and gives only its output."""
         own = set(call.members)
         takes = (
             x for node in call.members if node not in call.sums for x in node.inputs
@@ -125,7 +131,8 @@ class Network:
             getattr(x, "op", None) for c in self.chains for x in _inputs(c)
         ):
             return False
-        # A Module that runs the chain twice, or computes with no neuron, has a story of its own.
+        # A Module that runs the chain twice, or computes with no neuron, has a story of
+        # its own.
         chains_in: dict[Part, set[int]] = defaultdict(set)
         for call in self.calls:
             for part in outwards(call.part):
@@ -153,7 +160,7 @@ class Network:
         return layers if sum(map(len, layers)) == len(places) > 1 else []
 
     def node_names(self) -> dict[Value, str]:
-        """A neuron that is called several times, as for several rows, gets [0], [1] and so on."""
+        """A neuron called several times, as for each row, gets [0], [1] and so on."""
         found: dict[Value, str] = {}
         names = [self._names.module(call.neuron) for call in self.calls]
         uses, seen = Counter(names), Counter[str]()
@@ -185,7 +192,7 @@ class Network:
         return self._features[i] if self._features else f"x{i}"
 
     def columns(self, *chains: Layers) -> list[Column]:
-        """Each layer, after a column of its inputs unless those are the column before."""
+        """Each layer, after a column of its inputs unless that is the column before."""
         columns: list[Column] = []
         for layer in (layer for chain in chains for layer in chain):
             if not columns or not _same(

@@ -1,4 +1,7 @@
-"""The graph as its program ran: a tree of blocks, each a stretch of the order of its nodes."""
+"""The graph as its program ran: a tree of blocks.
+
+Each block is a stretch of the order of its nodes.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -19,7 +22,10 @@ MOST_CHILDREN, BUNDLE = 400, 100  # more children are bundled, so many to a bloc
 
 @dataclass(eq=False)
 class Block:
-    """One part's nodes. With no part, it is loose ops, a bundle of blocks, or the whole graph."""
+    """One part's nodes.
+
+    With no part, it is loose ops, a bundle of blocks, or the whole graph.
+    """
 
     part: Part | None
     parent: "Block | None"
@@ -29,9 +35,8 @@ class Block:
     name: str = ""  # what it shares with the other runs of the same code
     number: int = 1  # which of those runs it is...
     runs: int = 1  # ...of how many
-    inputs: dict[Value, None] = field(
-        default_factory=dict
-    )  # what it uses and did not make
+    # What it uses and did not make.
+    inputs: dict[Value, None] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -86,7 +91,10 @@ class Block:
 
 
 class Outline:
-    """Its nodes are the ops, and the leaves that a tracked line made. Other leaves are given."""
+    """Its nodes are the ops, and the leaves that a tracked line made.
+
+    Other leaves are given.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -186,9 +194,8 @@ class Outline:
         for blocks in runs.values():
             for k, block in enumerate(blocks, 1):
                 block.number, block.runs = k, len(blocks)
-                if isinstance(
-                    block.part, Turn
-                ):  # a turn may have made nothing that is used
+                # A turn may have made nothing that is used.
+                if isinstance(block.part, Turn):
                     block.number = block.part.number
         for block in reversed(self.blocks[1:]):
             if not block.part and block.children:
@@ -198,7 +205,7 @@ class Outline:
         return self.nodes[block.start : block.stop]
 
     def path_to_the_mistake(self) -> list[Block]:
-        """The blocks that hold the first wrong step, if there is one, the outermost first."""
+        """The blocks that hold the first wrong step, if any, the outermost first."""
         wrong = self.graph.comparison.wrong
         return (
             self.block_of[wrong.node].path()
@@ -233,7 +240,10 @@ class Outline:
         return self.graph.network.chain_of(self.nodes_of(block))
 
     def inside(self, block: Block) -> Block:
-        """Where stepping into a block leads: past each call that is all that its caller does."""
+        """Where stepping into a block leads.
+
+        That is past each call that is all that its caller does.
+        """
         while len(block.children) == 1 and not self.chain(block):
             if isinstance(block.children[0].part, Line | Turn):
                 break
@@ -250,7 +260,7 @@ class Outline:
         return block
 
     def models(self) -> list[Block]:
-        """The calls of the user's own Modules that the top level has room to show opened."""
+        """The calls of the user's own Modules that the top level has room to open."""
         top, opened = self.top(), []
         room, queue = MOST_AT_THE_TOP - len(top.children), list(top.children)
         for block in queue:  # the list grows as we go
@@ -267,7 +277,10 @@ class Outline:
         return opened
 
     def find(self, title: str, row: int = 0) -> Block:
-        """By a name such as "attention", "line 7" or "attention, call 2". `row` picks a run."""
+        """Find a block by a name such as "attention", "line 7" or "attention, call 2".
+
+        `row` picks a run.
+        """
         wanted = " ".join(str(title).replace(",", " ").split())
         blocks = [block for block in self.blocks if block.part]
         found = [block for block in blocks if wanted in block.spellings()]
@@ -284,7 +297,10 @@ class Outline:
 
 
 def _is_shown(part: Part) -> bool:
-    """One call of a Module or of a group's function may be several parts. The first is enough."""
+    """One call of a Module or of a group's function may be several parts.
+
+    The first is enough.
+    """
     outer = part.parent
     if isinstance(part, FunctionCall):
         return not outer or (outer.module is None and outer.name != part.name)

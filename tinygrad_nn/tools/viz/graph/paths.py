@@ -1,4 +1,7 @@
-"""A gradient as the sum, over the paths from the root, of the products of local derivatives."""
+"""A gradient as a sum over the paths from the root.
+
+Each path adds the product of its local derivatives.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,7 +13,10 @@ from tinygrad_nn.tools.viz.graph.description import Edge, Graph
 
 
 class Path(NamedTuple):
-    """It ends with `edge`, and before that follows the path of that `rank` to the edge's node."""
+    """A path that ends with `edge`.
+
+    Before that, it follows the path of that `rank` to the edge's node.
+    """
 
     product: float
     edge: Edge | None = None
@@ -43,7 +49,10 @@ class Paths:
 
 
 class PathCounts:
-    """How many paths lead from the root to each node, and what stops those that carry nothing."""
+    """How many paths lead from the root to each node.
+
+    It also says what stops those that carry nothing.
+    """
 
     MOST_COUNTED = 10**15
 
@@ -81,19 +90,18 @@ class PathCounts:
         name, input = graph.name(node), graph.name(edge.input)
         if node.op is ops.relu:
             return (
-                f"{name} is a ReLU that is off: {input} is {graph.value(edge.input)}, not above "
-                "0, so no gradient passes"
+                f"{name} is a ReLU that is off: {input} is {graph.value(edge.input)}, "
+                "not above 0, so no gradient passes"
             )
         if node.op and node.op in (ops.mul, ops.dot):
-            factor = node.op.rules[0](*node.inputs)[
-                edge.position
-            ]  # its slope is its other factor
+            # Its slope is its other factor.
+            factor = node.op.rules[0](*node.inputs)[edge.position]
             if not isinstance(factor, Value):
                 return f"{input} is multiplied by 0, so it has no effect on {name}"
             what = "a ReLU that is off" if factor.op is ops.relu else "0"
             return (
-                f"{input} is multiplied by {graph.name(factor)}, which is {what}, so it has no "
-                f"effect on {name}"
+                f"{input} is multiplied by {graph.name(factor)}, which is {what}, so "
+                f"it has no effect on {name}"
             )
         if node.op in (ops.maximum, ops.minimum):
             return f"{name} takes another input, not {input}"

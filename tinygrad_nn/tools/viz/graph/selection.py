@@ -26,7 +26,7 @@ class Link(NamedTuple):
 
 
 def links_into(node: Value) -> list[Link]:
-    """In the order of the node's formula: each of a dot's weights, and then its input."""
+    """In the order of the node's formula: each of a dot's weights, then its input."""
     positions: Sequence[int] = range(len(node.inputs))
     if node.op is ops.dot:
         weights, inputs, bias = ops.split_dot(positions)
@@ -62,9 +62,8 @@ class Boxes:
         between = [
             e for node in self.ops for e in links_into(node) if e.input in reached_by
         ]
-        kept = {
-            link for link in reached_by.values() if link
-        }  # these hold the picture together
+        # These links hold the picture together.
+        kept = {link for link in reached_by.values() if link}
         for link in reversed(between):
             if len(kept) < EDGES_PER_BOX * max_nodes:
                 kept.add(link)
@@ -74,8 +73,9 @@ class Boxes:
         notes = []
         if hidden := len(self.own.difference(self.nodes)):
             notes.append(
-                f"Showing the {len(self.nodes):,} boxes nearest {graph.name(self.centre)}; "
-                f"{hidden:,} more are hidden. To see them, {way_to_others}."
+                f"Showing the {len(self.nodes):,} boxes nearest "
+                f"{graph.name(self.centre)}; {hidden:,} more are hidden. "
+                f"To see them, {way_to_others}."
             )
         if len(between) > len(kept):
             notes.append(
@@ -105,7 +105,10 @@ class Boxes:
     def _nearest(
         self, nodes: Sequence[Value], limit: int, depth: int | None
     ) -> dict[Value, Link | None]:
-        """Search breadth first from the centre. Map each node found to the edge that led to it."""
+        """Search breadth first from the centre.
+
+        Map each node found to the edge that led to it.
+        """
         links_out: dict[Value, list[Link]] = defaultdict(list)
         if self.centre is not nodes[-1]:
             for node in nodes:
@@ -131,7 +134,7 @@ class Boxes:
 
 
 class Circles:
-    """A chain's figure, cut at whole neurons and whole layers to `max_nodes` circles."""
+    """A chain's figure, cut at whole neurons and layers to `max_nodes` circles."""
 
     def __init__(
         self,
@@ -215,7 +218,10 @@ def shortened(units: list[T], most: int, wanted: set[T]) -> list[T | None]:
 
 
 def log_scale(numbers: Iterable[float]) -> Callable[[float], float]:
-    """Place sizes from 0 to 1 by their logarithms, so that a tiny gradient is told from a small."""
+    """Place sizes from 0 to 1 by their logarithms.
+
+    That way a tiny gradient can be told from a small one.
+    """
     exponents = [math.log10(abs(x)) for x in numbers if x] or [0.0]
     top, span = max(exponents), min(12, max(3, max(exponents) - min(exponents) + 1))
     return lambda x: max(0.0, 1 + (math.log10(abs(x)) - top) / span) if x else 0.0

@@ -1,4 +1,7 @@
-"""A gradient as the sum of its uses' shares: one for each row, time step, token and penalty."""
+"""A gradient as the sum of its uses' shares.
+
+There is one for each row, time step, token and penalty.
+"""
 
 import math
 from bisect import bisect_left
@@ -20,7 +23,11 @@ DEEPEST = 6
 
 @dataclass(eq=False)
 class Share:
-    """Either it has `parts`, or it is `slope` times the gradient of a node `nearer` the loss."""
+    """One share of a gradient.
+
+    Either it has `parts`, or it is `slope` times the gradient of a node `nearer` the
+    loss.
+    """
 
     block: Block
     amount: float
@@ -46,9 +53,8 @@ class Shares:
             else:
                 nearer, slope = self._nearer[edges[0].node]
                 self._nearer[node] = nearer, slope * edges[0].local
-        rows = (
-            [] if self._graph.is_tracked else self._graph.network.rows
-        )  # lines have their titles
+        # A tracked program's lines have their own titles.
+        rows = [] if self._graph.is_tracked else self._graph.network.rows
         self._rows = [outline.place[chain[0][0].output] for chain in rows]
 
     def stops(self) -> Iterator[Value]:
@@ -82,7 +88,7 @@ class Shares:
         return whole.parts
 
     def _split(self, uses: list[Share], depth: int) -> list[Share]:
-        """Group the uses by the turns and calls that repeat. Any other block is opened."""
+        """Group the uses by the turns and calls that repeat. Open any other block."""
         if not uses or len(self._path(uses[0].block)) <= depth:
             return uses
         found, work = [], [(uses, depth)]
@@ -107,7 +113,7 @@ class Shares:
         return sorted(found, key=lambda share: share.block.start)
 
     def _write(self, share: Share) -> None:
-        """Give its parts their titles and digits, and add up those that there is no room for."""
+        """Give its parts their titles and digits, and add up those that do not fit."""
         parts = share.parts
         is_one_block = len(parts) > 1 and parts[0].block is parts[-1].block
         titles = Counter(self._title(part.block) for part in parts)
@@ -131,9 +137,8 @@ class Shares:
         if after - first == 1 < len(self._rows):
             return f"row {first}"
         if not block.part and not block.children and block.parent and block.parent.part:
-            block = (
-                block.parent
-            )  # loose ops go by the line or the call that they are in
+            # Loose ops go by the line or the call that they are in.
+            block = block.parent
         title = block.title
         if isinstance(block.part, Line):
             title += (

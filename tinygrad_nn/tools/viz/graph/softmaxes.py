@@ -1,4 +1,4 @@
-"""Show softmax as one step, in place of the maximum, exponentials and sum that compute it."""
+"""Show softmax as one step, not as the maximum, exponentials and sum behind it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,13 +11,12 @@ from tinygrad_nn.ops.notation import Entry, EntryOp
 from tinygrad_nn.value.number_like import NumberLike
 from tinygrad_nn.value.parts import Softmax
 
-MOST_EDGES = (
-    400  # each result has an edge to each logit, so a large softmax stays a part
-)
+# Each result has an edge to each logit, so a large softmax stays a part.
+MOST_EDGES = 400
 
 
 def stand_ins(nodes: Sequence[Value]) -> dict[Value, Value]:
-    """For each result of a softmax, a node of one op; for each node after those, a copy."""
+    """A node of one op for each result of a softmax, and a copy of each node after."""
     made_by: dict[Softmax, dict[int | None, Value]] = defaultdict(dict)
     for node in nodes:
         if isinstance(node.part, Softmax):

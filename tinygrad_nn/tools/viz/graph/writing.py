@@ -11,9 +11,8 @@ from tinygrad_nn.ops import Number
 from tinygrad_nn.ops.notation import Call, Entry, EntryOp, Term, Variable
 from tinygrad_nn.tools.formatting import printable
 
-SIGNED, SUM, QUOTIENT, PRODUCT, POWER, ATOM = range(
-    6
-)  # how tightly each kind holds together
+# How tightly each kind holds together.
+SIGNED, SUM, QUOTIENT, PRODUCT, POWER, ATOM = range(6)
 MOST_TERMS = 4  # of a longer list or sum, only the ends are written
 MOST_GIVEN_DIGITS = 10  # a number with more was computed, not typed
 _DENOMINATOR = math.lcm(*range(1, 13))
@@ -57,7 +56,7 @@ _is_plain = lru_cache(4096)(
 
 
 class Writer:
-    """The templates and the methods under them are all that another notation has to change."""
+    """Another notation has to change only the templates and the methods under them."""
 
     BRACKETS, TIMES, MINUS, GAP = "({})", " · ", "−", "…"
     STEP, EQUAL, INDEX = "[{} > 0]", "[{} == {}]", "{}[{}]"
@@ -111,10 +110,8 @@ class Writer:
 
     def digits_of(self, term: Rounded) -> str:
         """Significant digits, so that nothing small is shown as 0."""
-        x, digits = (
-            term.number + 0.0,
-            self.digits + term.extra,
-        )  # adding 0.0 turns -0.0 into 0.0
+        # Adding 0.0 turns -0.0 into 0.0.
+        x, digits = term.number + 0.0, self.digits + term.extra
         if isinstance(term, Constant) and float(f"{x:.{MOST_GIVEN_DIGITS}g}") == x:
             digits = MOST_GIVEN_DIGITS
         return f"{x:.0f}" if 10**digits <= abs(x) + 0.5 < 1e6 else f"{x:.{digits}g}"
@@ -178,10 +175,8 @@ class Writer:
             case ops.div, [a, b]:
                 text, tightness = self.fraction(a, b)
                 return text, SUM if text.startswith(self.MINUS) else tightness
-            case ops.pow, [
-                x,
-                n,
-            ]:  # the power rule gives a plain 1 for the slope of a square
+            case ops.pow, [x, n]:
+                # The power rule gives a plain 1 for the slope of a square.
                 return (
                     self._written(x)
                     if isinstance(n, float) and n == 1

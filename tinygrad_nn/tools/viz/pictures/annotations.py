@@ -1,4 +1,7 @@
-"""What a still picture says of the gradients: those in .grad, those after k steps, or blanks."""
+"""What a still picture says of the gradients.
+
+It shows those in .grad, those after k steps, or blanks.
+"""
 
 import math
 import textwrap
@@ -42,15 +45,14 @@ class Annotations:
         if step is not None:
             if not answers or step not in range(len(graph.edges) + 1):
                 raise ValueError(
-                    f"step= must be from 0 to {len(graph.edges)}, with the answers shown, got "
-                    f"{step!r}"
+                    f"step= must be from 0 to {len(graph.edges)}, "
+                    f"with the answers shown, got {step!r}"
                 )
             self._done = graph.edges[:step]
             self.active = self._done[-1] if step else None
         elif self.differentiated:
-            with suppress(
-                NumericError
-            ):  # such a graph is just the one that a user needs to see
+            # A graph that fails here is just the one that a user needs to see.
+            with suppress(NumericError):
                 self._done = graph.edges
         if self._done or step == 0:
             self._this_pass = {graph.root: 1.0} | {
@@ -89,7 +91,7 @@ class Annotations:
         return [styled(x, WRONG) for x in self.graph.yours(nodes) if x and self.answers]
 
     def is_wrong(self, node: Value, input: Value | None = None) -> bool:
-        """Whether the first wrong step is that node's or, given an input, that edge's."""
+        """Whether the first wrong step is that node's or, with an input, its edge's."""
         wrong = self.graph.comparison.wrong
         return bool(
             wrong and wrong.node is node and (input is None or wrong.input is input)

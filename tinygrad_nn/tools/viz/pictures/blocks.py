@@ -66,9 +66,8 @@ def draw_parts(
         style = RESULT | (WRONG_STEP if block in to_the_mistake else {})
         picture.node(f"n{given + k}", label, tooltip=tooltip, **style)
     picture.body += ["}\n"] * len(frames)
-    if any(
-        map(level.turns, level.blocks)
-    ):  # keep a loop's turns in one column, in their order
+    # Keep a loop's turns in one column, in their order.
+    if any(map(level.turns, level.blocks)):
         for i in range(given + first + 1, given + len(level.blocks)):
             picture.edge(f"n{i - 1}", f"n{i}", style="invis", weight="100")
 
@@ -101,7 +100,10 @@ def draw_parts(
 
 
 def _much_read(level: Level) -> dict[int, str]:
-    """Name the leaves that many boxes take, such as weights: their arrows would hide the rest."""
+    """Name the leaves that many boxes take, such as weights.
+
+    Their arrows would hide the rest.
+    """
     counts, given, names = (
         Counter(i for uses in level.uses for i in uses),
         len(level.given),

@@ -1,4 +1,4 @@
-"""The textbook figure of a network: a column for each layer, and a circle for each neuron."""
+"""The textbook figure of a network: a column per layer, and a circle per neuron."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -68,9 +68,10 @@ def draw_figure(
     roomy: bool,
     width: Callable[[float], float],
 ) -> Picture:
-    """A `roomy` figure has space for all the text. Otherwise a circle keeps one line below it.
+    """A `roomy` figure has space for all the text.
 
-    `width` turns a line's number into a share of the widest line.
+    Otherwise a circle keeps one line below it. `width` turns a line's number into a
+    share of the widest line.
     """
     tallest = max(len(stack.circles) for stack in stacks)
     circles = [circle for stack in stacks for circle in stack.circles if circle]
@@ -96,7 +97,8 @@ def draw_figure(
     x, top = 0.0, ((tallest - 1) * pitch + size) / 2 + 0.4
     for k, stack in enumerate(stacks):
         before = len(stacks[k - 1].circles)
-        # Each circle's lines carry their text where they have drawn apart from its neighbours'.
+        # Each circle's lines carry their text where they have drawn apart from its
+        # neighbours'.
         along = before / (before + 1) if len(stack.circles) > 1 else 0.5
         if not roomy:
             x += max(1.7, min(4.2, 1.4 * tallest * pitch / len(stacks)))
@@ -131,9 +133,8 @@ def draw_figure(
             else:
                 places[circle] = place
                 _add_circle(picture, circle, place, roomy)
-    for i, line in sorted(
-        enumerate(lines), key=lambda pair: abs(pair[1].signed)
-    ):  # large on top
+    # The large lines go on top.
+    for i, line in sorted(enumerate(lines), key=lambda pair: abs(pair[1].signed)):
         _add_line(picture, i, line, places, roomy, width(line.signed))
     return picture
 

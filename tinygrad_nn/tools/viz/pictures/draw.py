@@ -1,4 +1,7 @@
-"""draw(): a still picture of a graph, as boxes, as a network's neurons or as a program's parts."""
+"""draw(): a still picture of a graph.
+
+It is drawn as boxes, as a network's neurons or as a program's parts.
+"""
 
 from collections.abc import Sequence
 
@@ -37,11 +40,12 @@ def draw(
 ) -> Picture:
     """Draw the graph behind `root`, with the gradients that backward() left in it.
 
-    `names=locals()` names nodes after your variables. A network is drawn as neurons, for one `row`
-    of the loss, with its inputs named `features`; `fold=False` or a `depth` gives a box for each
-    Value. A large graph is cut to the `max_nodes` nodes nearest the root, or nearest `around`.
-    Any other model, or a tracked program, has a box for each part; `open` names one to look into.
-    `step=k` draws the pass after k steps, and `answers=False` a worksheet.
+    `names=locals()` names nodes after your variables. A network is drawn as neurons,
+    for one `row` of the loss, with its inputs named `features`; `fold=False` or a
+    `depth` gives a box for each Value. A large graph is cut to the `max_nodes` nodes
+    nearest the root, or nearest `around`. Any other model, or a tracked program, has a
+    box for each part; `open` names one to look into. `step=k` draws the pass after k
+    steps, and `answers=False` a worksheet.
 
     >>> x = Value(3.0, label="x")
     >>> b"<svg" in draw(x * x).pipe(format="svg")
@@ -81,7 +85,7 @@ def _draw_program(
     max_nodes: int,
     around: Value | None,
 ) -> Picture:
-    """A part opens as a chain's circles, as its own parts or, if it has none, as its ops."""
+    """A part opens as a chain's circles, as its own parts or, with none, as its ops."""
     graph, max_nodes = outline.graph, positive_count(max_nodes, "max_nodes")
     if title:
         run = outline.find(title, row)

@@ -33,10 +33,11 @@ def draw_network(
     digits: int = 4,
     max_neurons: int = 20,
 ) -> Picture:
-    """Draw a network with its weights as lines and, given a row `x`, each neuron's activation.
+    """Draw a network with its weights as lines.
 
-    A small one carries its weights, its biases and any gradients as numbers. The inputs are named
-    `features`, or as in training. A layer wider than `max_neurons` shows its two ends and a count.
+    Given a row `x`, it also shows each neuron's activation. A small one carries its
+    weights, its biases and any gradients as numbers. The inputs are named `features`,
+    or as in training. A layer wider than `max_neurons` shows its two ends and a count.
     """
     text, most = (
         Writer(positive_count(digits, "digits")),
@@ -44,9 +45,8 @@ def draw_network(
     )
     zeros = [0.0] * _inputs(model)
     row = zeros if x is None else [*map(number_of, as_row(x))]
-    outputs = as_row(
-        model(row)
-    )  # the model's own call, whatever a subclass has made of it
+    # Use the model's own call, whatever a subclass has made of it.
+    outputs = as_row(model(row))
     graph = Graph(one_root(outputs))
     if len(graph.network.rows) != 1:
         raise ValueError(

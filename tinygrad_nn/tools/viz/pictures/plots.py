@@ -1,4 +1,7 @@
-"""Plots with matplotlib. Each draws on `ax`, or on a new figure, and returns the axes."""
+"""Plots with matplotlib.
+
+Each draws on `ax`, or on a new figure, and returns the axes.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +37,7 @@ def _axes(ax: Axes | None) -> Axes:
 
 
 def plot_loss(history: History | Iterable[Number], ax: Axes | None = None) -> Axes:
-    """The loss in each epoch, with the validation loss if there is one. A list will do."""
+    """The loss in each epoch, with the validation loss if any. A list will do."""
     if not isinstance(history, History):
         history = History([*map(number_of, as_list(history, "plot_loss"))])
     if not history.loss:
@@ -71,8 +74,9 @@ def plot_boundary(
 ) -> Axes:
     """The rows of a two-column `X`, over the regions that the model gives each class.
 
-    Of several outputs, the largest wins. One output is compared with `threshold`. By default
-    that is midway between the labels if the outputs estimate them, and 0 if they are logits.
+    Of several outputs, the largest wins. One output is compared with `threshold`. By
+    default that is midway between the labels if the outputs estimate them, and 0 if
+    they are logits.
     """
     ax, examples = _axes(ax), Examples(X, y, columns_of(model))
     import numpy as np  # matplotlib needs it too
@@ -123,7 +127,7 @@ def plot_boundary(
 
 
 def _threshold(model: Module, examples: Examples) -> float:
-    """Read the outputs as labels and as logits, and go by the reading that fits the data better."""
+    """Read the outputs as labels and as logits, and go by what fits the data best."""
     labels = examples.y.numbers
     low, high = min(labels), max(labels)
     [last], outputs = as_row(model(examples.X[0])), predict(model, list(examples.X))
@@ -141,7 +145,10 @@ def _threshold(model: Module, examples: Examples) -> float:
 
 
 def plot_activation(activation: Activation, ax: Axes | None = None) -> Axes:
-    """An activation, by name or as a function, with the derivative that the engine computes."""
+    """Plot an activation, with the derivative that the engine computes.
+
+    Give it by name or as a function.
+    """
     if activation == "maxout":
         raise ValueError(
             "maxout has two sums: plot lambda z: maximum(2 * z, -0.5 * z + 1), say"

@@ -18,7 +18,8 @@ from tinygrad_nn.tools.viz.pictures.style import FONT, INK
 
 IMAGE_FORMATS = ("svg", "png", "pdf")
 
-# pygraphviz runs in a child process: that keeps its warnings off stderr, and lets us stop it.
+# pygraphviz runs in a child process: that keeps its warnings off stderr, and lets us
+# stop it.
 _BUNDLED_GRAPHVIZ = """
 import base64, json, sys
 sys.path[:] = sys.argv[3:]
@@ -55,9 +56,8 @@ def run_graphviz(
         raise ValueError(
             f"this Graphviz cannot write {format}: use {', '.join(IMAGE_FORMATS)}"
         )
-    if (
-        done.returncode or "Error:" in complaint
-    ):  # pygraphviz survives a malformed label
+    # Look at the complaint too, since pygraphviz survives a malformed label.
+    if done.returncode or "Error:" in complaint:
         raise RuntimeError(f"Graphviz failed: {complaint}")
     if "too large for cairo" in complaint:
         warnings.warn(
@@ -69,7 +69,7 @@ def run_graphviz(
 
 
 def _run_viz_js(sources: Sequence[str], format: str, engine: str) -> list[bytes]:
-    """Pyodide has no pygraphviz. Its host can lend it Graphviz as built for browsers."""
+    """Pyodide has no pygraphviz. Its host can lend it Graphviz built for browsers."""
     try:
         import viz_js
     except ImportError:
@@ -87,13 +87,19 @@ def _run_viz_js(sources: Sequence[str], format: str, engine: str) -> list[bytes]
 
 
 class Picture(graphviz.Digraph):  # type: ignore[misc]
-    """A graphviz.Digraph, laid out by the Graphviz inside pygraphviz, or in a browser Viz.js."""
+    """A graphviz.Digraph, laid out by the Graphviz inside pygraphviz.
+
+    In a browser, Viz.js lays it out.
+    """
 
     time_limit: float = TIME_LIMIT
 
     def __repr__(self) -> str:
-        """This is all that Jupyter shows of an SVG in a notebook that it does not trust."""
-        return "<a picture: save it as a file, or in Jupyter trust the notebook or run this cell>"
+        """This is all that Jupyter shows of an SVG in an untrusted notebook."""
+        return (
+            "<a picture: save it as a file, "
+            "or in Jupyter trust the notebook or run this cell>"
+        )
 
     def pipe(
         self, format: str | None = None, *, encoding: str | None = None, **options: Any
@@ -101,9 +107,8 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         """Return the picture as bytes, or as text if given an `encoding`."""
         format, engine = format or self.format, options.get("engine") or self.engine
         source = self.source
-        if (
-            format == "png"
-        ):  # sharp enough for a slide; on an SVG, dpi would crop the picture
+        # Make a PNG sharp enough for a slide. On an SVG, dpi would crop the picture.
+        if format == "png":
             source = source.replace("{", "{ dpi=144;", 1)
         [image] = run_graphviz([source], format, engine, self.time_limit)
         return image.decode(encoding) if encoding else image
@@ -114,7 +119,10 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         directory: FileName | None = None,
         **options: Any,
     ) -> str:
-        """Write the format that the name ends in, such as .svg. With no ending, write DOT text."""
+        """Write the format that the name ends in, such as .svg.
+
+        With no ending, write DOT text.
+        """
         if (ending := _ending(filename)) in ("dot", "gv", ""):
             path = self._path(filename or self.filename, directory)
             return _write(path, self.source.encode(self.encoding))
@@ -139,9 +147,10 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
         raise_if_result_exists: bool = False,
         **options: Any,
     ) -> str:
-        """Write the image and return its path. No DOT file is left behind, whatever `cleanup` is.
+        """Write the image and return its path.
 
-        The format is `format`, else the name's ending, else self.format.
+        No DOT file is left behind, whatever `cleanup` is. The format is `format`, else
+        the name's ending, else self.format.
         """
         name = os.fspath(outfile or filename or self.filename)
         ending = _ending(name)

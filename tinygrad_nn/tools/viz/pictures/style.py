@@ -16,10 +16,12 @@ FONT = "Helvetica,Arial,sans-serif"
 
 
 def escape(text: object, tooltip: bool = False) -> str:
-    """Make any text safe in an HTML-like label, or in a tooltip, whose \\ is unescaped twice."""
-    escaped = html.escape(printable(text)).replace(
-        "]", "&#93;"
-    )  # Graphviz 2.43 drops a lone ]
+    """Make any text safe in an HTML-like label, or in a tooltip.
+
+    A tooltip's \\ is unescaped twice.
+    """
+    # Graphviz 2.43 drops a lone ].
+    escaped = html.escape(printable(text)).replace("]", "&#93;")
     return escaped.replace("\\", "\\" * (4 if tooltip else 2))
 
 
@@ -33,7 +35,10 @@ def styled(
 
 
 def stacked(*rows: str, width: float = 0) -> str:
-    """An HTML-like label of centred rows, at least `width` points wide, without the empty ones."""
+    """An HTML-like label of centred rows, without the empty ones.
+
+    It is at least `width` points wide.
+    """
     cells = "".join(
         f'<tr><td width="{width:.0f}">{row}</td></tr>' for row in rows if row
     )
@@ -45,7 +50,7 @@ def sign_colour(x: float) -> str:
 
 
 def key_line(signed: str, *remarks: str) -> str:
-    """The key under a picture whose edges show the sign and size of a `signed`, if any."""
+    """The key under a picture whose edges show a `signed`'s sign and size, if any."""
     signs = [(f"positive {signed}", POSITIVE), (f"negative {signed}", NEGATIVE)]
     wider = (
         "wider is larger, on a log scale" if signed == "gradient" else "wider is larger"

@@ -1,4 +1,7 @@
-"""player(): one HTML page that plays both passes of a graph. Python works out every number."""
+"""player(): one HTML page that plays both passes of a graph.
+
+Python works out every number.
+"""
 
 import html
 import json
@@ -69,7 +72,10 @@ class Player:
         return framed(self.html)
 
     def _mime_(self) -> tuple[str, str]:
-        """What marimo shows. It would put framed()'s script in a frame too low for the player."""
+        """What marimo shows.
+
+        It would put framed()'s script in a frame too low for the player.
+        """
         return "text/html", iframe(self.html, MARIMO_HEIGHT)
 
 
@@ -88,9 +94,9 @@ def player(
 ) -> Player:
     """Make a page that plays the forward and the backward pass. No .grad changes.
 
-    A program is played one level of its lines or parts at a time. The options are those of draw().
-    The page holds as many rows as it can, from `row` on. With `quiz`, the learner types each local
-    derivative and gradient before it is shown.
+    A program is played one level of its lines or parts at a time. The options are those
+    of draw(). The page holds as many rows as it can, from `row` on. With `quiz`, the
+    learner types each local derivative and gradient before it is shown.
     """
     if max_nodes > MOST_NODES:
         raise ValueError(
@@ -126,7 +132,7 @@ def page(
     script: str = "",
     connect: str = "'none'",
 ) -> str:
-    """The player's page. A live one adds `extra` elements, with their style and script."""
+    """The player's page. A live one adds `extra` elements, their style and script."""
     return Template(asset("page.html")).substitute(
         title=html.escape(title),
         connect=connect,
@@ -153,11 +159,13 @@ def framed(page: str) -> str:
 
 
 def iframe(page: str, height: int) -> str:
-    # In ASCII, as a frame's source is decoded with the page around it, whose charset is not ours.
+    # In ASCII, as a frame's source is decoded with the page around it, whose charset is
+    # not ours.
     source = html.escape(page).encode("ascii", "xmlcharrefreplace").decode()
     return (
         '<iframe class="tinygrad-nn" title="Backpropagation player" '
-        f'sandbox="allow-scripts allow-downloads" style="width:100%;height:{height}px;border:0" '
+        'sandbox="allow-scripts allow-downloads" '
+        f'style="width:100%;height:{height}px;border:0" '
         f'srcdoc="{source}"></iframe>'
     )
 

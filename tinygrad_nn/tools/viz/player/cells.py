@@ -1,4 +1,7 @@
-"""The Values that a page can be asked about, with their shares, and the lists that they are in."""
+"""The Values that a page can be asked about.
+
+With them go their shares, and the lists that they are in.
+"""
 
 import math
 from collections import defaultdict
@@ -34,9 +37,8 @@ class Cells:
 
     def data(self, homes: Mapping[Value, list[int]]) -> Json:
         graph, place = self._outline.graph, self._outline.place
-        first_use = {
-            edge.input: place[edge.node] for edge in graph.edges
-        }  # they run backwards
+        # The edges run backwards.
+        first_use = {edge.input: place[edge.node] for edge in graph.edges}
         cells = [
             [
                 graph.name(node),

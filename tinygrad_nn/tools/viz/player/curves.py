@@ -1,4 +1,4 @@
-"""The small plot of a function of one number: its curve, and its tangent at one point."""
+"""The small plot of a function of one number: its curve, and a tangent at one point."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -50,7 +50,10 @@ def sketch(
     samples: int = 16,
     trail: Iterable[tuple[float, float]] = (),
 ) -> dict[str, Any] | None:
-    """Describe `fn` from -reach to reach in a unit square, so that the page only joins the dots."""
+    """Describe `fn` from -reach to reach in a unit square.
+
+    The page then only joins the dots.
+    """
     x, y, slope = tangent or (0.0, 0.0, 0.0)
     if max(reach, abs(y), abs(slope)) > 1e100:
         return None
@@ -58,14 +61,12 @@ def sketch(
     grid = [reach * i / samples for i in range(-samples, samples + 1)]
     heights: dict[float, float | None] = dict.fromkeys(sorted([*grid, x]))
     for at in heights:
-        with suppress(
-            Exception
-        ):  # outside the domain, however the function says so: leave a gap
+        # Outside the domain, however the function says so, leave a gap.
+        with suppress(Exception):
             heights[at] = fn(at)
 
-    limit = max(
-        reach, 4 * abs(y)
-    )  # let exp and 1/x run off the plot rather than flatten it
+    # Let exp and 1/x run off the plot rather than flatten it.
+    limit = max(reach, 4 * abs(y))
     kept = [
         0.0,
         *(max(-limit, min(limit, h)) for h in heights.values() if h is not None),
@@ -93,5 +94,8 @@ def sketch(
 
 
 def _outward(x: float) -> float:
-    """Round away from 0 to two digits, so that the end of a scale is just what its label says."""
+    """Round away from 0 to two digits.
+
+    That way the end of a scale is just what its label says.
+    """
     return float(Context(prec=2, rounding=ROUND_UP).create_decimal(f"{x:.12g}"))

@@ -1,4 +1,7 @@
-"""The page's data: a program's levels, a scene of neurons for each row, or one scene of boxes."""
+"""The page's data.
+
+It is a program's levels, a scene of neurons for each row, or one scene of boxes.
+"""
 
 from dataclasses import asdict
 
@@ -46,7 +49,8 @@ def describe(
                 break
         if len(scenes) < rows:
             notes.append(
-                f"This page holds rows {row} to {each} of {rows:,}. For others, pass row=."
+                f"This page holds rows {row} to {each} of {rows:,}. "
+                "For others, pass row=."
             )
     else:
         scenes = box_scenes(

@@ -20,13 +20,16 @@ _FEWEST_PACKED = 12
 def lay_out(
     scenes: Sequence[Json], options: Sequence[dict[str, str]], digits: int
 ) -> None:
-    """Give each scene and each of its boxes a "size", each box an "at" and each edge "points"."""
+    """Lay out the scenes.
+
+    Give each scene and each of its boxes a "size", each box an "at" and each edge
+    "points".
+    """
     plans = [
         _Plan(scene, each, digits) for scene, each in zip(scenes, options, strict=True)
     ]
-    sources = tuple(
-        dict.fromkeys(plan.source for plan in plans)
-    )  # a line's runs look alike
+    # A line's runs look alike.
+    sources = tuple(dict.fromkeys(plan.source for plan in plans))
     layouts = dict(zip(sources, _placed(sources), strict=True))
     for scene, plan in zip(scenes, plans, strict=True):
         scene["size"] = plan.follow(layouts[plan.source])
@@ -67,9 +70,8 @@ class _Plan:
     def follow(self, layout: Json) -> Point:
         size = [float(x) for x in layout["bb"].split(",")[2:]]
 
-        def points(
-            text: str,
-        ) -> list[Point]:  # Graphviz's y runs up; the page's runs down
+        def points(text: str) -> list[Point]:
+            # Graphviz's y runs up; the page's runs down.
             pairs = (pair.split(",") for pair in text.split())
             return [[round(float(x)), round(size[1] - float(y))] for x, y in pairs]
 
@@ -90,14 +92,17 @@ def _size(node: Json, digits: int) -> Point:
         *node["notes"],
     ]
     lines += filter(None, node["yours"])
-    # There is room for any number, so that the layout depends on the graph's shape alone.
-    # East Asian characters and emoji are about two columns wide.
+    # There is room for any number, so that the layout depends on the graph's shape
+    # alone. East Asian characters and emoji are about two columns wide.
     columns = max(sum(2 if ord(c) >= 0x2E80 else 1 for c in line) for line in lines)
     return [round(columns * _CHARACTER + 18), (len(lines) + 1) * _LINE + 10]
 
 
 def _crowds(nodes: list[Json], edges: list[Json]) -> list[list[Json]]:
-    """Find the nodes fed by many leaves that feed nothing else, as a neuron is by its weights."""
+    """Find the nodes fed by many leaves that feed nothing else.
+
+    A neuron is fed in this way by its weights.
+    """
     uses = Counter(edge["from"] for edge in edges)
     feeds = defaultdict(list)
     for edge in edges:
@@ -107,7 +112,10 @@ def _crowds(nodes: list[Json], edges: list[Json]) -> list[list[Json]]:
 
 
 class _Grid:
-    """A crowd of leaves set in a grid. In one column, a layer's weights would be miles high."""
+    """A crowd of leaves set in a grid.
+
+    In one column, a layer's weights would be miles high.
+    """
 
     def __init__(self, nodes: list[Json], feeds: list[Json]) -> None:
         self.feeds = feeds
@@ -127,7 +135,7 @@ class _Grid:
         }
 
     def unpack(self) -> None:
-        """Place each leaf, and lead its edge along the gutter below it to the grid's own edge."""
+        """Place each leaf, and lead its edge out of the grid by the gutter below it."""
         left, top = (
             self.box["at"][axis] - self.box["size"][axis] / 2 for axis in (0, 1)
         )

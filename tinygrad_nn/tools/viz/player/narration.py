@@ -20,7 +20,7 @@ MOST_PATHS = 4  # a node with more has only its shares
 
 
 class Focus(NamedTuple):
-    """All that a live page shows in words while a slider moves: one frame, and one node."""
+    """All that a live page shows in words while a slider moves: a frame and a node."""
 
     frame: object
     name: object
@@ -45,7 +45,10 @@ class Narrator:
 
 
 class SceneScript:
-    """The frames that play some of `nodes`. Edges from any others are added up, as `elsewhere`."""
+    """The frames that play some of `nodes`.
+
+    Edges from any others are added up, as `elsewhere`.
+    """
 
     def __init__(
         self,
@@ -144,9 +147,8 @@ class SceneScript:
         amount = sum(edge.contribution for edge in edges)
         self._to_come[node] -= len(edges)
         total = self._totals[node] = self._totals.get(node, 0.0) + amount
-        total = (
-            total if self._to_come[node] else self._graph.gradients[node]
-        )  # backward()'s bits
+        # The last total has backward()'s very bits.
+        total = total if self._to_come[node] else self._graph.gradients[node]
         return {
             "input": self.index[node],
             "total": self._graph.text.number(total),
@@ -218,7 +220,7 @@ class SceneScript:
         return {key: x for key, x in content.items() if x}
 
     def _paths(self, node: Value, paths: Paths) -> list[list[object]]:
-        """Each path is its last frame, the rank of the path before that, and its product."""
+        """Each path is its last frame, the rank of the path before, and its product."""
         found = paths.largest[node]
         amounts = [Rounded(path.product) for path in found]
         if len(amounts) > 1:

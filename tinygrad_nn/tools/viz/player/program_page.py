@@ -1,4 +1,7 @@
-"""The page's data for a program: its levels, and the scenes that their innermost steps open."""
+"""The page's data for a program.
+
+It holds the levels, and the scenes that their innermost steps open.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -24,7 +27,7 @@ WAY_TO_OTHERS = "split the line into shorter ones, or name one with around= or -
 
 
 class ProgramPage:
-    """It begins in the part that is `opened`, and asks at once about the Value `around`."""
+    """It begins in the `opened` part, and asks at once about the Value `around`."""
 
     def __init__(
         self,
@@ -152,7 +155,7 @@ class ProgramPage:
         }
 
     def _title(self, number: int) -> str:
-        """The way into a level from the one around it, as in "line 25, turn 3 › block"."""
+        """The way into a level from the one around it: "line 25, turn 3 › block"."""
         block = self._levels[number].block
         if not number:
             return "" if block.code else block.title
@@ -161,7 +164,10 @@ class ProgramPage:
         return outer.title(step) + ("" if step is block else f" › {block.title}")
 
     def _homes(self) -> dict[Value, list[int]]:
-        """The line that set a Value's variable, or else the innermost step that made it."""
+        """The line that set a Value's variable.
+
+        Failing that, it is the innermost step that made it.
+        """
         names = self._graph.names
         homes = {
             x: self._places[b] for b in self._ends for x in self._outline.nodes_of(b)
@@ -217,7 +223,10 @@ class ProgramPage:
         )
 
     def _fairly(self, steps: Iterable[Block]) -> list[Block]:
-        """What was asked for; then one run of each piece of code, then a second, and so on."""
+        """What was asked for comes first.
+
+        Then comes one run of each piece of code, then a second, and so on.
+        """
         runs, rank = Counter[object](), {}
         for block in dict.fromkeys(steps):
             code = tuple(

@@ -1,4 +1,7 @@
-"""The two questions of a backward step, with the working of the answer and of the usual slips."""
+"""The two questions of a backward step.
+
+They come with the working of the answer and of the usual slips.
+"""
 
 import math
 from collections.abc import Sequence
@@ -12,26 +15,27 @@ from tinygrad_nn.tools.viz.graph.equations import Equations
 from tinygrad_nn.tools.viz.graph.writing import Gradient
 from tinygrad_nn.tools.viz.player.layout import Json
 
-# A sum of products. A factor is a number or a symbol, for which the page may put the learner's
-# own rounding.
+# A sum of products. A factor is a number or a symbol, for which the page may put the
+# learner's own rounding.
 Working = Sequence[Sequence[float | str]]
-Numbers = dict[
-    str, tuple[float, float]
-]  # each symbol's number: exact, and as the page gives it
+# Each symbol's number: exact, and as the page gives it.
+Numbers = dict[str, tuple[float, float]]
 
 
 class Slip(NamedTuple):
     working: Working
-    name: (
-        str | None
-    )  # one with no name gets its hint, and is not held against the learner
+    # A slip with no name gets its hint, and is not held against the learner.
+    name: str | None
     hint: str
 
 
 def questions(
     equations: Equations, edge: Edge, before: float, is_last: bool
 ) -> list[Json]:
-    """`before` is what the input's gradient held. Unless `is_last`, more is still to come."""
+    """`before` is what the input's gradient held.
+
+    Unless `is_last`, more is still to come.
+    """
     graph, text = equations.graph, equations.graph.text
     partial = equations.partial(edge)
     local = text.write(partial)
@@ -69,7 +73,10 @@ def questions(
             f"How fast does it change with use {use} of {graph.name(edge.input)} alone?"
         )
         together = sum(equations.slopes_of_uses(edge))
-        hint = "That is all of its uses together. Give this use's slope: they are added later."
+        hint = (
+            "That is all of its uses together. Give this use's slope: "
+            "they are added later."
+        )
         slips.insert(0, Slip([[together]], None, hint))
     others = "Hold the other inputs still. " if len(edge.node.inputs) > 1 else ""
     about_slope = _marking(graph, numbers, [[local]], slips) | {
@@ -79,13 +86,17 @@ def questions(
         "hint": f"{others}The slope is {text.write(equations.slope(edge))}.",
     }
 
-    given = f"{local} = {text.number(edge.local)}, {upstream} = {text.number(edge.upstream)}"
+    given = (
+        f"{local} = {text.number(edge.local)}, "
+        f"{upstream} = {text.number(edge.upstream)}"
+    )
     given += f", and {held} holds {text.number(before)} so far." if before else "."
     slips = [
         Slip(
             [[local, upstream]],
             "a path not added",
-            f"That is this path alone. {held} already holds another path's share: add the two.",
+            f"That is this path alone. {held} already holds another path's share: "
+            "add the two.",
         ),
         Slip(
             [[held], [local]],
@@ -129,7 +140,10 @@ def _wrong_sign(working: Working) -> Slip:
 def _marking(
     graph: Graph, numbers: Numbers, working: Working, slips: list[Slip]
 ) -> Json:
-    """A slip that gives the right answer to four digits, as with a factor of 1, is left out."""
+    """Leave out a slip that gives the right answer to four digits.
+
+    That happens with a factor of 1, for example.
+    """
 
     def result(working: Working) -> float:
         terms = (
@@ -155,7 +169,10 @@ def _shown(graph: Graph, x: float) -> float:
 
 
 def _slope_from_shown(equations: Equations, edge: Edge) -> float:
-    """What the page's own numbers give: 1 − 0.9951^2 is 1% less than the slope of tanh(3)."""
+    """What the page's own numbers give.
+
+    For example, 1 − 0.9951^2 is 1% less than the slope of tanh(3).
+    """
     graph = equations.graph
 
     def evaluate(term: Number) -> float:  # as deep as one op's rule
@@ -167,8 +184,7 @@ def _slope_from_shown(equations: Equations, edge: Edge) -> float:
             return _shown(graph, graph.number(edge.node)) if is_the_result else found
         return _shown(graph, term.number) if isinstance(term, Variable) else float(term)
 
-    with suppress(
-        ArithmeticError, TypeError
-    ):  # rounding left the domain, or it has no formula
+    # This fails if rounding left the domain, or the slope has no formula.
+    with suppress(ArithmeticError, TypeError):
         return evaluate(equations.slope(edge))
     return _shown(graph, edge.local)

@@ -1,6 +1,7 @@
 """The scenes that play single ops: one of boxes, or one of neurons.
 
-Each has its nodes' `values`, and those that can be `asked` for their shares, until it is sent.
+Each has its nodes' `values`, and those that can be `asked` for their shares, until it
+is sent.
 """
 
 from collections import defaultdict
@@ -14,9 +15,8 @@ from tinygrad_nn.tools.viz.graph.writing import Writer
 from tinygrad_nn.tools.viz.player.layout import Json, lay_out
 from tinygrad_nn.tools.viz.player.narration import Narrator, SceneScript
 
-FRAMES_PER_NODE = (
-    16  # with max_nodes, this bounds the page's size: 8,000 frames are about 3 MB
-)
+# With max_nodes, this bounds the page's size: 8,000 frames are about 3 MB.
+FRAMES_PER_NODE = 16
 
 
 def box_scenes(
@@ -81,7 +81,10 @@ def neuron_scene(
 
 
 class _Neurons:
-    """A row's scene. Its frames are grouped into a step for each neuron, and for each layer."""
+    """A row's scene.
+
+    Its frames are grouped into a step for each neuron, and for each layer.
+    """
 
     def __init__(
         self, narrator: Narrator, circles: Circles, max_nodes: int, is_part: bool
@@ -110,9 +113,8 @@ class _Neurons:
         played = [node for members in self.members.values() for node in members]
         self.elsewhere = "the rest of the program"
         self.script = SceneScript(narrator, self.nodes, played, self.elsewhere, is_part)
-        self.constants: list[
-            Json
-        ] = []  # inputs that are plain numbers, so that they can be found
+        # Inputs that are plain numbers are kept, so that they can be found.
+        self.constants: list[Json] = []
         self.steps: list[list[Json]] = [[], []]  # by layer, and by neuron
 
     def scene(self) -> Json:
@@ -157,7 +159,9 @@ class _Neurons:
                 script.gather(node)
         self._close_both(
             title=self.elsewhere,
-            remark="Each gradient gains the shares of its other uses, as in other rows.",
+            remark=(
+                "Each gradient gains the shares of its other uses, as in other rows."
+            ),
         )
         script.say("done")
         self._close_both()
@@ -256,7 +260,11 @@ class _Neurons:
         return content
 
     def _links(self) -> list[list[object]]:
-        """Each has its two ends and, for a weight, its node, its term and this use's gradient."""
+        """Describe the lines.
+
+        Each has its two ends and, for a weight, its node, its term and this use's
+        gradient.
+        """
         shares: dict[tuple[Value, Value], float] = defaultdict(float)
         for z in (unit.sums[0] for unit in self.circles.units if unit.sums):
             for edge in self.narrator.leaving[z]:

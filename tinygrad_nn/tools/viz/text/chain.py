@@ -16,13 +16,16 @@ MOST_PATHS, MOST_FACTORS = 4, 8  # beyond either, it goes node by node
 MOST_WRITTEN_OUT = 4  # factors whose formulas fit on one line
 
 T = TypeVar("T")
-Lines = tuple[
-    list[list[Number]], int
-]  # the last equations, and how many came before them
+# The last equations, and how many came before them.
+Lines = tuple[list[list[Number]], int]
 
 
 class Chain:
-    """If the user has named some nodes on the way, it steps over the nameless ones between them."""
+    """The chain from the root to one node.
+
+    If the user has named some nodes on the way, it steps over the nameless ones between
+    them.
+    """
 
     def __init__(self, graph: Graph, wrt: Value, most: int) -> None:
         self.graph, self.wrt, self._most = graph, wrt, most
@@ -130,7 +133,11 @@ class Chain:
         return Partial(self.graph.name(self.graph.root), self.graph.name(node))
 
     def _partial(self, edge: Edge) -> Partial:
-        """One from the root is numbered too, if it would else read as the sum of all the paths."""
+        """The partial derivative for an edge.
+
+        One from the root is numbered too, if it would else read as the sum of all the
+        paths.
+        """
         parallel = self._parallel[edge.node, edge.input]
         is_partial = edge.node is self.graph.root and self._uses[edge.input] > 1
         use = parallel.index(edge) + 1 if len(parallel) > 1 or is_partial else 0

@@ -62,14 +62,14 @@ def explain(
     max_lines: int = 60,
     ascii: bool | None = None,
 ) -> Explanation:
-    """Write out the forward pass and then the chain rule, with the numbers in. No .grad changes.
+    """Write out the forward pass and then the chain rule, with the numbers in.
 
-    `names=locals()` names nodes after your variables. `wrt=w` keeps only the chain from the root
-    to `w`. Each part keeps `max_lines` lines. `ascii` writes d for ∂, and so on; by default it
-    does so where print() could not show them.
+    No .grad changes. `names=locals()` names nodes after your variables. `wrt=w` keeps
+    only the chain from the root to `w`. Each part keeps `max_lines` lines. `ascii`
+    writes d for ∂, and so on; by default it does so where print() could not show them.
 
-    A model or a tracked program gets a row for each part, unless `fold` is off. `open` names one
-    to look into.
+    A model or a tracked program gets a row for each part, unless `fold` is off. `open`
+    names one to look into.
 
     >>> x = Value(3.0, label="x")
     >>> print(explain(x.relu()).splitlines()[-1])
@@ -123,7 +123,7 @@ def _table(heading: str, rows: Rows, graph: Graph, ascii: bool) -> Explanation:
 
 
 def verdict_on(comparison: Comparison, digits: int) -> list[str]:
-    """How the user's own engine did, for a command that has written its view to a file."""
+    """How the user's own engine did, for a command that wrote its view to a file."""
     if not comparison.wrong:  # then no node needs its name
         return comparison.remarks
     return _verdict(Graph(comparison, digits=digits), [], _needs_ascii())

@@ -1,4 +1,4 @@
-"""Write the same formulas as LaTeX, for pdflatex with amsmath and for Jupyter's MathJax."""
+"""Write the same formulas as LaTeX, for pdflatex with amsmath and Jupyter's MathJax."""
 
 import math
 import re

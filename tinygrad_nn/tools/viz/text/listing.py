@@ -1,4 +1,7 @@
-"""A program as tables of text: its lines or parts with their gradients, and a gradient's shares."""
+"""A program as tables of text.
+
+They show its lines or parts with their gradients, and a gradient's shares.
+"""
 
 from collections.abc import Iterator
 
