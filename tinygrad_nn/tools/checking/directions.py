@@ -1,6 +1,7 @@
-"""Check many slopes at once. Along a direction d, a function's slope must be gradient · d.
+"""Check many slopes at once.
 
-If that holds for a random direction, every entry is right. If not, halve the group and look again.
+Along a direction d, a function's slope must be gradient · d. If that holds for a random
+direction, every entry is right. If not, halve the group and look again.
 """
 
 import math
@@ -14,15 +15,11 @@ from tinygrad_nn.tools.checking.finite_differences import (
     Curve,
 )
 
-WIDE, NARROW, FINEST = (
-    2**-2,
-    2**-14,
-    2**-34,
-)  # steps: with little rounding, the usual, the last
+# Steps: one with little rounding, the usual one, and the last.
+WIDE, NARROW, FINEST = 2**-2, 2**-14, 2**-34
 Numbers = dict[int, float]  # one for each of some inputs, by position
-Line = Callable[
-    [Numbers], Callable[[float], float]
-]  # direction -> distance along it -> height
+# From a direction to a function from the distance along it to the height.
+Line = Callable[[Numbers], Callable[[float], float]]
 
 
 def random_weights(count: int, seed: int = 0) -> list[float]:
@@ -32,19 +29,21 @@ def random_weights(count: int, seed: int = 0) -> list[float]:
 
 
 class Surface:
-    """A function of many floats near `point`, where it is `y`, and the slopes claimed for it."""
+    """A function of many floats, and the slopes claimed for it.
+
+    It is measured near `point`, where its value is `y`.
+    """
 
     def __init__(
         self, line: Line, point: Sequence[float], y: float, claims: Numbers
     ) -> None:
         self.line, self.point, self.y, self.claims = line, point, y, claims
-        self.noise, self.step = (
-            0.0,
-            NARROW,
-        )  # a bound on its rounding, and the step to try first
+        # A bound on its rounding, and the step to try first.
+        self.noise, self.step = 0.0, NARROW
         self.calls, self.size = 0, max(map(abs, point))
         self.bounds = dict.fromkeys(claims, math.inf)  # how wrong each claim could be
-        # A large input moves in proportion to its size. A small one moves less if it is steep.
+        # A large input moves in proportion to its size. A small one moves less if it is
+        # steep.
         steep, self.reach = max(1.0, abs(y)), [x if abs(x) > 1 else 1.0 for x in point]
         for i, claim in claims.items():
             if steep < abs(claim) < math.inf:
@@ -82,9 +81,8 @@ class Surface:
         while step > FINEST and not (
             last.is_smooth or (last.settled and last.differs_from(claim))
         ):
-            last = curve.extrapolate(
-                step := step / 256
-            )  # that one met a kink, or a sharp bend
+            # The last step met a kink, or a sharp bend.
+            last = curve.extrapolate(step := step / 256)
             best = min(best, last, key=lambda slope: slope.error)
         if last.differs_from(
             claim, last.cancellation + PRECISE / SAFETY * min(map(abs, terms))

@@ -1,4 +1,4 @@
-"""Check a function of Values: what backward() gives, against slopes measured from end to end."""
+"""Check a function of Values from end to end: backward() against measured slopes."""
 
 import math
 import sys
@@ -41,7 +41,8 @@ from tinygrad_nn.value.number_like import on_data_use
 
 def check_graph(inputs: Inputs, order: int) -> Report:
     refuse_another_engine(*inputs.given.values())
-    # Unless wrt= names it, an array of integers holds labels, and True or False is a flag.
+    # Unless wrt= names it, an array of integers holds labels, and True or False is a
+    # flag.
     fixed = {
         c for c in inputs.chunks if c.is_whole and (c.is_array or type(c.given) is bool)
     }
@@ -53,7 +54,8 @@ def check_graph(inputs: Inputs, order: int) -> Report:
     }
     if any(leaf.op for leaf in leaves):
         raise CannotCheck("a Value among gradcheck's inputs must be a leaf")
-    # A function can reach existing leaves by itself, as a model does. A flag is no place for one.
+    # A function can reach existing leaves by itself, as a model does. A flag is no
+    # place for one.
     is_closed = all(isinstance(x, Value) for x in inputs.given.values())
     is_closed &= all(
         isinstance(p.default, bool | str | None) for p in parameters(inputs.fn)
@@ -74,7 +76,8 @@ def check_graph(inputs: Inputs, order: int) -> Report:
             rows = tuple(row._replace(verdict="unsure") for row in report.rows)
             reason = "nothing was checked: no input reaches the result"
             return replace(report, verdict="unsure", reason=reason, rows=rows)
-        # For order 2, each input in turn or, as that takes their number squared, a random mix.
+        # For order 2, each input in turn or, as that takes their number squared, a
+        # random mix.
         directions = [(name, {i: 1.0}) for i, name in enumerate(first.names)]
         if len(names) > FEW:
             directions = [("all", first.surface.direction(range(len(names))))]
@@ -89,11 +92,14 @@ def check_graph(inputs: Inputs, order: int) -> Report:
 
 
 def _as_one_value(result: object) -> Any:
-    """Several results are summed with random weights, so that their mistakes cannot cancel."""
+    """Several results are summed with random weights, so mistakes cannot cancel."""
     entries = [result] if isinstance(result, Value) else entries_of(result)
     if not any(isinstance(x, Value) for x in entries):
         refuse_another_engine(result)
-        problem = f"the function must return one Value or several, got {type(result).__name__}"
+        problem = (
+            "the function must return one Value or several, "
+            f"got {type(result).__name__}"
+        )
         raise TypeError(
             f"{problem}. For a function of plain numbers, give its gradient= as well"
         )
@@ -113,7 +119,7 @@ def _restored(nodes: Sequence[Value]) -> Iterator[None]:
 
 
 class _Gradient:
-    """If every op is right and the graph is the whole story, then so is the gradient."""
+    """The gradient is right if every op is, and the graph is the whole story."""
 
     def __init__(self, build: Callable[[], Value], names: dict[Value, str]) -> None:
         self.build, self.leaves, self.names = build, list(names), list(names.values())
@@ -176,7 +182,7 @@ class _Gradient:
         return ""
 
     def _known(self) -> list[Prior]:
-        """Where the graph follows its inputs, only the audit can show a gradient to be wrong."""
+        """Where the graph follows its inputs, only audit() can fault a gradient."""
         is_intact, known = self._is_intact(), []
         for i, leaf in enumerate(self.leaves):
             (doubt, obstacle), slack = self.doubts[leaf], PRECISE * abs(self.claims[i])
@@ -205,13 +211,19 @@ class _Gradient:
         for node, _ in edges_between(self.root, [leaf]):
             if node in rebuilt and node.op:
                 stale = node.label or node.source or node.op.describe(node.operands)
-                return f"{stale} is stale: it was computed from {name} before the function ran"
+                return (
+                    f"{stale} is stale: it was computed from {name} before "
+                    "the function ran"
+                )
         lines = [
             source_line(*line)
             for line in reads
             if leaf in forward_order(mean(reads[line]))
         ]
-        cut = f"the graph was cut: {name} reaches the result by a way that is not recorded"
+        cut = (
+            f"the graph was cut: {name} reaches the result by a way that "
+            "is not recorded"
+        )
         return FURTHER.join([f"{cut}, as in math.exp(x.data) or Value(x.data)", *lines])
 
     def _moved(
@@ -224,7 +236,7 @@ class _Gradient:
             return read(self.build())
 
     def _is_intact(self) -> bool:
-        """Whether the graph's ops, wiring and constants are seen to stay as the leaves move."""
+        """Whether ops, wiring and constants are seen to stay as the leaves move."""
         free = self.surface.direction(range(len(self.leaves)))
         gentle = {
             i: entry * min(1.0, abs(self.leaves[i].data) or 1.0)

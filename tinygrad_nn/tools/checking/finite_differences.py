@@ -1,4 +1,4 @@
-"""Measure the slope of a function of one float, with an error estimate that can be trusted."""
+"""Measure the slope of a function of one float, with a trustworthy error estimate."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 
 def central_difference(f: Callable[[float], float], x: float, h: float = 1e-5) -> float:
-    """The slope of a short chord across x. Every gradient check compares a derivative with this.
+    """The slope of a short chord across x.
+
+    Every gradient check compares a derivative with this.
 
     >>> round(central_difference(lambda x: x**3, 2.0), 6)  # 3 * x**2 is 12
     12.0
@@ -14,20 +16,19 @@ def central_difference(f: Callable[[float], float], x: float, h: float = 1e-5) -
     return (f(x + h) - f(x - h)) / (2 * h)
 
 
-# The rest of this file chooses h, and says how wrong the answer may be. A long chord misses the
-# curve's bend (truncation error), and a short one drowns in rounding. So chords at h, h/2, h/4, ...
-# are extrapolated to a step of 0 (Ridders' method). So is the gap between the slopes on the right
-# and on the left, which is 0 unless there is a kink. No op has to declare its kinks or poles.
+# The rest of this file chooses h, and says how wrong the answer may be. A long chord
+# misses the curve's bend (truncation error), and a short one drowns in rounding. So
+# chords at h, h/2, h/4, ... are extrapolated to a step of 0 (Ridders' method). So is
+# the gap between the slopes on the right and on the left, which is 0 unless there is a
+# kink. No op has to declare its kinks or poles.
 
 EPSILON = math.ulp(1.0)
-UNDERFLOW = (
-    1e-320  # the rounding of the smallest floats, which is not relative to their size
-)
+# The rounding of the smallest floats, which is not relative to their size.
+UNDERFLOW = 1e-320
 PRECISE = 1e-6  # an error this small, relative to the slope, settles the matter
 ROUGH = 1e-3  # an error this small, relative to the slope, shows that there is a slope
-CONVERGED = (
-    1e-10  # an error this small, relative to the slope, is not worth another halving
-)
+# An error this small, relative to the slope, is not worth another halving.
+CONVERGED = 1e-10
 SAFETY = 4  # a slope is wrong only beyond this many error estimates
 CLEARLY = 100  # what is this many times the rounding is not rounding
 HALVINGS = 6  # of the step, for one extrapolation
@@ -43,26 +44,22 @@ class Slope(NamedTuple):
     value: float = math.nan
     error: float = math.inf
     step: float = 0.0
-    steepness: float = (
-        0.0  # of the steepest chord that was seen; 0 where the function is flat
-    )
+    # That of the steepest chord that was seen, or 0 where the function is flat.
+    steepness: float = 0.0
     gap: float = 0.0  # between the two sides, if it does not shrink with the step
-    cancellation: float = (
-        0.0  # what rounding inside the function could add to the error
-    )
+    # What rounding inside the function could add to the error.
+    cancellation: float = 0.0
     is_smooth: bool = False  # whether only rounding is left in the error
-    tread: float | None = (
-        None  # if coarse rounding makes a staircase: the slope on one stair
-    )
+    # The slope on one stair, if coarse rounding makes a staircase.
+    tread: float | None = None
 
     def differs_from(self, other: float, slack: float = 0.0) -> bool:
         return abs(other - self.value) > SAFETY * (self.error + slack)
 
     def refutes(self, claim: float, slack: float = 0.0) -> bool:
         if self.tread is not None and math.isclose(claim, self.tread, rel_tol=ROUGH):
-            return (
-                False  # the stairs may be meant, as those of floor(x) are at a large x
-            )
+            # The stairs may be meant, as those of floor(x) are at a large x.
+            return False
         slack += self.cancellation + PRECISE / SAFETY * abs(self.value)
         return not self.gap and self.differs_from(claim, slack)
 
@@ -92,7 +89,10 @@ class Slope(NamedTuple):
 
 
 class Curve:
-    """The function `f` near `x`. `noise` bounds its rounding; `size` is its largest operand's."""
+    """The function `f` near `x`.
+
+    `noise` bounds its rounding, and `size` is that of its largest operand.
+    """
 
     def __init__(
         self, f: Callable[[float], float], x: float, y: float, noise: float, size: float
@@ -103,12 +103,14 @@ class Curve:
         self._heights: dict[float, float] = {}
 
     def glance(self, steps: Iterable[float], claim: float) -> Slope:
-        """Try a few steps, until one confirms or contradicts `claim`. Else give the best."""
+        """Try a few steps until one confirms or contradicts `claim`.
+
+        If none does, give the best.
+        """
         best = Slope()
         for exponent in dict.fromkeys(math.frexp(step)[1] for step in steps if step):
-            slope = self.extrapolate(
-                math.ldexp(0.5, exponent)
-            )  # a power of 2 halves exactly
+            # A power of 2 halves exactly.
+            slope = self.extrapolate(math.ldexp(0.5, exponent))
             if slope.confirms(claim) or slope.differs_from(claim):
                 return slope
             best = slope if slope.error < best.error else best
@@ -119,7 +121,8 @@ class Curve:
         miss = abs(claim - slope.value) + slope.error
         if not math.isfinite(miss):
             return math.inf
-        # A zero has no relative error to speak of. At a peak, compare with the slopes around it.
+        # A zero has no relative error to speak of. At a peak, compare with the slopes
+        # around it.
         is_zero = abs(claim) <= CLEARLY * EPSILON * slope.steepness * abs(self.x)
         is_flat = slope.flat and slope.error <= PRECISE * max(1, abs(self.y))
         is_peak = miss <= PRECISE * slope.steepness
@@ -170,8 +173,9 @@ class Curve:
             else 0.0
         )
         is_precise = error <= PRECISE * abs(value)
-        # sin(0.1 * x) rounds its argument, and log(1 + exp(x)) at -35 rounds like 1, not like
-        # its tiny result. Only a curve with a clear, smooth bend is free of the latter.
+        # sin(0.1 * x) rounds its argument, and log(1 + exp(x)) at -35 rounds like 1,
+        # not like its tiny result. Only a curve with a clear, smooth bend is free of
+        # the latter.
         inner = (
             0.0 if is_precise and ROUGH * widest_gap > error else EPSILON * self.scale
         )
@@ -181,7 +185,10 @@ class Curve:
 
 
 def _refine(earlier: list[float], estimate: float, power: int) -> list[float]:
-    """The next row of Richardson's table, for errors in h**power, h**(power + 2) and so on."""
+    """The next row of Richardson's table.
+
+    It is for errors in h**power, h**(power + 2) and so on.
+    """
     row = [estimate]
     for i, coarser in enumerate(earlier):
         row.append(row[-1] + (row[-1] - coarser) / (2 ** (power + 2 * i) - 1))

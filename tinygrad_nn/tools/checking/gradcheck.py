@@ -26,9 +26,10 @@ def gradcheck(
 ) -> Report:
     """Check the gradient of `fn(*inputs)`, whose numbers arrive as Values.
 
-    The verdict is "pass", "fail" (with the cause) or "unsure" (with the obstacle). Lists and dicts
-    may nest, and `wrt` names the inputs to differentiate. `order=2` checks second derivatives too.
-    With `gradient`, both functions take floats or NumPy arrays, and it gives one for each input.
+    The verdict is "pass", "fail" (with the cause) or "unsure" (with the obstacle).
+    Lists and dicts may nest, and `wrt` names the inputs to differentiate. `order=2`
+    checks second derivatives too. With `gradient`, both functions take floats or NumPy
+    arrays, and it gives one for each input.
 
     >>> gradcheck(lambda x, y: x * y, [3.0, 2.0], gradient=lambda x, y: (y, -x)).verdict
     'fail'
@@ -47,9 +48,8 @@ def gradcheck(
         )
     read = Inputs(fn, inputs, wrt)
     advice = label_advice(read.given, [] if gradient or wrt else [*read.given])
-    with warnings.catch_warnings(
-        action="ignore", category=RuntimeWarning
-    ):  # steps leave domains
+    # Steps may leave a function's domain.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         try:
             report = (
                 check_handwritten(read, gradient)

@@ -1,4 +1,4 @@
-"""Check a gradient that was written by hand, for a function of floats or NumPy arrays."""
+"""Check a hand-written gradient, for a function of floats or NumPy arrays."""
 
 import math
 import operator
@@ -27,7 +27,8 @@ from tinygrad_nn.tools.checking.verdicts import Prior, compare
 
 
 def check_handwritten(inputs: Inputs, gradient: Function) -> Report:
-    # Whole numbers may be labels. They turn into floats only if they are given a gradient.
+    # Whole numbers may be labels. They turn into floats only if they are given a
+    # gradient.
     inputs.move(
         [c for c in inputs.chunks if c in inputs.named or not c.is_whole]
         or inputs.chunks
@@ -52,9 +53,8 @@ def check_handwritten(inputs: Inputs, gradient: Function) -> Report:
         )
         known += [Prior(slack, kin=range(span.start, span.stop))] * len(chunk.entries)
     surface = Surface(run.line, run.point, run.y, dict(enumerate(claims)))
-    surface.noise = EPSILON * (
-        sum(map(abs, run.outputs)) - abs(run.y)
-    )  # what cancels in the sum
+    # This is what cancels in the sum.
+    surface.noise = EPSILON * (sum(map(abs, run.outputs)) - abs(run.y))
     if (report := compare(surface, inputs.names, known)).verdict != "fail":
         return report
     faults = [
@@ -110,7 +110,10 @@ class _Run:
         )
 
     def gradient_arguments(self) -> list[Any]:
-        """If it takes one more, that is the gradient of the results: their weights in the sum."""
+        """If it takes one more argument, that is the gradient of the results.
+
+        Those are their weights in the sum.
+        """
         arguments, weights = self.inputs.arguments(self.point), iter(self.weights)
         if len(parameter_names(self.gradient)) > len(arguments):
             upstream = mapped(
@@ -123,22 +126,23 @@ class _Run:
         return arguments
 
     def _match(self, result: Any) -> dict[Chunk, Chunk]:
-        """It gives a gradient for each argument, or for each that moves. One may come bare."""
+        """It gives a gradient for each argument, or for each that moves.
+
+        A single gradient may come bare.
+        """
         moving = list(dict.fromkeys(chunk.path[0] for chunk in self.inputs.spans))
         shape = (
             (len(result),) if isinstance(result, list | tuple) else Chunk(result).shape
         )
-        count = (
-            shape[0] if shape and (shape[0] > 1 or not shape[1:]) else 0
-        )  # (1, 3) is no tuple
+        # An array of shape (1, 3) is no tuple.
+        count = shape[0] if shape and (shape[0] > 1 or not shape[1:]) else 0
         readings = [{moving[0]: result}] if len(moving) == 1 else []
         for names in moving, list(self.inputs.given):
             readings += (
                 [dict(zip(names, result, strict=True))] if count == len(names) else []
             )
-        readings += (
-            [result] if isinstance(result, dict) else []
-        )  # by the arguments' names
+        # A dict goes by the arguments' names.
+        readings += [result] if isinstance(result, dict) else []
         if not readings:
             raise TypeError(
                 f"gradient= must return a tuple with one for each of {moving}"
@@ -180,7 +184,7 @@ def _wrong_shape(chunk: Chunk, claim: Chunk) -> str:
 
 
 def _fault(name: str, rows: tuple[Row, ...], span: slice, surface: Surface) -> str:
-    """Name a chunk's worst entry of those that were measured, and the slip that explains all."""
+    """Name a chunk's worst measured entry, and the slip that explains them all."""
     if not (wrong := [row for row in rows[span] if row.verdict == "fail"]):
         return ""
     worst, slips = max(wrong, key=lambda row: abs(row.analytic - row.numeric)), []
@@ -192,7 +196,8 @@ def _fault(name: str, rows: tuple[Row, ...], span: slice, surface: Surface) -> s
         precision = SAFETY * (PRECISE + worst.uncertainty / abs(worst.numeric))
         if is_whole := math.isclose(ratio, round(ratio), rel_tol=precision):
             ratio = round(ratio)
-        # Any one number is some multiple of another, so a single entry needs a whole one.
+        # Any one number is some multiple of another, so a single entry needs a whole
+        # one.
         if math.isclose(claim, slope.value, rel_tol=precision) and (
             is_whole or len(direction) > 1
         ):
@@ -201,5 +206,11 @@ def _fault(name: str, rows: tuple[Row, ...], span: slice, surface: Surface) -> s
             slips = (["has its sign flipped"] if factor < 0 else []) + (
                 [size] if ratio > 1 else []
             )
-    numbers = f"{worst.analytic + 0.0:.8g} for {worst.name}, but the slope is {worst.numeric:.8g}"
-    return f"the gradient of {name} {' and '.join(slips) or 'is wrong'}: it gives {numbers}"
+    numbers = (
+        f"{worst.analytic + 0.0:.8g} for {worst.name}, "
+        f"but the slope is {worst.numeric:.8g}"
+    )
+    return (
+        f"the gradient of {name} {' and '.join(slips) or 'is wrong'}: "
+        f"it gives {numbers}"
+    )

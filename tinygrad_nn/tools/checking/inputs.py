@@ -1,4 +1,7 @@
-"""Read a function's arguments: their names, and the numbers in lists, dicts, arrays and models."""
+"""Read a function's arguments: their names, and the numbers in them.
+
+The numbers may be in lists, dicts, arrays and models.
+"""
 
 import inspect
 import itertools
@@ -17,7 +20,10 @@ Wrt = Iterable[str | int] | None
 
 
 class Chunk:
-    """A number, an array, a regular nested list, or a model's parameters, at a `path` of keys."""
+    """A number, an array, a regular nested list, or a model's parameters.
+
+    It is found at a `path` of keys.
+    """
 
     def __init__(self, given: Any, path: tuple[Any, ...] = ()) -> None:
         self.given, self.path, self.shape = given, path, tuple[int, ...]()
@@ -69,16 +75,15 @@ class Chunk:
 def mapped(
     tree: Any, change: Callable[[Chunk], Any], path: tuple[Any, ...] = ()
 ) -> Any:
-    """The same lists, tuples and dicts, with change(chunk) in place of each chunk of numbers."""
+    """The same lists, tuples and dicts, with change(chunk) in place of each chunk."""
     if isinstance(tree, dict):
         return tree | {key: mapped(x, change, (*path, key)) for key, x in tree.items()}
     if (chunk := tree if isinstance(tree, Chunk) else Chunk(tree, path)).is_numbers:
         return change(chunk)
     if isinstance(tree, list | tuple):
         items = [mapped(x, change, (*path, i)) for i, x in enumerate(tree)]
-        return getattr(tree, "_make", type(tree))(
-            items
-        )  # a named tuple is made by _make
+        # A named tuple is made by _make.
+        return getattr(tree, "_make", type(tree))(items)
     return tree
 
 
@@ -166,7 +171,7 @@ class Inputs:
             )
 
     def arguments(self, entries: Any) -> list[Any]:
-        """With these entries, in copies that the user's functions are free to change."""
+        """With these entries, in copies that the user's functions may change."""
         new = {
             chunk: chunk.holding(entries[span]) for chunk, span in self.spans.items()
         }

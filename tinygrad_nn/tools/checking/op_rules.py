@@ -20,12 +20,16 @@ INWARD = 0.75  # what each step of that walk multiplies the operands by
 TINY = 1e-100  # a square or a cube of anything smaller may underflow
 _NEEDED = Symbol()  # marks the inputs whose slopes Op.slopes must work out
 
-# For each node, the most that one unsure slope could change its gradient, and why it is unsure.
+# For each node, the most that one unsure slope could change its gradient, and why it is
+# unsure.
 Doubts = dict[object, tuple[float, str]]
 
 
 def audit(root: Value, leaves: Sequence[Value]) -> tuple[Doubts, Report | None]:
-    """After backward(), measure each edge from `root` to `leaves`, up to the first wrong one."""
+    """After backward(), measure each edge from `root` to `leaves`.
+
+    Stop at the first wrong one.
+    """
     doubts: Doubts = defaultdict(lambda: (0.0, ""))
     nodes = list(edges_between(root, leaves))
     for node, inputs in with_progress(nodes, len(nodes), "ops"):
@@ -49,20 +53,23 @@ def audit(root: Value, leaves: Sequence[Value]) -> tuple[Doubts, Report | None]:
 
 
 class _Call:
-    """A node's op at given operands. An input goes by its first position; a None stays put."""
+    """A node's op at given operands.
+
+    An input goes by its first position, and a None stays put.
+    """
 
     def __init__(
         self, node: Value, operands: Sequence[float], inputs: Sequence[object]
     ) -> None:
         assert node.op is not None
         self.node, self.op, self.operands, self.inputs = node, node.op, operands, inputs
-        uses = defaultdict(
-            list
-        )  # both edges of maximum(a, a) move together: no kink there
+        # Both edges of maximum(a, a) move together, so there is no kink there.
+        uses = defaultdict(list)
         for position, input in enumerate(inputs):
             uses[input].append(position)
         self.positions = {ps[0]: ps for input, ps in uses.items() if input is not None}
-        # Even a right rule may overflow on the way, and NumPy's exp(x)**2 does so in silence.
+        # Even a right rule may overflow on the way, and NumPy's exp(x)**2 does so in
+        # silence.
         is_extreme = any(x and not TINY < abs(x) < FAR_TAIL / 4 for x in operands)
         try:
             slopes = self.op.slopes(
@@ -100,7 +107,10 @@ class _Call:
         )
 
     def failure(self, i: int, verdict: str, slope: Slope) -> Report | None:
-        """Far out in a tail, as at tanh(30), no slope shows. There, try the rule where one does."""
+        """Far out in a tail, as at tanh(30), no slope shows.
+
+        In that case, try the rule where one does.
+        """
         call, measured = self, slope.value if verdict == "fail" else math.nan
         with suppress(NumericError):
             while verdict != "fail" and call.surface.size > TAIL:
@@ -126,7 +136,10 @@ class _Call:
             gives += " for " + " and ".join(
                 f"input {p + 1}" for p in self.positions[i][:3]
             )
-        reason = f"the derivative of {self.op.name} is wrong: at {call.describe()} it {gives}, "
+        reason = (
+            f"the derivative of {self.op.name} is wrong: "
+            f"at {call.describe()} it {gives}, "
+        )
         reason += f"but its forward rule has slope {slope.value:.8g}{place_of(rule)}"
         edge = WrongEdge(self.node, i, self.claims[i], measured)
         return Report(

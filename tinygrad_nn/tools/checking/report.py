@@ -35,21 +35,21 @@ class WrongEdge(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """True only if the verdict is "pass". Print it for the reason and a row for each input."""
+    """True only if the verdict is "pass".
+
+    Print it for the reason and a row for each input.
+    """
 
     verdict: Verdict
     reason: str
     rows: tuple[Row, ...]
     op: Op | None = None  # the op whose derivative is wrong, if one is
-    root: Value | None = field(
-        default=None, compare=False
-    )  # of the graph that was checked
-    wrong_edge: WrongEdge | None = field(
-        default=None, compare=False
-    )  # the first, going backwards
-    culprit: tuple[Any, Any] | None = field(
-        default=None, compare=False
-    )  # a rule, its arguments
+    # The root of the graph that was checked.
+    root: Value | None = field(default=None, compare=False)
+    # The first wrong edge, going backwards.
+    wrong_edge: WrongEdge | None = field(default=None, compare=False)
+    # A rule and its arguments.
+    culprit: tuple[Any, Any] | None = field(default=None, compare=False)
 
     def debug(self) -> None:
         """Start pdb inside the wrong rule, at the failing numbers."""
@@ -58,18 +58,16 @@ class Report:
         if self.culprit is None:
             raise ValueError(f"this report blames no rule: {self.reason}")
         rule, arguments = self.culprit
-        sys.call_tracing(
-            pdb.runcall, (rule, *arguments)
-        )  # works at a debugger's prompt too
+        # This works at a debugger's prompt too.
+        sys.call_tracing(pdb.runcall, (rule, *arguments))
 
     def __bool__(self) -> bool:
         return self.verdict == "pass"
 
     def __repr__(self) -> str:
         rows = list(self.rows)
-        if (
-            len(rows) > _MOST_ROWS
-        ):  # then show the worst of those that were measured alone
+        if len(rows) > _MOST_ROWS:
+            # Show the worst of those that were measured alone.
             rows.sort(key=lambda row: (math.isnan(row.numeric), row.verdict == "pass"))
         shown = [row._replace(name=printable(row.name)) for row in rows[:_MOST_ROWS]]
         width = max([len("input"), *(len(row.name) for row in shown)])
@@ -81,7 +79,8 @@ class Report:
         for name, analytic, numeric, uncertainty, verdict, _ in shown:
             numbers = f"{_cell(analytic, '.8g'):>15}  {_cell(numeric, '.8g'):>15}"
             lines.append(
-                f"  {name:{width}}  {numbers}  {_cell(uncertainty, '.0e'):>11}  {verdict}"
+                f"  {name:{width}}  {numbers}  "
+                f"{_cell(uncertainty, '.0e'):>11}  {verdict}"
             )
         if len(rows) > _MOST_ROWS:
             lines.append(f"  ... and {len(rows) - _MOST_ROWS:,} more in .rows")
@@ -93,7 +92,10 @@ class Report:
 
 
 def place_of(fn: Any) -> str:
-    """Where a function begins, if it is written in Python. A partial holds its own in .func."""
+    """Where a function begins, if it is written in Python.
+
+    A partial holds its own function in .func.
+    """
     code = getattr(inspect.unwrap(getattr(fn, "func", fn)), "__code__", None)
     return FURTHER + source_line(code.co_filename, code.co_firstlineno) if code else ""
 

@@ -1,7 +1,7 @@
 """Two special cases, in which chords agree with each other and are all wrong.
 
-A function that rounds to float32 is a staircase, and small steps see only the stair that they
-stand on. A fast wave looks level to steps that are multiples of its length.
+A function that rounds to float32 is a staircase, and small steps see only the stair
+that they stand on. A fast wave looks level to steps that are multiples of its length.
 """
 
 import math
@@ -9,16 +9,18 @@ import math
 from tinygrad_nn.tools.checking.finite_differences import CLEARLY, EPSILON, Curve, Slope
 
 FLOAT32_EPSILON = 2.0**-23
-WIDEST_STAIR = (
-    8 * FLOAT32_EPSILON
-)  # relative; a wider and tall one is a real jump, as in floor()
+# This is relative. A stair that is wider, and tall, is a real jump, as in floor().
+WIDEST_STAIR = 8 * FLOAT32_EPSILON
 BISECTIONS = 16  # enough to tell a jump from a kink
 FINE_DETAIL = 1e-4  # a function may well have waves this short
 LONG_AGREEMENT = 12  # so many sizes of step do not agree by chance
 
 
 def allow_for_stairs(curve: Curve, steps: list[float]) -> float | None:
-    """If the function rounds coarsely, widen all error estimates and give one stair's slope."""
+    """If the function rounds coarsely, widen all error estimates.
+
+    In that case, also give the slope of one stair.
+    """
     right, left = (
         _first_stair(curve, [side * step for step in steps]) for side in (1, -1)
     )
@@ -37,7 +39,7 @@ def allow_for_stairs(curve: Curve, steps: list[float]) -> float | None:
 
 
 def hidden_slope(curve: Curve, chain: list[Slope], best: Slope) -> float:
-    """How much slope the steps of `chain`, from the finest up, may have stridden over."""
+    """How much slope the steps of `chain`, from the finest up, may have skipped."""
     x, y = curve.x, curve.y
     near, far = (abs(curve.height(x + chain[0].step / k) - y) for k in (4, 1))
     if near > max(far / 2, CLEARLY * curve.rounding(y, curve.scale)):
@@ -51,9 +53,8 @@ def hidden_slope(curve: Curve, chain: list[Slope], best: Slope) -> float:
         and len(settled) < LONG_AGREEMENT
         and not all(slope.flat for slope in chain)
     ):
-        return (
-            math.inf
-        )  # where floats are far apart, a wave can pass for a gentle curve
+        # Where floats are far apart, a wave can pass for a gentle curve.
+        return math.inf
     hidden = [
         abs(s.value - best.value)
         for s in settled
@@ -66,7 +67,10 @@ def hidden_slope(curve: Curve, chain: list[Slope], best: Slope) -> float:
 
 
 def _first_stair(curve: Curve, offsets: list[float]) -> tuple[float, float] | None:
-    """Walk away from x. If a straight stretch ends in a tiny jump, give its height and slope."""
+    """Walk away from x, looking for a straight stretch that ends in a tiny jump.
+
+    If there is one, give its height and slope.
+    """
     x, y, last_bend = curve.x, curve.y, math.inf
     for offset in [offset / k for offset in offsets for k in (2, 1)]:
         near, far = curve.height(x + offset / 2) - y, curve.height(x + offset) - y
@@ -88,7 +92,10 @@ def _first_stair(curve: Curve, offsets: list[float]) -> tuple[float, float] | No
 
 
 def _jumps(curve: Curve, offset: float, tread: float, bend: float) -> bool:
-    """Close in on where the curve leaves its line. Past a jump it is far off, past a kink not."""
+    """Close in on where the curve leaves its line.
+
+    Past a jump it is far off the line, and past a kink it is not.
+    """
     distance, width = bend, offset / 2
     for _ in range(BISECTIONS):
         nearer = offset - (width := width / 2)

@@ -14,17 +14,15 @@ from tinygrad_nn.tools.checking.rounding_and_aliasing import (
     hidden_slope,
 )
 
-EXPONENTS = range(
-    -46, 12, 2
-)  # the steps are these powers of 2, times each size in play
+# The steps are these powers of 2, times each size in play.
+EXPONENTS = range(-46, 12, 2)
 
 
 def scan(curve: Curve) -> Slope:
     sizes = {math.frexp(size)[1] // 2 * 2 for size in (1.0, curve.x, curve.size)}
     exponents = sorted({size + shift for size in sizes for shift in EXPONENTS})
-    steps = [
-        2.0**e for e in exponents if e < 1023 and 2.0**e >= curve.finest_step
-    ]  # finite ones
+    # Only finite steps are kept.
+    steps = [2.0**e for e in exponents if e < 1023 and 2.0**e >= curve.finest_step]
     tread = allow_for_stairs(curve, steps) if steps else None
     slopes = [
         slope for slope in map(curve.extrapolate, steps) if math.isfinite(slope.error)
@@ -32,7 +30,8 @@ def scan(curve: Curve) -> Slope:
     if not slopes:
         return Slope()
 
-    # A large step can jump over detail, so it counts only while it agrees with smaller ones.
+    # A large step can jump over detail, so it counts only while it agrees with smaller
+    # ones.
     chain = slopes[:1]
     for slope in slopes[1:]:
         slack = slope.error + slope.cancellation
@@ -44,9 +43,8 @@ def scan(curve: Curve) -> Slope:
     best = min(chain, key=lambda s: s.error)
     kinks = [slope for slope in slopes if 0 < slope.gap < CLEARLY**2 * best.error]
     if kinks and not best.settled and curve.epsilon == EPSILON:
-        kink = max(
-            kinks, key=lambda s: s.error
-        )  # its step may span several, and blur them
+        # Its step may span several kinks, and blur them.
+        kink = max(kinks, key=lambda s: s.error)
         return kink._replace(
             error=max(kink.error, abs(kink.value - best.value) + best.error)
         )

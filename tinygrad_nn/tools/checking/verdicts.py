@@ -1,4 +1,7 @@
-"""The one policy for verdicts: on an op's rule, a graph's gradient, or one written by hand."""
+"""The one policy for verdicts.
+
+It serves for an op's rule, a graph's gradient, and a gradient written by hand.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -12,15 +15,12 @@ from tinygrad_nn.tools.checking.step_sweep import scan
 from tinygrad_nn.tools.progress import with_progress
 
 FEW = 20  # up to this many inputs, each is measured alone
-CALLS_TO_SETTLE = (
-    1500  # of more inputs: how long to look for a fault once one is unsure
-)
-CALLS_TO_EXPLAIN = (
-    300  # and how long to look for further faults once the verdict is known
-)
-REPEATS = (
-    10  # before a function is blamed: a coin flip inside it will rarely hide this long
-)
+# With more inputs than that: how long to look for a fault once one is unsure.
+CALLS_TO_SETTLE = 1500
+# How long to look for further faults once the verdict is known.
+CALLS_TO_EXPLAIN = 300
+# Repeats before a function is blamed. A coin flip inside it will rarely hide this long.
+REPEATS = 10
 
 
 class Prior(NamedTuple):
@@ -34,7 +34,10 @@ class Prior(NamedTuple):
 
 
 class Judge:
-    """Decide each claim about a surface's slopes or, of many, enough to settle the verdict."""
+    """Decide each claim about a surface's slopes.
+
+    If there are many, decide only enough to settle the verdict.
+    """
 
     def __init__(
         self, surface: Surface, known: list[Prior], failed: bool = False
@@ -42,7 +45,8 @@ class Judge:
         self.surface, self.known, self.has_failed = surface, known, failed
         self.verdicts: dict[int, Verdict] = dict.fromkeys(surface.claims, "unsure")
         self.slopes: dict[int, Slope] = {}  # of the inputs that were measured alone
-        # A slope too small to measure, such as 0, is held to a millionth of a typical one.
+        # A slope too small to measure, such as 0, is held to a millionth of a typical
+        # one.
         sizes = sorted(filter(math.isfinite, map(abs, surface.claims.values()))) or [
             0.0
         ]
@@ -56,7 +60,10 @@ class Judge:
             self.verdicts[i] = self._judge(i)
 
     def _suspects(self, surface: Surface) -> Iterator[int]:
-        """Pass inputs in groups, halving those that resist. Yield the ones left on their own."""
+        """Pass inputs in groups, halving those that resist.
+
+        Yield the ones that are left on their own.
+        """
         claims, bounds, known, most_calls = (
             surface.claims,
             surface.bounds,
@@ -67,7 +74,8 @@ class Judge:
             i: math.inf if known[i].is_proven else PRECISE * abs(claims[i])
             for i in claims
         }
-        # Like sizes go together. Groups that disagree come before those that are only blurred.
+        # Like sizes go together. Groups that disagree come before those that are only
+        # blurred.
         disputed = [(sorted(claims, key=lambda i: -abs(claims[i])), surface.step)]
         blurred: list[tuple[list[int], float]] = []
         while (disputed or blurred) and surface.calls < most_calls:
@@ -96,12 +104,11 @@ class Judge:
                         (half, next_step) for half in halves
                     )
                 elif step < WIDE or len(rest) < 0.75 * len(group):
-                    blurred.append(
-                        (rest, WIDE)
-                    )  # now without the large, which drown the small
+                    # Try again without the large, which drown the small.
+                    blurred.append((rest, WIDE))
 
     def _judge(self, i: int) -> Verdict:
-        """Measure one input alone: at a glance if that is enough, and else by a scan."""
+        """Measure one input alone: at a glance if that will do, else by a scan."""
         curve, claim, known = (
             self.surface.axis(i),
             self.surface.claims[i],
@@ -116,9 +123,8 @@ class Judge:
             return slope.confirms(claim) or (is_close and is_consistent)
 
         may_be_a_stair = slope.flat and slope.step < far / 2 and not known.is_proven
-        is_enough = agrees(
-            0.0 if self.surface.step == WIDE else self.tolerance
-        )  # ops are cheap
+        # Ops are cheap.
+        is_enough = agrees(0.0 if self.surface.step == WIDE else self.tolerance)
         if may_be_a_stair or not (
             is_enough or (self.has_failed and slope.confirms(slope.value))
         ):
@@ -128,7 +134,8 @@ class Judge:
             return "pass"
         is_wrong = slope.refutes(claim, known.slack + known.doubt)
         if not math.isfinite(claim) and known.doubt < math.inf:
-            # Any one slope that does not exist may spoil a whole gradient, so try them all.
+            # Any one slope that does not exist may spoil a whole gradient, so try them
+            # all.
             whole = scan(
                 self.surface.along(self.surface.direction(range(len(self.known))))
             )

@@ -1,4 +1,7 @@
-"""Find how to work a class, by trying the usual names. Checking and following both start here."""
+"""Find how to work a class, by trying the usual names.
+
+Checking and following both start here.
+"""
 
 import inspect
 import math
@@ -60,7 +63,10 @@ class UnknownInterface(TypeError):
 
 @unseen
 def find_engine(factory: Callable[..., Any]) -> Engine:
-    """`factory` is a class, or a function from a number to a leaf. It may have no backward yet."""
+    """`factory` is a class, or a function from a number to a leaf.
+
+    It may have no backward yet.
+    """
     name = getattr(factory, "__name__", "")
     name = name if name.isidentifier() and name not in "abchky" else "make"
     first_error = ""
@@ -88,15 +94,14 @@ def require_backward(engine: Engine) -> None:
         return
     lacking = [part for part in ("gradient", "backward") if not getattr(engine, part)]
     problem = f"found {engine}, but no {' and no '.join(lacking)} that works"
-    if not any(
-        _forward(engine, lines) for lines in _TRIALS
-    ):  # so nothing more could be tried
+    if not any(_forward(engine, lines) for lines in _TRIALS):
+        # Nothing more could be tried.
         lacking, problem = ["ops"], f"found {engine}, but neither a * b nor a + b works"
     raise UnknownInterface(engine.name, problem, lacking)
 
 
 def backward_functions(cls: type) -> dict[str, FunctionType]:
-    """Those with a usual name, in the modules in which the class's methods were written."""
+    """Those with a usual name, in the modules that define the class's methods."""
     methods = (
         x
         for kind in cls.__mro__
@@ -155,7 +160,10 @@ def _matching(usual: re.Pattern[str], names: Iterable[str]) -> list[str]:
 
 
 def _readings(node: object, pattern: re.Pattern[str]) -> Iterator[tuple[str, bool]]:
-    """Each attribute or usual method that might give a number, and whether its name is usual."""
+    """Each attribute or usual method that might give a number.
+
+    With each comes whether its name is a usual one.
+    """
     names = [name for name in dir(node) if not name.startswith("__")]
     usual = _matching(pattern, names)
     for name in dict.fromkeys([*usual, *names]):
@@ -167,7 +175,7 @@ def _readings(node: object, pattern: re.Pattern[str]) -> Iterator[tuple[str, boo
 
 
 def _with_value(engine: Engine, leaf: object) -> Engine | None:
-    """An op's result may be of another class than a leaf, and the name must serve for both."""
+    """An op's result may differ in class from a leaf. The name must serve for both."""
     nodes = [leaf, *(x["y"] for lines in _TRIALS if (x := _forward(engine, lines)))][:2]
     candidates = (replace(engine, value=value) for value, _ in _readings(leaf, VALUE))
     found = [each for each in candidates if _is_near(_value(each, leaf), A)]
@@ -207,7 +215,10 @@ class _Fit(NamedTuple):
 
 
 def _with_backward(engine: Engine, cls: type) -> Engine:
-    """Take the way that gives right gradients; else one that gives any; else the most usual."""
+    """Take the way that gives right gradients.
+
+    Failing that, take one that gives any, or else the most usual.
+    """
     usual = [line for line, is_usual in _readings(engine.make(A), GRADIENT) if is_usual]
     attributes = [line for line in usual if not line.endswith(")")]
     engine = replace(engine, gradient=attributes[0] if attributes else "")
@@ -216,9 +227,8 @@ def _with_backward(engine: Engine, cls: type) -> Engine:
         fits += [found for lines in trials for found in _tried(candidate, lines)]
         if any(fit.is_right for fit, _ in fits):
             break
-        if re.fullmatch(
-            r"{y}\.back(ward|prop)\(\)", candidate.backward
-        ):  # then it is just wrong
+        if re.fullmatch(r"{y}\.back(ward|prop)\(\)", candidate.backward):
+            # With so usual a name, it is just wrong.
             fits.append((_Fit(False, False), candidate))
     return max(fits, key=lambda pair: pair[0])[1] if fits else engine
 

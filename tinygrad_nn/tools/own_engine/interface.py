@@ -1,4 +1,4 @@
-"""How to work someone's class: the few lines that make a node, read it and run backward."""
+"""How to work someone's class: the lines that make a node, read it and run backward."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,21 +12,21 @@ from tinygrad_nn.ops import as_result
 
 @dataclass(frozen=True)
 class Engine:
-    """Each line is Python, so a report can show just what was run. {y} stands for a node."""
+    """Each line is Python, so a report can show just what was run.
+
+    {y} stands for a node.
+    """
 
     cls: type  # every node is one of these
-    names: Mapping[
-        str, object
-    ]  # the class, its factory or its backward function, for the lines
+    # The class, its factory or its backward function, for the lines.
+    names: Mapping[str, object]
     leaf: str = "Value({number})"  # it may also take a {label}
     value: str = "{y}.data"
-    gradient: str = (
-        "{y}.grad"  # or grads[{y}], if backward returns a dict; empty if none was found
-    )
+    # This is grads[{y}] if backward returns a dict, and empty if none was found.
+    gradient: str = "{y}.grad"
     backward: str = "{y}.backward()"  # empty if none was found
-    is_proven: bool = (
-        False  # whether these lines have been seen to give a right gradient
-    )
+    # Whether these lines have been seen to give a right gradient.
+    is_proven: bool = False
     keeps_inner_gradients: bool = True  # PyTorch's way is to keep only the leaves'
 
     @property
@@ -80,7 +80,8 @@ class Engine:
         lines["leaf"] = self.leaf.replace('"{label}"', "label")
         return {
             name: eval(
-                f"lambda y=0, number=0, label=0: {line.format(y='y', number='number') or None}",
+                "lambda y=0, number=0, label=0: "
+                f"{line.format(y='y', number='number') or None}",
                 dict(self.names),
             )
             for name, line in lines.items()
@@ -99,5 +100,6 @@ def _number(x: Any) -> float:
     with suppress(AttributeError, ValueError, TypeError):
         return as_result(x.item())
     raise TypeError(
-        f"a value and a gradient must be single numbers, but one is a {type(x).__name__}"
+        "a value and a gradient must be single numbers, "
+        f"but one is a {type(x).__name__}"
     )

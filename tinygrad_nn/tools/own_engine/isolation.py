@@ -1,4 +1,4 @@
-"""Run a little of someone's code in this process, so that it neither shows nor hangs."""
+"""Run a little of someone's code in this process, so it neither shows nor hangs."""
 
 import dis
 import io
@@ -27,14 +27,16 @@ class Endless(BaseException):
 
 
 def unseen(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Nothing is printed, tracked or followed in it, and it always draws the same numbers."""
+    """Nothing is printed, tracked or followed in it.
+
+    It always draws the same random numbers.
+    """
 
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         streams, state = (sys.stdin, sys.stdout, sys.stderr), random.getstate()
-        sys.stdin, sys.stdout, sys.stderr = (
-            io.StringIO() for _ in streams
-        )  # exit() closes stdin
+        # Replace stdin too, since exit() closes it.
+        sys.stdin, sys.stdout, sys.stderr = (io.StringIO() for _ in streams)
         random.seed(0)
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -1,4 +1,7 @@
-"""tinygrad-nn --check-engine: check many files, and give the marks as a table, CSV or JSON."""
+"""tinygrad-nn --check-engine: check many files.
+
+The marks are given as a table, CSV or JSON.
+"""
 
 import csv
 import io
@@ -107,9 +110,8 @@ def _as_csv(reports: list[EngineReport]) -> bytes:
     for x in reports:
         texts = [*map(_as_text, (printable(x.file), _summary(x), _feedback(x)))]
         table.writerow([texts[0], x.verdict, len(x.findings), *texts[1:]])
-    return text.getvalue().encode(
-        "utf-8-sig"
-    )  # without the mark, Excel garbles accents
+    # Without the byte order mark, Excel garbles accents.
+    return text.getvalue().encode("utf-8-sig")
 
 
 def _as_text(cell: str) -> str:

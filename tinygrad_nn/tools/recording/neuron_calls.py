@@ -1,4 +1,7 @@
-"""The calls of neurons in a graph, as their parts record them. The views and diagnose read it."""
+"""The calls of neurons in a graph, as their parts record them.
+
+The views and diagnose() read it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -24,12 +27,10 @@ class NeuronCall:
     neuron: Neuron
     part: Part
     activation: str
-    members: list[Value] = field(
-        default_factory=list
-    )  # its ops, from its sum to its output
-    sums: list[Value] = field(
-        default_factory=list
-    )  # of maxout's two, the one that won is first
+    # Its ops, from its sum to its output.
+    members: list[Value] = field(default_factory=list)
+    # Of maxout's two sums, the one that won is first.
+    sums: list[Value] = field(default_factory=list)
     weights: Sequence[Value] = ()  # of that sum
     inputs: Sequence[Input] = ()
 
@@ -75,7 +76,8 @@ def neuron_calls(nodes: Sequence[Value]) -> list[NeuronCall]:
                 if len(call.members) == 1:
                     linear[node] = call
         elif node.op and node.op.gain and (before := linear.get(node.inputs[0])):
-            # An activation that is applied to a linear neuron afterwards, as in PyTorch.
+            # An activation that is applied to a linear neuron afterwards, as in
+            # PyTorch.
             is_alone = (
                 sum(isinstance(x, Value) for x in node.inputs)
                 == uses[before.output]
@@ -106,7 +108,7 @@ def _note_sum(call: NeuronCall, node: Value) -> None:
 
 
 def state_of(members: Sequence[Value]) -> str:
-    """Say "dead" or "saturated" if a neuron's activation lets next to no gradient through."""
+    """Say "dead" or "saturated" if a neuron's activation passes next to no gradient."""
     output = members[-1]
     slopes = defaultdict(float, {output: 1.0})
     try:

@@ -1,4 +1,7 @@
-"""Find the statement that a frame is running, in the source that Python keeps for tracebacks."""
+"""Find the statement that a frame is running.
+
+It is read from the source that Python keeps for tracebacks.
+"""
 
 import ast
 import linecache
@@ -24,12 +27,10 @@ class Statement:
     kind: Literal["loop", "with", "other"] = "other"
     around: tuple["Statement", ...] = ()  # the loops and `with` blocks that it is in
     sets: tuple[ast.expr, ...] = ()
-    adds: Literal["at once", "bit by bit", ""] = (
-        ""  # to a list, as append() and extend() do
-    )
-    counters: tuple[
-        str, ...
-    ] = ()  # a loop's variables, if nothing else in it sets them
+    # How it adds to a list, as append() and extend() do.
+    adds: Literal["at once", "bit by bit", ""] = ""
+    # A loop's variables, if nothing else in it sets them.
+    counters: tuple[str, ...] = ()
     index: str = ""  # the one of them that counts the turns from 0, if one does
     may_skip: bool = False  # whether a turn may make nothing, and so go unseen
 
@@ -57,9 +58,8 @@ class Sources:
         _, _, column, _ = next(islice(code.co_positions(), frame.f_lasti // 2, None))
         begun = [each for each in candidates if each.start <= (line, column or 0)]
         found = max(begun, key=lambda each: each.start, default=candidates[0])
-        if (
-            code.co_name == "<lambda>"
-        ):  # it stands in that statement, and does not run it
+        if code.co_name == "<lambda>":
+            # A lambda stands in that statement, and does not run it.
             return self._found.setdefault(
                 (code, file, -1), Statement(found.file, found.start, found.text)
             )

@@ -1,7 +1,7 @@
 """track_source(): make each line and call of the user's own code a part.
 
-It looks at Python's frames whenever a Value or a part is made. So it leaves sys.settrace to
-debuggers and to coverage, and it sees only the lines that make Values.
+It looks at Python's frames whenever a Value or a part is made. So it leaves
+sys.settrace to debuggers and to coverage, and it sees only the lines that make Values.
 """
 
 import inspect
@@ -44,9 +44,8 @@ class Line(Part):
     ) -> None:
         super().__init__(f"line {statement.start[0]}")
         self.statement, self.parent = statement, parent
-        self.arrays: list[
-            Array[Key]
-        ] = []  # the new Values in the variables that it set
+        # The new Values in the variables that it set.
+        self.arrays: list[Array[Key]] = []
         self.kept = kept  # the program's variables when tracking ended
 
 
@@ -74,15 +73,14 @@ class _Running:
         self.frame, self.part, self._is_call = frame, part, is_call
         self.line: Line | None = None
         self.groups: dict[Statement, Part] = {}  # by the `with` that opened them
-        self._turns: dict[
-            Statement, tuple[Turn, list[object]]
-        ] = {}  # with their loops' counters
+        # With each turn go its loop's counters.
+        self._turns: dict[Statement, tuple[Turn, list[object]]] = {}
         self._counts = Counter[tuple[Statement, Part | None]]()
 
     def move_to(
         self, statement: Statement, kept: list[Array[Key]], serial: int
     ) -> Line:
-        """Give the run of `statement` that is under way, or a new one from `serial` on."""
+        """Give the current run of `statement`, or a new one from `serial` on."""
         turning = self._loop_that_turned(statement)
         if self.line and self.line.statement is statement and not turning:
             return self.line
@@ -134,9 +132,8 @@ class _Running:
             now = target.read()
             if self.line.statement.adds == "at once" and _length(now) != length:
                 return True
-            if (
-                now is not before and type(now).__name__ != "ndarray"
-            ):  # a row is a new view
+            # An array's row is a new view each time.
+            if now is not before and type(now).__name__ != "ndarray":
                 return True
         return False
 
@@ -178,7 +175,10 @@ class Tracker:
     def __init__(
         self, outside: FrameType | None, start: FrameType | None = None
     ) -> None:
-        """It sees the frames that `outside` has called. The lines of `start` are the top."""
+        """It sees the frames that `outside` has called.
+
+        The lines of `start` are the top.
+        """
         self._sources, self._kept, self._outside = (
             Sources(),
             list[Array[Key]](),
@@ -186,9 +186,8 @@ class Tracker:
         )
         self._stack = [_Running(start, current_part.get())] if start else []
         self._depths = {running.frame: 0 for running in self._stack}
-        self._own_file = (
-            start.f_code.co_filename if start else ""
-        )  # even if it is installed
+        # This file is the user's own, even if it is installed.
+        self._own_file = start.f_code.co_filename if start else ""
         self._source_of = cache(source_line)
 
     def note_value(self, node: Value) -> None:
@@ -205,7 +204,8 @@ class Tracker:
             and isinstance(found, Line)
             and found.statement.kind == "with"
         ):
-            # It holds the lines of its block, so it is not inside the line that opens it.
+            # It holds the lines of its block, so it is not inside the line that opens
+            # it.
             groups = self._stack[-1].groups
             is_second = groups.get(found.statement) is current_part.get() is not None
             part.parent = current_part.get() if is_second else found.parent
@@ -226,9 +226,8 @@ class Tracker:
             if frame in self._depths and self._is_where_it_was(frame):
                 depth = self._depths[frame]
                 break
-            if (
-                frame.f_code.co_name not in _COMPREHENSIONS
-            ):  # they belong to their statement
+            # Comprehensions belong to their statement.
+            if frame.f_code.co_name not in _COMPREHENSIONS:
                 new.append(frame)
         while len(self._stack) > depth + 1:
             self._stack[-1].end()
@@ -254,7 +253,7 @@ class Tracker:
         )
 
     def _is_where_it_was(self, frame: FrameType) -> bool:
-        """A generator goes on wherever it is asked to, so each stretch of it is a new call."""
+        """A generator goes on wherever it is asked, so each stretch is a new call."""
         if not _can_pause(frame.f_code) or not (depth := self._depths[frame]):
             return True
         caller = self._stack[depth - 1]
@@ -263,7 +262,7 @@ class Tracker:
         )
 
     def note_variables(self) -> None:
-        """Read the variables as they are now: those of the last lines, and the program's."""
+        """Read the variables as they are now: the last lines' and the program's."""
         for running in self._stack:
             running.end()
         frames = [*self._users_frames()][::-1]
@@ -299,7 +298,7 @@ def _can_pause(code: CodeType) -> bool:
 
 
 def note_variables() -> None:
-    """A view that is made inside the block needs the variables before the block ends."""
+    """A view made inside the block needs the variables before the block ends."""
     if tracker := _tracker.get():
         tracker.note_variables()
 
@@ -323,11 +322,11 @@ def restoring_hooks() -> Iterator[None]:
 def track_source(engine: Callable[..., Any] | None = None) -> Iterator[None]:
     """Within the block, record which line and call of your code makes each Value.
 
-    The views then show your source as it ran, and know your variables. Each new Value's .source
-    is "file.py:line: the code there".
+    The views then show your source as it ran, and know your variables. Each new Value's
+    .source is "file.py:line: the code there".
 
-    Give it your own Value class, or a function that makes its leaves, and that engine is followed
-    too: the views accept its nodes, and set its backward pass beside ours.
+    Give it your own Value class, or a function that makes its leaves, and that engine
+    is followed too: the views accept its nodes, and set its backward pass beside ours.
     """
     caller = sys._getframe(2)  # past contextlib's
     with watching(caller.f_globals, lambda root: None) as watch:

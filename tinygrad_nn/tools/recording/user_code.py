@@ -9,8 +9,8 @@ from types import FunctionType
 import tinygrad_nn
 
 _LIBRARIES = (
-    os.path.dirname(os.__file__)
-    + os.sep,  # the standard library, which in Pyodide is a zip file
+    # The standard library, which in Pyodide is a zip file.
+    os.path.dirname(os.__file__) + os.sep,
     *(sysconfig.get_path(name) + os.sep for name in ("purelib", "platlib")),
     os.path.dirname(tinygrad_nn.__file__) + os.sep,
     "<frozen ",
@@ -32,5 +32,5 @@ def is_users(code: FunctionType | type) -> bool:
 
 
 def holds_a_function(thing: object) -> bool:
-    """In one of our own objects, that is the user's code: an activation, or a replaced method."""
+    """In one of our own objects, an activation or a replaced method is user code."""
     return any(map(callable, vars(thing).values()))

@@ -1,4 +1,7 @@
-"""Find the Values that variables hold, and name them as the user would: W["key"][0][1]."""
+"""Find the Values that variables hold, and name them as the user would.
+
+An example of such a name is W["key"][0][1].
+"""
 
 import ast
 import json
@@ -40,7 +43,7 @@ class Array(Generic[Item]):
         )
 
     def heading(self) -> tuple[str, str]:
-        """Its name, with any index that all its Values share, and its shape, such as 8×4."""
+        """Its name, with any index that all its Values share, and its shape, as 8×4."""
         columns = [set(column) for column in zip(*self.items, strict=False)]
         shared = (
             () if self.is_loose else tuple(takewhile(lambda c: len(c) == 1, columns))
@@ -58,14 +61,17 @@ class Array(Generic[Item]):
 
 
 def key_of(x: Value) -> Key:
-    """Stands for a Value in a part, which must not hold the Value: that would be a cycle."""
+    """Stands for a Value in a part: to hold the Value itself would make a cycle."""
     return x.serial, id(x)
 
 
 def find_arrays(
     variables: Iterable[tuple[str, object]], first: int = 0
 ) -> list[Array[Value]]:
-    """Look inside lists, dicts and the user's own objects. Outer lists are read from `first` on."""
+    """Look inside lists, dicts and the user's own objects.
+
+    Outer lists are read from `first` on.
+    """
     arrays: list[Array[Value]] = []
     for name, variable in variables:
         seen: dict[int, object] = {}
@@ -147,9 +153,10 @@ def of_the_user(variables: Mapping[str, object]) -> list[tuple[str, object]]:
 
 
 class Target:
-    """What a statement sets, as in `hs[t] = ...`. Its indices are read when the statement begins.
+    """What a statement sets, as in `hs[t] = ...`.
 
-    None of the user's code runs for this: a target such as f().x has no name, and holds nothing.
+    Its indices are read when the statement begins. None of the user's code runs for
+    this: a target such as f().x has no name, and holds nothing.
     """
 
     def __init__(self, expression: ast.expr, frame: FrameType) -> None:

@@ -12,8 +12,8 @@ from tinygrad_nn.nn.columns import by_name, headers
 from tinygrad_nn.ops import Number
 
 _FOR_TEXT = (
-    ": number the classes from 0, as pd.factorize does; give a category in X a column for each "
-    "kind, as pd.get_dummies does; read digits with pd.to_numeric"
+    ": number the classes from 0, as pd.factorize does; give a category in X a column "
+    "for each kind, as pd.get_dummies does; read digits with pd.to_numeric"
 )
 
 
@@ -26,7 +26,7 @@ class Table:
     """Rows of equal length, of finite floats."""
 
     def __init__(self, data: Any, name: str, columns: list[str] | None) -> None:
-        """The columns of a frame, or of its rows, are matched by name to `columns`, if given."""
+        """Columns of a frame or its rows are matched by name to `columns`, if given."""
         self.name = name
         self.numbers = array("d")  # row after row
         self.width = 0
@@ -49,7 +49,10 @@ class Table:
             self._append(i, row)
 
     def _take_whole(self, data: Any) -> bool:
-        """Copy an array of finite numbers at once. Any other is read by rows, to name a fault."""
+        """Copy an array of finite numbers at once.
+
+        Any other is read by rows, to name a fault.
+        """
         if data.dtype.kind not in "biuf" or data.ndim not in (1, 2) or not data.size:
             return False
         if not (math.isfinite(data.min()) and math.isfinite(data.max())):
@@ -90,7 +93,8 @@ class Table:
         header = f" ({self.columns[j]!r})" if self.columns else ""
         advice = _FOR_TEXT if isinstance(x, str) else ""
         raise ValueError(
-            f"row {i}, column {j}{header} of {self.name} is {x!r:.40}, not a finite number{advice}"
+            f"row {i}, column {j}{header} of {self.name} is {x!r:.40}, "
+            f"not a finite number{advice}"
         )
 
     def __len__(self) -> int:
@@ -104,7 +108,10 @@ class Table:
 
 
 class Examples:
-    """Inputs and their targets. A target of one column is a bare number, and ints stay ints."""
+    """Inputs and their targets.
+
+    A target of one column is a bare number, and ints stay ints.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,7 @@
-"""diagnose(): which layers have dead or saturated neurons, and how much gradient reaches them."""
+"""diagnose(): which layers have dead or saturated neurons.
+
+It also shows how much gradient reaches each layer.
+"""
 
 import sys
 from collections import defaultdict
@@ -25,9 +28,8 @@ class LayerHealth(NamedTuple):
     activation: str
     neurons: int
     dead: float  # the share that are ReLUs and are off for every row
-    saturated: (
-        float  # the share that are on a flat part of their activation for most rows
-    )
+    # The share that are on a flat part of their activation for most rows.
+    saturated: float
     gradient: float | None  # the root mean square over the layer's parameters
 
 
@@ -52,7 +54,7 @@ class Diagnosis(list[LayerHealth]):
         return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
 
     def _ipython_display_(self) -> None:
-        """Show the table in a notebook, unless diagnose() has printed it in this very cell."""
+        """Show the table in a notebook, unless diagnose() printed it in this cell."""
         if self._printed_in_cell != _cell_number():
             print(self)
 

@@ -36,14 +36,15 @@ def fit(
     lr: float | None = None,
     on_epoch: Callable[[History], object] | None = None,
 ) -> History:
-    """Train `model` to lower the mean of `loss(model(row), target)`, and return the history.
+    """Train `model` to lower the mean of `loss(model(row), target)`.
 
-    The optimizer defaults to Adam at the rate `lr`, or 0.01, and a batch to all the rows.
-    It trains for 100 epochs, or for `epochs`, or for `steps` batches, which may end in mid-epoch.
-    `validation` is a pair (X, y). `schedule(epoch)` gives the learning rate of each epoch, counted
-    from 0. `on_epoch(history)` is called after each epoch, and a true result stops training.
-    `native=True` takes the same steps in machine code.
-    After an error or Ctrl-C, the model holds the weights of the last completed step.
+    It returns the history. The optimizer defaults to Adam at the rate `lr`, or 0.01,
+    and a batch to all the rows. It trains for 100 epochs, or for `epochs`, or for
+    `steps` batches, which may end in mid-epoch. `validation` is a pair (X, y).
+    `schedule(epoch)` gives the learning rate of each epoch, counted from 0.
+    `on_epoch(history)` is called after each epoch, and a true result stops training.
+    `native=True` takes the same steps in machine code. After an error or Ctrl-C, the
+    model holds the weights of the last completed step.
     """
     if lr is not None and (optimizer or schedule):
         raise ValueError(

@@ -1,7 +1,8 @@
 """Run a function on one row, and keep every node that it makes.
 
-The graph is right for other rows and weights only if the function never looked at a number. So
-the row, and all that is made in the call, are Tracers, and a look at one or at a weight is refused.
+The graph is right for other rows and weights only if the function never looked at a
+number. So the row, and all that is made in the call, are Tracers, and a look at one or
+at a weight is refused.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -43,13 +44,17 @@ def _refuse(cause: str, way_out: str) -> NoReturn:
 
 
 class Tracer(Value):
-    """Stands for any row's number. In Python it may be a float, whose == and hash read it too."""
+    """Stands for any row's number.
+
+    In Python it may be a float, whose == and hash read it too.
+    """
 
     __slots__ = ()
 
     def _branch(self, *other: object) -> NoReturn:
         _refuse(
-            "it branches on a row's or a parameter's number, as `if x > 0` and max(a, b) do",
+            "it branches on a row's or a parameter's number, "
+            "as `if x > 0` and max(a, b) do",
             "Write it with maximum, minimum, relu or step",
         )
 
@@ -59,7 +64,10 @@ class Tracer(Value):
 def unseen(
     parameters: set[Value], hidden: Sequence[object], action: Callable[[], T]
 ) -> T:
-    """Run `action`. Refuse if it uses the number of a Tracer, a parameter or what is `hidden`."""
+    """Run `action`.
+
+    Refuse if it uses the number of a Tracer, a parameter or what is `hidden`.
+    """
     refusals: list[NotCompilable] = []
 
     def check(thing: object) -> None:
@@ -69,14 +77,14 @@ def unseen(
             or any(thing is x for x in hidden)
         ):
             _refuse(
-                "it reads, sets or branches on a number that changes during training, as x.data, "
-                "math.exp(x), logits[t], `if w > 0` and optimizer.steps do",
-                "Write it in ops, such as ops.exp, maximum, relu and losses.cross_entropy",
+                "it reads, sets or branches on a number that changes during training, "
+                "as x.data, math.exp(x), logits[t], `if w > 0` and optimizer.steps do",
+                "Write it in ops, such as ops.exp, maximum, "
+                "relu and losses.cross_entropy",
             )
 
-    context = (
-        copy_context()
-    )  # nothing to put back afterwards, and no other thread sees it
+    # There is nothing to put back afterwards, and no other thread sees it.
+    context = copy_context()
     context.run(on_data_use.set, check)
     context.run(_refusals.set, refusals)
     result = context.run(action)
@@ -95,7 +103,7 @@ class Recording:
 
     @cached_property
     def constants(self) -> dict[Number, float]:
-        """The plain numbers that it uses and the Values that nothing trains, as they were then."""
+        """The plain numbers and untrained Values that it uses, as they were then."""
         used = set(self.outputs).union(*(node.inputs for node in self.nodes))
         return {
             x: number_of(x)
@@ -104,7 +112,7 @@ class Recording:
 
     @cached_property
     def shape(self) -> list[object]:
-        """All of the graph but the numbers that depend on the row and the parameters."""
+        """All of the graph but the numbers that depend on the row and parameters."""
         stand_ins: dict[Number, object] = {
             x: [number] for x, number in self.constants.items()
         }
@@ -113,14 +121,12 @@ class Recording:
         }
 
         def wiring(inputs: Sequence[Number]) -> list[object]:
-            return [
-                *map(stand_ins.get, inputs, inputs)
-            ]  # a parameter stands for itself
+            # A parameter stands for itself.
+            return [*map(stand_ins.get, inputs, inputs)]
 
         def kind(op: Number) -> object:
-            return (
-                op if op in BUILT_IN else op.name
-            )  # another may be made anew in each call
+            # An op that is not built in may be made anew in each call.
+            return op if op in BUILT_IN else op.name
 
         return [
             *((kind(node.op), wiring(node.inputs)) for node in self.nodes),
@@ -185,7 +191,8 @@ def record(
         raise
     except Exception as error:  # Python has already run it on plain floats
         raise NotCompilable(
-            f"it needs a row's number as a plain float ({type(error).__name__}: {error})",
+            "it needs a row's number as a plain float "
+            f"({type(error).__name__}: {error})",
             "Use the row as it comes, in arithmetic and ops",
         ) from error
     finally:
@@ -199,7 +206,8 @@ def record(
             and not trained.union(row).isdisjoint(forward_order(x))
         ):
             raise NotCompilable(
-                "it uses a node that was made from the parameters beforehand, or in another thread",
+                "it uses a node that was made from the parameters beforehand, "
+                "or in another thread",
                 "Work that node out in each call",
             )
     return recording

@@ -1,4 +1,7 @@
-"""Look at the graph of each row's loss, and refuse a model that would not learn as it seems to."""
+"""Refuse a model that would not learn as it seems to.
+
+This is judged from the graph of each row's loss.
+"""
 
 import sys
 from collections import Counter
@@ -18,9 +21,10 @@ EPOCHS_WATCHED = 2  # the second shows a node that the first one made and then k
 
 
 class Trainability:
-    """`may_freeze` says that the user chose what to train, and so may have left a Module out.
+    """`may_freeze` says that the user chose what to train.
 
-    `trained` is empty if the optimizer does not say what it holds.
+    In that case a Module may have been left out. `trained` is empty if the optimizer
+    does not say what it holds.
     """
 
     def __init__(
@@ -28,26 +32,23 @@ class Trainability:
     ) -> None:
         self._model, self._may_freeze = model, may_freeze
         self._trained, self._known = set(trained or listed), {*listed, *trained}
-        self._replaceable = (
-            listed if trained else []
-        )  # else step() may find new ones by itself
+        # If the optimizer does not say what it holds, step() may find new ones by
+        # itself.
+        self._replaceable = listed if trained else []
         others = set(values_in(model)) - self._known
-        self._kept = {
-            x for x in others if x.op
-        }  # the results of ops that the model holds
-        self._known |= (
-            others - self._kept
-        )  # leaves that its own parameters() leaves out
+        # The results of ops that the model holds.
+        self._kept = {x for x in others if x.op}
+        # These are leaves that its own parameters() leaves out.
+        self._known |= others - self._kept
         if idle := self._kept - _made_from(self._known, self._kept):
             raise Refusal(
-                f"the model's {self._name_of(idle)} is the result of an op, so it would never be "
-                "trained: write Value(0.5 * 0.1), not Value(0.5) * 0.1; for a constant, use a "
-                "number"
+                f"the model's {self._name_of(idle)} is the result of an op, so it "
+                "would never be trained: write Value(0.5 * 0.1), not Value(0.5) * 0.1; "
+                "for a constant, use a number"
             )
         self._epochs = 0
-        self._began = self._epoch_began = (
-            0  # serials: of the first row, and of the epoch's first
-        )
+        # The serials of the first row, and of the epoch's first row.
+        self._began = self._epoch_began = 0
         self._reached = self._any_loss = self._uses_output = self._is_cut = False
         self._first_leaves: set[Value] = set()  # those that the first row made
         self._reused = Counter[Value]()  # what this epoch's rows used, and did not make
@@ -55,7 +56,10 @@ class Trainability:
         self._watches_next_row = False
 
     def after_hooks(self, trained: Iterable[Value]) -> None:
-        """They may have changed anything, in any epoch. One row shows what the graph is now."""
+        """They may have changed anything, in any epoch.
+
+        One row shows what the graph is now.
+        """
         self._trained, self._watches_next_row = set(trained), True
         self._known |= self._trained
 
@@ -91,7 +95,10 @@ class Trainability:
         return loss
 
     def end_epoch(self, has_seen_every_row: bool) -> None:
-        """Judge the epoch as a whole. One row's loss may well be a constant, as a hinge's is."""
+        """Judge the epoch as a whole.
+
+        One row's loss may well be a constant, as a hinge's is.
+        """
         self.refuse_what_is_reused()
         only_a_penalty = self._is_cut and not self._uses_output
         if (
@@ -100,9 +107,9 @@ class Trainability:
             and (only_a_penalty or not self._reached)
         ):
             raise Refusal(
-                "the loss depends on no parameter that is trained, by way of the model's output: "
-                "compute it from that output, not from .data, a new Value(...) or a cap that "
-                "every row exceeds"
+                "the loss depends on no parameter that is trained, by way of the "
+                "model's output: compute it from that output, not from .data, "
+                "a new Value(...) or a cap that every row exceeds"
             )
         self._epochs, self._epoch_began = self._epochs + 1, next(serials)
         self._reused.clear()
@@ -115,7 +122,8 @@ class Trainability:
             self._refuse_replaced(leaves)
         if self._epochs >= EPOCHS_WATCHED:
             self._known |= leaves
-        # A leaf that a later row has made may be a state that is passed on, as Value(h.data) is.
+        # A leaf that a later row has made may be a state that is passed on, as
+        # Value(h.data) is.
         elif unlisted := leaves & (old | self._first_leaves):
             self._refuse_unlisted(unlisted)
 
@@ -134,12 +142,12 @@ class Trainability:
                 else f"the loss's node {min(map(repr, stale))}"
             )
             raise Refusal(
-                f"{node} was made from the parameters beforehand, so it would keep its old "
-                "number as they change: work it out in each call"
+                f"{node} was made from the parameters beforehand, so it would keep its "
+                "old number as they change: work it out in each call"
             )
 
     def _refuse_replaced(self, leaves: set[Value]) -> None:
-        """Only whole neurons count: a lone Value may be a state that is reset, or pruned."""
+        """Only whole neurons count: a lone Value may be a reset state, or pruned."""
         held = values_in(self._model, whole=lambda thing: type(thing) is Neuron)
         neurons = [values_in(thing) for thing in held if type(thing) is Neuron]
         untrained = {x for own in neurons if self._trained.isdisjoint(own) for x in own}
@@ -148,16 +156,15 @@ class Trainability:
         )
         if has_gone and (where := self._name_of(leaves & untrained)):
             raise Refusal(
-                f"the model's {where} has been replaced, but the optimizer still holds the old "
-                "one: set the old one's .data, or stop there and call fit again. If it is not to "
-                "be trained, give the optimizer only the others"
+                f"the model's {where} has been replaced, but the optimizer still holds "
+                "the old one: set the old one's .data, or stop there and call fit "
+                "again. If it is not to be trained, give the optimizer only the others"
             )
 
     def _refuse_unlisted(self, leaves: set[Value]) -> None:
         in_sight = set(values_in(self._model))
-        leaves -= {
-            x for x in in_sight if x.serial < self._began
-        }  # a hook has put those there
+        # A hook has put those there.
+        leaves -= {x for x in in_sight if x.serial < self._began}
 
         def is_frozen(thing: object) -> bool:
             is_apart = isinstance(thing, Module) and in_sight.isdisjoint(
@@ -167,8 +174,9 @@ class Trainability:
 
         if where := self._name_of(leaves, skip=is_frozen):
             raise Refusal(
-                f"the model's {where} was not among its parameters(), so it would never be "
-                "trained: make it in __init__, in an attribute, a list, a dict or an inner Module"
+                f"the model's {where} was not among its parameters(), so it would "
+                "never be trained: make it in __init__, in an attribute, a list, "
+                "a dict or an inner Module"
             )
 
     def _name_of(
@@ -183,7 +191,7 @@ class Trainability:
 def _made_since(
     serial: int, loss: Value, known: set[Value]
 ) -> tuple[list[Value], list[Value]]:
-    """The loss's nodes that are newer than `serial`, and the unknown older ones that they use."""
+    """The loss's nodes newer than `serial`, and the unknown older ones they use."""
     stack: list[Number] = list({loss} - known)
     made, used, seen = [], [], {loss}
     while stack:
@@ -209,7 +217,10 @@ def _made_from(leaves: set[Value], nodes: Iterable[Value]) -> set[Value]:
 
 @contextmanager
 def _data_read_by_the_user() -> Iterator[list[Value]]:
-    """List the nodes whose .data the user's own code takes. A comparison, as in max(), is ours."""
+    """List the nodes whose .data the user's own code takes.
+
+    A comparison, as in max(), is ours.
+    """
     read: list[Value] = []
 
     def note(thing: object) -> None:

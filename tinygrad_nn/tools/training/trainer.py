@@ -1,4 +1,4 @@
-"""What fit() was asked to do, checked first, and the steps that both of its paths share."""
+"""What fit() was asked to do, checked first, and the steps that its two paths share."""
 
 import math
 import random
@@ -31,12 +31,10 @@ CLASSIFYING = (
 class History:
     """One number for each epoch."""
 
-    loss: list[float] = field(
-        default_factory=list
-    )  # the mean of each row's loss when it was used
-    validation_loss: list[float] = field(
-        default_factory=list
-    )  # after the epoch, if asked for
+    # The mean of each row's loss when it was used.
+    loss: list[float] = field(default_factory=list)
+    # The loss after the epoch, if asked for.
+    validation_loss: list[float] = field(default_factory=list)
 
 
 @dataclass
@@ -120,9 +118,8 @@ class Trainer:
         for parameter in self.parameters:
             parameter.grad = 0.0
         mean_loss = 0.0
-        for i in (
-            batch
-        ):  # gradients add up in the leaves, so only one row's graph is ever needed
+        # Gradients add up in the leaves, so only one row's graph is ever needed.
+        for i in batch:
             share = self.row_loss(*self.examples[i]) / len(batch)
             share.backward()
             mean_loss += share.data
@@ -135,7 +132,10 @@ class Trainer:
             self._first_step_loss = loss
 
     def shuffle_keys(self, epochs: int = 1) -> memoryview:
-        """A random key for each row in each of the next epochs. Rows go in order of their keys."""
+        """A random key for each row in each of the next epochs.
+
+        Rows go in order of their keys.
+        """
         assert self.shuffler is not None
         return memoryview(
             self.shuffler.randbytes(4 * len(self.examples) * epochs)
@@ -167,8 +167,9 @@ class Trainer:
             trained, state = dict.fromkeys(self.optimizer.params), self.optimizer.state
             if not len(trained) == len(self.optimizer.params) == len(state):
                 raise ValueError(
-                    f"the optimizer has {len(trained)} different params, but its state is for "
-                    f"{len(state)}: to train others, call fit again with a new optimizer"
+                    f"the optimizer has {len(trained)} different params, but its state "
+                    f"is for {len(state)}: to train others, "
+                    "call fit again with a new optimizer"
                 )
             if self.has_hooks:
                 self.parameters = list(dict.fromkeys(self.parameters) | trained)
@@ -177,7 +178,7 @@ class Trainer:
             self.trainability.after_hooks(params or self.parameters)
 
     def confirm(self) -> None:
-        """After an epoch: make sure that the model learns, and let it remember its columns."""
+        """After an epoch, check that the model learns; let it remember its columns."""
         self.trainability.end_epoch(self.uses_every_row)
         columns = self.examples.X.columns or None
         if isinstance(self.model, Module) and self.model.feature_names_in_ != columns:
@@ -194,7 +195,7 @@ class Trainer:
         return bool(self.on_epoch and self.on_epoch(self.history))
 
     def _layer_among(self, weights: set[Value]) -> str | None:
-        """The path to a Layer that the optimizer holds, and that has only these weights."""
+        """The path to a Layer that the optimizer holds, with only these weights."""
         weights = weights.intersection(getattr(self.optimizer, "params", None) or ())
         held = (
             members(self.model, whole=lambda thing: isinstance(thing, Layer))
@@ -206,43 +207,47 @@ class Trainer:
 
     def warn_if_it_did_not_learn(self) -> None:
         history, first_step = self.history.loss, self._first_step_loss
-        weights = zip(
-            self.parameters, self._first_weights, strict=False
-        )  # a hook may add some
+        # A hook may add some parameters.
+        weights = zip(self.parameters, self._first_weights, strict=False)
         unchanged = {p for p, first in weights if p.data == first}
         any_changed = len(unchanged) < len(self._first_weights)
         is_flat = history[0] and math.isclose(min(history), max(history))
         if is_flat and not any_changed:
             warnings.warn(
-                "no weight has changed: the gradients are 0, as at a minimum or behind a step; or "
-                "the learning rate is 0; or the optimizer holds another model's parameters",
+                "no weight has changed: the gradients are 0, as at a minimum or behind "
+                "a step; or the learning rate is 0; or the optimizer holds another "
+                "model's parameters",
                 RuntimeWarning,
                 stacklevel=3,
             )
         if any_changed and (layer := self._layer_among(unchanged)):
             warnings.warn(
-                f"the model's {layer} has not changed, though other weights have. No gradient "
-                "reaches a layer that is unused, or behind a Value(...) made from .data, dead "
-                "ReLUs or weights of 0. To freeze it, give the optimizer only the others",
+                f"the model's {layer} has not changed, though other weights have. No "
+                "gradient reaches a layer that is unused, or behind a Value(...) made "
+                "from .data, dead ReLUs or weights of 0. To freeze it, "
+                "give the optimizer only the others",
                 RuntimeWarning,
                 stacklevel=3,
             )
         start, end = history[0], history[-1]
-        if first_step and max(history) > 1e6 * abs(
-            first_step
-        ):  # it may sink again, as ReLUs die
+        # Go by the highest loss, since it may sink again as ReLUs die.
+        if first_step and max(history) > 1e6 * abs(first_step):
             start, end = first_step, max(history)
         if end > max(1, 10 * abs(start)):
             warnings.warn(
-                f"the loss grew from {start:.3g} to {end:.3g}: the learning rate is probably too "
-                "high for the size of the inputs or targets. Lower it, or scale them to about 1",
+                f"the loss grew from {start:.3g} to {end:.3g}: the learning rate is "
+                "probably too high for the size of the inputs or targets. Lower it, "
+                "or scale them to about 1",
                 RuntimeWarning,
                 stacklevel=3,
             )
 
     @contextmanager
     def undoing_if_refused(self) -> Iterator[None]:
-        """Some faults show only after a step. But a late one is a hook's, after sound training."""
+        """Some faults show only after a step.
+
+        But a late one is a hook's, after sound training.
+        """
         parameters = self.parameters
         grads = [p.grad for p in parameters]
         settings = getattr(self.optimizer, "__dict__", {})

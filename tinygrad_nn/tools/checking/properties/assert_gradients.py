@@ -37,7 +37,10 @@ Outcome = Report | Exception  # of the check at one point
 
 
 class _Wrong(Exception):
-    """Carries a failing point and its report out through Hypothesis, which shrinks the point."""
+    """Carries a failing point and its report out through Hypothesis.
+
+    Hypothesis then shrinks the point.
+    """
 
 
 def assert_gradients(
@@ -50,11 +53,14 @@ def assert_gradients(
     wrt: Wrt = None,
     **named: Any,
 ) -> Tally:
-    """Run gradcheck on inputs that Hypothesis picks, and raise AssertionError if one fails.
+    """Run gradcheck on inputs that Hypothesis picks.
 
-    Each input is drawn from -10 to 10, unless given a `(low, high)` range, a strategy, or an
-    array, list, dict or model as an example, by position or by name. Code that raises on a whole
-    stretch fails. Lone singular points and "unsure" ones are set aside, but a tenth must pass.
+    It raises AssertionError if one fails.
+
+    Each input is drawn from -10 to 10, unless given a `(low, high)` range, a strategy,
+    or an array, list, dict or model as an example, by position or by name. Code that
+    raises on a whole stretch fails. Lone singular points and "unsure" ones are set
+    aside, but a tenth must pass.
 
     >>> assert_gradients(lambda x, y: x.log() * y, x=(0.1, 100)).passed > 100
     True
@@ -77,7 +83,8 @@ def assert_gradients(
     if wrong := search.run(drawn, max_examples):
         point, report = wrong
         _fail(
-            f"wrong gradient. The smallest call that shows it:\n{call_at(point)}\n{report}",
+            "wrong gradient. The smallest call that shows it:\n"
+            f"{call_at(point)}\n{report}",
             report,
         )
     if inside := point_in_singular_interval(
@@ -109,7 +116,7 @@ class _Search:
     def run(
         self, drawn: dict[str, Strategy], count: int
     ) -> tuple[Point, Report] | None:
-        """Give the simplest point with a wrong gradient, and its report, if there is one."""
+        """Give the simplest point with a wrong gradient, if any, and its report."""
         __tracebackhide__ = True
         repeatably = settings(
             max_examples=count,
@@ -129,12 +136,12 @@ class _Search:
             repeatably(given(st.tuples(*drawn.values()))(gradients_agree))()
         except _Wrong as wrong:
             return wrong.args[0], wrong.args[1]
-        except (
-            FailedHealthCheck
-        ) as error:  # ours are off, so this is an enclosing test's
+        except FailedHealthCheck as error:
+            # Our health checks are off, so this is an enclosing test's.
             raise RuntimeError(
-                "assert_gradients picks its own points, so it cannot run inside @given. Call it "
-                'from a plain test, or write: assert gradcheck(fn, point).verdict != "fail"'
+                "assert_gradients picks its own points, so it cannot run inside "
+                "@given. Call it from a plain test, or write: "
+                'assert gradcheck(fn, point).verdict != "fail"'
             ) from error
         return None
 
@@ -145,7 +152,10 @@ class _Search:
             return False
 
     def blame(self, point: Point) -> str:
-        """An input with which the code runs again if it alone changes. Labels tend to be last."""
+        """An input with which the code runs again if it alone changes.
+
+        Labels tend to be last.
+        """
         singular = set(map(id, self.singular))
         sound = [other for other in self.points if id(other) not in singular][-5:]
         helps = (
@@ -195,12 +205,15 @@ def _advice(point: Point, moving: list[str], name: str) -> str:
     domain = "(low, high)" if is_real(point[name]) else "like(example, low, high)"
     if isinstance(point[name], Integral):
         domain = "st.sampled_from([...])"
-    advice = f"Mend the code, or draw only inputs for which it is defined, as in {name}={domain}."
+    advice = (
+        "Mend the code, or draw only inputs for which it is defined, "
+        f"as in {name}={domain}."
+    )
     return advice + label_advice(point, moving)
 
 
 def _fail(message: str, outcome: Outcome | None = None) -> NoReturn:
-    """At the prompt of `pytest --pdb`, type report.debug() to step into the wrong rule."""
+    """At the `pytest --pdb` prompt, report.debug() steps into the wrong rule."""
     report = outcome if isinstance(outcome, Report) else None
     error: Any = AssertionError(message)
     error.report = report

@@ -1,4 +1,7 @@
-"""Turn what the user says of each input, a range, an example or a strategy, into a strategy."""
+"""Turn what the user says of each input into a strategy.
+
+That may be a range, an example or a strategy.
+"""
 
 import copy
 import random
@@ -22,7 +25,8 @@ from tinygrad_nn.tools.checking.properties.strategies import numbers
 Point = dict[str, Any]  # the arguments, by name
 Strategy = st.SearchStrategy[Any]
 Model = TypeVar("Model", bound=Module)
-FEW = 8  # Hypothesis picks and shrinks this many numbers one by one; more come from a seed
+# Hypothesis picks and shrinks this many numbers one by one. More come from a seed.
+FEW = 8
 DIGITS = 4  # of those, relative to their range: short to paste, and rarely tied
 WEIGHTS = (-1, 1)  # larger ones saturate a deep model, which leaves no slope to measure
 
@@ -42,9 +46,10 @@ def holding(chunk: Chunk, entries: Sequence[float]) -> Any:
 
 
 def like(example: Any, low: float = -10, high: float = 10) -> Strategy:
-    """A strategy for arrays, lists, dicts or models of the shape of `example`, within a range.
+    """A strategy for arrays, lists, dicts or models shaped like `example`, in a range.
 
-    A range or a strategy inside a list or a dict is drawn as it says. Integer arrays stay.
+    A range or a strategy inside a list or a dict is drawn as it says. Integer arrays
+    stay.
     """
     if isinstance(example, st.SearchStrategy):
         return example
@@ -95,15 +100,18 @@ def domains_of(
 
 
 def strategy_for(name: str, domain: Any, is_moving: bool) -> Strategy:
-    """An example stands for all of its shape if it is differentiated, and else for itself."""
+    """An example stands for all of its shape if it is differentiated.
+
+    Otherwise it stands for itself.
+    """
     if domain is None:
         return numbers()
     if isinstance(domain, Module) and is_moving:
         return like(domain, *WEIGHTS)
     if is_real(domain) and is_moving:
         raise TypeError(
-            f"{name} takes a (low, high) range or strategy, got {domain!r}. To pass it as it is, "
-            "name the other inputs in wrt="
+            f"{name} takes a (low, high) range or strategy, got {domain!r}. "
+            "To pass it as it is, name the other inputs in wrt="
         )
     return like(domain) if is_moving or _is_drawn(domain) else st.just(domain)
 

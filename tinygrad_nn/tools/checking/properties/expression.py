@@ -9,7 +9,8 @@ from typing import Any
 from tinygrad_nn.ops import BUILT_IN, OPERATORS, Number, Op
 from tinygrad_nn.tools.checking.inputs import parameter_names
 
-# An op, and its arguments: an int refers to an input or an earlier line; a float is a constant.
+# An op, and its arguments: an int refers to an input or an earlier line; a float is a
+# constant.
 Assignment = tuple[Op, tuple[int | float, ...]]
 
 
@@ -29,7 +30,10 @@ def run_line(line: Assignment, known: Sequence[Number]) -> Number:
 
 @dataclass(frozen=True, repr=False)
 class Expression:
-    """A function, with `inputs` in its domain: check it with `gradcheck(e, e.inputs)`."""
+    """A function, with `inputs` in its domain.
+
+    Check it with `gradcheck(e, e.inputs)`.
+    """
 
     lines: tuple[Assignment, ...]
     inputs: tuple[float, ...]

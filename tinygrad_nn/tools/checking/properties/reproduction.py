@@ -20,12 +20,11 @@ class _Code(str):
 
 
 def call_in(frame: FrameType) -> ast.Call | None:
-    """The call of assert_gradients that `frame` is running, if its source can be read."""
+    """The assert_gradients call that `frame` is running, if its source is readable."""
     where = inspect.getframeinfo(frame, context=0).positions
     source = "".join(linecache.getlines(frame.f_code.co_filename, frame.f_globals))
-    with suppress(
-        SyntaxError
-    ):  # the file has changed, or is a notebook's cell with magics
+    # The file may have changed, or be a notebook's cell with magics.
+    with suppress(SyntaxError):
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Call) and where:
                 is_here = (node.end_lineno, node.end_col_offset) == where[1::2]
@@ -45,7 +44,7 @@ def pasteable(
     domains: Point,
     options: dict[str, Any],
 ) -> str:
-    """What was not drawn goes by the words that the user wrote for it, or else by its name."""
+    """What was not drawn goes by the user's own words for it, or else by its name."""
     written: dict[str | None, ast.expr] = {}
     if call:
         written = dict(zip([None, *point], call.args, strict=False))

@@ -1,4 +1,7 @@
-"""Tell a lone point at which code raises, as x / y does at y = 0, from a whole stretch of them."""
+"""Tell a lone point at which code raises from a whole stretch of them.
+
+For example, x / y raises at the lone point y = 0.
+"""
 
 import random
 from collections import defaultdict
@@ -12,23 +15,23 @@ from tinygrad_nn.tools.checking.properties.domains import Point, holding
 Runs = Callable[[Point], bool]  # whether the code has a value and a gradient there
 Choice = Callable[[Chunk], bool]  # whether a chunk is nudged
 Path = tuple[Any, ...]
-NUDGE = (
-    1e-4  # of the way to the middle of other points, so that it stays within the ranges
-)
+# A share of the way to the middle of other points, so that it stays within the ranges.
+NUDGE = 1e-4
 TRIES = 2  # each towards the middle of another sample...
 SAMPLE = 10  # ...of so many
-WIDEST = (
-    10  # relative to a number; in a wider range it moves no further than in this one
-)
-MOST_CHOICES = (
-    20  # an input outside wrt that takes so few values again and again is a label
-)
+# Relative to a number. In a wider range it moves no further than in this one.
+WIDEST = 10
+# An input outside wrt that takes so few values again and again is a label.
+MOST_CHOICES = 20
 
 
 def point_in_singular_interval(
     singular: list[Point], others: list[Point], moving: Collection[str], runs: Runs
 ) -> Point | None:
-    """The shortest singular point that is not lone. One well inside a stretch shows it best."""
+    """The shortest singular point that is not lone.
+
+    One that is well inside a stretch shows it best.
+    """
     at_an_end, labels = (
         None,
         {path for path in _discrete(others) if path[0] not in moving},
@@ -61,7 +64,8 @@ def _neighbours(
     labels: set[Path],
     share: float,
 ) -> Iterator[Point]:
-    # A label must not move, but what looks like one may be the very number that is singular.
+    # A label must not move, but what looks like one may be the very number that is
+    # singular.
     choices: list[Choice] = [
         lambda chunk: chunk.path[0] in moving and not chunk.is_whole,
         lambda chunk: not chunk.is_whole,
@@ -97,7 +101,10 @@ def _nudged(
 
 
 def _way(x: float, others: list[float]) -> float:
-    """To their middle. It is scaled and not clipped, so that equal numbers come apart."""
+    """The way from x to the middle of the others.
+
+    It is scaled and not clipped, so that equal numbers come apart.
+    """
     way, width = (
         sum(y / len(others) for y in others) - x,
         max(abs(y - x) for y in others),

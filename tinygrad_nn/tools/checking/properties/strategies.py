@@ -16,11 +16,13 @@ from tinygrad_nn.tools.checking.properties.expression import (
 
 
 def numbers(low: float = -10, high: float = 10) -> st.SearchStrategy[float]:
-    """Floats in a range. Hypothesis's own favour the ends and the tiny, so add an even spread."""
+    """Floats in a range.
+
+    Hypothesis's own favour the ends and the tiny, so add an even spread.
+    """
     spread = (low * (1 - i / 997) + high * (i / 997) for i in range(1, 997))
-    grid = [
-        x for x in (0.0, 1.0, -1.0, *spread) if low <= x <= high
-    ]  # shrinks towards the first
+    # It shrinks towards the first.
+    grid = [x for x in (0.0, 1.0, -1.0, *spread) if low <= x <= high]
     bounded = st.floats(low, high, allow_infinity=False)
     return st.sampled_from(grid) | bounded if grid and high - low < 1e300 else bounded
 
@@ -33,7 +35,10 @@ def expressions(
     max_ops: int = 8,
     values: st.SearchStrategy[float] | None = None,
 ) -> Expression:
-    """Random graphs with shared nodes, over the built-in ops and your `ops`, in their domain."""
+    """Random graphs with shared nodes, over the built-in ops and your `ops`.
+
+    Each op is used within its domain.
+    """
     values = (numbers() if values is None else values).map(float)
     built_in = [op for op in PRIMITIVES.values() if not isinstance(op, Helper)]
     pools = [st.sampled_from(pool) for pool in (list(ops), built_in) if pool]

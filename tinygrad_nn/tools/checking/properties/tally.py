@@ -14,9 +14,8 @@ class Tally:
 
     passed: int = 0
     set_aside: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, str] = field(
-        default_factory=dict
-    )  # one reason in full for each cause
+    # One reason in full for each cause.
+    examples: dict[str, str] = field(default_factory=dict)
 
     @property
     def total(self) -> int:

@@ -15,10 +15,11 @@ from tinygrad_nn.tools.own_engine.check.submission import check_file
 def check_engine(
     engine: Callable[..., Any] | FileName, *, require: Iterable[str] = ()
 ) -> EngineReport:
-    """Check a class, a function that makes its leaves, or the engine in a script or a notebook.
+    """Check a class, a function that makes its leaves, or a file's engine.
 
-    The report has a verdict, as gradcheck's does, and a finding for each mistake. `require` names
-    ops that must be there, such as ["+", "*", "tanh"].
+    The file may be a script or a notebook. The report has a verdict, as gradcheck's
+    does, and a finding for each mistake. `require` names ops that must be there, such
+    as ["+", "*", "tanh"].
 
     >>> from tinygrad_nn import Value
     >>> check_engine(Value, require=["+", "tanh"]).verdict
@@ -29,7 +30,7 @@ def check_engine(
         return check_file(Path(engine).expanduser(), required)
     if not callable(engine):
         raise TypeError(
-            "check_engine takes the class itself, a function that makes a leaf, or a file's name, "
-            f"got a {type(engine).__name__} object"
+            "check_engine takes the class itself, a function that makes a leaf, "
+            f"or a file's name, got a {type(engine).__name__} object"
         )
     return examine(engine, required)

@@ -1,4 +1,7 @@
-"""Take the engine out of a script or a notebook: run its classes and what they use, and no more."""
+"""Take the engine out of a script or a notebook.
+
+Run its classes and what they use, and no more.
+"""
 
 import __future__
 
@@ -35,9 +38,8 @@ class Definition:
     file: str
     tree: ast.stmt
     sets: set[str]  # the globals that it binds
-    changes: set[
-        str
-    ]  # those whose attributes or items it sets, as `Value.exp = exp` does
+    # The names whose attributes or items it sets, as `Value.exp = exp` does.
+    changes: set[str]
     reads: set[str]
 
     @classmethod
@@ -72,13 +74,15 @@ class Definition:
 
 
 class EngineFile:
-    """`classes` has the last definition of each class that may be an engine, the latest first."""
+    """`classes` has the last definition of each class that may be an engine.
+
+    The latest comes first.
+    """
 
     def __init__(self, path: Path) -> None:
         self._all: list[Definition] = []
-        broken: dict[
-            CodeCell, tuple[int, SyntaxError]
-        ] = {}  # with how many definitions came before
+        # With each error goes how many definitions came before it.
+        broken: dict[CodeCell, tuple[int, SyntaxError]] = {}
         try:
             cells = read_cells(path)
         except ValueError as error:
@@ -94,7 +98,8 @@ class EngineFile:
             except SyntaxError as error:
                 broken[cell] = len(self._all), error
         self.classes = self._classes()
-        # A notebook may well have unfinished cells, but an older version must not be marked.
+        # A notebook may well have unfinished cells, but an older version must not be
+        # marked.
         for cell, (place, fault) in broken.items():
             names = set(re.findall(r"^\s*class\s+(\w+)", cell.text, re.MULTILINE))
             later = {name for each in self._all[place:] for name in each.sets}
@@ -125,9 +130,10 @@ class EngineFile:
         return {}
 
     def needed(self) -> list[Definition]:
-        """What defines or changes the classes, and all that those use, in the file's order."""
+        """What defines or changes the classes, and all it uses, in file order."""
         last = {name: self._all.index(each) for name, each in self.classes.items()}
-        # A later import of the same name, to compare with, would take the engine's place.
+        # A later import of the same name, to compare with, would take the engine's
+        # place.
         usable = [
             x
             for i, x in enumerate(self._all)
@@ -148,13 +154,11 @@ class EngineFile:
             match each.tree:
                 case ast.ImportFrom(names=[ast.alias("*")]):
                     return True
-                case ast.FunctionDef(
-                    decorator_list=[_, *_]
-                ):  # it may add itself to a class
+                case ast.FunctionDef(decorator_list=[_, *_]):
+                    # It may add itself to a class.
                     return bool((each.sets | each.reads) & (names | setters))
-                case (
-                    ast.For() | ast.Expr()
-                ):  # but no other loop or call: that is training
+                case ast.For() | ast.Expr():
+                    # No other loop or call counts: that is training.
                     return bool(each.reads & setters)
             is_definition = all(
                 isinstance(x, _DEFINITIONS) for x in _branches(each.tree)
@@ -180,7 +184,10 @@ def _branches(tree: ast.stmt) -> list[ast.stmt]:
 
 
 def _flat(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """A choice between definitions stays whole. Other blocks give up those that they hold."""
+    """A choice between definitions stays whole.
+
+    Other blocks give up the definitions that they hold.
+    """
     for tree in body:
         branches = _branches(tree)
         is_choice = all(

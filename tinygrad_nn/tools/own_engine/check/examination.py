@@ -1,7 +1,8 @@
 """Find the mistakes in someone's engine.
 
-Each stage uses only what the stages before it found sound, so that a mistake is named once, where
-it starts. First each op alone, then in a chain, then with a shared input, then shared inner nodes.
+Each stage uses only what the stages before it found sound, so that a mistake is named
+once, where it starts. First each op alone, then in a chain, then with a shared input,
+then shared inner nodes.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -39,13 +40,13 @@ from tinygrad_nn.tools.own_engine.discovery import (
 from tinygrad_nn.tools.own_engine.interface import OURS, Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
-RUNS = 12  # of a snippet that a set's order could change: each run puts its nodes at new addresses
-NEUTRAL = {
-    "+": 0.0,
-    "*": 1.0,
-}  # the operators that join graphs, and the number that each ignores
-# Graphs that share inner nodes, smallest first, with @ for one of those operators. The last has so
-# many forks that no order is right by luck.
+# Runs of a snippet that a set's order could change. Each puts its nodes at new
+# addresses.
+RUNS = 12
+# The operators that join graphs, and the number that each ignores.
+NEUTRAL = {"+": 0.0, "*": 1.0}
+# Graphs that share inner nodes, smallest first, with @ for one of those operators. The
+# last has so many forks that no order is right by luck.
 SHARED = [
     ("y = h @ h",),
     ("y = h @ (h @ b)",),
@@ -77,18 +78,17 @@ def examine(
 class _Examination:
     def __init__(self, engine: Engine, required: Sequence[Form]) -> None:
         self.engine, self.required, self.features = engine, required, list[Feature]()
-        self.walk = (
-            engine.backward_name
-        )  # the method that holds a fault of the whole pass
+        # The method that holds a fault of the whole pass.
+        self.walk = engine.backward_name
         self.findings: dict[tuple[Kind, str], Finding] = {}  # by kind and method
         self.postponed: set[str] = set()
-        # Of each op that passes gradients back: leaves at which it does, and those gradients.
+        # Of each op that passes gradients back: leaves at which it does, and those
+        # gradients.
         self.leaves: dict[Feature, dict[str, float]] = {}
         self.local: dict[Feature, dict[str, float]] = {}
         self.cut: set[Feature] = set()
-        self.seeding: tuple[
-            str, ...
-        ] = ()  # a line that makes up for a root that is not seeded
+        # A line that makes up for a root that is not seeded.
+        self.seeding: tuple[str, ...] = ()
         self.outcomes: list[Outcome] = []  # kept, so that no address is used twice
 
     def report(self) -> EngineReport:
@@ -162,7 +162,7 @@ class _Examination:
             return
 
     def _check_start(self, ops: list[Feature]) -> None:
-        """Find a backward() that needs y.grad to be set by hand, or that works for no op."""
+        """Find a backward() that needs y.grad set by hand, or works for no op."""
         trials = [
             (p, self._run(p), right)
             for op in ops
@@ -181,9 +181,8 @@ class _Examination:
         if len({op.method for op in ops}) > 1 and len(symptoms) == 1:
             if not symptoms.pop()[1]:
                 self._note("cut", self.walk, *trials[0])
-            elif len({op.method for op in ops}) > 2 and not any(
-                agreed
-            ):  # two could be chance
+            elif len({op.method for op in ops}) > 2 and not any(agreed):
+                # It takes more than two, since two could be chance.
                 self._note("start", self.walk, *trials[0])
 
     def _is_right_alone(self, op: Feature) -> bool:
@@ -200,7 +199,10 @@ class _Examination:
             self._note("memory", self.walk, twice, got, right)
 
     def _check_equality(self, sign: str) -> None:
-        """Two nodes with the same number. Any op may give such a pair, so this comes first."""
+        """Two nodes with the same number.
+
+        Any op may give such a pair, so this comes first.
+        """
         lines = (f"h = a {sign} b", f"k = a {sign} b", f"y = h {sign} k")
         snippet = Snippet({"a": 3.0, "b": 2.0}, lines)
         got, right = self._run(snippet), run(snippet, OURS)
@@ -243,7 +245,10 @@ class _Examination:
                 break
 
     def _check_chains(self, ops: list[Feature]) -> None:
-        """Put another op before each input. A gradient lost behind one op alone is its fault."""
+        """Put another op before each input.
+
+        If a gradient is lost behind one op alone, that op is at fault.
+        """
         lost: dict[str, tuple[Snippet, Outcome, Outcome]] = {}
         is_erratic = False
         for op in ops:
@@ -278,7 +283,8 @@ class _Examination:
             ):
                 continue
             got = self._run(snippet)
-            # Go by its own local derivative, so that a wrong one is not named a second time.
+            # Go by its own local derivative, so that a wrong one is not named a second
+            # time.
             for x, local in self.local[op].items():
                 if got.error or (
                     got.grads[x] and not close(got.grads[x], upstream * local)
@@ -288,7 +294,10 @@ class _Examination:
         self.postponed.add(op.method)
 
     def _check_accumulation(self, op: Feature) -> None:
-        """Use each input twice. With = in place of +=, one use's gradient is all that is left."""
+        """Use each input twice.
+
+        With = in place of +=, one use's gradient is all that is left.
+        """
         if op.operands == "ab" and "derivative" not in self._faults(op.method):
             snippet = Snippet(
                 {"a": self.leaves[op]["a"]}, (f"y = {op.write('a', 'a')}",)
@@ -336,7 +345,8 @@ class _Examination:
             right = run(snippet, OURS)
             for got in self._run_often(snippet):
                 if not got.agrees_with(right):
-                    # Every path adds a positive share, so too much means that one counted twice.
+                    # Every path adds a positive share, so too much means that one
+                    # counted twice.
                     is_over = sum(got.grads.values()) > sum(right.grads.values())
                     self._note(
                         "revisit" if is_over else "order",
@@ -348,7 +358,7 @@ class _Examination:
                     return
 
     def _check_in_company(self, op: Feature) -> None:
-        """A net for mistakes that have no name: the op twice in one graph, at two points."""
+        """A net for nameless mistakes: the op twice in one graph, at two points."""
         for sign in self._joiners(set())[:1] if not self._inherits(op) else ():
             lines = (
                 f"h = {op.write()}",

@@ -9,30 +9,36 @@ from tinygrad_nn.tools.checking.report import Verdict
 from tinygrad_nn.tools.formatting import printable
 
 Kind = Literal[
-    "value", "swapped", "raises", "seed", "derivative", "cut", "upstream", "overwrite", "order",
-    "revisit", "start", "equality", "gradient", "lost", "memory", "endless", "missing", "file",
+    "value", "swapped", "raises", "seed", "derivative", "cut", "upstream",
+    "overwrite", "order", "revisit", "start", "equality", "gradient", "lost", "memory",
+    "endless", "missing", "file",
 ]  # fmt: skip
 _WORDS: dict[Kind, tuple[str, str]] = {
     "value": (
         "Wrong value in {}",
-        "The forward pass already gives the wrong number, before any gradient is computed.",
+        "The forward pass already gives the wrong number, "
+        "before any gradient is computed.",
     ),
     "swapped": (
         "Swapped operands in {}",
-        "Python calls this method with the right-hand operand as self, so other must come first.",
+        "Python calls this method with the right-hand operand as self, "
+        "so other must come first.",
     ),
     "raises": ("An error in {}", "This program is valid, so it should run to the end."),
     "seed": (
         "The root is not seeded in {}",
-        "Every gradient is a multiple of the result's own, so set self.grad = 1 before the pass.",
+        "Every gradient is a multiple of the result's own, "
+        "so set self.grad = 1 before the pass.",
     ),
     "derivative": (
         "Wrong derivative in {}",
-        "With one op in the graph, an input's gradient is just that op's local derivative.",
+        "With one op in the graph, an input's gradient is just that op's "
+        "local derivative.",
     ),
     "cut": (
         "The graph is cut in {}",
-        "No gradient gets through: the result must keep all its inputs, and its backward rule.",
+        "No gradient gets through: the result must keep all its inputs, "
+        "and its backward rule.",
     ),
     "upstream": (
         "Forgotten upstream gradient in {}",
@@ -40,40 +46,46 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     ),
     "overwrite": (
         "= in place of += in {}",
-        "A value that is used twice gets a gradient from each use, and they must add up.",
+        "A value that is used twice gets a gradient from each use, "
+        "and they must add up.",
     ),
     "lost": (
         "A use is lost in {}",
-        "Gradients do add up, but a value that is used twice hears from only one of its uses, so "
-        "look for a place that remembers only one: an attribute, a set or a dict.",
+        "Gradients do add up, but a value that is used twice hears from only one of "
+        "its uses, so look for a place that remembers only one: an attribute, "
+        "a set or a dict.",
     ),
     "order": (
         "No topological order in {}",
-        "A node must wait until all that use it have added to its .grad, so sort the graph and "
-        "walk it in reverse (a set has no order, so this may show only in some runs). If "
-        "you do, see that each op gives its rule to its result, and not to an input.",
+        "A node must wait until all that use it have added to its .grad, so sort the "
+        "graph and walk it in reverse (a set has no order, so this may show only in "
+        "some runs). If you do, see that each op gives its rule to its result, "
+        "and not to an input.",
     ),
     "revisit": (
         "A node is visited twice in {}",
-        "A shared node passes its gradient on again at each visit, so list each node once, in "
-        "topological order, and walk that list in reverse.",
+        "A shared node passes its gradient on again at each visit, so list each node "
+        "once, in topological order, and walk that list in reverse.",
     ),
     "start": (
         "Every op's gradient is wrong after {}",
-        "Each .grad must start at 0 and the root's at 1, and each node's own rule must run once.",
+        "Each .grad must start at 0 and the root's at 1, "
+        "and each node's own rule must run once.",
     ),
     "equality": (
         "Equal nodes are taken for one in {}",
-        "A set goes by __eq__ and __hash__, so these must tell apart two nodes with the same data.",
+        "A set goes by __eq__ and __hash__, so these must tell apart two nodes with "
+        "the same data.",
     ),
     "gradient": (
         "Wrong gradient through {}",
-        "It is right alone but not in a larger graph, so look for state that nodes share.",
+        "It is right alone but not in a larger graph, "
+        "so look for state that nodes share.",
     ),
     "memory": (
         "An earlier graph is run again in {}",
-        "Each call must start with an empty list and set. A default such as order=[] is made only "
-        "once, and so is a global or a class's attribute.",
+        "Each call must start with an empty list and set. A default such as order=[] "
+        "is made only once, and so is a global or a class's attribute.",
     ),
     "endless": (
         "No end to {}",
@@ -145,15 +157,12 @@ class EngineReport:
     reason: str
     findings: tuple[Finding, ...] = ()
     checked: tuple[str, ...] = ()  # methods
-    missing: tuple[
-        str, ...
-    ] = ()  # methods, or uses such as "a ** b", that the class lacks
-    postponed: tuple[
-        str, ...
-    ] = ()  # methods that other mistakes keep from a full check
-    unknown: tuple[
-        str, ...
-    ] = ()  # methods of its own, such as an activation, that were not tried
+    # Methods, or uses such as "a ** b", that the class lacks.
+    missing: tuple[str, ...] = ()
+    # Methods that other mistakes keep from a full check.
+    postponed: tuple[str, ...] = ()
+    # Methods of its own, such as an activation, that were not tried.
+    unknown: tuple[str, ...] = ()
     interface: str = ""  # the lines by which the class was found to work
     advice: str = ""
     file: str = ""
@@ -175,7 +184,8 @@ class EngineReport:
             "Checked": self.checked,
             "To check again once that is mended": self.postponed,
             "Not in this class, so not checked": self.missing,
-            "Its own, and checked only when a script that uses them is followed": self.unknown,
+            "Its own, and checked only when a script that uses them "
+            "is followed": self.unknown,
         }
         return [
             f"{title}: {', '.join(names)}" for title, names in lists.items() if names

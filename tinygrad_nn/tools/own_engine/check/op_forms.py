@@ -9,9 +9,8 @@ class Form:
 
     method: str
     template: str
-    meanings: tuple[
-        str, ...
-    ] = ()  # how our engine may write it, if not in the same way
+    # How our engine may write it, if not in the same way.
+    meanings: tuple[str, ...] = ()
     is_common: bool = True  # worth a mention when a class lacks it
 
     def write(self, a: str = "a", b: str = "b") -> str:

@@ -35,7 +35,7 @@ class Feature(Form):
         return run(replace(snippet, lines=lines), OURS)
 
     def snippets(self) -> Iterator[tuple[Snippet, Outcome]]:
-        """The op alone at each point where it has a derivative, with the right outcome."""
+        """The op alone at each point with a derivative, and the right outcome."""
         for point in POINTS:
             snippet = Snippet(dict(zip(self.operands, point, strict=False)), self.lines)
             right = self.right(snippet)
@@ -46,9 +46,8 @@ class Feature(Form):
 def survey(engine: Engine) -> list[Feature]:
     """The forms that an engine has, each after those that it is built on."""
     cls = type(engine.make(1.0))
-    engine = replace(
-        engine, backward="", gradient=""
-    )  # which may use ops of its own accord
+    # Leave out the backward pass, which may use ops of its own accord.
+    engine = replace(engine, backward="", gradient="")
     forms = [form for form in FORMS if _has(cls, form.method)]
     methods = {form.method: inspect.unwrap(getattr(cls, form.method)) for form in forms}
     errors, calls = {}, {}
@@ -84,7 +83,7 @@ def survey(engine: Engine) -> list[Feature]:
 
 
 def _has(cls: type, name: str) -> bool:
-    """A method that requires more arguments, such as log(base), is not the op that we know."""
+    """A method that requires more arguments, as log(base) does, is not our op."""
     method = getattr(cls, name, None)
     if inspect.isfunction(method) and not name.startswith("__"):
         parameters = list(inspect.signature(method).parameters.values())[1:]
@@ -112,7 +111,10 @@ def _meaning(engine: Engine, form: Form) -> str:
 
 @contextmanager
 def _watching(cls: type, methods: Iterable[str]) -> Iterator[set[str]]:
-    """Note which of `methods` are called, to learn that `a - b` is built on `+` and `*`."""
+    """Note which of `methods` are called.
+
+    That shows, for example, that `a - b` is built on `+` and `*`.
+    """
     called: set[str] = set()
 
     def watched(name: str, method: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,4 +1,7 @@
-"""The ops that a homework asked for, and methods that are no op of ours, or just miss one."""
+"""The ops that a homework asked for.
+
+Also the methods that are no op of ours, or that just miss being one.
+"""
 
 import difflib
 import re
@@ -21,7 +24,10 @@ _PYTHONS = {*dir(float), "__iadd__", "__isub__", "__imul__", "__itruediv__", "__
 
 
 def required_forms(require: Iterable[str]) -> list[Form]:
-    """Each is a sign, a method's name with or without its underscores, or a use such as a + 4."""
+    """Each is a sign, a method's name or a use such as a + 4.
+
+    A name may come with or without its underscores.
+    """
     known = {form.write(): form for form in FORMS}
     for form in FORMS:
         if form.write() != "a ** b":  # a power with a plain exponent will do
@@ -52,7 +58,10 @@ def required_forms(require: Iterable[str]) -> list[Form]:
 
 
 def near_misses(cls: type) -> dict[str, str]:
-    """For each method that a class lacks, its own that looks like a slip for it, as tahn does."""
+    """For each method that a class lacks, its own that looks like a slip for it.
+
+    For example, tahn looks like a slip for tanh.
+    """
     ours = {_bare(form.method): form.method for form in FORMS}
     found = {}
     for name in sorted(set(dir(cls)) - _PYTHONS - {form.method for form in FORMS}):
@@ -71,7 +80,10 @@ def own_methods(engine: Engine) -> list[str]:
 
 
 def _nearest(name: str, names: Iterable[str]) -> str:
-    """Two letters swapped are the likeliest slip: tahn is tanh, though it is nearer to tan."""
+    """Two letters swapped are the likeliest slip.
+
+    So tahn is tanh, though it is nearer to tan.
+    """
     near = difflib.get_close_matches(name, names, cutoff=0.72)
     return max(near, key=lambda each: sorted(each) == sorted(name), default="")
 

@@ -82,9 +82,8 @@ def run(snippet: Snippet, engine: Engine, is_known_to_end: bool = False) -> Outc
     outcome = Outcome(dict(engine.names))
     scope = outcome.variables
     try:
-        with (
-            nullcontext() if is_known_to_end or engine is OURS else time_limit()
-        ):  # which is slow
+        # The time limit is slow.
+        with nullcontext() if is_known_to_end or engine is OURS else time_limit():
             scope.update(
                 {name: engine.make(x, name) for name, x in snippet.leaves.items()}
             )

@@ -1,4 +1,7 @@
-"""Check the engine in a file, in a process of its own, which Pyodide lacks. That is no sandbox."""
+"""Check the engine in a file, in a process of its own.
+
+That is no sandbox. Pyodide has no such processes.
+"""
 
 import os
 import pickle
@@ -83,10 +86,8 @@ def _check_here(path: Path, required: Sequence[Form]) -> EngineReport:
     for definition in file.needed():
         try:
             definition.run(scope)
-        except (
-            Exception,
-            SystemExit,
-        ) as error:  # it may be of no account, as a plotting import is
+        except (Exception, SystemExit) as error:
+            # It may be of no account, as a plotting import is.
             errors[definition] = error
 
     reports = []
@@ -107,7 +108,8 @@ def _check_here(path: Path, required: Sequence[Form]) -> EngineReport:
     cls, first = next(
         (pair for pair in reports if pair[1].verdict != "unsure"), reports[0]
     )
-    # Of an engine's classes, such as Constant and Variable, only some are leaves with a gradient.
+    # Of an engine's classes, such as Constant and Variable, only some are leaves with a
+    # gradient.
     kin = (report for other, report in reports if report and _are_siblings(cls, other))
     return first or next(kin, first)
 
@@ -127,7 +129,10 @@ def _excused(
             f"name '{name}' is not defined" in said for name in definition.sets
         )
         if isinstance(error, ImportError) and is_missed:
-            reason = f"nothing was checked: {definition.where} fails on this computer: {error}"
+            reason = (
+                f"nothing was checked: {definition.where} fails on this "
+                f"computer: {error}"
+            )
             return EngineReport("unsure", printable(reason))
     return report
 

@@ -1,4 +1,7 @@
-"""The functions that were running when a node was built. One may be an op, as def gelu(x) is."""
+"""The functions that were running when a node was built.
+
+One may be an op, as def gelu(x) is.
+"""
 
 import inspect
 from collections import Counter

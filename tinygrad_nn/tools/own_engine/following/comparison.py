@@ -1,4 +1,7 @@
-"""Set a followed graph beside ours: what agrees, what differs, and where it first goes wrong."""
+"""Set a followed graph beside ours.
+
+Show what agrees, what differs, and where it first goes wrong.
+"""
 
 import math
 from contextlib import suppress
@@ -30,7 +33,10 @@ _NO_PASS = (
 
 @dataclass
 class Comparison:
-    """What the views show. If the graph is a followed one, their numbers where they differ."""
+    """What the views show.
+
+    For a followed graph, that includes their numbers where they differ.
+    """
 
     root: Value
     wrong: WrongStep | None = None
@@ -41,7 +47,10 @@ class Comparison:
 
 
 def compared(thing: object) -> Comparison:
-    """Read what a view was given: a Value, a followed node, a list of one, or a check's report."""
+    """Read what a view was given.
+
+    That is a Value, a followed node, a list of one, or a check's report.
+    """
     only = thing[0] if isinstance(thing, list | tuple) and len(thing) == 1 else thing
     if isinstance(only, Comparison):
         return only
@@ -77,9 +86,8 @@ def _of_report(report: Report) -> Comparison:
 @unseen
 def compare(root: FollowedNode) -> Comparison:
     follower, observed = root.follower, root.last_pass
-    if (
-        observed and observed.failure
-    ):  # then their graph lacks that op, so show ours up to it
+    if observed and observed.failure:
+        # Their graph lacks that op, so show ours up to it.
         root, observed = observed.failure, None
     order, name = followed_behind(root), follower.engine.name
     _refuse_what_is_no_number(root, order)
@@ -157,12 +165,13 @@ def _remarks(order: list[FollowedNode], check: PassCheck | None) -> list[str]:
     if unfollowed := [x.ours for x in order if x.is_unfollowed]:
         where = f", as at {unfollowed[0].source}" if unfollowed[0].source else ""
         remarks.append(
-            f"Shown as leaves, and not followed further back: {counted(len(unfollowed), 'node')} "
-            f"made before this pass, or by code that could not be measured alone{where}."
+            "Shown as leaves, and not followed further back: "
+            f"{counted(len(unfollowed), 'node')} made before this pass, "
+            f"or by code that could not be measured alone{where}."
         )
     if check and check.has_leftovers:
         remarks.append(
-            "Some of your gradients were not set to 0 after the last pass, so this one adds to "
-            "them. Only this pass's share is shown."
+            "Some of your gradients were not set to 0 after the last pass, "
+            "so this one adds to them. Only this pass's share is shown."
         )
     return remarks

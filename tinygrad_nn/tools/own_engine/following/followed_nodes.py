@@ -1,4 +1,7 @@
-"""A node of someone's engine, with the Value that stands for it and the call that made it."""
+"""A node of someone's engine.
+
+With it go the Value that stands for it and the call that made it.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,8 @@ from tinygrad_nn.tools.own_engine.following.callers import Caller
 if TYPE_CHECKING:
     from tinygrad_nn.tools.own_engine.following.follower import Follower
 
-MOST_KEPT = 100_000  # followed nodes; past this, a backward() forgets those of the passes before it
+# Past this many followed nodes, a backward() forgets those of the passes before it.
+MOST_KEPT = 100_000
 
 
 @dataclass(slots=True, eq=False)
@@ -25,9 +29,8 @@ class TheirCall:
     function: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    numbers: dict[
-        FollowedNode, float
-    ]  # their numbers for those followed nodes, at the time
+    # Their numbers for those followed nodes, at the time.
+    numbers: dict[FollowedNode, float]
 
 
 @dataclass(slots=True, eq=False)
@@ -40,12 +43,10 @@ class FollowedNode:
     place: int = 0  # among the call's results
     callers: Sequence[Caller] = ()  # until it is settled
     is_settled: bool = False
-    is_unfollowed: bool = (
-        False  # it has inputs, but what made it from them is not known
-    )
-    wrong_result: float | str | None = (
-        None  # what their op gave in place of the right number
-    )
+    # It has inputs, but what made it from them is not known.
+    is_unfollowed: bool = False
+    # What their op gave in place of the right number.
+    wrong_result: float | str | None = None
     last_pass: Pass | None = None
 
     @property
@@ -87,7 +88,7 @@ def keep_only(recent: list[FollowedNode]) -> None:
 
 
 def mapped(thing: Any, kind: type, change: Callable[[Any], object]) -> Any:
-    """Change each object of that kind in some arguments, also inside lists and dicts."""
+    """Change each object of that kind in some arguments, even in lists and dicts."""
     if isinstance(thing, kind):
         return change(thing)
     if type(thing) in (tuple, list):

@@ -1,4 +1,7 @@
-"""Make a followed node at each outermost call of someone's engine, and note each backward pass."""
+"""Make a followed node at each outermost call of someone's engine.
+
+Note each backward pass too.
+"""
 
 import math
 import sys
@@ -32,30 +35,34 @@ from tinygrad_nn.tools.own_engine.following.wrapping import OPERATORS, Role, Wra
 from tinygrad_nn.tools.own_engine.interface import Engine
 
 _past = count(-(2**61))  # serials for leaves that were made before the following began
-# The outermost of their methods that is running, or "". None wherever nothing is followed.
+# The outermost of their methods that is running, or "". None wherever nothing is
+# followed.
 running: ContextVar[str | None] = ContextVar("running", default=None)
 
 
 class Follower:
-    """A backward function is also looked for in `scope`. `on_backward` is told of each pass."""
+    """A backward function is also looked for in `scope`.
+
+    `on_backward` is told of each pass.
+    """
 
     def __init__(
         self, engine: Engine, scope: dict[str, Any], on_backward: Callable[[Any], None]
     ) -> None:
         self.engine, self._scope, self._on_backward = engine, scope, on_backward
-        self.failure: FollowedNode | None = (
-            None  # the first op since the last pass that gave no node
-        )
-        self.stopped_at: FollowedNode | None = (
-            None  # the root of the last pass, if that raised
-        )
-        self._uses: dict[str, dict[str, None]] = defaultdict(
-            dict
-        )  # the methods that each calls
+        # The first op since the last pass that gave no node.
+        self.failure: FollowedNode | None = None
+        # The root of the last pass, if that raised.
+        self.stopped_at: FollowedNode | None = None
+        # The methods that each method calls.
+        self._uses: dict[str, dict[str, None]] = defaultdict(dict)
         self._callers, self.wrapping = Callers(), Wrapping(engine, scope, {})
 
     def start(self, engine: Engine, sees_ops: bool) -> None:
-        """Or start again, if the class has changed. Without its ops it runs at full speed."""
+        """Or start again, if the class has changed.
+
+        Without its ops it runs at full speed.
+        """
         self.wrapping.take_off()
         self.engine, self._sees_ops = engine, sees_ops
         for known in ("findings", "has_links"):
@@ -87,9 +94,8 @@ class Follower:
             finally:
                 running.reset(token)
             for followed in self._note_result(call, result):
-                if (
-                    name not in OPERATORS
-                ):  # it may be only a helper, which was handed the number
+                if name not in OPERATORS:
+                    # It may be only a helper, which was handed the number.
                     followed.callers = self._callers.of(
                         followed.number, sys._getframe(1)
                     )
@@ -109,9 +115,8 @@ class Follower:
                 running.reset(token)
             if not isinstance(node, self.engine.cls):  # it only shares a base class
                 return
-            is_op = found_in(
-                args[:1], self.engine.cls
-            )  # an op may be a class, as in Tanh(x)
+            # An op may be a class, as in Tanh(x).
+            is_op = found_in(args[:1], self.engine.cls)
             call = (
                 self.call_of(type(node).__name__, type(node), args, kwargs)
                 if is_op
@@ -159,11 +164,8 @@ class Follower:
     def _number_of(self, node: object) -> float:
         try:
             return self.engine.value_of(node)
-        except (
-            TypeError,
-            AttributeError,
-            ArithmeticError,
-        ):  # it is refused if a view needs it
+        except (TypeError, AttributeError, ArithmeticError):
+            # It is refused if a view needs it.
             return math.nan
 
     def _note_result(self, call: TheirCall, result: object) -> list[FollowedNode]:
@@ -175,13 +177,13 @@ class Follower:
         ]
 
     def _is_new(self, node: object, call: TheirCall) -> bool:
-        """An op may give back its input: as it was, as relu may, or changed in place."""
+        """An op may give back its input: as it was, like relu, or changed in place."""
         if not (known := followed_nodes.get(id(node))):
             return True
         return known in call.numbers and call.numbers[known] != self._number_of(node)
 
     def _note_failure(self, call: TheirCall, result: object) -> None:
-        """It is no mistake to refuse an operand, or to give a plain 0 where the slope is 0."""
+        """It is no mistake to refuse an operand, or give a plain 0 for a slope of 0."""
         if self.failure or not (known := our_op(call)):
             return
         if isinstance(result, Exception):
@@ -248,7 +250,7 @@ class Follower:
         return examine(self.engine).findings
 
     def finding_in(self, name: str, *kinds: Kind) -> tuple[str, Finding] | None:
-        """A mistake in that method or in one that it calls, with the method that has it."""
+        """A mistake in that method or one that it calls, and the method that has it."""
         methods = self._uses.get(name) or [name]
         found = (
             (x, finding)

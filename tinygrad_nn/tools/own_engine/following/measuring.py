@@ -18,13 +18,12 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
-TOLERANCE = (
-    1e-3  # relative; wide enough for float32, and for an epsilon that guards a division
-)
+# This is relative, and wide enough for float32 and for an epsilon that guards a
+# division.
+TOLERANCE = 1e-3
 ROUNDING = 1e-6  # of float32, with a margin
-DEEPEST_LINK = (
-    5  # as from a node to its closure, to a cell, to a list, to a pair, to an input
-)
+# As from a node to its closure, to a cell, to a list, to a pair, to an input.
+DEEPEST_LINK = 5
 
 
 def _results(
@@ -49,7 +48,10 @@ def _results(
 
 @unseen
 def places_of(followed: FollowedNode) -> list[int]:
-    """Which results have its number when its call runs again. None, if that has other inputs."""
+    """Which results have its number when its call runs again.
+
+    None, if that call has other inputs.
+    """
     engine = followed.follower.engine
     try:
         results = _results(followed)[0]
@@ -90,7 +92,10 @@ def number_at(followed: FollowedNode, numbers: Sequence[float]) -> float:
 def passed_back(
     followed: FollowedNode, upstream: float = 1.0, after_an_op: bool = False
 ) -> list[float]:
-    """What each input gets when the op's result has that gradient. Their code may raise."""
+    """What each input gets when the op's result has that gradient.
+
+    Their code may raise.
+    """
     engine = followed.follower.engine
     for is_seeded_by_hand in (False, True):
         results, leaves = _results(followed, (), after_an_op)
@@ -118,7 +123,10 @@ def is_cut(followed: FollowedNode) -> bool:
 
 @unseen
 def works_in_its_gradient(followed: FollowedNode) -> bool:
-    """Whether the op keeps a working number in its result's own gradient, once it has used it."""
+    """Whether the op keeps a working number in its result's own gradient.
+
+    It would do so once it has used that gradient.
+    """
     with suppress(Exception):
         engine, result = followed.follower.engine, _results(followed)[0][followed.place]
         return engine.gradient_of(result, engine.run_backward(result)) not in (0, 1)
@@ -126,7 +134,7 @@ def works_in_its_gradient(followed: FollowedNode) -> bool:
 
 
 def measured_op(followed: FollowedNode) -> Op:
-    """An Op that runs their code. Each slope is their own if a measurement allows it."""
+    """An Op that runs their code. Each slope is theirs if a measurement allows it."""
     assert followed.call
 
     @cache
@@ -149,7 +157,7 @@ def measured_op(followed: FollowedNode) -> Op:
 
 
 def _slope(followed: FollowedNode, point: list[float], i: int, claim: float) -> float:
-    """At a kink, any slope from the one on the left to the one on the right is a fair choice."""
+    """At a kink, any slope between the left one and the right one is a fair choice."""
     x, y = point[i], followed.number
     is_float32 = (
         followed.follower.engine.value_of(followed.follower.engine.make(0.1)) != 0.1

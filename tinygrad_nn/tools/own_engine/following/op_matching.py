@@ -1,4 +1,7 @@
-"""Give each followed node its op and its inputs: one of our ops if it is one, and else a measured one."""
+"""Give each followed node its op and its inputs.
+
+The op is one of ours if it matches one, and else a measured one.
+"""
 
 import inspect
 import math
@@ -25,7 +28,7 @@ _OTHER_NAMES = {"truediv": "div", "ln": "log"}
 
 
 class Known(NamedTuple):
-    """One of our ops, with the arguments of their call, and what it gives for their numbers."""
+    """One of our ops, with their call's arguments, and its result for their numbers."""
 
     op: Op
     arguments: list[FollowedNode | float]
@@ -53,10 +56,8 @@ def our_op(call: TheirCall) -> Known | None:
         arguments = [x if type(x) is FollowedNode else float(x) for x in call.args]
         arguments = arguments[::-1] if is_reflected else arguments
         return Known(op, arguments, op.evaluate(their_operands(call, arguments)))
-    except (
-        TypeError,
-        ArithmeticError,
-    ):  # it takes other arguments, or has a guard of its own
+    except (TypeError, ArithmeticError):
+        # It takes other arguments, or has a guard of its own.
         return None
 
 
@@ -83,7 +84,7 @@ def _op_named(method: str, arguments: int) -> tuple[Op | None, bool]:
 
 
 def followed_behind(root: FollowedNode) -> list[FollowedNode]:
-    """The followed nodes that `root` depends on, in the order in which they were made."""
+    """The followed nodes that `root` depends on, in the order they were made."""
     found: dict[FollowedNode, None] = {}
     new: dict[FollowedNode, Known] = {}
     stack = [root]
@@ -133,7 +134,7 @@ def _settle(followed: FollowedNode) -> Known | None:
 
 
 def _as_known(followed: FollowedNode) -> Known | None:
-    """A number that differs from ours is their own convention, unless check_engine faults it."""
+    """A number unlike ours is their own convention, unless check_engine faults it."""
     if not followed.call or not (known := our_op(followed.call)):
         return None
     if close(followed.number, known.number):
@@ -145,7 +146,7 @@ def _as_known(followed: FollowedNode) -> Known | None:
 
 
 def _is_detached(followed: FollowedNode) -> bool:
-    """Of a node that holds no other: a copy is meant to, and any other op has been cut."""
+    """Of a node that holds no other: a copy is meant to, and any other op was cut."""
     return bool(followed.call and followed.number in followed.call.numbers.values())
 
 
@@ -154,7 +155,7 @@ def _measured(followed: FollowedNode) -> Known:
 
 
 def _give(followed: FollowedNode, known: Known) -> None:
-    """Our numbers follow from our own, so that a wrong one of theirs goes no further here."""
+    """Our numbers follow from our own, so a wrong one of theirs goes no further."""
     assert followed.call
     node, theirs = followed.ours, their_operands(followed.call, known.arguments)
     node.op, node._number = known.op, known.number

@@ -19,7 +19,10 @@ from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 
 class Watch:
-    """`scope` is the program's. `on_backward` is given the followed node of each pass's root."""
+    """`scope` is the program's.
+
+    `on_backward` is given the followed node of each pass's root.
+    """
 
     def __init__(
         self, scope: dict[str, Any], on_backward: Callable[[Any], None]
@@ -27,9 +30,8 @@ class Watch:
         self._scope, self._on_backward = scope, on_backward
         self.followers: dict[type, Follower] = {}
         self.sees_ops = True
-        self._seen: dict[
-            type, list[object]
-        ] = {}  # each class, as it was when it was last tried
+        # Each class, as it was when it was last tried.
+        self._seen: dict[type, list[object]] = {}
         self._replaced = set[type]()
         self._modules = set[str]()
         self._classes: dict[type, None] = {}
@@ -39,9 +41,8 @@ class Watch:
             self._follow(engine)
 
     def _follow(self, engine: Engine) -> None:
-        function = engine.names.get(
-            engine.backward_name
-        )  # it serves only the latest class
+        # A backward function serves only the latest class.
+        function = engine.names.get(engine.backward_name)
         for cls, other in list(self.followers.items()):
             if function in other.engine.names.values() and cls is not engine.cls:
                 self.followers.pop(cls).wrapping.take_off()
@@ -78,7 +79,10 @@ class Watch:
                 self._seen[cls] = self._state_of(cls)
 
     def _try(self, cls: type) -> None:
-        """Of an engine's classes, keep the one that works best: a Constant has no gradient."""
+        """Of an engine's classes, keep the one that works best.
+
+        A Constant, for example, has no gradient.
+        """
         engine = find_engine(cls)
         known = self.followers.get(engine.cls)
         is_same = known and cls in known.engine.names.values()
@@ -88,7 +92,10 @@ class Watch:
             self._follow(engine)
 
     def _state_of(self, cls: type) -> list[object]:
-        """Its methods. Until it has worked, any new name may be the helper that it was lacking."""
+        """Its methods.
+
+        Until it has worked, any new name may be the helper that it was lacking.
+        """
         functions = [x for kind in cls.__mro__ for x in vars(kind).values()]
         functions += backward_functions(cls).values()
         state = [
@@ -116,7 +123,10 @@ _watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 def watching(
     scope: dict[str, Any], on_backward: Callable[[Any], None]
 ) -> Iterator[Watch]:
-    """Afterwards each class is as it was found. Inside another such block, that one goes on."""
+    """Afterwards each class is as it was found.
+
+    Inside another such block, that one goes on.
+    """
     if watch := _watch.get():
         yield watch
         return

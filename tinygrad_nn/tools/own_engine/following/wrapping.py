@@ -1,4 +1,4 @@
-"""Put wrappers around an engine's methods and its backward function, and take them off again."""
+"""Wrap an engine's methods and its backward function, and unwrap them again."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -20,7 +20,10 @@ OPERATORS = {
 
 
 class Wrapping:
-    """`makers` has, for each role to watch, what makes a wrapper from a name and a function."""
+    """`makers` has a maker for each role to watch.
+
+    A maker makes a wrapper from a name and a function.
+    """
 
     def __init__(
         self,
@@ -29,9 +32,8 @@ class Wrapping:
         makers: dict[Role, Callable[..., Any]],
     ) -> None:
         self._engine, self._makers, self._is_on = engine, makers, False
-        function = self._function = engine.names.get(
-            engine.backward_name
-        )  # if it is no method
+        # The backward function, if it is no method.
+        function = self._function = engine.names.get(engine.backward_name)
         self._scopes = (
             [function.__globals__, scope] if type(function) is FunctionType else []
         )
@@ -50,7 +52,10 @@ class Wrapping:
                 scope[name] = self._wrapper(name, self._function, "backward")
 
     def take_off(self) -> None:
-        """By looking, since the program may have added, replaced or copied methods meanwhile."""
+        """Find the wrappers by looking.
+
+        The program may have added, replaced or copied methods meanwhile.
+        """
         self._is_on = False
         places: list[tuple[Any, Callable[[str, Any], None]]]
         places = [(vars(owner), partial(setattr, owner)) for owner in self._classes()]
@@ -63,7 +68,7 @@ class Wrapping:
 
     @contextmanager
     def taken_off(self) -> Iterator[None]:
-        """With a wrapper around each level, their recursion would reach only half as deep."""
+        """With a wrapper at each level, their recursion would go only half as deep."""
         was_on = self._is_on
         self.take_off()
         try:

@@ -1,7 +1,8 @@
 """Find the first wrong step of their pass.
 
-Each gradient is held to the chain rule on their own numbers: it must be the sum, over its uses, of
-our slope times their gradient there. So a mistake shows where it starts, and nowhere after it.
+Each gradient is held to the chain rule on their own numbers: it must be the sum, over
+its uses, of our slope times their gradient there. So a mistake shows where it starts,
+and nowhere after it.
 """
 
 import inspect
@@ -30,13 +31,8 @@ from tinygrad_nn.tools.own_engine.following.measuring import (
 )
 from tinygrad_nn.tools.own_engine.following.op_matching import measure, our_op
 
-_EXACT = (
-    ops.add,
-    ops.sub,
-    ops.mul,
-    ops.div,
-    ops.neg,
-)  # other slopes may be a difference from 1
+# The slopes of other ops may be a difference from 1.
+_EXACT = (ops.add, ops.sub, ops.mul, ops.div, ops.neg)
 _CUT = "Its result must keep all its inputs, or the pass does not go on to them."
 UNDERFLOW = 1e-30  # near float32's
 Blame = tuple[str, Finding | None]  # a method, and what check_engine has found in it
@@ -44,7 +40,7 @@ Blame = tuple[str, Finding | None]  # a method, and what check_engine has found 
 
 @dataclass
 class WrongStep:
-    """`node` gave a wrong value or passed back a wrong share, or `short` got a wrong total."""
+    """`node` gave a wrong value or a wrong share, or `short` got a wrong total."""
 
     kind: Literal["value", "share", "total", "slope"]
     node: Value
@@ -81,7 +77,7 @@ def wrong_value(followed: FollowedNode) -> WrongStep | None:
 def _blamed(
     step: WrongStep, followed: FollowedNode, found: Blame | None = None
 ) -> WrongStep:
-    """Add the cause that check_engine has found in the op, or else the one that is given."""
+    """Add the cause that check_engine found in the op, or else the given one."""
     assert followed.call
     engine = followed.follower.engine
     name, step.cause = (
@@ -100,7 +96,7 @@ def _blamed(
 
 
 def checked(order: list[FollowedNode], observed: Pass) -> "PassCheck":
-    """What an earlier pass left on an inner node, some engines pass on again and some do not."""
+    """Only some engines pass on again what an earlier pass left on an inner node."""
     check = PassCheck(order, observed, passes_on_leftovers=True)
     if check.wrong and any(observed.before.get(x) for x in order[:-1] if x.call):
         other = PassCheck(order, observed, passes_on_leftovers=False)
@@ -130,13 +126,11 @@ class PassCheck:
         self._seed = (
             observed.is_seeded_by_hand and observed.after.get(self._root)
         ) or 1.0
-        self.theirs: dict[
-            FollowedNode, float
-        ] = {}  # their gradients from this pass alone
+        # Their gradients from this pass alone.
+        self.theirs: dict[FollowedNode, float] = {}
         self._upstream: dict[FollowedNode, float] = {}
-        self._slack: dict[FollowedNode, float] = defaultdict(
-            float
-        )  # of gradients that they did not keep
+        # The slack of gradients that they did not keep.
+        self._slack: dict[FollowedNode, float] = defaultdict(float)
         self.has_leftovers = False
         short = {
             followed for followed in reversed(order) if not self._is_whole(followed)
@@ -145,7 +139,10 @@ class PassCheck:
         self.wrong = self._first_wrong_step(short) if has_right_values else None
 
     def _slopes_of(self, followed: FollowedNode) -> dict[FollowedNode, list[float]]:
-        """At their numbers, by input. Where our rule has none, as for sqrt(0), theirs will do."""
+        """At their numbers, by input.
+
+        Where our rule has none, as for sqrt(0), theirs will do.
+        """
         assert followed.call
         slopes: dict[FollowedNode, list[float]] = defaultdict(list)
         if followed.ours.op in ops.BUILT_IN and (known := our_op(followed.call)):
@@ -175,7 +172,10 @@ class PassCheck:
         return sum(share for share, _ in shares), sum(slack for _, slack in shares)
 
     def _is_whole(self, followed: FollowedNode) -> bool:
-        """Whether its gradient is the sum of its shares. All its users must have been asked."""
+        """Whether its gradient is the sum of its shares.
+
+        All its users must have been asked.
+        """
         (total, slack), after = self._total(followed), self._after.get(followed)
         if after is None or (followed is self._root and not after):
             self._upstream[followed], self._slack[followed] = total, slack
@@ -185,9 +185,8 @@ class PassCheck:
             (0.0 if before == self._blank else before / self._seed),
             after / self._seed,
         )
-        added = min(
-            after, after - before, key=lambda x: abs(x - total)
-        )  # it may zero them first
+        # Their pass may zero the gradients first.
+        added = min(after, after - before, key=lambda x: abs(x - total))
         self._upstream[followed] = after if self._passes_on_leftovers else added
         self.has_leftovers |= added != after
         if followed not in self._hidden:
@@ -259,7 +258,7 @@ class PassCheck:
         ]
 
     def _is_their_choice(self, followed: FollowedNode, shares: list[float]) -> bool:
-        """A kink, or a guard such as an epsilon: the slope fits their own forward rule."""
+        """A kink, or a guard such as an epsilon: the slope fits their forward rule."""
         ours, slopes = self._slopes[followed], measured_op(followed).rules[0]()
         self._slopes[followed] = {
             x: [slope] for x, slope in zip(followed.inputs, slopes, strict=True)
@@ -272,7 +271,10 @@ class PassCheck:
 
     @property
     def _can_scale(self) -> bool:
-        """A product at the root gives an op a gradient other than 1, if that product is right."""
+        """A product at the root gives an op a gradient other than 1.
+
+        That serves only if the product is right.
+        """
         found = [x for x in self._follower.findings if "__mul__" in x.ops]
         is_sound = all(x.kind in HIDDEN_AT_THE_ROOT for x in found)
         return is_sound and hasattr(self._follower.engine.cls, "__mul__")
@@ -287,11 +289,12 @@ class PassCheck:
         )
 
     def _wrong_total(self, short: FollowedNode) -> WrongStep:
-        """Each use is right alone: so one is lost, the graph is cut, or the order is wrong."""
-        users, fault = (
-            self._uses[short][::-1],
-            self._fault_of_the_pass,
-        )  # the last to pass it first
+        """Each use is right alone.
+
+        So one is lost, the graph is cut, or the order is wrong.
+        """
+        # The last user to pass it a gradient comes first.
+        users, fault = self._uses[short][::-1], self._fault_of_the_pass
         direct = [(user, short) for user in users]
         above = [(x, user) for user in users for x in self._uses[user]]
         losing: list[Kind] = ["overwrite", "lost"] if users[1:] or not fault else []

@@ -1,1 +1,1 @@
-"""fit() and predict() with native=True: they move the numbers in and out of the compiler."""
+"""fit() and predict() with native=True: they move numbers to and from the compiler."""

@@ -1,7 +1,7 @@
-"""fit() in machine code: move the weights in, run blocks of epochs, and move the weights out.
+"""fit() in machine code: move the weights in, run blocks of epochs, and move them out.
 
-A schedule or an on_epoch may read and change anything. So it finds the weights moved out, and
-after it the optimizer is read afresh and the row is recorded again.
+A schedule or an on_epoch may read and change anything. So it finds the weights moved
+out, and after it the optimizer is read afresh and the row is recorded again.
 """
 
 from itertools import chain
@@ -33,9 +33,8 @@ ROWS_PLANNED = 300_000  # whole epochs are shuffled ahead, up to about this many
 class Training:
     def __init__(self, trainer: Trainer, rows_to_use: int) -> None:
         self.trainer, self.optimizer = trainer, trainer.optimizer
-        self.rows_left = (
-            rows_to_use  # counted through the epochs; the last may be cut short
-        )
+        # These are counted through the epochs, so the last may be cut short.
+        self.rows_left = rows_to_use
         self.rows = len(trainer.examples)
         self.shares = (
             np.diff([*range(0, self.rows, trainer.batch_size), self.rows]) / self.rows
@@ -43,9 +42,8 @@ class Training:
         code, hidden = [trainer.model, trainer.loss], [Optimizer.steps, Optimizer.state]
         self.compiler = RowCompiler(self._row_loss, code, is_loss=True, hidden=hidden)
         self.first_step = 0
-        self.run: MachineRun | None = (
-            None  # while the machine's weights are newer than the model's
-        )
+        # This is set while the machine's weights are newer than the model's.
+        self.run: MachineRun | None = None
 
     def train(self, bar: Any) -> None:
         trainer = self.trainer
@@ -59,9 +57,8 @@ class Training:
                 trainer.start_epoch(first)
                 epochs = range(first, min(first + block, trainer.epochs))
                 order = self._shuffle(len(epochs))
-                row = (
-                    0 if order is None else int(order[0])
-                )  # the one that Python would run next
+                # Take the row that Python would run next.
+                row = 0 if order is None else int(order[0])
                 if not first or (trainer.has_hooks and not self._is_current(row)):
                     with trainer.diverging(first):
                         self._compile(row)
@@ -71,7 +68,7 @@ class Training:
             self._move_out()
 
     def _shuffle(self, epochs: int) -> Words | None:
-        """The order that sorting by the trainer's keys gives, for several epochs at once."""
+        """The order given by sorting the trainer's keys, for several epochs at once."""
         if not self.trainer.shuffler:
             return None
         keys = np.frombuffer(self.trainer.shuffle_keys(epochs), np.uint32).reshape(
@@ -102,7 +99,8 @@ class Training:
         try:
             program = self.compiler.compile(trainer.parameters, *samples)
         except NotCompilable:
-            trainer.trainability.refuse_what_is_reused()  # a mistake that Python would refuse too
+            # This is a mistake that Python would refuse too.
+            trainer.trainability.refuse_what_is_reused()
             raise
         self.memory = Memory(program, trainer.parameters, trainer.batch_size)
         self.data = lay_out(self.memory, examples.X, examples.y)
@@ -139,9 +137,8 @@ class Training:
         )
         if run.failed or (check and not check.to_the_end()):
             self._move_out()
-            with trainer.diverging(
-                epochs[run.epoch]
-            ):  # Python meets the number, and says where
+            # Python meets the number, and says where.
+            with trainer.diverging(epochs[run.epoch]):
                 if run.failed:
                     trainer.step(
                         [
@@ -167,7 +164,8 @@ class Training:
         )
         if type(optimizer) not in OPTIMIZERS or holds_a_function(optimizer):
             raise NotCompilable(
-                f"the optimizer {type(optimizer).__name__} is your own, or has a method of yours",
+                f"the optimizer {type(optimizer).__name__} is your own, "
+                "or has a method of yours",
                 "Use optim.SGD or optim.Adam as they are",
             )
         self.trained = np.array([place[p] for p in optimizer.params])

@@ -1,7 +1,7 @@
 """Name the variables that a call changes.
 
-Recording again shows state once it changes the graph. A counter may not do that until the
-thousandth row, and rare chance not at all, but each moves a variable in every call.
+Recording again shows state once it changes the graph. A counter may not do that until
+the thousandth row, and rare chance not at all, but each moves a variable in every call.
 """
 
 import gc
@@ -23,10 +23,8 @@ from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 _OF_NUMBERS = (random.Random, np.random.Generator, np.random.RandomState, np.ndarray)
 _CONTAINERS = (list, tuple, dict, set, deque)
 DEPTH = 2  # below a variable's own contents, as in self.config.noise.rng
-FEW_ITEMS, MOST_ITEMS = (
-    50,
-    1000,
-)  # what has more is data: it is not followed, or not looked into
+# What has more items is data: it is not followed, or not looked into.
+FEW_ITEMS, MOST_ITEMS = 50, 1000
 
 
 def changed_by(action: Callable[[], object], owners: Iterable[object]) -> set[str]:
@@ -53,7 +51,10 @@ def _shared_generators() -> Iterator[tuple[str, object]]:
 
 
 def _variables(owners: Iterable[object]) -> Iterator[tuple[str, object]]:
-    """Attributes, closures and the user's globals. A function among the first two is an owner."""
+    """Attributes, closures and the user's globals.
+
+    A function among the first two is an owner.
+    """
     stack: list[Any] = list(owners)
     seen, namespaces = set(map(id, stack)), {}
     while stack:
@@ -86,7 +87,10 @@ def _variables(owners: Iterable[object]) -> Iterator[tuple[str, object]]:
 
 
 def _contents(thing: Any, depth: int = DEPTH) -> list[object]:
-    """What can change in a thing while its variable stays: its items, attributes or position."""
+    """What can change in a thing while its variable stays.
+
+    That is its items, its attributes or its position.
+    """
     if isinstance(thing, random.Random) and not isinstance(thing, random.SystemRandom):
         return [hash(thing.getstate())]
     if isinstance(thing, np.random.Generator | np.random.RandomState):
@@ -111,7 +115,10 @@ def _contents(thing: Any, depth: int = DEPTH) -> list[object]:
 
 
 def _holds_state(thing: object) -> bool:
-    """Whether it is a kind of thing that users keep state in. A library's own is left alone."""
+    """Whether it is a kind of thing that users keep state in.
+
+    A library's own is left alone.
+    """
     if type(thing) in (float, int, str) or isinstance(thing, type):
         return False
     kinds = (*_OF_NUMBERS, *_CONTAINERS, Iterator, Namespace, SimpleNamespace)

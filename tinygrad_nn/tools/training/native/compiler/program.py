@@ -1,7 +1,8 @@
 """Turn a recorded graph into a list of simple instructions, with its backward pass.
 
-Backprop happens here, once, at compile time. It is the loop of Value.backward(), but run on Wires
-in place of floats: each `+` and `*` in a derivative rule then appends an instruction.
+Backprop happens here, once, at compile time. It is the loop of Value.backward(), but
+run on Wires in place of floats: each `+` and `*` in a derivative rule then appends an
+instruction.
 """
 
 from collections import defaultdict
@@ -44,7 +45,8 @@ class Instruction:
     writes: Sequence[int]  # wires, by number
     reads: Sequence[int]
     subject: Matrix | Value | None
-    # For a product: each result is 0 unless its gate is above 0. A ReLU is its own gate.
+    # For a product: each result is 0 unless its gate is above 0. A ReLU is its own
+    # gate.
     gates: Sequence[int] = ()
 
 
@@ -53,13 +55,12 @@ class _Dense:
     """The dot nodes that share their inputs: together, one matrix times one vector."""
 
     inputs: Sequence[Number]
-    rows: dict[tuple[Weight, ...], list[Value]] = field(
-        default_factory=dict
-    )  # bias last
+    # The bias comes last in each row.
+    rows: dict[tuple[Weight, ...], list[Value]] = field(default_factory=dict)
 
 
 class Program:
-    """Instructions that work out a recording's outputs and, for a loss, its gradient."""
+    """Instructions that work out a recording's outputs and a loss's gradient."""
 
     def __init__(self, recording: Recording, is_loss: bool) -> None:
         self.wires = 0
@@ -71,9 +72,8 @@ class Program:
         self.known: dict[object, Wire] = {}  # so that nothing is worked out twice
         self._needed: set[int] = set()  # wires to check even if nothing reads them
         self._wire_of = {x: Wire(self) for x in recording.row}
-        self.share = Wire(
-            self
-        )  # the row's weight in its batch's mean; 0 in a spare lane
+        # The row's weight in its batch's mean, or 0 in a spare lane.
+        self.share = Wire(self)
         self._append("load", list(self._wire_of.values()), [])
 
         dense = self._find_dense(recording)
@@ -135,7 +135,7 @@ class Program:
         return self.known[key]
 
     def _operand(self, x: Number) -> Number:
-        """A node's wire, or the number of a constant or of a Value that nothing trains."""
+        """A node's wire, or the number of a constant or of an untrained Value."""
         if x in self._parameters and x not in self._wire_of:
             self._wire_of[x] = Wire(self)
             self._append("spread", [self._wire_of[x]], [], x)
@@ -144,9 +144,8 @@ class Program:
     def forward(self, op: Op, operands: Sequence[Number]) -> Number:
         if not any(isinstance(x, Wire) for x in operands):
             return op(*operands)
-        if isinstance(
-            op, Check
-        ):  # the machine stops at an infinity, and Python then says why
+        if isinstance(op, Check):
+            # The machine stops at an infinity, and Python then says why.
             return self.emit("div", 1.0, op.forward(*operands))
         if op in _REWRITES:
             return _REWRITES[op](self, *operands)
@@ -189,7 +188,8 @@ class Program:
                 weights = tuple(
                     x for row in matrix for x in row if isinstance(x, Value)
                 )
-                # A parameter lives in one place. Weights tied in another pattern get * and +.
+                # A parameter lives in one place. Weights tied in another pattern get *
+                # and +.
                 if len(set(weights)) < len(weights) or not placed.isdisjoint(weights):
                     continue
                 placed.update(weights)
@@ -220,9 +220,8 @@ class Program:
             if node in dense:
                 self._dense_backward(dense[node], grads, trained)
             elif node in grads and node in trained and node not in in_matrices:
-                inputs = [
-                    x if x in trained else 0.0 for x in node.inputs
-                ]  # the rest are constants
+                # Those that are not trained are constants.
+                inputs = [x if x in trained else 0.0 for x in node.inputs]
                 with _compiling(node) as op:
                     pairs = op.pair(inputs, self._operands(node))
                 for input, local in pairs:
@@ -253,7 +252,7 @@ class Program:
                     grads[input] += contribution
 
     def _drop_unused(self) -> None:
-        """A rule gives slopes for all of its inputs. Drop those that nothing asked for."""
+        """A rule gives slopes for all its inputs. Drop those that nothing asked for."""
         kept, needed = [], self._needed
         for instruction in reversed(self.instructions):
             if instruction.name not in INSTRUCTIONS or instruction.writes[0] in needed:
@@ -262,7 +261,10 @@ class Program:
         self.instructions = kept[::-1]
 
     def _merge_relus(self) -> None:
-        """Where all of a product's results go only through ReLUs, either way, let it do those."""
+        """Let a product do the ReLUs, where all its results go only through them.
+
+        This holds for both the forward and the backward pass.
+        """
         readers, merged = defaultdict(list), set[int]()
         for instruction in self.instructions:
             for wire in instruction.reads:
@@ -276,9 +278,8 @@ class Program:
                 continue
             relus = [readers[wire][0] for wire in product.writes]
             results, gates = [x.writes[0] for x in relus], [x.reads[-1] for x in relus]
-            if kind == "relu" or max(gates) < min(
-                product.writes
-            ):  # the gates are known by then
+            if kind == "relu" or max(gates) < min(product.writes):
+                # The gates are known by then.
                 product.writes, product.gates = (
                     results,
                     results if kind == "relu" else gates,
@@ -289,7 +290,7 @@ class Program:
 
 @contextmanager
 def _compiling(node: Value) -> Iterator[Op]:
-    """Give the node's op, and blame it for whatever goes wrong while its rules run on Wires."""
+    """Give the node's op, and blame it for any failure while its rules run on Wires."""
     assert node.op is not None
     try:
         yield node.op
@@ -298,7 +299,8 @@ def _compiling(node: Value) -> Iterator[Op]:
     except Exception as error:
         raise NotCompilable(
             f"the Op {node.op.name} cannot be compiled ({error})",
-            "Write its rules in arithmetic and built-in ops, such as ops.exp and maximum",
+            "Write its rules in arithmetic and built-in ops, "
+            "such as ops.exp and maximum",
         ) from error
 
 
@@ -320,9 +322,8 @@ def _mul(p: Program, a: Number, b: Number) -> Number:
 
 
 def _step(p: Program, x: Number) -> Number:
-    x = p.known.get(
-        ("relu", x.number), x
-    )  # it has the same step, and x need not be kept
+    # Its ReLU has the same step, and then x need not be kept.
+    x = p.known.get(("relu", x.number), x)
     p.steps[(result := p.emit("step", x)).number] = x
     return result
 
@@ -344,7 +345,10 @@ def _logsumexp(p: Program, *xs: Number, less: Number = 0.0) -> Number:
 
 
 def _cross_entropy(p: Program, index: Number, *logits: Number) -> Number:
-    """In this form it has the same exponentials as its derivative, which are most of the work."""
+    """In this form it has the same exponentials as its derivative.
+
+    They are most of the work.
+    """
     return _logsumexp(p, *logits, less=losses.chosen(index, logits))
 
 

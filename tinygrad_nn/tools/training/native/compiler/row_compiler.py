@@ -25,13 +25,10 @@ from tinygrad_nn.tools.training.row_graph import (
 from tinygrad_nn.value.parts import Part, on_new_part
 
 MOST_PARAMETERS = 1_000_000
-MOST_REPEATS, REPEATED_EDGES = (
-    100,
-    1000,
-)  # a small model is called often, to show rare chance
-ATTEMPTS = (
-    10  # another thread may change a variable during one call, but hardly during each
-)
+# A small model is called often, to show rare chance.
+MOST_REPEATS, REPEATED_EDGES = 100, 1000
+# Another thread may change a variable during one call, but hardly during each.
+ATTEMPTS = 10
 
 
 class Sample(NamedTuple):
@@ -40,7 +37,10 @@ class Sample(NamedTuple):
 
 
 class RowCompiler:
-    """What is to be compiled: `fn`, which runs the user's `code`, such as a model and a loss."""
+    """What is to be compiled: `fn`, which runs the user's `code`.
+
+    That code may be a model and a loss, for example.
+    """
 
     def __init__(
         self,
@@ -50,9 +50,8 @@ class RowCompiler:
         hidden: Sequence[object] = (),
     ) -> None:
         self._fn, self._code, self._is_loss = fn, code, is_loss
-        self._hidden = (
-            hidden  # what else `fn` must not read, besides the row and the parameters
-        )
+        # What else `fn` must not read, besides the row and the parameters.
+        self._hidden = hidden
         self._repeats = MOST_REPEATS
 
     def compile(
@@ -60,9 +59,8 @@ class RowCompiler:
     ) -> Program:
         require_compilable(parameters)
         self._parameters = parameters
-        results = [
-            self._first_call(sample)
-        ]  # Python's own errors come out, and caches fill
+        # In the first call, Python's own errors come out and caches fill.
+        results = [self._first_call(sample)]
 
         def repeat() -> None:
             results.append(_numbers(sample.in_python()))
@@ -81,9 +79,8 @@ class RowCompiler:
             )
         _require_close(self.recording, results[0])
         if repeats:  # one row of few numbers may agree by chance
-            with suppress(
-                ArithmeticError
-            ):  # by that row's turn, the weights may have changed
+            # By that row's turn, the weights may have changed.
+            with suppress(ArithmeticError):
                 expected = _numbers(other.in_python())
                 _require_close(self._record(other.row), expected)
         self._program = self._program_of(self.recording)
@@ -144,7 +141,10 @@ def require_compilable(parameters: Sequence[Value]) -> None:
 
 
 def _is_ours(code: object) -> bool:
-    """Our own losses keep no state, nor do our own modules unless they hold a user's function."""
+    """Our own losses keep no state.
+
+    Nor do our own modules, unless they hold a user's function.
+    """
     if type(code) in (nn.MLP, nn.Layer, nn.Neuron):
         return not holds_a_function(code)
     return getattr(losses, getattr(code, "__name__", ""), None) is code
@@ -160,5 +160,6 @@ def _require_close(recording: Recording, expected: list[float]) -> None:
         found, expected, rtol=1e-11, atol=1e-13
     ):
         raise NotCompilable(
-            "it differs on a row of plain floats, as with float32 numbers, random ones or state"
+            "it differs on a row of plain floats, as with float32 numbers, "
+            "random ones or state"
         )

@@ -1,7 +1,9 @@
-"""The machine code. It is the same for every model, and takes the model's program as data.
+"""The machine code.
 
-It works on a tile of rows at a time, one row to a lane. A wire is a short array with a number for
-each lane, and an instruction is four words: what to do, and three addresses.
+It is the same for every model, and takes the model's program as data.
+
+It works on a tile of rows at a time, one row to a lane. A wire is a short array with a
+number for each lane, and an instruction is four words: what to do, and three addresses.
 """
 
 import functools
@@ -33,7 +35,8 @@ OPCODES = [
     "to_rows",
 ]
 OPTIMIZERS = {SGD: (1, 3), Adam: (2, 6)}  # how many numbers of state, and of settings
-# A product's blocks, largest first: rows, and vectors across. Their sums take 12 of 16 registers.
+# A product's blocks, largest first: rows, and vectors across. Their sums take 12 of 16
+# registers.
 BLOCKS = {6: (2, 1), 4: (3, 2, 1), 2: (4, 1), 1: (8, 1)}
 
 
@@ -46,9 +49,8 @@ class Product(NamedTuple):
     c: Number
     height: Number  # of C
     size: Number  # of B's table
-    gates: Number = (
-        0  # a table like C, or C itself: an entry is 0 unless its gate is above 0
-    )
+    # A table like C, or C itself. An entry is 0 unless its gate is above 0.
+    gates: Number = 0
 
 
 class Transposition(NamedTuple):
@@ -77,13 +79,18 @@ class Task(NamedTuple):
     step_losses: Number
     optimizer: Number  # its place in OPTIMIZERS; -1 to leave the weights alone
     settings: Number  # the optimizer's, for each step
-    weights: Number  # then, each as long: their gradients, a mask for "trained", and the state
+    # After the weights, and each as long: their gradients, a mask for "trained", and
+    # the state.
+    weights: Number
     weight_count: Number
 
 
 @functools.cache
 def machine(lanes: int) -> Any:
-    """Compile `run(task, stop)`. It returns 1 if it stopped at a number that is not finite."""
+    """Compile `run(task, stop)`.
+
+    That returns 1 if it stopped at a number that is not finite.
+    """
     code = Code(lanes)
     code.define("multiply", 2, _multiply)
     code.define("add_outer", 2, _add_outer)
@@ -122,7 +129,10 @@ class _Alarm:
 
 
 def _multiply(c: Code, address: Register, width: Register) -> Register:
-    """C[i] = Σ A[i][k] * B[k] over k, in blocks that stay in registers while the whole sum runs."""
+    """C[i] = Σ A[i][k] * B[k] over k.
+
+    It goes in blocks that stay in registers while the whole sum runs.
+    """
     p, alarm = Product(*_fields(c, address, len(Product._fields))), _Alarm(c)
 
     def block(row: Register, column: Register, height: int, vectors: int) -> None:
@@ -249,7 +259,8 @@ def _execute(c: Code, program: Register, length: Register, width: Register) -> R
                 c.load(out, 0, FLOAT) + c.first(c.add_across([sums.get()] * c.lanes)),
             )
 
-        # For these four, `a` is the address of their fields. `b` is a transposition's size.
+        # For these four, `a` is the address of their fields. `b` is a transposition's
+        # size.
         kernels = [
             lambda: alarm.relay(c.call("multiply", a, width)),
             lambda: c.call("add_outer", a, width),  # the update watches the gradients
@@ -262,7 +273,7 @@ def _execute(c: Code, program: Register, length: Register, width: Register) -> R
 
 
 def _run(c: Code, address: Register, stop: Register) -> Register:
-    """Take tile after tile until `stop` rows are done, and a step at the end of each batch."""
+    """Take tile after tile until `stop` rows are done, and a step after each batch."""
     t = Task(*_fields(c, address, len(Task._fields)))
     steps_an_epoch = (t.rows + t.batch_size - 1) / t.batch_size
     gradients = t.weights + 8 * t.weight_count
@@ -311,7 +322,10 @@ def _run(c: Code, address: Register, stop: Register) -> Register:
 def _fill_lanes(
     c: Code, t: Task, order: Register, rows: Register, width: Register, batch: Register
 ) -> None:
-    """A spare lane repeats the last row with a share of 0, so it can raise no alarm of its own."""
+    """A spare lane repeats the last row with a share of 0.
+
+    So it can raise no alarm of its own.
+    """
     share = c.spread(1 / c.convert("sitofp", batch, FLOAT))
     last_row, lane_numbers = (
         c.spread(c.load(order, rows - 1)),

@@ -16,7 +16,10 @@ _ARITHMETIC = {ops.add: "add", ops.sub: "sub", ops.mul: "mul", ops.div: "div"}
 
 
 class Register(Operand):
-    """An integer, a float, or a vector of either. Arithmetic on it writes an instruction."""
+    """An integer, a float, or a vector of either.
+
+    Arithmetic on it writes an instruction.
+    """
 
     __slots__ = ("code", "value")
 
@@ -78,7 +81,7 @@ class Code:
         return Register(self, ir.Constant(kind, numbers))
 
     def _values(self, operands: Sequence[Number], kind: Any = None) -> list[Any]:
-        """LLVM's values, with Python's numbers made constants of the registers' type."""
+        """LLVM's values. Python's numbers become constants of the registers' type."""
         kind = kind or next(x.value.type for x in operands if isinstance(x, Register))
         return [
             (x if isinstance(x, Register) else self.constant(x, kind)).value
@@ -116,7 +119,10 @@ class Code:
         return Register(self, self.builder.select(condition.value, *values))
 
     def blend(self, mask: Register, yes: Register, no: Register) -> Register:
-        """Select bit by bit. LLVM would store a select() by a masked move, which is slow on AMD."""
+        """Select bit by bit.
+
+        LLVM would store a select() by a masked move, which is slow on AMD.
+        """
         mask, yes, no = (self.convert("bitcast", x, self.ints) for x in (mask, yes, no))
         changes = self.do("and_", mask, self.do("xor", yes, no))
         return self.convert("bitcast", self.do("xor", no, changes), self.floats)
@@ -135,9 +141,8 @@ class Code:
     def add_across(self, vectors: Sequence[Register]) -> Register:
         """One vector, whose lane i is the sum of the lanes of vectors[i]."""
         n, gap = self.lanes, 1
-        while (
-            len(vectors) > 1
-        ):  # add lanes that are `gap` apart, and merge the vectors in pairs
+        while len(vectors) > 1:
+            # Add lanes that are `gap` apart, and merge the vectors in pairs.
             near = [i + n * bool(i & gap) for i in range(n)]
             far = [i ^ gap for i in near]
             pairs = zip(vectors[::2], vectors[1::2], strict=True)

@@ -1,4 +1,7 @@
-"""The instructions that work lane by lane. A result outside the domain is NaN or infinite."""
+"""The instructions that work lane by lane.
+
+A result outside the domain is NaN or infinite.
+"""
 
 import math
 from collections.abc import Callable
@@ -14,14 +17,12 @@ from tinygrad_nn.tools.training.native.compiler.machine.llvm import (
 
 _TRIGONOMETRY = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh")
 _C_FUNCTIONS = (*_TRIGONOMETRY, "expm1", "log2", "log10")
-_LN2_HIGH, _LN2_LOW = (
-    0.6931471803691238,
-    1.9082149292705877e-10,
-)  # k * the first is exact
+# The product of k and the first is exact.
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 
 
 def _polynomial(c: Code, x: Register, coefficients: list[float]) -> Number:
-    """By Estrin's scheme: the terms are paired, so that few steps wait for one another."""
+    """By Estrin's scheme: terms are paired, so that few steps wait for one another."""
     terms: list[Number] = coefficients
     while len(terms) > 1:
         pairs = zip(terms[::2], terms[1::2], strict=False)
@@ -43,7 +44,8 @@ def _reduce(c: Code, x: Register) -> tuple[Number, Number]:
 
 
 def _two_to(c: Code, k: Register) -> Register:
-    # Adding 2**52 moves the biased exponent into the lowest bits, and a shift puts it in place.
+    # Adding 2**52 moves the biased exponent into the lowest bits, and a shift puts it
+    # in place.
     bits = c.convert("bitcast", k + (2**52 + 1023), c.ints)
     return c.convert("bitcast", c.do("shl", bits, 52), c.floats)
 
@@ -62,9 +64,8 @@ def _expm1_below_0(c: Code, x: Register) -> Number:
 def _log(c: Code, x: Register) -> Number:
     subnormal = c.compare(x, "<", 2.0**-1000)
     bits = c.convert("bitcast", c.select(subnormal, x * 2.0**100, x), c.ints)
-    k = c.do(
-        "ashr", bits - 0x3FE6A09E667F3BCD, 52
-    )  # x = 2**k * m, with m within √2 of 1
+    # x = 2**k * m, with m within √2 of 1.
+    k = c.do("ashr", bits - 0x3FE6A09E667F3BCD, 52)
     m = c.convert("bitcast", bits - c.do("shl", k, 52), c.floats)
     s = (m - 1) / (m + 1)
     series = _polynomial(c, s * s, [2 / n for n in range(1, 23, 2)])
@@ -105,14 +106,8 @@ def _from_c_library(name: str, arity: int, c: Code, *xs: Register) -> Number:
     return results.get()
 
 
-NEVER_INFINITE = {
-    "larger",
-    "smaller",
-    "equal",
-    "gate",
-    "relu",
-    "step",
-}  # for finite inputs
+# These are never infinite for finite inputs.
+NEVER_INFINITE = {"larger", "smaller", "equal", "gate", "relu", "step"}
 
 # Each takes the code and two vectors, of which most use only the first.
 INSTRUCTIONS: dict[str, Callable[[Code, Register, Register], Number]] = {

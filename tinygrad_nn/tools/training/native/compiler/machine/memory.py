@@ -1,4 +1,4 @@
-"""Give every wire and weight an address, and write the instructions in terms of those."""
+"""Give every wire and weight an address, and write the instructions with those."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -57,7 +57,8 @@ class Memory:
         self._place_weights(program, parameters)
         self._slots, count = _allocate(program)
 
-        # Tiles of equal size, as large as fit in the cache, but large enough to keep it busy.
+        # Tiles of equal size, as large as fit in the cache, but large enough to keep it
+        # busy.
         fitting = (
             max(32, min(32 * lanes, _CACHE // (8 * count))) if count < 20_000 else lanes
         )
@@ -81,7 +82,10 @@ class Memory:
         self.program, self.length = self._table(words), len(words) // 4
 
     def _place_weights(self, program: Program, parameters: Sequence[Value]) -> None:
-        """Lay each matrix out row by row, padded to whole vectors, and then all other weights."""
+        """Lay out each matrix row by row, and then all other weights.
+
+        The rows are padded to whole vectors.
+        """
         entries: list[Value | float] = []
         self._starts: dict[Matrix, int] = {}
         for matrix in program.matrices:
@@ -155,9 +159,8 @@ class Memory:
         rows, table = 8 * stride * np.arange(height), self._table
         if instruction.name != "outer":
             starts, along = rows, 1  # sums = W · inputs
-            if (
-                instruction.name == "transposed"
-            ):  # the inputs' gradients = Wᵀ · upstream
+            if instruction.name == "transposed":
+                # The inputs' gradients = Wᵀ · upstream.
                 starts, along = 8 * np.arange(len(writes)), stride
             c = gates = table(writes)
             if instruction.gates != instruction.writes:
@@ -195,9 +198,8 @@ def _allocate(program: Program) -> tuple[dict[int, int], int]:
     for i, instruction in enumerate(program.instructions):
         read = {*instruction.reads, *instruction.gates}.difference(instruction.writes)
         read_out = [slots[wire] for wire in read if last_use[wire] == i]
-        if (
-            instruction.name in INSTRUCTIONS
-        ):  # it goes lane by lane, so it can work in place
+        if instruction.name in INSTRUCTIONS:
+            # It goes lane by lane, so it can work in place.
             free += read_out
             read_out = []
         for wire in instruction.writes:

@@ -20,7 +20,10 @@ SECONDS_A_CALL = 0.05  # Python sees Ctrl-C, and moves the bar, only between cal
 
 
 class MachineRun:
-    """Some epochs over some data. It trains if it is given an optimizer's number and settings."""
+    """Some epochs over some data.
+
+    It trains if it is given an optimizer's number and settings.
+    """
 
     def __init__(
         self,
@@ -42,9 +45,8 @@ class MachineRun:
             if order is None
             else address(data) + data.strides[0] * order
         )
-        self._order = np.append(
-            rows, [0] * memory.lanes
-        )  # the machine reads whole vectors
+        # The machine reads whole vectors.
+        self._order = np.append(rows, [0] * memory.lanes)
         self._held = data, settings
         task = Task(
             position=address(self._position),
@@ -89,16 +91,18 @@ class MachineRun:
         )
 
     def calls(self) -> Iterator[int]:
-        """Run in short calls, yielding the rows done in each, until the end or a failure."""
+        """Run in short calls, until the end or a failure.
+
+        Yield the rows done in each call.
+        """
         run, memory = machine(self.memory.lanes), self.memory
         saved = np.empty_like(memory.weights)
         rows_a_call = max(1, 2**27 // (memory.weights.size + 20 * memory.length))
         while self.position < self.end and not self.failed:
             start, began, saved[:] = self.position, time.perf_counter(), memory.weights
             try:
-                self.failed = (
-                    True  # until the machine says otherwise, even through a Ctrl-C
-                )
+                # This holds until the machine says otherwise, even through a Ctrl-C.
+                self.failed = True
                 self.failed = bool(
                     run(address(self._task), min(self.end, start + rows_a_call))
                 )
@@ -110,7 +114,7 @@ class MachineRun:
             yield self.position - start
 
     def _rewind(self, start: int, saved: Words) -> None:
-        """Weights change in place, unchecked. So go back, and redo the steps that were sound."""
+        """Weights change in place, unchecked. So go back, and redo the sound steps."""
         sound = self.batch().start
         self.memory.weights[:], self._position[0] = saved, start
         machine(self.memory.lanes)(address(self._task), sound)
@@ -121,6 +125,6 @@ class MachineRun:
 
 def unmatched() -> NoReturn:
     raise NumericError(
-        "machine code met a number that is not finite, where Python carries on: plain floats "
-        "hide it, or the model catches the error. Use native=False"
+        "machine code met a number that is not finite, where Python carries on: "
+        "plain floats hide it, or the model catches the error. Use native=False"
     )
