@@ -149,7 +149,7 @@ with sync_playwright() as playwright:
             "#phase", has_text="L0.n1"
         ).wait_for()
         page.screenshot(path=images / "site-home.png")
-        page.click("#doors a[href='#code']")
+        page.click("#activities a[href='#code']")
         page.click("#code .run")
         page.frame_locator("#code iframe").locator(
             "#phase", has_text="line 8"

@@ -134,7 +134,7 @@ def _python_sources() -> dict[str, bytes]:
         shutil.unpack_archive(NODE_MODULES / "pyodide" / "python_stdlib.zip", stdlib)
         for source in (
             *(Path(str(files(x))) for x in ("tinygrad_nn", *FROM_PYPI)),
-            SITE / "doors",
+            SITE / "backend",
         ):
             ignore = shutil.ignore_patterns("__pycache__", "*.d.ts")
             shutil.copytree(source, packages / source.name, ignore=ignore)

@@ -11,7 +11,7 @@ from py_compile import PycInvalidationMode, compile
 
 sys.dont_write_bytecode = True
 sys.path.append("/build/packages")
-import_module("doors")
+import_module("backend")
 
 mode = PycInvalidationMode.UNCHECKED_HASH
 for file in {

@@ -1,4 +1,4 @@
-// What build.py, the page, the workers and doors/ say to each other.
+// What build.py, the page, the workers and backend/ say to each other.
 
 type PackName =
   "worker.js" | "pyodide.asm.wasm" | "pyodide-lock.json" | "python_stdlib.zip" | "packages.zip";
@@ -27,7 +27,7 @@ type EngineReport = {
 };
 type Exercise = { seed: number; level: number };
 type Link = Record<string, unknown>;
-type LiveDoorName = "formula" | "playground";
+type LiveActivityName = "formula" | "playground";
 
 /** By its "do", each request to Python and the reply to it. */
 type Exchanges = {
@@ -40,14 +40,14 @@ type Exchanges = {
   export: [{ name: string; text: string }, { text: string }];
   quiz: [Exercise, { page: string }];
   start: [
-    { door: LiveDoorName; link: Link | null; transport: string },
+    { activity: LiveActivityName; link: Link | null; transport: string },
     { page: string; play: boolean },
   ];
   carry: [
-    { door: LiveDoorName; request: object },
+    { activity: LiveActivityName; request: object },
     { reply: object; link: Link; rowToOpen?: number; isCatchingUp?: boolean },
   ];
-  record: [{ door: LiveDoorName; row: unknown }, { page: string }];
+  record: [{ activity: LiveActivityName; row: unknown }, { page: string }];
 };
 type SiteRequest = { do: keyof Exchanges } & Exchanges[keyof Exchanges][0];
 
@@ -57,7 +57,7 @@ type News = { printed: string } | { page: string };
 type FromWorker = News | { reply: object } | { crash: string };
 
 /** One of the site's parts. */
-interface Door {
+interface Activity {
   /**
    * It has come into view. It throws an Error that says why, if it cannot show the link.
    * With no link, it goes on with what it shows, or begins with an example.

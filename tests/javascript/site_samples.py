@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "demos" / "site"))
 
-import doors
+import backend
 
 WRONG = "from tinygrad_nn import Value\nclass Mine(Value):\n    def __rsub__(a, b): return a - b"
-FIRST = doors.live.FIRST_LINKS["playground"]
+FIRST = backend.live.FIRST_LINKS["playground"]
 STRETCH = {"steps": 1, "then": FIRST["settings"]}
 REQUESTS = [
     (
@@ -26,21 +26,21 @@ REQUESTS = [
     ("check", {"name": "a.py", "files": {"a.py": WRONG}, "require": "+"}),
     ("read", {"name": "a.py", "base64": "eA=="}),
     ("quiz", {"seed": 1, "level": 1}),
-    ("start", {"door": "formula", "link": None, "transport": ""}),
-    ("carry", {"door": "formula", "request": {"do": "ping"}}),
-    ("start", {"door": "playground", "link": FIRST | {"row": 3}, "transport": ""}),
-    ("carry", {"door": "playground", "request": {"do": "ping"}}),
+    ("start", {"activity": "formula", "link": None, "transport": ""}),
+    ("carry", {"activity": "formula", "request": {"do": "ping"}}),
+    ("start", {"activity": "playground", "link": FIRST | {"row": 3}, "transport": ""}),
+    ("carry", {"activity": "playground", "request": {"do": "ping"}}),
     (
         "start",
         {
-            "door": "playground",
+            "activity": "playground",
             "link": FIRST | {"stretches": [STRETCH]},
             "transport": "",
         },
     ),
-    ("carry", {"door": "playground", "request": {"do": "ping"}}),
+    ("carry", {"activity": "playground", "request": {"do": "ping"}}),
     ("export", {"name": "a.ipynb", "text": "x = 1"}),
-    ("record", {"door": "formula", "row": None}),
+    ("record", {"activity": "formula", "row": None}),
 ]
 
 
@@ -48,6 +48,6 @@ def samples():
     for action, request in REQUESTS:
         with TemporaryDirectory() as folder, chdir(folder):
             reply = json.loads(
-                doors.answer(json.dumps({"do": action} | request), print)
+                backend.answer(json.dumps({"do": action} | request), print)
             )
         yield f'Exchanges["{action}"]', [request, reply]

@@ -84,13 +84,13 @@ def learner(browser, site):
     assert complaints == []
 
 
-def enter(page, door):
-    page.click(f"nav a[href='#{door}']")
-    return page.frame_locator(f"#{door} iframe")
+def enter(page, activity):
+    page.click(f"nav a[href='#{activity}']")
+    return page.frame_locator(f"#{activity} iframe")
 
 
-def write(page, text, door="code"):
-    page.click(f"#{door} .cm-content")
+def write(page, text, activity="code"):
+    page.click(f"#{activity} .cm-content")
     page.keyboard.press("Control+a")
     page.keyboard.insert_text(text)
 
@@ -124,9 +124,9 @@ def follow(page, link):
     page.evaluate("(link) => { location.hash = link; }", link)
 
 
-def packed(door, contents):
+def packed(activity, contents):
     compressed = zlib.compress(json.dumps(contents).encode())
-    return f"#{door}/{base64.urlsafe_b64encode(compressed).decode().rstrip('=')}"
+    return f"#{activity}/{base64.urlsafe_b64encode(compressed).decode().rstrip('=')}"
 
 
 def drop(page, name, text):
@@ -182,7 +182,7 @@ def test_it_is_small_and_moves_before_python_is_there(learner, built):
     expect(count).to_contain_text("/")
     expect(count).not_to_have_text(count.inner_text())
     expect(page.locator("#loading progress")).to_be_visible()
-    page.click("#doors a[href='#code']")
+    page.click("#activities a[href='#code']")
     write(page, "x = 1")
     release("abort")
     expect(page.locator("#notice")).to_contain_text("Python could not be loaded")
@@ -277,14 +277,14 @@ def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
     expect(printed).to_have_text("6.0")
 
 
-def test_the_other_doors_give_local_pythons_numbers_and_links_to_them(
+def test_the_other_activities_give_local_pythons_numbers_and_links_to_them(
     learner, tmp_path
 ):
     teacher, student = learner(), learner(color_scheme="dark")
 
-    def send(door):
+    def send(activity):
         follow(student, link_of(teacher))
-        return student.frame_locator(f"#{door} iframe")
+        return student.frame_locator(f"#{activity} iframe")
 
     frame = enter(teacher, "formula")
     frame.locator("#formula").fill("y = sin(w * x)")

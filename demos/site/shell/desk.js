@@ -106,7 +106,7 @@ export class Desk {
     relink(this.section);
   }
 
-  /** The other door or another tab may have changed the file. */
+  /** The other activity or another tab may have changed the file. */
   catchUp() {
     const { text } = this.editor;
     this.refresh();

@@ -38,7 +38,7 @@ export function notify(words) {
   find("#notice").hidden = !words;
 }
 
-/** Tell the address that this door shows something else. @param {HTMLElement} section */
+/** Tell the address that this activity shows something else. @param {HTMLElement} section */
 export const relink = (section) => section.dispatchEvent(new Event("relink"));
 
 /** @param {unknown} error */

@@ -1,18 +1,19 @@
-// A link is #door, or #door/contents. The contents are JSON, compressed, in base 64 for addresses.
-// No server sees what follows the #, and the compression's checksum shows a link that was cut.
+// A link is #activity, or #activity/contents. The contents are JSON, compressed, in base 64 for
+// addresses. No server sees what follows the #, and the compression's checksum shows a link that
+// was cut.
 
 import { fromBase64, through, toBase64 } from "./bytes.js";
 
 const MOST_CHARACTERS = 32_000;
 const LIMIT = `a link holds at most ${MOST_CHARACTERS.toLocaleString("en")} characters`;
 
-/** @param {string} door @param {Link | null} link */
-export async function hashOf(door, link) {
-  if (!link) return `#${door}`;
+/** @param {string} activity @param {Link | null} link */
+export async function hashOf(activity, link) {
+  if (!link) return `#${activity}`;
   const json = new Blob([JSON.stringify(link)]).stream();
   const base64 = await toBase64(await through(json, new CompressionStream("deflate")));
   const packed = base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-  if (packed.length <= MOST_CHARACTERS) return `#${door}/${packed}`;
+  if (packed.length <= MOST_CHARACTERS) return `#${activity}/${packed}`;
   throw new Error(`This is too long for a link: ${LIMIT}. Download the file, and send that.`);
 }
 
@@ -22,8 +23,8 @@ export async function hashOf(door, link) {
  */
 export function partsOf(hash) {
   const plain = hash.replace(/%2F/gi, "/").replace(/%(20|0A|0D)/gi, "");
-  const [, door = "", packed = ""] = plain.match(/^#(\w*)(?:\/([\w-]*))?/) ?? [];
-  return { door, packed };
+  const [, activity = "", packed = ""] = plain.match(/^#(\w*)(?:\/([\w-]*))?/) ?? [];
+  return { activity, packed };
 }
 
 /** @param {string} packed @returns {Promise<Link>} */

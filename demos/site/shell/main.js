@@ -1,17 +1,17 @@
-// Starts the site: its doors, and the buttons that they share.
+// Starts the site: its activities, and the buttons that they share.
 
 import { Address } from "./address.js";
-import { CheckDoor } from "./check_door.js";
-import { CodeDoor } from "./code_door.js";
+import { CheckActivity } from "./check_activity.js";
+import { CodeActivity } from "./code_activity.js";
 import { contents, download, find, findAs, notify, reporting } from "./dom.js";
 import { acceptDrops } from "./dropping.js";
 import { followTheme, showPage } from "./frames.js";
-import { LiveDoor } from "./live_door.js";
-import { PlaygroundDoor } from "./playground_door.js";
-import { PracticeDoor } from "./practice_door.js";
+import { LiveActivity } from "./live_activity.js";
+import { PlaygroundActivity } from "./playground_activity.js";
+import { PracticeActivity } from "./practice_activity.js";
 import { started } from "./python.js";
 
-/** A recording from the build, so that it moves before Python is here. @type {Door} */
+/** A recording from the build, so that it moves before Python is here. @type {Activity} */
 const home = {
   async open() {
     showPage(find("#home .stage"), contents.welcome, { title: "A backward pass", then: "loop" });
@@ -21,21 +21,21 @@ const home = {
 };
 
 followTheme(find("#theme"));
-const [code, check] = [new CodeDoor(find("#code")), new CheckDoor(find("#check"))];
+const [code, check] = [new CodeActivity(find("#code")), new CheckActivity(find("#check"))];
 const address = new Address({
   home,
   code,
   check,
-  formula: new LiveDoor(find("#formula"), "formula"),
-  playground: new PlaygroundDoor(find("#playground"), "playground"),
-  practice: new PracticeDoor(find("#practice")),
+  formula: new LiveActivity(find("#formula"), "formula"),
+  playground: new PlaygroundActivity(find("#playground"), "playground"),
+  practice: new PracticeActivity(find("#practice")),
 });
 
 acceptDrops(
   reporting((files) => {
-    const door = address.door === check ? check : code;
-    if (door !== address.door) location.hash = "code";
-    return door.bench.desk.take(files);
+    const activity = address.activity === check ? check : code;
+    if (activity !== address.activity) location.hash = "code";
+    return activity.bench.desk.take(files);
   }),
 );
 
@@ -51,7 +51,7 @@ find("#share").onclick = reporting(async () => {
 });
 
 find("#save").onclick = reporting(async () => {
-  const recording = await address.door.recording?.();
+  const recording = await address.activity.recording?.();
   if (recording) download(recording.name, recording.page);
 });
 

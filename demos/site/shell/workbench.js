@@ -1,4 +1,4 @@
-// What the two doors with an editor share: the desk, and a button that runs and stops.
+// What the two activities with an editor share: the desk, and a button that runs and stops.
 
 import { Desk } from "./desk.js";
 import { element, find, findAs, notify, relink, wordsOf } from "./dom.js";
@@ -11,14 +11,14 @@ export class Workbench {
   /**
    * @param {HTMLElement} section
    * @param {string} example
-   * @param {{ work: (signal: AbortSignal) => Promise<string>, clear?: () => void, reset?: () => void }} door
+   * @param {{ work: (signal: AbortSignal) => Promise<string>, clear?: () => void, reset?: () => void }} activity
    *   `work` gives the words with which it ended. `clear` is for each run, `reset` for each file.
    */
-  constructor(section, example, door) {
+  constructor(section, example, activity) {
     const template = findAs(document, "#desk", HTMLTemplateElement);
     find(".desk", section).prepend(template.content.cloneNode(true));
     this.section = section;
-    this.door = door;
+    this.activity = activity;
     this.status = find(".status", section);
     this.stage = find(".stage", section);
     this.prompt = [...this.stage.childNodes];
@@ -27,7 +27,7 @@ export class Workbench {
       choose: () => this.startAfresh(),
       edit: () => this.markOutdated(),
     });
-    const option = find(".desk label", section); // the door's own, which goes beside the buttons
+    const option = find(".desk label", section); // the activity's own; it goes beside the buttons
     this.status.before(option);
     option.oninput = () => relink(section);
     find(".run", section).textContent = section.dataset.action ?? "";
@@ -57,7 +57,7 @@ export class Workbench {
 
   startAfresh() {
     this.clear();
-    this.door.reset?.();
+    this.activity.reset?.();
   }
 
   markOutdated() {
@@ -69,7 +69,7 @@ export class Workbench {
     this.stop("");
     this.desk.editor.markErrors([]);
     this.stage.replaceChildren(...this.prompt);
-    this.door.clear?.();
+    this.activity.clear?.();
   }
 
   /** @param {string} heading @param {Node[]} details */
@@ -85,7 +85,7 @@ export class Workbench {
     started.then(() => signal.aborted || (this.status.textContent = "Running…")).catch(() => {});
     find(".stop", this.section).ariaDisabled = "false";
     try {
-      this.finish(await this.door.work(signal));
+      this.finish(await this.activity.work(signal));
     } catch (error) {
       if (signal.aborted) return;
       const words = element("p", { className: "wrong" }, wordsOf(error));

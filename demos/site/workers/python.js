@@ -66,7 +66,7 @@ async function start(packs, snapshot) {
   const packages = await packs["packages.zip"].arrayBuffer();
   const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
   pyodide.unpackArchive(packages, "zip", { extractDir });
-  pyodide.runPython("import doors");
+  pyodide.runPython("import backend");
   const made = snapshot ? undefined : pyodide.makeMemorySnapshot();
 
   pyodide.runPython("import random; random.seed()"); // or every run would draw the same numbers
@@ -75,7 +75,7 @@ async function start(packs, snapshot) {
   pyodide.setStdout({ write: printer.write });
   pyodide.setStderr({ write: printer.write });
   limitStack(pyodide);
-  answer = pyodide.pyimport("doors").answer;
+  answer = pyodide.pyimport("backend").answer;
   return { snapshot: made };
 }
 

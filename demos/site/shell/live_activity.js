@@ -4,15 +4,15 @@ import { contents, find, relink } from "./dom.js";
 import { showPage } from "./frames.js";
 import { ask } from "./python.js";
 
-/** @implements {Door} */
-export class LiveDoor {
+/** @implements {Activity} */
+export class LiveActivity {
   /** @type {HTMLIFrameElement | undefined} */
   frame;
-  /** @type {Link | null | undefined} It is set as soon as the door is opened, and null is new. */
+  /** @type {Link | null | undefined} It is set as soon as the activity opens, and null is new. */
   latest;
   isStarting = false; // then the frame's replies are about the work before
 
-  /** @param {HTMLElement} section @param {LiveDoorName} name */
+  /** @param {HTMLElement} section @param {LiveActivityName} name */
   constructor(section, name) {
     this.section = section;
     this.name = name;
@@ -25,7 +25,11 @@ export class LiveDoor {
     this.latest = link;
     this.isStarting = true;
     try {
-      const started = await ask("start", { door: this.name, link, transport: contents.transport });
+      const started = await ask("start", {
+        activity: this.name,
+        link,
+        transport: contents.transport,
+      });
       this.frame = showPage(find(".stage", this.section), started.page, {
         title: `The ${this.name}`,
         then: started.play ? "play" : undefined,
@@ -43,7 +47,7 @@ export class LiveDoor {
   carry(event) {
     const { frame } = this;
     const { request, resolve, reject } = /** @type {CustomEvent} */ (event).detail;
-    ask("carry", { door: this.name, request }).then((answer) => {
+    ask("carry", { activity: this.name, request }).then((answer) => {
       if (frame === this.frame && !this.isStarting) this.hear(answer);
       resolve(answer.reply);
     }, reject);
@@ -61,7 +65,7 @@ export class LiveDoor {
 
   async recording() {
     if (!this.frame) throw new Error("There is no pass to save yet.");
-    const { page } = await ask("record", { door: this.name, row: this.link()?.row ?? null });
+    const { page } = await ask("record", { activity: this.name, row: this.link()?.row ?? null });
     return { name: `${this.name}.html`, page };
   }
 }

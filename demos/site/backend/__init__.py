@@ -43,9 +43,11 @@ def _reply(request: Any, tell: Callable[[str], None]) -> Json:
             seed = int(number_in(request, "seed", 0, MOST_SEED))
             return {"page": player(exercise(seed, request["level"]), quiz=True).html}
         case "start":
-            return live.start(request["door"], request["link"], request["transport"])
+            return live.start(
+                request["activity"], request["link"], request["transport"]
+            )
         case "carry":
-            return live.carry(request["door"], request["request"])
+            return live.carry(request["activity"], request["request"])
         case "record":
-            return live.record(request["door"], request["row"])
+            return live.record(request["activity"], request["row"])
     raise ValueError("that is not a request that the site makes")

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tomllib
 
-import doors
+import backend
 import nbformat
 import pytest
 from helpers import ROOT, page_data
@@ -25,7 +25,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def ask(do, tell=None, **request):
-    return json.loads(doors.answer(json.dumps({"do": do, **request}), tell))
+    return json.loads(backend.answer(json.dumps({"do": do, **request}), tell))
 
 
 def run(text, name="a.py", backward=1, **others):
@@ -166,12 +166,16 @@ def test_a_file_is_read_as_python_reads_it():
     assert "no code cells" in read("a.ipynb", notebook())["error"]
 
 
-def start(door, link=None):
-    return ask("start", door=door, link=json.loads(json.dumps(link)), transport="")
+def start(activity, link=None):
+    return ask(
+        "start", activity=activity, link=json.loads(json.dumps(link)), transport=""
+    )
 
 
-def carry(door, *requests):
-    return [ask("carry", door=door, request=request) for request in requests][-1]
+def carry(activity, *requests):
+    return [ask("carry", activity=activity, request=request) for request in requests][
+        -1
+    ]
 
 
 def test_a_formulas_link_opens_what_was_seen():
@@ -239,7 +243,7 @@ def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
 
 
 @pytest.mark.parametrize(
-    "door, change, cause",
+    "activity, change, cause",
     [
         ("formula", {"text": "w +"}, "w +"),
         ("formula", {"text": "a * b"}, "not those of its formula"),
@@ -249,11 +253,13 @@ def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
         ("playground", {"stretches": [{"steps": -1}]}, "steps must be a number from 1"),
     ],
 )
-def test_a_link_that_holds_nonsense_is_refused_and_changes_nothing(door, change, cause):
-    start(door)
-    link = carry(door, {"do": "open"})["link"]
-    assert cause in start(door, link | change)["error"]
-    assert carry(door, {"do": "open"})["link"] == link
+def test_a_link_that_holds_nonsense_is_refused_and_changes_nothing(
+    activity, change, cause
+):
+    start(activity)
+    link = carry(activity, {"do": "open"})["link"]
+    assert cause in start(activity, link | change)["error"]
+    assert carry(activity, {"do": "open"})["link"] == link
 
 
 def test_the_build_keeps_someone_elses_files(tmp_path):

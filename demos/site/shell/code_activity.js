@@ -37,8 +37,8 @@ function traceback(fault, isFolded) {
   return element("details", {}, heading, whole);
 }
 
-/** @implements {Door} */
-export class CodeDoor {
+/** @implements {Activity} */
+export class CodeActivity {
   printed = "";
   /** @type {number | undefined} */
   painting;

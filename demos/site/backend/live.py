@@ -22,7 +22,7 @@ FIRST_LINKS: dict[str, Json] = {
     },
     "playground": {
         "settings": DEFAULTS,
-        "stretches": [],
+        "stretches": [],  # the link format's name for segments
         "gaps": [],
         "step": 0,
         "lines": "weights",
@@ -134,26 +134,26 @@ class LinkedPlayground(Playground):
 _apps: dict[str, LinkedFormula | LinkedPlayground] = {}
 
 
-def start(door: str, link: Json | None, transport: str) -> Json:
-    link = FIRST_LINKS[door] if link is None else link
+def start(activity: str, link: Json | None, transport: str) -> Json:
+    link = FIRST_LINKS[activity] if link is None else link
     try:
-        app = _apps[door] = (
-            LinkedFormula(link) if door == "formula" else LinkedPlayground(link)
+        app = _apps[activity] = (
+            LinkedFormula(link) if activity == "formula" else LinkedPlayground(link)
         )
     except (LookupError, TypeError, AttributeError):
-        raise ValueError(f"it does not hold what the {door} needs") from None
+        raise ValueError(f"it does not hold what the {activity} needs") from None
     return {"page": app.html(transport), "play": bool(link.get("stretches"))}
 
 
-def carry(door: str, request: Json) -> Json:
-    app = _apps[door]
+def carry(activity: str, request: Json) -> Json:
+    app = _apps[activity]
     reply = app.answer(request)
     answer = {"reply": reply, "link": app.link()}
     return answer | app.progress() if isinstance(app, LinkedPlayground) else answer
 
 
-def record(door: str, row: int | None) -> Json:
-    app = _apps[door]
+def record(activity: str, row: int | None) -> Json:
+    app = _apps[activity]
     if isinstance(app, LinkedPlayground) and row is not None:
         return {"page": page(app.title, app.on_backward({"row": row})["player"])}
     return {"page": page(app.title, app.recording().player)}

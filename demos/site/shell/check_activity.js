@@ -15,8 +15,8 @@ const card = ({ title, program, result, why }) =>
     element("p", {}, why),
   );
 
-/** @implements {Door} */
-export class CheckDoor {
+/** @implements {Activity} */
+export class CheckActivity {
   /** @param {HTMLElement} section */
   constructor(section) {
     this.required = findAs(section, ".required", HTMLInputElement);

@@ -2,9 +2,9 @@
 
 import { relink } from "./dom.js";
 import { tellFrames } from "./frames.js";
-import { LiveDoor } from "./live_door.js";
+import { LiveActivity } from "./live_activity.js";
 
-export class PlaygroundDoor extends LiveDoor {
+export class PlaygroundActivity extends LiveActivity {
   /** @type {number | null} Whose pass it shows. */
   row = null;
   isCatchingUp = false; // with the run that a link holds

@@ -4,8 +4,8 @@ import { find, findAs, notify, relink, reporting } from "./dom.js";
 import { showPage } from "./frames.js";
 import { ask } from "./python.js";
 
-/** @implements {Door} */
-export class PracticeDoor {
+/** @implements {Activity} */
+export class PracticeActivity {
   /** @type {Exercise | null} */
   exercise = null;
 
