@@ -1,4 +1,7 @@
-"""A line cannot separate XOR or rings. More linear layers do not help; features or ReLUs do."""
+"""A line cannot separate XOR or rings.
+
+More linear layers do not help; features or ReLUs do.
+"""
 
 import numpy as np
 from common import accuracy, panels, read_options, save, train

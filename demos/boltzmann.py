@@ -1,4 +1,7 @@
-"""A restricted Boltzmann machine recommends films. The viewers and their tastes are generated."""
+"""A restricted Boltzmann machine recommends films.
+
+The viewers and their tastes are generated.
+"""
 
 import random
 
@@ -48,7 +51,8 @@ viewers, strangers = [viewer() for _ in range(400)], [viewer() for _ in range(30
 machine = Machine()
 optimizer = optim.SGD(machine.parameters(), lr=0.1, momentum=0.5)
 for _ in range(10 if options.quick else 1500):
-    # Contrastive divergence: lower the energy of what was seen, and raise that of what was dreamt.
+    # Contrastive divergence:
+    # lower the energy of what was seen, and raise that of what was dreamt.
     batch = rng.sample(viewers, 10)
     loss = mean(
         machine.free_energy(v) - machine.free_energy(machine.dream(v)) for v in batch
@@ -75,8 +79,8 @@ for likes in (likes for likes in strangers if sum(likes) > 1):
         hits[name].append(hidden in [film for _, film in ranked[-3:]])
 for name, found in hits.items():
     print(
-        f"{name}: a hidden like is in the top three for {np.mean(found):.0%} of {len(found)} "
-        "viewers"
+        f"{name}: a hidden like is in the top three for {np.mean(found):.0%} "
+        f"of {len(found)} viewers"
     )
 
 figure, (weight_plot, bars) = panels(1, 2, width=4.6, height=2.8)

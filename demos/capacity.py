@@ -28,7 +28,10 @@ held_out = make_moons(2000, noise=0.3, random_state=2)
 for ax, width in zip(boundaries, [3, 6, 20], strict=True):
     model = nn.MLP(2, [width, 1], "tanh", seed=0)
     train(model, *noisy, epochs)
-    title = f"{width} neurons: {accuracy(model, *noisy):.0%}, held out {accuracy(model, *held_out):.0%}"
+    title = (
+        f"{width} neurons: {accuracy(model, *noisy):.0%}, "
+        f"held out {accuracy(model, *held_out):.0%}"
+    )
     print(title)
     plot_boundary(model, *noisy, ax=ax, resolution=150, native=True).set_title(title)
 
@@ -55,7 +58,8 @@ for ax, name, (seen, unseen) in [
             ]
         )
         print(
-            f"{name}, depth {depth}: error {errors[-1][0]:.1f}%, held out {errors[-1][1]:.1f}%"
+            f"{name}, depth {depth}: error {errors[-1][0]:.1f}%, "
+            f"held out {errors[-1][1]:.1f}%"
         )
     ax.plot(range(1, 6), errors, "o-", label=["training", "held out"])
     ax.set(xlabel="hidden layers of 8", xticks=range(1, 6), title=f"Error on {name}, %")

@@ -50,7 +50,7 @@ def show_picture(picture, ax, title: str) -> None:
 def train(
     model, X, y, epochs, loss=losses.binary_cross_entropy, lr=0.02, decay=0.0, **options
 ):
-    """Train with Adam, in machine code. With native=False the result is the same, but slower."""
+    """Train with Adam, in machine code. native=False gives the same, but slower."""
     optimizer = optim.Adam(model.parameters(), lr, weight_decay=decay)
     return fit(
         model,
@@ -67,7 +67,10 @@ def train(
 
 
 def accuracy(model, X, y) -> float:
-    """The share of rows whose class has the largest score or, with one score, the right sign."""
+    """The share of rows whose class has the largest score.
+
+    With only one score, it is the share whose score has the right sign.
+    """
     scores = np.array(predict(model, X, native=True))
     return float(
         np.mean((scores > 0 if scores.ndim == 1 else scores.argmax(axis=1)) == y)

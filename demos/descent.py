@@ -1,4 +1,4 @@
-"""From trying every weight to following the gradient, on all rows, on a few, or on one."""
+"""From trying every weight to following the gradient, on all rows, a few, or one."""
 
 import numpy as np
 from common import panels, read_options, save
@@ -19,7 +19,8 @@ errors = [
 ]
 best = candidates[np.argmin(errors)]
 print(
-    f"100 tries find the weight {best:.2f}; for 26 weights that would take 1e{2 * 26} tries"
+    f"100 tries find the weight {best:.2f}; "
+    f"for 26 weights that would take 1e{2 * 26} tries"
 )
 search.plot(candidates, errors)
 search.plot(best, min(errors), "o")
@@ -30,9 +31,8 @@ for name, size in [("one row", 1), ("16 rows", 16), ("all 128 rows", 128)]:
     optimizer = optim.SGD(neuron.parameters(), lr=0.05)
     curve = [np.mean((predict(neuron, X) - y) ** 2)]
     for _ in range(1 if options.quick else 12):
-        for batch in rng.permutation(128).reshape(
-            -1, size
-        ):  # one step a call, to watch each
+        # One step a call, to watch each.
+        for batch in rng.permutation(128).reshape(-1, size):
             fit(
                 neuron,
                 X[batch],
@@ -44,8 +44,8 @@ for name, size in [("one row", 1), ("16 rows", 16), ("all 128 rows", 128)]:
             curve.append(np.mean((predict(neuron, X) - y) ** 2))
     rises = np.mean(np.diff(curve) > 0)
     print(
-        f"{name} a step: loss {curve[128 // size]:.2f} after one epoch and {curve[-1]:.2f} "
-        f"at the end; it rose in {rises:.0%} of steps"
+        f"{name} a step: loss {curve[128 // size]:.2f} after one epoch "
+        f"and {curve[-1]:.2f} at the end; it rose in {rises:.0%} of steps"
     )
     race.semilogy(
         size * np.arange(len(curve)),

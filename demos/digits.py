@@ -1,4 +1,7 @@
-"""Read handwritten digits with softmax and the log-likelihood loss, and see what was learned."""
+"""Read handwritten digits with softmax and the log-likelihood loss.
+
+Then see what was learned.
+"""
 
 import numpy as np
 from common import accuracy, panels, read_options, save, train
@@ -29,7 +32,8 @@ for name, widths in [
     )
     first_layers[name] = np.reshape(models[0].state_dict()["0.weight"], (-1, 8, 8))
 
-# A neuron has a weight for each pixel, so its weights make a picture of what it looks for.
+# A neuron has a weight for each pixel,
+# so its weights make a picture of what it looks for.
 figure, axes = panels(2, 10, width=1.1, height=1.45)
 templates = [*first_layers["64-10"], *first_layers["64-32-10"][:10]]
 for i, (ax, template) in enumerate(zip(axes, templates, strict=True)):

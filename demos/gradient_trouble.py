@@ -10,7 +10,8 @@ options = read_options(__doc__)
 X, y = make_moons(10 if options.quick else 100, noise=0.1, random_state=0)
 figure, (by_layer, path_plot) = panels(1, 2, width=5.4, height=3.8)
 
-# Each sigmoid multiplies the gradient by 0.25 or less. Large weights push it onto its flat ends.
+# Each sigmoid multiplies the gradient by 0.25 or less.
+# Large weights push it onto its flat ends.
 for activation, scale in [
     ("relu", 1),
     ("tanh", 1),
@@ -26,7 +27,8 @@ for activation, scale in [
     saturated = np.mean([layer.saturated for layer in layers[:-1]])
     name = f"{activation}, weights × {scale}"
     print(
-        f"{name}: first gradient / last {sizes[0] / sizes[-1]:.1e}, {saturated:.0%} saturated"
+        f"{name}: first gradient / last {sizes[0] / sizes[-1]:.1e}, "
+        f"{saturated:.0%} saturated"
     )
     by_layer.semilogy(range(1, 10), sizes, "o-" if scale == 1 else "s--", label=name)
 by_layer.set(
@@ -41,10 +43,12 @@ for parameter in model.parameters():
 fit(model, X, y, losses.binary_cross_entropy, epochs=50)
 kinds = {tuple(row) for row in model.state_dict()["0.weight"]}
 print(
-    f"trained from all-zero weights, 4 hidden neurons have {len(kinds)} distinct set of weights"
+    "trained from all-zero weights, "
+    f"4 hidden neurons have {len(kinds)} distinct set of weights"
 )
 
-# For one row, w[i].grad is x[i] times a shared number. If all x[i] > 0, all move the same way.
+# For one row, w[i].grad is x[i] times a shared number.
+# If all x[i] > 0, all move the same way.
 positive = np.random.default_rng(0).uniform(0.5, 2.5, size=(60, 2))
 for name, rows in [("positive inputs", positive), ("centred inputs", positive - 1.5)]:
     neuron = nn.Neuron(2, "linear")
@@ -52,9 +56,8 @@ for name, rows in [("positive inputs", positive), ("centred inputs", positive - 
     optimizer, path = optim.SGD(neuron.w, lr=0.15), [(0.0, 0.0)]
     for x in rows:
         optimizer.zero_grad()
-        losses.squared_error(
-            neuron(x), x[0] - x[1]
-        ).backward()  # so the best weights are 1, -1
+        # The target is x[0] - x[1], so the best weights are 1, -1.
+        losses.squared_error(neuron(x), x[0] - x[1]).backward()
         optimizer.step()
         path.append((neuron.w[0].data, neuron.w[1].data))
     together = np.mean(np.diff(path, axis=0).prod(axis=1) > 0)

@@ -8,7 +8,7 @@ from tinygrad_nn import Value, draw, log_softmax, mean, nn
 
 
 def surprise(model: nn.MLP, flower: list[float], species: int) -> Value:
-    """The loss: minus the log of the probability that the model gives the true species."""
+    """The loss: minus the log of the model's probability for the true species."""
     return -log_softmax(model(flower))[species]
 
 

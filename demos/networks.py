@@ -1,4 +1,7 @@
-"""A neuron is an activation of a dot product plus a bias, so a layer is a matrix product."""
+"""A neuron is an activation of a dot product plus a bias.
+
+So a layer is a matrix product.
+"""
 
 import numpy as np
 from common import panels, read_options, save, show_picture

@@ -18,23 +18,17 @@ for name, loss, labels in [
     ("SVM", losses.hinge, 2 * y - 1),
 ]:
     models[name] = neuron = nn.Neuron(2, "linear", seed=0)
-    fit(
-        neuron,
-        X,
-        labels,
-        loss,
-        optim.SGD(neuron.parameters(), 0.3, weight_decay=0.01),
-        epochs,
-    )
+    optimizer = optim.SGD(neuron.parameters(), 0.3, weight_decay=0.01)
+    fit(neuron, X, labels, loss, optimizer, epochs)
 
 # A step is flat on both sides, so no gradient gets through it...
 models["perceptron"] = perceptron = nn.Neuron(2, "step", seed=0)
-sum(
-    losses.squared_error(perceptron(x), t) for x, t in zip(X, y, strict=True)
-).backward()
+error = sum(losses.squared_error(perceptron(x), t) for x, t in zip(X, y, strict=True))
+error.backward()
 print("the perceptron's gradient:", [p.grad for p in perceptron.parameters()])
 
-# ...and it learns by a rule of its own: after a mistake, move the weights towards the row.
+# ...and it learns by a rule of its own:
+# after a mistake, move the weights towards the row.
 for _ in range(epochs):
     for x, target in zip(X, y, strict=True):
         mistake = target - perceptron(x).data

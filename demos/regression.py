@@ -1,4 +1,4 @@
-"""Predict a number: the prices of generated houses, then real patients' progress with diabetes."""
+"""Predict a number: generated houses' prices, then real patients' diabetes progress."""
 
 import numpy as np
 from common import panels, read_options, save, show_picture, train
@@ -23,7 +23,8 @@ def split(X, y):
     ]
 
 
-# These houses are made up. Buyers pay extra for large ones near the city, and for very old ones.
+# These houses are made up.
+# Buyers pay extra for large ones near the city, and for very old ones.
 rng = np.random.default_rng(0)
 inputs = ["area", "bedrooms", "distance", "age"]
 area, bedrooms, distance, age = houses = rng.normal(size=(4, 400))

@@ -1,4 +1,4 @@
-"""Curb overfitting with an L2 penalty, not with a small net: small nets depend on luck."""
+"""Curb overfitting with an L2 penalty, not a small net: small nets depend on luck."""
 
 import numpy as np
 from common import accuracy, panels, read_options, save, train
@@ -16,7 +16,10 @@ figure, (*boundaries, spread) = panels(2, 2, width=4.8, height=3.4)
 for ax, decay in zip(boundaries, [0.00001, 0.002, 0.05], strict=True):
     model = nn.MLP(2, [20, 1], "tanh", seed=0)
     train(model, X, y, epochs, decay=decay)
-    title = f"L2 of {decay:g}: {accuracy(model, X, y):.0%}, held out {accuracy(model, *held_out):.0%}"
+    title = (
+        f"L2 of {decay:g}: {accuracy(model, X, y):.0%}, "
+        f"held out {accuracy(model, *held_out):.0%}"
+    )
     print(title)
     plot_boundary(model, X, y, ax=ax, resolution=150, native=True).set_title(title)
 
@@ -25,7 +28,8 @@ for width in [2, 3, 6, 20]:
     ends = [train(model, X, y, epochs).loss[-1] for model in models]
     right = np.median([accuracy(model, *held_out) for model in models])
     print(
-        f"{width} neurons, no L2: loss {min(ends):.3f} to {max(ends):.3f}, held out {right:.0%}"
+        f"{width} neurons, no L2: loss {min(ends):.3f} to {max(ends):.3f}, "
+        f"held out {right:.0%}"
     )
     spread.plot([str(width)] * len(ends), ends, "o", alpha=0.4)
 spread.set(xlabel="hidden neurons", title=f"Final loss from {len(seeds)} seeds")

@@ -1,4 +1,4 @@
-"""Does ReLU learn faster than tanh? And how many ReLUs does a high learning rate kill?"""
+"""Does ReLU learn faster than tanh? How many ReLUs does a high learning rate kill?"""
 
 import numpy as np
 from common import accuracy, panels, read_options, save
@@ -37,7 +37,8 @@ for activation in ["relu", "tanh"]:
     steps[activation] = [np.flatnonzero(np.less(curve, 0.1))[0] for curve in curves]
 relu, tanh = (np.median(counts) for counts in steps.values())
 print(
-    f"median steps to a loss of 0.1: relu {relu:.0f}, tanh {tanh:.0f}; ratio {tanh / relu:.2f}"
+    f"median steps to a loss of 0.1: relu {relu:.0f}, tanh {tanh:.0f}; "
+    f"ratio {tanh / relu:.2f}"
 )
 race.boxplot(steps.values(), tick_labels=list(steps))
 race.set(title="Steps to a loss of 0.1", ylim=0)
@@ -64,7 +65,8 @@ for activation in ["relu", "leaky_relu", "maxout"]:
         )
         found = f"{dead[-1]:.0%} dead, {right[-1]:.0%} right" if models else "-"
         print(
-            f"{activation} at rate {lr}: {len(seeds) - len(models)} diverged; the rest {found}"
+            f"{activation} at rate {lr}: {len(seeds) - len(models)} diverged; "
+            f"the rest {found}"
         )
     deaths.semilogx(rates, 100 * np.array(dead), "o-", label=activation)
     scores.semilogx(rates, 100 * np.array(right), "o-", label=activation)

@@ -1,4 +1,7 @@
-"""A self-organising map finds features without labels, and lays similar ones side by side."""
+"""A self-organising map finds features without labels.
+
+It lays similar ones side by side.
+"""
 
 import math
 import random
@@ -29,7 +32,8 @@ for step in range(steps):
     image, left = rng.choice(X).tolist(), 1 - step / steps
     distances = [squared_distance(unit, image) for unit in units]
     winner = places[distances.index(min(distances))]
-    # The winner's neighbours on the grid are pulled along too, less and less as time goes on.
+    # The winner's neighbours on the grid are pulled along too,
+    # less and less as time goes on.
     radius, optimizer.lr = 0.4 + 2 * left**2, 0.02 + 0.4 * left
     closeness = [
         math.exp(-((math.dist(place, winner) / radius) ** 2) / 2) for place in places
@@ -49,7 +53,8 @@ for ax, (name, features) in zip(axes, found.items(), strict=True):
     nearest, second = (np.array(places)[gaps.argsort(axis=1)[:, k]] for k in (0, 1))
     ordered = np.mean(np.abs(nearest - second).max(axis=1) == 1)
     print(
-        f"{name}: held-out distance {gaps.min(axis=1).mean():.2f}, neighbours {ordered:.0%}"
+        f"{name}: held-out distance {gaps.min(axis=1).mean():.2f}, "
+        f"neighbours {ordered:.0%}"
     )
     images = np.pad(
         features.reshape(SIDE, SIDE, 8, 8), [(0, 0), (0, 0), (1, 1), (1, 1)]

@@ -1,4 +1,4 @@
-"""Slides, a worksheet, a quiz and a worked solution, for two examples that many courses use."""
+"""Slides, a worksheet, a quiz and a worked solution, for two well-known examples."""
 
 from common import read_options
 

@@ -1,4 +1,4 @@
-"""Other networks from the same parts: a convolution, a recurrence and an autoencoder."""
+"""Other networks from the same parts: a convolution, a recurrence, an autoencoder."""
 
 import numpy as np
 from common import accuracy, panels, read_options, save, train

@@ -1,6 +1,7 @@
-"""Draw the manual's pictures. For the gallery's, run each demo with `--out docs/images`.
+"""Draw the manual's pictures.
 
-It needs Chromium, Node.js, pdflatex and pdftoppm.
+It needs Chromium, Node.js, pdflatex and pdftoppm. For the gallery's pictures, run each
+demo with `--out docs/images`.
 """
 
 import shutil

@@ -1,6 +1,7 @@
 """Run the tutorial notebook, and save it with its outputs. It needs Chromium.
 
-Pictures and players are saved as PNG, which GitHub and a notebook that is not yet trusted show.
+Pictures and players are saved as PNG, which GitHub and a notebook that is not yet
+trusted show.
 """
 
 import base64

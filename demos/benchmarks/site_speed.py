@@ -1,6 +1,7 @@
-"""How long a learner waits on the site, in headless Chromium. Give it the site's local address.
+"""How long a learner waits on the site, in headless Chromium.
 
-For the playground's peer, run playground_speed.py straight afterwards.
+Give it the site's local address. For the playground's peer, run playground_speed.py
+straight afterwards.
 """
 
 import shutil
@@ -22,7 +23,8 @@ def visit(page, address, what):
     page.locator("#loading").wait_for(state="hidden")
     ready = time.perf_counter() - began
     print(
-        f"{what:28}it moves after {moving:.2f} s, and Python is ready after {ready:.1f} s"
+        f"{what:28}it moves after {moving:.2f} s, "
+        f"and Python is ready after {ready:.1f} s"
     )
 
 
@@ -55,9 +57,8 @@ if __name__ == "__main__":
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 800})
-        page.goto(
-            f"{address}licences.txt"
-        )  # so that the browser's own start is not counted
+        # Open another page first, so that the browser's own start is not counted.
+        page.goto(f"{address}licences.txt")
         speed = {"downloadThroughput": MEGABITS * 1e6 / 8, "uploadThroughput": -1}
         page.context.new_cdp_session(page).send(
             "Network.emulateNetworkConditions",

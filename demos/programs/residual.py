@@ -15,11 +15,8 @@ WIDTH, DEPTH, HAS_SKIPS = 4, 8, "--no-skips" not in sys.argv
 random.seed(0)
 
 
-def matrix(rows, columns):
-    return [
-        [Value(random.gauss(0, columns**-0.5)) for _ in range(columns)]
-        for _ in range(rows)
-    ]
+def matrix(m, n):  # m rows of n weights
+    return [[Value(random.gauss(0, n**-0.5)) for _ in range(n)] for _ in range(m)]
 
 
 def times(rows, x):
@@ -36,9 +33,7 @@ def network(point):
 
 first, last = matrix(WIDTH, 3), matrix(1, WIDTH)
 layers = [matrix(WIDTH, WIDTH) for _ in range(DEPTH)]
-optimizer = optim.SGD(
-    [w for W in (first, *layers, last) for row in W for w in row], lr=0.1
-)
+optimizer = optim.SGD([w for W in (first, *layers, last) for r in W for w in r], lr=0.1)
 XOR = {(-1, -1): -1, (-1, 1): 1, (1, -1): 1, (1, 1): -1}
 
 for _ in range(400):
@@ -48,6 +43,5 @@ for _ in range(400):
     loss.backward()
     optimizer.step()
 
-print(
-    f"{'With' if HAS_SKIPS else 'Without'} skips, the loss on XOR ends at {loss.data:.3f}."
-)
+kind = "With" if HAS_SKIPS else "Without"
+print(f"{kind} skips, the loss on XOR ends at {loss.data:.3f}.")

@@ -11,11 +11,9 @@ from tinygrad_nn import Value, optim
 SIZE, LENGTH = 4, 12
 random.seed(0)
 
-U = [Value(random.gauss(0, 1)) for _ in range(SIZE)]  # from the input to the state
-W = [
-    [Value(random.gauss(0, 0.3)) for _ in range(SIZE)] for _ in range(SIZE)
-]  # state to state
-V = [Value(random.gauss(0, 0.5)) for _ in range(SIZE)]  # from the state to the answer
+U = [Value(random.gauss(0, 1)) for _ in range(SIZE)]  # from the input to the state h
+W = [[Value(random.gauss(0, 0.3)) for _ in range(SIZE)] for _ in range(SIZE)]  # h to h
+V = [Value(random.gauss(0, 0.5)) for _ in range(SIZE)]  # from h to the answer
 optimizer = optim.Adam([*U, *V, *(w for row in W for w in row)], lr=0.02)
 
 

@@ -13,19 +13,14 @@ WORDS = ["red", "green", "blue", "yellow", "orange", "pink"]
 LETTERS = [".", *sorted(set("".join(WORDS)))]  # a point begins and ends a word
 
 parser = argparse.ArgumentParser()
-parser.add_argument(
-    "--width", type=int, default=8, help="how many numbers stand for a letter"
-)
+parser.add_argument("--width", type=int, default=8, help="how many numbers per letter")
 parser.add_argument("--steps", type=int, default=300)
 options = parser.parse_args()
 random.seed(0)
 
 
-def matrix(rows, columns):
-    return [
-        [Value(random.gauss(0, columns**-0.5)) for _ in range(columns)]
-        for _ in range(rows)
-    ]
+def matrix(m, n):  # m rows of n weights
+    return [[Value(random.gauss(0, n**-0.5)) for _ in range(n)] for _ in range(m)]
 
 
 def times(rows, x):
@@ -65,20 +60,14 @@ def block(letter, place, keys, values):
 
 def spell(start):
     word, keys, values = "." + start, [], []
-    for place in range(8):
-        logits = [
-            z.data for z in block(LETTERS.index(word[place]), place, keys, values)
-        ]
-        word += LETTERS[logits.index(max(logits))] if place == len(word) - 1 else ""
+    for i in range(8):
+        logits = [z.data for z in block(LETTERS.index(word[i]), i, keys, values)]
+        word += LETTERS[logits.index(max(logits))] if i == len(word) - 1 else ""
     return word.split(".")[1]
 
 
-width = options.width
-shapes = {
-    "letter": (len(LETTERS), width),
-    "place": (8, width),
-    "out": (len(LETTERS), width),
-}
+width, letters = options.width, len(LETTERS)
+shapes = {"letter": (letters, width), "place": (8, width), "out": (letters, width)}
 shapes |= dict.fromkeys(["query", "key", "value"], (width, width))
 shapes |= {"up": (2 * width, width), "down": (width, 2 * width)}
 W = {name: matrix(*shape) for name, shape in shapes.items()}

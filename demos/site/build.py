@@ -1,7 +1,7 @@
 """Write the whole site into a folder, as static files: python demos/site/build.py OUT
 
 index.html     the page, with its script, its style and the recording that it opens on
-packs/         Python, Graphviz and the package, compressed. A name changes with its contents.
+packs/         Python, Graphviz and the package, compressed and named by their contents
 offline.js     the service worker
 licences.txt
 """
@@ -72,9 +72,8 @@ def build(out: Path) -> int:
         "pages": ["./", "./licences.txt"],
     }
     index = _index(_bundle("shell/main.js", used, about)).encode()
-    licences = notices(NODE_MODULES, used, FROM_PYPI).encode(
-        "utf-8-sig"
-    )  # a server may not say
+    # The byte order mark names the encoding, which a server may not.
+    licences = notices(NODE_MODULES, used, FROM_PYPI).encode("utf-8-sig")
     offline = _bundle(
         "workers/offline.js", used, about | {"version": _digest(index + licences)}
     )
@@ -118,7 +117,8 @@ def _install_from_npm() -> None:
 
 def _packs(used: set[str]) -> dict[str, bytes]:
     pyodide = NODE_MODULES / "pyodide"
-    # It lists packages that the site does not have, and Pyodide would tell users to install them.
+    # It lists packages that the site does not have,
+    # and Pyodide would tell users to install them.
     lock = json.loads((pyodide / "pyodide-lock.json").read_bytes()) | {"packages": {}}
     return {
         "worker.js": _bundle("workers/python.js", used, {}).encode(),
@@ -146,7 +146,7 @@ def _python_sources() -> dict[str, bytes]:
 
 
 def _zipped(folder: Path) -> bytes:
-    """With no dates, so that a pack keeps its name. It is compressed later, as a whole."""
+    """With no dates, so that a pack keeps its name. It is compressed later, whole."""
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for file in sorted(filter(Path.is_file, folder.rglob("*"))):
             entry = zipfile.ZipInfo(file.relative_to(folder).as_posix())
@@ -155,7 +155,7 @@ def _zipped(folder: Path) -> bytes:
 
 
 def _bundle(entry: str, used: set[str], about: Json) -> str:
-    """One script with all that it imports. `used` gains the npm packages that are in it."""
+    """One script with all that it imports. `used` gains the npm packages in it."""
     with tempfile.TemporaryDirectory() as folder:
         script, report = Path(folder, "script.js"), Path(folder, "report.json")
         esbuild = shutil.which("esbuild", path=NODE_MODULES / ".bin") or "esbuild"
@@ -227,8 +227,10 @@ if __name__ == "__main__":
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"cannot build the site: {error}")
     print(
-        f"Wrote {size / 1e6:.1f} MB to {out}. To see it, run this and open localhost:8000"
+        f"Wrote {size / 1e6:.1f} MB to {out}. "
+        "To see it, run this and open localhost:8000"
     )
     print(
-        f"    python -m http.server --bind 127.0.0.1 --directory {shlex.quote(str(out))}"
+        "    python -m http.server --bind 127.0.0.1 "
+        f"--directory {shlex.quote(str(out))}"
     )

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from importlib.metadata import distribution
 from pathlib import Path
 
-# These two npm packages hold no licence file, and each has other programs built into it.
+# These two npm packages hold no licence file,
+# and each has other programs built into it.
 # For each: whose it is, the SPDX name of its licence, and where its source is.
 BUILT_IN = {
     "pyodide": [

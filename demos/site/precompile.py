@@ -1,7 +1,7 @@
-"""Compile what the site imports, which is most of its start otherwise. This runs under Pyodide.
+"""Compile what the site imports, which is most of its start otherwise.
 
-It works on /build/stdlib and /build/packages. The package keeps its source, for tracebacks. The
-standard library's would take the download past its limit.
+This runs under Pyodide, on /build/stdlib and /build/packages. The package keeps its
+source, for tracebacks. The standard library's would take the download past its limit.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Lint and type-check each page's scripts, and hold Python's messages to the same types.
+"""Lint and type-check each page's scripts, and hold Python's messages to their types.
 
 `npm run check` runs this. It needs Node, so it is not one of pytest's tests.
 """
@@ -27,7 +27,7 @@ TYPES = sorted((ROOT / "tinygrad_nn").rglob("*.d.ts"))
 
 
 def scripts_in(page):
-    """Read off the page itself, so that there is no second list to keep in step with Python's."""
+    """Read off the page itself, so that there is no second list to keep in step."""
     found = [path for path, text in SCRIPTS.items() if text in page]
     return sorted(found, key=lambda path: page.index(SCRIPTS[path]))
 
@@ -67,7 +67,7 @@ def type_check(files, folder, types=TYPES, **options):
 
 
 def check_site(folder):
-    """Its scripts are modules, and the service worker has other globals than the rest."""
+    """Its scripts are modules, and the service worker has globals of its own."""
     linted, types = (
         run("eslint", "demos/site/shell", "demos/site/workers"),
         [SITE / "site.d.ts"],
@@ -84,14 +84,15 @@ def check_site(folder):
 
 
 def check_messages(folder, pages, types):
-    """Each is written as a literal, since only there does tsc refuse a field that is unknown."""
+    """Each is written as a literal, as only there does tsc refuse an unknown field."""
     samples = [sample for page in pages for sample in page.samples()]
     source = "".join(
         f"({json.dumps(data)}) satisfies {name};\n" for name, data in samples
     )
     file = folder / "messages_from_python.ts"
     file.write_text(source)
-    # A field that is optional could otherwise be dropped or renamed with no sample to show it.
+    # A field that is optional could otherwise be dropped or renamed with no
+    # sample to show it.
     declared = "".join(path.read_text("utf-8") for path in types)
     declared = re.sub(r"/\*.*?\*/|//[^\n]*", "", declared, flags=re.DOTALL)
     unseen = [

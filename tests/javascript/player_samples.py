@@ -1,4 +1,4 @@
-"""Real data that Python gives the player, each with the name of its type in messages.d.ts."""
+"""Real data that Python gives the player, each with its type from messages.d.ts."""
 
 import json
 import re
@@ -43,16 +43,14 @@ def networks():
     loss = mean(
         [losses.squared_error(model(row), t) for row, t in zip(X, y, strict=True)]
     )
-    yield data_in(
-        player(loss, max_nodes=12).html
-    )  # which has room for only some of the rows
+    # This has room for only some of the rows.
+    yield data_in(player(loss, max_nodes=12).html)
     yield data_in(player(losses.squared_error(model(X[0]), 1), quiz=True).html)
     long_activation = nn.MLP(
         2, [2, 1], lambda z: z.tanh().exp().tanh().exp().tanh(), seed=0
     )
-    yield data_in(
-        player(long_activation(X[0]), max_nodes=2).html
-    )  # no room for a neuron's sum
+    # This has no room for a neuron's sum.
+    yield data_in(player(long_activation(X[0]), max_nodes=2).html)
     yield data_in(player(Gated()(X[0])).html)
 
 

@@ -10,7 +10,11 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "demos" / "site"))
 
 import backend
 
-WRONG = "from tinygrad_nn import Value\nclass Mine(Value):\n    def __rsub__(a, b): return a - b"
+WRONG = (
+    "from tinygrad_nn import Value\n"
+    "class Mine(Value):\n"
+    "    def __rsub__(a, b): return a - b"
+)
 FIRST = backend.live.FIRST_LINKS["playground"]
 STRETCH = {"steps": 1, "then": FIRST["settings"]}
 REQUESTS = [

@@ -22,9 +22,8 @@ def samples():
         {"do": "undo"},
         {"do": "reset"},
     )
-    large = live(
-        lambda x: sum(x * k for k in range(60)), x=1
-    )  # so its replies are brief
+    # It is large, so its replies are brief.
+    large = live(lambda x: sum(x * k for k in range(60)), x=1)
     yield from conversation(
         "Sliders",
         large,

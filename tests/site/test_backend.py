@@ -43,7 +43,12 @@ def numbers(data):
 
 def test_the_pass_is_shown_as_it_was_and_the_script_goes_on_untracked(capsys):
     backward = Value.backward
-    loop = "for _ in range(3):\n    w.data -= 0.25 * w.grad\n    w.grad = 0\n    (w * w).backward()\n"
+    loop = (
+        "for _ in range(3):\n"
+        "    w.data -= 0.25 * w.grad\n"
+        "    w.grad = 0\n"
+        "    (w * w).backward()\n"
+    )
     reply, [data] = run(f"{SQUARE}{loop}print(w.grad, (w + 1).source)", backward=2)
     assert numbers(data)["w"] == ("1.5", "3")
     assert capsys.readouterr().out == "0.75 None\n"
@@ -216,10 +221,8 @@ def test_a_playgrounds_link_trains_up_to_the_step_that_was_seen():
         choose(optimizer="Adam", lr=0.01),
     )
     back = {"do": "go", "step": 9, "more": 0}
-    first += [
-        *train(4),
-        {"do": "go", "more": 3},
-    ]  # so the curve has no point at steps 5 and 6
+    # Three steps at once, so the curve has no point at steps 5 and 6.
+    first += [*train(4), {"do": "go", "more": 3}]
     sent = carry("playground", *first, *later, *train(5), *choose(batch_size=4), back)
     assert start("playground", sent["link"])["play"]
     for _ in range(12):

@@ -26,7 +26,13 @@ from tinygrad_nn import check_engine, exercise, player, playground
 from tinygrad_nn.tools.cli.scripts import run_to_backward
 
 PROGRAMS = ROOT / "demos" / "programs"
-SQUARE = "from tinygrad_nn import *\nw = Value(3.0)\ny = w * w\ny.backward()\nprint(w.grad)\n"
+SQUARE = (
+    "from tinygrad_nn import *\n"
+    "w = Value(3.0)\n"
+    "y = w * w\n"
+    "y.backward()\n"
+    "print(w.grad)\n"
+)
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -64,7 +70,10 @@ def site(built, tmp_path):
 
 @pytest.fixture
 def learner(browser, site):
-    """Open the site in a new profile. It must raise nothing, and ask only its own folder."""
+    """Open the site in a new profile.
+
+    It must raise nothing, and ask only its own folder.
+    """
     complaints, contexts = [], []
 
     def note_request(request):
@@ -144,7 +153,7 @@ def drop(page, name, text):
 
 
 def open_without_python(learner, hash=""):
-    """Also give a function that then answers each of the held downloads, by "abort" or the like."""
+    """Also give a function that answers each held download, by "abort" or the like."""
     page, held = learner("licences.txt"), []
     page.route("**/*.pack", lambda route: held.append(route))
     page.goto(page.url.removesuffix("licences.txt") + hash)
@@ -195,9 +204,8 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
     expect(page.locator(".printed")).to_have_text(
         f"w.grad = {2 * (math.tanh(0.88) - 1) * 2 / math.cosh(0.88) ** 2:.4f}"
     )
-    expect(frame.locator("#count")).to_contain_text(
-        re.compile("[1-6] / 6")
-    )  # it plays by itself
+    # It plays by itself.
+    expect(frame.locator("#count")).to_contain_text(re.compile("[1-6] / 6"))
 
     for title, name in (
         ("A transformer", "transformer"),

@@ -22,7 +22,7 @@ tqdm.monitor_interval = 0  # or it would warn that it cannot start a thread
 
 
 def answer(request: str, tell: Callable[[str], None]) -> str:
-    """JSON in and JSON out. `tell` takes a page that should show before the reply is ready."""
+    """JSON in and JSON out. `tell` takes a page to show before the reply is ready."""
     try:
         return json.dumps(_reply(json.loads(request), tell))
     except Exception as error:  # a link may hold anything

@@ -1,4 +1,7 @@
-"""Run or check the learner's code. Each request gets a new Python, so nothing is cleaned up."""
+"""Run or check the learner's code.
+
+Each request gets a new Python, so nothing is cleaned up.
+"""
 
 import base64
 import sys
@@ -16,9 +19,13 @@ from tinygrad_nn.tools.viz.player.layout import Json
 from . import files
 
 _ADVICE = {
-    ModuleNotFoundError: "This site has only Python's standard library, tinygrad_nn and your own "
-    "files. Take out what needs anything else, or run it on your computer.",
-    MemoryError: "Python ran out of memory. Look for a list or a graph that keeps growing.",
+    ModuleNotFoundError: (
+        "This site has only Python's standard library, tinygrad_nn and your own files. "
+        "Take out what needs anything else, or run it on your computer."
+    ),
+    MemoryError: (
+        "Python ran out of memory. Look for a list or a graph that keeps growing."
+    ),
     EOFError: "A script cannot ask for input here, so write the answer in the code.",
 }
 _FOR_MICROGRAD = (

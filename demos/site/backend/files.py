@@ -1,4 +1,4 @@
-"""The editor holds text. In a notebook's, a line such as "# %% cell 3" starts each cell."""
+"""The editor holds text. A line such as "# %% cell 3" starts a notebook's cell."""
 
 import base64
 import json
@@ -26,7 +26,7 @@ def read(name: str, content: str) -> str:
 
 
 def write(name: str, text: str) -> None:
-    """A notebook's cells begin with empty lines, so that their lines have the editor's numbers."""
+    """A notebook's cells begin with empty lines, to keep the editor's line numbers."""
     if _is_notebook(name):
         text = _notebook(
             "\n" * above + source for above, source in _cells(text).items()

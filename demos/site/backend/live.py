@@ -1,4 +1,4 @@
-"""The package's two live pages. Each starts from what a link holds, and can give a new link."""
+"""The package's two live pages. Each starts from a link, and can give a new one."""
 
 from dataclasses import replace
 from itertools import accumulate, pairwise
@@ -55,25 +55,28 @@ class LinkedFormula(FormulaEditor):
 
 
 class LinkedPlayground(Playground):
-    """A link holds no weights. It says how the run was trained, and the page trains it again."""
+    """A link holds no weights, only how the run was trained. The page retrains it."""
 
     def __init__(self, link: Json) -> None:
         super().__init__(Given(None, None, None, None, seed=0), link["settings"])
         self.on_lines(link)
         self._first_link = link
-        self._ahead: list[
-            tuple[int, Tuning]
-        ] = []  # where each segment ends, and what follows it
+        # Where each segment ends, and what follows it.
+        self._ahead: list[tuple[int, Tuning]] = []
         end, rows = 0, len(self._run.recipe.examples)
         for segment in link["stretches"]:
             end += int(number_in(segment, "steps", 1, 1e9))
             self._ahead.append((end, tuning_in(segment["then"], rows)))
-        # The curve has a point wherever a frame happened to end, so frames must end there again.
+        # The curve has a point wherever a frame happened to end,
+        # so frames must end there again.
         gaps = (int(number_in({"gap": gap}, "gap", 1, end)) for gap in link["gaps"])
         self._plotted = set(accumulate(gaps, initial=0))
         self._run.once_reached = end
         if self._ahead:
-            self._news = f"This run had reached step {end:,}. Playing trains it up to there again."
+            self._news = (
+                f"This run had reached step {end:,}. "
+                "Playing trains it up to there again."
+            )
         self._step_to_show = int(number_in(link, "step", 0, end))
         self._row_to_open = (
             int(number_in(link, "row", 0, rows - 1)) if "row" in link else None
@@ -124,7 +127,7 @@ class LinkedPlayground(Playground):
         }
 
     def progress(self) -> Json:
-        """With the link's run. Its row is given once, when its step has been reached."""
+        """With the link's run. Its row is given once, when its step is reached."""
         if self._ahead:
             return {"isCatchingUp": self.is_catching_up}
         row, self._row_to_open = self._row_to_open, None
