@@ -26,7 +26,7 @@ from tinygrad_nn import (
     playground,
 )
 from tinygrad_nn.tools.cli.formula import Formula
-from tinygrad_nn.tools.cli.formula_editor import Editor
+from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
 from tinygrad_nn.tools.cli.scripts import run_to_backward
 from tinygrad_nn.tools.live.server import Server
 
@@ -124,7 +124,9 @@ with sync_playwright() as playwright:
     page.screenshot(path=images / "quiz.png")
 
     text = "(tanh(w*x + b) - 0.2)^2"
-    page = open_page(Editor(text, Formula(text, ["w=-1", "x=2", "b=3"]), 4), height=720)
+    page = open_page(
+        FormulaEditor(text, Formula(text, ["w=-1", "x=2", "b=3"]), 4), height=720
+    )
     page.fill("#rate", "0.05")
     for _ in range(5):
         page.click("#descend")
