@@ -248,6 +248,16 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
     )
 
 
+def test_a_learners_file_may_share_a_name_with_the_sites_python(learner):
+    page = learner("#code")
+    drop(page, "backend.py", "MINE = 42")
+    expect(page.locator("#code .cm-content")).to_contain_text("MINE")
+    drop(page, "main.py", "import backend\nprint(backend.MINE)")
+    expect(page.locator("#code .cm-content")).to_contain_text("import backend")
+    page.click("#code .run")
+    expect(page.locator(".printed")).to_have_text("42")
+
+
 def test_no_run_harms_the_next_and_the_code_outlives_them_all(learner):
     page = learner("#code")
     printed = page.locator(".printed")

@@ -76,6 +76,8 @@ async function start(packs, snapshot) {
   pyodide.setStderr({ write: printer.write });
   limitStack(pyodide);
   answer = pyodide.pyimport("backend").answer;
+  // Free the name, as the learner may have a backend.py to import.
+  pyodide.runPython("import sys; del sys.modules['backend']");
   return { snapshot: made };
 }
 
