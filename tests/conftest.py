@@ -1,3 +1,5 @@
+"""Each fixture imports what it needs, so that tests/core runs with the core alone."""
+
 import gc
 import json
 import os
@@ -7,19 +9,25 @@ import sys
 import threading
 import time
 
-import nbformat
 import pytest
-from firefox import started_firefox
 from hypothesis import settings
-from nbclient import NotebookClient
-from playwright.sync_api import expect, sync_playwright
 
-from tinygrad_nn.tools.live.server import Server
-
-expect.set_options(timeout=30_000)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 os.environ["MPLBACKEND"] = "Agg"
+
+
+@pytest.hookimpl(wrapper=True)  # so that it runs before xdist reads its options
+def pytest_cmdline_main(config):
+    """Where xdist is installed, use up to four cores unless told otherwise."""
+    options = config.option
+    if hasattr(options, "numprocesses") and not hasattr(config, "workerinput"):
+        if options.numprocesses is None:
+            options.numprocesses = "auto"
+        options.maxprocesses = options.maxprocesses or 4
+        if options.dist == "no":
+            options.dist = "worksteal"
+    return (yield)
 
 
 def pytest_collection_modifyitems(items):
@@ -29,7 +37,7 @@ def pytest_collection_modifyitems(items):
 
 
 def lacking(what):
-    """Skip on a user's machine. CI installs everything, so there a skip would hide a fault."""
+    """Skip on a user's machine. CI has everything, so a skip there hides a fault."""
     if os.environ.get("TINYGRAD_NN_NO_SKIPS"):
         pytest.fail(f"{what} is not installed")
     pytest.skip(f"{what} is not installed")
@@ -37,7 +45,7 @@ def lacking(what):
 
 @pytest.fixture
 def collector_paused():
-    """For a test that traces lines: a collection would run Hypothesis's callback among them."""
+    """For tracing lines: a collection would run Hypothesis's callback among them."""
     gc.disable()
     yield
     gc.enable()
@@ -56,6 +64,9 @@ def torch():
 
 @pytest.fixture(scope="module")
 def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
     path = (
         shutil.which("chromium")
         or shutil.which("chromium-browser")
@@ -67,6 +78,8 @@ def browser():
 
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory):
+    from firefox import started_firefox
+
     path = shutil.which("firefox-esr") or shutil.which("firefox") or lacking("Firefox")
     with started_firefox(path, tmp_path_factory.mktemp("firefox")) as firefox:
         yield firefox
@@ -99,7 +112,11 @@ def show(browser, tmp_path):
 
 @pytest.fixture
 def jupyterlab(browser, tmp_path):
-    """Open a notebook of these cells: run in the page, or run beforehand and so not trusted."""
+    """Open a notebook of these cells: run in the page, or beforehand, so untrusted."""
+    import nbformat
+    from nbclient import NotebookClient
+    from playwright.sync_api import expect
+
     folders = ("CONFIG", "DATA", "RUNTIME")
     environment = os.environ | {
         f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in folders
@@ -155,6 +172,8 @@ def jupyterlab(browser, tmp_path):
 @pytest.fixture
 def serve():
     """Start an app's server on this computer, for the length of the test."""
+    from tinygrad_nn.tools.live.server import Server
+
     servers = []
 
     def serve(app):

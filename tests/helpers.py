@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pytest import approx
 
-from tinygrad_nn import losses, nn
+from tinygrad_nn import Value, losses, nn
 
 ROOT = Path(__file__).parent.parent
 
@@ -25,7 +25,8 @@ SMALLEST_TEXT = """() => Math.min(...[
   ...document.querySelectorAll("body *:not(script, title, option)")]
   .filter((e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
   .filter((e) => e.getClientRects().length)
-  .map((e) => parseFloat(getComputedStyle(e).fontSize) * (e.getScreenCTM?.().a ?? 1)))"""
+  .map((e) => parseFloat(getComputedStyle(e).fontSize) \
+* (e.getScreenCTM?.().a ?? 1)))"""
 
 
 def svg_texts(picture):
@@ -76,6 +77,18 @@ def number(text):
     return float(text.replace("−", "-"))
 
 
+def gradients_at(fn, *numbers):
+    xs = [Value(x) for x in numbers]
+    fn(*xs).backward()
+    return [x.grad for x in xs]
+
+
+def outputs_of(model, rows):
+    """The model's answer to each row in plain numbers, with the core alone."""
+    answers = map(model, rows)
+    return [y.data if isinstance(y, Value) else [v.data for v in y] for y in answers]
+
+
 def data_of(model):
     return [p.data for p in model.parameters()]
 
@@ -92,7 +105,7 @@ class Custom(nn.Module):
 
 
 def check_shares(shares, total, gradients, data):
-    """They add up, at every depth, and each is its slope times the gradient that it names."""
+    """They add up at every depth, and each is its slope times the gradient it names."""
     amounts = [number(share[1]) for share in shares]
     noise = 1e-12 * max(map(abs, amounts))
     assert sum(amounts) == approx(total, rel=2e-3, abs=noise)

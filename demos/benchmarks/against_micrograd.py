@@ -1,7 +1,9 @@
-"""One training step on two moons: here, in micrograd (pip install micrograd) and in a bare engine.
+"""One training step on two moons: here, in micrograd and in a bare engine.
 
-The network is 2-16-16-1, on 100 rows, with hinge loss and an L2 penalty. The garbage collector
-keeps its default settings, and its work is part of the time.
+Needs `pip install micrograd`.
+
+The network is 2-16-16-1, on 100 rows, with hinge loss and an L2 penalty. The garbage
+collector keeps its default settings, and its work is part of the time.
 """
 
 import gc

@@ -1,20 +1,25 @@
-"""gradcheck's time on right and wrong gradients, beside central differences and PyTorch's check.
+"""gradcheck's time, right and wrong, beside central differences and PyTorch's check.
 
-Central differences move each entry in place, and compare once at the end. PyTorch checks the same
-NumPy functions through a torch.autograd.Function, in its slow and its fast mode. When the fast
-mode fails, it runs the slow one to name the entry. Each time is the best of a few runs.
+Central differences move each entry in place, and compare once at the end. PyTorch
+checks the same NumPy functions through a torch.autograd.Function, in its slow and its
+fast mode. When the fast mode fails, it runs the slow one to name the entry. Each time
+is the best of a few runs.
 """
 
 import argparse
 import random
+import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
-from course_code import character_rnn, max_pool, two_layers, uneven_columns
 
 from tinygrad_nn import Op, gradcheck, losses, mean, nn, ops
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
+from cases.course_code import character_rnn, max_pool, two_layers, uneven_columns
 
 PROBLEMS = {
     "two layers": [(two_layers, 32), (two_layers, 320)],
@@ -76,7 +81,7 @@ def pytorch(loss, gradient, parameters, fast_mode):
 
 
 def with_bugs(gradient, parameters, rng):
-    """The gradient as it is, with one array's sign flipped, and with one entry 1% too large."""
+    """The gradient as it is, with one array negated, and with one entry 1% larger."""
     key = rng.choice(list(parameters))
     one_entry = np.ones(parameters[key].shape)
     one_entry.flat[rng.choice(np.flatnonzero(gradient(parameters)[key]))] = 1.01
@@ -111,7 +116,8 @@ def numpy_code(seed):
                 for peer in central_differences, *modes:
                     seconds, passed = timed(partial(peer, loss, gradient, parameters))
                     cells.append(
-                        f"{seconds / ours:.1f}{'' if passed == (bug == 'right') else '*'}"
+                        f"{seconds / ours:.1f}"
+                        f"{'' if passed == (bug == 'right') else '*'}"
                     )
                 print(
                     f"| {name} | {entries:,} | {bug} | {' | '.join(cells)} |",

@@ -1,9 +1,10 @@
-"""gradcheck beside torch.autograd.gradcheck, on the same graphs, right and with planted bugs.
+"""gradcheck beside torch.autograd.gradcheck, on the same graphs, right and with bugs.
 
-A bug scales one op's derivative wherever the graph uses that op. It counts if it moves some
-input's gradient by more than rounding does: a billionth of the largest contribution to it.
-Some graphs, such as sqrt(relu(-1)), have no gradient: backward() raises, and no check can pass.
-PyTorch runs twice: with its default tolerance, and with a tight one.
+A bug scales one op's derivative wherever the graph uses that op. It counts if it moves
+some input's gradient by more than rounding does: a billionth of the largest
+contribution to it. Some graphs, such as sqrt(relu(-1)), have no gradient: backward()
+raises, and no check can pass. PyTorch runs twice: with its default tolerance, and with
+a tight one.
 """
 
 import argparse
@@ -177,7 +178,8 @@ def main():
     torch.set_num_threads(1)
     rng = random.Random(options.seed)
     print(
-        "| Inputs | Code | Checks | Pass | Unsure | Fail | Op named | PyTorch fails | Tight |"
+        "| Inputs | Code | Checks | Pass | Unsure | Fail | Op named | PyTorch fails | "
+        "Tight |"
     )
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     seconds = Counter()
@@ -221,7 +223,8 @@ def main():
             )
             print(f"| {kind} | {code} | {tally['checks']} | {shares} |", flush=True)
     print(
-        f"\ngradcheck took {seconds['ours'] / seconds['theirs']:.2f} times PyTorch's time"
+        f"\ngradcheck took {seconds['ours'] / seconds['theirs']:.2f} times PyTorch's "
+        "time"
     )
 
 

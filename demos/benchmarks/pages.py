@@ -34,7 +34,8 @@ TIMES = """async ([selector, kind, watched, count]) => {
 def report(what, page, *arguments):
     times = sorted(page.evaluate(TIMES, arguments))
     print(
-        f"{what}: median {median(times):.0f} ms, 90% within {times[len(times) * 9 // 10]:.0f} ms"
+        f"{what}: median {median(times):.0f} ms, "
+        f"90% within {times[len(times) * 9 // 10]:.0f} ms"
     )
 
 

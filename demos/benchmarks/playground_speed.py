@@ -10,8 +10,12 @@ import sys
 from playwright.sync_api import sync_playwright
 
 BATCH = 10
-SERVE = "import tinygrad_nn; tinygrad_nn.playground(data='spiral', layers={!r}).serve(False)"
-# Steps and frames in a second, as the page's clock shows them, once the page is up to speed.
+SERVE = (
+    "import tinygrad_nn; tinygrad_nn.playground(data='spiral', "
+    "layers={!r}).serve(False)"
+)
+# Steps and frames in a second, as the page's clock shows them, once the page is up to
+# speed.
 RATES = """async (seconds) => {
   const clock = document.querySelector("#clock");
   const step = () => parseInt(clock.querySelector("b").textContent.replace(/\\D/g, ""));
@@ -34,7 +38,8 @@ def train(page, layers):
     page.click("#train")
     steps, frames = page.evaluate(RATES, 5)
     print(
-        f"hidden layers {layers:8}{BATCH * steps:8,.0f} rows and {frames:.0f} frames a second"
+        f"hidden layers {layers:8}{BATCH * steps:8,.0f} rows "
+        f"and {frames:.0f} frames a second"
     )
 
 

@@ -1,4 +1,4 @@
-"""How long `tinygrad-nn model.py` takes, beside Python running the same script as far."""
+"""How long `tinygrad-nn model.py` takes, beside Python running the script as far."""
 
 import subprocess
 import sys
@@ -36,7 +36,8 @@ def main() -> None:
         ours = seconds(*command, "--backward", 500, "--", "--steps", 500)
         plain = seconds(TRANSFORMER, "--steps", 500)
         print(
-            f"the 500th pass as text: {ours:.1f} s, {ours / plain:.2f} times Python's 500 steps"
+            f"the 500th pass as text: {ours:.1f} s, "
+            f"{ours / plain:.2f} times Python's 500 steps"
         )
 
 

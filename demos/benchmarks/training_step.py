@@ -1,8 +1,8 @@
-"""A whole training step (forward, backward, SGD) in float64, here and in other libraries.
+"""A training step (forward, backward, SGD) in float64, here and in other libraries.
 
-Needs micrograd, torch and jax. Every contender starts from the same weights and takes the same
-steps, which is checked. The times for fit() are of whole calls: reading the data, recording the
-model and shuffling count. The others get their batches ready-made.
+Needs micrograd, torch and jax. Every contender starts from the same weights and takes
+the same steps, which is checked. The times for fit() are of whole calls: reading the
+data, recording the model and shuffling count. The others get their batches ready-made.
 """
 
 import argparse
@@ -70,7 +70,8 @@ def jobs():
     }
 
 
-# Each contender gives a function that trains for some epochs, and returns the last layer's bias.
+# Each contender gives a function that trains for some epochs, and returns the last
+# layer's bias.
 
 
 def ours(job, native, shuffle):
@@ -179,7 +180,7 @@ def timed(train, epochs):
 
 
 def microseconds_a_step(job, train, seconds, fixed_cost):
-    """Grow the run until it is long, also beside a call's fixed cost. Take the best of three."""
+    """Grow the run until it is long, also beside a call's fixed cost. Best of three."""
     epochs, enough = 1, max(seconds, 8 * timed(train, 1) if fixed_cost else 0)
     while (took := min(timed(train, epochs), timed(train, epochs))) < enough / 2:
         epochs *= 4 if took < enough / 4 else 2
@@ -228,7 +229,8 @@ def main():
             for who in ("native=True", "PyTorch eager")
         ]
         print(
-            f"a whole fit of {WHOLE_FIT:,} steps: {whole[0]:.2f} s; PyTorch {whole[1]:.2f} s"
+            f"a whole fit of {WHOLE_FIT:,} steps: {whole[0]:.2f} s; "
+            f"PyTorch {whole[1]:.2f} s"
         )
         program = FIRST_CALL.format(
             sizes=[job.X.shape[1], job.widths], loss=job.loss.__name__

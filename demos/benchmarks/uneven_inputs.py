@@ -1,16 +1,20 @@
-"""gradcheck with gradient=, on NumPy regressions whose features' sizes differ by up to 1e9.
+"""gradcheck with gradient=, on NumPy regressions with features up to 1e9 times apart.
 
-A bug changes one entry of the gradient, chosen at random. The weights either match the features,
-so that their own sizes differ as much, or start at 0.
+A bug changes one entry of the gradient, chosen at random. The weights either match the
+features, so that their own sizes differ as much, or start at 0.
 """
 
 import argparse
+import sys
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import numpy as np
-from course_code import uneven_columns
 
 from tinygrad_nn import gradcheck
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
+from cases.course_code import uneven_columns
 
 BUGS = {"correct": 1.0, "0.01%": 1.0001, "sign": -1.0, "dropped": 0.0}
 

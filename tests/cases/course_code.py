@@ -1,14 +1,14 @@
 """NumPy code as courses have it written, for the benchmarks and the tests.
 
-Each function here takes a source of random numbers and a size. It gives a loss, its gradient,
-and a dict of parameters that both take.
+Each function here takes a source of random numbers and a size. It gives a loss, its
+gradient, and a dict of parameters that both take.
 """
 
 import numpy as np
 
 
 def two_layers(rng, width):
-    """A ReLU network with softmax, on 32 rows of 20 features. It has 31 * width + 10 entries."""
+    """A ReLU network with softmax, on 32 rows of 20: 31 * width + 10 entries."""
     X, labels = rng.normal(size=(32, 20)), np.eye(10)[rng.integers(10, size=32)]
 
     def forward(p):
@@ -75,7 +75,7 @@ def character_rnn(rng, width, steps=25, letters=15):
 
 
 def max_pool(rng, images, pick=np.max):
-    """2 by 2 windows on images of 3 * 8 * 8 entries. The gradient goes to what `pick` finds."""
+    """2 by 2 windows on 3 * 8 * 8 images. The gradient goes to what `pick` finds."""
     upstream = rng.normal(size=(images, 3, 4, 1, 4, 1))
 
     def windows(p):

@@ -1,23 +1,10 @@
-"""Follow the planted engines under a small network and under the transformer demo.
+"""Two models to run on a planted engine, and whether following finds its mistake."""
 
-A mistake shows if the model's gradients differ from those of the same engine without it. It is
-found if the first wrong step is an op that uses the planted method, and names that method; or, for
-a fault of the whole pass, if the cause is that fault.
-"""
-
-import argparse
 import math
-import random
 import sys
-import tempfile
-import time
-import warnings
-from collections import Counter
 from pathlib import Path
 
-import planted_engines
-from planted_engines import IN_THE_WALK, STYLES, single_slips
-
+from cases.planted_engines import IN_THE_WALK
 from tinygrad_nn.tools.cli.scripts import ScriptError, run_to_backward
 
 NETWORK = """
@@ -26,7 +13,8 @@ from tinygrad_nn import Value
 random.seed({seed})
 
 def layer(inputs, outputs):
-    return [[Value(random.uniform(-1, 1)) for _ in range(inputs + 1)] for _ in range(outputs)]
+    return [[Value(random.uniform(-1, 1)) for _ in range(inputs + 1)] \
+for _ in range(outputs)]
 
 def sums(rows, x):
     return [sum((w * v for w, v in zip(row, x)), row[-1]) for row in rows]
@@ -42,10 +30,11 @@ for x, label in [([0.5, -1.0], 0), ([1.5, 0.3], 1), ([-0.7, 0.9], 1)]:
     loss = -(sizes[label] / sum(sizes)).log() + loss
 loss.backward()
 """
-TRANSFORMER = (Path(__file__).parent.parent / "programs" / "transformer.py").read_text(
+TRANSFORMER = (Path(__file__).parents[2] / "demos/programs/transformer.py").read_text(
     "utf-8"
 )
-# These take each path on its own, and a transformer has billions. They get its narrowest form.
+# These take each path on its own, and a transformer has billions. They get its
+# narrowest form.
 EXPONENTIAL = {"one path at a time", "recursive", "listed twice"}
 
 
@@ -53,7 +42,8 @@ def script(model, style, slips, seed):
     text = NETWORK.format(seed=seed) if model == "network" else TRANSFORMER
     text = text.replace("random.seed(0)", f"random.seed({seed})")
     lines = [line for line in text.splitlines() if "optimizer" not in line]
-    own = f"from planted_engines import engine; Value = engine({style!r}, {slips!r})"
+    own = "from cases.planted_engines import engine; "
+    own += f"Value = engine({style!r}, {slips!r})"
     return "\n".join(
         own if line.startswith("from tinygrad_nn") else line for line in lines
     )
@@ -100,54 +90,3 @@ def is_found(step, slips):
     return method in {where for _, where in slips} and (
         not kinds or step.cause.kind in kinds
     )
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--width", type=int, default=8, help="of the transformer")
-    parser.add_argument("--models", nargs="+", default=["network", "transformer"])
-    parser.add_argument("--sample", type=int, help="so many mistakes for each style")
-    options = parser.parse_args()
-    sys.path.insert(0, str(Path(planted_engines.__file__).parent))
-    warnings.simplefilter("ignore")
-    print("| Model | Right engines | Accused | Planted | Show | Found | Slowest |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    for model in options.models:
-        tally, slowest = Counter(), 0.0
-        for style in STYLES:
-            cases = list(single_slips(style))
-            cases = random.Random(options.seed).sample(
-                cases, options.sample or len(cases)
-            )
-            for slips in [[], *cases]:
-                start = time.perf_counter()
-                with tempfile.TemporaryDirectory() as folder:
-                    shows, step = follow(
-                        model, style, slips, options.seed, options.width, folder
-                    )
-                slowest = max(slowest, time.perf_counter() - start)
-                tally.update(
-                    planted=bool(slips), shows=shows, accused=bool(step and not slips)
-                )
-                tally["found"] += shows and is_found(step, slips)
-                if (shows or step) and not is_found(step, slips):
-                    print(
-                        f"{style}: planted {slips}, found {step and (step.kind, step.method)}"
-                    )
-        found = f"{tally['found'] / tally['shows']:.1%}"
-        counts = [
-            len(STYLES),
-            tally["accused"],
-            tally["planted"],
-            tally["shows"],
-            found,
-        ]
-        print(
-            f"| {model} | {' | '.join(map(str, counts))} | {slowest:.1f} s |",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,18 +1,10 @@
-"""check_engine on small engines in several styles: right, and with mistakes planted in them.
+"""Small engines in several styles, and the mistakes that can be planted in them."""
 
-A class counts as named rightly only if its findings are exactly the mistakes that were planted.
-"""
-
-import argparse
 import itertools
 import math
-import random
-import time
 from collections import Counter, deque
 
 import numpy as np
-
-from tinygrad_nn import check_engine
 
 # Each rule gives a value and a slope for each input.
 RULES = {
@@ -34,7 +26,8 @@ BUILT_ON_OTHERS = {
     "__truediv__": lambda a, b: a * b**-1,
     "sigmoid": lambda a: (lambda e: e / (e + 1))(a.exp()),
 }
-# How gradients travel, what holds a node's inputs, the type of .data, and the ops without a rule.
+# How gradients travel, what holds a node's inputs, the type of .data, and the ops
+# without a rule.
 STYLES = {
     "closures and sets": ("sorted", set, float, BUILT_ON_OTHERS),
     "a rule for every op": ("sorted", tuple, float, {}),
@@ -224,47 +217,3 @@ def planted(slips):
 
 def named(report):
     return {(finding.kind, op) for finding in report.findings for op in finding.ops}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--mixes", type=int, default=100, help="for each style and count"
-    )
-    options = parser.parse_args()
-    rng, slowest = random.Random(options.seed), 0.0
-    print("Right engines:", [check_engine(engine(style)).verdict for style in STYLES])
-    print(
-        "| Mistakes | Classes | Fail | Named rightly | The rest postponed | A wrong name |"
-    )
-    print("|--:|--:|--:|--:|--:|--:|")
-    for count in (1, 2, 3):
-        tally = Counter()
-        for style in STYLES:
-            mixes = (several_slips(style, count, rng) for _ in range(options.mixes))
-            for slips in single_slips(style) if count == 1 else mixes:
-                start = time.perf_counter()
-                report = check_engine(engine(style, slips))
-                slowest = max(slowest, time.perf_counter() - start)
-                found, wanted = named(report), planted(slips)
-                is_postponed = all(
-                    where in report.postponed for _, where in wanted - found
-                )
-                tally["classes"] += 1
-                tally["fail"] += report.verdict == "fail"
-                tally["right"] += found == wanted
-                tally["postponed"] += found < wanted and is_postponed
-                tally["wrong"] += bool(found - wanted)
-                if found - wanted or not is_postponed:
-                    print(f"{style}: planted {slips}, found {sorted(found)}")
-        columns = ["fail", "right", "postponed", "wrong"]
-        shares = " | ".join(
-            f"{tally[column] / tally['classes']:.1%}" for column in columns
-        )
-        print(f"| {count} | {tally['classes']} | {shares} |")
-    print(f"The slowest check took {slowest:.2f} s")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,14 +1,7 @@
-"""gradcheck on ops as users write them: right, and with the sign of the derivative flipped.
+"""Ops as users write them, and gradcheck's reports on them, right and flipped."""
 
-These have undeclared kinks, two inputs, singular points, cancellation and float32. Each is tried
-as an Op, and as a plain function with gradient=.
-"""
-
-import argparse
 import inspect
 import math
-import random
-from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -108,7 +101,7 @@ SPREADS = [
 
 
 def reports(name, forward, derivative, point):
-    """As an Op and as plain functions. Nothing, if either rule is undefined at the point."""
+    """As an Op and as plain functions. Nothing, if a rule is undefined at the point."""
     try:
         with np.errstate(all="ignore"):
             if np.isfinite([forward(*point), *np.ravel(derivative(*point))]).all():
@@ -123,7 +116,7 @@ def reports(name, forward, derivative, point):
 
 
 def trials(rules, count, rng):
-    """Yield a name, a point in the domain, and the reports on the right and the flipped rule."""
+    """Yield a name, a point in the domain, and reports on the rule and its flip."""
     for name, (forward, derivative) in rules.items():
         done = 0
         while done < count:
@@ -144,37 +137,3 @@ def trials(rules, count, rng):
                     right,
                     reports(name, forward, flipped, point) if matters else [],
                 )
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--points", type=int, default=350, help="for each op")
-    options = parser.parse_args()
-    rng = random.Random(options.seed)
-    print(
-        "| Ops | Code | As | Points | Pass | Unsure | Fail |\n|---|---|---|--:|--:|--:|--:|"
-    )
-    tallies = defaultdict(Counter)
-    for kind, rules in RULES.items():
-        for name, point, right, flipped in trials(rules, options.points, rng):
-            for code, found, mistaken in (
-                ("correct", right, "fail"),
-                ("flipped", flipped, "pass"),
-            ):
-                for way, report in zip(("Op", "gradient="), found, strict=False):
-                    tallies[kind, code, way][report.verdict] += 1
-                    tallies["all", code, way][report.verdict] += 1
-                    if report.verdict == mistaken:
-                        print(
-                            f"false verdict on {code} {name} at {point}: {report.reason}"
-                        )
-    for key, tally in sorted(tallies.items()):
-        shares = " | ".join(
-            f"{tally[v] / tally.total():.2%}" for v in ("pass", "unsure", "fail")
-        )
-        print(f"| {' | '.join(key)} | {tally.total()} | {shares} |")
-
-
-if __name__ == "__main__":
-    main()

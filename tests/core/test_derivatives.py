@@ -2,12 +2,9 @@ import math
 import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from tinygrad_nn import NumericError, Op, Value, backward_steps, grad, nn, ops
+from tinygrad_nn import NumericError, Op, Value, backward_steps, grad, nn
 from tinygrad_nn.engine import forward_order
-from tinygrad_nn.testing import expressions
 
 
 def test_the_steps_of_a_diamond():
@@ -43,54 +40,6 @@ def test_steps_stop_where_backward_would():
         next(steps)
 
 
-def outcome(fn):
-    try:
-        return {node: total.hex() for node, total in fn().items()}
-    except NumericError as error:
-        return str(error)
-
-
-EDGES = st.sampled_from([0, 1, -1, 5e-324, 1e-300, 1e-160, 1e160, 1e308]) | st.floats(
-    -3, 3
-)
-OPERATORS = {
-    ops.add: "__add__",
-    ops.sub: "__sub__",
-    ops.mul: "__mul__",
-    ops.div: "__truediv__",
-    ops.pow: "__pow__",
-}
-
-
-def by_methods(expression, xs):
-    """Build the graph with operators and methods, in place of calls to Ops."""
-    known = list(xs)
-    for op, arguments in expression.lines:
-        first, *rest = (known[a] if isinstance(a, int) else a for a in arguments)
-        method = (
-            getattr(first, OPERATORS.get(op, op.name), None)
-            if isinstance(first, Value)
-            else None
-        )
-        known.append(method(*rest) if method else op(first, *rest))
-    return known[-1]
-
-
-@settings(max_examples=600)
-@given(expressions(values=EDGES))
-def test_both_passes_give_the_same_bits_and_the_same_errors(expression):
-    xs = [Value(x) for x in expression.inputs]
-    y = by_methods(expression, xs)
-    nodes = forward_order(y)[:-1]
-    assert y.data.hex() == expression(*expression.inputs).hex()
-    in_place = outcome(lambda: y.backward() or {node: node.grad for node in nodes})
-    assert (
-        outcome(lambda: {step.input: step.total for step in backward_steps(y)})
-        == in_place
-    )
-    assert outcome(lambda: dict(zip(nodes, grad(y, nodes), strict=True))) == in_place
-
-
 def test_a_second_pass_adds_the_same_total():
     model = nn.MLP(2, [5, 1], "tanh", seed=0)
     y = sum(model([Value(i), 0.3]) ** 2 for i in range(4))
@@ -107,3 +56,29 @@ def test_a_rules_own_type_error_comes_out_as_it_is():
     y = Op("sine", math.sin, lambda x: len(x))(Value(1))
     with pytest.raises(TypeError, match="has no len"):
         list(backward_steps(y))
+
+
+def test_grad_touches_no_gradient_and_reaches_inner_nodes():
+    x, unused = Value(3), Value(1)
+    h = x * x
+    y = 5 * h
+    assert grad(y, [x, h, y, unused]) == [30, 5, 1, 0]
+    assert (x.grad, h.grad, y.grad) == (0, 0, 0)
+    with pytest.raises(TypeError, match="plain number"):
+        grad(y, [3.0])
+
+
+def test_derivatives_of_any_order():
+    x = Value(2)
+    y, found = x**3, []
+    for _ in range(5):
+        [y] = grad(y, [x], create_graph=True)
+        found.append(y.data)
+    assert found == [12, 12, 6, 0, 0]
+
+
+def test_the_derivative_of_a_constant_is_never_an_error():
+    x = Value(1)
+    assert grad(x / 1e-200, [x], create_graph=True)[0].data == 1e200
+    n = Value(2)
+    assert grad((-x) ** n + Value(0).sqrt(), [x]) == [2]

@@ -1,4 +1,4 @@
-"""backward() goes through the nodes in the reverse of the order in which they were made."""
+"""backward() visits the nodes in the reverse of the order in which they were made."""
 
 import copy
 import os
@@ -37,7 +37,7 @@ def visited(root):
 
 
 def tangle(picks):
-    """A graph whose nodes are numbered as they are made, and in which each reaches the root."""
+    """A graph whose nodes are numbered as they are made, and all reach the root."""
     nodes = [Value(1.0)]
     for number, (i, j) in enumerate(picks):
         nodes.append(spy(nodes[i % len(nodes)], nodes[j % len(nodes)], number))
@@ -52,14 +52,14 @@ PICKS = st.lists(
 @given(PICKS)
 def test_a_graph_its_copies_and_its_steps(picks):
     root, backwards = tangle(picks), list(reversed(range(len(picks))))
-    for twin in (
+    for graph in (
         root,
         copy.copy(root),
         copy.deepcopy(root),
         pickle.loads(pickle.dumps(root)),
     ):
-        assert visited(twin) == backwards
-        assert visited(spy(twin, 0, 99)) == [99, *backwards]
+        assert visited(graph) == backwards
+        assert visited(spy(graph, 0, 99)) == [99, *backwards]
     spied = [
         step.node.operands[2] for step in backward_steps(root) if step.node.op is spy
     ]

@@ -80,15 +80,15 @@ def test_digits_beside_pytorch_on_the_same_weights_and_batches(torch):
         X / 16, y, test_size=0.25, stratify=y, random_state=0
     )
     model = nn.MLP(64, [32, 10], seed=0)
-    twin = torch.nn.Sequential(
+    reference = torch.nn.Sequential(
         torch.nn.Linear(64, 32), torch.nn.ReLU(), torch.nn.Linear(32, 10)
     )
-    twin.load_state_dict(
+    reference.load_state_dict(
         {key: torch.tensor(x) for key, x in model.state_dict().items()}
     )
 
     optimizer = optim.Adam(model.parameters(), 0.01)
-    twins_optimizer = torch.optim.Adam(twin.parameters(), 0.01)
+    reference_optimizer = torch.optim.Adam(reference.parameters(), 0.01)
     rng = np.random.default_rng(0)
     for order in (rng.permutation(len(X)) for _ in range(20)):
         fit(
@@ -103,13 +103,13 @@ def test_digits_beside_pytorch_on_the_same_weights_and_batches(torch):
             native=True,
         )
         for rows in torch.tensor(order).split(32):
-            twins_optimizer.zero_grad()
-            logits = twin(torch.tensor(X)[rows])
+            reference_optimizer.zero_grad()
+            logits = reference(torch.tensor(X)[rows])
             torch.nn.functional.cross_entropy(logits, torch.tensor(y)[rows]).backward()
-            twins_optimizer.step()
+            reference_optimizer.step()
 
     ours = np.mean(np.argmax(predict(model, X_test), axis=1) == y_test)
-    theirs = np.mean(twin(torch.tensor(X_test)).argmax(1).numpy() == y_test)
+    theirs = np.mean(reference(torch.tensor(X_test)).argmax(1).numpy() == y_test)
     print(f"held out: {ours:.2%}, PyTorch {theirs:.2%}")
     assert ours >= 0.96 and abs(ours - theirs) <= 0.01
 

@@ -1,4 +1,4 @@
-"""Each op's value and first and second derivatives, against mpmath's numerical differentiation."""
+"""Each op's value and first two derivatives, against mpmath's numerical ones."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ UNDERFLOW = 1e-300  # below about this, floats have no relative precision left
 
 
 def spread(low, high):
-    """Hypothesis's own choice of floats, with every order of magnitude and the middle added."""
+    """Hypothesis's own floats, with every order of magnitude and the middle added."""
     magnitudes = st.builds(
         lambda m, e: m * 10.0**e, st.floats(-9, 9), st.integers(-300, 300)
     )
@@ -37,7 +37,8 @@ class Reference:
     fn: object
     domain: list
     kink: object = lambda *xs: False
-    # The size of the terms that cancel at a zero of the value, first or second derivative.
+    # The size of the terms that cancel at a zero of the value, first or second
+    # derivative.
     terms: object = lambda *xs: (0, 0, 0)
 
 
@@ -136,8 +137,9 @@ REFERENCES = {
 
 
 def exact(name, point, orders):
-    # The step is far below the smallest float, so it never crosses a kink, and the precision is
-    # enough for a second difference at that step. Slow, smooth functions can do with less.
+    # The step is far below the smallest float, so it never crosses a kink, and the
+    # precision is enough for a second difference at that step. Slow, smooth functions
+    # can do with less.
     step_bits, bits = (
         (60, 1250) if name in ("gelu", "normal_cdf", "logsumexp") else (1200, 4700)
     )

@@ -1,16 +1,13 @@
-import json
 import math
-import pickle
 import random
 
 import pytest
-from helpers import ROOT, data_of
+from cases.released import MODELS
+from helpers import data_of, outputs_of
 
-import tinygrad_nn
-from tinygrad_nn import Value, fit, grad, nn, ops, predict
-from tinygrad_nn.testing import assert_gradients
+from tinygrad_nn import Value, nn
 
-VERSION_1 = ROOT / "tests" / "models" / "version-1.json"
+VERSION_1 = MODELS / "version-1.json"
 
 
 @pytest.mark.parametrize("activation", nn.ACTIVATIONS)
@@ -21,14 +18,14 @@ def test_a_round_trip_is_exact(tmp_path, activation):
     state = random.getstate()
     loaded = nn.MLP.load(str(tmp_path / "model.json"))
     assert list(map(repr, loaded.parameters())) == list(map(repr, model.parameters()))
-    assert predict(loaded, [[0.3, -1]]) == predict(model, [[0.3, -1]])
+    assert outputs_of(loaded, [[0.3, -1]]) == outputs_of(model, [[0.3, -1]])
     assert random.getstate() == state and len(list(tmp_path.iterdir())) == 1
 
 
 def test_a_version_1_file_still_opens():
     hidden = [math.tanh(0.5 * 1 - 1.25 * 2 + 0.1), math.tanh(2 * 1 + 0.75 * 2 - 3)]
     expected = max(hidden[0] - hidden[1], -2 * hidden[0] + 0.5 * hidden[1] + 0.25)
-    assert predict(nn.MLP.load(VERSION_1), [[1, 2]]) == pytest.approx(
+    assert outputs_of(nn.MLP.load(VERSION_1), [[1, 2]]) == pytest.approx(
         [expected], rel=1e-14
     )
 
@@ -63,89 +60,9 @@ def test_a_bad_file_gets_a_clear_error(tmp_path, old, new, message):
         nn.MLP.load(path)
 
 
-X, Y = [[0, 1], [1, 0], [0.5, -1]], [0.2, -0.1, 0.3]
-
-
-def unpickled(name):
-    return pickle.loads((VERSION_1.parent / f"{name}.pickle").read_bytes())
-
-
-def expected_of(release):
-    return json.loads((VERSION_1.parent / f"{release}-expected.json").read_text())
-
-
-@pytest.mark.parametrize("release", ["0.1.0", "6b33b1a", "ecd3ec2"])
-def test_the_models_that_a_release_stored_still_open(release):
-    expected, module = expected_of(release), unpickled(f"{release}-module")
-    for mlp in (
-        unpickled(f"{release}-mlp"),
-        nn.MLP.load(VERSION_1.parent / f"{release}-mlp.json"),
-    ):
-        assert predict(mlp, X) == pytest.approx(expected["mlp"], rel=1e-14)
-        assert mlp.feature_names_in_ == (
-            None if release == "0.1.0" else ["age", "größe"]
-        )
-    assert predict(module, X) == pytest.approx(expected["module"], rel=1e-14)
-    assert [p.label for p in module.parameters()] == expected["labels"]
-    assert module.history.loss == expected["history"]
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "0.1.0-optimizer",
-        "6b33b1a-optimizer",
-        "6b33b1a-sgd",
-        "ecd3ec2-optimizer",
-        "ecd3ec2-sgd",
-    ],
-)
-def test_an_optimiser_that_a_release_pickled_trains_on(name):
-    release, kind = name.split("-")
-    expected, (model, optimizer) = (
-        expected_of(release)["trained further"],
-        unpickled(name),
-    )
-    fit(model, X, Y, optimizer=optimizer, epochs=2)
-    expected = expected if release == "0.1.0" else expected[kind]
-    assert predict(model, X) == pytest.approx(expected, rel=1e-12)
-
-
-@pytest.mark.parametrize("release", ["6b33b1a", "ecd3ec2"])
-def test_a_graph_that_a_release_pickled_runs_backwards(release):
-    model, expected = unpickled(f"{release}-graph"), expected_of(release)["graph"]
-    (model.loss * 1).backward()
-    assert model.loss.data == expected["loss"] and "cross_entropy(" in model.loss.source
-    assert [p.grad for p in model.parameters()] == pytest.approx(
-        expected["gradients"], rel=1e-12
-    )
-
-
-@pytest.mark.parametrize("release", ["6b33b1a", "ecd3ec2"])
-def test_the_ops_that_a_release_pickled_still_work(release):
-    found, x = unpickled(f"{release}-ops"), Value(2)
-    assert found["built in"] == [ops.tanh, ops.div, ops.dot, ops.sech]
-    assert found["methods"] == [Value.tanh, Value.leaky_relu, Value.__mul__]
-    assert (found["cube"].gain, grad(found["cube"](x), [x])) == (0.5, [12])
-    assert grad(found["ratio"](1, x), [x]) == [-0.25]
-    assert grad(found["borrowed"](x - 2), [x]) == [0.25]
-
-
-def test_a_pickled_model_may_hold_any_tool_and_what_it_gave():
-    model = unpickled("ecd3ec2-results")
-    assert model.functions.pop("assert_gradients") is assert_gradients
-    assert len(model.functions) == 29
-    for name, function in model.functions.items():
-        assert function is getattr(tinygrad_nn, name)
-    results = {name: str(result) for name, result in model.results.items()}
-    assert results == expected_of("ecd3ec2")["results"]
-
-
 def test_a_file_opens_however_many_parameters_a_new_model_may_have(monkeypatch):
     monkeypatch.setattr("tinygrad_nn.saving.MOST_PARAMETERS", 5)
-    monkeypatch.setattr(
-        "random.Random.random", None
-    )  # and nothing random is drawn first
+    monkeypatch.setattr("random.Random.random", None)  # nothing random is drawn first
     assert len(nn.MLP.load(VERSION_1).parameters()) == 12
     with pytest.raises(ValueError, match=r"limit is 5.*MOST_PARAMETERS"):
         nn.MLP(2, [2, 1])
@@ -171,7 +88,7 @@ def test_a_state_dict_holds_an_activations_parameter(base):
         nn.MLP(1, [4, 1], Leaky(0.9), seed=1),
     )
     other.load_state_dict(model.state_dict())
-    assert predict(other, [-1, 1]) == predict(model, [-1, 1])
+    assert outputs_of(other, [[-1], [1]]) == outputs_of(model, [[-1], [1]])
 
 
 def test_the_home_folder(tmp_path, monkeypatch):
@@ -209,20 +126,6 @@ def test_a_model_that_a_file_cannot_restore_says_so(tmp_path):
         with pytest.raises((ValueError, TypeError), match=message):
             model.save(tmp_path / "model.json")
     assert not list(tmp_path.iterdir())
-
-
-def test_weights_come_from_pytorch(torch):
-    theirs = torch.nn.Sequential(
-        torch.nn.Linear(2, 3), torch.nn.GELU(), torch.nn.Linear(3, 2)
-    )
-    ours = nn.MLP(2, [3, 2], "gelu")
-    ours.load_state_dict(theirs.state_dict())
-    assert predict(ours, [[1, -2]])[0] == pytest.approx(
-        theirs(torch.tensor([1.0, -2])).tolist()
-    )
-    assert json.loads(json.dumps(ours.state_dict())) == {
-        k: x.tolist() for k, x in theirs.state_dict().items()
-    }
 
 
 def test_a_failed_load_changes_nothing():

@@ -21,7 +21,10 @@ def ratio_by_bottom(a, b):
 
 
 ratio = Op("ratio", lambda a, b: a / b, (ratio_by_top, ratio_by_bottom))
-PLACE = f"test_causes.py:{ratio_by_bottom.__code__.co_firstlineno}: def ratio_by_bottom(a, b):"
+PLACE = (
+    f"test_causes.py:{ratio_by_bottom.__code__.co_firstlineno}: def ratio_by_bottom(a, "
+    "b):"
+)
 
 
 def test_the_line_of_the_wrong_rule():
@@ -41,7 +44,10 @@ def test_the_line_of_a_cut(context):
 
     with context():
         lines = gradcheck(loss, [1, 2]).reason.splitlines()
-    place = f"test_causes.py:{loss.__code__.co_firstlineno + 3}: weight = math.exp(hidden.data)"
+    place = (
+        f"test_causes.py:{loss.__code__.co_firstlineno + 3}: "
+        "weight = math.exp(hidden.data)"
+    )
     assert "the graph was cut: x" in lines[0] and [
         line.strip() for line in lines[1:]
     ] == [place]

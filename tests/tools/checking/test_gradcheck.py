@@ -9,7 +9,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from benchmarks_as_tests import benchmark
+from cases import users_ops
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
@@ -27,7 +27,6 @@ from tinygrad_nn import (
 from tinygrad_nn.testing import assert_gradients, expressions
 from tinygrad_nn.tools.checking.properties.expression import arity
 
-USERS_OPS = benchmark("users_ops")
 bad_cube = Op("bad_cube", lambda x: x**3, lambda x: 3.0003 * x**2)
 
 
@@ -78,11 +77,11 @@ def test_unsure_says_why(fn, inputs, why):
     assert not report and report.verdict == "unsure" and why in report.reason, report
 
 
-@pytest.mark.parametrize("kind", USERS_OPS.RULES)
+@pytest.mark.parametrize("kind", users_ops.RULES)
 def test_no_false_verdict_on_users_ops(kind):
     right, flipped = Counter(), Counter()
-    for name, point, *found in USERS_OPS.trials(
-        USERS_OPS.RULES[kind], 25, random.Random(0)
+    for name, point, *found in users_ops.trials(
+        users_ops.RULES[kind], 25, random.Random(0)
     ):
         assert all(report.verdict != "fail" for report in found[0]), (
             name,

@@ -1,4 +1,4 @@
-"""Functions as people write them: labels, nested inputs, several results, and the user's names."""
+"""Functions as people write them: labels, nested inputs, several results, own names."""
 
 import math
 from collections import namedtuple

@@ -1,15 +1,13 @@
-"""Gradients with entries of very different sizes, and the cost of large checks, right and wrong."""
+"""Gradients with entries of very different sizes, and the cost of large checks."""
 
 import math
 import random
 
 import numpy as np
 import pytest
-from benchmarks_as_tests import benchmark
+from cases import course_code
 
 from tinygrad_nn import Op, gradcheck, losses
-
-COURSE = benchmark("course_code")
 
 
 def counted(fn):
@@ -57,7 +55,7 @@ def test_a_rules_own_rounding_is_no_mistake(constant):
 
 @pytest.mark.parametrize("seed", [11, 12, 15])
 def test_a_quoted_slope_is_right_where_kinks_lie_close_together(seed):
-    """Their bends are as tiny as the stairs of float32. The slopes are backprop's, by hand."""
+    """Their bends are as tiny as float32's stairs. Slopes are backprop's, by hand."""
     rng = np.random.default_rng(seed)
     X, weights = rng.normal(size=(4, 3)), rng.normal(0.03, 0.05, (8, 3, 3))
 
@@ -101,7 +99,7 @@ def test_float32_terms_that_cancel_raise_no_false_alarm():
     ],
 )
 def test_a_thousand_entries_take_few_calls(problem, size):
-    loss, gradient, parameters = getattr(COURSE, problem)(
+    loss, gradient, parameters = getattr(course_code, problem)(
         np.random.default_rng(0), size
     )
     central, key = 2 * sum(x.size for x in parameters.values()), list(parameters)[-1]
@@ -118,7 +116,7 @@ def test_a_thousand_entries_take_few_calls(problem, size):
 
 
 def test_pooling_that_sends_its_gradient_to_the_minimum():
-    loss, gradient, parameters = COURSE.max_pool(
+    loss, gradient, parameters = course_code.max_pool(
         np.random.default_rng(0), 2, pick=np.min
     )
     report = gradcheck(fn := counted(loss), parameters, gradient=gradient)

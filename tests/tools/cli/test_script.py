@@ -125,7 +125,10 @@ def test_each_output_goes_where_it_was_asked_for(run, tmp_path, ending, start):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1"])
 def test_a_script_as_windows_saves_it(run, encoding):
-    text = "from tinygrad_nn import *\r\nif 1:\r\n\tgröße = Value(2); y = größe * 3\r\ny.backward()"
+    text = (
+        "from tinygrad_nn import *\r\nif 1:\r\n\tgröße = Value(2); y = größe * 3\r\n"
+        "y.backward()"
+    )
     cookie = "# coding: latin-1\r\n" if encoding == "latin-1" else ""
     assert " y = größe * 3 " in run((cookie + text).encode(encoding))[1]
 
@@ -210,7 +213,10 @@ def test_a_part_opens_by_any_title_that_is_shown_and_a_modules_variables_are_fou
     (tmp_path / "its_weights.py").write_text(
         "from tinygrad_nn import *\nW = [[Value(2)]]"
     )
-    script = "import its_weights\nh = 1\nfor t in range(3):\n    h = h * its_weights.W[0][0]\n"
+    script = (
+        "import its_weights\nh = 1\nfor t in range(3):\n"
+        "    h = h * its_weights.W[0][0]\n"
+    )
     script += "h.backward()"
     assert "h#2 = h#1 · W[0][0]" in run(script, "--open", "model.py line 4, turn 2")[1]
     del sys.modules["its_weights"]

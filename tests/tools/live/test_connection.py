@@ -1,4 +1,4 @@
-"""What a served page does when it is not alone, not reached directly, or not answered."""
+"""A served page that is not alone, not reached directly, or not answered."""
 
 import http.client
 

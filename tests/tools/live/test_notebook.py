@@ -19,7 +19,10 @@ def f(w, x):
 
 page = live(f, w=2, x=3)
 page"""
-PLAYGROUND = "X, y = datasets.make('xor', 20)\nmodel = nn.MLP(2, [3, 1], seed=0)\nplayground(model, X, y)"
+PLAYGROUND = (
+    "X, y = datasets.make('xor', 20)\nmodel = nn.MLP(2, [3, 1], seed=0)\n"
+    "playground(model, X, y)"
+)
 
 
 def live_frame(page, number):

@@ -112,7 +112,10 @@ def test_a_bad_request_changes_nothing(server, request_):
 @pytest.mark.parametrize("arguments", [["x^2", "x=3", "--live"], ["--playground"]])
 def test_the_command_prints_its_address_and_stops_on_ctrl_c(arguments):
     program = "import signal, sys; signal.signal(2, signal.default_int_handler); "
-    program += "sys.modules['numpy'] = None; from tinygrad_nn.cli import main; sys.exit(main())"
+    program += (
+        "sys.modules['numpy'] = None; from tinygrad_nn.tools.cli import main; "
+        "sys.exit(main())"
+    )
     command = [sys.executable, "-c", program, *arguments, "--no-browser"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True

@@ -4,13 +4,11 @@ import math
 import random
 
 import pytest
-from benchmarks_as_tests import benchmark
+from cases.planted_engines import RULES, STYLES, engine, named, planted, single_slips
 from conftest import lacking
 
 from tinygrad_nn import Value, check_engine, gradcheck
 
-ENGINES = benchmark("planted_engines")
-engine, named, planted = ENGINES.engine, ENGINES.named, ENGINES.planted
 PLAIN, FULL = "closures and sets", "a rule for every op"
 
 
@@ -22,7 +20,7 @@ def with_methods(**methods):
     return cls
 
 
-@pytest.mark.parametrize("cls", [Value, *map(engine, ENGINES.STYLES)])
+@pytest.mark.parametrize("cls", [Value, *map(engine, STYLES)])
 def test_right_engines_pass_and_are_left_as_they_were(cls):
     before = dict(vars(cls))
     report = check_engine(cls)
@@ -47,9 +45,9 @@ def test_micrograd_passes():
     )
 
 
-@pytest.mark.parametrize("style", ENGINES.STYLES)
+@pytest.mark.parametrize("style", STYLES)
 def test_each_mistake_is_named_alone(style):
-    cases = list(ENGINES.single_slips(style))
+    cases = list(single_slips(style))
     for slips in cases if style == PLAIN else random.Random(0).sample(cases, 20):
         assert named(check_engine(engine(style, slips))) == planted(slips), slips
 
@@ -66,7 +64,7 @@ def test_each_mistake_is_named_alone(style):
         [("recursive", "backward"), ("overwrite", "__add__"), ("value", "tanh")],
         [("derivative", "tanh"), ("overwrite", "tanh"), ("upstream", "tanh")],
         [("not reversed", "backward"), ("overwrite", "__mul__"), ("raises", "log")],
-        [("derivative", "relu"), *[("overwrite", name) for name in ENGINES.RULES]],
+        [("derivative", "relu"), *[("overwrite", name) for name in RULES]],
     ],
 )
 def test_several_mistakes_are_told_apart(slips):
@@ -107,7 +105,8 @@ def test_the_report_reads_well_and_is_data():
     )
     assert not report and str(report).startswith(
         "fail: Value has 1 mistake\n\n= in place of += in __add__, exp\n"
-        "    a = Value(3.0)\n    y = a + a\n    y.backward()\n  a.grad is 1, but should be 2.\n"
+        "    a = Value(3.0)\n    y = a + a\n    y.backward()\n"
+        "  a.grad is 1, but should be 2.\n"
     )
     assert max(map(len, str(report).splitlines())) <= 88
     assert json.loads(json.dumps(dataclasses.asdict(report)))["findings"][0]["got"] == 1
@@ -185,7 +184,7 @@ def test_an_alias_is_swapped_only_where_order_matters():
 
 
 def test_a_class_with_nothing_to_check_does_not_pass():
-    bare = with_methods(**dict.fromkeys([*ENGINES.RULES, "__radd__", "__rmul__"]))
+    bare = with_methods(**dict.fromkeys([*RULES, "__radd__", "__rmul__"]))
     del bare.__rsub__, bare.__rtruediv__
     for cls in (float, object, bare, with_methods(backward=None)):
         report = check_engine(cls)

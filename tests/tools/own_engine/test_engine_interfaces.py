@@ -7,7 +7,7 @@ import pytest
 from learners import WRONG_TANH, defined
 
 from tinygrad_nn import check_engine
-from tinygrad_nn.tools.own_engine import isolation as limits
+from tinygrad_nn.tools.own_engine import isolation
 
 AS_FUNCTION = [("    def backward(self):\n", "def backprop(self):\n    if True:\n")]
 RETURNS_A_DICT = """
@@ -191,7 +191,7 @@ Value.__pow__ = power
     ],
 )
 def test_mistakes(changes, mistakes, monkeypatch):
-    monkeypatch.setattr(limits, "SECONDS", 0.05)
+    monkeypatch.setattr(isolation, "SECONDS", 0.05)
     before = sys.gettrace(), sys.stdin
     assert found(check_engine(defined(*changes)["Value"])) == mistakes
     assert (sys.gettrace(), sys.stdin) == before and not sys.stdin.closed

@@ -4,12 +4,12 @@ import json
 import math
 import random
 import re
-import sys
 from importlib import import_module
 
 import pytest
+from cases.followed_engines import EXPONENTIAL, follow, is_found
+from cases.planted_engines import STYLES, single_slips
 from conftest import lacking
-from helpers import ROOT
 from learners import ENGINE, WRONG_TANH, changed, defined
 
 from tinygrad_nn import Value, draw, explain, player, track_source
@@ -62,8 +62,9 @@ def test_the_first_wrong_step_has_the_line_the_op_both_numbers_the_method_and_th
     )
     assert status == 1 and f"your grad {did}" in out and "the end" not in out
     assert (
-        f"First wrong step, at model.py:47: h = z.tanh() h = tanh(z) = tanh(0.75) = 0.6351 It "
-        f"should pass {should} back to z, but it passed {did}. Look at Value.tanh (model.py:21). "
+        "First wrong step, at model.py:47: h = z.tanh() h = tanh(z) = tanh(0.75) = "
+        f"0.6351 It should pass {should} back to z, but it passed {did}. "
+        "Look at Value.tanh (model.py:21). "
         "Cause: wrong derivative in tanh."
     ) in out
 
@@ -189,7 +190,8 @@ FAIR = {
     ),
     "a logarithm to another base": (
         [],
-        "Value.log = lambda x, b: Value(math.log(x.data, b), [(x, 1 / x.data / math.log(b))])\n"
+        "Value.log = lambda x, b: Value(math.log(x.data, b), "
+        "[(x, 1 / x.data / math.log(b))])\n"
         "y = a.log(2)",
         [],
         "for: log",
@@ -198,7 +200,10 @@ FAIR = {
         [
             (
                 "local * node.grad",
-                "local * node.grad\n            if len(node.links) == 1: node.grad *= 0.3",
+                (
+                    "local * node.grad\n            if len(node.links) == 1: "
+                    "node.grad *= 0.3"
+                ),
             )
         ],
         "y = (a * a).tanh() * a",
@@ -325,7 +330,10 @@ def test_micrograd_is_followed_into_its_own_network_and_left_as_it_was(run):
     except ImportError:
         lacking("micrograd")
     before = dict(vars(theirs))
-    text = "from micrograd.nn import MLP\nnet = MLP(2, [4, 1])\ny = (net([1, 2]) - 1) ** 2 / 2\n"
+    text = (
+        "from micrograd.nn import MLP\nnet = MLP(2, [4, 1])\n"
+        "y = (net([1, 2]) - 1) ** 2 / 2\n"
+    )
     status, out = run(text + "y.backward()", "--wrt", "net.layers[1].neurons[0].b")
     assert status == 0 and AGREES in out and dict(vars(theirs)) == before
     with pytest.raises(TypeError, match=r"inside `with track_source\(Value\):`"):
@@ -366,25 +374,18 @@ def test_a_long_training_run_keeps_only_its_last_passes(monkeypatch):
 
 
 @pytest.mark.parametrize("model, count", [("network", 18), ("transformer", 4)])
-def test_planted_mistakes(model, count, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "demos" / "benchmarks")
-    benchmark = import_module("followed_engines")
-    styles = [style for style in benchmark.STYLES if style not in benchmark.EXPONENTIAL]
-    steady = [
-        x for x in styles if benchmark.STYLES[x][1] is not set
-    ]  # a set may be right by luck
-    cases = [
-        (style, slips) for style in steady for slips in benchmark.single_slips(style)
-    ]
+def test_planted_mistakes(model, count, tmp_path):
+    styles = [style for style in STYLES if style not in EXPONENTIAL]
+    steady = [x for x in styles if STYLES[x][1] is not set]  # sets may be right by luck
+    cases = [(style, slips) for style in steady for slips in single_slips(style)]
     shown = 0
     for style, slips in random.Random(1).sample(cases, count):
-        shows, step = benchmark.follow(model, style, slips, 0, 2, tmp_path)
-        assert not shows or benchmark.is_found(step, slips), (style, slips, step)
+        shows, step = follow(model, style, slips, 0, 2, tmp_path)
+        assert not shows or is_found(step, slips), (style, slips, step)
         shown += shows
     assert shown > count / 2
-    for style in benchmark.STYLES if model == "network" else styles:
-        assert benchmark.follow(model, style, [], 0, 2, tmp_path) == (False, None)
-    del sys.modules["followed_engines"]
+    for style in STYLES if model == "network" else styles:
+        assert follow(model, style, [], 0, 2, tmp_path) == (False, None)
 
 
 def test_the_page_opens_at_the_first_wrong_step(run, show, tmp_path):

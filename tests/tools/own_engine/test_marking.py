@@ -11,7 +11,10 @@ from tinygrad_nn import check_engine
 from tinygrad_nn.tools.cli import main
 from tinygrad_nn.tools.own_engine.check import submission
 
-TRAINING = "\nimport no_such_plots\nfor step in range(10**12):\n    (Value(1) * 2).backward()\n"
+TRAINING = (
+    "\nimport no_such_plots\nfor step in range(10**12):\n"
+    "    (Value(1) * 2).backward()\n"
+)
 
 
 def notebook(*sources):
@@ -28,11 +31,17 @@ LECTURE = notebook(
     "%matplotlib inline\n!pip install nothing\nimport math",
     *[changed(WRONG_TANH) + TRAINING] * 6,
     "SHIFT = 0.0\nanswer = input()\nan unfinished cell (",
-    "SHIFT = 0.0\ntry:\n    from math import tanh\nexcept ImportError:\n    tanh = None",
+    (
+        "SHIFT = 0.0\ntry:\n    from math import tanh\nexcept ImportError:\n"
+        "    tanh = None"
+    ),
     "%%time\n"
     + changed(("math.tanh(self.data)", "tanh(self.data + SHIFT)"))
     + TRAINING,
-    "def exp(x):\n    return Value(math.exp(x.data), [(x, math.exp(x.data))])\nValue.exp = exp",
+    (
+        "def exp(x):\n    return Value(math.exp(x.data), [(x, math.exp(x.data))])\n"
+        "Value.exp = exp"
+    ),
     "from tinygrad_nn import Value as Other, Op\nclass Neuron:\n    grad = 1",
 )
 FILES = {

@@ -13,7 +13,8 @@ from tinygrad_nn.engine import forward_order
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.player.describe import describe
 
-# Every line of `main` tells the test which Values it set, so that no tracking is needed to know.
+# Every line of `main` tells the test which Values it set, so that no tracking is needed
+# to know.
 HELPERS = """
 def cell(h, x):
     z = W[0] * h + W[1] * x
@@ -64,7 +65,7 @@ BLOCKS = st.recursive(
 
 
 def run(blocks, tracking):
-    """Give the root, the weights, and each line's result in the order of their running."""
+    """Give the root, the weights, and each line's result in the order they ran."""
     body = "".join(f"    {line}\n" for block in blocks for line in block)
     text = f"{HELPERS}\ndef main(a, b, c):\n{body}    loss = a + b * c; ran(loss)\n"
     linecache.cache["random.py"] = (

@@ -36,10 +36,10 @@ def fresh(outputs=1):
 @pytest.mark.parametrize("batch_size", [None, 1, 2, 99])
 def test_against_a_pytorch_loop(fit, torch, batch_size):
     model = fresh()
-    twin = torch.nn.Sequential(
+    reference = torch.nn.Sequential(
         torch.nn.Linear(2, 3), torch.nn.Tanh(), torch.nn.Linear(3, 1)
     )
-    twin.load_state_dict(
+    reference.load_state_dict(
         {key: torch.tensor(x) for key, x in model.state_dict().items()}
     )
     history = fit(
@@ -54,19 +54,19 @@ def test_against_a_pytorch_loop(fit, torch, batch_size):
         schedule=lambda epoch: 0.1 / (1 + epoch),
     )
     inputs, targets = torch.tensor(X).double(), torch.tensor(Y).double()
-    optimizer = torch.optim.SGD(twin.parameters(), momentum=0.5)
+    optimizer = torch.optim.SGD(reference.parameters(), momentum=0.5)
     for epoch in range(4):
         optimizer.param_groups[0]["lr"], total = 0.1 / (1 + epoch), 0
         for batch in torch.arange(5).split(batch_size or 5):
-            errors = (twin(inputs[batch])[:, 0] - targets[batch]) ** 2
+            errors = (reference(inputs[batch])[:, 0] - targets[batch]) ** 2
             optimizer.zero_grad()
             errors.mean().backward()
             optimizer.step()
             total += errors.sum().item()
         assert history.loss[epoch] == approx(total / 5, rel=1e-9)
-        held_out = ((twin(inputs[:2])[:, 0] - targets[:2]) ** 2).mean().item()
+        held_out = ((reference(inputs[:2])[:, 0] - targets[:2]) ** 2).mean().item()
         assert history.validation_loss[epoch] == approx(held_out, rel=1e-9)
-    assert predict(model, X) == approx(twin(inputs)[:, 0].tolist(), rel=1e-9)
+    assert predict(model, X) == approx(reference(inputs)[:, 0].tolist(), rel=1e-9)
 
 
 def test_shuffling_is_seeded_and_uses_each_row_once_an_epoch():
@@ -417,7 +417,7 @@ def after_epoch(epoch, action):
 def test_a_layer_that_a_hook_replaces_is_refused_and_the_training_is_kept(
     fit, first, copied
 ):
-    model, twin = fresh(), fresh()
+    model, reference = fresh(), fresh()
     old = model.layers
     new = copy.deepcopy(old) if copied else fresh().layers
     replace = after_epoch(
@@ -427,9 +427,9 @@ def test_a_layer_that_a_hook_replaces_is_refused_and_the_training_is_kept(
         ValueError, match=rf"L{first}\.n0\.w0 has been replaced(.|\n)*epoch 5"
     ):
         fit(model, X, Y, on_epoch=replace)
-    fit(twin, X, Y, epochs=4)
+    fit(reference, X, Y, epochs=4)
     assert data_of(old[0]) == approx(
-        data_of(twin.layers[0]), abs=0.011
+        data_of(reference.layers[0]), abs=0.011
     )  # one more step of Adam
 
 
@@ -460,11 +460,13 @@ def test_an_optimizer_that_asks_the_model_each_time_trains_a_new_layer():
             for p in model.parameters():
                 p.data, p.grad = p.data - 0.1 * p.grad, 0
 
-    model, twin = fresh(), fresh()
+    model, reference = fresh(), fresh()
     restart = after_epoch(3, lambda: setattr(model, "layers", fresh().layers))
     tinygrad_nn.fit(model, X, Y, optimizer=Asking(), epochs=7, on_epoch=restart)
-    tinygrad_nn.fit(twin, X, Y, optimizer=optim.SGD(twin.parameters(), 0.1), epochs=4)
-    assert data_of(model) == approx(data_of(twin))
+    tinygrad_nn.fit(
+        reference, X, Y, optimizer=optim.SGD(reference.parameters(), 0.1), epochs=4
+    )
+    assert data_of(model) == approx(data_of(reference))
 
 
 @pytest.mark.filterwarnings("error")
@@ -536,8 +538,8 @@ def test_parameters_may_be_a_generator(fit):
         def parameters(self):
             yield from super().parameters()
 
-    model, twin = Lazy(2, [3, 1], "tanh", seed=0), fresh()
-    assert fit(model, X, Y, epochs=3) == fit(twin, X, Y, epochs=3)
+    model, reference = Lazy(2, [3, 1], "tanh", seed=0), fresh()
+    assert fit(model, X, Y, epochs=3) == fit(reference, X, Y, epochs=3)
 
 
 def test_a_state_that_is_cut_off_is_no_hidden_weight():
@@ -571,12 +573,12 @@ def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(
     model = Custom(lambda self, x: self.w * x[0], w=Value(0.5), states=[0.0])
     for _ in range(2000):
         model.states.append((model.w + model.states[-1]).tanh())
-    twin = copy.deepcopy(model)
-    for each in model, twin:
+    clone = copy.deepcopy(model)
+    for each in model, clone:
         each.states[-1].backward()
     assert (
-        twin.w.grad == model.w.grad != 0
-        and twin.states[-1].inputs[0].inputs[0] is twin.w
+        clone.w.grad == model.w.grad != 0
+        and clone.states[-1].inputs[0].inputs[0] is clone.w
     )
 
     walked = []
@@ -708,7 +710,7 @@ def test_an_optimizer_whose_params_outgrow_its_state_is_named(fit):
     with pytest.raises(
         ValueError, match="has 13 different params, but its state is for 1"
     ):
-        unfreeze = lambda history: setattr(optimizer, "params", model.parameters())  # noqa: E731
+        unfreeze = lambda history: setattr(optimizer, ("params"), model.parameters())  # noqa: E731
         fit(model, X, Y, optimizer=optimizer, on_epoch=unfreeze)
 
 

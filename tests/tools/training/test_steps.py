@@ -11,17 +11,17 @@ X, y = [[0.1 * i] for i in range(7)], [i % 2 for i in range(7)]
 
 @pytest.mark.parametrize("native", [False, True])
 def test_steps_are_those_of_a_loop_written_by_hand(native):
-    model, twin = (nn.MLP(1, [2, 1], "tanh", seed=0) for _ in range(2))
+    model, reference = (nn.MLP(1, [2, 1], "tanh", seed=0) for _ in range(2))
     optimizer = optim.SGD(model.parameters(), 0.1)
     options = {"batch_size": 3, "shuffle": False, "native": native}
     history = fit(model, X, y, optimizer=optimizer, steps=4, **options)
     for batch in [0, 1, 2], [3, 4, 5], [6], [0, 1, 2]:
-        twin.zero_grad()
-        loss = sum((twin(X[i]) - y[i]) ** 2 for i in batch) / len(batch)
+        reference.zero_grad()
+        loss = sum((reference(X[i]) - y[i]) ** 2 for i in batch) / len(batch)
         loss.backward()
-        for p in twin.parameters():
+        for p in reference.parameters():
             p.data -= 0.1 * p.grad
-    assert data_of(model) == approx(data_of(twin), rel=1e-12)
+    assert data_of(model) == approx(data_of(reference), rel=1e-12)
     assert history.loss[1:] == [approx(loss.data)]
 
 

@@ -64,7 +64,8 @@ def test_each_kind_of_output_and_the_players_manners(jupyterlab):
 
     expect(frame.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
     page.evaluate(
-        "jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
+        "jupyterapp.commands.execute('apputils:change-theme', "
+        "{theme: 'JupyterLab Dark'})"
     )
     expect(frame.locator("body")).to_have_css("background-color", "rgb(18, 22, 28)")
 

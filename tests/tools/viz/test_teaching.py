@@ -51,9 +51,9 @@ def test_too_many_paths_go_node_by_node():
     for _ in range(40):
         y = (y + y) / 2
     last = " ".join(explain(y, wrt=x).splitlines()[-1].split())
-    assert (
-        last
-        == "∂v80/∂x = ∂v80/∂v1 · ∂v1/∂x[use 1] + ∂v80/∂v1 · ∂v1/∂x[use 2] = 0.5 · 1 + 0.5 · 1 = 1"
+    assert last == (
+        "∂v80/∂x = ∂v80/∂v1 · ∂v1/∂x[use 1] + ∂v80/∂v1 · ∂v1/∂x[use 2] = 0.5 · 1 "
+        "+ 0.5 · 1 = 1"
     )
 
 

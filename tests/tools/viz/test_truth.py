@@ -51,12 +51,12 @@ class Reader:
     def partial(self, found):
         top, bottom = self.nodes[found[1]], self.nodes[found[2]]
         places = [i for i, x in enumerate(top.inputs) if x is bottom]
-        twins = [
+        clones = [
             Value(n) if isinstance(x, Value) else n
             for x, n in zip(top.inputs, top.operands, strict=True)
         ]
         places = [places[int(found[3]) - 1]] if found[3] else places
-        return f"({sum(grad(top.op(*twins), [twins[i] for i in places]))!r})"
+        return f"({sum(grad(top.op(*clones), [clones[i] for i in places]))!r})"
 
     def __call__(self, side, whole=False):
         if whole:  # ∂root/∂x is the gradient, over all paths

@@ -67,12 +67,14 @@ def test_it_takes_the_steps_of_fit(rng, sizes, activation, job, make_optimizer, 
     for _ in range(rng.choice([0, 3])):  # shared weights get several shares from a row
         rng.choice(neurons).w[0] = rng.choice(neurons).b
     X = [[rng.choice([0, rng.gauss(0, 2)]) for _ in range(sizes[0])] for _ in range(13)]
-    y, size, twin = (
+    y, size, reference = (
         [target(rng) for _ in X],
         rng.choice([1, 4, 13]),
         copy.deepcopy(model),
     )
-    ours, theirs = (make_optimizer(each.parameters(), lr) for each in (model, twin))
+    ours, theirs = (
+        make_optimizer(each.parameters(), lr) for each in (model, reference)
+    )
     compiled = probe(model, X, y, loss, ours)
     assert isinstance(compiled, CompiledProbe)
 
@@ -84,14 +86,14 @@ def test_it_takes_the_steps_of_fit(rng, sizes, activation, job, make_optimizer, 
     options = {"epochs": 2, "batch_size": size, "shuffle": False}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Trainer, "warn_if_it_did_not_learn", lambda self: None)
-        expected = error_of(lambda: fit(twin, X, y, loss, theirs, **options))
+        expected = error_of(lambda: fit(reference, X, y, loss, theirs, **options))
     assert error_of(train) == expected
-    assert bits(model, ours) == bits(twin, theirs) and ours.steps == theirs.steps
+    assert bits(model, ours) == bits(reference, theirs) and ours.steps == theirs.steps
     if lr < 1 and not expected:
         for reading, row, t in zip(compiled.read(X, y, []), X, y, strict=True):
-            [answer] = predict(twin, [row])
+            [answer] = predict(reference, [row])
             assert reading.outputs == (answer if outputs > 1 else [answer])
-            assert reading.loss == loss(twin(row), t).data
+            assert reading.loss == loss(reference(row), t).data
 
 
 def test_an_overflow_that_an_activation_hides_is_the_engines_error():
@@ -141,11 +143,11 @@ def test_a_model_that_is_changed_from_outside_is_compiled_again():
     page = playground(model, X, y, lr=0.1)
     page.answer({"do": "go", "more": 1})
     model.layers[0].neurons[0].activation = "sigmoid"
-    twin = copy.deepcopy(model)
+    reference = copy.deepcopy(model)
     assert page.answer({"do": "open"})["step"] == 0
     page.answer({"do": "go", "more": 1})
-    fit(twin, X, y, optimizer=optim.SGD(twin.parameters(), 0.1), epochs=1)
-    assert model.state_dict() == twin.state_dict()
+    fit(reference, X, y, optimizer=optim.SGD(reference.parameters(), 0.1), epochs=1)
+    assert model.state_dict() == reference.state_dict()
 
 
 def test_the_code_holds_no_text_of_the_users_and_may_be_wide(monkeypatch):
@@ -155,12 +157,12 @@ def test_the_code_holds_no_text_of_the_users_and_may_be_wide(monkeypatch):
     model, rng = nn.MLP(1, [1, 1200], "tanh", seed=0), random.Random(0)
     for p in model.parameters():
         p.label = "LABEL')\nraise SystemExit"
-    y, twin = [[rng.random() for _ in range(1200)]], copy.deepcopy(model)
+    y, reference = [[rng.random() for _ in range(1200)]], copy.deepcopy(model)
     probe(
         model, [1], y, losses.squared_error, optim.SGD(model.parameters(), 0.1)
     ).train([[0]])
-    fit(twin, [1], y, optimizer=optim.SGD(twin.parameters(), 0.1), epochs=1)
-    assert model.state_dict() == twin.state_dict()
+    fit(reference, [1], y, optimizer=optim.SGD(reference.parameters(), 0.1), epochs=1)
+    assert model.state_dict() == reference.state_dict()
     assert sources and "LABEL" not in "".join(sources)
 
 
@@ -169,7 +171,8 @@ def test_it_needs_no_extra():
 import sys
 sys.modules["numpy"] = sys.modules["llvmlite"] = None
 from tinygrad_nn import playground
-print(playground().answer({"do": "go", "more": 1})["step"], "tinygrad_nn.tools.training.native" in sys.modules)
+print(playground().answer({"do": "go", "more": 1})["step"], \
+"tinygrad_nn.tools.training.native" in sys.modules)
 """
     assert (
         subprocess.check_output([sys.executable, "-c", program], text=True)

@@ -1,4 +1,4 @@
-"""playground(): its training must be fit()'s at every step, and no request may lose a step."""
+"""playground(): it must train as fit() does at every step, and never lose a step."""
 
 import copy
 import math
@@ -46,7 +46,7 @@ def bits(model):
 
 
 def small(activation="tanh", **settings):
-    """A page for a model of the user's own, and a function that runs the page's Python afresh."""
+    """A page for a user's own model, and a function that runs its Python afresh."""
     model, (X, y) = nn.MLP(2, [2, 1], activation, seed=1), datasets.make("xor", 10)
     first = copy.deepcopy(model)
     app = playground(model, X, y, **{"batch_size": 4, "seed": 5} | settings)
@@ -82,7 +82,8 @@ def test_any_walk_through_the_requests_leaves_the_offered_pythons_weights(
     first, choices = copy.deepcopy(own), TUNINGS if own else TUNINGS | DESIGNS
     app = playground(own, X, y, layers="1", batch_size=4, seed=seed)
     state = ask(app, "open")
-    # The test's own books: the weights seen at each step, and the settings chosen there.
+    # The test's own books: the weights seen at each step, and the settings chosen
+    # there.
     seen, chosen, step, furthest = {}, {0: state["settings"]}, 0, 0
     earlier, undone, is_trying_networks = [], [], False
 
@@ -173,18 +174,18 @@ def test_the_python_for_the_pages_own_data_gives_the_same_bits(options):
 def test_a_run_with_no_change_is_a_plain_fit_from_few_checkpoints(monkeypatch):
     monkeypatch.setattr(replay, "MOST_CHECKPOINTS", 4)
     app, _ = small(optimizer="Adam")
-    twin, (X, y) = copy.deepcopy(app.model), datasets.make("xor", 10)
+    reference, (X, y) = copy.deepcopy(app.model), datasets.make("xor", 10)
     assert ask(app, "go", more=45)["epoch"] == 15
     fit(
-        twin,
+        reference,
         X,
         y,
-        optimizer=optim.Adam(twin.parameters(), 0.03),
+        optimizer=optim.Adam(reference.parameters(), 0.03),
         epochs=15,
         batch_size=4,
         seed=5,
     )
-    assert bits(app.model) == bits(twin) and len(app._run.replay._checkpoints) <= 4
+    assert bits(app.model) == bits(reference) and len(app._run.replay._checkpoints) <= 4
 
 
 def test_the_python_reads_as_the_changes_were_made():
@@ -205,12 +206,12 @@ def test_the_python_reads_as_the_changes_were_made():
 
 
 def test_a_change_that_is_taken_back_at_once_leaves_no_trace():
-    (app, _), (twin, _) = small(optimizer="Adam"), small(optimizer="Adam")
+    (app, _), (reference, _) = small(optimizer="Adam"), small(optimizer="Adam")
     ask(app, "go", more=4)
     change(app, optimizer="SGD")
     change(app, optimizer="Adam")
-    assert ask(app, "go", more=4)["code"] == ask(twin, "go", more=8)["code"]
-    assert bits(app.model) == bits(twin.model)
+    assert ask(app, "go", more=4)["code"] == ask(reference, "go", more=8)["code"]
+    assert bits(app.model) == bits(reference.model)
 
 
 def test_other_data_starts_the_users_model_afresh_and_can_be_undone(monkeypatch):
@@ -402,17 +403,17 @@ def test_saturation_is_no_trouble_once_every_row_is_right():
 
 def test_the_curve_marks_the_very_step_at_which_each_neuron_died():
     X, y = datasets.make("moons", 20)
-    model, twin = (nn.MLP(2, [8, 1], seed=0) for _ in range(2))
+    model, reference = (nn.MLP(2, [8, 1], seed=0) for _ in range(2))
     app = playground(model, X, y, optimizer="Adam", lr=0.3, batch_size=20)
     marks = ask(app, "go", more=30)["marks"]
-    optimizer, died = optim.Adam(twin.parameters(), 0.3), {}
+    optimizer, died = optim.Adam(reference.parameters(), 0.3), {}
     for step in range(31):
-        for k, neuron in enumerate(twin.layers[0].neurons):
+        for k, neuron in enumerate(reference.layers[0].neurons):
             if any(neuron(row).data for row in X):
                 died.pop(f"L0.n{k}", None)
             else:
                 died.setdefault(f"L0.n{k}", step)
-        fit(twin, X, y, optimizer=optimizer, epochs=1)
+        fit(reference, X, y, optimizer=optimizer, epochs=1)
     marked = {
         name: m["step"] for m in marks for name in re.findall(r"L0.n\d", m["text"])
     }

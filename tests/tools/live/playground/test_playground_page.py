@@ -210,7 +210,7 @@ def test_a_pass_keeps_its_place_and_is_saved_as_it_is_shown(serve, visit):
 
 
 def read_off(page, plot, scale, place, logarithmic=False):
-    """The number at a place on the screen, going by the marks and numbers of a scale."""
+    """The number at a place on the screen, going by a scale's marks and numbers."""
     ticks = page.locator(f"{plot} .{scale}-scale")
     numbers = [number(label) for label in ticks.locator("text").all_text_contents()]
     marks = [centre(mark)[scale == "left"] for mark in ticks.locator("path").all()]

@@ -1,4 +1,4 @@
-"""Random walks through the sliders' requests, against a model that has no autograd in it."""
+"""Random walks through the sliders' requests, against a model without autograd."""
 
 import copy
 import json

@@ -51,7 +51,8 @@ mish = Op(
         ops.tanh(ops.softplus(x)) + x * ops.sigmoid(x) * ops.sech(ops.softplus(x)) ** 2
     ),
 )
-# Its slope is a step, as a ReLU's is, but of a number that the forward pass does not have.
+# Its slope is a step, as a ReLU's is, but of a number that the forward pass does not
+# have.
 mirrored = Op("mirrored", lambda x: -ops.relu(-x), lambda x: ops.step(-x))
 LOSSES = {  # the outputs that each needs, and a random target
     losses.squared_error: (2, lambda rng: [rng.gauss(0, 1), rng.gauss(0, 1)]),
@@ -456,7 +457,7 @@ def test_a_loss_that_counts_the_steps_is_refused():
 
 
 class Job:
-    """A model, a loss and an optimizer, with ways in which a schedule or on_epoch may meddle."""
+    """A model, a loss and an optimizer, and ways a schedule or on_epoch may meddle."""
 
     def __init__(self, rng):
         self.rng, self.penalty, self.table, self.chance = rng, 0.0, [1.0] * 20_000, 0

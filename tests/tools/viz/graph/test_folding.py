@@ -127,7 +127,8 @@ PROGRAMS = {
     "attention": (
         Custom(attention, q=layer(1, 2), k=layer(1, 2), v=layer(1, 1)),
         "q, call 1 of 2 []; q, call 2 of 2 []; k, call 1 of 2 []; k, call 2 of 2 []; "
-        "v, call 1 of 2 []; v, call 2 of 2 []; dot ×2 [0, 2, 3]; softmax, call 1 of 2 [6]; "
+        "v, call 1 of 2 []; v, call 2 of 2 []; dot ×2 [0, 2, 3]; softmax, "
+        "call 1 of 2 [6]; "
         "dot ×2 [1, 2, 3]; softmax, call 2 of 2 [8]; dot ×2, add ×2 [4, 5, 7, 9]",
     ),
 }

@@ -134,7 +134,8 @@ def test_the_panel_gives_the_sum_so_far(show):
     )
     press(page, "End")
     assert text(page, ".why .terms") == (
-        "∂y/∂v1 · ∂v1/∂x = 1 · 0.4621 = 0.4621 ∂y/∂v1 · ∂v1/∂h · ∂h/∂x = 1 · 0.5 · 0.7864 = 0.3932"
+        "∂y/∂v1 · ∂v1/∂x = 1 · 0.4621 = 0.4621 ∂y/∂v1 · ∂v1/∂h · ∂h/∂x = 1 · 0.5 · "
+        "0.7864 = 0.3932"
     )
     page.locator(".why a", has_text="h").first.click()
     assert text(page, "#details h2") == "h" and page.locator(".node.lit").count() == 3
@@ -262,7 +263,8 @@ def test_the_boxes_numbers_are_those_of_backward_even_in_a_part(show, max_nodes)
 IN_VIEW = """async ([selector, key, count]) => {
   const missed = [];
   for (let i = 0; i < count; i++) {
-    if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    if (key) document.body.dispatchEvent(\
+new KeyboardEvent("keydown", { key, bubbles: true }));
     const frame = document.querySelector("#graph").getBoundingClientRect();
     const phase = document.querySelector("#phase").textContent;
     const sender = phase.startsWith("Backward") && key ? ", .involved .body" : "";
@@ -270,7 +272,8 @@ IN_VIEW = """async ([selector, key, count]) => {
     if (!bodies.length && !/Start|Done/.test(phase)) missed.push(i);
     for (const body of bodies) {
       const box = body.getBoundingClientRect();
-      const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+      const top = document.elementFromPoint(box.x + box.width / 2, \
+box.y + box.height / 2);
       const inside = box.left >= frame.left && box.right <= frame.right
         && box.top >= frame.top && box.bottom <= frame.bottom;
       if (!inside || !body.parentNode.contains(top)) missed.push(i);

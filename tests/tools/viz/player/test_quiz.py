@@ -164,7 +164,10 @@ def test_numbers_are_read_as_people_type_them(show):
 
 def marked(page, cases):
     """Whether each typed text passes as the answer to its question."""
-    mark = "([question, text]) => new Marker().mark(NumberReader.read(text), question).isRight"
+    mark = (
+        "([question, text]) => new Marker().mark(NumberReader.read(text), "
+        "question).isRight"
+    )
     return page.evaluate(f"(cases) => JSON.parse(cases).map({mark})", json.dumps(cases))
 
 

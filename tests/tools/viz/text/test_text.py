@@ -94,7 +94,10 @@ def test_each_use_of_an_input_is_its_own_step():
     x = Value(3, "x")
     assert lines_of(explain(x * x))[-2:] == [
         "x.grad += ∂v1/∂x[use 1] · v1.grad = x · v1.grad = 3 · 1 = 3",
-        "x.grad += ∂v1/∂x[use 2] · v1.grad = x · v1.grad = 3 · 1 = 3 (∂v1/∂x = 3 + 3 = 6; total 6)",
+        (
+            "x.grad += ∂v1/∂x[use 2] · v1.grad = x · v1.grad = 3 · 1 = 3 (∂v1/∂x = 3 "
+            "+ 3 = 6; total 6)"
+        ),
     ]
     assert "∂v1/∂x = 1 + (−1) = 0" in explain(x - x)
 

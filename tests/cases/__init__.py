@@ -1,0 +1,1 @@
+"""Cases that several tests share, or that the benchmarks run many more of."""

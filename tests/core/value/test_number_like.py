@@ -1,0 +1,76 @@
+"""Where a Value acts as a number, and where it refuses to."""
+
+import contextvars
+import math
+import operator
+
+import pytest
+
+from tinygrad_nn import (
+    Value,
+)
+from tinygrad_nn.value.number_like import on_data_use, on_new_value
+
+
+@pytest.mark.parametrize(
+    "thing",
+    ["3", None, 1j, [1], Value(1)],
+)
+def test_a_value_holds_only_a_real_number(thing):
+    with pytest.raises(TypeError, match="real number"):
+        Value(thing)
+
+
+def test_data_holds_only_a_number():
+    p = Value(1)
+    with pytest.raises(TypeError, match="not a Value"):
+        p.data = p - 0.1
+    with pytest.raises(TypeError, match="real number, got str"):
+        p.data = "2"
+    with pytest.raises(TypeError, match="unsupported operand"):
+        p + "1"
+    assert p.data == 1
+
+
+@pytest.mark.parametrize(
+    "cut", [math.exp, float, int, round, lambda x: round(x, 2), math.trunc]
+)
+def test_the_graph_cannot_be_cut_by_accident(cut):
+    with pytest.raises(TypeError, match=r"x\.exp\(\).*x\.data"):
+        cut(Value(1))
+
+
+@pytest.mark.parametrize(
+    "update", [operator.isub, operator.iadd, operator.imul, operator.itruediv]
+)
+def test_an_update_that_would_train_nothing_is_an_error(update):
+    p = Value(3)
+    (p * p).backward()
+    with pytest.raises(TypeError, match=r"p\.data .= \.\.\."):
+        update(p, 0.1 * p.grad)
+    assert (
+        update(p, Value(2)).inputs[0]
+        is update(update(Value(1), p), 2).inputs[0].inputs[1]
+        is p
+    )
+    assert update(Value(6), 2).data == update(6, 2)
+
+
+def test_comparisons_read_data_but_two_values_are_equal_by_identity():
+    a, b = Value(1), Value(1)
+    assert a <= b and a >= b and not a < b and not a > b
+    assert 0 < a < 2 and not Value(0)
+    assert a != b and len({a, b}) == 2
+    assert a == 1 and operator.eq(1.0, a) and a != 2 and a != ("1") and a != None  # noqa: E711
+    assert sum(Value(x) == t for x, t in [(1, 1), (0, 1), (0.5, 0.5)]) == 2
+    assert f"{a:.3f} {a}" == "1.000 Value(data=1.0, grad=0.0)"
+
+
+def test_a_tool_is_shown_new_values_and_each_use_of_data():
+    made, used, context = [], [], contextvars.copy_context()
+    context.run(on_new_value.set, made.append)
+    context.run(on_data_use.set, used.append)
+    x = context.run(Value, 2)
+    y = context.run(lambda: x * x)
+    context.run(lambda: setattr(x, "data", y.data))
+    assert (made, used) == ([x, y], [y, x])
