@@ -90,6 +90,10 @@ def test_it_takes_the_steps_of_fit(rng, sizes, activation, job, make_optimizer, 
     assert error_of(train) == expected
     assert bits(model, ours) == bits(reference, theirs) and ours.steps == theirs.steps
     if lr < 1 and not expected:
+        # The last step may leave weights whose loss overflows.
+        if overflow := error_of(lambda: list(map(loss, map(reference, X), y))):
+            assert error_of(lambda: compiled.read(X, y, [])) == overflow
+            return
         for reading, row, t in zip(compiled.read(X, y, []), X, y, strict=True):
             [answer] = predict(reference, [row])
             assert reading.outputs == (answer if outputs > 1 else [answer])
@@ -171,8 +175,8 @@ def test_it_needs_no_extra():
 import sys
 sys.modules["numpy"] = sys.modules["llvmlite"] = None
 from tinygrad_nn import playground
-print(playground().answer({"do": "go", "more": 1})["step"], \
-"tinygrad_nn.tools.training.native" in sys.modules)
+print(playground().answer({"do": "go", "more": 1})["step"], end=" ")
+print("tinygrad_nn.tools.live.playground.straight_line" in sys.modules)
 """
     assert (
         subprocess.check_output([sys.executable, "-c", program], text=True)
