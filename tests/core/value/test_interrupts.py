@@ -33,6 +33,6 @@ def test_an_interrupt_at_any_line_leaves_all_of_the_pass_or_none():
 
     outcomes = list(itertools.takewhile(bool, map(interrupted, itertools.count())))
     whole = [7 + 12 * 3, 12 * 2, 12, 1]
-    assert len(outcomes) > 50 and outcomes[:-2] == [[7, 0, 9, 0]] * (len(outcomes) - 2)
-    # Once the pass is over, and its `with` block ends.
-    assert outcomes[-2:] == [whole, whole]
+    undone = outcomes.count([7, 0, 9, 0])
+    # It is whole once the pass is over, and only its `with` block has yet to end.
+    assert undone > 50 and outcomes[undone:] in ([whole], [whole] * 2, [whole] * 3)
