@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tinygrad_nn import losses, nn, ops, optim
+from tinygrad_nn import datasets, losses, nn, ops, optim
 from tinygrad_nn.derivatives import backward_steps, grad
 from tinygrad_nn.engine import Value
 from tinygrad_nn.functional import (
@@ -23,9 +23,9 @@ from tinygrad_nn.migrations import MovedModuleImporter
 from tinygrad_nn.ops import NumericError, Op
 from tinygrad_nn.value.parts import group
 
+# Each tool, and the module from which it is imported when it is first used.
 _TOOLS = {
     "check_engine": "tinygrad_nn.tools.own_engine.check.check_engine",
-    "datasets": "tinygrad_nn.datasets",
     "diagnose": "tinygrad_nn.tools.training.diagnosis",
     "draw": "tinygrad_nn.tools.viz.pictures.draw",
     "draw_network": "tinygrad_nn.tools.viz.pictures.draw_network",
@@ -40,16 +40,15 @@ _TOOLS = {
     "plot_boundary": "tinygrad_nn.tools.viz.pictures.plots",
     "plot_loss": "tinygrad_nn.tools.viz.pictures.plots",
     "predict": "tinygrad_nn.tools.training.fitting",
-    "track_source": "tinygrad_nn.tools.recording.tracker",
+    "track_source": "tinygrad_nn.tools.track_source",
 }
 
 if TYPE_CHECKING:  # what editors and mypy see
-    from tinygrad_nn import datasets
     from tinygrad_nn.tools.checking.gradcheck import gradcheck
     from tinygrad_nn.tools.live.playground.playground import playground
     from tinygrad_nn.tools.live.sliders.sliders import live
     from tinygrad_nn.tools.own_engine.check.check_engine import check_engine
-    from tinygrad_nn.tools.recording.tracker import track_source
+    from tinygrad_nn.tools.track_source import track_source
     from tinygrad_nn.tools.training.diagnosis import diagnose
     from tinygrad_nn.tools.training.fitting import fit, predict
     from tinygrad_nn.tools.viz.exercises import exercise
@@ -65,16 +64,19 @@ if TYPE_CHECKING:  # what editors and mypy see
 else:
 
     def __getattr__(name: str) -> object:
+        """Give a tool. Python calls this for a name that the module does not have."""
         if name not in _TOOLS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = import_module(_TOOLS[name])
-        return globals().setdefault(name, getattr(module, name, module))
+        tool = getattr(import_module(_TOOLS[name]), name)
+        globals()[name] = tool
+        return tool
 
     def __dir__() -> list[str]:
+        """List the tools too, for completion at a prompt."""
         return sorted({*globals(), *__all__})
 
 
-sys.meta_path.append(MovedModuleImporter())
+sys.meta_path.append(MovedModuleImporter())  # for what earlier releases pickled
 
 __all__ = [
     "NumericError",

@@ -1,90 +1,165 @@
-"""Values record the graph that computed them; backward() runs the chain rule through it.
+"""Values record the graph that computed them, and backward() runs the chain rule on it.
 
 Read this file first, then ops/basic.py, and then ops/op.py.
+
+Each Value is a node of the graph. A leaf is one that you made yourself, as in
+Value(3.0). Every other node was made by an op, such as + or tanh, from its inputs.
 """
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
-from itertools import count
 from math import isfinite
 from operator import attrgetter
 
 from tinygrad_nn import ops
-from tinygrad_nn.ops import Number, NumericError, Op, as_float
-from tinygrad_nn.value.methods import Methods
-from tinygrad_nn.value.number_like import NumberLike, on_new_value, one_pass_at_a_time
+from tinygrad_nn.ops import Number, NumericError, Op, Symbol, as_float
+from tinygrad_nn.value.bookkeeping import (
+    Accumulation,
+    Rollback,
+    gradient_error,
+    one_pass_at_a_time,
+)
+from tinygrad_nn.value.copying import Copyable
+from tinygrad_nn.value.hooks import on_data_use, on_new_value
+from tinygrad_nn.value.methods import MoreOps
+from tinygrad_nn.value.number_like import NumberLike
 from tinygrad_nn.value.parts import current_part
 
-serials = count()  # 0, 1, 2, ...: each new Value takes the next
-blank = object.__new__  # blank(Value) has no attributes yet
+serials = itertools.count()  # 0, 1, 2, ...: each new Value takes the next
 
 
-class Value(NumberLike, Methods):
+class Value(Symbol, MoreOps, NumberLike, Copyable):
     """A number that remembers how it was computed.
 
+    All of backprop is here. The base classes let an Op be called on a Value, add more
+    ops, such as x.sin(), and let a Value be printed, compared and copied.
+
     >>> x = Value(3.0, label="x")
-    >>> (x * x + 1).backward()
+    >>> y = x * x + 1
+    >>> y.backward()
     >>> x
     Value(label='x', data=3.0, grad=6.0)
     """
 
-    __slots__ = ()
+    # A Value has these fields and no others, which keeps a large graph small.
+    __slots__ = {
+        "_data": "the number, which you read and write as .data",
+        "grad": "∂result/∂self, after result.backward()",
+        "op": "the Op that made this Value, or None for a leaf",
+        "inputs": "what the op was given: Values, and plain floats for constants",
+        "operands": "the inputs' numbers at the time when the op ran",
+        "serial": "a count that is higher for each Value made later",
+        "label": "a name to print and draw",
+        "part": "the call that made it, such as a layer's; only for the views",
+        "source": "the line that made it, which track_source() fills in",
+    }
 
     def __init__(self, data: float, label: str = "") -> None:
-        """Make a leaf: a Value that no op made."""
+        """Make a leaf."""
+        # micrograd's second argument is the inputs, so catch that habit.
         if label and isinstance(label, tuple | list | set):
             raise TypeError(
                 "a Value takes a number and a label: to give it inputs, declare an Op"
             )
-        self._number = as_float(data)  # the number, which you read and write as .data
-        if not isfinite(self._number):
-            raise NumericError(f"a Value must be finite, got {self._number}")
-        self.grad = 0.0  # ∂result/∂self, after result.backward()
-        self.op = None  # the Op that made this Value
-        self.inputs = ()  # the op's inputs: Values, and plain floats for constants
-        self.has_constants = False
-        self.operands = ()  # the inputs' numbers when the op ran
-        self.serial = next(serials)  # its place in the order in which Values were made
-        self.label, self.part, self.source = (
-            label,
-            current_part.get(),
-            None,
-        )  # for the tools
-        if observe := on_new_value.get():
-            observe(self)
+        data = as_float(data)
+        if not isfinite(data):
+            raise NumericError(f"a Value must be finite, got {data}")
+        self._set_fields(data, op=None, inputs=(), operands=(), label=label)
+
+    def _set_fields(
+        self,
+        data: float,
+        op: Op | None,
+        inputs: tuple[Number, ...],
+        operands: tuple[float, ...],
+        label: str = "",
+    ) -> None:
+        """Fill in a new Value, whether it is a leaf or the result of an op."""
+        self._data = data
+        self.grad = 0.0
+        self.op = op
+        self.inputs = inputs
+        self.operands = operands
+        self.serial = next(serials)
+        self.label = label
+        self.part = current_part.get()
+        self.source: str | None = None
+
+        listener = on_new_value.get()  # None, unless a tool is watching
+        if listener is not None:
+            listener(self)
+
+    @property
+    def data(self) -> float:
+        """The plain number. No gradient comes back from what you compute with it."""
+        listener = on_data_use.get()  # None, unless a tool is watching
+        if listener is not None:
+            listener(self)
+        return self._data
+
+    @data.setter
+    def data(self, number: float) -> None:
+        listener = on_data_use.get()
+        if listener is not None:
+            listener(self)
+        if isinstance(number, Value):
+            raise TypeError(
+                ".data holds a plain number, not a Value: write p.data = p.data - ..."
+            )
+        self._data = as_float(number)
+
+    # The forward pass
 
     def apply(self, op: Op, inputs: tuple[Number, ...]) -> Value:
-        """The forward pass: run `op`, and record it as a new node. Every op comes through here."""
-        operands, constants = [], False
-        for x in inputs:
-            if isinstance(x, Value):
-                operands.append(x._number)
-            elif type(x) is float:
-                operands.append(x)
-                constants = True
+        """Run `op` on `inputs`, and give its result as a new node of the graph.
+
+        Every op on a Value comes through here. `self` is just one of the inputs.
+        """
+        numbers = []
+        for input in inputs:
+            if isinstance(input, Value):
+                numbers.append(input._data)
+            elif type(input) is float:
+                numbers.append(input)
             else:
                 return self._apply_with_floats(op, inputs)
-        node = blank(Value)
-        node.op, node.inputs, node.operands = op, inputs, tuple(operands)
-        node._number = op.evaluate(node.operands)
-        node.grad, node.serial, node.has_constants = 0.0, next(serials), constants
-        node.label, node.part, node.source = "", current_part.get(), None
-        if observe := on_new_value.get():
-            observe(node)
+        operands = tuple(numbers)
+        data = op.evaluate(operands)
+
+        node = Value.__new__(Value)  # an empty one, as Value(data) would be a leaf
+        node._set_fields(data, op, inputs, operands)
         return node
 
+    def _apply_with_floats(self, op: Op, inputs: tuple[Number, ...]) -> Value:
+        """Turn each constant, such as the int in x * 2, into a float, and apply()."""
+        try:
+            converted = [x if isinstance(x, Value) else as_float(x) for x in inputs]
+        except TypeError:
+            # It is no number. For x * array, Python then asks the array to multiply.
+            return NotImplemented  # type: ignore[no-any-return]
+        return self.apply(op, tuple(converted))
+
+    # The backward pass
+
     def backward(self) -> None:
-        """Add ∂self/∂leaf to each leaf's .grad, and set each inner node's .grad to ∂self/∂node."""
+        """Give each Value that this one depends on its gradient, ∂self/∂value.
+
+        A leaf adds that to its .grad, so gradients build up until you zero them. Any
+        other node's .grad is replaced. After an error, every .grad is as it was.
+
+        The `with` line sees to all that, and starts each .grad at 0. It is explained
+        in value/bookkeeping.py. The four lines under it are backpropagation.
+        """
         order = forward_order(self)
-        with one_pass_at_a_time, AllOrNothing(order) as earlier:
-            seed(self, earlier)  # self.grad is now 1, and every other .grad is 0
-            for node in reversed(
-                order
-            ):  # all that use a node were made later: its .grad is whole
+        with one_pass_at_a_time, Rollback(order), Accumulation(order):
+            self.grad = 1.0
+            for node in reversed(order):
                 for input, local in local_derivatives(node):
                     input.grad += local * node.grad  # the chain rule
-            accumulate(order, earlier)
+
+    # Python calls __add__ for x + 2, and __radd__ for 2 + x.
 
     def __add__(self, other: Value | float) -> Value:
         return self.apply(ops.add, (self, other))
@@ -134,96 +209,34 @@ class Value(NumberLike, Methods):
     def relu(self) -> Value:
         return self.apply(ops.relu, (self,))
 
-    def _apply_with_floats(self, op: Op, inputs: tuple[Number, ...]) -> Value:
-        """Turn constants such as ints into floats, and try again."""
-        try:
-            inputs = tuple([x if isinstance(x, Value) else as_float(x) for x in inputs])
-        except (
-            TypeError
-        ):  # no number at all: Python then asks the other operand, such as an array
-            return NotImplemented  # type: ignore[no-any-return]
-        return self.apply(op, inputs)
-
 
 def forward_order(root: Value) -> list[Value]:
-    """List the Values that `root` depends on, in the order in which they were made."""
-    found: dict[Value, bool]
-    stack: list[Number]  # in place of recursion, whose depth has a limit
-    found, stack = {}, [root]
-    while stack:
-        if (node := stack.pop()) not in found and type(node) is not float:
-            found[node] = True
-            stack += node.inputs
-    return sorted(found, key=attrgetter("serial"))
+    """List `root` and all the Values that it depends on, the oldest first.
+
+    This is a topological order, since a node is always made after its inputs. So in
+    reverse, a node's .grad is complete by the time that it is passed on.
+    """
+    nodes = [root]
+    seen = {root}
+    for node in nodes:  # the list grows as we go: recursion would fail on a deep graph
+        for input in node.inputs:
+            if isinstance(input, Value) and input not in seen:
+                seen.add(input)
+                nodes.append(input)
+    return sorted(nodes, key=attrgetter("serial"))
 
 
 def local_derivatives(node: Value) -> Iterable[tuple[Value, float]]:
-    """Pair each input with ∂node/∂input, at the forward pass's numbers. Constants need none."""
+    """Give (input, ∂node/∂input) for each input of `node` that is a Value."""
+    if node.op is None:
+        return []
     try:
-        return (
-            node.op.pair(node.inputs, node.operands, node.has_constants)
-            if node.op
-            else []
-        )
+        slopes = node.op.differentiate(node.inputs, node.operands)
     except (ArithmeticError, ValueError):
         raise gradient_error(node) from None
 
-
-def seed(root: Value, earlier: dict[Value, float]) -> None:
-    """Clear what earlier passes left, so that none of it is passed on again."""
-    for node in earlier:
-        node.grad = 0.0
-    root.grad = 1.0  # the result changes one for one with itself
-
-
-def accumulate(order: list[Value], earlier: dict[Value, float]) -> None:
-    """Give the leaves back what earlier passes left in them, so that gradients add up."""
-    for node, grad in earlier.items():
-        if (
-            node.op is None and grad is not None
-        ):  # PyTorch's users clear a gradient with None
-            node.grad += grad
-    if not all(map(isfinite, map(attrgetter("grad"), order))):
-        raise overflow_error(order)
-
-
-# What follows is for a pass that goes wrong.
-
-
-class AllOrNothing:
-    """Note each .grad that is not 0. If an error or Ctrl-C ends the block, put every .grad back."""
-
-    def __init__(self, nodes: list[Value]) -> None:
-        self.nodes, self.earlier = (
-            nodes,
-            {node: node.grad for node in nodes if node.grad != 0},
-        )
-
-    def __enter__(self) -> dict[Value, float]:
-        return self.earlier
-
-    def __exit__(self, error: type[BaseException] | None, *details: object) -> None:
-        if error:
-            for node in self.nodes:
-                node.grad = self.earlier.get(node, 0.0)
-
-
-def overflow_error(order: list[Value]) -> NumericError:
-    """Name the first place at which a gradient stopped being finite."""
-
-    def passes_on_finite(node: Value) -> bool:
-        return all(isfinite(local * node.grad) for _, local in local_derivatives(node))
-
-    node = next(
-        x for x in reversed(order) if not (isfinite(x.grad) and passes_on_finite(x))
-    )
-    if isfinite(node.grad):
-        return gradient_error(node)
-    return NumericError(f"the accumulated gradient of {node} is not finite")
-
-
-def gradient_error(node: Value) -> NumericError:
-    assert node.op is not None
-    where = f", at {node.source}" if node.source else ""
-    call = node.op.describe(node.operands)
-    return NumericError(f"the gradient through {call} is infinite or undefined{where}")
+    pairs = zip(node.inputs, slopes)
+    for input in node.inputs:
+        if type(input) is float:  # there are constants, which have no .grad
+            return [(x, slope) for x, slope in pairs if type(x) is not float]
+    return pairs

@@ -1,4 +1,7 @@
-"""Functions of several numbers. Each gives Values if any input is a Value, and else floats."""
+"""Functions of a list of numbers: dot, mean, maximum, softmax and their kin.
+
+Each gives Values if any of its inputs is a Value, and else floats.
+"""
 
 from collections.abc import Iterable
 
@@ -9,84 +12,100 @@ from tinygrad_nn.ops import Number, NumericError
 from tinygrad_nn.value.parts import Softmax, inside
 
 
-def _some(numbers: Iterable[Number], caller: str) -> list[Number]:
-    numbers = as_list(numbers, caller)
-    if not numbers:
-        raise ValueError(f"{caller} needs at least one number")
-    return numbers
-
-
 def dot(
     ws: Iterable[Number], xs: Iterable[Number], bias: Value | float = 0.0
 ) -> Number:
-    """The sum of w * x, plus the bias, as one node.
+    """Give the sum of each w * x, plus the bias, as one node.
 
     >>> dot([Value(1), Value(2)], [3, 4], bias=0.5).data
     11.5
     """
-    ws, xs = as_list(ws, "dot"), as_list(xs, "dot")
+    ws = as_list(ws, "dot")
+    xs = as_list(xs, "dot")
     if len(ws) != len(xs):
         raise ValueError(f"dot needs lists of one length, got {len(ws)} and {len(xs)}")
     return ops.dot(*ws, *xs, bias)
 
 
 def mean(xs: Iterable[Number]) -> Number:
-    """The average, as one node."""
-    return ops.mean(*_some(xs, "mean"))
+    """Give the average, as one node."""
+    return ops.mean(*_non_empty_list(xs, "mean"))
 
 
 def maximum(*xs: Number) -> Number:
-    """The largest of several numbers, or of one list. A tie splits the gradient evenly."""
-    return ops.maximum(*_spread(xs, "maximum"))
+    """Give the largest of some numbers, or of one list. A tie splits the gradient."""
+    return ops.maximum(*_numbers_or_list(xs, "maximum"))
 
 
 def minimum(*xs: Number) -> Number:
-    """The smallest of several numbers, or of one list. A tie splits the gradient evenly."""
-    return ops.minimum(*_spread(xs, "minimum"))
-
-
-def _spread(arguments: tuple[Number, ...], caller: str) -> list[Number]:
-    one_list = len(arguments) == 1 and isinstance(arguments[0], Iterable)
-    return _some(arguments[0] if one_list else arguments, caller)
+    """Give the smallest of some numbers, or of one list. A tie splits the gradient."""
+    return ops.minimum(*_numbers_or_list(xs, "minimum"))
 
 
 def logsumexp(xs: Iterable[Number]) -> Number:
-    """log(exp(x0) + exp(x1) + ...) without overflow, as one node."""
-    return ops.logsumexp(*_unmasked(_some(xs, "logsumexp")))
+    """Give log(exp(x0) + exp(x1) + ...) as one node, and never overflow on the way."""
+    xs = _non_empty_list(xs, "logsumexp")
+    return ops.logsumexp(*_without_masks(xs))
 
 
 def softmax(xs: Iterable[Number]) -> list[Number]:
-    """Turn scores into probabilities. A score of -inf masks its class.
+    """Give a probability for each score. A score of -inf, a mask, gets exactly 0.
 
     >>> softmax([1000, 1000])
     [0.5, 0.5]
     """
-    with inside(call := Softmax("softmax", _some(xs, "softmax"))):
-        top = ops.maximum(
-            *_unmasked(call.logits)
-        )  # a shift changes nothing, and makes exp safe
-        exps = [_exp_of_difference(x, top) for x in call.logits]
-        total = sum(exps[1:], exps[0])
-        return call.giving([e / total for e in exps])
+    xs = _non_empty_list(xs, "softmax")
+    part = Softmax("softmax", xs)  # so that the views can show all this as one step
+    with inside(part):
+        # Taking the largest off each score changes no result, and keeps exp small.
+        largest = ops.maximum(*_without_masks(xs))
+        exps = [_exp_of_difference(x, largest) for x in xs]
+        total = sum(exps[1:], start=exps[0])
+        probabilities = [exp / total for exp in exps]
+    part.note_results(probabilities)
+    return probabilities
 
 
 def log_softmax(xs: Iterable[Number]) -> list[Number]:
-    """The logarithms of softmax(xs), finite even where a probability rounds to 0, unless masked."""
-    with inside(call := Softmax("log_softmax", _some(xs, "log_softmax"))):
-        top = ops.maximum(*_unmasked(call.logits))
-        shifted = [x if is_mask(x) else ops.sub(x, top) for x in call.logits]
-        total = logsumexp(shifted)
-        return call.giving([x if is_mask(x) else x - total for x in shifted])
+    """Give the logarithms of softmax(xs). A mask stays -inf.
+
+    All others are finite, even where the probability itself would round to 0.
+    """
+    xs = _non_empty_list(xs, "log_softmax")
+    part = Softmax("log_softmax", xs)
+    with inside(part):
+        largest = ops.maximum(*_without_masks(xs))
+        shifted = [x if is_mask(x) else ops.sub(x, largest) for x in xs]
+        log_total = logsumexp(shifted)
+        logs = [x if is_mask(x) else x - log_total for x in shifted]
+    part.note_results(logs)
+    return logs
 
 
-def _unmasked(xs: list[Number]) -> list[Number]:
-    return [
-        x for x in xs if not is_mask(x)
-    ] or xs  # with all masked, the op will refuse
+def _non_empty_list(numbers: Iterable[Number], caller: str) -> list[Number]:
+    """Give `numbers` as a list, or raise an error that names `caller`."""
+    numbers = as_list(numbers, caller)
+    if not numbers:
+        raise ValueError(f"{caller} needs at least one number")
+    return numbers
 
 
-def _exp_of_difference(x: Number, top: Number) -> Number:
+def _numbers_or_list(arguments: tuple[Number, ...], caller: str) -> list[Number]:
+    """Give [a, b] for the arguments of maximum(a, b), and of maximum([a, b]) too."""
+    if len(arguments) == 1 and isinstance(arguments[0], Iterable):
+        return _non_empty_list(arguments[0], caller)
+    return _non_empty_list(arguments, caller)
+
+
+def _without_masks(xs: list[Number]) -> list[Number]:
+    """Give the scores that are not -inf. If all are, give them for an op to refuse."""
+    unmasked = [x for x in xs if not is_mask(x)]
+    return unmasked or xs
+
+
+def _exp_of_difference(x: Number, largest: Number) -> Number:
+    """Give exp(x - largest), which is 0 for a mask."""
     try:
-        return ops.exp(ops.sub(x, top))
-    except NumericError:  # x is further below the top than any float
+        return ops.exp(ops.sub(x, largest))
+    except NumericError:  # x is -inf, or so far below that the difference overflows
         return 0.0

@@ -4,9 +4,10 @@ A pickle names each class and function by its module. Where one has moved since,
 file leads pickle to its present place.
 """
 
+from importlib import import_module
 from importlib.machinery import ModuleSpec
-from pkgutil import resolve_name
 from types import ModuleType
+from typing import Any
 
 # All that a model could hold: its labels, a function of ours, or what such a function
 # gave. Each module of a release maps to where its contents are now.
@@ -24,7 +25,7 @@ MOVED_MODULES = {
     "testing.expression": "tools.checking.properties.expression",
     "testing.properties": "tools.checking.properties.assert_gradients",
     "testing.tally": "tools.checking.properties.tally",
-    "tracing.source": "tools.recording.tracker",
+    "tracing.source": "tools.track_source",
     "training.diagnosis": "tools.training.diagnosis",
     "training.fitting": "tools.training.fitting",
     "training.trainer": "tools.training.trainer",
@@ -37,6 +38,21 @@ MOVED_MODULES = {
     "viz.text.explanation": "tools.viz.text.explanation",
     "viz.text.latex": "tools.viz.text.latex",
 }
+
+# What has also changed its name: the module of the release, and the name in it.
+RENAMED = {
+    "methods": {"Methods": "MoreOps"},
+    "module": {"_PathLabel": "PathLabel", "_path_label": "PathLabel"},
+}
+
+
+def migrate_value_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """Give a Value's pickled fields as they are today, whichever release wrote them."""
+    fields = {"serial": 0, "part": None} | fields
+    fields.pop("has_constants", None)
+    if "_number" in fields:
+        fields["_data"] = fields.pop("_number")
+    return fields
 
 
 class MovedModuleImporter:
@@ -54,7 +70,11 @@ class MovedModuleImporter:
 
     def exec_module(self, module: ModuleType) -> None:
         """Fill `module` with the contents of the one that has taken its place."""
-        new_name = MOVED_MODULES.get(module.__name__.removeprefix("tinygrad_nn."))
-        if new_name:
-            for name, thing in vars(resolve_name(f"tinygrad_nn.{new_name}")).items():
-                vars(module).setdefault(name, thing)
+        old_name = module.__name__.removeprefix("tinygrad_nn.")
+        if old_name not in MOVED_MODULES:
+            return  # it is a package that held one
+        new_module = import_module(f"tinygrad_nn.{MOVED_MODULES[old_name]}")
+        for name, thing in vars(new_module).items():
+            vars(module).setdefault(name, thing)
+        for name, new_name in RENAMED.get(old_name, {}).items():
+            setattr(module, name, getattr(new_module, new_name))

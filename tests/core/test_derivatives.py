@@ -1,9 +1,13 @@
+import inspect
 import math
 import random
+from contextlib import suppress
 
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
-from tinygrad_nn import NumericError, Op, Value, backward_steps, grad, nn
+from tinygrad_nn import NumericError, Op, Value, backward_steps, grad, nn, ops
 from tinygrad_nn.engine import forward_order
 
 
@@ -38,6 +42,88 @@ def test_steps_stop_where_backward_would():
     assert next(steps).total == 2
     with pytest.raises(NumericError, match="log"):
         next(steps)
+
+
+def outcome(fn):
+    try:
+        return {node: total.hex() for node, total in fn().items()}
+    except NumericError as error:
+        return str(error)
+
+
+EDGES = st.sampled_from([0, 1, -1, 5e-324, 1e-300, 1e-160, 1e160, 1e308]) | st.floats(
+    -3, 3
+)
+OPERATORS = {
+    ops.add: "__add__",
+    ops.sub: "__sub__",
+    ops.mul: "__mul__",
+    ops.div: "__truediv__",
+    ops.pow: "__pow__",
+}
+
+
+BUILT_IN = [op for op in ops.PRIMITIVES.values() if not isinstance(op, ops.Helper)]
+
+
+def arity(op):
+    """How many inputs to give an op: three, if it takes any number."""
+    if isinstance(op.derivative, tuple):
+        return len(op.derivative)
+    parameters = inspect.signature(op.derivative).parameters.values()
+    return sum(p.kind is not p.VAR_POSITIONAL for p in parameters) or 3
+
+
+def operands(arguments, known):
+    """An int stands for an input or an earlier line. A float is a constant."""
+    return [known[a] if isinstance(a, int) else a for a in arguments]
+
+
+@st.composite
+def programs(draw):
+    """Inputs, lines of an op and its arguments, and the result on plain floats."""
+    inputs = draw(st.lists(EDGES.map(float), min_size=1, max_size=3))
+    known, lines = list(inputs), []
+    for op in draw(st.lists(st.sampled_from(BUILT_IN), min_size=1, max_size=8)):
+        earlier = st.sampled_from(range(len(known)))
+        argument = earlier | earlier.map(int) | EDGES.map(float)  # 2 in 3 are nodes
+        arguments = [draw(argument) for _ in range(arity(op) - 1)]
+        # Each line uses the one before it, so that every line reaches the result.
+        arguments.insert(draw(st.integers(0, len(arguments))), len(known) - 1)
+        with suppress(NumericError):
+            known.append(op(*operands(arguments, known)))
+            lines.append((op, arguments))
+    assume(lines)
+    return inputs, lines, known[-1]
+
+
+def by_methods(lines, xs):
+    """Build the graph with operators and methods, in place of calls to Ops."""
+    known = list(xs)
+    for op, arguments in lines:
+        first, *rest = operands(arguments, known)
+        method = (
+            getattr(first, OPERATORS.get(op, op.name), None)
+            if isinstance(first, Value)
+            else None
+        )
+        known.append(method(*rest) if method else op(first, *rest))
+    return known[-1]
+
+
+@settings(max_examples=600)
+@given(programs())
+def test_both_passes_give_the_same_bits_and_the_same_errors(program):
+    inputs, lines, result = program
+    y = by_methods(lines, [Value(x) for x in inputs])
+    nodes = forward_order(y)[:-1]
+    assert y.data.hex() == result.hex()
+    in_place = outcome(lambda: y.backward() or {node: node.grad for node in nodes})
+    assert (
+        outcome(lambda: {step.input: step.total for step in backward_steps(y)})
+        == in_place
+    )
+    assert outcome(lambda: dict(zip(nodes, grad(y, nodes), strict=True))) == in_place
 
 
 def test_a_second_pass_adds_the_same_total():

@@ -59,9 +59,9 @@ def test_what_runs_is_what_the_manual_says_to_read():
     (a * b).relu().backward()
     sys.settrace(before)
     manual = (ROOT / "docs" / "backprop.md").read_text("utf-8")
-    first_three = re.findall(r"^\| \[\S+\]\(\.\./(\S+)\)", manual, re.MULTILINE)[:3]
+    first_four = re.findall(r"^\| \[\S+\]\(\.\./(\S+)\)", manual, re.MULTILINE)[:4]
     package = Path(tinygrad_nn.__file__).parent
-    assert set(lines) == {package.parent / name for name in first_three}
+    assert set(lines) == {package.parent / name for name in first_four}
     assert a.grad == 3
 
 

@@ -1,60 +1,60 @@
-"""The package's imports point one way, and an op's one declaration is enough."""
+"""The core stands alone, tools can be taken away, and an op is declared once.
+
+import-linter checks the direction of each import: see pyproject.toml.
+"""
 
 import ast
-import graphlib
 import re
 import shutil
 import subprocess
 import sys
 from collections import Counter
 from importlib import import_module
-from importlib.util import resolve_name
 
+import pytest
 from helpers import ROOT
 
 import tinygrad_nn
 
 PACKAGE, README = ROOT / "tinygrad_nn", ROOT / "README.md"
-TOOLS = {
-    "training",
-    "compiler",
-    "tracing",
-    "viz",
-    "checking",
-    "testing",
-    "interactive",
-    "cli",
-}
+EVERY_VIEW = """
+from tinygrad_nn import Op, Value, draw, draw_network, explain, fit, gradcheck, nn
+from tinygrad_nn import player, track_source
+
+model = nn.MLP(1, [2, 1], seed=0)
+fit(model, [1, 2], [1, 2], epochs=2)
+with track_source():
+    loss = model([Value(1)]) ** 2
+loss.backward()
+report = gradcheck(Op("cube", lambda x: x**3, lambda x: 2 * x**2), [1.0])
+for shown in loss, report:
+    print(explain(shown), draw(shown).source, player(shown).html)
+print(draw_network(model).source)
+"""
 
 
-def test_imports_point_one_way():
-    uses = {}
-    for file in PACKAGE.rglob("*.py"):
-        *folders, stem = file.relative_to(ROOT).with_suffix("").parts
-        layer = [*folders, stem][1]
-        tree = ast.parse(file.read_text("utf-8").replace("if TYPE_CHECKING:", "if 0:"))
-        tree.body = [x for x in tree.body if not ast.unparse(x).startswith("if 0:")]
-        for line in ast.walk(tree):
-            if isinstance(line, ast.ImportFrom) and line.level:
-                module = resolve_name(
-                    "." * line.level + (line.module or ""), ".".join(folders)
-                )
-                used = module.split(".")[1:2] or [alias.name for alias in line.names]
-                uses.setdefault(layer, set()).update(set(used) - {layer})
-    assert (
-        uses["engine"] == {"ops", "methods", "number_like", "parts"} and not uses["ops"]
-    )
-    assert (
-        "viz" not in uses["checking"] | uses["training"]
-        and "training" not in uses["compiler"]
-    )
-    order = list(graphlib.TopologicalSorter(uses).static_order())  # raises on a cycle
-    assert (
-        order.index("saving")
-        < order.index("nn")
-        < order.index("viz")
-        < order.index("cli")
-    )
+def output_of(program, folder, *options):
+    command = [sys.executable, "-X", "utf8", *options, "-c", program]
+    return subprocess.check_output(command, encoding="utf-8", cwd=folder)
+
+
+@pytest.mark.parametrize("tool", ["own_engine", "training/native", "live"])
+def test_the_views_work_without(tool, tmp_path):
+    package = shutil.copytree(PACKAGE, tmp_path / "tinygrad_nn")
+    shutil.rmtree(package / "tools" / tool)
+    shown = output_of(EVERY_VIEW + "print(nn.__file__)", tmp_path)
+    assert shown.count("First wrong step") == 3 and str(package) in shown
+
+
+def test_draw_loads_only_the_views_and_the_recording():
+    program = "import sys; from tinygrad_nn import draw; print(*sys.modules)"
+    loaded = re.findall(r"tinygrad_nn\.tools\.(\w+)", output_of(program, ROOT))
+    assert set(loaded) == {"viz", "recording", "overlay", "formatting"}
+
+
+def test_no_two_files_share_a_name():
+    names = Counter(file.name for file in PACKAGE.rglob("[!_]*.py"))
+    assert names["engine.py"] == 1 and max(names.values()) == 1, names.most_common(3)
 
 
 def test_no_two_classes_share_a_name():
@@ -67,36 +67,24 @@ def test_no_two_classes_share_a_name():
 
 def test_importing_the_package_loads_the_engine_and_the_networks_alone():
     program = "import sys, tinygrad_nn; print(*sys.modules)"
-    command = [
-        sys.executable,
-        "-S",
-        "-c",
-        program,
-    ]  # -S: with the standard library alone
-    loaded = subprocess.check_output(command, text=True, cwd=ROOT).split()
-    ours = {name.split(".")[1] for name in loaded if name.startswith("tinygrad_nn.")}
-    assert {"engine", "nn", "losses", "optim"} <= ours and ours.isdisjoint(TOOLS)
+    loaded = output_of(program, ROOT, "-S")  # -S: with the standard library alone
+    ours = set(re.findall(r"tinygrad_nn\.(\w+)", loaded))
+    assert {"engine", "nn", "losses", "optim"} <= ours and "tools" not in ours
 
 
 def test_each_tool_is_there_for_python_and_for_editors():
     source = (PACKAGE / "__init__.py").read_text("utf-8")
-    imports = [
-        x
-        for x in ast.walk(ast.parse(source))
-        if isinstance(x, ast.ImportFrom) and x.level
-    ]
+    imports = [x for x in ast.walk(ast.parse(source)) if isinstance(x, ast.ImportFrom)]
     declared = {alias.name: line.module for line in imports for alias in line.names}
-    assert set(declared) == set(tinygrad_nn.__all__) <= set(dir(tinygrad_nn))
-    for name, module in declared.items():
-        expected = import_module(f"tinygrad_nn.{module or name}")
-        assert getattr(tinygrad_nn, name) is (
-            getattr(expected, name) if module else expected
-        )
+    assert set(tinygrad_nn.__all__) <= set(dir(tinygrad_nn))
+    for name in tinygrad_nn.__all__:
+        module = import_module(declared[name])
+        assert getattr(tinygrad_nn, name) is getattr(module, name)
     assert not hasattr(tinygrad_nn, "drawing")
 
 
 def test_the_readmes_map_has_true_sizes():
-    """Each size is rounded to the nearest hundred lines, and each file is in one row."""
+    """Each size is rounded to a hundred lines, and each file is in one row."""
     rows = re.findall(
         r"^\|[^|]+\|(.*`.*)\| ([\d,]+) \|$", README.read_text("utf-8"), re.M
     )
@@ -116,6 +104,11 @@ def test_the_readmes_map_has_true_sizes():
         )
         listed += files
     assert set(PACKAGE.rglob("*.py")) - set(listed) == set(PACKAGE.glob("__*.py"))
+
+    core = [x for x in PACKAGE.rglob("*.py") if PACKAGE / "tools" not in x.parents]
+    lines = sum(len(file.read_text("utf-8").splitlines()) for file in core)
+    [size] = re.findall(r"The core is ([\d,]+) lines", README.read_text("utf-8"))
+    assert lines == pytest.approx(int(size.replace(",", "")), abs=100)
 
 
 MISH = """

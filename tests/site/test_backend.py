@@ -58,7 +58,7 @@ def test_the_pass_is_shown_as_it_was_and_the_script_goes_on_untracked(capsys):
 def test_an_engine_of_its_own_is_followed_and_goes_on(capsys):
     use = "x = Value(0.5)\nx.tanh().backward()\nx.tanh().backward()\nprint(x.grad)"
     _, [data] = run(changed(WRONG_TANH) + use)
-    assert f"{1 - math.tanh(0.5) ** 2:.4}" in json.dumps(data["mistake"])
+    assert f"{1 - math.tanh(0.5) ** 2:.4}" in json.dumps(data["mark"])
     assert float(capsys.readouterr().out) == pytest.approx(2 * (1 - math.tanh(0.5)))
 
 

@@ -217,10 +217,8 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
         local = player(run_to_backward(PROGRAMS / f"{name}.py")).html
         recording = saved(page)
         assert numbers_in(recording) == pytest.approx(numbers_in(local), rel=1e-3)
-    expect(frame.locator("#mistake")).to_contain_text("wrong derivative in tanh")
-    expect(show(recording).locator("#mistake")).to_contain_text(
-        "wrong derivative in tanh"
-    )
+    expect(frame.locator("#mark")).to_contain_text("wrong derivative in tanh")
+    expect(show(recording).locator("#mark")).to_contain_text("wrong derivative in tanh")
 
     run(
         page,

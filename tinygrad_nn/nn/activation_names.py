@@ -8,17 +8,23 @@ from tinygrad_nn.engine import Value
 
 Activation: TypeAlias = str | Callable[[Value], Value]
 
-# Each activation's gain: the initial weights' spread times sqrt(fan-in).
+# Each name that a neuron takes as its activation, and the gain for its first weights.
+# All but the first two are ops, and methods of Value: an op joins by having a gain.
 ACTIVATIONS = {"linear": 1.0, "maxout": 1.0}
 ACTIVATIONS |= {name: op.gain for name, op in ops.PRIMITIVES.items() if op.gain}
 
 
 def as_activation(activation: Activation) -> Activation:
-    """Check an activation. Value.tanh and ops.tanh become "tanh", which has a gain and saves."""
+    """Give a name from ACTIVATIONS, or else the user's own function.
+
+    Value.tanh and ops.tanh both become "tanh", since a name can be saved in a file.
+    """
     if callable(activation):
         name = activation_name(activation)
-        built_in = activation in (getattr(Value, name, None), getattr(ops, name, None))
-        return name if built_in and name in ACTIVATIONS else activation
+        our_functions = (getattr(Value, name, None), getattr(ops, name, None))
+        if name in ACTIVATIONS and activation in our_functions:
+            return name
+        return activation
     if not isinstance(activation, str) or activation not in ACTIVATIONS:
         known = ", ".join(ACTIVATIONS)
         raise ValueError(
@@ -28,13 +34,18 @@ def as_activation(activation: Activation) -> Activation:
 
 
 def activation_name(activation: Activation) -> str:
-    name = getattr(
-        activation, "name", getattr(activation, "__name__", type(activation).__name__)
-    )
-    return activation if isinstance(activation, str) else str(name)
+    """Give the name by which to show an activation."""
+    if isinstance(activation, str):
+        return activation
+    if hasattr(activation, "name"):  # an Op
+        return str(activation.name)
+    if hasattr(activation, "__name__"):  # a function
+        return str(activation.__name__)
+    return type(activation).__name__
 
 
 def gain_of(activation: Activation) -> float:
+    """Give the factor for a neuron's first weights. It is 1 if none is declared."""
     if isinstance(activation, str):
         return ACTIVATIONS[activation]
     return getattr(activation, "gain", None) or 1.0

@@ -1,23 +1,27 @@
 """Neurons, layers of them, and the multi-layer perceptron."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tinygrad_nn import ops
 from tinygrad_nn.arguments import Seed, as_list, as_row
 from tinygrad_nn.engine import Value
+from tinygrad_nn.nn import state_dicts
 from tinygrad_nn.nn.activation_names import Activation, activation_name, as_activation
-from tinygrad_nn.nn.initialisation import Init, initialiser
-from tinygrad_nn.nn.module import Module
+from tinygrad_nn.nn.initialisation import Init, Zeros, initialiser_for
+from tinygrad_nn.nn.module import Module, label_parameters
 from tinygrad_nn.ops import Number
-from tinygrad_nn.saving import Saveable
+from tinygrad_nn.saving import model_file
+from tinygrad_nn.saving.files import FileName
 
 
 class Neuron(Module):
-    """activation(w · x + b). A maxout neuron gives the larger of that sum and w_alt · x + b_alt.
+    """activation(w · x + b), for a row x of `nin` inputs.
 
-    `activation` is a name in ACTIVATIONS or any function from a Value to a Value. `init` is
-    "scaled" (normal weights, scaled to the fan-in and the activation) or "uniform" (-1 to 1).
+    `activation` is a name in ACTIVATIONS, or any function from a Value to a Value.
+    A "maxout" neuron has a second set of weights, and gives the larger of two sums.
+
+    `init` says how the first weights are drawn: "scaled" or "uniform".
     """
 
     def __init__(
@@ -27,43 +31,40 @@ class Neuron(Module):
         init: Init = "scaled",
         seed: Seed = None,
     ) -> None:
-        draw = initialiser(init, seed, [nin, 1], [activation])
+        initialiser = initialiser_for(init, seed, nin, [1], [activation])
         self.activation = as_activation(activation)
-        self.w, self.b = draw.weights(nin, self.activation), Value(0.0)
+        self.w = initialiser.weights(nin, self.activation)
+        self.b = Value(0.0)
         if self.activation == "maxout":
-            self.w_alt, self.b_alt = draw.weights(nin, self.activation), Value(0.0)
+            self.w_alt = initialiser.weights(nin, self.activation)
+            self.b_alt = Value(0.0)
 
     def forward(self, x: Iterable[Number]) -> Value:
+        """Give the neuron's output for one row of inputs."""
         x = as_row(x)
         if len(x) != len(self.w):
-            hint = (
-                " (in a data set, each row is a list, as in [[1, 2]])"
-                if len(x) == 1
-                else ""
-            )
-            raise ValueError(f"expected {len(self.w)} inputs, got {len(x)}{hint}")
-        z = ops.dot(
-            *self.w, *x, self.b
-        )  # w[0] * x[0] + w[1] * x[1] + ... + b, as one node
+            raise _wrong_length(len(self.w), len(x))
+        z = ops.dot(*self.w, *x, self.b)  # w[0] * x[0] + w[1] * x[1] + ... + b
         if self.activation == "maxout":
-            z = ops.maximum(z, ops.dot(*self.w_alt, *x, self.b_alt))
+            z_alt = ops.dot(*self.w_alt, *x, self.b_alt)
+            z = ops.maximum(z, z_alt)
         return self.activate(z)
 
     def activate(self, z: Value) -> Value:
+        """Give the activation of the weighted sum `z`."""
         if callable(self.activation):
             return self.activation(z)
-        return (
-            z
-            if self.activation in ("linear", "maxout")
-            else getattr(z, self.activation)()
-        )
+        if self.activation in ("linear", "maxout"):
+            return z
+        output: Value = getattr(z, self.activation)()  # z.relu(), z.tanh(), ...
+        return output
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}, {activation_name(self.activation)})"
 
 
 class Layer(Module):
-    """`nout` neurons that read the same inputs. Calling it always gives a list."""
+    """`nout` neurons, side by side, which all read the same `nin` inputs."""
 
     def __init__(
         self,
@@ -73,22 +74,25 @@ class Layer(Module):
         init: Init = "scaled",
         seed: Seed = None,
     ) -> None:
-        draw = initialiser(init, seed, [nin, nout], [activation])
-        self.neurons = [Neuron(nin, activation, draw) for _ in range(nout)]
+        initialiser = initialiser_for(init, seed, nin, [nout], [activation])
+        self.neurons = [Neuron(nin, activation, initialiser) for _ in range(nout)]
 
     def forward(self, x: Iterable[Number]) -> list[Value]:
+        """Give a list of the neurons' outputs, even if there is only one."""
         x = as_row(x)
         return [neuron(x) for neuron in self.neurons]
 
     def __repr__(self) -> str:
         first = self.neurons[0]
-        return f"Layer({len(first.w)}, {len(self.neurons)}, {activation_name(first.activation)})"
+        activation = activation_name(first.activation)
+        return f"Layer({len(first.w)}, {len(self.neurons)}, {activation})"
 
 
-class MLP(Saveable):
-    """Layers of the given widths, one feeding the next. The last has the `output` activation.
+class MLP(Module):
+    """A multi-layer perceptron: layers of the widths in `nouts`, each feeding the next.
 
-    With a `seed` the weights are reproducible by themselves; without, random.seed() decides.
+    The last layer has the `output` activation, and all others have `activation`. A
+    `seed` gives the same first weights each time. Without one, random.seed() decides.
 
     >>> MLP(3, [4, 2])
     MLP(Layer(3, 4, relu), Layer(4, 2, linear))
@@ -103,22 +107,78 @@ class MLP(Saveable):
         init: Init = "scaled",
         seed: Seed = None,
     ) -> None:
-        sizes = [nin, *as_list(nouts, "MLP, for the widths of its layers,")]
-        activations = [as_activation(activation)] * (len(sizes) - 2) + [output]
-        draw = initialiser(init, seed, sizes, activations)
-        self.layers = [
-            Layer(sizes[k], sizes[k + 1], f, draw) for k, f in enumerate(activations)
-        ]
+        nouts = as_list(nouts, "MLP, for the widths of its layers,")
+        hidden_layers = len(nouts) - 1
+        activations = [as_activation(activation)] * hidden_layers + [output]
+        initialiser = initialiser_for(init, seed, nin, nouts, activations)
+        self.layers = _stack_layers(nin, nouts, activations, initialiser)
 
     def forward(self, x: Iterable[Number]) -> Any:
-        """Return the list of outputs, or the bare Value if there is just one."""
-        outputs = as_row(x)
+        """Give the list of outputs, or just the Value if there is only one."""
+        x = as_row(x)
         for layer in self.layers:
-            outputs = layer(outputs)
-        return outputs[0] if len(outputs) == 1 else outputs
+            x = layer(x)
+        if len(x) == 1:
+            return x[0]
+        return x
 
     def __repr__(self) -> str:
-        return f"MLP({', '.join(map(repr, self.layers))})"
+        layers = ", ".join(repr(layer) for layer in self.layers)
+        return f"MLP({layers})"
+
+    # Saving and loading
+
+    def state_dict(self) -> dict[str, Any]:
+        """Give the parameters as nested lists of floats, under PyTorch's keys."""
+        return state_dicts.numbers_in(state_dicts.all_parameters(self))
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Set the parameters from a state dict, ours or PyTorch's: all, or none."""
+        state_dicts.assign(state_dicts.all_parameters(self), state)
+
+    def save(self, path: FileName) -> None:
+        """Write the sizes, the activations and the exact weights to a JSON file."""
+        classes: set[type] = {type(self)}
+        for layer in self.layers:
+            classes.add(type(layer))
+            classes.update(type(neuron) for neuron in layer.neurons)
+        if classes != {MLP, Layer, Neuron} or state_dicts.other_parameters(self):
+            raise TypeError(
+                "a file cannot restore a subclass or added parameters: use pickle"
+            )
+        model_file.write(path, state_dicts.file_contents(self))
+
+    @model_file.OnlyOnTheClass
+    @staticmethod
+    def load(path: FileName) -> "MLP":
+        """Give a new MLP, from a file that save() wrote."""
+        try:
+            contents = model_file.read(path)
+            nin, *nouts = contents.sizes
+            model = MLP.__new__(MLP)  # an empty one: a file may mix any activations
+            model.layers = _stack_layers(nin, nouts, contents.activations, Zeros())
+            state_dicts.assign(state_dicts.layer_parameters(model), contents.state)
+        except ValueError as error:
+            raise ValueError(f"cannot load {path}: {error}") from None
+        label_parameters(model)
+        model.feature_names_in_ = contents.columns
+        return model
 
 
-Saveable.classes = MLP, Layer, Neuron  # for MLP.load() to build
+def _stack_layers(
+    nin: int, nouts: Iterable[int], activations: Iterable[Activation], init: Init
+) -> list[Layer]:
+    """Give a Layer for each width. Each takes the outputs of the one before it."""
+    layers = []
+    for nout, activation in zip(nouts, activations, strict=True):
+        layers.append(Layer(nin, nout, activation, init))
+        nin = nout
+    return layers
+
+
+def _wrong_length(expected: int, got: int) -> ValueError:
+    """Give the error for a row that has too few or too many inputs."""
+    message = f"expected {expected} inputs, got {got}"
+    if got == 1:
+        message += " (in a data set, each row is a list, as in [[1, 2]])"
+    return ValueError(message)

@@ -1,47 +1,20 @@
-"""Module: the base of every model. It finds a model's parameters and names them."""
+"""Module: the base of every model. It finds a model's parameters, and labels them."""
 
 from abc import ABCMeta
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Set
 from functools import wraps
-from types import FunctionType, MemberDescriptorType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.nn.columns import by_name
+from tinygrad_nn.nn.columns import with_row_by_name
+from tinygrad_nn.nn.containers import Children, Path, attributes, items, walk
+from tinygrad_nn.nn.labels import PathLabel, before_an_index, path_as_text
 from tinygrad_nn.value.parts import Part, current_part, enter, inside
-
-_SHORT_NAMES = {"layers": "L", "neurons": "n"}
-
-
-class _PathLabel(str):
-    """A label such as "L0.n1.w0", which grows when its module joins a larger one."""
-
-    __slots__ = (
-        "owner",
-    )  # one object for all of a model's labels, to tell two models apart
-    owner: object
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _path_label, (str(self), getattr(self, "owner", _PathLabel))
-
-
-def _path_label(path: str, owner: object) -> _PathLabel:
-    label = _PathLabel(path)
-    label.owner = owner
-    return label
-
-
-def owner_of(x: object) -> object:
-    """A token for the model that labelled this parameter, or None."""
-    label = getattr(x, "label", None)
-    return (
-        getattr(label, "owner", _PathLabel) if isinstance(label, _PathLabel) else None
-    )
 
 
 class _LabelsParameters(ABCMeta):
-    """Labels a model's parameters as soon as its __init__ has run."""
+    """A metaclass, which labels a new model's parameters once its __init__ has run."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         module = super().__call__(*args, **kwargs)
@@ -50,11 +23,12 @@ class _LabelsParameters(ABCMeta):
 
 
 class Module(metaclass=_LabelsParameters):
-    """Subclass it, keep Values and other Modules in attributes, and define `forward` or `__call__`.
+    """A model. Subclass it, keep Values and Modules in attributes, and define forward.
 
     >>> class Line(Module):
     ...     def __init__(self):
-    ...         self.slope, self.offset = Value(1.0), Value(0.0)
+    ...         self.slope = Value(1.0)
+    ...         self.offset = Value(0.0)
     ...     def forward(self, x):
     ...         return self.slope * x[0] + self.offset
     >>> [p.label for p in Line().parameters()]
@@ -63,176 +37,161 @@ class Module(metaclass=_LabelsParameters):
 
     feature_names_in_: list[str] | None = None  # set by fit(), if X has named columns
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        """A user's model may replace __call__, or have its forward called directly."""
-        super().__init_subclass__(**options)
-        for name in "forward", "__call__":
-            method = vars(cls).get(name)
-            if isinstance(method, FunctionType) and not cls.__module__.startswith(
-                "tinygrad_nn."
-            ):
-                setattr(cls, name, _as_call(method))
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self.feature_names_in_:
-            args, kwargs = _in_the_order_of_training(self, args, kwargs)
-        outside = enter(
-            Part("forward", self)
-        )  # so that the views know where each Value was made
-        try:
-            return self.forward(*args, **kwargs)
-        finally:
-            current_part.reset(outside)
-
     def forward(self, x: Any) -> Any:
+        """Give the model's output for one row of inputs."""
         raise NotImplementedError(
             f"{type(self).__name__} must define forward or __call__"
         )
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Give what forward() gives. The rest of this is for the tools."""
+        if self.feature_names_in_:  # a data frame's row goes by its columns' names
+            args, kwargs = with_row_by_name(args, kwargs, self.feature_names_in_)
+        token = enter(Part("forward", self))  # the views learn who made each Value
+        try:
+            return self.forward(*args, **kwargs)
+        finally:
+            current_part.reset(token)
+
     def parameters(self) -> list[Value]:
-        """List the leaf Values in attributes, lists, tuples and dicts, once each, in order."""
+        """List the Values to train: each leaf that the model holds, once, in order.
+
+        They may be in attributes, lists, tuples, dicts and inner Modules. An inner
+        Module that defines its own parameters() is asked for its list.
+        """
+
+        def lists_its_own(thing: object) -> bool:
+            if thing is self or not isinstance(thing, Module):
+                return False
+            return type(thing).parameters is not Module.parameters
+
         found: list[Value] = []
-        for member in values_in(
-            self, whole=lambda x: x is not self and _lists_its_own(x)
-        ):
+        for member in members(self, stop_at=lists_its_own):
             if not isinstance(member, Value):
                 found += member.parameters()
             elif member.op is None:
                 found.append(member)
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(found))  # drops repeats, and keeps the order
 
     def zero_grad(self) -> None:
-        """Clear the parameters' gradients, which otherwise add up from pass to pass."""
+        """Set each parameter's gradient to 0, or the next pass would add to it."""
         for parameter in self.parameters():
             parameter.grad = 0.0
 
     def save(self, path: Any) -> None:
-        """Only an MLP has a file format, since any other model is code as well as numbers."""
+        """Raise. Only an MLP can be saved, since any other model is code too."""
         raise TypeError(
             f"a file cannot restore a {type(self).__name__}, only an MLP: use pickle"
         )
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Wrap a new subclass's forward and __call__. Python runs this by itself.
 
-def _as_call(method: FunctionType) -> Callable[..., Any]:
-    """Give a user's own method what Module.__call__ does."""
+        A user's model may replace __call__, or have its forward called directly, and
+        would then miss what Module.__call__ does for the tools. Ours do neither.
+        """
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("tinygrad_nn."):
+            return
+        for name in ("forward", "__call__"):
+            method = vars(cls).get(name)
+            if isinstance(method, FunctionType):
+                setattr(cls, name, _like_module_call(method))
+
+
+def _like_module_call(method: FunctionType) -> Callable[..., Any]:
+    """Give `method`, with what Module.__call__ does for the tools added to it."""
 
     @wraps(method)
     def call(self: Module, *args: Any, **kwargs: Any) -> Any:
         if self.feature_names_in_:
-            args, kwargs = _in_the_order_of_training(self, args, kwargs)
+            args, kwargs = with_row_by_name(args, kwargs, self.feature_names_in_)
         with inside(Part(method.__name__, self)):
             return method(self, *args, **kwargs)
 
     return call
 
 
-def _in_the_order_of_training(model: Module, args: Any, kwargs: Any) -> tuple[Any, Any]:
-    """A row of a frame has names, and goes by them. It is the call's first argument."""
-    if args:
-        return (by_name(args[0], model.feature_names_in_, "the row"), *args[1:]), kwargs
-    first = list(kwargs)[:1]
-    return args, kwargs | {
-        x: by_name(kwargs[x], model.feature_names_in_, "the row") for x in first
-    }
-
-
-_HOLDERS = (Value, Module, list, tuple, deque, Mapping, MemberDescriptorType)
-_PLAIN = {float, int, str}
-_NOT_HELPERS = (Mapping, Set, type, ModuleType, FunctionType)
-
-
 def label_parameters(module: Module) -> None:
-    """Label each parameter that the user has not, after where it lives."""
+    """Label each parameter after where it is kept, unless the user has labelled it."""
     owner = object()
-    for path, x in members(module):
-        if (
-            isinstance(x, Value)
-            and not x.op
-            and (not x.label or isinstance(x.label, _PathLabel))
-        ):
-            x.label = _path_label(path, owner)
+    for name, value in named_members(module):
+        is_users_label = value.label and not isinstance(value.label, PathLabel)
+        if value.op is None and not is_users_label:
+            value.label = PathLabel(name, owner)
+
+
+# A model's members are the Values inside it, at any depth. Two options change that:
+#   stop_at(thing)  if true, that thing is a member itself, and is not looked into
+#   any_object      look into objects of all kinds, and not just containers and Modules
+
+StopAt = Callable[[Any], bool]
+
+
+def _never(thing: object) -> bool:
+    return False
 
 
 def members(
-    root: Module,
-    whole: Callable[[Any], bool] = lambda thing: False,
-    any_object: bool = False,
-    skip: Iterable[object] = (),
-) -> Iterator[tuple[str, Any]]:
-    """Yield each Value inside `root` with its path and, unopened, each thing that is `whole`.
-
-    It looks inside containers and Modules or, with `any_object`, inside whatever has attributes.
-    """
-    seen = {id(x): x for x in skip}  # holds each thing, so that no id is used twice
-    stack: list[tuple[str, Any]] = [("", root)]
-    while stack:
-        path, thing = stack.pop()
-        if id(thing) not in seen:
-            seen[id(thing)] = thing
-            if isinstance(thing, Value) or whole(thing):
-                yield path, thing
-            else:
-                stack += reversed(_children(path, thing, any_object))
-
-
-def values_in(
-    root: Module, whole: Callable[[Any], bool] = lambda thing: False
+    module: Module, stop_at: StopAt = _never, any_object: bool = False
 ) -> list[Any]:
-    """The members alone. Writing a path for each weight in a list would take most of the time."""
-
-    def is_whole(thing: Any) -> bool:
-        return (type(thing) is list and set(map(type, thing)) == {Value}) or whole(
-            thing
-        )
-
+    """List the members of `module`. One that is held twice may be listed twice."""
     found = []
-    for _, member in members(root, is_whole):
-        found += member if type(member) is list else [member]
+    for _, member in _walk_members(module, stop_at, any_object):
+        if type(member) is list:
+            found += member
+        else:
+            found.append(member)
     return found
 
 
-def _lists_its_own(thing: object) -> bool:
-    return isinstance(thing, Module) and type(thing).parameters is not Module.parameters
+def named_members(
+    module: Module, stop_at: StopAt = _never, any_object: bool = False
+) -> Iterator[tuple[str, Any]]:
+    """Yield (name, member) for each member of `module`, at the first place it is."""
+    seen = set()
+    for path, member in _walk_members(module, stop_at, any_object):
+        name = path_as_text(path)
+        if type(member) is list:
+            stem = before_an_index(name)
+            named = [(f"{stem}{i}", value) for i, value in enumerate(member)]
+        else:
+            named = [(name, member)]
+        for name, value in named:
+            if id(value) not in seen:
+                seen.add(id(value))
+                yield name, value
 
 
-def _may_hold(name: str, thing: object, any_object: bool) -> bool:
-    if name.startswith("__") or type(thing) is FunctionType:
-        return False
-    is_helper = (
-        any_object and hasattr(thing, "__dict__") and not hasattr(thing, "__get__")
-    )
-    return isinstance(thing, _HOLDERS) or hasattr(thing, "dtype") or is_helper
+def _walk_members(
+    module: Module, stop_at: StopAt, any_object: bool
+) -> Iterator[tuple[Path, Any]]:
+    """Yield (path, member) for each member, or for each list of nothing but Values.
 
+    Such a list, like a neuron's weights, is given whole because that is much faster.
+    """
 
-def _children(path: str, thing: Any, any_object: bool) -> list[tuple[str, Any]]:
-    if (
-        getattr(getattr(thing, "dtype", None), "kind", "") == "O"
-    ):  # a NumPy array of Values
-        thing = thing.tolist()
-    if isinstance(thing, (list, tuple, deque)):
-        stem = f"{path}." if path[-1].isdigit() else path
-        return [(f"{stem}{i}", x) for i, x in enumerate(thing) if type(x) not in _PLAIN]
-    if isinstance(thing, Module) or (
-        any_object and not isinstance(thing, _NOT_HELPERS)
-    ):
-        # A class's own attributes hold its slots, and any Values that all its models share.
-        classes = [
-            vars(kind) for kind in type(thing).__mro__ if kind not in (Module, object)
-        ]
-        shared = [
-            name
-            for own in classes
-            for name in own
-            if _may_hold(name, own[name], any_object)
-        ]
-        names = [*getattr(thing, "__dict__", ()), *shared]
-        thing = {name: getattr(thing, name, None) for name in names}
-    if isinstance(thing, Mapping):
-        stem = f"{path}." if path else ""
-        named = ((key, x) for key, x in thing.items() if type(x) not in _PLAIN)
-        return [(f"{stem}{_SHORT_NAMES.get(key, key)}", x) for key, x in named]
-    if isinstance(thing, Set) and any(isinstance(x, Value | Module) for x in thing):
-        raise TypeError(
-            f"{path} is a set, which has no fixed order: keep parameters in a list"
-        )
-    return []
+    def is_member(thing: object) -> bool:
+        if type(thing) is list:
+            return set(map(type, thing)) == {Value}
+        return isinstance(thing, Value) or stop_at(thing)
+
+    def children_of(path: Path, thing: Any) -> Children:
+        if is_member(thing):
+            return []
+        if isinstance(thing, Module):
+            return [*attributes(thing, empty_base=Module), *items(thing)]
+        if isinstance(thing, (type, ModuleType, FunctionType)):
+            return []
+        if isinstance(thing, Set) and any(isinstance(x, Value | Module) for x in thing):
+            raise TypeError(
+                f"{path_as_text(path)} is a set, which has no fixed order: "
+                "keep parameters in a list"
+            )
+        if any_object:
+            return [*items(thing), *attributes(thing)]
+        return items(thing)
+
+    for path, thing in walk(module, children_of):
+        if is_member(thing):
+            yield path, thing

@@ -1,4 +1,4 @@
-"""Activations besides tanh and relu. An op with a gain is one that nn knows by its name."""
+"""Activations besides tanh and relu. A neuron takes any op with a gain by its name."""
 
 import math
 
@@ -8,15 +8,13 @@ from tinygrad_nn.ops.reductions import minimum
 
 
 def sigmoid_forward(x: float) -> float:
-    return math.exp(min(x, 0.0)) / (
-        1 + math.exp(-math.fabs(x))
-    )  # neither exp can overflow
+    # This is 1 / (1 + exp(-x)), arranged so that neither exp can overflow.
+    return math.exp(min(x, 0.0)) / (1 + math.exp(-math.fabs(x)))
 
 
 def sigmoid_derivative(x: Number) -> Number:
-    return sigmoid(x) * sigmoid(
-        -x
-    )  # sigmoid(-x) is 1 - sigmoid(x) without the rounding
+    # sigmoid(-x) is 1 - sigmoid(x), without the rounding.
+    return sigmoid(x) * sigmoid(-x)
 
 
 sigmoid: Op = Op(
@@ -37,7 +35,7 @@ def leaky_relu_derivative(x: Number, slope: Number = 0.01) -> Number:
 
 
 def leaky_relu_slope_derivative(x: Number, slope: Number) -> Number:
-    return -relu(-x)
+    return -relu(-x)  # min(x, 0)
 
 
 leaky_relu = Op(
@@ -49,7 +47,7 @@ leaky_relu = Op(
 
 
 def elu_derivative(x: Number) -> Number:
-    return exp(-relu(-x))
+    return exp(-relu(-x))  # exp(min(x, 0)), which is 1 for x > 0
 
 
 elu = Op(

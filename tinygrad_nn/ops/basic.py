@@ -1,8 +1,9 @@
-"""The ops of a calculus book's first table. Each is a name, a forward rule and a derivative.
+"""The ops of a calculus book's first table: a name, a forward rule and a derivative.
 
-A forward rule sees floats. A derivative rule has no `if`, and is written in arithmetic and other
-Ops. So one rule serves floats (backward), Values (second derivatives) and machine code. Each is
-a named function, for the debugger: `break ops.tanh_derivative`.
+A forward rule sees only floats. A derivative rule has no `if`, and is written in
+arithmetic and other Ops. So one rule serves floats (for backward), Values (for second
+derivatives) and machine code. Each is a named function, so that a debugger can stop
+in it: `break ops.tanh_derivative`.
 """
 
 import math
@@ -61,7 +62,8 @@ def pow_derivative(x: Number, n: Number) -> Number:
 
 
 def pow_exponent_derivative(x: Number, n: Number) -> Number:
-    return x**n * log(x + equal(x, 0) * step(n))  # 0**n is flat for n > 0: take log(1)
+    base = x + equal(x, 0) * step(n)  # 0**n is flat for n > 0, so take log(1) there
+    return x**n * log(base)
 
 
 pow = Op(
@@ -128,6 +130,7 @@ equal = Helper("equal", lambda a, b: float(a == b), equal_derivative)
 
 
 def sech_forward(x: float) -> float:
+    """Give the hyperbolic secant, 1 / cosh(x)."""
     if -700.0 < x < 700.0:
         return 1.0 / math.cosh(x)
     return 2.0 * math.exp(-math.fabs(x))  # the same out here, where cosh soon overflows
@@ -141,7 +144,10 @@ sech = Helper("sech", sech_forward, sech_derivative)
 
 
 def off_the_pole(x: Number, n: Number) -> Number:
-    """Give 1 in place of an x for which n * x**(n - 1) would be 0 times infinity."""
-    if not isinstance(n, Symbol):
+    """Give x, or 1 in its place where n * x**(n - 1) would be 0 times infinity.
+
+    That is where n is 0 and x is 0, or so near it that 1 / x overflows.
+    """
+    if not isinstance(n, Symbol):  # a constant, so an `if` is safe
         return x if n else 1.0
     return x + equal(n, 0) * step(1e-308 - abs(x))

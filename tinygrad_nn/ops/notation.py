@@ -1,4 +1,8 @@
-"""Mathematics as structure. Run a rule on Variables, and it gives its own formula as a tree."""
+"""Formulas as trees, which the views write out as text or LaTeX.
+
+Run a derivative rule on Variables, in place of floats, and it computes nothing. It
+gives its own formula: `1 / x` gives Call(div, (1, x)).
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,36 +12,45 @@ from tinygrad_nn.ops import basic
 from tinygrad_nn.ops.op import Number, Op, Symbol
 
 
-def _operator(op: Op, reflected: bool = False) -> Callable[..., Any]:
-    if reflected:
-        return lambda self, other: self.apply(op, (other, self))
+def _operator(op: Op) -> Callable[..., Any]:
+    """Give the method for `symbol + other`, or for `-symbol`."""
     return lambda self, *others: self.apply(op, (self, *others))
 
 
-class Operand(Symbol):
-    """Has arithmetic, so that rules run on it. Has no number, so that nothing can branch on it."""
+def _reflected_operator(op: Op) -> Callable[..., Any]:
+    """Give the method for `other + symbol`."""
+    return lambda self, other: self.apply(op, (other, self))
 
-    __slots__ = ()
-    __add__, __radd__ = _operator(basic.add), _operator(basic.add, reflected=True)
-    __sub__, __rsub__ = _operator(basic.sub), _operator(basic.sub, reflected=True)
-    __mul__, __rmul__ = _operator(basic.mul), _operator(basic.mul, reflected=True)
-    __truediv__, __rtruediv__ = (
-        _operator(basic.div),
-        _operator(basic.div, reflected=True),
-    )
-    __pow__, __rpow__ = _operator(basic.pow), _operator(basic.pow, reflected=True)
-    __neg__, __abs__ = _operator(basic.neg), _operator(basic.abs)
+
+class Operand(Symbol):
+    """A Symbol that has arithmetic, so that rules run on it, but that has no number."""
+
+    __slots__ = ()  # it has no fields, and leaves its subclasses to list theirs
+
+    __add__ = _operator(basic.add)
+    __radd__ = _reflected_operator(basic.add)
+    __sub__ = _operator(basic.sub)
+    __rsub__ = _reflected_operator(basic.sub)
+    __mul__ = _operator(basic.mul)
+    __rmul__ = _reflected_operator(basic.mul)
+    __truediv__ = _operator(basic.div)
+    __rtruediv__ = _reflected_operator(basic.div)
+    __pow__ = _operator(basic.pow)
+    __rpow__ = _reflected_operator(basic.pow)
+    __neg__ = _operator(basic.neg)
+    __abs__ = _operator(basic.abs)
 
     def _has_no_number(self, *other: object) -> NoReturn:
         raise TypeError(
             "it branches on a number, or hands one to a function that is not an Op"
         )
 
-    __bool__ = __float__ = __lt__ = __le__ = __gt__ = __ge__ = __eq__ = _has_no_number
+    __bool__ = __float__ = _has_no_number
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = _has_no_number
 
 
 class Term(Operand):
-    """A formula. Its parts are Terms and plain numbers."""
+    """A formula: a Variable, a Call or an Entry."""
 
     def apply(self, op: Op, arguments: Sequence[Number]) -> "Term":
         return Call(op, arguments)
@@ -45,12 +58,16 @@ class Term(Operand):
 
 @dataclass(eq=False)
 class Variable(Term):
+    """A name in a formula, with the number that a view may write in its place."""
+
     name: str
     number: float
 
 
 @dataclass(eq=False)
 class Call(Term):
+    """An op on Terms and plain numbers, such as tanh(x) or 2 * x."""
+
     op: Op
     arguments: Sequence[Number]
 
@@ -65,6 +82,6 @@ class Entry(Term):
 
 
 class EntryOp(Op):
-    """One entry of a function that gives a list. It is written as an Entry."""
+    """An op that gives one entry of such a function. It is written as an Entry."""
 
     index: int

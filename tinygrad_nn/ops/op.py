@@ -1,40 +1,56 @@
-"""Op: one declaration of a differentiable function, and the checks around its rules."""
+"""Op: a differentiable function, declared by a forward rule and a derivative rule.
+
+The engine asks two things of an Op: evaluate() in the forward pass, and
+differentiate() in the backward pass. Both run a rule, and check what it gives.
+"""
 
 import math
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
-from math import isfinite
-from numbers import Real
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-Number: TypeAlias = Any  # a float, or a Symbol that stands for one
-Rule: TypeAlias = Callable[..., Any]
-Rules: TypeAlias = Rule | tuple[Rule, ...]
+from tinygrad_nn.ops.floats import NumericError, as_float, as_result
 
+Number: TypeAlias = Any  # a float, or a Symbol, such as a Value
+Rule: TypeAlias = Callable[..., Any]  # a function of an op's inputs
+Rules: TypeAlias = Rule | tuple[Rule, ...]  # one for all inputs, or one for each
 
-class NumericError(ArithmeticError):
-    """A value or a derivative is infinite or undefined."""
+OPERATORS = ("+", "-", "*", "/", "**")  # the ops that are written between their inputs
+_MOST_OPERANDS_SHOWN = 8
+
+# The name in tinygrad_nn.ops of each op that is declared there. __init__.py fills it.
+BUILT_IN: dict["Op", str] = {}
 
 
 class Symbol:
-    """Something that stands for a number and decides what an Op does to it, as Value does."""
+    """Anything that stands in for a number, and has its own way to apply an Op.
 
-    __slots__ = ()
+    Value is the main one: its apply() adds a node to the graph. The Terms in
+    notation.py are another: theirs writes a formula.
+    """
+
+    __slots__ = ()  # it has no fields, and leaves its subclasses to list theirs
 
     def apply(self, op: "Op", inputs: tuple[Number, ...]) -> Number:
+        """Give the result of `op` on `inputs`, one of which is this Symbol."""
         raise NotImplementedError
 
 
 class Op:
-    """A differentiable function of one or more numbers: floats give a float, Values a Value.
+    """A differentiable function. On floats it gives a float, and on Values a Value.
 
-    `derivative` takes the inputs and returns a slope, or a tuple with one for each input. Where
-    one slope can be undefined while another is needed, give a tuple of functions instead, one
-    for each input: those of constants are then never called.
+    `forward` takes the inputs' numbers, and gives the result.
 
-    `formula` is the derivative as a textbook writes it. It has the same form, in arithmetic and
-    Ops, and the views run it on symbols. `gain` scales the first weights of a neuron that has
-    this op as its activation, to make up for what the op takes from a signal's size.
+    `derivative` takes the same, and gives the slope of the result in each input: a
+    tuple of slopes, or just the slope if there is one input. It may instead be a tuple
+    of functions, one for each input. Those of constants are then never called, which
+    matters for x**2: at a negative x, its slope in the 2 does not exist.
+
+    `formula` is optional, and only for show. It has the same form as `derivative`, but
+    is written as a textbook would write it, in arithmetic and Ops.
+
+    `gain` is optional too, and marks the op as an activation. It scales the first
+    weights of a neuron that uses the op, to make up for how the op shrinks a signal.
 
     >>> cube = Op("cube", lambda x: x**3, lambda x: 3 * x**2)
     >>> cube(2)
@@ -49,169 +65,155 @@ class Op:
         formula: Rules | None = None,
         gain: float | None = None,
     ) -> None:
-        self.name, self.forward, self.derivative = name, forward, derivative
-        self.formula, self.gain = formula, gain
+        self.name = name
+        self.forward = forward
+        self.derivative = derivative
+        self.formula = formula
+        self.gain = gain
 
-    def __call__(self, *arguments: Number) -> Number:
-        for x in arguments:
-            if type(x) is not float:
-                return self._call_on_any(arguments)
-        return self.evaluate(arguments)
+    def __call__(self, *inputs: Number) -> Number:
+        """Give the op's result: a Value if any input is a Value, and else a float."""
+        for input in inputs:
+            if type(input) is not float:
+                return self._call_on_other_types(inputs)
+        return self.evaluate(inputs)
 
     def evaluate(self, operands: Sequence[float]) -> float:
-        """Run the forward rule. Finite numbers go in and a finite float comes out, or it raises."""
+        """Give the forward rule's result, a finite float, or raise NumericError."""
         try:
             result = self.forward(*operands)
         except OverflowError:
             result = math.inf
         except (ValueError, ZeroDivisionError):
             result = math.nan
-        if type(result) is float and isfinite(
-            sum(operands, result)
-        ):  # then so is each term
+        # A quick test for the usual case: if a sum is finite, so are all its terms.
+        if type(result) is float and math.isfinite(sum(operands, result)):
             return result
         return self._checked_result(result, operands)
 
-    def pair(
-        self, inputs: Sequence[Any], operands: Sequence[Number], constants: bool = True
-    ) -> Iterable[tuple[Any, Number]]:
-        """Run the derivative rule, and pair each input with its slope. Floats get none."""
-        slopes = (
-            f(*operands)
-            if callable(f := self.derivative)
-            else self._each(inputs, operands)
-        )
+    def differentiate(
+        self, inputs: Sequence[object], operands: Sequence[Number]
+    ) -> Sequence[Number]:
+        """Give the result's slope in each input, at the numbers in `operands`.
+
+        `inputs` only tells which slopes are needed: those of Symbols, such as Values.
+        A constant's place may hold 0 instead of its true slope.
+        """
+        if callable(self.derivative):
+            slopes = self.derivative(*operands)
+        else:
+            slopes = self._run_each_needed_rule(inputs, operands)
+
         if self not in BUILT_IN:
-            slopes = self._checked_slopes(slopes, inputs)
-        elif (
-            type(slopes) is not tuple and type(slopes) is not list
-        ):  # one input, one bare slope
-            slopes = (slopes,)
-        pairs = zip(inputs, slopes)  # noqa: B905 (they are as long, and strict is slow)
-        return (
-            [pair for pair in pairs if type(pair[0]) is not float]
-            if constants
-            else pairs
-        )
+            return self._checked_slopes(slopes, inputs)
+        if type(slopes) is not tuple and type(slopes) is not list:
+            return [slopes]  # the rule of an op with one input gives just the slope
+        return slopes
 
-    # That is all that the engine asks of an Op. What follows is for odd rules, and the tools.
+    # Less usual inputs and rules
 
-    def _call_on_any(self, arguments: tuple[Number, ...]) -> Number:
-        """The first Symbol, such as a Value, decides what happens. It declines a non-number."""
-        for x in arguments:
-            if (
-                isinstance(x, Symbol)
-                and (y := x.apply(self, arguments)) is not NotImplemented
-            ):
-                return y
-        return self.evaluate(
-            [as_float(x) for x in arguments if not isinstance(x, Symbol)]
-        )
+    def _call_on_other_types(self, inputs: tuple[Number, ...]) -> Number:
+        """Give the op's result on inputs among which is a Symbol, or an int, say."""
+        numbers = []
+        for input in inputs:
+            if isinstance(input, Symbol):
+                result = input.apply(self, inputs)
+                if result is not NotImplemented:
+                    return result
+            else:
+                numbers.append(input)
+        # There was no Symbol, or it declined a non-number, for which as_float raises.
+        return self.evaluate([as_float(number) for number in numbers])
 
-    def _each(self, inputs: Sequence[Any], operands: Sequence[Number]) -> Number:
-        """Run a tuple of rules, one for each input. Those of constants are not called."""
-        rules = zip(
-            self.rules, inputs, strict=False
-        )  # the last input may have a default
-        return [0.0 if type(x) is float else rule(*operands) for rule, x in rules]
+    def _run_each_needed_rule(
+        self, inputs: Sequence[object], operands: Sequence[Number]
+    ) -> list[Number]:
+        """Give the slopes from a tuple of rules, with 0 in each constant's place."""
+        slopes = []
+        # There may be more rules than inputs: leaky_relu's last input has a default.
+        for rule, input in zip(self.rules, inputs, strict=False):
+            if isinstance(input, Symbol):
+                slopes.append(rule(*operands))
+            else:
+                slopes.append(0.0)
+        return slopes
 
     def _checked_result(self, result: Any, operands: Sequence[float]) -> float:
-        if not all(map(isfinite, operands)):
-            raise NumericError(
-                f"{self.describe(operands)} has an operand that is not finite"
-            )
-        if isfinite(number := as_result(result)):
-            return number
-        problem = "is undefined" if math.isnan(number) else "overflows"
+        """Give `result` as a finite float, or raise an error that says why not."""
+        if not all(math.isfinite(operand) for operand in operands):
+            problem = "has an operand that is not finite"
+        else:
+            number = as_result(result)
+            if math.isfinite(number):
+                return number
+            problem = "is undefined" if math.isnan(number) else "overflows"
         raise NumericError(f"{self.describe(operands)} {problem}")
 
-    def _checked_slopes(self, slopes: Any, inputs: Sequence[object]) -> Number:
-        """A user's rule may give ints, NumPy's numbers or arrays, or too few slopes."""
-        if not isinstance(slopes, tuple | list) and not getattr(slopes, "ndim", 0):
+    def _checked_slopes(self, slopes: Any, inputs: Sequence[object]) -> list[Number]:
+        """Give what a user's rule gave as a list, with a slope for each input.
+
+        Such a rule may give ints, NumPy's numbers or an array, or too few slopes.
+        """
+        is_array = getattr(slopes, "ndim", 0) > 0
+        if not isinstance(slopes, (tuple, list)) and not is_array:
             slopes = [slopes]
         if len(slopes) != len(inputs):
             raise TypeError(
                 f"the derivative of {self.name} must give a slope for each of its "
                 f"{len(inputs)} inputs, but gave {len(slopes)}"
             )
-        needed = (
-            0.0 if type(x) is float else s for x, s in zip(inputs, slopes, strict=True)
-        )
-        return [
-            slope if isinstance(slope, Symbol) else as_result(slope) for slope in needed
-        ]
+        checked: list[Number] = []
+        for input, slope in zip(inputs, slopes, strict=True):
+            if not isinstance(input, Symbol):
+                checked.append(0.0)
+            elif isinstance(slope, Symbol):
+                checked.append(slope)
+            else:
+                checked.append(as_result(slope))
+        return checked
+
+    # Conveniences
 
     def slopes(
         self, inputs: Sequence[object], operands: Sequence[Number]
     ) -> dict[int, Number]:
-        """The slopes of the Symbols among `inputs`, by position."""
-        positions = [i if isinstance(x, Symbol) else 0.0 for i, x in enumerate(inputs)]
-        return dict(self.pair(positions, operands))
-
-    def formulas(self, terms: Sequence[Number]) -> dict[int, Number]:
-        """Those slopes in symbols, if known. A built-in op's rule is its formula by default."""
-        rule = self.formula or (self.derivative if self in BUILT_IN else None)
-        return Op(self.name, self.forward, rule).slopes(terms, terms) if rule else {}
+        """Give differentiate()'s slopes by position, without those of constants."""
+        slopes = self.differentiate(inputs, operands)
+        positions = [i for i, input in enumerate(inputs) if isinstance(input, Symbol)]
+        return {i: slopes[i] for i in positions}
 
     @property
     def rules(self) -> tuple[Rule, ...]:
-        return (
-            self.derivative
-            if isinstance(self.derivative, tuple)
-            else (self.derivative,)
-        )
+        """The derivative's functions, as a tuple even if there is only one."""
+        if isinstance(self.derivative, tuple):
+            return self.derivative
+        return (self.derivative,)
 
     def describe(self, operands: Sequence[float]) -> str:
-        """Write a call with its numbers, for error messages: `log(0.0)`, `(-2.0) ** 0.5`."""
+        """Give a call as text for an error message: "log(0.0)" or "(-2.0) ** 0.5"."""
         if self.name in OPERATORS:
-            return f" {self.name} ".join(
-                f"({x})" if x < 0 else f"{x}" for x in operands
-            )
-        rest = f", ... {len(operands) - 8} more" if len(operands) > 8 else ""
-        return f"{self.name}({', '.join(map(str, operands[:8]))}{rest})"
+            sides = [f"({x})" if x < 0 else str(x) for x in operands]
+            return f" {self.name} ".join(sides)
+        shown = [str(x) for x in operands[:_MOST_OPERANDS_SHOWN]]
+        if len(operands) > len(shown):
+            shown.append(f"... {len(operands) - len(shown)} more")
+        return f"{self.name}({', '.join(shown)})"
 
     def __repr__(self) -> str:
         return f"Op({self.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle a built-in op by its name, so that it comes back as the same object."""
+        """Tell pickle how to make this op again: a function, and its arguments.
+
+        A built-in op is looked up by its name, so it comes back as the same object.
+        """
         if self in BUILT_IN:
             return pkgutil.resolve_name, (f"tinygrad_nn.ops:{BUILT_IN[self]}",)
         return Op, (self.name, self.forward, self.derivative, self.formula, self.gain)
 
 
 class Helper(Op):
-    """An op that derivative rules are written in, and that formulas and random graphs leave out."""
+    """An op that exists for writing derivative rules, such as `sign`.
 
-
-OPERATORS = ("+", "-", "*", "/", "**")
-BUILT_IN: dict[Op, str] = {}  # each op's name in tinygrad_nn.ops, which fills this in
-
-
-def is_real(number: object) -> bool:
-    # NumPy's boolean is the one real scalar that does not call itself Real.
-    return isinstance(number, (float, int, Real)) or type(number).__name__ in (
-        "bool",
-        "bool_",
-    )
-
-
-def as_float(number: Any) -> float:
-    """Turn a real number of Python's or NumPy's into a float, and refuse anything else."""
-    if type(number) is float:
-        return number
-    if type(number) is not int and not is_real(number):
-        raise TypeError(
-            f"expected a real number, got {type(number).__name__}: {number!r:.60}"
-        )
-    try:
-        return float(number)
-    except OverflowError:
-        raise NumericError("the number is too large for a float") from None
-
-
-def as_result(number: Any) -> float:
-    """Turn what a rule gave into a float. A complex number, as from (-1) ** 0.5, is undefined."""
-    if getattr(number, "shape", None) == ():  # as np.where gives
-        number = number.item()
-    return math.nan if isinstance(number, complex) else as_float(number)
+    It works as any Op does. The tools just do not offer it in formulas or tests.
+    """

@@ -13,28 +13,29 @@ T = TypeVar("T")
 
 
 def split_dot(operands: Sequence[T]) -> tuple[Sequence[T], Sequence[T], T]:
-    """A dot's operands are its weights, then its inputs, then its bias."""
+    """Give a dot's weights, inputs and bias, which come in one row in that order."""
     n = len(operands) // 2
     return operands[:n], operands[n:-1], operands[-1]
 
 
 def dot_forward(*operands: Number) -> Number:
     weights, inputs, bias = split_dot(operands)
-    return sum(map(operator.mul, weights, inputs), bias)
+    products = map(operator.mul, weights, inputs)
+    return sum(products, bias)
 
 
 def dot_derivative(*operands: Number) -> Number:
     weights, inputs, _ = split_dot(operands)
-    return *inputs, *weights, 1.0  # a weight's slope is its input, and vice versa
+    return [*inputs, *weights, 1.0]  # a weight's slope is its input, and vice versa
 
 
 dot = Op("dot", dot_forward, dot_derivative)
 
 
 def mean_forward(*xs: float) -> float:
-    scale = (
-        1 << len(xs).bit_length()
-    )  # dividing by it is exact, and keeps the sum finite
+    # The sum of huge numbers may overflow, though their mean does not. So scale them
+    # down first, by a power of 2 above their count: dividing by that loses no digit.
+    scale: int = 2 ** len(xs).bit_length()
     return math.fsum(x / scale for x in xs) / len(xs) * scale
 
 
@@ -42,21 +43,23 @@ def mean_derivative(*xs: Number) -> Number:
     return [1 / len(xs)] * len(xs)
 
 
-mean = Op(
-    "mean",
-    mean_forward,
-    mean_derivative,
-    lambda *xs: [Call(div, [1, len(xs)])] * len(xs),
-)
+def mean_formula(*xs: Number) -> Number:
+    return [Call(div, [1, len(xs)])] * len(xs)  # written as 1/3, and not as 0.3333
+
+
+mean = Op("mean", mean_forward, mean_derivative, formula=mean_formula)
 
 
 def maximum_derivative(*xs: Number) -> Number:
-    top = maximum(*xs)
-    return _shares([equal(x, top) for x in xs])
+    largest = maximum(*xs)
+    return _normalised([equal(x, largest) for x in xs])  # winners of a tie share it
 
 
 maximum: Op = Op(
-    "maximum", lambda *xs: max(xs), maximum_derivative, lambda *xs: _wins(maximum, xs)
+    "maximum",
+    lambda *xs: max(xs),
+    maximum_derivative,
+    formula=lambda *xs: _winner_formulas(maximum, xs),
 )
 
 
@@ -65,20 +68,24 @@ def minimum_derivative(*xs: Number) -> Number:
 
 
 minimum: Op = Op(
-    "minimum", lambda *xs: min(xs), minimum_derivative, lambda *xs: _wins(minimum, xs)
+    "minimum",
+    lambda *xs: min(xs),
+    minimum_derivative,
+    formula=lambda *xs: _winner_formulas(minimum, xs),
 )
 
 
 def logsumexp_forward(*xs: float) -> float:
-    *rest, top = sorted(xs)
-    return top + math.log1p(sum(math.exp(x - top) for x in rest))
+    # With the largest taken out, no exp can overflow, and the largest's own term is 1.
+    *others, largest = sorted(xs)
+    return largest + math.log1p(sum(math.exp(x - largest) for x in others))
 
 
 def logsumexp_derivative(*xs: Number) -> Number:
-    top = maximum(*xs)
-    return _shares(
-        [exp(x / 2 - top / 2) ** 2 for x in xs]
-    )  # exp(x - top), safe from overflow
+    # This is softmax(xs). Each term is exp(x - largest), taken in halves because the
+    # difference of two huge numbers may itself overflow.
+    largest = maximum(*xs)
+    return _normalised([exp(x / 2 - largest / 2) ** 2 for x in xs])
 
 
 logsumexp = Op(
@@ -89,13 +96,18 @@ logsumexp = Op(
 )
 
 
-def _shares(weights: Sequence[Number]) -> Number:
-    total = sum(weights)
-    return [weight / total for weight in weights]
+def _normalised(numbers: Sequence[Number]) -> list[Number]:
+    """Give the numbers, scaled so that they add up to 1."""
+    total = sum(numbers)
+    return [number / total for number in numbers]
 
 
-def _wins(op: Op, xs: Sequence[Number]) -> Number:
-    """Write [x = maximum(...)] for each x, over the number of winners if there is a tie."""
-    numbers, winner = [getattr(x, "number", x) for x in xs], op(*xs)
-    ties = numbers.count(op(*numbers))
-    return [equal(x, winner) / ties if ties > 1 else equal(x, winner) for x in xs]
+def _winner_formulas(op: Op, xs: Sequence[Number]) -> list[Number]:
+    """Give the formula [x = maximum(...)] for each x, divided among a tie's winners."""
+    winner = op(*xs)
+    formulas = [equal(x, winner) for x in xs]
+    numbers = [getattr(x, "number", x) for x in xs]  # an x is a Variable or a constant
+    winners = numbers.count(op(*numbers))
+    if winners > 1:
+        return [formula / winners for formula in formulas]
+    return formulas

@@ -1,4 +1,7 @@
-"""Gradient checks for your own test suite: assert_gradients(), and inputs for it to draw."""
+"""Gradient checks for your own test suite: assert_gradients(), and inputs for it.
+
+This is only their public name. They are in tools/checking/properties/.
+"""
 
 from tinygrad_nn.tools.extras import needing
 

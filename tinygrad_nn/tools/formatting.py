@@ -1,8 +1,10 @@
-"""Make users' text fit to be shown."""
+"""Make users' text and numbers fit to be shown."""
 
 import linecache
+import math
 import os
 import unicodedata
+from collections.abc import Sequence
 
 
 def printable(text: object) -> str:
@@ -44,3 +46,8 @@ def source_line(file: str, line: int) -> str:
 def counted(count: int, noun: str) -> str:
     """1 input, 2 inputs."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def size_of(numbers: Sequence[float]) -> float:
+    """Give one number for the size of many: their root mean square."""
+    return math.hypot(*(x / math.sqrt(len(numbers)) for x in numbers))

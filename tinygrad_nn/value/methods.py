@@ -1,4 +1,4 @@
-"""The ops outside ops/basic.py as methods of a Value, so that x.sin() is ops.sin(x)."""
+"""More ops as methods of a Value, so that x.sin() is ops.sin(x)."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from tinygrad_nn.engine import Value
 
 
-class Methods:
-    __slots__ = ()
+class MoreOps:
+    """A base of Value. Each method is written as those in engine.py are."""
 
-    if TYPE_CHECKING:
+    __slots__ = ()  # it adds no fields to those in engine.py
+
+    if TYPE_CHECKING:  # tells a type checker of the apply() in engine.py
 
         def apply(self, op: ops.Op, inputs: tuple[ops.Number, ...]) -> Value: ...
 
@@ -36,7 +38,7 @@ class Methods:
         return self.apply(ops.silu, (self,))
 
     def leaky_relu(self, slope: Value | float = 0.01) -> Value:
-        result: Value = ops.leaky_relu(self, slope)
+        result: Value = ops.leaky_relu(self, slope)  # which raises for a non-number
         return result
 
     def sqrt(self) -> Value:
@@ -78,8 +80,7 @@ class Methods:
     def atan(self) -> Value:
         return self.apply(ops.atan, (self,))
 
-    arcsin, arccos, arctan = (
-        asin,
-        acos,
-        atan,
-    )  # the names that NumPy's functions look for
+    # The names that NumPy's functions look for.
+    arcsin = asin
+    arccos = acos
+    arctan = atan

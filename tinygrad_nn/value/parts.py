@@ -1,6 +1,7 @@
-"""Parts: the calls in which Values are made, such as a model's or softmax's. They nest.
+"""Parts: the calls in which Values are made, such as a layer's or a loss's.
 
-Backprop needs none of this. The views fold a graph by its parts.
+Each Value points to the part that was under way when it was made, and each part to
+the one around it. The views use that to fold a large graph into a few boxes.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,57 +10,65 @@ from contextvars import ContextVar, Token
 from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 
+from tinygrad_nn.value.hooks import on_new_part
+
 if TYPE_CHECKING:
     from contextlib import _GeneratorContextManager
 
+# These tell a type checker that a decorated function keeps its arguments and result.
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
 class Part:
-    """A stretch of the program. A Value points to its part, and a part to the one around it."""
+    """One call, or one run of a block of code."""
 
     __slots__ = ("module", "name", "parent")
-    parent: "Part | None"
 
     def __init__(self, name: str, module: Any = None) -> None:
-        self.name, self.module = name, module  # the Module that was called, if one was
+        self.name = name
+        self.module = module  # the Module that was called, if it is a Module's call
+        self.parent: Part | None = None  # the part that this one is in
 
 
 class Group(Part):
-    """A part that the user has named."""
+    """A part that the user has named, with group()."""
 
     __slots__ = ()
 
 
 class Softmax(Part):
-    """A call of softmax or log_softmax, with what the views need to write it as one step."""
+    """A call of softmax or log_softmax, which the views can write as a single step."""
 
     def __init__(self, name: str, logits: list[Any]) -> None:
         super().__init__(name)
         self.logits = list(logits)
-        self.serials: list[int | None] = []  # of its results
+        self.serials: list[int | None] = []
 
-    def giving(self, results: list[Any]) -> list[Any]:
-        self.serials = [getattr(x, "serial", None) for x in results]
-        return results
+    def note_results(self, results: list[Any]) -> None:
+        """Keep each result's serial, or None for a plain number.
+
+        The results point to this part, so keeping them too would make a cycle.
+        """
+        self.serials = [getattr(result, "serial", None) for result in results]
 
 
+# The innermost part that is under way in this thread.
 current_part: ContextVar[Part | None] = ContextVar("current_part", default=None)
-on_new_part: ContextVar[Callable[[Part], None] | None] = ContextVar(
-    "on_new_part", default=None
-)
 
 
 def enter(part: Part) -> Token[Part | None]:
+    """Make `part` the current one. To end it, pass the result to current_part.reset."""
     part.parent = current_part.get()
-    if observe := on_new_part.get():
-        observe(part)
+    listener = on_new_part.get()
+    if listener is not None:
+        listener(part)
     return current_part.set(part)
 
 
 @contextmanager
 def inside(part: Part) -> Iterator[None]:
+    """Make `part` the current one, for the length of a `with` block."""
     token = enter(part)
     try:
         yield
@@ -68,12 +77,11 @@ def inside(part: Part) -> Iterator[None]:
 
 
 def as_part(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Make each call of a function a part."""
-    name = function.__name__
+    """Give `function`, changed so that each call of it is a part with its name."""
 
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        token = enter(Part(name))  # as inside(), but quicker
+        token = enter(Part(function.__name__))  # quicker than `with inside(...)`
         try:
             return function(*args, **kwargs)
         finally:
@@ -83,10 +91,15 @@ def as_part(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
 
 
 def outwards(part: Part | None) -> Iterator[Part]:
-    """A part, and then each that is around it."""
-    while part:
+    """Yield a part, then the one that it is in, and so on."""
+    while part is not None:
         yield part
         part = part.parent
+
+
+def is_inside_a_model() -> bool:
+    """Say whether a call of some Module is under way."""
+    return any(part.module is not None for part in outwards(current_part.get()))
 
 
 @overload
@@ -96,18 +109,22 @@ def group(name: Callable[Arguments, Result]) -> Callable[Arguments, Result]: ...
 def group(name: Any) -> Any:
     """Name a part of your program, for the views to show as one step.
 
-    Write `with group("attention"):`, or put `@group` or `@group("name")` before a function.
+    Write `with group("attention"):`, or put `@group` or `@group("name")` before a
+    function.
     """
-    if callable(name):
-        return _named(getattr(name, "__name__", type(name).__name__))(name)
+    if callable(name):  # it was written as @group, so this is the function
+        function = name
+        name = getattr(function, "__name__", type(function).__name__)
+        return _new_group(name)(function)
     if not isinstance(name, str) or not name:
         raise TypeError(
             f'group takes a name, as in group("attention"), got {name!r:.60}'
         )
-    return _named(name)
+    return _new_group(name)
 
 
 @contextmanager
-def _named(name: str) -> Iterator[None]:
+def _new_group(name: str) -> Iterator[None]:
+    """Enter a new Group: once in a `with`, or at each call if used as a decorator."""
     with inside(Group(name)):
         yield

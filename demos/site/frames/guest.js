@@ -30,8 +30,8 @@ function leaveItToTheUser() {
 
 addEventListener("message", ({ source, data }) => {
   if (source !== window.parent) return;
-  // A page with a mistake opens at it, and should stay there.
-  if (data === "play" && find("#mistake").hidden)
+  // A page with a marked step opens at it, and should stay there.
+  if (data === "play" && find("#mark").hidden)
     nextPlay = setTimeout(() => press("Play"), FIRST_LOOK_MS);
   if (data.row === null) leavePass();
   if (typeof data.row === "number") openRow(data.row);

@@ -9,7 +9,7 @@ import pytest
 from tinygrad_nn import (
     Value,
 )
-from tinygrad_nn.value.number_like import on_data_use, on_new_value
+from tinygrad_nn.value.hooks import on_data_use, on_new_value
 
 
 @pytest.mark.parametrize(

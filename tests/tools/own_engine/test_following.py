@@ -15,7 +15,7 @@ from learners import ENGINE, WRONG_TANH, changed, defined
 from tinygrad_nn import Value, draw, explain, player, track_source
 from tinygrad_nn.tools.cli import main
 from tinygrad_nn.tools.own_engine.following import followed_nodes
-from tinygrad_nn.tools.own_engine.following.comparison import compared
+from tinygrad_nn.tools.viz.graph.description import overlay_of
 
 MODEL = """
 W = [Value(0.5), Value(-0.25)]
@@ -370,7 +370,7 @@ def test_a_long_training_run_keeps_only_its_last_passes(monkeypatch):
         for _ in range(200):
             (y := w * w + 1).backward()
             w.data *= 0.99
-    assert len(followed_nodes.followed_nodes) < 60 and not compared(y).wrong
+    assert len(followed_nodes.followed_nodes) < 60 and not overlay_of(y).mark
 
 
 @pytest.mark.parametrize("model, count", [("network", 18), ("transformer", 4)])
@@ -394,11 +394,11 @@ def test_the_page_opens_at_the_first_wrong_step(run, show, tmp_path):
     for _ in range(2):
         assert "h = z.tanh()" in page.inner_text("#path")
         assert re.match(r"It should pass \S+ back to z", page.inner_text("#remark"))
-        assert page.locator(".edge.wrong.active").count() == 1
+        assert page.locator(".edge.marked.active").count() == 1
         assert "your grad" in page.text_content("#graph")
         page.click("#out")
-        assert "h = z.tanh()" in page.inner_text(".step.has-mistake")
+        assert "h = z.tanh()" in page.inner_text(".step.has-mark")
         page.click("#last")
         assert "yours: 2 differ" in page.inner_text("#listing")
         page.click("text=Go to this step")
-    assert "Look at Value.tanh" in page.inner_text("#mistake")
+    assert "Look at Value.tanh" in page.inner_text("#mark")

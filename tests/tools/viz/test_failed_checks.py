@@ -34,9 +34,9 @@ class Skip(nn.Module):
 def test_the_page_opens_at_the_wrong_edge_of_a_model(show, model):
     report = gradcheck(lambda net: losses.squared_error(net([1, 2]), 1), [model])
     page = show(player(report))
-    assert page.locator(".edge.wrong.active").count() == 1
+    assert page.locator(".edge.marked.active").count() == 1
     assert "but its derivative rule gives" in page.inner_text("#remark")
-    assert "2 * x**2" in page.inner_text("#mistake")
+    assert "2 * x**2" in page.inner_text("#mark")
     assert not any(p.grad for p in model.parameters())
 
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tinygrad_nn.arguments import number_of, refuse_another_engine
-from tinygrad_nn.derivatives import edges_between, grad
+from tinygrad_nn.arguments import number_of
+from tinygrad_nn.derivatives import grad, nodes_between
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.functional import dot, mean
 from tinygrad_nn.ops import NumericError
@@ -36,7 +36,8 @@ from tinygrad_nn.tools.checking.op_rules import audit
 from tinygrad_nn.tools.checking.report import FURTHER, Report
 from tinygrad_nn.tools.checking.verdicts import FEW, Prior, compare
 from tinygrad_nn.tools.formatting import source_line
-from tinygrad_nn.value.number_like import on_data_use
+from tinygrad_nn.tools.recording.foreign import refuse_another_engine
+from tinygrad_nn.value.hooks import on_data_use
 
 
 def check_graph(inputs: Inputs, order: int) -> Report:
@@ -208,7 +209,7 @@ class _Gradient:
 
         (watching := copy_context()).run(on_data_use.set, note_read)
         rebuilt = set(forward_order(watching.run(self.build)))
-        for node, _ in edges_between(self.root, [leaf]):
+        for node, _ in nodes_between(self.root, [leaf]):
             if node in rebuilt and node.op:
                 stale = node.label or node.source or node.op.describe(node.operands)
                 return (

@@ -19,7 +19,7 @@ from tinygrad_nn.tools.checking.inputs import (
     Function,
     Inputs,
     entries_of,
-    mapped,
+    map_chunks,
     parameter_names,
 )
 from tinygrad_nn.tools.checking.report import FURTHER, Report, Row, place_of
@@ -116,7 +116,7 @@ class _Run:
         """
         arguments, weights = self.inputs.arguments(self.point), iter(self.weights)
         if len(parameter_names(self.gradient)) > len(arguments):
-            upstream = mapped(
+            upstream = map_chunks(
                 self.result, lambda c: c.holding([next(weights) for _ in c.entries])
             )
             return [*arguments, upstream]

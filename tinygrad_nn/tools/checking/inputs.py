@@ -12,6 +12,7 @@ from typing import Any
 
 from tinygrad_nn.arguments import as_list
 from tinygrad_nn.engine import Value
+from tinygrad_nn.nn.containers import DictKey, Path, map_nested
 from tinygrad_nn.nn.module import Module
 from tinygrad_nn.ops import Op
 
@@ -72,24 +73,27 @@ class Chunk:
         return self.given if isinstance(self.given, Module) else rows[0]
 
 
-def mapped(
+def map_chunks(
     tree: Any, change: Callable[[Chunk], Any], path: tuple[Any, ...] = ()
 ) -> Any:
-    """The same lists, tuples and dicts, with change(chunk) in place of each chunk."""
-    if isinstance(tree, dict):
-        return tree | {key: mapped(x, change, (*path, key)) for key, x in tree.items()}
-    if (chunk := tree if isinstance(tree, Chunk) else Chunk(tree, path)).is_numbers:
-        return change(chunk)
-    if isinstance(tree, list | tuple):
-        items = [mapped(x, change, (*path, i)) for i, x in enumerate(tree)]
-        # A named tuple is made by _make.
-        return getattr(tree, "_make", type(tree))(items)
-    return tree
+    """Give the same lists, tuples and dicts, with change(chunk) for each chunk."""
+
+    def is_branch(thing: Any) -> bool:
+        if isinstance(thing, list):
+            return not Chunk(thing).is_numbers
+        return isinstance(thing, dict | tuple)
+
+    def change_leaf(inner_path: Path, leaf: Any) -> Any:
+        keys = [x.key if isinstance(x, DictKey) else x for x in inner_path]
+        chunk = leaf if isinstance(leaf, Chunk) else Chunk(leaf, (*path, *keys))
+        return change(chunk) if chunk.is_numbers else leaf
+
+    return map_nested(tree, change_leaf, is_branch)
 
 
 def entries_of(tree: Any) -> list[Any]:
     entries: list[Any] = []
-    mapped(tree, lambda chunk: entries.extend(chunk.entries))
+    map_chunks(tree, lambda chunk: entries.extend(chunk.entries))
     return entries
 
 
@@ -144,10 +148,10 @@ class Inputs:
         given = [given] if isinstance(given, dict) else as_list(given, "gradcheck")
         names, self.chunks = input_names(fn, len(given)), list[Chunk]()
         self.fn, self.given = fn, dict(zip(names, given, strict=True))
-        self._trees = mapped(
+        self._trees = map_chunks(
             {name: self.given[name] for name in chosen(names, wrt)}, lambda c: c
         )
-        mapped(self._trees, self.chunks.append)
+        map_chunks(self._trees, self.chunks.append)
         self.named = {
             chunk for chunk in self.chunks if wrt is not None and len(chunk.path) == 1
         }
@@ -176,5 +180,7 @@ class Inputs:
             chunk: chunk.holding(entries[span]) for chunk, span in self.spans.items()
         }
         return [
-            *(self.given | mapped(self._trees, lambda c: new.get(c, c.given))).values()
+            *(
+                self.given | map_chunks(self._trees, lambda c: new.get(c, c.given))
+            ).values()
         ]

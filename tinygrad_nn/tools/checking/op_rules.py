@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from tinygrad_nn.derivatives import edges_between
+from tinygrad_nn.derivatives import nodes_between
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import NumericError, Symbol
 from tinygrad_nn.tools.checking.directions import WIDE, Numbers, Surface
@@ -31,7 +31,7 @@ def audit(root: Value, leaves: Sequence[Value]) -> tuple[Doubts, Report | None]:
     Stop at the first wrong one.
     """
     doubts: Doubts = defaultdict(lambda: (0.0, ""))
-    nodes = list(edges_between(root, leaves))
+    nodes = list(nodes_between(root, leaves))
     for node, inputs in with_progress(nodes, len(nodes), "ops"):
         call, (doubt, obstacle) = _Call(node, node.operands, inputs), doubts[node]
         found = Judge(call.surface, call.known)

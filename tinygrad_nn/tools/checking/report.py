@@ -9,6 +9,13 @@ from typing import Any, Literal, NamedTuple
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Op
 from tinygrad_nn.tools.formatting import printable, source_line
+from tinygrad_nn.tools.overlay import (
+    Mark,
+    Overlay,
+    Viewable,
+    name_with_place,
+    source_of,
+)
 
 Verdict = Literal["pass", "fail", "unsure"]
 _MOST_ROWS = 40
@@ -34,7 +41,7 @@ class WrongEdge(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(Viewable):
     """True only if the verdict is "pass".
 
     Print it for the reason and a row for each input.
@@ -60,6 +67,53 @@ class Report:
         rule, arguments = self.culprit
         # This works at a debugger's prompt too.
         sys.call_tracing(pdb.runcall, (rule, *arguments))
+
+    def overlay(self) -> Overlay:
+        """Give the graph that was checked, with a mark on the edge of a wrong rule."""
+        if self.root is None:
+            raise ValueError(
+                "a check with gradient= has no graph to show: print the report"
+            )
+        overlay = Overlay(self.root, ignores_grad=True)  # a check leaves none behind
+        reason = " ".join(self.reason.split())
+        if self.wrong_edge is None:
+            overlay.remarks.append(printable(f"{self.verdict}: {reason}"))
+        else:
+            overlay.mark = self._mark_on(self.wrong_edge, reason)
+            overlay.remarks.append(
+                "These gradients are what backward() gives with the wrong rule."
+            )
+        return overlay
+
+    def _mark_on(self, edge: WrongEdge, reason: str) -> Mark:
+        assert self.op and self.culprit
+        rule, _ = self.culprit
+        input = edge.node.inputs[edge.position]
+        place = name_with_place(f"the derivative of {self.op.name}", rule)
+        advice = f"Look at {place}."
+        if not math.isfinite(edge.measured):
+            advice += f" Nearer in, {reason}"
+        if math.isnan(edge.measured):
+            sentence = (
+                "Its rule gives {found} as its slope in {input}, which is too flat to "
+                "measure here."
+            )
+        else:
+            sentence = (
+                "Its slope in {input} is {expected}, but its derivative rule gives "
+                "{found}."
+            )
+        return Mark(
+            title="First wrong step",
+            node=edge.node,
+            input=input,
+            sentence=sentence,
+            expected=edge.measured,
+            found=edge.claimed if math.isfinite(edge.claimed) else "no number",
+            terms={"input": input},
+            advice=advice,
+            code=source_of(rule),
+        )
 
     def __bool__(self) -> bool:
         return self.verdict == "pass"

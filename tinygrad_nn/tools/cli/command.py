@@ -26,7 +26,7 @@ from tinygrad_nn.tools.viz.exercises import LEVELS, exercise
 from tinygrad_nn.tools.viz.pictures.draw import draw
 from tinygrad_nn.tools.viz.pictures.rendering import IMAGE_FORMATS
 from tinygrad_nn.tools.viz.player import player
-from tinygrad_nn.tools.viz.text.explanation import explain, verdict_on
+from tinygrad_nn.tools.viz.text.explanation import explain, overlay_in_words
 
 EXAMPLE = ["z = w*x + b; y = tanh(z)", "w=-3", "x=2", "b=6.88"]
 FORMATS = ("html", "tex", *IMAGE_FORMATS, "dot", "gv")
@@ -277,11 +277,11 @@ def _run_script(options: argparse.Namespace) -> int:
         _explain(root, options.wrt, options)
     else:
         _write(root, options.wrt, options)
-        for paragraph in verdict_on(root, options.digits):
+        for paragraph in overlay_in_words(root, options.digits):
             print(paragraph, end="\n\n")
         print(f"Wrote {options.output}")
     sys.stdout.flush()
-    return int(root.wrong is not None)
+    return int(root.mark is not None)
 
 
 def _set_exercise(options: argparse.Namespace) -> int:

@@ -13,17 +13,18 @@ from typing import Any
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools import recording
 from tinygrad_nn.tools.formatting import counted
+from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine import following
 from tinygrad_nn.tools.own_engine.following.comparison import (
     Comparison,
     compare,
-    compared,
 )
 from tinygrad_nn.tools.own_engine.following.follower import running
 from tinygrad_nn.tools.own_engine.following.watching import Watch, watching
 from tinygrad_nn.tools.recording.code_cells import CodeCell, read_cells
 from tinygrad_nn.tools.recording.tracker import Tracker, note_variables, restoring_hooks
 from tinygrad_nn.tools.recording.user_code import is_users_file
+from tinygrad_nn.tools.viz.graph.description import overlay_of
 
 _LOOK = "__look_for_engines__"
 _GRADCHECK, _FIT = (
@@ -51,14 +52,14 @@ class _Reached(BaseException):
 
 def run_to_backward(
     path: Path, arguments: Sequence[str] = (), number: int = 1
-) -> Comparison:
+) -> Overlay:
     """Give the script's backward pass of that `number`.
 
     With its own engine, it is beside ours.
     """
-    found: list[Comparison] = []
+    found: list[Overlay] = []
     if problems := run_script(
-        path, lambda x: found.append(compared(x)), arguments, number, False
+        path, lambda x: found.append(overlay_of(x)), arguments, number, False
     ):
         raise problems[0]
     return found[0]
@@ -103,7 +104,7 @@ def run_script(
         caller = sys._getframe(1).f_globals.get("__name__")
         # A check's passes do not count.
         if running.get() is not None and caller != _GRADCHECK:
-            count_pass(Comparison(root, remarks=[_ONE_ROW]) if caller == _FIT else root)
+            count_pass(Overlay(root, remarks=[_ONE_ROW]) if caller == _FIT else root)
 
     with _as_main(path, arguments) as scope, ExitStack() as tracking:
         tracking.enter_context(restoring_hooks())

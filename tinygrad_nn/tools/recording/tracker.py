@@ -1,24 +1,21 @@
-"""track_source(): make each line and call of the user's own code a part.
+"""Make each line and call of the user's own code a part.
 
 It looks at Python's frames whenever a Value or a part is made. So it leaves
 sys.settrace to debuggers and to coverage, and it sees only the lines that make Values.
 """
 
 import inspect
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from operator import is_
 from types import CodeType, FrameType
-from typing import Any
 
 from tinygrad_nn.engine import Value, serials
 from tinygrad_nn.tools.formatting import source_line
-from tinygrad_nn.tools.own_engine.following.followed_nodes import as_ours
-from tinygrad_nn.tools.own_engine.following.watching import watching
+from tinygrad_nn.tools.recording.foreign import as_ours
 from tinygrad_nn.tools.recording.statements import Sources, Statement
 from tinygrad_nn.tools.recording.user_code import is_users_file
 from tinygrad_nn.tools.recording.variables import (
@@ -30,8 +27,8 @@ from tinygrad_nn.tools.recording.variables import (
     of_the_user,
     read,
 )
-from tinygrad_nn.value.number_like import on_new_value
-from tinygrad_nn.value.parts import Group, Part, current_part, on_new_part, outwards
+from tinygrad_nn.value.hooks import on_new_part, on_new_value
+from tinygrad_nn.value.parts import Group, Part, current_part, outwards
 
 _COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
 
@@ -319,26 +316,15 @@ def restoring_hooks() -> Iterator[None]:
 
 
 @contextmanager
-def track_source(engine: Callable[..., Any] | None = None) -> Iterator[None]:
-    """Within the block, record which line and call of your code makes each Value.
-
-    The views then show your source as it ran, and know your variables. Each new Value's
-    .source is "file.py:line: the code there".
-
-    Give it your own Value class, or a function that makes its leaves, and that engine
-    is followed too: the views accept its nodes, and set its backward pass beside ours.
-    """
-    caller = sys._getframe(2)  # past contextlib's
-    with watching(caller.f_globals, lambda root: None) as watch:
-        if engine is not None:
-            watch.follow(engine)
-        if _tracker.get():  # the block around this one sees all of it
+def tracking(frame: FrameType) -> Iterator[None]:
+    """Within the block, record the lines of `frame` and of all that it calls."""
+    if _tracker.get():  # the block around this one sees all of it
+        yield
+        return
+    tracker = Tracker(frame.f_back, frame)
+    with restoring_hooks():
+        tracker.start()
+        try:
             yield
-            return
-        tracker = Tracker(caller.f_back, caller)
-        with restoring_hooks():
-            tracker.start()
-            try:
-                yield
-            finally:
-                tracker.note_variables()
+        finally:
+            tracker.note_variables()

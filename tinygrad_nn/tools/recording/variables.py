@@ -16,14 +16,23 @@ from types import FrameType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 from tinygrad_nn.engine import Value
+from tinygrad_nn.nn.containers import (
+    PLAIN_TYPES,
+    Attribute,
+    Children,
+    DictKey,
+    Path,
+    attributes,
+    items,
+    walk,
+)
 from tinygrad_nn.nn.module import Module
-from tinygrad_nn.tools.own_engine.following.followed_nodes import as_ours
+from tinygrad_nn.tools.recording.foreign import as_ours
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 Item = TypeVar("Item")
 Index = tuple[int, ...]
 Key = tuple[int, int]
-_PLAIN = {float, int, bool, str, bytes, type(None)}
 _HARMLESS = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.Tuple, ast.JoinedStr)
 
 
@@ -74,50 +83,81 @@ def find_arrays(
     """
     arrays: list[Array[Value]] = []
     for name, variable in variables:
-        seen: dict[int, object] = {}
-        stack: list[tuple[Array[Value], Index, Any]] = [(Array(name, {}), (), variable)]
-        while stack:
-            array, index, thing = stack.pop()
-            if isinstance(thing := as_ours(thing), Value):
-                if not array.items:
-                    arrays.append(array)
-                array.items[index] = thing
-            elif id(thing) not in seen:
-                seen[id(thing)] = thing
-                start = first if thing is variable and isinstance(thing, list) else 0
-                stack += reversed(_contents(array, index, thing, start))
+        arrays += _arrays_in(name, variable, first)
     return arrays
 
 
-def _contents(
-    array: Array[Value], index: Index, thing: Any, start: int
-) -> list[tuple[Array[Value], Index, Any]]:
-    if type(thing).__name__ == "ndarray" and thing.dtype.kind == "O":
-        thing = thing.tolist()
-    named: dict[str, object] = {}
+def _arrays_in(name: str, variable: object, first: int) -> list[Array[Value]]:
+    """Give an Array for each set of Values whose paths differ only in last indices."""
+
+    def children_of(path: Path, thing: Any) -> Children:
+        if first and not path and isinstance(thing, list):
+            return enumerate(thing[first:], first)
+        return _children(thing)
+
+    arrays: dict[Path, Array[Value]] = {}
+    model: Path | None = None  # of the last outermost Module that the walk has met
+    for path, thing in walk(variable, children_of):
+        thing = as_ours(thing)
+        if isinstance(thing, Value):
+            stem, index = _split_off_indices(path)
+            if stem not in arrays:
+                arrays[stem] = Array(name + _as_python(stem), {})
+                if model is not None and _is_within(stem, model):
+                    arrays[stem].model = name + _as_python(model)
+            arrays[stem].items[index] = thing
+        elif isinstance(thing, Module) and not _is_within(path, model):
+            model = path
+    return list(arrays.values())
+
+
+def _children(thing: Any) -> Children:
+    """Give what is inside a thing, if it is a kind in which users keep Values."""
+    if isinstance(thing, Value) or as_ours(thing) is not thing:
+        return []
     if isinstance(thing, tuple) and hasattr(thing, "_fields"):
-        named = {f".{field}": x for field, x in zip(thing._fields, thing, strict=True)}
-    elif isinstance(thing, list | tuple | deque):
-        items = thing[start:] if isinstance(thing, list) else thing
-        is_table = {list, tuple}.issuperset(map(type, items))
-        if is_table and _PLAIN.issuperset(map(type, chain.from_iterable(items))):
-            return []  # a data set, which may be large
-        return [
-            (array, (*index, i), x)
-            for i, x in enumerate(items, start)
-            if type(x) not in _PLAIN
-        ]
-    elif isinstance(thing, dict):
-        named = {
-            _subscript(key): x for key, x in thing.items() if type(x) not in _PLAIN
-        }
-    elif isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):
-        named = {f".{name}": x for name, x in _attributes(thing).items()}
-    elif isinstance(thing, ModuleType) and _is_users_module(thing):
-        named = {f".{name}": x for name, x in of_the_user(vars(thing))}
-    stem = array.name_of(index)
-    model = array.model or (stem if isinstance(thing, Module) else "")
-    return [(Array(stem + part, {}, model), (), x) for part, x in named.items()]
+        return zip(map(Attribute, thing._fields), thing, strict=True)
+    if isinstance(thing, list | tuple | deque):
+        return [] if _is_data_set(thing) else items(thing)
+    if isinstance(thing, dict) or type(thing).__name__ == "ndarray":
+        return items(thing)
+    if isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):
+        return attributes(thing)
+    if isinstance(thing, ModuleType) and _is_users_module(thing):
+        return [(Attribute(name), x) for name, x in of_the_user(vars(thing))]
+    return []
+
+
+def _is_data_set(rows: Iterable[Any]) -> bool:
+    """Say quickly whether these are all lists of plain numbers. There may be many."""
+    if not {list, tuple}.issuperset(map(type, rows)):
+        return False
+    return PLAIN_TYPES.issuperset(map(type, chain.from_iterable(rows)))
+
+
+def _split_off_indices(path: Any) -> tuple[Path, Index]:
+    """Give the path of m.W[1][2] as that of m.W, and the index (1, 2)."""
+    end = len(path)
+    while end and type(path[end - 1]) is int:
+        end -= 1
+    return path[:end], path[end:]
+
+
+def _is_within(path: Path, outer: Path | None) -> bool:
+    return outer is not None and path[: len(outer)] == outer
+
+
+def _as_python(path: Path) -> str:
+    """Give a path as a program writes it, such as .W["key"][0]."""
+    text = ""
+    for entry in path:
+        if isinstance(entry, Attribute):
+            text += f".{entry.name}"
+        elif isinstance(entry, DictKey):
+            text += _subscript(entry.key)
+        else:
+            text += f"[{entry}]"
+    return text
 
 
 def _is_users_module(module: ModuleType) -> bool:
@@ -125,19 +165,11 @@ def _is_users_module(module: ModuleType) -> bool:
     return isinstance(file, str) and is_users_file(file)
 
 
-def _attributes(thing: object) -> dict[str, object]:
-    """Its own, also in slots. No property is run."""
-    slots = (x for kind in type(thing).__mro__ for x in vars(kind).values())
-    names = [x.__name__ for x in slots if isinstance(x, MemberDescriptorType)]
-    found = {name: getattr(thing, name, None) for name in names}
-    return found | getattr(thing, "__dict__", {})
-
-
 def _subscript(key: object) -> str:
     if isinstance(key, str):
         return f"[{json.dumps(key, ensure_ascii=False)}]"
     is_plain = all(
-        type(x) in _PLAIN for x in (key if isinstance(key, tuple) else [key])
+        type(x) in PLAIN_TYPES for x in (key if isinstance(key, tuple) else [key])
     )
     return f"[{key!r}]" if is_plain else "[…]"
 
@@ -181,7 +213,7 @@ class Target:
                     ast.Expression(subscript.slice), "<index>", "eval"
                 )
             with suppress(Exception):  # the statement itself will raise it
-                if _PLAIN.issuperset(map(type, scope.values())):
+                if PLAIN_TYPES.issuperset(map(type, scope.values())):
                     return eval(subscript.code, scope)
         return ...
 

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 from tinygrad_nn.derivatives import grad
 from tinygrad_nn.engine import forward_order
 from tinygrad_nn.nn import Layer, Module, Neuron
-from tinygrad_nn.nn.module import members
-from tinygrad_nn.tools.formatting import printable
+from tinygrad_nn.nn.module import named_members
+from tinygrad_nn.tools.formatting import printable, size_of
 from tinygrad_nn.tools.recording.neuron_calls import (
     neuron_calls,
     one_root,
     overall_state,
     state_of,
 )
-from tinygrad_nn.tools.sizes import size_of
 from tinygrad_nn.tools.training.data import Examples, Table, columns_of
 from tinygrad_nn.tools.training.trainer import Loss, as_loss
 
@@ -119,7 +118,9 @@ def diagnose(
 
 
 def _layers(model: Module) -> dict[str, list[Neuron]]:
-    found = members(model, whole=lambda module: isinstance(module, Layer | Neuron))
+    found = named_members(
+        model, stop_at=lambda module: isinstance(module, Layer | Neuron)
+    )
     return {
         path or "model": module.neurons if isinstance(module, Layer) else [module]
         for path, module in found

@@ -12,12 +12,13 @@ from functools import cached_property
 from types import FunctionType
 from typing import NoReturn, TypeVar
 
-from tinygrad_nn.arguments import Refusal, as_row, number_of
+from tinygrad_nn.arguments import as_row, number_of
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.ops import BUILT_IN, Number, NumericError
+from tinygrad_nn.optim import despite_ctrl_c
 from tinygrad_nn.tools.recording.user_code import is_users
-from tinygrad_nn.value.interrupts import finish
-from tinygrad_nn.value.number_like import on_data_use, on_new_value
+from tinygrad_nn.tools.training.trainability import Refusal
+from tinygrad_nn.value.hooks import on_data_use, on_new_value
 
 MOST_NODES = 500_000
 
@@ -196,7 +197,7 @@ def record(
             "Use the row as it comes, in arithmetic and ops",
         ) from error
     finally:
-        finish(put_back)  # never leave a Tracer behind
+        despite_ctrl_c(put_back)  # never leave a Tracer behind
     if any_grad in recording.constants:
         raise NotCompilable("it reads a gradient", "Do that in on_epoch")
     for x in recording.constants:

@@ -8,16 +8,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from tinygrad_nn.arguments import Refusal
 from tinygrad_nn.engine import Value, forward_order, serials
 from tinygrad_nn.nn import Neuron
-from tinygrad_nn.nn.module import Module, members, values_in
+from tinygrad_nn.nn.module import Module, members, named_members
 from tinygrad_nn.ops import Number
 from tinygrad_nn.tools.recording.neuron_calls import one_root
 from tinygrad_nn.tools.recording.user_code import is_users_file
-from tinygrad_nn.value.number_like import on_data_use
+from tinygrad_nn.value.hooks import on_data_use
 
 EPOCHS_WATCHED = 2  # the second shows a node that the first one made and then kept
+
+
+class Refusal(ValueError):
+    """Training would go wrong in silence."""
 
 
 class Trainability:
@@ -35,7 +38,7 @@ class Trainability:
         # If the optimizer does not say what it holds, step() may find new ones by
         # itself.
         self._replaceable = listed if trained else []
-        others = set(values_in(model)) - self._known
+        others = set(members(model)) - self._known
         # The results of ops that the model holds.
         self._kept = {x for x in others if x.op}
         # These are leaves that its own parameters() leaves out.
@@ -132,7 +135,7 @@ class Trainability:
         again = {x for x in old - self._kept if self._reused[x] > 1} | (
             old & self._reused_before
         )
-        self._kept = {x for _, x in members(self._model, any_object=True) if x.op}
+        self._kept = {x for _, x in named_members(self._model, any_object=True) if x.op}
         self._reused_before = old
         if stale := _made_from(self._trained, again | (old & self._kept)):
             where = self._name_of(stale)
@@ -148,8 +151,8 @@ class Trainability:
 
     def _refuse_replaced(self, leaves: set[Value]) -> None:
         """Only whole neurons count: a lone Value may be a reset state, or pruned."""
-        held = values_in(self._model, whole=lambda thing: type(thing) is Neuron)
-        neurons = [values_in(thing) for thing in held if type(thing) is Neuron]
+        held = members(self._model, stop_at=lambda thing: type(thing) is Neuron)
+        neurons = [members(thing) for thing in held if type(thing) is Neuron]
         untrained = {x for own in neurons if self._trained.isdisjoint(own) for x in own}
         has_gone = self._trained.intersection(self._replaceable).difference(
             held, *neurons
@@ -162,14 +165,12 @@ class Trainability:
             )
 
     def _refuse_unlisted(self, leaves: set[Value]) -> None:
-        in_sight = set(values_in(self._model))
+        in_sight = set(members(self._model))
         # A hook has put those there.
         leaves -= {x for x in in_sight if x.serial < self._began}
 
         def is_frozen(thing: object) -> bool:
-            is_apart = isinstance(thing, Module) and in_sight.isdisjoint(
-                values_in(thing)
-            )
+            is_apart = isinstance(thing, Module) and in_sight.isdisjoint(members(thing))
             return is_apart and self._may_freeze and thing is not self._model
 
         if where := self._name_of(leaves, skip=is_frozen):
@@ -182,7 +183,7 @@ class Trainability:
     def _name_of(
         self, values: set[Value], skip: Callable[[object], bool] = lambda thing: False
     ) -> str | None:
-        held = members(self._model, whole=skip, any_object=True)
+        held = named_members(self._model, stop_at=skip, any_object=True)
         return next(
             (path for path, x in held if isinstance(x, Value) and x in values), None
         )

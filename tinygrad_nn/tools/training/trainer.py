@@ -9,14 +9,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tinygrad_nn import losses
-from tinygrad_nn.arguments import Refusal, Seed, as_row, generator
+from tinygrad_nn.arguments import Seed, as_row, random_source
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn import Layer
-from tinygrad_nn.nn.module import Module, members
+from tinygrad_nn.nn.module import Module, named_members
 from tinygrad_nn.ops import Number, NumericError, as_float, is_real
 from tinygrad_nn.optim import Optimizer
 from tinygrad_nn.tools.training.data import Examples
-from tinygrad_nn.tools.training.trainability import EPOCHS_WATCHED, Trainability
+from tinygrad_nn.tools.training.trainability import (
+    EPOCHS_WATCHED,
+    Refusal,
+    Trainability,
+)
 
 Loss = Callable[[Number, Number], Number]
 CLASSIFYING = (
@@ -198,7 +202,7 @@ class Trainer:
         """The path to a Layer that the optimizer holds, with only these weights."""
         weights = weights.intersection(getattr(self.optimizer, "params", None) or ())
         held = (
-            members(self.model, whole=lambda thing: isinstance(thing, Layer))
+            named_members(self.model, stop_at=lambda thing: isinstance(thing, Layer))
             if weights
             else ()
         )
@@ -279,7 +283,7 @@ class Trainer:
 
 
 def shuffler_for(seed: Seed) -> random.Random:
-    return random.Random(generator(seed).getrandbits(64))
+    return random.Random(random_source(seed).getrandbits(64))
 
 
 def as_loss(loss: object) -> Value:

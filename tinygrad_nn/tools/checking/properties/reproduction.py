@@ -8,7 +8,7 @@ from types import FrameType
 from typing import Any
 
 from tinygrad_nn.nn.module import Module
-from tinygrad_nn.tools.checking.inputs import Chunk, mapped
+from tinygrad_nn.tools.checking.inputs import Chunk, map_chunks
 from tinygrad_nn.tools.checking.properties.domains import Point
 
 
@@ -79,7 +79,7 @@ def pasteable(
         return (
             _Code(ast.unparse(written[name]))
             if is_fixed
-            else mapped(point[name], literal, (name,))
+            else map_chunks(point[name], literal, (name,))
         )
 
     terms = [function(None, fn), repr([*map(argument, point)])]

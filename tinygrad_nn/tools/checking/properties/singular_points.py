@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from tinygrad_nn.arguments import number_of
-from tinygrad_nn.tools.checking.inputs import Chunk, mapped
+from tinygrad_nn.tools.checking.inputs import Chunk, map_chunks
 from tinygrad_nn.tools.checking.properties.domains import Point, holding
 
 Runs = Callable[[Point], bool]  # whether the code has a value and a gradient there
@@ -113,4 +113,4 @@ def _way(x: float, others: list[float]) -> float:
 
 
 def _each(point: Point, change: Callable[[Chunk], Any]) -> Point:
-    return {name: mapped(x, change, (name,)) for name, x in point.items()}
+    return {name: map_chunks(x, change, (name,)) for name, x in point.items()}

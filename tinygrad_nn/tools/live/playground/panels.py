@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tinygrad_nn.arguments import as_row
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.ops import BUILT_IN, Number
-from tinygrad_nn.tools.formatting import printable
+from tinygrad_nn.tools.formatting import printable, size_of
 from tinygrad_nn.tools.live.playground.probe import Probe, Reading
 from tinygrad_nn.tools.live.playground.targets import Targets
 from tinygrad_nn.tools.live.playground.updates import features_of
@@ -20,7 +20,6 @@ from tinygrad_nn.tools.recording.neuron_calls import (
     state_at,
     state_of,
 )
-from tinygrad_nn.tools.sizes import size_of
 from tinygrad_nn.tools.training.data import Examples
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.graph.network import Unit

@@ -8,7 +8,7 @@ from tinygrad_nn.arguments import as_row, number_of
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Number
 from tinygrad_nn.tools.training.trainer import Trainer, as_loss
-from tinygrad_nn.value.number_like import on_new_value
+from tinygrad_nn.value.hooks import on_new_value
 
 
 class Reading(NamedTuple):

@@ -14,10 +14,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from tinygrad_nn.ops import NumericError
+from tinygrad_nn.optim import despite_ctrl_c
 from tinygrad_nn.tools.live.playground.probe import Probe
 from tinygrad_nn.tools.live.playground.settings import Tuning
 from tinygrad_nn.tools.training.trainer import shuffler_for
-from tinygrad_nn.value.interrupts import finish
 
 MOST_CHECKPOINTS = 256
 
@@ -109,7 +109,7 @@ class Replay:
             self._go_to(step)
             yield
         finally:
-            finish(self.resume)
+            despite_ctrl_c(self.resume)
 
     def advance(self, step: int, more: int, seconds: float) -> int:
         """Go on from `step`, and give the step reached.

@@ -155,7 +155,8 @@ class _Writer:
         inputs = [x if x in trained else 0.0 for x in node.inputs]
         operands = [self._code[x] for x in node.inputs]
         if node.op is ops.dot or len(inputs) <= 2:
-            return node.op.pair(inputs, operands)
+            by_position = node.op.slopes(inputs, operands)
+            return [(node.inputs[i], slope) for i, slope in by_position.items()]
         # The rule of any other reduction uses sum(), so it has to run as it is.
         slopes = f"slopes_of_{self._code[node]}"
         self.lines.append(f"{slopes} = {self.call(node.op.derivative, operands)}")

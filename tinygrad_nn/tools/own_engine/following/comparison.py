@@ -5,17 +5,16 @@ Show what agrees, what differs, and where it first goes wrong.
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tinygrad_nn import ops
-from tinygrad_nn.arguments import as_root
+from tinygrad_nn.derivatives import backward_steps
 from tinygrad_nn.engine import Value
-from tinygrad_nn.tools.checking.report import Report
 from tinygrad_nn.tools.formatting import counted, printable
+from tinygrad_nn.tools.overlay import Mark, OtherNumbers, Overlay
 from tinygrad_nn.tools.own_engine.check.snippets import close
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
-    followed_nodes,
 )
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.wrong_step import (
@@ -32,55 +31,10 @@ _NO_PASS = (
 
 
 @dataclass
-class Comparison:
-    """What the views show.
+class Comparison(Overlay):
+    """An overlay that marks the first wrong step, and has their numbers beside ours."""
 
-    For a followed graph, that includes their numbers where they differ.
-    """
-
-    root: Value
     wrong: WrongStep | None = None
-    is_checked: bool = False  # by gradcheck, which leaves no .grad behind
-    remarks: list[str] = field(default_factory=list)
-    values: dict[Value, float] = field(default_factory=dict)
-    gradients: dict[Value, float] = field(default_factory=dict)
-
-
-def compared(thing: object) -> Comparison:
-    """Read what a view was given.
-
-    That is a Value, a followed node, a list of one, or a check's report.
-    """
-    only = thing[0] if isinstance(thing, list | tuple) and len(thing) == 1 else thing
-    if isinstance(only, Comparison):
-        return only
-    if isinstance(only, Report):
-        return _of_report(only)
-    followed = only if isinstance(only, FollowedNode) else followed_nodes.get(id(only))
-    return compare(followed) if followed else Comparison(as_root(thing))
-
-
-def _of_report(report: Report) -> Comparison:
-    if report.root is None:
-        raise ValueError(
-            "a check with gradient= has no graph to show: print the report"
-        )
-    found = Comparison(report.root, is_checked=True)
-    reason = " ".join(report.reason.split())
-    if not (edge := report.wrong_edge):
-        found.remarks.append(printable(f"{report.verdict}: {reason}"))
-        return found
-    did = edge.claimed if math.isfinite(edge.claimed) else "no number"
-    found.wrong = WrongStep(
-        "slope", edge.node, edge.node.inputs[edge.position], edge.measured, did
-    )
-    assert report.op and report.culprit
-    found.wrong.point_to(f"the derivative of {report.op.name}", report.culprit[0])
-    found.wrong.why = "" if math.isfinite(edge.measured) else f"Nearer in, {reason}"
-    found.remarks.append(
-        "These gradients are what backward() gives with the wrong rule."
-    )
-    return found
 
 
 @unseen
@@ -100,7 +54,9 @@ def compare(root: FollowedNode) -> Comparison:
         )
         followed.ours.grad = 0.0
 
-    found = Comparison(root.ours, next(filter(None, map(wrong_value, order)), None))
+    found = Comparison(
+        root.ours, wrong=next(filter(None, map(wrong_value, order)), None)
+    )
     if (
         observed
         and observed.error
@@ -114,8 +70,13 @@ def compare(root: FollowedNode) -> Comparison:
             root.ours.backward()
     if found.wrong:
         differing = (x for x in order if x.call and not close(x.number, x.ours.data))
-        found.values = {x.ours: x.number for x in differing}
-        found.gradients = check.differences() if check else {}
+        found.others = OtherNumbers(
+            name="yours",
+            prefix="your",
+            data={x.ours: x.number for x in differing},
+            grads=check.differences() if check else {},
+        )
+        found.mark = _as_mark(found.wrong, root.ours)
     else:
         rest = f" and {counted(len(check.theirs), 'gradient')}" if check else _NO_PASS
         reach = (
@@ -126,6 +87,71 @@ def compare(root: FollowedNode) -> Comparison:
         )
     found.remarks = [*map(printable, found.remarks + _remarks(order, check))]
     return found
+
+
+def _as_mark(step: WrongStep, root: Value) -> Mark:
+    mark = Mark(
+        "First wrong step",
+        step.node,
+        step.input,
+        _sentence(step),
+        step.should,
+        step.did,
+    )
+    if step.input is not None:
+        mark.terms["input"] = step.input
+        mark.terms["short"] = step.input if step.short is None else step.short
+        if step.kind == "total":
+            mark.terms["share"] = _share_of(step, root)
+    mark.advice = _advice(step)
+    mark.code = step.code
+    if step.cause:
+        mark.example = f"{step.cause.program}\n# {step.cause.result}"
+    return mark
+
+
+def _sentence(step: WrongStep) -> str:
+    """Give what it should have done and what it did, for a view to fill in."""
+    is_number = not isinstance(step.did, str)  # or else such words as "it raises ..."
+    if step.kind == "value":
+        did = "it gave {found}" if is_number else "{found}"
+        return "It should give {expected}, but " + did + "."
+    if step.input is None:
+        return "Its own gradient should be {expected}, but it is {found}."
+    if step.kind == "share":
+        did = "it passed {found}" if is_number else "{found}"
+        return "It should pass {expected} back to {input}, but " + did + "."
+    if step.short is step.input:
+        return (
+            "It should pass {share} back to {input}. With its other uses that makes "
+            "{input}.grad {expected}, but yours is {found}."
+        )
+    return (
+        "It passed {share} back to {input}, but that went no further: {short}.grad "
+        "should be {expected}, and yours is {found}."
+    )
+
+
+def _share_of(step: WrongStep, root: Value) -> float:
+    """Give what our pass sends along the step's edge."""
+    share = 0.0
+    with suppress(ops.NumericError):  # each view says so in its own way
+        for ours in backward_steps(root):
+            if ours.node is step.node and ours.input is step.input:
+                share += ours.contribution
+    return share
+
+
+def _advice(step: WrongStep) -> str:
+    sentences = [f"Look at {step.method}."] if step.method else []
+    cause = step.cause
+    if cause is None:
+        sentences.append(step.why)
+    else:
+        sentences.append(f"Cause: {cause.title[0].lower()}{cause.title[1:]}.")
+        if cause.kind not in ("derivative", "value", "raises"):
+            sentences.append(cause.why)
+    return " ".join(sentences).strip()
 
 
 def _refuse_what_is_no_number(root: FollowedNode, order: list[FollowedNode]) -> None:

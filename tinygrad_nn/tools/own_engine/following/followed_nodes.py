@@ -8,11 +8,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-from weakref import WeakSet
+from typing import TYPE_CHECKING, Any, cast
 
 from tinygrad_nn.engine import Value
+from tinygrad_nn.nn.containers import Path, map_nested
+from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine.following.callers import Caller
+from tinygrad_nn.tools.recording.foreign import ForeignNode, foreign_nodes
 
 if TYPE_CHECKING:
     from tinygrad_nn.tools.own_engine.following.follower import Follower
@@ -34,7 +36,7 @@ class TheirCall:
 
 
 @dataclass(slots=True, eq=False)
-class FollowedNode:
+class FollowedNode(ForeignNode):
     follower: Follower
     theirs: Any  # it is kept alive, so that no other object gets its id
     number: float  # theirs, when it was made
@@ -48,6 +50,9 @@ class FollowedNode:
     # What their op gave in place of the right number.
     wrong_result: float | str | None = None
     last_pass: Pass | None = None
+
+    def overlay(self) -> Overlay:
+        return self.follower.compare(self)
 
     @property
     def inputs(self) -> list[FollowedNode]:
@@ -70,15 +75,8 @@ class Pass:
     failure: FollowedNode | None  # the first op before it that gave no node
 
 
-followed_nodes: dict[int, FollowedNode] = {}  # by the id of their node
-followed_classes = WeakSet[type]()
-
-
-def as_ours(thing: object) -> object:
-    """A followed node's Value, or None if it has none. Anything else stays as it is."""
-    if followed := followed_nodes.get(id(thing)):
-        return followed.ours
-    return None if type(thing) in followed_classes else thing
+# By the id of their node. Nothing but a Follower adds to it.
+followed_nodes = cast(dict[int, FollowedNode], foreign_nodes)
 
 
 def keep_only(recent: list[FollowedNode]) -> None:
@@ -87,18 +85,24 @@ def keep_only(recent: list[FollowedNode]) -> None:
         followed_nodes.update((id(followed.theirs), followed) for followed in recent)
 
 
-def mapped(thing: Any, kind: type, change: Callable[[Any], object]) -> Any:
-    """Change each object of that kind in some arguments, even in lists and dicts."""
-    if isinstance(thing, kind):
-        return change(thing)
-    if type(thing) in (tuple, list):
-        return type(thing)([mapped(x, kind, change) for x in thing])
-    if type(thing) is dict:
-        return {key: mapped(x, kind, change) for key, x in thing.items()}
-    return thing
+def replace_each(thing: Any, kind: type, change: Callable[[Any], object]) -> Any:
+    """Give a copy of some arguments, with change(x) for each x of that kind in them."""
+
+    def change_leaf(path: Path, leaf: object) -> object:
+        return change(leaf) if isinstance(leaf, kind) else leaf
+
+    return map_nested(thing, change_leaf, _is_plain_container)
+
+
+def _is_plain_container(thing: object) -> bool:
+    """A subclass may not be safe to copy, and the program must come to no harm."""
+    return type(thing) in (tuple, list, dict)
 
 
 def found_in(thing: object, kind: type) -> list[Any]:
+    """List the objects of that kind in some arguments or results."""
+    if isinstance(thing, kind):  # as most results are
+        return [thing]
     found: list[Any] = []
-    mapped(thing, kind, found.append)
+    replace_each(thing, kind, found.append)
     return found

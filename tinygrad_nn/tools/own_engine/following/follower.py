@@ -20,6 +20,7 @@ from tinygrad_nn.tools.own_engine.check.examination import examine
 from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
 from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
 from tinygrad_nn.tools.own_engine.following.callers import Callers
+from tinygrad_nn.tools.own_engine.following.comparison import Comparison, compare
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
     Pass,
@@ -27,7 +28,7 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     followed_nodes,
     found_in,
     keep_only,
-    mapped,
+    replace_each,
 )
 from tinygrad_nn.tools.own_engine.following.measuring import links_are_inputs
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind, our_op
@@ -136,11 +137,11 @@ class Follower:
             followed = self.followed_node_for(node)
             number = numbers[followed] = self._number_of(node)
             if not followed.call and math.isfinite(number):
-                followed.ours._number = number  # training has moved it
+                followed.ours._data = number  # training has moved it
             return followed
 
         args, kwargs = (
-            mapped(x, self.engine.cls, used) if x else x for x in (args, kwargs)
+            replace_each(x, self.engine.cls, used) if x else x for x in (args, kwargs)
         )
         return TheirCall(name, function, args, kwargs, numbers)
 
@@ -238,6 +239,10 @@ class Follower:
                 except (TypeError, AttributeError, ArithmeticError):
                     found[followed] = 0.0
         return found
+
+    def compare(self, root: FollowedNode) -> Comparison:
+        """Give the graph behind one of this engine's nodes, set beside ours."""
+        return compare(root)
 
     # What check_engine knows
 

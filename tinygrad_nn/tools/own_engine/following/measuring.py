@@ -13,7 +13,7 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
     followed_nodes,
     found_in,
-    mapped,
+    replace_each,
 )
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
@@ -40,7 +40,7 @@ def _results(
         x: leaf * engine.make(1.0) if after_an_op else leaf
         for x, leaf in leaves.items()
     }
-    args, kwargs = mapped((call.args, call.kwargs), FollowedNode, given.get)
+    args, kwargs = replace_each((call.args, call.kwargs), FollowedNode, given.get)
     return found_in(call.function(*args, **kwargs), engine.cls), [
         leaves[x] for x in inputs
     ]

@@ -10,7 +10,6 @@ from functools import cache
 from typing import NamedTuple
 
 from tinygrad_nn import ops
-from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Helper, NumericError, Op, is_real
 from tinygrad_nn.tools.own_engine.check.snippets import close
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
@@ -158,11 +157,10 @@ def _give(followed: FollowedNode, known: Known) -> None:
     """Our numbers follow from our own, so a wrong one of theirs goes no further."""
     assert followed.call
     node, theirs = followed.ours, their_operands(followed.call, known.arguments)
-    node.op, node._number = known.op, known.number
+    node.op, node._data = known.op, known.number
     node.inputs = tuple(
         x.ours if isinstance(x, FollowedNode) else x for x in known.arguments
     )
-    node.has_constants = not all(isinstance(x, Value) for x in node.inputs)
     node.operands = tuple(
         x.ours.data
         if isinstance(x, FollowedNode) and x.call and number == x.number
@@ -171,6 +169,6 @@ def _give(followed: FollowedNode, known: Known) -> None:
     )
     if list(node.operands) != theirs:
         try:
-            node._number = known.op.evaluate(node.operands)
+            node._data = known.op.evaluate(node.operands)
         except NumericError:
             node.operands = tuple(theirs)

@@ -7,8 +7,8 @@ from functools import partial, wraps
 from types import FunctionType
 from typing import Any, Literal
 
-from tinygrad_nn.tools.own_engine.following.followed_nodes import followed_classes
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.recording.foreign import foreign_classes
 
 Role = Literal["backward", "constructor", "op"]
 _SIGNS = ["add", "sub", "mul", "truediv", "pow"]
@@ -43,7 +43,7 @@ class Wrapping:
     def put_on(self) -> None:
         self._is_on = True
         for owner in self._classes():
-            followed_classes.add(owner)
+            foreign_classes.add(owner)
             for name, x in list(vars(owner).items()):
                 if (role := self._role(name, x)) and role in self._makers:
                     setattr(owner, name, self._wrapper(name, x, role))

@@ -5,17 +5,15 @@ its uses, of our slope times their gradient there. So a mistake shows where it s
 and nowhere after it.
 """
 
-import inspect
-import os
-import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from tinygrad_nn import ops
 from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.overlay import name_with_place, source_of
 from tinygrad_nn.tools.own_engine.check.examination import HIDDEN_AT_THE_ROOT
 from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
 from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
@@ -42,7 +40,7 @@ Blame = tuple[str, Finding | None]  # a method, and what check_engine has found 
 class WrongStep:
     """`node` gave a wrong value or a wrong share, or `short` got a wrong total."""
 
-    kind: Literal["value", "share", "total", "slope"]
+    kind: Literal["value", "share", "total"]
     node: Value
     input: Value | None
     should: float
@@ -52,17 +50,6 @@ class WrongStep:
     code: str = ""  # that method's
     cause: Finding | None = None
     why: str = ""  # for want of a cause
-
-    def point_to(self, name: str, function: Any) -> None:
-        code = getattr(function := inspect.unwrap(function), "__code__", None)
-        where = (
-            f" ({os.path.basename(code.co_filename)}:{code.co_firstlineno})"
-            if code
-            else ""
-        )
-        self.method = name + where
-        with suppress(OSError, TypeError):  # its source is gone
-            self.code = textwrap.dedent(inspect.getsource(function)).rstrip()
 
 
 def wrong_value(followed: FollowedNode) -> WrongStep | None:
@@ -91,7 +78,9 @@ def _blamed(
     ]
     functions = [*functions, engine.names.get(name), followed.call.function]
     owner = f"{engine.name}." if any(functions[:2]) else ""
-    step.point_to(owner + name, next(filter(None, functions)))
+    function = next(filter(None, functions))
+    step.method = name_with_place(owner + name, function)
+    step.code = source_of(function)
     return step
 
 

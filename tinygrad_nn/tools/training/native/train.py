@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from tinygrad_nn.ops import Number
-from tinygrad_nn.optim import Optimizer
 from tinygrad_nn.tools.recording.user_code import holds_a_function
 from tinygrad_nn.tools.training.native.compiler.machine.kernels import OPTIMIZERS
 from tinygrad_nn.tools.training.native.compiler.machine.memory import (
@@ -23,6 +22,7 @@ from tinygrad_nn.tools.training.native.compiler.machine.memory import (
 )
 from tinygrad_nn.tools.training.native.compiler.machine.run import MachineRun, unmatched
 from tinygrad_nn.tools.training.native.compiler.row_compiler import RowCompiler, Sample
+from tinygrad_nn.tools.training.native.optimizer_reads import reporting_reads
 from tinygrad_nn.tools.training.native.tables import lay_out
 from tinygrad_nn.tools.training.row_graph import NotCompilable
 from tinygrad_nn.tools.training.trainer import Trainer
@@ -39,8 +39,12 @@ class Training:
         self.shares = (
             np.diff([*range(0, self.rows, trainer.batch_size), self.rows]) / self.rows
         )
-        code, hidden = [trainer.model, trainer.loss], [Optimizer.steps, Optimizer.state]
-        self.compiler = RowCompiler(self._row_loss, code, is_loss=True, hidden=hidden)
+        self.compiler = RowCompiler(
+            self._row_loss,
+            code=[trainer.model, trainer.loss],
+            is_loss=True,
+            hidden=[self.optimizer],
+        )
         self.first_step = 0
         # This is set while the machine's weights are newer than the model's.
         self.run: MachineRun | None = None
@@ -91,13 +95,16 @@ class Training:
         return trainer.loss(trainer.model(x), target if len(target) > 1 else target[0])
 
     def _is_current(self, i: int) -> bool:
-        return self.compiler.is_current(self.trainer.parameters, self._sample(i).row)
+        row = self._sample(i).row
+        with reporting_reads(self.optimizer):
+            return self.compiler.is_current(self.trainer.parameters, row)
 
     def _compile(self, i: int) -> None:
         trainer, examples = self.trainer, self.trainer.examples
         samples = self._sample(i), self._sample((i - 1) % self.rows)
         try:
-            program = self.compiler.compile(trainer.parameters, *samples)
+            with reporting_reads(self.optimizer):
+                program = self.compiler.compile(trainer.parameters, *samples)
         except NotCompilable:
             # This is a mistake that Python would refuse too.
             trainer.trainability.refuse_what_is_reused()

@@ -10,13 +10,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tinygrad_nn import ops
-from tinygrad_nn.arguments import positive_count
-from tinygrad_nn.derivatives import observe
+from tinygrad_nn.arguments import as_root, positive_count
+from tinygrad_nn.derivatives import steps_and_positions
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.ops.notation import EntryOp
 from tinygrad_nn.tools.formatting import printable, shorten
-from tinygrad_nn.tools.own_engine.following.comparison import compared
-from tinygrad_nn.tools.own_engine.following.followed_nodes import as_ours
+from tinygrad_nn.tools.overlay import Overlay, Viewable
+from tinygrad_nn.tools.recording.foreign import (
+    as_ours,
+    foreign_nodes,
+    refuse_another_engine,
+)
 from tinygrad_nn.tools.recording.tracker import note_variables
 from tinygrad_nn.tools.viz.graph.names import Names, Variables
 from tinygrad_nn.tools.viz.graph.network import Network, Unit
@@ -39,6 +43,19 @@ class Edge(NamedTuple):
     position: int
 
 
+def overlay_of(root: object) -> Overlay:
+    """Read what a view was given: a Value, a foreign node or anything Viewable.
+
+    It may come in a list of one.
+    """
+    only = root[0] if isinstance(root, list | tuple) and len(root) == 1 else root
+    only = foreign_nodes.get(id(only), only)
+    if isinstance(only, Viewable):
+        return only.overlay()
+    refuse_another_engine(only)
+    return Overlay(as_root(root))
+
+
 class Graph:
     """The nodes behind `root` in forward order, each with a name that no other has.
 
@@ -54,11 +71,11 @@ class Graph:
         features: Sequence[str] = (),
         fold: bool = True,
     ) -> None:
-        self.comparison = compared(root)
+        self.overlay = overlay_of(root)
         note_variables()
-        nodes = forward_order(self.comparison.root)
-        # The wrong step may be inside a softmax.
-        fold = fold and not self.comparison.wrong
+        nodes = forward_order(self.overlay.root)
+        # The marked step may be inside a softmax.
+        fold = fold and not self.overlay.mark
         self._stand_ins = stand_ins(nodes) if fold else {}
         self.root = self._stand_ins.get(nodes[-1], nodes[-1])
         self.nodes = forward_order(self.root) if self._stand_ins else nodes
@@ -108,31 +125,31 @@ class Graph:
         )
 
     def remarks(self) -> list[str]:
-        return [*self.comparison.remarks, *filter(None, [self._leftovers()])]
+        return [*self.overlay.remarks, *filter(None, [self._leftovers()])]
 
-    def theirs(self, node: Value) -> tuple[str, str]:
-        """The value and the gradient in the user's own engine, where those differ."""
-        value, gradient = (
-            self.comparison.values.get(node),
-            self.comparison.gradients.get(node),
-        )
-        return self._their_number(value), self._their_number(gradient)
+    def other_numbers(self, node: Value) -> tuple[str, str]:
+        """Give the overlay's data and gradient for a node. One that it lacks is ""."""
+        others = self.overlay.others
+        data = self._optional_number(others.data.get(node))
+        grad = self._optional_number(others.grads.get(node))
+        return data, grad
 
-    def _their_number(self, x: float | None) -> str:
+    def _optional_number(self, x: float | None) -> str:
         return "" if x is None else self.text.number(x)
 
-    def yours(self, nodes: Sequence[Value]) -> list[str]:
-        """Those two in words or, for several nodes, how many differ.
-
-        One that agrees is empty.
-        """
-        lines, pairs = [], [*map(self.theirs, nodes)]
+    def other_lines(self, nodes: Sequence[Value]) -> list[str]:
+        """Give those two in words or, for several nodes, how many of them differ."""
+        pairs = [self.other_numbers(node) for node in nodes]
+        lines = []
         for i, what in enumerate(("data", "grad")):
             differing = [pair[i] for pair in pairs if pair[i]]
-            words = (
-                f"differs in {len(differing):,}" if nodes[1:] else "".join(differing)
-            )
-            lines.append(f"your {what} {words}" if differing else "")
+            start = f"{self.overlay.others.prefix} {what}"
+            if not differing:
+                lines.append("")
+            elif len(nodes) > 1:
+                lines.append(f"{start} differs in {len(differing):,}")
+            else:
+                lines.append(f"{start} {differing[0]}")
         return lines
 
     def _leftovers(self) -> str:
@@ -166,9 +183,9 @@ class Graph:
         )
 
     def centre(self, around: Value | None) -> Value | None:
-        """What a view must not leave out: the node asked for, or else a wrong step."""
-        wrong = self.comparison.wrong
-        return wrong.node if around is None and wrong else around
+        """What a view must not leave out: the node asked for, or else a marked step."""
+        mark = self.overlay.mark
+        return mark.node if around is None and mark else around
 
     def _named(self, name: str, option: str) -> Value:
         """Of a variable that was set several times, the last."""
@@ -241,7 +258,10 @@ class Graph:
 
     def steps(self, wrt: Iterable[Value] | None = None) -> Iterator[Edge]:
         """Where backward() would raise, so does this."""
-        return (Edge(*step, position) for step, position in observe(self.root, wrt))
+        return (
+            Edge(*step, position)
+            for step, position in steps_and_positions(self.root, wrt)
+        )
 
     @cached_property
     def edges(self) -> list[Edge]:

@@ -182,8 +182,13 @@ class Equations:
     def _slopes_of(self, node: Value) -> dict[int, Number]:
         assert node.op is not None
         terms = [x.number if isinstance(x, Constant) else x for x in self._terms(node)]
+        # A built-in op's derivative is its formula, unless it declares another.
+        op = node.op
+        formula = op.formula or (op.derivative if op in ops.BUILT_IN else None)
+        if formula is None:
+            return {}
         try:
-            return node.op.formulas(terms)
+            return ops.Op(op.name, op.forward, formula).slopes(terms, terms)
         except TypeError as error:
             raise TypeError(
                 f"write the formula of {node.op.name} in arithmetic and Ops: {error}"

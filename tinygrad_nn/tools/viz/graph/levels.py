@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.nn.module import owner_of
+from tinygrad_nn.nn.labels import owner_of
 from tinygrad_nn.tools.recording.tracker import Line, Turn
 from tinygrad_nn.tools.recording.variables import Array, Index
 from tinygrad_nn.tools.viz.graph.outline import Block, Outline

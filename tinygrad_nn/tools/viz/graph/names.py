@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn import Layer, Neuron
-from tinygrad_nn.nn.module import Module, members, owner_of
+from tinygrad_nn.nn.labels import owner_of
+from tinygrad_nn.nn.module import Module, named_members
 from tinygrad_nn.tools.recording.tracker import FunctionCall, Line
 from tinygrad_nn.tools.recording.variables import (
     Array,
@@ -135,7 +136,7 @@ class Names:
 
     def _place_of(self, module: Module) -> str:
         """A parameter's own label is its module's place, then its path in there."""
-        for path, x in members(module):
+        for path, x in named_members(module):
             if isinstance(x, Value) and (owner := owner_of(x)):
                 label = f".{self._prefixes.get(owner, '')}{x.label}"
                 if label.endswith(f".{path}"):

@@ -204,12 +204,12 @@ class Outline:
     def nodes_of(self, block: Block) -> list[Value]:
         return self.nodes[block.start : block.stop]
 
-    def path_to_the_mistake(self) -> list[Block]:
-        """The blocks that hold the first wrong step, if any, the outermost first."""
-        wrong = self.graph.comparison.wrong
+    def path_to_the_mark(self) -> list[Block]:
+        """The blocks that hold the marked step, if any, the outermost first."""
+        mark = self.graph.overlay.mark
         return (
-            self.block_of[wrong.node].path()
-            if wrong and wrong.node in self.block_of
+            self.block_of[mark.node].path()
+            if mark and mark.node in self.block_of
             else []
         )
 
@@ -235,8 +235,8 @@ class Outline:
 
     def chain(self, block: Block) -> Layers:
         """The chain of layers that a Module's call is, if it is one."""
-        if not block.part or block.part.module is None or self.graph.comparison.wrong:
-            return []  # circles would hide a wrong edge
+        if not block.part or block.part.module is None or self.graph.overlay.mark:
+            return []  # circles would hide a marked edge
         return self.graph.network.chain_of(self.nodes_of(block))
 
     def inside(self, block: Block) -> Block:

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tinygrad_nn.arguments import is_mask
-from tinygrad_nn.engine import Value, blank
+from tinygrad_nn.engine import Value
 from tinygrad_nn.functional import log_softmax, softmax
 from tinygrad_nn.ops import Number
 from tinygrad_nn.ops.notation import Entry, EntryOp
-from tinygrad_nn.value.number_like import NumberLike
 from tinygrad_nn.value.parts import Softmax
 
 # Each result has an edge to each logit, so a large softmax stays a part.
@@ -38,12 +37,12 @@ def stand_ins(nodes: Sequence[Value]) -> dict[Value, Value]:
     replacements: dict[Value, Value] = {}
     for node in nodes if whole else ():
         if node in whole or not replacements.keys().isdisjoint(node.inputs):
-            stand_in = replacements[node] = blank(Value)
-            for name in NumberLike.__slots__:
+            stand_in = replacements[node] = Value.__new__(Value)
+            for name in Value.__slots__:
                 setattr(stand_in, name, getattr(node, name))
             if node in whole:
                 stand_in.op, logits = whole[node]
-                stand_in.inputs, stand_in.has_constants = tuple(logits), True
+                stand_in.inputs = tuple(logits)
                 stand_in.operands = _operands(logits, made_by[node.part])  # type: ignore[index]
             stand_in.inputs = tuple(replacements.get(x, x) for x in stand_in.inputs)
     return replacements

@@ -11,11 +11,11 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.viz.graph.description import Edge, Graph
 from tinygrad_nn.tools.viz.graph.equations import Equations
-from tinygrad_nn.tools.viz.graph.marked_step import mistake_in
+from tinygrad_nn.tools.viz.graph.marked_step import marked_step
 from tinygrad_nn.tools.viz.pictures.style import (
     ACTIVE,
     FAINT_INK,
-    WRONG,
+    MARKED,
     key_line,
     sign_colour,
     styled,
@@ -40,7 +40,7 @@ class Annotations:
         self._done: list[Edge] = []
         self._this_pass: dict[Value, float] = {}
         # backward() sets the root's gradient to 1. Until then a 0 means "not computed".
-        self._reads_grad = step is None and not graph.comparison.is_checked
+        self._reads_grad = step is None and not graph.overlay.ignores_grad
         self.differentiated = answers and (not self._reads_grad or graph.root.grad != 0)
         if step is not None:
             if not answers or step not in range(len(graph.edges) + 1):
@@ -87,24 +87,28 @@ class Annotations:
             lines.append(styled(f"this pass gave {number(expected)}", FAINT_INK, 10))
         return lines
 
-    def yours(self, nodes: list[Value]) -> list[str]:
-        return [styled(x, WRONG) for x in self.graph.yours(nodes) if x and self.answers]
+    def other_lines(self, nodes: list[Value]) -> list[str]:
+        return [
+            styled(x, MARKED)
+            for x in self.graph.other_lines(nodes)
+            if x and self.answers
+        ]
 
-    def is_wrong(self, node: Value, input: Value | None = None) -> bool:
-        """Whether the first wrong step is that node's or, with an input, its edge's."""
-        wrong = self.graph.comparison.wrong
+    def is_marked(self, node: Value, input: Value | None = None) -> bool:
+        """Whether the marked step is that node's or, with an input, its edge's."""
+        mark = self.graph.overlay.mark
         return bool(
-            wrong and wrong.node is node and (input is None or wrong.input is input)
+            mark and mark.node is node and (input is None or mark.input is input)
         )
 
-    def verdict(self) -> list[str]:
-        """The lines that say how the user's own engine did."""
+    def overlay_lines(self) -> list[str]:
+        """Give the lines for the overlay's remarks and its marked step."""
         lines = [
-            styled(x, FAINT_INK, 12) for x in _wrapped(*self.graph.comparison.remarks)
+            styled(x, FAINT_INK, 12) for x in _wrapped(*self.graph.overlay.remarks)
         ]
-        if mistake := mistake_in(self.graph):
-            heading, op, sentence, advice = mistake.lines()
-            lines += [styled(x, WRONG, 14, bold=True) for x in _wrapped(heading)]
+        if marked := marked_step(self.graph):
+            heading, op, sentence, advice = marked.lines()
+            lines += [styled(x, MARKED, 14, bold=True) for x in _wrapped(heading)]
             lines += [styled(x, size=13) for x in _wrapped(op, sentence, advice)]
         return lines
 

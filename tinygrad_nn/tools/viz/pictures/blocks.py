@@ -3,10 +3,9 @@
 from collections import Counter
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.tools.formatting import shorten
+from tinygrad_nn.tools.formatting import shorten, size_of
 from tinygrad_nn.tools.recording.tracker import Line
 from tinygrad_nn.tools.recording.variables import Array
-from tinygrad_nn.tools.sizes import size_of
 from tinygrad_nn.tools.viz.graph.levels import Level
 from tinygrad_nn.tools.viz.graph.outline import Block
 from tinygrad_nn.tools.viz.graph.selection import log_scale
@@ -15,9 +14,9 @@ from tinygrad_nn.tools.viz.pictures.rendering import Picture, blank_picture
 from tinygrad_nn.tools.viz.pictures.style import (
     FAINT_INK,
     LEAF,
+    MARKED_STEP,
     NEUTRAL,
     RESULT,
-    WRONG_STEP,
     escape,
     key_line,
     stacked,
@@ -39,13 +38,13 @@ def draw_parts(
         lines = [
             styled(array.heading()[0], size=14, bold=True),
             _numbers(annotations, array, False),
-            *annotations.yours([*array.items.values()]),
+            *annotations.other_lines([*array.items.values()]),
         ]
         is_leaves = not any(x.op for x in array.items.values())
         picture.node(f"n{i}", stacked(*lines), **(LEAF if is_leaves else RESULT))
 
     given, first = len(level.given), max(0, len(level.blocks) - max_nodes)
-    names, to_the_mistake = _much_read(level), level.outline.path_to_the_mistake()
+    names, to_the_mark = _much_read(level), level.outline.path_to_the_mark()
     frames: list[Block] = []  # the opened parts and turns that the last box was in
     for k, block in enumerate(level.blocks[first:], first):
         around = block.path()[len(level.block.path()) : -1]
@@ -63,7 +62,7 @@ def draw_parts(
         reads = [names[i] for i in level.uses[k] if i in names]
         reads += [array.heading()[0] for array in level.reads[k]]
         label = stacked(*_label(level, block, annotations, frames, reads))
-        style = RESULT | (WRONG_STEP if block in to_the_mistake else {})
+        style = RESULT | (MARKED_STEP if block in to_the_mark else {})
         picture.node(f"n{given + k}", label, tooltip=tooltip, **style)
     picture.body += ["}\n"] * len(frames)
     # Keep a loop's turns in one column, in their order.
@@ -94,7 +93,9 @@ def draw_parts(
             styled(f"{first:,} earlier boxes are left out: pass max_nodes=.", bold=True)
         )
     picture.attr(
-        label=stacked(" ", which and styled(which), *notes, *annotations.verdict())
+        label=stacked(
+            " ", which and styled(which), *notes, *annotations.overlay_lines()
+        )
     )
     return picture
 
@@ -140,7 +141,7 @@ def _label(
     for array in made[:MOST_ARRAYS]:
         lines += [
             _numbers(annotations, array),
-            *annotations.yours([*array.items.values()]),
+            *annotations.other_lines([*array.items.values()]),
         ]
     if more := len(made[MOST_ARRAYS:]):
         lines.append(styled(f"and {more} more", FAINT_INK))

@@ -12,9 +12,9 @@ from tinygrad_nn.tools.viz.pictures.style import (
     ACTIVE_FILL,
     FAINT_INK,
     LEAF,
+    MARKED,
+    MARKED_STEP,
     RESULT,
-    WRONG,
-    WRONG_STEP,
     escape,
     sign_colour,
     stacked,
@@ -36,8 +36,8 @@ def draw_boxes(boxes: Boxes, annotations: Annotations) -> Picture:
         }
         if annotations.active and node is annotations.active.input:
             style |= {"color": ACTIVE, "fillcolor": ACTIVE_FILL}
-        if annotations.is_wrong(node):
-            style |= WRONG_STEP
+        if annotations.is_marked(node):
+            style |= MARKED_STEP
         tooltip = escape(_tooltip(annotations, node), tooltip=True)
         picture.node(name, _label(boxes, annotations, node), tooltip=tooltip, **style)
     if annotations.answers:
@@ -46,7 +46,7 @@ def draw_boxes(boxes: Boxes, annotations: Annotations) -> Picture:
         picture.edge_attr.update(color=FAINT_INK)
         picture.edges((ids[link.input], ids[link.node]) for link in boxes.links)
     lines, width = annotations.caption() if boxes.links else ([], 0)
-    lines += annotations.verdict()
+    lines += annotations.overlay_lines()
     if lines or boxes.note:
         picture.attr(
             label=stacked(
@@ -73,7 +73,7 @@ def _label(boxes: Boxes, annotations: Annotations, node: Value) -> str:
         *map(styled, annotations.equations.in_a_box(node) if node in boxes.own else []),
         styled(f"data {graph.value(node)}"),
         *annotations.gradient(node),
-        *annotations.yours([node]),
+        *annotations.other_lines([node]),
         *notes,
         width=room,
     )
@@ -109,8 +109,8 @@ def _add_edges(
             "color": ACTIVE if active else sign_colour(flow or 0),
             "penwidth": f"{width:.2f}",
         }
-        if annotations.is_wrong(link.node, link.input):
-            style = {"color": WRONG, "penwidth": "4", "style": "dashed"}
+        if annotations.is_marked(link.node, link.input):
+            style = {"color": MARKED, "penwidth": "4", "style": "dashed"}
         partial = text.write(annotations.equations.partial(link))
         equals = f"= {text.number(slope)}" if math.isfinite(slope) else "is undefined"
         revealed = annotations.step is None or flow is not None

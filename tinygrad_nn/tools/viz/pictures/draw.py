@@ -20,7 +20,7 @@ from tinygrad_nn.tools.viz.pictures.rendering import Picture
 
 MAX_NODES = 500
 TALLEST = 20  # circles in a column
-NEAR = 2  # edges; of a large graph with a wrong step, only so much around that is drawn
+NEAR = 2  # edges; of a large graph, only so much around a marked step is drawn
 
 
 def draw(
@@ -64,14 +64,14 @@ def draw(
         and (graph.is_program or open is not None)
     ):
         return _draw_program(Outline(graph), annotations, open, row, max_nodes, centre)
-    if is_folded and (rows := len(graph.network.rows)) and not graph.comparison.wrong:
+    if is_folded and (rows := len(graph.network.rows)) and not graph.overlay.mark:
         circles = Circles(graph.network.row(row), max_nodes, TALLEST, centre)
         which = (
             f"This is row {row} of {rows:,}: pass row= for another." if rows > 1 else ""
         )
         return draw_neurons(circles, annotations, which)
     is_as_it_comes = is_folded and centre is None and max_nodes == MAX_NODES
-    if is_as_it_comes and graph.comparison.wrong and len(graph.nodes) > MOST_UNFOLDED:
+    if is_as_it_comes and graph.overlay.mark and len(graph.nodes) > MOST_UNFOLDED:
         depth = NEAR
     centre = graph.centre(centre)
     return draw_boxes(Boxes(graph, max_nodes, depth, centre), annotations)

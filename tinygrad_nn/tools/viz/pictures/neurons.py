@@ -103,7 +103,7 @@ def draw_neurons(circles: Circles, annotations: Annotations, which: str) -> Pict
             styled(headline, size=14),
             *caption,
             *notes,
-            *annotations.verdict(),
+            *annotations.overlay_lines(),
             width=width,
         )
     )

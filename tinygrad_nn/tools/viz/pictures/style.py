@@ -10,8 +10,8 @@ INK, FAINT_INK = "#1c2430", "#56616e"
 LEAF = {"style": "filled", "fillcolor": "#fff6dc", "color": "#c9a338"}
 RESULT = {"style": "filled,rounded", "fillcolor": "#f1f5fa", "color": "#7f90a6"}
 ACTIVE, ACTIVE_FILL = "#7b3fc4", "#efe4fc"
-WRONG = "#c4122f"
-WRONG_STEP = {"color": WRONG, "fillcolor": "#fde8eb", "penwidth": "2.6"}
+MARKED = "#c4122f"
+MARKED_STEP = {"color": MARKED, "fillcolor": "#fde8eb", "penwidth": "2.6"}
 FONT = "Helvetica,Arial,sans-serif"
 
 

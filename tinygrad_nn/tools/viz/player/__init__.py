@@ -12,8 +12,7 @@ from string import Template
 
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.saving.files import FileName, write_file
-from tinygrad_nn.tools.own_engine.following.comparison import compared
-from tinygrad_nn.tools.viz.graph.description import Graph
+from tinygrad_nn.tools.viz.graph.description import Graph, overlay_of
 from tinygrad_nn.tools.viz.graph.names import Variables
 from tinygrad_nn.tools.viz.player.describe import describe
 from tinygrad_nn.tools.viz.player.layout import Json
@@ -46,7 +45,7 @@ SCRIPTS = (
         "strips",
         "listing",
     ),
-    *("inspector", "narration", "program", "mistake", "controls", "main"),
+    *("inspector", "narration", "program", "overlay", "controls", "main"),
 )
 
 
@@ -102,10 +101,10 @@ def player(
         raise ValueError(
             f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}"
         )
-    comparison = compared(root)
-    if is_tracked := fold and not quiz and comparison.root.source is not None:
-        _check_size(forward_order(comparison.root))  # before the work of describing it
-    graph = Graph(comparison, names, digits, features, fold)
+    overlay = overlay_of(root)
+    if is_tracked := fold and not quiz and overlay.root.source is not None:
+        _check_size(forward_order(overlay.root))  # before the work of describing it
+    graph = Graph(overlay, names, digits, features, fold)
     centre = graph.find(around, "around")
     as_program = (
         fold and not quiz and (graph.is_program or graph.is_tracked or open is not None)

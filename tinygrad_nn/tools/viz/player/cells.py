@@ -9,9 +9,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.tools.formatting import printable, shorten
+from tinygrad_nn.tools.formatting import printable, shorten, size_of
 from tinygrad_nn.tools.recording.variables import Array, Index
-from tinygrad_nn.tools.sizes import size_of
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.graph.outline import Outline
 from tinygrad_nn.tools.viz.graph.shares import Share, Shares
@@ -47,11 +46,17 @@ class Cells:
                 first_use.get(node, len(place)),
                 [*map(self._share, self._shares.of(node))],
                 homes.get(node),
-                theirs if any(theirs := graph.theirs(node)) else None,
+                self._other_numbers(node),
             ]
             for node in self.number
         ]
         return {"cells": cells, "titles": list(self._titles)}
+
+    def _other_numbers(self, node: Value) -> list[str] | None:
+        """Give the overlay's data and gradient for a node, and what it calls them."""
+        graph = self._outline.graph
+        data, grad = graph.other_numbers(node)
+        return [data, grad, graph.overlay.others.name] if data or grad else None
 
     def linked(self, scene: Json) -> Json:
         """Point a scene's nodes to their cells, and drop what only Python needed."""

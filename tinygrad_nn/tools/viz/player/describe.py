@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.viz.graph.description import Graph
-from tinygrad_nn.tools.viz.graph.marked_step import mistake_in
+from tinygrad_nn.tools.viz.graph.marked_step import marked_step
 from tinygrad_nn.tools.viz.graph.outline import Outline
 from tinygrad_nn.tools.viz.graph.selection import Boxes
 from tinygrad_nn.tools.viz.player.cells import Cells
@@ -34,13 +34,13 @@ def describe(
 ) -> Json:
     narrator = Narrator(graph, quiz, focus)
     data: Json = {"title": narrator.sides(narrator.equations.headline()), "quiz": quiz}
-    if mistake := mistake_in(graph):
-        data["mistake"] = asdict(mistake)
+    if marked := marked_step(graph):
+        data["mark"] = asdict(marked)
     if as_program:
         data["note"] = " ".join(graph.remarks())
         return data | ProgramPage(narrator, row, max_nodes, around, opened).data()
-    scenes, notes = list[Json](), list(graph.comparison.remarks)
-    if fold and (rows := len(graph.network.rows)) and not mistake:
+    scenes, notes = list[Json](), list(graph.overlay.remarks)
+    if fold and (rows := len(graph.network.rows)) and not marked:
         budget = FRAMES_PER_NODE * max_nodes
         for each in range(row, max(rows, row + 1)):
             scene = neuron_scene(narrator, graph.network.row(each), max_nodes, around)

@@ -91,7 +91,7 @@ def _size(node: Json, digits: int) -> Point:
         "grad " + "0" * (7 + digits),
         *node["notes"],
     ]
-    lines += filter(None, node["yours"])
+    lines += filter(None, node["others"])
     # There is room for any number, so that the layout depends on the graph's shape
     # alone. East Asian characters and emoji are about two columns wide.
     columns = max(sum(2 if ord(c) >= 0x2E80 else 1 for c in line) for line in lines)

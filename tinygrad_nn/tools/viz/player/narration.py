@@ -174,22 +174,22 @@ class SceneScript:
             "values": [*self.index],
             "asked": asked,
         }
-        return scene | self._wrong_step()
+        return scene | self._marked_step()
 
-    def _wrong_step(self) -> Json:
-        wrong = self._graph.comparison.wrong
-        if not wrong or wrong.node not in self.played:
+    def _marked_step(self) -> Json:
+        mark = self._graph.overlay.mark
+        if not mark or mark.node not in self.played:
             return {}
-        node, edges = self.index[wrong.node], self._narrator.leaving[wrong.node]
+        node, edges = self.index[mark.node], self._narrator.leaving[mark.node]
         frames = [
             self._frame_of[e]
             for e in edges
-            if e.input is wrong.input and e in self._frame_of
+            if e.input is mark.input and e in self._frame_of
         ]
         forward = next(
             i for i, frame in enumerate(self.frames) if frame.get("node") == node
         )
-        return {"wrong": {"node": node, "frame": max(frames, default=forward)}}
+        return {"marked": {"node": node, "frame": max(frames, default=forward)}}
 
     def _node(self, node: Value, paths: Paths | None) -> Json:
         graph, narrator, is_played = self._graph, self._narrator, node in self.played

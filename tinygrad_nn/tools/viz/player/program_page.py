@@ -104,10 +104,8 @@ class ProgramPage:
                 program["opened"] = self._places[steps[-1]]
         if self._around is not None:
             program["around"] = cells.number[self._around]
-        if steps := [
-            x for x in self._outline.path_to_the_mistake() if x in self._places
-        ]:
-            program["wrong"] = self._places[steps[-1]]
+        if steps := [x for x in self._outline.path_to_the_mark() if x in self._places]:
+            program["marked"] = self._places[steps[-1]]
         scenes = [*map(cells.linked, self._scenes.values())]
         return cells.data(self._homes()) | {"scenes": scenes, "program": program}
 

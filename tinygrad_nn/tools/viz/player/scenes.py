@@ -51,7 +51,7 @@ def _boxes(narrator: Narrator, boxes: Boxes, is_part: bool) -> Json:
             if node in script.played
             else [],
             "notes": [*filter(None, [graph.change(node), boxes.cut_at(node)])],
-            "yours": graph.yours([node]),
+            "others": graph.other_lines([node]),
             "leaf": not node.op,
         }
         for node in boxes.nodes

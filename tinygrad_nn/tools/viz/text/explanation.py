@@ -10,11 +10,11 @@ from tinygrad_nn.arguments import positive_count
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Number
 from tinygrad_nn.tools.formatting import printable
-from tinygrad_nn.tools.own_engine.following.comparison import Comparison
+from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.graph.equations import Equations
 from tinygrad_nn.tools.viz.graph.levels import Level
-from tinygrad_nn.tools.viz.graph.marked_step import mistake_in
+from tinygrad_nn.tools.viz.graph.marked_step import marked_step
 from tinygrad_nn.tools.viz.graph.names import Variables
 from tinygrad_nn.tools.viz.graph.outline import Outline
 from tinygrad_nn.tools.viz.graph.paths import PathCounts
@@ -100,8 +100,8 @@ def explain(
         else _chain(Chain(graph, node, most))
     )
     parts = [_as_text(section, graph.text, ascii) for section in sections]
-    verdict = _verdict(graph, graph.comparison.remarks, ascii)
-    explanation = Explanation("\n\n".join([*parts, *verdict]))
+    paragraphs = _overlay_paragraphs(graph, graph.overlay.remarks, ascii)
+    explanation = Explanation("\n\n".join([*parts, *paragraphs]))
     explanation.latex = Latex("\n".join(_as_latex(s, graph.text) for s in sections))
     return explanation
 
@@ -110,7 +110,7 @@ def _table(heading: str, rows: Rows, graph: Graph, ascii: bool) -> Explanation:
     spaced = [[f"{_spelled(cell, ascii)} " for cell in row] for row in rows]
     table = "\n".join([_spelled(heading, ascii), *_aligned(spaced)])
     explanation = Explanation(
-        "\n\n".join([table, *_verdict(graph, graph.remarks(), ascii)])
+        "\n\n".join([table, *_overlay_paragraphs(graph, graph.remarks(), ascii)])
     )
     word = LatexWriter(1).function
     lines = [" & ".join(word(_spelled(cell, True)) for cell in row) for row in rows]
@@ -122,11 +122,11 @@ def _table(heading: str, rows: Rows, graph: Graph, ascii: bool) -> Explanation:
     return explanation
 
 
-def verdict_on(comparison: Comparison, digits: int) -> list[str]:
-    """How the user's own engine did, for a command that wrote its view to a file."""
-    if not comparison.wrong:  # then no node needs its name
-        return comparison.remarks
-    return _verdict(Graph(comparison, digits=digits), [], _needs_ascii())
+def overlay_in_words(overlay: Overlay, digits: int) -> list[str]:
+    """Give an overlay's mark or remarks, for a command that wrote a view to a file."""
+    if not overlay.mark:  # then no node needs its name
+        return overlay.remarks
+    return _overlay_paragraphs(Graph(overlay, digits=digits), [], _needs_ascii())
 
 
 def _needs_ascii() -> bool:
@@ -135,18 +135,18 @@ def _needs_ascii() -> bool:
     )
 
 
-def _verdict(graph: Graph, remarks: list[str], ascii: bool) -> list[str]:
+def _overlay_paragraphs(graph: Graph, remarks: list[str], ascii: bool) -> list[str]:
     """Paragraphs that come last, since a terminal shows the end of a long text."""
     paragraphs = ["\n".join(remarks)]
-    if mistake := mistake_in(graph):
-        heading, op, *words = mistake.lines()
+    if marked := marked_step(graph):
+        heading, op, *words = marked.lines()
         wrapped = [
             textwrap.fill(x, 88, initial_indent="  ", subsequent_indent="  ")
             for x in words
         ]
-        evidence = textwrap.indent(mistake.evidence, " " * 4)
+        example = textwrap.indent(marked.example, " " * 4)
         paragraphs.append(
-            "\n".join(filter(None, [heading, f"  {op}", *wrapped, evidence]))
+            "\n".join(filter(None, [heading, f"  {op}", *wrapped, example]))
         )
     return [_spelled(paragraph, ascii) for paragraph in paragraphs if paragraph]
 
@@ -164,10 +164,9 @@ def _both_passes(graph: Graph, nodes: list[Value], most: int) -> list[Section]:
         notes = [" = ".join(map(text.write, equations.sum_of_uses(edge)))]
         if edge.input in reached or edge.total != edge.contribution:
             notes.append(f"total {text.number(edge.total)}")
-        if (theirs := graph.theirs(edge.input)[1]) and edge == graph.arriving[
-            edge.input
-        ][-1]:
-            notes.append(f"your grad {theirs}")
+        _, other_grad = graph.other_lines([edge.input])
+        if other_grad and edge == graph.arriving[edge.input][-1]:
+            notes.append(other_grad)
         reached.add(edge.input)
         backward.append(
             Equation(
@@ -190,11 +189,8 @@ def _both_passes(graph: Graph, nodes: list[Value], most: int) -> list[Section]:
 
 
 def _about_its_value(graph: Graph, node: Value) -> str:
-    return (
-        f"your data {theirs}"
-        if (theirs := graph.theirs(node)[0])
-        else graph.change(node)
-    )
+    other_data, _ = graph.other_lines([node])
+    return other_data or graph.change(node)
 
 
 def _chain(chain: Chain) -> list[Section]:

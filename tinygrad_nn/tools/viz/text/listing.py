@@ -6,10 +6,9 @@ They show its lines or parts with their gradients, and a gradient's shares.
 from collections.abc import Iterator
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.tools.formatting import printable, shorten
+from tinygrad_nn.tools.formatting import printable, shorten, size_of
 from tinygrad_nn.tools.recording.tracker import Line
 from tinygrad_nn.tools.recording.variables import Array
-from tinygrad_nn.tools.sizes import size_of
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.graph.levels import Level
 from tinygrad_nn.tools.viz.graph.outline import Block, Outline
@@ -39,7 +38,7 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
             value,
             f"size {gradient}" if others else gradient,
             bar,
-            ", ".join(filter(None, graph.yours([first, *others]))),
+            ", ".join(filter(None, graph.other_lines([first, *others]))),
         ]
 
     rows = [
@@ -51,7 +50,7 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
     rows += (
         [["", f"... {skipped:,} earlier steps left out", *[""] * 6]] if skipped else []
     )
-    turns, to_the_mistake = list[Block](), level.outline.path_to_the_mistake()
+    turns, to_the_mark = list[Block](), level.outline.path_to_the_mark()
     for k, block in enumerate(level.blocks[skipped:], skipped):
         rows += [_heading(turn) for turn in level.turns(block) if turn not in turns]
         turns = level.turns(block)
@@ -61,7 +60,7 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
         uses = [f"{i + 1}" for i in level.uses[k]] + [
             a.heading()[0] for a in level.reads[k]
         ]
-        mark = "!" if block in to_the_mistake else ""
+        mark = "!" if block in to_the_mark else ""
         start, end = (
             [f"{given + k + 1}{mark}", what],
             [shorten(printable(", ".join(uses)), 40)],
@@ -77,12 +76,13 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
     )
     if level.block.name and level.block is not level.outline.top():
         heading += f", in {level.block.title}"
+    others = graph.overlay.others.name
     table = [
-        ["", "step", "made", "value", "gradient", "log scale", "yours", "uses"],
+        ["", "step", "made", "value", "gradient", "log scale", others, "uses"],
         *rows,
     ]
-    is_compared = any(row[-2] for row in rows)
-    return heading, [row if is_compared else [*row[:-2], row[-1]] for row in table]
+    has_others = any(row[-2] for row in rows)
+    return heading, [row if has_others else [*row[:-2], row[-1]] for row in table]
 
 
 def _heading(block: Block) -> list[str]:

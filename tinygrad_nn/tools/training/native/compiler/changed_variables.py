@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_nn.nn.containers import Children, Path, attributes, items, walk
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 _OF_NUMBERS = (random.Random, np.random.Generator, np.random.RandomState, np.ndarray)
@@ -33,7 +34,10 @@ def changed_by(action: Callable[[], object], owners: Iterable[object]) -> set[st
     def look() -> dict[str, list[object]]:
         found: dict[str, list[object]] = {}
         for name, thing in [*_shared_generators(), *_variables(owners)]:
-            found.setdefault(name, []).extend([thing, *_contents(thing)])
+            snapshot = found.setdefault(name, [])
+            snapshot.append(thing)
+            for _, inner in walk(thing, _children_with_state):
+                snapshot += _contents(inner)
         return found
 
     before = look()
@@ -86,7 +90,23 @@ def _variables(owners: Iterable[object]) -> Iterator[tuple[str, object]]:
         yield from list(namespace.items())
 
 
-def _contents(thing: Any, depth: int = DEPTH) -> list[object]:
+def _children_with_state(path: Path, thing: Any) -> Children:
+    """Give what is inside a thing and may hold state, if it is near and small."""
+    if len(path) == DEPTH or isinstance(thing, _OF_NUMBERS) or not _holds_state(thing):
+        return []
+    if isinstance(thing, _CONTAINERS) and len(thing) > FEW_ITEMS:
+        return []
+    children = list(attributes(thing))
+    if isinstance(thing, Iterator | set):  # only the garbage collector sees into these
+        children += enumerate(gc.get_referents(thing))
+    elif isinstance(thing, _CONTAINERS):
+        children += items(thing)
+    if len(children) > FEW_ITEMS:
+        return []
+    return [(entry, child) for entry, child in children if _holds_state(child)]
+
+
+def _contents(thing: Any) -> list[object]:
     """What can change in a thing while its variable stays.
 
     That is its items, its attributes or its position.
@@ -100,13 +120,6 @@ def _contents(thing: Any, depth: int = DEPTH) -> list[object]:
     if isinstance(thing, _CONTAINERS) and len(thing) > MOST_ITEMS:
         return [len(thing)]
     found = [*getattr(thing, "__dict__", {}).values(), *gc.get_referents(thing)]
-    if depth and len(found) <= FEW_ITEMS and _holds_state(thing):
-        found += [
-            x
-            for each in found
-            if _holds_state(each)
-            for x in _contents(each, depth - 1)
-        ]
     if is_users(type(thing)):
         found += vars(type(thing)).values()
     if isinstance(thing, Iterator):

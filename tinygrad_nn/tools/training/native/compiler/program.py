@@ -223,8 +223,9 @@ class Program:
                 # Those that are not trained are constants.
                 inputs = [x if x in trained else 0.0 for x in node.inputs]
                 with _compiling(node) as op:
-                    pairs = op.pair(inputs, self._operands(node))
-                for input, local in pairs:
+                    slopes = op.slopes(inputs, self._operands(node))
+                for position, local in slopes.items():
+                    input = node.inputs[position]
                     grads[input] += grads[node] * local  # the chain rule
                     self._needed.add(grads[input].number)
         for x, gradient in grads.items():
@@ -349,7 +350,7 @@ def _cross_entropy(p: Program, index: Number, *logits: Number) -> Number:
 
     They are most of the work.
     """
-    return _logsumexp(p, *logits, less=losses.chosen(index, logits))
+    return _logsumexp(p, *logits, less=losses.pick(index, logits))
 
 
 _REWRITES: dict[Op, Callable[..., Number]] = {

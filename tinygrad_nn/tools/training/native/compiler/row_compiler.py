@@ -22,7 +22,8 @@ from tinygrad_nn.tools.training.row_graph import (
     record,
     unseen,
 )
-from tinygrad_nn.value.parts import Part, on_new_part
+from tinygrad_nn.value.hooks import on_new_part
+from tinygrad_nn.value.parts import Part
 
 MOST_PARAMETERS = 1_000_000
 # A small model is called often, to show rare chance.

@@ -7,10 +7,10 @@ class BoxFigure {
   padding = 12; // around a box, for its focus ring
 
   /** @param {BoxScene} scene @param {Timeline} timeline @param {Select} select */
-  constructor({ boxes, edges, size, wrong }, timeline, select) {
+  constructor({ boxes, edges, size, marked }, timeline, select) {
     this.timeline = timeline;
     this.size = size;
-    this.wrong = wrong;
+    this.marked = marked;
     const backward = timeline.frames.filter((frame) => frame.phase === "backward");
     const frames = new Map(backward.map((frame) => [`${frame.node} ${frame.position}`, frame]));
     this.edges = edges.map(({ from, to, position, points }) => ({
@@ -67,16 +67,16 @@ class BoxFigure {
     const formula = box.formula.map((text) => nextLine("formula", text));
     const dataLine = nextLine("data");
     const gradLine = nextLine("grad");
-    const theirs = box.yours.map((text) => text && nextLine("yours", text));
+    const others = box.others.map((text) => text && nextLine("others", text));
     const notes = box.notes.map((text) => nextLine("note", text));
     const element = svg(
       "g",
       { transform: `translate(${box.at})`, ...nodeButton(node, select) },
       [outline("ring", 5), outline("body", 0)],
-      [title, ...formula, dataLine, gradLine, ...theirs, ...notes],
+      [title, ...formula, dataLine, gradLine, ...others, ...notes],
       node.source && svg("title", {}, node.source),
     );
-    return { at: box.at, size: box.size, element, dataLine, gradLine, theirs };
+    return { at: box.at, size: box.size, element, dataLine, gradLine, others };
   }
 
   /**
@@ -128,13 +128,13 @@ class BoxFigure {
         isDone && "reversed",
         isDone && signClass(frame.flow),
         isActive && "active",
-        frame && frame.index === this.wrong?.frame && "wrong",
+        frame && frame.index === this.marked?.frame && "marked",
         lit.has(from) && "lit",
       );
     }
     const [changed, ...others] = this.involved(current);
     for (const node of timeline.nodes) {
-      const { element, dataLine, gradLine, theirs } = this.boxes[node.index];
+      const { element, dataLine, gradLine, others } = this.boxes[node.index];
       setClasses(
         element,
         "node",
@@ -142,7 +142,7 @@ class BoxFigure {
         !timeline.isComputed(node) && "waiting",
         signClass(timeline.latest(node)?.sign),
         node === changed && "active",
-        node.index === this.wrong?.node && "wrong",
+        node.index === this.marked?.node && "marked",
         others.includes(node) && "involved",
         node === selected && "selected",
         lit.has(node) && "lit",
@@ -150,12 +150,12 @@ class BoxFigure {
       const [data, grad] = [`data ${timeline.value(node)}`, `grad ${timeline.grad(node)}`];
       setText(dataLine, data);
       setText(gradLine, grad);
-      // Theirs are final numbers, so each waits until ours is.
+      // The overlay's are final numbers, so each waits until ours is.
       const latest = timeline.latest(node);
       const isWhole =
-        latest && (latest === node.arrivals.at(-1) || latest.index === this.wrong?.frame);
+        latest && (latest === node.arrivals.at(-1) || latest.index === this.marked?.frame);
       [timeline.isComputed(node), isWhole].forEach((isDue, i) => {
-        if (theirs[i]) setAttribute(theirs[i], "visibility", isDue ? "visible" : "hidden");
+        if (others[i]) setAttribute(others[i], "visibility", isDue ? "visible" : "hidden");
       });
       setAttribute(element, "aria-label", `${node.name}, ${data}, ${grad}`);
     }

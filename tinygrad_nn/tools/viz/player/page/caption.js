@@ -12,7 +12,7 @@ const PHASES = {
 /** @param {Stage} stage */
 function paintCaption({ timeline, network, quiz, data, row }) {
   const { step } = timeline;
-  const isWrong = timeline.now === data.scenes[row].wrong?.frame;
+  const isMarked = timeline.now === data.scenes[row].marked?.frame;
   const question = quiz?.question;
   const frame = step.frame === undefined ? undefined : timeline.frames[step.frame];
   const node = frame && timeline.nodesOf(frame).node;
@@ -23,10 +23,10 @@ function paintCaption({ timeline, network, quiz, data, row }) {
 
   find("#phase").replaceChildren(heading, html("b", {}, isNamed && where && ` ${where}`));
   find("#equation").replaceChildren(...sides(question ? [question.given] : equation));
-  const mistake = isWrong && html("b", { class: "wrong" }, data.mistake?.sentence);
+  const mark = isMarked && html("b", { class: "marked" }, data.mark?.sentence);
   const feedback = quiz && timeline.now === quiz.limit ? quiz.feedback : "";
   find("#remark").replaceChildren(
-    question || feedback ? feedback : mistake || remarkOnStep(timeline),
+    question || feedback ? feedback : mark || remarkOnStep(timeline),
   );
   find("#source").textContent = node?.source ?? "";
   find("#plot").replaceChildren(...(node?.curve && !quiz ? [plot(node.curve)] : []));

@@ -100,13 +100,13 @@ class Inspector {
         { class: "equation" },
         sides([name, ...(typed ? [`= ${typed}`] : []), `= ${value}`]),
       ),
-      yours([this.cells[cell]], 0),
+      otherNumber([this.cells[cell]], 0),
       html(
         "p",
         { class: "source" },
         link(where, () => program.open({ cell })),
       ),
-      grad && html("p", { class: "sum" }, `${name}.grad = ${grad}`, yours([this.cells[cell]], 1)),
+      grad && html("p", { class: "sum" }, `${name}.grad = ${grad}`, otherNumber([this.cells[cell]], 1)),
       grad && shares.length > 0 && html("h3", {}, "Why: a share for each use"),
       ...(grad && shares.length ? shareList(program.data, cell, openCell) : []),
     ];
@@ -123,8 +123,8 @@ class Inspector {
     const rows = strips.all.slice(0, Inspector.MOST_LISTED).map((cell) => {
       const each = this.cells[cell];
       const [name, value] = each;
-      const grad = gradOf(each) ? [gradOf(each), yours([each], 1)] : "–";
-      return [link(name, () => choose(cell)), [value, yours([each], 0)], grad];
+      const grad = gradOf(each) ? [gradOf(each), otherNumber([each], 1)] : "–";
+      return [link(name, () => choose(cell)), [value, otherNumber([each], 0)], grad];
     });
     const more = strips.all.length - rows.length;
     const pictures = [strips.draw(([, value]) => value, choose, 140, 200)];

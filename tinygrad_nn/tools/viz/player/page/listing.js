@@ -105,11 +105,11 @@ class Listing {
     const isList = first !== undefined && program.inspector.cellsOf({ array: first }).length > 1;
     const ending = isList ? /(\[\d+\])*(#\d+)?$/ : /#\d+$/;
     const isNamed = others.length > 0 || (first !== undefined && !isInCode(first, ending));
-    const ways = program.waysTo(program.program.wrong ?? null);
-    const isWrong = ways.some((way) => way.level === this.level && way.place === place);
+    const ways = program.waysTo(program.program.marked ?? null);
+    const isMarked = ways.some((way) => way.level === this.level && way.place === place);
     return html(
       "div",
-      { class: isWrong ? "step has-mistake" : "step" },
+      { class: isMarked ? "step has-mark" : "step" },
       code,
       this.drawArrays(row.made, isNamed, place),
     );
@@ -144,8 +144,8 @@ class Listing {
     const choose = (cell) => program.inspect({ cell });
     const gradient = html("span", { class: "gradient" });
     const size = html("span", { class: "size", onclick: () => program.inspect({ array: index }) });
-    const theirs = [yours(cells, 0), yours(cells, 1)].map((x) =>
-      html("span", { class: "yours" }, x),
+    const others = [otherNumber(cells, 0), otherNumber(cells, 1)].map((x) =>
+      html("span", { class: "others" }, x),
     );
     let painted = "";
     this.painters.push(() => {
@@ -157,12 +157,12 @@ class Listing {
       const isWhole = reached === cells.length;
       const picture = reached > 0 && strips.draw((cell) => program.gradOf(cell), choose);
       gradient.replaceChildren(...present([picture]));
-      theirs[1].style.visibility = isWhole ? "" : "hidden"; // it keeps its room, so no row moves
+      others[1].style.visibility = isWhole ? "" : "hidden"; // it keeps its room, so no row moves
       size.replaceChildren(...(isWhole ? this.drawSize(array) : []));
     });
     const name = isNamed && array.name && html("small", {}, this.link(index));
     const values = strips.draw(([, value]) => value, choose);
-    return html("span", { class: "array" }, name, html("span", {}, values), gradient, size, theirs);
+    return html("span", { class: "array" }, name, html("span", {}, values), gradient, size, others);
   }
 
   /** @param {ArrayData} array */

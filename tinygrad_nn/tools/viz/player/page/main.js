@@ -93,9 +93,9 @@ function startPage() {
   if (!data.scenes) return;
   if (data.program) program = new ProgramPlayer(data, data.program);
   else loadPlayer(data);
-  paintMistake(data);
-  if (data.mistake && !data.program?.opened && data.program?.around === undefined)
-    goToMistake(data);
+  paintMark(data);
+  if (data.mark && !data.program?.opened && data.program?.around === undefined)
+    goToMark(data);
   program?.begin();
   if (data.finished) player?.go((timeline) => timeline.goTo(Infinity));
   resumePlace();

@@ -39,11 +39,12 @@ type PlayerData = {
   /** The titles of their shares. */
   titles: string[];
   program?: ProgramData;
-  mistake?: MistakeData;
+  mark?: MarkData;
 };
 
-/** The first wrong step of the user's own engine, or of a failed gradient check. */
-type MistakeData = {
+/** The step that an overlay marks. */
+type MarkData = {
+  title: string;
   /** The line of the user's model. */
   line: string;
   op: string;
@@ -54,7 +55,7 @@ type MistakeData = {
   /** That method's source. */
   code: string;
   /** The smallest program that shows the cause. */
-  evidence: string;
+  example: string;
 };
 
 type CellData = [
@@ -66,8 +67,8 @@ type CellData = [
   shares: Share[],
   /** The row of the program that set it or made it, if any did. */
   home: Place | null,
-  /** The numbers of the user's own engine, if either differs. The other is empty. */
-  theirs: [value: string, grad: string] | null,
+  /** An overlay's numbers, of which one may be empty, and what it calls them. */
+  others: [value: string, grad: string, name: string] | null,
 ];
 
 /** It is made of smaller shares, or is a slope times the gradient of a node nearer the loss. */
@@ -84,8 +85,8 @@ type ProgramData = {
   opened?: Place;
   /** The Value to ask about at once. */
   around?: CellIndex;
-  /** The row that holds the first wrong step. */
-  wrong?: Place;
+  /** The row that holds the marked step. */
+  marked?: Place;
 };
 
 type Place = [level: number, row: number];
@@ -149,8 +150,8 @@ type Scene = {
   frames: FrameData[];
   /** What was left out to fit the page. */
   note: string;
-  /** The first wrong step, if it is in this scene. */
-  wrong?: { node: NodeIndex; frame: FrameIndex };
+  /** The marked step, if it is in this scene. */
+  marked?: { node: NodeIndex; frame: FrameIndex };
 };
 
 /** One Value. Empty fields are left out, and so are most words while a slider moves. */
@@ -274,8 +275,8 @@ type BoxData = {
   formula: string[];
   /** Lines below them. */
   notes: string[];
-  /** The numbers of the user's own engine, where they differ. */
-  yours: [data: string, grad: string];
+  /** An overlay's numbers, where they differ. */
+  others: [data: string, grad: string];
   leaf: boolean;
   size: Size;
   /** Its centre. Here y runs down. */

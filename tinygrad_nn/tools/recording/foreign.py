@@ -1,0 +1,41 @@
+"""The nodes of other engines, for which a Value of ours stands.
+
+Whoever follows such an engine fills these tables. The recording and the views only
+read them, so that a variable may hold a foreign node wherever it may hold a Value.
+"""
+
+from weakref import WeakSet
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.overlay import Viewable
+
+
+class ForeignNode(Viewable):
+    """What is known of one node of another engine."""
+
+    __slots__ = ()
+    ours: Value
+
+
+foreign_nodes: dict[int, ForeignNode] = {}  # by the id of the other engine's node
+foreign_classes = WeakSet[type]()
+
+
+def as_ours(thing: object) -> object:
+    """Give a foreign node's Value, or None if it has none. Give all else as it is."""
+    foreign = foreign_nodes.get(id(thing))
+    if foreign is not None:
+        return foreign.ours
+    return None if type(thing) in foreign_classes else thing
+
+
+def refuse_another_engine(*things: object) -> None:
+    """Raise for a node of another engine, and say what can be done with one."""
+    for cls in map(type, things):
+        if hasattr(cls, "backward") and not issubclass(cls, Value):
+            name = cls.__name__
+            raise TypeError(
+                f"this {name} is not tinygrad_nn's Value. To see its graph, build that "
+                f"and call backward() inside `with track_source({name}):`. To check "
+                f"its class, run check_engine({name})"
+            )
