@@ -69,10 +69,11 @@ def steps_and_positions(
 ) -> Iterator[tuple[Step, int]]:
     """Yield each step of the pass, with the position of its input in node.inputs.
 
+    This is the loop of backward() again, with a dict in place of each node's .grad.
     The position tells the two steps of `a - a` apart. Given `wrt`, it takes only the
     steps that lead to those Values.
     """
-    totals: dict[Value, Number] = {root: 1.0}  # in place of each node's .grad
+    totals: dict[Value, Number] = {root: 1.0}
     for node, wanted_inputs in nodes_between(root, wrt):
         assert node.op is not None
         upstream = totals[node]
@@ -103,7 +104,8 @@ def nodes_between(
     """Yield each node on a path from `root` back to `wrt`, the newest first.
 
     With it comes a list of its inputs, in which any that leads to nothing in `wrt` is
-    None. If `wrt` is itself None, every Value is wanted.
+    None. An Op takes that for a constant, and works out no slope for it. If `wrt` is
+    itself None, every Value is wanted.
     """
     order = forward_order(root)
     wanted = set(order if wrt is None else wrt)  # and all that depend on those
@@ -138,7 +140,7 @@ def _as_in_forward_pass(input: Value | float, operand: float) -> Value | float:
     """
     if not isinstance(input, Value) or input.data == operand:
         return input
-    stand_in = input + 0.0
+    stand_in = input + 0.0  # a node with a slope of 1, which we then backdate
     stand_in.data = operand
     stand_in.operands = (operand, 0.0)
     return stand_in

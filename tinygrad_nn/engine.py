@@ -4,6 +4,9 @@ Read this file first, then ops/basic.py, and then ops/op.py.
 
 Each Value is a node of the graph. A leaf is one that you made yourself, as in
 Value(3.0). Every other node was made by an op, such as + or tanh, from its inputs.
+
+A few lines here serve the tools, such as the views that draw and explain a graph.
+They say so, and you can skip them.
 """
 
 from __future__ import annotations
@@ -33,8 +36,8 @@ serials = itertools.count()  # 0, 1, 2, ...: each new Value takes the next
 class Value(Symbol, MoreOps, NumberLike, Copyable):
     """A number that remembers how it was computed.
 
-    All of backprop is here. The base classes let an Op be called on a Value, add more
-    ops, such as x.sin(), and let a Value be printed, compared and copied.
+    The forward and the backward pass are both here. The base classes let an Op be
+    called on a Value, add more ops, and let a Value be printed, compared and copied.
 
     >>> x = Value(3.0, label="x")
     >>> y = x * x + 1
@@ -84,24 +87,25 @@ class Value(Symbol, MoreOps, NumberLike, Copyable):
         self.operands = operands
         self.serial = next(serials)
         self.label = label
+
+        # For the tools: note which call is under way, and tell any that listens.
         self.part = current_part.get()
         self.source: str | None = None
-
-        listener = on_new_value.get()  # None, unless a tool is watching
+        listener = on_new_value.get()
         if listener is not None:
             listener(self)
 
     @property
     def data(self) -> float:
         """The plain number. No gradient comes back from what you compute with it."""
-        listener = on_data_use.get()  # None, unless a tool is watching
+        listener = on_data_use.get()  # for the tools
         if listener is not None:
             listener(self)
         return self._data
 
     @data.setter
     def data(self, number: float) -> None:
-        listener = on_data_use.get()
+        listener = on_data_use.get()  # for the tools
         if listener is not None:
             listener(self)
         if isinstance(number, Value):
@@ -115,7 +119,9 @@ class Value(Symbol, MoreOps, NumberLike, Copyable):
     def apply(self, op: Op, inputs: tuple[Number, ...]) -> Value:
         """Run `op` on `inputs`, and give its result as a new node of the graph.
 
-        Every op on a Value comes through here. `self` is just one of the inputs.
+        Every op on a Value comes through here. `inputs` holds all that the op takes,
+        this Value included. If one is no number, it gives NotImplemented, on which
+        Python's operators try the other operand, and then raise TypeError.
         """
         numbers = []
         for input in inputs:
@@ -123,7 +129,7 @@ class Value(Symbol, MoreOps, NumberLike, Copyable):
                 numbers.append(input._data)
             elif type(input) is float:
                 numbers.append(input)
-            else:
+            else:  # an int, say: convert it, and start again
                 return self._apply_with_floats(op, inputs)
         operands = tuple(numbers)
         data = op.evaluate(operands)
@@ -136,8 +142,7 @@ class Value(Symbol, MoreOps, NumberLike, Copyable):
         """Turn each constant, such as the int in x * 2, into a float, and apply()."""
         try:
             converted = [x if isinstance(x, Value) else as_float(x) for x in inputs]
-        except TypeError:
-            # It is no number. For x * array, Python then asks the array to multiply.
+        except TypeError:  # for x * array, Python now asks the array to multiply
             return NotImplemented  # type: ignore[no-any-return]
         return self.apply(op, tuple(converted))
 
@@ -235,8 +240,10 @@ def local_derivatives(node: Value) -> Iterable[tuple[Value, float]]:
     except (ArithmeticError, ValueError):
         raise gradient_error(node) from None
 
+    # A constant has no .grad, so its pair must go. Most nodes have no constant, and
+    # looking for one is much faster than making a new list for each node.
     pairs = zip(node.inputs, slopes)
     for input in node.inputs:
-        if type(input) is float:  # there are constants, which have no .grad
+        if type(input) is float:
             return [(x, slope) for x, slope in pairs if type(x) is not float]
     return pairs

@@ -1,6 +1,6 @@
 """Functions of a list of numbers: dot, mean, maximum, softmax and their kin.
 
-Each gives Values if any of its inputs is a Value, and else floats.
+They work on plain numbers too, and then give floats.
 """
 
 from collections.abc import Iterable
@@ -69,7 +69,7 @@ def softmax(xs: Iterable[Number]) -> list[Number]:
 def log_softmax(xs: Iterable[Number]) -> list[Number]:
     """Give the logarithms of softmax(xs). A mask stays -inf.
 
-    All others are finite, even where the probability itself would round to 0.
+    This stays exact where the probability itself would round to 0.
     """
     xs = _non_empty_list(xs, "log_softmax")
     part = Softmax("log_softmax", xs)

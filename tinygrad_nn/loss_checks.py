@@ -16,10 +16,11 @@ SUM_TOLERANCE = 0.02  # probabilities may have been rounded, as in [0.33, 0.33, 
 
 
 class Check(Op):
-    """Call it on a number. It raises ValueError unless `condition(number)` gives 1.
+    """A requirement. Called on a number, it raises ValueError if `condition` gives 0.
 
     fit(native=True) turns a loss's ops into machine code, and would lose a plain `if`.
-    So a check is an op too, and its condition is written in Ops.
+    So a check is an op too, whose forward rule is the condition, written in Ops. On a
+    Value it makes a node, which nothing uses: all that matters is evaluate()'s error.
     """
 
     def __init__(self, condition: Callable[[Number], Number], expectation: str) -> None:
@@ -47,22 +48,22 @@ def single_number(numbers: Number, loss: str, what: str, advice: str = "") -> Nu
 def sign_target(target: Number) -> Number:
     """Give hinge's target, which must be -1 or 1."""
     target = single_number(target, "hinge", "target")
-    check = Check(
+    require = Check(
         lambda t: ops.equal(abs(t), 1.0),
         "hinge expects a target of -1 or 1 (from 0/1 labels, use 2*y - 1)",
     )
-    check(target)
+    require(target)
     return target
 
 
 def binary_target(target: Number, loss: str) -> Number:
     """Give a target that must be from 0 to 1."""
     target = single_number(target, loss, "target")
-    check = Check(
+    require = Check(
         _is_from_0_to_1,
         f"{loss} expects a target from 0 to 1 (from -1/1 labels, use (y + 1) / 2)",
     )
-    check(target)
+    require(target)
     return target
 
 
@@ -78,8 +79,8 @@ def class_target(
     if masked:
         expectation += ", and that is not masked by -inf"
     allowed = sorted(set(range(classes)) - set(masked))
-    check = Check(lambda i: sum(ops.equal(i, float(k)) for k in allowed), expectation)
-    check(index)
+    require = Check(lambda i: sum(ops.equal(i, float(k)) for k in allowed), expectation)
+    require(index)
     return index
 
 
@@ -89,20 +90,20 @@ def check_probabilities(probabilities: list[Number]) -> None:
         raise ValueError(
             "log_loss expects a probability or a list of them, got an empty list"
         )
-    check_range = Check(
+    require_range = Check(
         _is_from_0_to_1,
         "log_loss expects probabilities from 0 to 1 "
         "(for logits, use cross_entropy or binary_cross_entropy)",
     )
     for probability in probabilities:
-        check_range(probability)
+        require_range(probability)
     if len(probabilities) > 1:
-        check_total = Check(
+        require_total = Check(
             lambda total: ops.step(SUM_TOLERANCE - abs(total - 1)),
             "log_loss expects a list of probabilities that add up to 1, "
             "as softmax gives",
         )
-        check_total(sum(probabilities))
+        require_total(sum(probabilities))
 
 
 def check_logits(logits: list[Number], loss: str) -> None:

@@ -120,10 +120,10 @@ def log_loss_forward(p: Number, t: Number) -> Number:
     """Give -(1 - t) * log(1 - p) - t * log(p).
 
     Where t is 0 or 1, one logarithm is multiplied by 0. It must then not be log(0),
-    so its argument is moved away from 0.
+    so its argument is moved away from 0. log1p(x) is log(1 + x).
     """
-    log_of_1_minus_p = ops.log1p(p * (ops.equal(t, 1.0) - 1))
-    log_of_p = ops.log(p + ops.equal(t, 0.0))
+    log_of_1_minus_p = ops.log1p(p * (ops.equal(t, 1.0) - 1))  # of 0 if t == 1, else -p
+    log_of_p = ops.log(p + ops.equal(t, 0.0))  # of p + 1 if t == 0, else of p
     return (t - 1) * log_of_1_minus_p - t * log_of_p
 
 

@@ -21,6 +21,7 @@ MOVED_MODULES = {
     "job": "tools.training.trainer",
     "methods": "value.methods",
     "module": "nn.module",
+    "number_like": "value.number_like",
     "parts": "value.parts",
     "testing.expression": "tools.checking.properties.expression",
     "testing.properties": "tools.checking.properties.assert_gradients",
@@ -42,7 +43,11 @@ MOVED_MODULES = {
 # What has also changed its name: the module of the release, and the name in it.
 RENAMED = {
     "methods": {"Methods": "MoreOps"},
-    "module": {"_PathLabel": "PathLabel", "_path_label": "PathLabel"},
+    "module": {
+        "_PathLabel": "PathLabel",
+        "_path_label": "PathLabel",
+        "_in_the_order_of_training": "with_row_by_name",
+    },
 }
 
 

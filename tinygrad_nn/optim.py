@@ -44,9 +44,10 @@ class Optimizer:
     def update(
         data: Number, grad: Number, state: Number, settings: Number
     ) -> Sequence[Number]:
-        """Give one parameter's new data, followed by each number of its new state.
+        """Give a tuple: one parameter's new data, and then each number of its state.
 
-        It sees only numbers, and no `self`, so that it can also run as machine code.
+        With no state, that is `(data,)`. It sees only numbers, and no `self`, so that
+        a tool can also run it as machine code.
         """
         raise NotImplementedError
 
@@ -86,7 +87,8 @@ class Optimizer:
 class SGD(Optimizer):
     """Gradient descent: each step moves a parameter by -lr * grad.
 
-    With `momentum`, each step also repeats that fraction of the step before it.
+    With `momentum` it moves by -lr * velocity instead. The velocity is the gradient,
+    plus that fraction of the last step's velocity.
     `weight_decay` pulls each parameter towards 0, as an L2 penalty in the loss would.
     """
 

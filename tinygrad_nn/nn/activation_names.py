@@ -9,7 +9,7 @@ from tinygrad_nn.engine import Value
 Activation: TypeAlias = str | Callable[[Value], Value]
 
 # Each name that a neuron takes as its activation, and the gain for its first weights.
-# All but the first two are ops, and methods of Value: an op joins by having a gain.
+# The rest are the ops in ops/ that have a gain. Each must also be a method of Value.
 ACTIVATIONS = {"linear": 1.0, "maxout": 1.0}
 ACTIVATIONS |= {name: op.gain for name, op in ops.PRIMITIVES.items() if op.gain}
 

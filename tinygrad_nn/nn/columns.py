@@ -8,9 +8,10 @@ from typing import Any
 
 
 def with_row_by_name(
-    args: tuple[Any, ...], kwargs: dict[str, Any], wanted: list[str]
+    model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """Give a model call's arguments, with by_name() applied to the first: its row."""
+    wanted = model.feature_names_in_
     if args:
         row, *others = args
         args = (by_name(row, wanted, "the row"), *others)

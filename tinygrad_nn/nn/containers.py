@@ -2,10 +2,12 @@
 
 items() and attributes() say what is directly inside a thing. walk() visits all that
 is inside it at any depth, and map_nested() makes a copy with the leaves changed.
+Module uses them to find its parameters, and the tools to read a function's arguments
+and a program's variables.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from types import MemberDescriptorType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -59,6 +61,7 @@ def attributes(thing: object, empty_base: type = object) -> Children:
     """Give each (attribute, content) that an object stores, and run no property.
 
     That is what is in its __dict__, what is in its slots, and what its class shares.
+    An empty slot, a method and a property each come with None.
     To save time, name a base class that is known to share nothing.
     """
     found = dict(getattr(thing, "__dict__", {}))
@@ -70,7 +73,9 @@ def attributes(thing: object, empty_base: type = object) -> Children:
                 continue
             if type(content) is MemberDescriptorType:  # a slot, which may be empty
                 found[name] = getattr(thing, name, None)
-            elif not hasattr(content, "__get__"):  # it is no method, and no property
+            elif hasattr(type(content), "__get__"):  # a method or a property
+                found[name] = None  # it hides any attribute of that name in a base
+            elif not isinstance(content, Set):  # as a register of all its objects is
                 found[name] = content
     return [(Attribute(name), content) for name, content in found.items()]
 

@@ -47,16 +47,17 @@ class Zeros(Initialiser):
 Init: TypeAlias = str | Initialiser
 
 
-def initialiser_for(
+def checked_initialiser(
     init: Init,
     seed: Seed,
     nin: int,
     widths: Sequence[int],
     activations: Sequence[Activation],
 ) -> Initialiser:
-    """Give the Initialiser that `init` names, if a model of these sizes can be built.
+    """Check a new model's sizes, and give the Initialiser that `init` names.
 
-    If `init` is one already, it comes from a larger model that has been checked whole.
+    Users pass a name. An MLP passes the Initialiser itself on to its layers, and they
+    to their neurons, so that all draw from one seed and the sizes are checked once.
     """
     if isinstance(init, Initialiser):
         return init

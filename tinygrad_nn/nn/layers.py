@@ -8,7 +8,7 @@ from tinygrad_nn.arguments import Seed, as_list, as_row
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn import state_dicts
 from tinygrad_nn.nn.activation_names import Activation, activation_name, as_activation
-from tinygrad_nn.nn.initialisation import Init, Zeros, initialiser_for
+from tinygrad_nn.nn.initialisation import Init, Zeros, checked_initialiser
 from tinygrad_nn.nn.module import Module, label_parameters
 from tinygrad_nn.ops import Number
 from tinygrad_nn.saving import model_file
@@ -31,7 +31,9 @@ class Neuron(Module):
         init: Init = "scaled",
         seed: Seed = None,
     ) -> None:
-        initialiser = initialiser_for(init, seed, nin, [1], [activation])
+        initialiser = checked_initialiser(
+            init, seed, nin, widths=[1], activations=[activation]
+        )
         self.activation = as_activation(activation)
         self.w = initialiser.weights(nin, self.activation)
         self.b = Value(0.0)
@@ -74,7 +76,9 @@ class Layer(Module):
         init: Init = "scaled",
         seed: Seed = None,
     ) -> None:
-        initialiser = initialiser_for(init, seed, nin, [nout], [activation])
+        initialiser = checked_initialiser(
+            init, seed, nin, widths=[nout], activations=[activation]
+        )
         self.neurons = [Neuron(nin, activation, initialiser) for _ in range(nout)]
 
     def forward(self, x: Iterable[Number]) -> list[Value]:
@@ -110,7 +114,7 @@ class MLP(Module):
         nouts = as_list(nouts, "MLP, for the widths of its layers,")
         hidden_layers = len(nouts) - 1
         activations = [as_activation(activation)] * hidden_layers + [output]
-        initialiser = initialiser_for(init, seed, nin, nouts, activations)
+        initialiser = checked_initialiser(init, seed, nin, nouts, activations)
         self.layers = _stack_layers(nin, nouts, activations, initialiser)
 
     def forward(self, x: Iterable[Number]) -> Any:
@@ -138,6 +142,7 @@ class MLP(Module):
 
     def save(self, path: FileName) -> None:
         """Write the sizes, the activations and the exact weights to a JSON file."""
+        contents = state_dicts.file_contents(self)
         classes: set[type] = {type(self)}
         for layer in self.layers:
             classes.add(type(layer))
@@ -146,7 +151,7 @@ class MLP(Module):
             raise TypeError(
                 "a file cannot restore a subclass or added parameters: use pickle"
             )
-        model_file.write(path, state_dicts.file_contents(self))
+        model_file.write(path, contents)
 
     @model_file.OnlyOnTheClass
     @staticmethod

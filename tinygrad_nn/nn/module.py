@@ -46,7 +46,7 @@ class Module(metaclass=_LabelsParameters):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Give what forward() gives. The rest of this is for the tools."""
         if self.feature_names_in_:  # a data frame's row goes by its columns' names
-            args, kwargs = with_row_by_name(args, kwargs, self.feature_names_in_)
+            args, kwargs = with_row_by_name(self, args, kwargs)
         token = enter(Part("forward", self))  # the views learn who made each Value
         try:
             return self.forward(*args, **kwargs)
@@ -56,8 +56,9 @@ class Module(metaclass=_LabelsParameters):
     def parameters(self) -> list[Value]:
         """List the Values to train: each leaf that the model holds, once, in order.
 
-        They may be in attributes, lists, tuples, dicts and inner Modules. An inner
-        Module that defines its own parameters() is asked for its list.
+        In micrograd each class lists its own. Here members(), below, looks through the
+        attributes, and the lists, tuples, dicts and Modules in them. Only an inner
+        Module that does define its own parameters() is asked for its list.
         """
 
         def lists_its_own(thing: object) -> bool:
@@ -67,9 +68,9 @@ class Module(metaclass=_LabelsParameters):
 
         found: list[Value] = []
         for member in members(self, stop_at=lists_its_own):
-            if not isinstance(member, Value):
+            if not isinstance(member, Value):  # so it is such a Module
                 found += member.parameters()
-            elif member.op is None:
+            elif member.op is None:  # a leaf, and not a result that the model keeps
                 found.append(member)
         return list(dict.fromkeys(found))  # drops repeats, and keeps the order
 
@@ -88,7 +89,8 @@ class Module(metaclass=_LabelsParameters):
         """Wrap a new subclass's forward and __call__. Python runs this by itself.
 
         A user's model may replace __call__, or have its forward called directly, and
-        would then miss what Module.__call__ does for the tools. Ours do neither.
+        would then miss what Module.__call__ does for the tools. Ours do neither. An
+        ordinary call then does it twice, which is harmless.
         """
         super().__init_subclass__(**options)
         if cls.__module__.startswith("tinygrad_nn."):
@@ -105,7 +107,7 @@ def _like_module_call(method: FunctionType) -> Callable[..., Any]:
     @wraps(method)
     def call(self: Module, *args: Any, **kwargs: Any) -> Any:
         if self.feature_names_in_:
-            args, kwargs = with_row_by_name(args, kwargs, self.feature_names_in_)
+            args, kwargs = with_row_by_name(self, args, kwargs)
         with inside(Part(method.__name__, self)):
             return method(self, *args, **kwargs)
 
@@ -177,6 +179,7 @@ def _walk_members(
         return isinstance(thing, Value) or stop_at(thing)
 
     def children_of(path: Path, thing: Any) -> Children:
+        """Give what walk() is to visit next, after this thing."""
         if is_member(thing):
             return []
         if isinstance(thing, Module):

@@ -3,7 +3,7 @@
 basic.py        + - * / **, exp, log, tanh and relu: read this first
 op.py           the class Op
 activations.py  sigmoid, gelu and their kin
-elementary.py   roots, trigonometry and the other logarithms
+elementary.py   roots, trigonometry and any other function of one or two numbers
 reductions.py   dot, mean, maximum and logsumexp, which take any number of inputs
 notation.py     the symbols in which the views write a derivative
 floats.py       turns other kinds of number into floats

@@ -1,4 +1,4 @@
-"""Activations besides tanh and relu. A neuron takes any op with a gain by its name."""
+"""Activations besides tanh and relu. Each has a `gain`, so a neuron takes its name."""
 
 import math
 

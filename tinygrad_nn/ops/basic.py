@@ -1,9 +1,12 @@
 """The ops of a calculus book's first table: a name, a forward rule and a derivative.
 
-A forward rule sees only floats. A derivative rule has no `if`, and is written in
-arithmetic and other Ops. So one rule serves floats (for backward), Values (for second
-derivatives) and machine code. Each is a named function, so that a debugger can stop
-in it: `break ops.tanh_derivative`.
+A forward rule sees only floats. A derivative rule is written in arithmetic and other
+Ops, so that it runs on Values too, which gives second derivatives. Each is a named
+function, so that a debugger can stop in it: `break ops.tanh_derivative`.
+
+The tools also turn these rules into formulas and machine code, where an `if` would
+have no number to look at. So a rule multiplies by 1 or 0 instead: step(x) is 1 if
+x > 0, and equal(a, b) is 1 if a == b. Both are declared at the end of this file.
 """
 
 import math
@@ -41,7 +44,8 @@ mul = Op("*", operator.mul, mul_derivative)
 
 
 def div_derivative(a: Number, b: Number) -> Number:
-    return 1 / b  # in the numerator
+    """Give the slope of a / b in a. The next rule gives its slope in b."""
+    return 1 / b
 
 
 def div_denominator_derivative(a: Number, b: Number) -> Number:
@@ -57,12 +61,14 @@ div = Op(
 
 
 def pow_derivative(x: Number, n: Number) -> Number:
-    x = off_the_pole(x, n)  # x**0 is flat, even where x**-1 does not exist
+    """Give the slope of x**n in x. The next rule gives its slope in n."""
+    x = off_the_pole(x, n)  # or the slope of x**0 at x = 0 would be 0 * 0**-1, an error
     return n * x ** (n - 1)
 
 
 def pow_exponent_derivative(x: Number, n: Number) -> Number:
-    base = x + equal(x, 0) * step(n)  # 0**n is flat for n > 0, so take log(1) there
+    # 0**n is flat for n > 0, but log(0) is an error. So take log(1) there, which is 0.
+    base = x + equal(x, 0) * step(n)  # 1 if x == 0 and n > 0, else x
     return x**n * log(base)
 
 
@@ -144,10 +150,11 @@ sech = Helper("sech", sech_forward, sech_derivative)
 
 
 def off_the_pole(x: Number, n: Number) -> Number:
-    """Give x, or 1 in its place where n * x**(n - 1) would be 0 times infinity.
+    """Give an x at which n * x**(n - 1) can be worked out, and has the same result.
 
-    That is where n is 0 and x is 0, or so near it that 1 / x overflows.
+    Only n = 0 needs this: the result is then 0 for any x, but x**-1 has a pole at 0.
     """
     if not isinstance(n, Symbol):  # a constant, so an `if` is safe
-        return x if n else 1.0
-    return x + equal(n, 0) * step(1e-308 - abs(x))
+        return 1.0 if n == 0 else x
+    is_at_the_pole = equal(n, 0) * step(1e-308 - abs(x))  # 1 / x overflows below that
+    return x + is_at_the_pole

@@ -1,4 +1,4 @@
-"""Roots, trigonometry, and the other logarithms and exponentials."""
+"""The rest of a calculator: roots, trigonometry, other logarithms, and so on."""
 
 import math
 
@@ -122,11 +122,15 @@ def cosh_derivative(x: Number) -> Number:
 cosh = Op("cosh", math.cosh, cosh_derivative)
 
 
+# monomial(c, x, n) is c * x**n, but is 0 whenever c is, even if x**n does not exist. No
+# rule here needs it: it is for the derivative of a user's own power, such as x**0.
+
+
 def monomial_derivative(c: Number, x: Number, n: Number) -> Number:
     return monomial(c * n, x, n - 1)
 
 
-monomial = Helper(  # c * x**n, which is 0 whenever c is
+monomial = Helper(
     "monomial",
     lambda c, x, n: c * pow(x, n * (1 - equal(c, 0))),
     (

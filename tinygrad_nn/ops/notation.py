@@ -22,7 +22,7 @@ def _reflected_operator(op: Op) -> Callable[..., Any]:
     return lambda self, other: self.apply(op, (other, self))
 
 
-class Operand(Symbol):
+class Arithmetic(Symbol):
     """A Symbol that has arithmetic, so that rules run on it, but that has no number."""
 
     __slots__ = ()  # it has no fields, and leaves its subclasses to list theirs
@@ -49,7 +49,7 @@ class Operand(Symbol):
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = _has_no_number
 
 
-class Term(Operand):
+class Term(Arithmetic):
     """A formula: a Variable, a Call or an Entry."""
 
     def apply(self, op: Op, arguments: Sequence[Number]) -> "Term":
@@ -82,6 +82,6 @@ class Entry(Term):
 
 
 class EntryOp(Op):
-    """An op that gives one entry of such a function. It is written as an Entry."""
+    """An op for one such entry. The views make these to show softmax as one step."""
 
     index: int

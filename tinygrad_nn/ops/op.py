@@ -17,6 +17,7 @@ Rules: TypeAlias = Rule | tuple[Rule, ...]  # one for all inputs, or one for eac
 
 OPERATORS = ("+", "-", "*", "/", "**")  # the ops that are written between their inputs
 _MOST_OPERANDS_SHOWN = 8
+_SEQUENCES = (list, tuple)
 
 # The name in tinygrad_nn.ops of each op that is declared there. __init__.py fills it.
 BUILT_IN: dict["Op", str] = {}
@@ -49,8 +50,8 @@ class Op:
     `formula` is optional, and only for show. It has the same form as `derivative`, but
     is written as a textbook would write it, in arithmetic and Ops.
 
-    `gain` is optional too, and marks the op as an activation. It scales the first
-    weights of a neuron that uses the op, to make up for how the op shrinks a signal.
+    `gain` is optional too. If a neuron has this op as its activation, its first weights
+    are multiplied by the gain, to make up for how much the op shrinks a signal.
 
     >>> cube = Op("cube", lambda x: x**3, lambda x: 3 * x**2)
     >>> cube(2)
@@ -75,8 +76,21 @@ class Op:
         """Give the op's result: a Value if any input is a Value, and else a float."""
         for input in inputs:
             if type(input) is not float:
-                return self._call_on_other_types(inputs)
+                return self._call_on_values_or_ints(inputs)
         return self.evaluate(inputs)
+
+    def _call_on_values_or_ints(self, inputs: tuple[Number, ...]) -> Number:
+        """Let the first Value, or other Symbol, apply the op. With none, use floats."""
+        numbers = []
+        for input in inputs:
+            if isinstance(input, Symbol):
+                result = input.apply(self, inputs)
+                if result is not NotImplemented:
+                    return result
+            else:
+                numbers.append(input)
+        # If a Value declined, one of these is no number, and as_float says which.
+        return self.evaluate([as_float(number) for number in numbers])
 
     def evaluate(self, operands: Sequence[float]) -> float:
         """Give the forward rule's result, a finite float, or raise NumericError."""
@@ -96,34 +110,24 @@ class Op:
     ) -> Sequence[Number]:
         """Give the result's slope in each input, at the numbers in `operands`.
 
-        `inputs` only tells which slopes are needed: those of Symbols, such as Values.
-        A constant's place may hold 0 instead of its true slope.
+        `inputs` is what the op was given, and `operands` their numbers. Only the kind
+        of each input is looked at: a Symbol, such as a Value, needs its slope. For
+        anything else, which is a constant, the result may just hold 0.
         """
         if callable(self.derivative):
             slopes = self.derivative(*operands)
         else:
             slopes = self._run_each_needed_rule(inputs, operands)
 
-        if self not in BUILT_IN:
-            return self._checked_slopes(slopes, inputs)
-        if type(slopes) is not tuple and type(slopes) is not list:
-            return [slopes]  # the rule of an op with one input gives just the slope
-        return slopes
+        if type(slopes) is float:  # the rule for one input gives just the slope
+            slopes = [slopes]
+        # Our own rules give floats, so for speed only their count is checked.
+        is_ours = self in BUILT_IN
+        if is_ours and isinstance(slopes, _SEQUENCES) and len(slopes) == len(inputs):
+            return slopes
+        return self._checked_slopes(slopes, inputs)
 
-    # Less usual inputs and rules
-
-    def _call_on_other_types(self, inputs: tuple[Number, ...]) -> Number:
-        """Give the op's result on inputs among which is a Symbol, or an int, say."""
-        numbers = []
-        for input in inputs:
-            if isinstance(input, Symbol):
-                result = input.apply(self, inputs)
-                if result is not NotImplemented:
-                    return result
-            else:
-                numbers.append(input)
-        # There was no Symbol, or it declined a non-number, for which as_float raises.
-        return self.evaluate([as_float(number) for number in numbers])
+    # The details of those two
 
     def _run_each_needed_rule(
         self, inputs: Sequence[object], operands: Sequence[Number]
@@ -150,12 +154,12 @@ class Op:
         raise NumericError(f"{self.describe(operands)} {problem}")
 
     def _checked_slopes(self, slopes: Any, inputs: Sequence[object]) -> list[Number]:
-        """Give what a user's rule gave as a list, with a slope for each input.
+        """Give what a rule gave as a list, with a slope for each input.
 
-        Such a rule may give ints, NumPy's numbers or an array, or too few slopes.
+        A user's rule may give ints, NumPy's numbers or an array, or too few slopes.
         """
         is_array = getattr(slopes, "ndim", 0) > 0
-        if not isinstance(slopes, (tuple, list)) and not is_array:
+        if not isinstance(slopes, _SEQUENCES) and not is_array:
             slopes = [slopes]
         if len(slopes) != len(inputs):
             raise TypeError(

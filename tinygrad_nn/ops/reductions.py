@@ -19,6 +19,8 @@ def split_dot(operands: Sequence[T]) -> tuple[Sequence[T], Sequence[T], T]:
 
 
 def dot_forward(*operands: Number) -> Number:
+    if len(operands) % 2 == 0:
+        raise TypeError("ops.dot takes the weights, as many inputs, and then a bias")
     weights, inputs, bias = split_dot(operands)
     products = map(operator.mul, weights, inputs)
     return sum(products, bias)
@@ -34,7 +36,7 @@ dot = Op("dot", dot_forward, dot_derivative)
 
 def mean_forward(*xs: float) -> float:
     # The sum of huge numbers may overflow, though their mean does not. So scale them
-    # down first, by a power of 2 above their count: dividing by that loses no digit.
+    # down first, by a power of 2 above their count: floats divide by that exactly.
     scale: int = 2 ** len(xs).bit_length()
     return math.fsum(x / scale for x in xs) / len(xs) * scale
 

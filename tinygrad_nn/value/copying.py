@@ -34,8 +34,8 @@ class Copyable:
             object.__setattr__(self, name, content)
 
         # backward() needs each node's serial to be above its inputs'. A pickle may
-        # come from a process that had counted further than this one has. So move the
-        # serial below all that are yet to be given out, but keep it above the inputs'.
+        # come from a process that had counted further than this one has. So a copy gets
+        # a negative serial, which sorts before that of anything that is made from it.
         self.serial -= _MORE_THAN_ANY_SERIAL
         for input in self.inputs:
             if hasattr(input, "serial"):

@@ -11,7 +11,11 @@ if TYPE_CHECKING:
 
 
 class MoreOps:
-    """A base of Value. Each method is written as those in engine.py are."""
+    """A base of Value. Each method is written as those in engine.py are.
+
+    One with a second input is written as leaky_relu is: it calls the op, which raises
+    TypeError if that input is no number. apply() would only give NotImplemented.
+    """
 
     __slots__ = ()  # it adds no fields to those in engine.py
 
@@ -38,7 +42,7 @@ class MoreOps:
         return self.apply(ops.silu, (self,))
 
     def leaky_relu(self, slope: Value | float = 0.01) -> Value:
-        result: Value = ops.leaky_relu(self, slope)  # which raises for a non-number
+        result: Value = ops.leaky_relu(self, slope)
         return result
 
     def sqrt(self) -> Value:

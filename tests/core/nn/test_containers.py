@@ -53,7 +53,7 @@ def test_attributes_are_what_is_stored_and_no_property_runs():
     thing = Thing()
     thing.full = 4
     found = {attribute.name: content for attribute, content in attributes(thing)}
-    assert found == {"shared": 3, "empty": None, "full": 4}
+    assert found == {"shared": 3, "empty": None, "full": 4, "computed": None}
 
 
 def test_a_mapped_copy_keeps_its_containers_kinds():

@@ -85,3 +85,24 @@ def test_training_a_copy_leaves_the_original(clone):
         p.data -= p.grad
     assert data_of(copied) != before == data_of(model)
     assert not any(p.grad for p in model.parameters())
+
+
+def test_what_a_class_shares_is_found_unless_it_is_hidden_or_a_register():
+    class Dotted(dict):
+        __getattr__ = dict.get
+
+    class Base(nn.Module):
+        scale = Value(1)
+        table = Dotted(w=Value(2))
+        instances: ClassVar = set()
+
+        def __init__(self):
+            self.instances.add(self)
+
+    class Fixed(Base):
+        @property
+        def scale(self):
+            return 2.0
+
+    assert [p.data for p in Base().parameters()] == [1, 2]
+    assert [p.data for p in Fixed().parameters()] == [2]

@@ -39,3 +39,21 @@ def test_a_rule_cannot_branch_on_a_symbol():
 def test_a_symbol_must_say_what_ops_do_to_it():
     with pytest.raises(NotImplementedError):
         ops.sin(ops.Symbol())
+
+
+def test_a_dot_without_its_bias_is_refused():
+    with pytest.raises(TypeError, match="and then a bias"):
+        ops.dot(Value(1), Value(2), Value(3), Value(4))
+
+
+@pytest.mark.parametrize("slopes", [1.0, (1.0,)])
+def test_a_built_in_rule_with_too_few_slopes_is_refused(slopes, monkeypatch):
+    area = Op("area", lambda a, b: a * b, lambda a, b: slopes)
+    monkeypatch.setitem(ops.BUILT_IN, area, "area")
+    with pytest.raises(TypeError, match="2 inputs, but gave 1"):
+        area(Value(1), Value(2)).backward()
+
+
+def test_a_value_beside_something_that_is_no_number():
+    with pytest.raises(TypeError, match="expected a real number, got str"):
+        ops.hypot(Value(1), "2")

@@ -117,6 +117,7 @@ def test_a_model_that_a_file_cannot_restore_says_so(tmp_path):
         (nn.MLP(1, [2, 1], lambda z: z.sin()), "custom activation"),
         (type("Mine", (nn.MLP,), {})(1, [1]), "subclass"),
         (nn.Layer(1, 1), "only an MLP"),
+        (nn.MLP(1, [2, 1], nn.Neuron(1)), "custom activation"),
         (tied, "shares weights"),
         (broken, "nan"),
         (renamed, "custom activation"),

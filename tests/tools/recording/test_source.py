@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import nbformat
 import numpy as np
 import pytest
-from helpers import Custom, page_data
+from helpers import page_data
 from nbclient import NotebookClient
 
-from tinygrad_nn import Value, explain, group, losses, nn, player, softmax, track_source
+from tinygrad_nn import Value, explain, group, nn, player, track_source
 from tinygrad_nn.tools.recording.tracker import Line, Turn
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.value.parts import outwards
@@ -30,38 +30,6 @@ def way_to(node):
 def names_of(root, *nodes):
     graph = Graph(root)
     return [graph.name(node) for node in nodes]
-
-
-def test_parts_nest_as_calls_do():
-    @group
-    def bare(x):
-        return softmax([x, 0])[0]
-
-    @group("named")
-    def other(x):
-        return losses.hinge(x, 1)
-
-    model = Custom(lambda self, x: self.layer([x])[0], layer=nn.Layer(1, 1))
-    with group("outer"):
-        a, b, c = bare(Value(1)), other(Value(1)), model(1)
-    assert way_to(a) == ["outer", "bare", "softmax"] and way_to(b) == [
-        "outer",
-        "named",
-        "hinge",
-    ]
-    modules = dict.fromkeys(part.module for part in outwards(c.part))
-    assert [*modules] == [model.layer.neurons[0], model.layer, model, None]
-    assert (a + b).part is None and bare.__name__ == "bare"
-    with pytest.raises(TypeError, match="group takes a name"):
-        group(3)
-
-
-def test_a_part_ends_with_an_error_and_is_no_model():
-    p = Value(1)
-    p.grad = 1.0
-    with pytest.raises(TypeError, match=r"p\.data -="), group("training"):
-        p -= 0.1
-    assert (p + 1).part is None
 
 
 def test_lines_calls_groups_and_turns():

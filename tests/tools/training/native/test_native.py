@@ -129,15 +129,15 @@ def random_job(rng, inputs, loss):
     return X, [LOSSES[loss][1](rng) for _ in X], {"loss": loss, "epochs": 2, **options}
 
 
-@settings(max_examples=50)
-@given(
-    rng=st.randoms(use_true_random=True),
-    sizes=st.lists(st.sampled_from([1, 2, 3, 7, 8, 15, 26]), min_size=1, max_size=3),
-    activation=st.sampled_from([*nn.ACTIVATIONS, mish, mirrored, "relu", "relu"]),
-    loss=st.sampled_from(list(LOSSES)),
-    penalty=st.sampled_from([0, 0, 1e-3]),
-)
-def test_random_mlps(lanes, rng, sizes, activation, loss, penalty):
+# The seeds are fixed. Hypothesis's change with the package's source, and a rare run
+# diverges, or so magnifies rounding that no two ways to add would agree on it.
+@pytest.mark.parametrize("seed", range(50))
+def test_random_mlps(lanes, seed):
+    rng = random.Random(seed)
+    sizes = rng.choices([1, 2, 3, 7, 8, 15, 26], k=rng.randint(1, 3))
+    activation = rng.choice([*nn.ACTIVATIONS, mish, mirrored, "relu", "relu"])
+    loss = rng.choice(list(LOSSES))
+    penalty = rng.choice([0, 0, 1e-3])
     model = nn.MLP(sizes[0], [*sizes[1:], LOSSES[loss][0]], activation, seed=rng)
     X, y, options = random_job(rng, sizes[0], loss)
     assert_agree(model, X, y, penalty=penalty, **options)

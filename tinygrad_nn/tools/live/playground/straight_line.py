@@ -25,7 +25,7 @@ from tinygrad_nn import ops
 from tinygrad_nn.engine import Value
 from tinygrad_nn.loss_checks import Check
 from tinygrad_nn.ops import Number, Op
-from tinygrad_nn.ops.notation import Operand
+from tinygrad_nn.ops.notation import Arithmetic
 from tinygrad_nn.tools.training.row_graph import Recording
 
 TERMS_A_LINE = 50  # Python cannot compile a sum of thousands
@@ -73,7 +73,7 @@ def finite(numbers: list[float]) -> list[float]:
 
 
 @dataclass(eq=False, repr=False)
-class _Expression(Operand):
+class _Expression(Arithmetic):
     """The text of an expression. A rule that runs on these writes itself out."""
 
     writer: "_Writer"

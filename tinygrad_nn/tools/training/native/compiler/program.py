@@ -16,7 +16,7 @@ from tinygrad_nn.arguments import number_of
 from tinygrad_nn.engine import Value
 from tinygrad_nn.loss_checks import Check
 from tinygrad_nn.ops import Number, Op, as_float
-from tinygrad_nn.ops.notation import Operand
+from tinygrad_nn.ops.notation import Arithmetic
 from tinygrad_nn.tools.training.native.compiler.machine.maths import INSTRUCTIONS
 from tinygrad_nn.tools.training.row_graph import NotCompilable, Recording
 
@@ -26,7 +26,7 @@ Weight = Value | float  # of a matrix: a parameter or a constant
 Matrix = tuple[tuple[Weight, ...], ...]
 
 
-class Wire(Operand):
+class Wire(Arithmetic):
     """One number for each row. Only the instruction that makes it ever writes to it."""
 
     __slots__ = ("number", "program")

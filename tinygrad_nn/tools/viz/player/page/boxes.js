@@ -67,16 +67,16 @@ class BoxFigure {
     const formula = box.formula.map((text) => nextLine("formula", text));
     const dataLine = nextLine("data");
     const gradLine = nextLine("grad");
-    const others = box.others.map((text) => text && nextLine("others", text));
+    const otherLines = box.others.map((text) => text && nextLine("others", text));
     const notes = box.notes.map((text) => nextLine("note", text));
     const element = svg(
       "g",
       { transform: `translate(${box.at})`, ...nodeButton(node, select) },
       [outline("ring", 5), outline("body", 0)],
-      [title, ...formula, dataLine, gradLine, ...others, ...notes],
+      [title, ...formula, dataLine, gradLine, ...otherLines, ...notes],
       node.source && svg("title", {}, node.source),
     );
-    return { at: box.at, size: box.size, element, dataLine, gradLine, others };
+    return { at: box.at, size: box.size, element, dataLine, gradLine, otherLines };
   }
 
   /**
@@ -134,7 +134,7 @@ class BoxFigure {
     }
     const [changed, ...others] = this.involved(current);
     for (const node of timeline.nodes) {
-      const { element, dataLine, gradLine, others } = this.boxes[node.index];
+      const { element, dataLine, gradLine, otherLines } = this.boxes[node.index];
       setClasses(
         element,
         "node",
@@ -155,7 +155,7 @@ class BoxFigure {
       const isWhole =
         latest && (latest === node.arrivals.at(-1) || latest.index === this.marked?.frame);
       [timeline.isComputed(node), isWhole].forEach((isDue, i) => {
-        if (others[i]) setAttribute(others[i], "visibility", isDue ? "visible" : "hidden");
+        if (otherLines[i]) setAttribute(otherLines[i], "visibility", isDue ? "visible" : "hidden");
       });
       setAttribute(element, "aria-label", `${node.name}, ${data}, ${grad}`);
     }

@@ -25,9 +25,7 @@ function paintCaption({ timeline, network, quiz, data, row }) {
   find("#equation").replaceChildren(...sides(question ? [question.given] : equation));
   const mark = isMarked && html("b", { class: "marked" }, data.mark?.sentence);
   const feedback = quiz && timeline.now === quiz.limit ? quiz.feedback : "";
-  find("#remark").replaceChildren(
-    question || feedback ? feedback : mark || remarkOnStep(timeline),
-  );
+  find("#remark").replaceChildren(question || feedback ? feedback : mark || remarkOnStep(timeline));
   find("#source").textContent = node?.source ?? "";
   find("#plot").replaceChildren(...(node?.curve && !quiz ? [plot(node.curve)] : []));
   find("#question").hidden = !question;

@@ -106,7 +106,8 @@ class Inspector {
         { class: "source" },
         link(where, () => program.open({ cell })),
       ),
-      grad && html("p", { class: "sum" }, `${name}.grad = ${grad}`, otherNumber([this.cells[cell]], 1)),
+      grad &&
+        html("p", { class: "sum" }, `${name}.grad = ${grad}`, otherNumber([this.cells[cell]], 1)),
       grad && shares.length > 0 && html("h3", {}, "Why: a share for each use"),
       ...(grad && shares.length ? shareList(program.data, cell, openCell) : []),
     ];

@@ -94,8 +94,7 @@ function startPage() {
   if (data.program) program = new ProgramPlayer(data, data.program);
   else loadPlayer(data);
   paintMark(data);
-  if (data.mark && !data.program?.opened && data.program?.around === undefined)
-    goToMark(data);
+  if (data.mark && !data.program?.opened && data.program?.around === undefined) goToMark(data);
   program?.begin();
   if (data.finished) player?.go((timeline) => timeline.goTo(Infinity));
   resumePlace();

@@ -40,7 +40,7 @@ function goToMark({ scenes }) {
  */
 function otherNumber(cells, which) {
   const differing = cells.flatMap(([, , , , , , others]) => (others?.[which] ? [others] : []));
-  if (!differing.length) return false;
+  if (!differing.length) return undefined;
   const number = differing[0][which];
   const name = differing[0][2];
   const text = cells.length > 1 ? `${name}: ${differing.length} differ` : `${name} ${number}`;

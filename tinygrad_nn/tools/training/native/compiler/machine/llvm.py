@@ -9,13 +9,13 @@ from llvmlite import binding, ir
 
 from tinygrad_nn import ops
 from tinygrad_nn.ops import Number, Op
-from tinygrad_nn.ops.notation import Operand
+from tinygrad_nn.ops.notation import Arithmetic
 
 INT, FLOAT = ir.IntType(64), ir.DoubleType()
 _ARITHMETIC = {ops.add: "add", ops.sub: "sub", ops.mul: "mul", ops.div: "div"}
 
 
-class Register(Operand):
+class Register(Arithmetic):
     """An integer, a float, or a vector of either.
 
     Arithmetic on it writes an instruction.
