@@ -304,6 +304,8 @@ def test_the_other_activities_give_local_pythons_numbers_and_links_to_them(
 
     frame = enter(teacher, "formula")
     frame.locator("#formula").fill("y = sin(w * x)")
+    # The reply draws the inputs again, so wait for it before typing in one.
+    expect(frame.locator("#inputs")).to_contain_text(f"w grad {2 * math.cos(1):.4}")
     frame.get_by_label("x as a number").fill("3")
     expect(frame.locator("#inputs")).to_contain_text(
         slope := f"w grad {3 * math.cos(1.5):.4}"
