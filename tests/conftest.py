@@ -202,3 +202,29 @@ def visit(browser):
     for page in pages:
         page.close()
     assert errors == []
+
+
+@pytest.fixture
+def run_script(tmp_path, monkeypatch, capsys):
+    """Save a script and run the command on it. Give its status, output and errors."""
+    from tinygrad_nn import Value
+    from tinygrad_nn.tools.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def state():
+        return Value.backward, sys.argv, sys.path, sys.modules["__main__"], os.getcwd()
+
+    def run(text, *arguments, name="model.py"):
+        content = text if isinstance(text, bytes) else text.encode()
+        (tmp_path / name).write_bytes(content)
+        before = state()
+        try:
+            status = main([name, *arguments])
+        except SystemExit as exit:
+            status = exit.code
+        assert state() == before
+        assert (Value(1) + 1).source is None
+        return status, *capsys.readouterr()
+
+    return run

@@ -57,6 +57,7 @@ class Value(Symbol, MoreOps, NumberLike, Copyable):
         "label": "a name to print and draw",
         "part": "the call that made it, such as a layer's; only for the views",
         "source": "the line that made it, which track_source() fills in",
+        "__weakref__": "lets a tool refer to it, and not keep it alive",
     }
 
     def __init__(self, data: float, label: str = "") -> None:

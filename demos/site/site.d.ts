@@ -17,6 +17,8 @@ type Contents = { examples: Example[]; welcome: string; guest: string; transport
 
 type Sources = { name: string; files: Record<string, string> };
 type Fault = { message: string; line: number | null; traceback: string; advice: string };
+/** A line that calls backward(), with the numbers of its first and last passes. */
+type PassPlace = { where: string; count: number; first: number; last: number };
 type Finding = { title: string; program: string; result: string; why: string };
 type EngineReport = {
   verdict: "pass" | "fail" | "unsure";
@@ -32,8 +34,13 @@ type LiveActivityName = "formula" | "playground";
 /** By its "do", each request to Python and the reply to it. */
 type Exchanges = {
   run: [
-    Sources & { backward: number },
-    { faults: Fault[]; note?: string; written: { name: string; base64: string }[] },
+    Sources & { backward: number | "last" },
+    {
+      faults: Fault[];
+      note?: string;
+      places: PassPlace[];
+      written: { name: string; base64: string }[];
+    },
   ];
   check: [Sources & { require: string }, EngineReport];
   read: [{ name: string; base64: string }, { text: string }];

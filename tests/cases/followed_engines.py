@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from cases.planted_engines import IN_THE_WALK
-from tinygrad_nn.tools.cli.scripts import ScriptError, run_to_backward
+from tinygrad_nn.tools.cli.scripts import run_to_backward
 
 NETWORK = """
 import random
@@ -78,7 +78,7 @@ def follow(model, style, slips, seed, width, folder):
     (path := Path(folder, "model.py")).write_text(text, "utf-8")
     try:
         return shows, run_to_backward(path, arguments).wrong
-    except ScriptError:
+    except ValueError:
         return shows, None
 
 

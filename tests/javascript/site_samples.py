@@ -15,6 +15,7 @@ WRONG = (
     "class Mine(Value):\n"
     "    def __rsub__(a, b): return a - b"
 )
+ONE_PASS = "from tinygrad_nn import Value\nValue(1).backward()"
 FIRST = backend.live.FIRST_LINKS["playground"]
 STRETCH = {"steps": 1, "then": FIRST["settings"]}
 REQUESTS = [
@@ -27,6 +28,7 @@ REQUESTS = [
         },
     ),
     ("run", {"name": "a.py", "files": {"a.py": "1 / 0"}, "backward": 1}),
+    ("run", {"name": "a.py", "files": {"a.py": ONE_PASS}, "backward": "last"}),
     ("check", {"name": "a.py", "files": {"a.py": WRONG}, "require": "+"}),
     ("read", {"name": "a.py", "base64": "eA=="}),
     ("quiz", {"seed": 1, "level": 1}),

@@ -246,6 +246,21 @@ def test_your_code_gives_local_pythons_numbers(learner, show):
     )
 
 
+def test_the_places_that_call_backward_are_a_choice(learner):
+    page = learner("#code")
+    loop = "for k in range(1, 6):\n    z = w * k\n    z.backward()"
+    run(page, SQUARE + loop)
+    expect(page.locator(".places li")).to_have_count(2)
+    expect(page.locator(".places li").last).to_contain_text("5 times")
+    player = page.frame_locator("#code iframe").locator("body")
+    expect(player).to_contain_text("This is backward pass 1,")
+    page.click(".places >> text=Pass 2")
+    expect(player).to_contain_text("This is backward pass 2,")
+    page.fill(".which", "last")
+    page.click("#code .run")
+    expect(player).to_contain_text("This is backward pass 6,")
+
+
 def test_a_learners_file_may_share_a_name_with_the_sites_python(learner):
     page = learner("#code")
     drop(page, "backend.py", "MINE = 42")

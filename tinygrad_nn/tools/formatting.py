@@ -23,6 +23,21 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def shortened_apart(names: Sequence[str], limit: int) -> dict[str, str]:
+    """Give each name with its middle cut out, but never so that two look alike."""
+    while True:
+        end = limit // 2
+        short = {
+            name: name
+            if len(name) <= limit
+            else f"{name[: limit - end - 1]}…{name[-end:]}"
+            for name in names
+        }
+        if len(set(short.values())) == len(short):
+            return short
+        limit += 4
+
+
 def printable_code(code: str, limit: int) -> str:
     """Several lines of source, which stay several."""
     return "\n".join(

@@ -25,6 +25,8 @@ def track_source(engine: Callable[..., Any] | None = None) -> Iterator[None]:
             from tinygrad_nn.tools.own_engine.following.watching import watching
 
             watch = stack.enter_context(watching(caller.f_globals, lambda root: None))
+            watch.see_ops(True)
+            stack.callback(watch.see_ops, False)
             watch.follow(engine)
         stack.enter_context(tracking(caller))
         yield

@@ -3,6 +3,7 @@
 Each request gets a new Python, so nothing is cleaned up.
 """
 
+import atexit
 import base64
 import sys
 import traceback
@@ -10,10 +11,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tinygrad_nn import check_engine, player
-from tinygrad_nn.tools.cli.scripts import NoBackward, run_script
+from tinygrad_nn.tools.cli.scripts import ScriptRun, users_traceback
 from tinygrad_nn.tools.formatting import file_and_line
 from tinygrad_nn.tools.live.app import explained
 from tinygrad_nn.tools.recording.code_cells import read_cells
+from tinygrad_nn.tools.recording.passes import Place
+from tinygrad_nn.tools.recording.script import Script, restoring_process
 from tinygrad_nn.tools.viz.player.layout import Json
 
 from . import files
@@ -34,29 +37,32 @@ _FOR_MICROGRAD = (
 
 
 def run(request: Json, tell: Callable[[str], None]) -> Json:
-    path, faults, reply = _unpack(request), [], Json()
+    path = _unpack(request)
     in_editor = {cell.name for cell in read_cells(path)}  # as a traceback calls them
     folder = Path.cwd()
     given = {file: file.read_bytes() for file in folder.iterdir()}
+    wanted = None if request["backward"] == "last" else request["backward"]
 
-    def show(root: object) -> None:
-        try:
-            tell(player(root).html)
-        except Exception as error:  # the script is not to blame, so it goes on
-            reply["note"] = f"The pass cannot be shown: {explained(error)}."
-
-    for problem in run_script(path, show, (), request["backward"], to_end=True):
-        if cause := problem.__cause__:
-            faults.append(_described(cause, problem.users_traceback, in_editor))
-        elif isinstance(problem, NoBackward):
-            reply["note"] = (
-                f"{problem}. To play a pass, add a line such as loss.backward()."
-            )
-        else:
-            reply["note"] = f"{problem}."
+    run = ScriptRun(Script(path), lambda overlay: tell(player(overlay).html), wanted)
+    with restoring_process():
+        run.run()
+        if sys.platform == "emscripten":  # this Python is dropped, and never exits
+            atexit._run_exitfuncs()
     sys.stdout.flush()
     sys.stderr.flush()
-    return reply | {"faults": faults, "written": _written(folder, given)}
+
+    reply: Json = {
+        "faults": [_described(error, in_editor) for error in run.errors.values()],
+        "places": [_choice(place) for place in run.passes.places.values()],
+        "written": _written(folder, given),
+    }
+    if run.show_error is not None:
+        reply["note"] = f"The pass cannot be shown: {explained(run.show_error)}."
+    elif run.problem():
+        reply["note"] = f"{run.problem()}."
+        if run.passes.count == 0:
+            reply["note"] += " To play a pass, add a line such as loss.backward()."
+    return reply
 
 
 def check(request: Json) -> Json:
@@ -73,6 +79,16 @@ def check(request: Json) -> Json:
     return words | {"findings": findings, "notes": report.notes}
 
 
+def _choice(place: Place) -> Json:
+    """Give a line that calls backward(), for the page to offer its passes."""
+    return {
+        "where": place.where,
+        "count": place.count,
+        "first": place.first,
+        "last": place.last,
+    }
+
+
 def _unpack(request: Json) -> Path:
     """All the learner's files are there, so that one can import another."""
     for name, text in request["files"].items():
@@ -80,7 +96,7 @@ def _unpack(request: Json) -> Path:
     return Path(request["name"])
 
 
-def _described(cause: BaseException, users_traceback: str, in_editor: set[str]) -> Json:
+def _described(cause: BaseException, in_editor: set[str]) -> Json:
     """The error, at the last line in the editor that led to it."""
     places = [(x.filename, x.lineno) for x in traceback.extract_tb(cause.__traceback__)]
     if isinstance(cause, SyntaxError):
@@ -100,7 +116,9 @@ def _described(cause: BaseException, users_traceback: str, in_editor: set[str]) 
     return {
         "message": ": ".join(filter(None, [type(cause).__name__, words])),
         "line": lines[-1] if lines else None,
-        "traceback": users_traceback.replace(f"{Path.cwd()}/", ""),
+        "traceback": ""
+        if isinstance(cause, SystemExit)
+        else users_traceback(cause).replace(f"{Path.cwd()}/", ""),
         "advice": _FOR_MICROGRAD if lacks_micrograd else _ADVICE.get(type(cause), ""),
     }
 

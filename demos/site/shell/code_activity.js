@@ -37,6 +37,9 @@ function traceback(fault, isFolded) {
   return element("details", {}, heading, whole);
 }
 
+/** @param {unknown} typed @returns {number | "last"} */
+const passIn = (typed) => (/^\s*last\s*$/i.test(String(typed)) ? "last" : Number(typed) || 1);
+
 /** @implements {Activity} */
 export class CodeActivity {
   printed = "";
@@ -62,11 +65,11 @@ export class CodeActivity {
   /** @param {Link | null} link */
   async open(link) {
     this.bench.open(link);
-    if (link) this.which.value = String(Number(link.backward) || 1);
+    if (link) this.which.value = String(passIn(link.backward));
   }
 
   link() {
-    return { ...this.bench.desk.link(), backward: this.which.valueAsNumber };
+    return { ...this.bench.desk.link(), backward: passIn(this.which.value) };
   }
 
   place() {
@@ -91,10 +94,10 @@ export class CodeActivity {
 
   /** @param {AbortSignal} signal @returns {Promise<string>} */
   async work(signal) {
-    if (!this.which.reportValidity()) return "The pass is a whole number, 1 or more.";
+    if (!this.which.reportValidity()) return "The pass is a whole number, 1 or more, or last.";
     const { desk } = this.bench;
-    const request = { ...desk.sources(), backward: this.which.valueAsNumber };
-    const { faults, note, written } = await askAfresh("run", request, signal, (news) => {
+    const request = { ...desk.sources(), backward: passIn(this.which.value) };
+    const { faults, note, places, written } = await askAfresh("run", request, signal, (news) => {
       if ("printed" in news) this.print(news.printed);
       else this.play(request.name, news.page);
     });
@@ -104,6 +107,7 @@ export class CodeActivity {
     const remarks = [...advice].map((words) => element("p", {}, words));
     find(".ending", this.output).replaceChildren(
       ...written.map(offer),
+      ...this.choices(places),
       ...faults.map((fault) => traceback(fault, faults.length > 1)),
       ...(this.pass ? [...remarks, ...pictures] : []),
     );
@@ -115,6 +119,29 @@ export class CodeActivity {
     }
     this.output.scrollTop = this.output.scrollHeight;
     return faults.length ? `${summary(faults)}.` : "Finished.";
+  }
+
+  /** The lines that call backward(), each with a way to its passes. @param {PassPlace[]} places */
+  choices(places) {
+    if (places.length < 2 && !(places[0]?.count > 1)) return [];
+    /** @param {number} pass */
+    const button = (pass) => {
+      const onclick = () => {
+        this.which.value = String(pass);
+        this.which.dispatchEvent(new Event("input", { bubbles: true }));
+        this.bench.run();
+      };
+      return element("button", { onclick }, `Pass ${pass}`);
+    };
+    const rows = places.map(({ where, count, first, last }) => {
+      const passes = count > 1 ? [button(first), "to", button(last)] : [button(first)];
+      const times = count > 1 ? `${count.toLocaleString("en")} times` : "once";
+      return element("li", {}, element("span", {}, `${where}, ${times}`), ...passes);
+    });
+    return [
+      element("p", {}, "It calls backward() here:"),
+      element("ul", { className: "places" }, ...rows),
+    ];
   }
 
   /** @param {string} name @param {string} page */

@@ -1,14 +1,11 @@
 """tinygrad-nn model.py"""
 
-import json
-import os
 import re
 import sys
 
 import pytest
 from helpers import page_data
 
-from tinygrad_nn import Value
 from tinygrad_nn.tools.cli import main
 
 TRAINING = """import sys
@@ -31,50 +28,19 @@ print("the end")
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run(run_script, tmp_path):
     (tmp_path / "helper_of_the_script.py").write_text("target = 2")
-
-    def run(text, *arguments, name="model.py"):
-        (tmp_path / name).write_bytes(
-            text if isinstance(text, bytes) else text.encode()
-        )
-        before = (
-            Value.backward,
-            sys.argv,
-            sys.path,
-            sys.modules["__main__"],
-            os.getcwd(),
-        )
-        try:
-            status = main([name, *arguments])
-        except SystemExit as exit:
-            status = exit.code
-        assert before == (
-            Value.backward,
-            sys.argv,
-            sys.path,
-            sys.modules["__main__"],
-            os.getcwd(),
-        )
-        assert (Value(1) + 1).source is None
-        return status, *capsys.readouterr()
-
-    return run
+    return run_script
 
 
-def test_it_runs_as_python_would_up_to_the_pass_asked_for(run):
+def test_it_runs_as_python_would_and_shows_the_pass_asked_for(run):
     status, out, _ = run(TRAINING, "--", "-o", "--fast")
-    assert (
-        status == 0
-        and out.startswith("__main__ ['-o', '--fast']\n")
-        and "the end" not in out
-    )
+    assert status == 0
+    assert out.startswith("__main__ ['-o', '--fast']\nthe end\n")
     assert "loss = 3\n" in out and "loss = (w - target) * w" in out
     _, out, _ = run(TRAINING, "--backward", "500", "--wrt", "W[key][0][1]")
-    assert 'W["key"][0][1].grad, as a share' in out and out.split()[-1] == str(
-        2 * 502 - 2
-    )
+    assert 'W["key"][0][1].grad, as a share' in out
+    assert f" {2 * 502 - 2}\n\nThis is backward pass 500," in out
 
 
 def test_a_later_pass_shows_its_weights_and_its_only_line(run, tmp_path):
@@ -100,16 +66,6 @@ def test_a_later_pass_keeps_two_models_apart(run):
     ]
 
 
-def test_only_the_pass_asked_for_is_tracked(run):
-    program = (
-        "from tinygrad_nn import Value\nfor k in range(5):\n    y = Value(k) * 2\n"
-    )
-    _, out, _ = run(
-        program + "    print(bool(y.source))\n    y.backward()", "--backward", "3"
-    )
-    assert out.split()[:3] == ["False", "False", "True"]
-
-
 @pytest.mark.parametrize(
     "ending, start",
     [("html", b"<!DOC"), ("png", b"\x89PNG"), ("tex", b"\\documentclass")],
@@ -133,23 +89,6 @@ def test_a_script_as_windows_saves_it(run, encoding):
     assert " y = größe * 3 " in run((cookie + text).encode(encoding))[1]
 
 
-def test_a_notebook(run):
-    sources = [
-        "%matplotlib inline\n!pip install nothing\nfrom tinygrad_nn import Value",
-        "%%bash\nexit 1",
-        "%%time\ndef f(x):\n    return (x\n        % 5)\nw = Value(f(7))\ndisplay(w)",
-        "%time y = w * w\ny.backward()",
-        "an unfinished cell (",
-    ]
-    cells = [
-        {"cell_type": "code", "source": text.splitlines(keepends=True)}
-        for text in sources
-    ]
-    cells.insert(0, {"cell_type": "markdown", "source": "# Words"})
-    status, out, _ = run(json.dumps({"cells": cells}), name="model.ipynb")
-    assert status == 0 and "w = Value(f(7))" in out and "y = 4" in out
-
-
 @pytest.mark.parametrize(
     "text, arguments, message",
     [
@@ -161,9 +100,12 @@ def test_a_notebook(run):
             "sqrt(0.0) is infinite",
         ),
         ("print(1)", [], "never called backward()"),
-        ("raise SystemExit('no data')", [], "exited before that backward(): no data"),
+        ("raise SystemExit('no data')", [], "exited with: no data"),
         (TRAINING, ["--backward", "601"], "only 600 times"),
         (TRAINING, ["--backward", "0"], "at least 1"),
+        (TRAINING, ["--backward", "first"], "takes a number or last"),
+        (TRAINING, ["--backward", "last", "--stop"], "--stop needs a pass's number"),
+        ("w = 1\nw?", [], "SyntaxError"),
         (TRAINING, ["--wrt", "W['key']"], 'such as W["key"][0][1]'),
         (TRAINING, ["--open", "f"], "no part is called 'f'; there are: line 5"),
         (TRAINING, ["fast"], "after --"),
@@ -220,4 +162,4 @@ def test_a_part_opens_by_any_title_that_is_shown_and_a_modules_variables_are_fou
     script += "h.backward()"
     assert "h#2 = h#1 · W[0][0]" in run(script, "--open", "model.py line 4, turn 2")[1]
     del sys.modules["its_weights"]
-    assert run(script, "--wrt", "its_weights.W[0, 0]")[1].split()[-1] == "12"
+    assert " 12\n\nThis is" in run(script, "--wrt", "its_weights.W[0, 0]")[1]

@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import re
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -12,8 +13,8 @@ import pytest
 from helpers import page_data
 from nbclient import NotebookClient
 
-from tinygrad_nn import Value, explain, group, nn, player, track_source
-from tinygrad_nn.tools.recording.tracker import Line, Turn
+from tinygrad_nn import Value, group, nn, player, track_source
+from tinygrad_nn.tools.recording.program_parts import Line, Turn
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.value.parts import outwards
 
@@ -190,7 +191,13 @@ def test_beside_the_tools_that_trace(tool, typed, tmp_path):
         return subprocess.check_output(command, cwd=tmp_path, input=typed, text=True)
 
     alone = run("program.py")
-    assert "line 6, turn 3" in alone and alone in run(*tool, "program.py")
+    beside = run(*tool, "program.py")
+    assert "line 6, turn 3" in alone
+    if "coverage" in tool or sys.version_info >= (3, 12):
+        assert alone in beside
+    else:  # the debugger has the only events that there are
+        assert "turn" not in beside.partition("What each step made")[2]
+        assert re.search(r"7 +h = step\(h\) +h#4 +0.113 ", beside)
     if "coverage" in tool:
         assert (
             run("-m", "coverage", "report", "--include=program.py").split()[-1]
@@ -219,21 +226,14 @@ def test_code_with_no_source_has_its_line_numbers():
     assert [row["title"] for row in rows] == ["line 2", "line 3"]
 
 
-def test_a_turn_that_is_skipped_is_counted_or_the_loop_says_that_it_is_not():
+def test_a_turn_that_makes_no_value_still_counts():
     with track_source():
-        w, counted, uncounted = Value(1), [], []
-        for i, x in enumerate([1, 0, 0, 5]):
-            if x:
-                counted.append(w * i)
+        w = Value(1)
+        made = []
         for x in [1, 0, 0, 5]:
             if x:
-                uncounted.append(w * x)
-    assert [way_to(node)[0] for node in counted] == ["turn 1", "turn 4"]
-    texts = [explain(sum(nodes), open="") for nodes in (counted, uncounted)]
-    assert ["# only turns that make Values count" in text for text in texts] == [
-        False,
-        True,
-    ]
+                made.append(w * x)
+    assert [way_to(node)[0] for node in made] == ["turn 1", "turn 4"]
 
 
 def test_an_object_that_is_called_goes_by_its_class():

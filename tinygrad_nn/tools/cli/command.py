@@ -2,34 +2,28 @@
 
 import argparse
 import io
-import os
 import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NoReturn
 
 from tinygrad_nn.arguments import positive_count
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.ops import NumericError
-from tinygrad_nn.saving.files import write_file
 from tinygrad_nn.tools.checking.gradcheck import gradcheck
+from tinygrad_nn.tools.cli import output
 from tinygrad_nn.tools.cli.formula import Formula
 from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
-from tinygrad_nn.tools.cli.scripts import NoBackward, ScriptError, run_to_backward
+from tinygrad_nn.tools.cli.output import FORMATS
+from tinygrad_nn.tools.cli.script_command import ScriptCommand
 from tinygrad_nn.tools.cli.syntax import MAX_LENGTH, key
 from tinygrad_nn.tools.formatting import printable
-from tinygrad_nn.tools.live.playground.playground import playground
 from tinygrad_nn.tools.own_engine.marking import mark
 from tinygrad_nn.tools.recording.code_cells import ENDINGS
 from tinygrad_nn.tools.viz.exercises import LEVELS, exercise
-from tinygrad_nn.tools.viz.pictures.draw import draw
-from tinygrad_nn.tools.viz.pictures.rendering import IMAGE_FORMATS
-from tinygrad_nn.tools.viz.player import player
-from tinygrad_nn.tools.viz.text.explanation import explain, overlay_in_words
+from tinygrad_nn.tools.viz.text.explanation import explain
 
 EXAMPLE = ["z = w*x + b; y = tanh(z)", "w=-3", "x=2", "b=6.88"]
-FORMATS = ("html", "tex", *IMAGE_FORMATS, "dot", "gv")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,9 +59,13 @@ def _parser() -> _Parser:
     )
     add(
         "--backward",
-        type=int,
         metavar="N",
-        help="which of a script's backward passes (1)",
+        help="which of a script's backward passes, or last (1)",
+    )
+    add(
+        "--stop",
+        action="store_true",
+        help="end the script at that pass, as Ctrl-C would",
     )
     add("--open", metavar="PART", help='a part to look into, such as "line 12"')
     add(
@@ -158,17 +156,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     options.its_own = its_own
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    options.owns_process = argv is None
     try:
-        return _run(options)
-    except BrokenPipeError:  # as in `| head`; Python would complain again when it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        with output.ignoring_a_closed_pipe(sys.stdout):
+            return _run(options)
         return 0
     except KeyboardInterrupt:
         return 130
     except (ValueError, NumericError, OSError, RuntimeError) as error:
-        sys.stderr.write(
-            error.users_traceback if isinstance(error, ScriptError) else ""
-        )
         parser.error(str(error))
 
 
@@ -197,10 +192,13 @@ def _run(options: argparse.Namespace) -> int:
     if any(modes[1:]) and options.formula is not None:
         raise ValueError("--playground and --exercise take no formula")
     if _is_script(options.formula or ""):
-        return _run_script(options)
-    if options.backward is not None or options.open:
-        raise ValueError("--backward and --open are for a script or a notebook")
+        return ScriptCommand(options).run(options.owns_process)
+    if options.backward is not None or options.open or options.stop:
+        raise ValueError("--backward, --stop and --open are for a script or a notebook")
     if options.playground:
+        # Only here, as it is slow to import.
+        from tinygrad_nn.tools.live.playground.playground import playground
+
         playground().serve(not options.no_browser, port=options.port)
         return 0
     if options.exercise is not None:
@@ -217,11 +215,11 @@ def _run(options: argparse.Namespace) -> int:
     root.backward()
     wrt = _variable(root, options.wrt)
     if options.output is not None:
-        _write(root, wrt, options)
+        output.write(root, wrt, options)
 
     if options.formula is None:
         print(f'Example: tinygrad-nn "{text}" {" ".join(settings)}\n')
-    _explain(root, wrt, options)
+    output.print_lines(output.explanation(root, wrt, options), options.step)
     print(f"\n{root.label} = {root.data:.10g}")
     for variable in formula.variables:
         print(f"{variable.label}.grad = {variable.grad:.10g}")
@@ -252,42 +250,10 @@ def _is_script(argument: str) -> bool:
     return argument.lower().endswith(ENDINGS)
 
 
-def _run_script(options: argparse.Namespace) -> int:
-    if options.settings:
-        raise ValueError(
-            f"put the script's own arguments after --, as in -- {options.settings[0]}"
-        )
-    if options.check or options.live:
-        raise ValueError("--check and --live are for a formula")
-    if options.output is not None:  # before a long run
-        _format_of(options.output)
-    number = positive_count(
-        1 if options.backward is None else options.backward, "--backward"
-    )
-    path = Path(options.formula).expanduser()
-    try:
-        root = run_to_backward(path, options.its_own, number)
-    except NoBackward as error:
-        raise ValueError(
-            f"{error} (fit does not call it, with native=True). For an engine of your "
-            f"own, --check-engine {path.name} says what was found"
-        ) from None
-    if options.output is None:
-        options.open = options.open or ""  # as lines, however few there are
-        _explain(root, options.wrt, options)
-    else:
-        _write(root, options.wrt, options)
-        for paragraph in overlay_in_words(root, options.digits):
-            print(paragraph, end="\n\n")
-        print(f"Wrote {options.output}")
-    sys.stdout.flush()
-    return int(root.mark is not None)
-
-
 def _set_exercise(options: argparse.Namespace) -> int:
     root = exercise(options.exercise, options.level)
     if options.output is not None:
-        _write(root, _variable(root, options.wrt), options)
+        output.write(root, _variable(root, options.wrt), options)
     forward, _ = explain(root, digits=options.digits).split("\n\n")
     print(f"{forward}\n\nFind the gradient of {root.label} with respect to x, y and z.")
     hint = (
@@ -304,62 +270,3 @@ def _variable(root: Value, name: str | None) -> Value | None:
     if name is not None and not found:
         raise ValueError(f"--wrt: the formula has no {name}")
     return found[0] if found else None
-
-
-def _explain(
-    root: object, wrt: Value | str | None, options: argparse.Namespace
-) -> None:
-    stepping = options.step
-    most = sys.maxsize if stepping else 60 if options.open is None else 400
-    text = explain(
-        root, wrt=wrt, open=options.open, digits=options.digits, max_lines=most
-    )
-    if stepping:
-        print("Press Enter for each line, or q and Enter for all the rest.\n")
-    for line in text.splitlines():
-        if stepping and line.startswith(" "):
-            print(line, end="", flush=True)
-            answer = sys.stdin.readline()
-            stepping = answer != "" and answer.strip().lower() != "q"
-            if not (answer and sys.stdin.isatty() and sys.stdout.isatty()):
-                print()  # on a terminal, the Enter has ended the line
-        else:
-            print(line)
-
-
-def _format_of(name: str) -> str:
-    if (format := Path(name).suffix[1:].lower()) not in FORMATS:
-        raise OSError(
-            f"cannot write {name}: its name must end in .{', .'.join(FORMATS)}"
-        )
-    return format
-
-
-def _write(root: object, wrt: Value | str | None, options: argparse.Namespace) -> None:
-    path, format, digits = options.output, _format_of(options.output), options.digits
-    is_exercise = options.exercise is not None
-    around = wrt if isinstance(wrt, str) else None  # a formula's views are whole anyway
-    if format == "html":
-        content = player(
-            root, digits=digits, quiz=is_exercise, around=around, open=options.open
-        ).html.encode()
-    elif format == "tex":
-        text = explain(
-            root, wrt=wrt, open=options.open, digits=digits, max_lines=sys.maxsize
-        )
-        content = text.latex.document.encode()
-    else:
-        picture = draw(
-            root,
-            digits=digits,
-            answers=not is_exercise,
-            around=around,
-            open=options.open,
-        )
-        content = (
-            picture.pipe(format) if format in IMAGE_FORMATS else picture.source.encode()
-        )
-    try:
-        write_file(path, content)
-    except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror}") from None

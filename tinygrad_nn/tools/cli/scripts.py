@@ -1,242 +1,247 @@
-"""Run a script or notebook as Python would, and catch one of its backward() calls."""
+"""Run a script to its end, and show one of its backward passes on the way.
 
-import ast
+This joins the recording to the following of a script's own engine. The command and
+the site both use it.
+"""
+
+import gc
 import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
+from contextvars import Context
+from functools import wraps
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import Any
+from types import FrameType
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools import recording
-from tinygrad_nn.tools.formatting import counted
+from tinygrad_nn.tools.formatting import counted, file_and_line
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine import following
-from tinygrad_nn.tools.own_engine.following.comparison import (
-    Comparison,
-    compare,
-)
-from tinygrad_nn.tools.own_engine.following.follower import running
-from tinygrad_nn.tools.own_engine.following.watching import Watch, watching
-from tinygrad_nn.tools.recording.code_cells import CodeCell, read_cells
-from tinygrad_nn.tools.recording.tracker import Tracker, note_variables, restoring_hooks
-from tinygrad_nn.tools.recording.user_code import is_users_file
-from tinygrad_nn.tools.viz.graph.description import overlay_of
+from tinygrad_nn.tools.own_engine.following.watching import watching
+from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method
+from tinygrad_nn.tools.recording.marks import marks_calling
+from tinygrad_nn.tools.recording.passes import Passes, RecordedPass
+from tinygrad_nn.tools.recording.script import Script, restoring_process
+from tinygrad_nn.tools.recording.tracker import Tracker, using
+from tinygrad_nn.tools.recording.user_code import is_users_file, users_frame
 
-_LOOK = "__look_for_engines__"
-_GRADCHECK, _FIT = (
-    "tinygrad_nn.tools.checking.end_to_end",
-    "tinygrad_nn.tools.training.trainer",
-)
-# A user's traceback leaves out the code that only watches the script.
-_OBSERVERS = (__file__, *recording.__path__, *following.__path__)
+# The modules of ours that call backward().
+_GRADCHECK = "tinygrad_nn.tools.checking.end_to_end"
+_FIT = "tinygrad_nn.tools.training.trainer"
 _ONE_ROW = "This pass is for one row of the data, since fit takes a pass for each row."
 
-
-class ScriptError(ValueError):
-    def __init__(self, message: str, users_traceback: str = "") -> None:
-        super().__init__(message)
-        self.users_traceback = users_traceback
+# A user's traceback leaves out the code that only watches the script.
+_OBSERVERS = (__file__, *recording.__path__, *following.__path__)
 
 
-class NoBackward(ScriptError):
-    """The script ran to its end with no backward pass."""
+class ScriptRun:
+    """One run of a script. It hands `show` the pass of the number `wanted`.
+
+    That is the last if `wanted` is None. Any other is shown as soon as it has run.
+    With `stops`, the script then gets a KeyboardInterrupt.
+    """
+
+    def __init__(
+        self,
+        script: Script,
+        show: Callable[[Overlay], None],
+        wanted: int | None = 1,
+        stops: bool = False,
+    ) -> None:
+        self.script = script
+        self.passes = Passes(wanted)
+        self.shown: Overlay | None = None  # what `show` was given
+        self.show_error: Exception | None = None  # what `show` has raised
+        self.errors: dict[int, BaseException] = {}  # that it did not catch, by cell
+        self.was_interrupted = False  # by a real Ctrl-C
+
+        self._show = show
+        self._stop = KeyboardInterrupt() if stops else None
+        self._process = os.getpid()
+        self._is_recording = False
+        self._unshown: RecordedPass | None = None  # the latest that was recorded
+        self._wrong_step: Overlay | None = None  # in its own engine, behind an error
+
+    def run(self) -> None:
+        """Run the script. It stays __main__, as under Python: see become_main()."""
+        self.script.become_main()
+        self._tracker = Tracker(outside=sys._getframe())
+        with (
+            using(self._tracker),
+            watching(self.script.scope, self._on_their_pass) as self._watch,
+            marks_calling(self._on_mark),
+            self._counting_our_passes(),
+        ):
+            self._record(True)
+            try:
+                for cell, error in self.script.run():
+                    self._on_error(cell, error)
+            finally:
+                self._record(False)
+            if self.shown is None and self.show_error is None:
+                self._show_what_there_is()
+
+    def problem(self) -> str:
+        """Say why the wanted pass was not shown, if it never ran."""
+        name = self.script.path.name
+        count = self.passes.count
+        ran_to_its_end = self.script.is_notebook or not self.errors
+        if self.was_interrupted or not ran_to_its_end:
+            return ""
+        if count == 0:
+            return (
+                f"{name} ran to its end, and never called backward() on a Value of "
+                "tinygrad_nn or of an engine that could be followed"
+            )
+        if self.passes.wanted is not None and count < self.passes.wanted:
+            return f"{name} calls backward() only {counted(count, 'time')}"
+        return ""
+
+    # What the script does
+
+    @contextmanager
+    def _counting_our_passes(self) -> Iterator[None]:
+        backward = Value.backward
+        quick_backward = self._tracker.unheard(backward)
+
+        @wraps(backward)
+        def counting_backward(root: Value) -> None:
+            quick_backward(root)
+            caller = sys._getframe(1).f_globals.get("__name__")
+            if running_method.get() is not None and caller != _GRADCHECK:
+                self._on_pass(root, [_ONE_ROW] if caller == _FIT else [])
+
+        Value.backward = counting_backward  # type: ignore[method-assign, assignment]
+        try:
+            yield
+        finally:
+            Value.backward = backward  # type: ignore[method-assign]
+
+    def _on_their_pass(self, root: ForeignNode | None) -> None:
+        self._on_pass(root, [])
+
+    def _on_pass(self, root: Value | ForeignNode | None, remarks: list[str]) -> None:
+        if os.getpid() != self._process:  # a forked copy of the script
+            return
+        passes = self.passes
+        place = passes.add(_where(users_frame(sys._getframe())))
+        if not self._is_recording or root is None:
+            self._record(passes.is_wanted_ahead and passes.is_wanted_near)
+            return
+
+        if passes.count == passes.wanted:
+            self._record(False)
+            self._tracker.note_program()
+            self._show_recorded(passes.record(place, root, remarks))
+            if self._stop is not None:
+                raise self._stop
+            return
+
+        self._tracker.note_lines()
+        self._unshown = passes.record(place, root, remarks)
+        if passes.is_training_loop(place, self._unshown):
+            self._record(passes.is_wanted_near)
+
+    def _on_mark(self, is_at_the_top: bool) -> None:
+        """After a definition or an import, or a statement at the top of the file."""
+        if running_method.get() != "":  # another thread, or the inside of an engine
+            return
+        self._watch.look(sys._getframe(1))
+        if is_at_the_top and self.passes.is_wanted_ahead:
+            self._record(True)  # any training loop has ended
+
+    def _on_error(self, cell: int, error: BaseException) -> None:
+        if error is self._stop:
+            return
+        self.errors[cell] = error
+        if isinstance(error, KeyboardInterrupt):
+            self.was_interrupted = True
+        elif self._is_recording:
+            # Ask in any case, so that a later cell's pass is not blamed for this.
+            wrong_step = self._watch.take_wrong_step()
+            self._wrong_step = self._wrong_step or wrong_step
+
+    def _record(self, is_on: bool) -> None:
+        if is_on == self._is_recording:
+            return
+        self._is_recording = is_on
+        self._watch.see_ops(is_on)
+        if is_on:
+            self._tracker.start()
+        else:
+            self._tracker.stop()
+
+    # Showing
+
+    def _show_what_there_is(self) -> None:
+        """Show a pass now that the script has ended, if there is one to show."""
+        passes = self.passes
+        is_wanted = passes.wanted is None or passes.count >= passes.wanted
+        if self._unshown is not None and (is_wanted or self.was_interrupted):
+            self._tracker.note_program(self.script.scope)
+            with self._unshown.as_it_was():
+                self._show_recorded(self._unshown)
+        elif self._wrong_step is not None:
+            self._tracker.note_program(self.script.scope)
+            self._show_recorded(self._wrong_step)
+
+    def _show_recorded(self, recorded: RecordedPass | Overlay) -> None:
+        """Nothing that goes wrong here reaches the script, but for Ctrl-C."""
+        context = Context()  # in which nothing is recorded
+        try:
+            with _pausing_the_collector():
+                overlay = context.run(recorded.overlay)
+                context.run(self._show, overlay)
+            self.shown = overlay
+        except Exception as error:
+            self.show_error = error
+        self._unshown = None
 
 
-class _Reached(BaseException):
-    """Ends the script. `except Exception` does not catch it."""
+@contextmanager
+def _pausing_the_collector() -> Iterator[None]:
+    """A view makes many objects and drops few, so a search for cycles only slows it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _where(frame: FrameType | None) -> str:
+    if frame is None:
+        return "an installed package"
+    return file_and_line(frame.f_code.co_filename, frame.f_lineno)
+
+
+def users_traceback(error: BaseException) -> str:
+    """Give an error as Python would print it, had it run the script itself."""
+    report = traceback.TracebackException.from_exception(error)
+    while report.stack and not is_users_file(report.stack[0].filename):
+        del report.stack[0]
+    reports = [report]
+    for each in reports:  # the list grows as we go
+        frames = (x for x in each.stack if not x.filename.startswith(_OBSERVERS))
+        each.stack[:] = frames
+        reports += filter(None, [each.__cause__, each.__context__])
+    return "".join(report.format())
 
 
 def run_to_backward(
     path: Path, arguments: Sequence[str] = (), number: int = 1
 ) -> Overlay:
-    """Give the script's backward pass of that `number`.
-
-    With its own engine, it is beside ours.
-    """
-    found: list[Overlay] = []
-    if problems := run_script(
-        path, lambda x: found.append(overlay_of(x)), arguments, number, False
-    ):
-        raise problems[0]
-    return found[0]
-
-
-def run_script(
-    path: Path,
-    show: Callable[[object], None],
-    arguments: Sequence[str],
-    number: int,
-    to_end: bool,
-) -> list[ScriptError]:
-    """Hand `show` the root of the backward pass of that `number`, from 1.
-
-    Give what went wrong. Lines are tracked only from the pass before it on, so the
-    others run at full speed. With `to_end`, the script goes on after `show`, which sees
-    the numbers before training moves them, and a notebook goes on after a cell that
-    fails.
-    """
-    cells, backward = read_cells(path), Value.backward
-    calls, roots, tracker = 0, list[object](), Tracker(sys._getframe())
-
-    def count_pass(root: object) -> None:
-        nonlocal calls
-        calls += 1
-        if calls == number - 1:
-            tracker.start()
-            watch.see_ops()
-        if calls == number:
-            note_variables()
-            roots.append(root)
-        if roots and not to_end:
-            raise _Reached
-        if calls == number:
-            scope[_LOOK] = lambda: None
-            tracking.close()
-            show(root)
-
-    def counting_backward(root: Value) -> None:
-        if to_end or not roots or running.get() is None:
-            backward(root)
-        caller = sys._getframe(1).f_globals.get("__name__")
-        # A check's passes do not count.
-        if running.get() is not None and caller != _GRADCHECK:
-            count_pass(Overlay(root, remarks=[_ONE_ROW]) if caller == _FIT else root)
-
-    with _as_main(path, arguments) as scope, ExitStack() as tracking:
-        tracking.enter_context(restoring_hooks())
-        watch = tracking.enter_context(watching(scope, count_pass))
-        scope[_LOOK], watch.sees_ops = watch.look, number == 1
-        tracking.callback(setattr, Value, "backward", backward)
-        Value.backward = counting_backward  # type: ignore[method-assign, assignment]
-        if number == 1:
-            tracker.start()
-        errors = _run_cells(cells, scope, to_end)
-        if errors and not roots and (mistake := _mistake_behind(watch)):
-            roots.append(mistake)
-            if to_end:
-                show(mistake)
-        # Show it here, since their code may yet import from the script's folder.
-        if roots and not to_end:
-            show(roots[0])
-            return []
-        problems = [_stopped_by(error, path) for error in errors]
-    if not calls and not errors:
-        engines = "a Value of tinygrad_nn or of an engine that could be followed"
-        return [
-            NoBackward(
-                f"{path.name} ran to its end, and never called backward() on {engines}"
-            )
-        ]
-    if 0 < calls < number:
-        problems.append(
-            ScriptError(f"{path.name} calls backward() only {counted(calls, 'time')}")
-        )
-    return problems
-
-
-def _run_cells(
-    cells: list[CodeCell], scope: dict[str, Any], past_errors: bool
-) -> list[BaseException]:
-    """A notebook's other cells may well do without one that fails, such as a plot."""
-    errors: list[BaseException] = []
-    for cell in cells:
-        try:
-            exec(_compiled(cell), scope)
-        except _Reached:
-            break
-        except SystemExit as exit:
-            errors += [exit] if exit.code else []
-            break
-        except Exception as error:
-            errors.append(error)
-            if not past_errors or cell is cells[-1]:
-                break
-            if isinstance(error, ImportError):
-                _import_what_there_is(cell, scope)
-    return errors
-
-
-def _import_what_there_is(cell: CodeCell, scope: dict[str, Any]) -> None:
-    for each in cell.parse().body:
-        if isinstance(each, ast.Import | ast.ImportFrom):
-            with suppress(Exception):
-                exec(ast.unparse(each), scope)
-
-
-def _mistake_behind(watch: Watch) -> Comparison | None:
-    """If a mistake in the script's own engine stopped it, give its first wrong step."""
-    for follower in watch.followers.values():
-        if stop := follower.failure or follower.stopped_at:
-            note_variables()
-            if (comparison := compare(stop)).wrong:
-                return comparison
-    return None
-
-
-def _stopped_by(error: BaseException, path: Path) -> ScriptError:
-    if isinstance(error, SystemExit):
-        problem = ScriptError(
-            f"{path.name} exited before that backward(): {error.code}"
-        )
-    else:
-        problem = ScriptError(
-            f"{path.name} stopped with the error above", _users_traceback(error)
-        )
-    problem.__cause__ = error
-    return problem
-
-
-def _users_traceback(error: BaseException) -> str:
-    report = traceback.TracebackException.from_exception(error)
-    while report.stack and not is_users_file(report.stack[0].filename):
-        del report.stack[0]
-    report.stack[:] = [
-        frame for frame in report.stack if not frame.filename.startswith(_OBSERVERS)
-    ]
-    return "".join(report.format())
-
-
-@contextmanager
-def _as_main(path: Path, arguments: Sequence[str]) -> Iterator[dict[str, Any]]:
-    main = ModuleType("__main__")
-    main.__file__ = str(path.resolve())
-    if path.suffix.lower() == ".ipynb":
-        vars(main)["display"] = print  # a notebook has it without an import
-    before, folder = (sys.argv, sys.path, sys.modules["__main__"]), os.getcwd()
-    sys.argv, sys.path = (
-        [str(path), *arguments],
-        [str(path.resolve().parent), *sys.path],
-    )
-    sys.modules["__main__"] = main
-    try:
-        yield vars(main)
-    finally:
-        sys.argv, sys.path, sys.modules["__main__"] = before
-        os.chdir(folder)
-
-
-def _compiled(cell: CodeCell) -> CodeType:
-    """Look for an engine after each statement that may define, import or change one."""
-    tree = cell.parse()
-    blocks = [
-        (x, getattr(x, field, None))
-        for x in ast.walk(tree)
-        for field in ("body", "orelse")
-    ]
-    for owner, block in blocks:
-        for i, each in reversed([*enumerate(block if isinstance(block, list) else [])]):
-            is_definition = isinstance(each, ast.ClassDef | ast.Import | ast.ImportFrom)
-            is_preamble = (
-                i == 0 and isinstance(each, ast.Expr) and ast.get_docstring(tree)
-            )
-            is_preamble = is_preamble or getattr(each, "module", None) == "__future__"
-            if (is_definition or owner is tree) and not is_preamble:
-                look = ast.Expr(ast.Call(ast.Name(_LOOK, ast.Load()), [], []))
-                block.insert(i + 1, ast.copy_location(look, each))  # type: ignore[union-attr]
-    return compile(
-        ast.fix_missing_locations(tree), cell.name, "exec", dont_inherit=True
-    )
+    """Give a script's pass of that number, and stop it there as Ctrl-C would."""
+    run = ScriptRun(Script(path, arguments), lambda overlay: None, number, stops=True)
+    with restoring_process():
+        run.run()
+    if run.show_error is not None:
+        raise run.show_error
+    if run.shown is None:
+        cause = next(iter(run.errors.values()), None)
+        raise ValueError(run.problem() or f"{path.name} stopped early") from cause
+    return run.shown

@@ -1,10 +1,19 @@
-"""Read off what the user's program did.
+"""Record what a program did: its lines, turns, calls, variables and backward passes.
 
-tracker.py       makes each of its lines and calls a part
-statements.py    what the source says of a line: its text, its loops and what it sets
-variables.py     the Values that a variable holds, under the user's own names
-foreign.py       the Value that stands for a node of another engine
-neuron_calls.py  the calls of neurons in a graph
-code_cells.py    reads the Python in a script or a notebook
-user_code.py     tells the user's code from a library's
+tracker.py         keeps up with the program as it runs: read this first
+events.py          how Python tells the tracker of each line, call and return
+frames.py          one running frame, which becomes the parts in program_parts.py
+statements.py      what the source says of a line: its text, its loops and its names
+targets.py         reads the variables that a statement sets
+variables.py       the Values that a variable holds, under the user's own names
+snapshots.py       a frame's variables, as they were at one line
+taken_numbers.py   numbers that were taken out of Values, which may cut the graph
+foreign.py         the Value that stands for a node of another engine
+neuron_calls.py    the calls of neurons in a graph
+user_code.py       tells the user's code from a library's
+
+script.py          runs a script as Python would, or a notebook as Jupyter would
+code_cells.py      reads one; notebook_shell.py stands in for IPython
+marks.py           the few statements that we compile into one
+passes.py          counts its calls of backward(), and says which to record
 """

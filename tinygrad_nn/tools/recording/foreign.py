@@ -4,6 +4,8 @@ Whoever follows such an engine fills these tables. The recording and the views o
 read them, so that a variable may hold a foreign node wherever it may hold a Value.
 """
 
+from contextvars import ContextVar
+from typing import Any
 from weakref import WeakSet
 
 from tinygrad_nn.engine import Value
@@ -16,9 +18,17 @@ class ForeignNode(Viewable):
     __slots__ = ()
     ours: Value
 
+    def connect(self) -> None:
+        """Give `ours`, and each Value behind it, its op and its inputs."""
+        raise NotImplementedError
+
 
 foreign_nodes: dict[int, ForeignNode] = {}  # by the id of the other engine's node
 foreign_classes = WeakSet[type]()
+
+# The outermost method of another engine that is running, or "". Its lines are not the
+# program's. It is None wherever nothing is followed.
+running_method: ContextVar[str | None] = ContextVar("running_method", default=None)
 
 
 def as_ours(thing: object) -> object:
@@ -27,6 +37,15 @@ def as_ours(thing: object) -> object:
     if foreign is not None:
         return foreign.ours
     return None if type(thing) in foreign_classes else thing
+
+
+def with_its_graph(node: Any) -> Value:
+    """Give a Value as it is, or a foreign node's Value with all that is behind it."""
+    if isinstance(node, ForeignNode):
+        node.connect()
+        return node.ours
+    value: Value = node
+    return value
 
 
 def refuse_another_engine(*things: object) -> None:

@@ -1,7 +1,4 @@
-"""Find the statement that a frame is running.
-
-It is read from the source that Python keeps for tracebacks.
-"""
+"""Find the statement that a frame is running, in the source kept for tracebacks."""
 
 import ast
 import linecache
@@ -10,157 +7,207 @@ import textwrap
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import islice
 from types import CodeType, FrameType
-from typing import Literal
+from typing import Literal, NamedTuple
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
 
 @dataclass(eq=False, frozen=True)
 class Statement:
-    """Of a statement with a body, only its heading."""
+    """One statement of the source. Of one that has a body, it is only the heading."""
 
     file: str  # without its folder, since pictures and pages get shared
-    start: tuple[int, int]  # line and column
+    start: tuple[int, int]  # its line and column
     text: str = ""
-    kind: Literal["loop", "with", "other"] = "other"
-    around: tuple["Statement", ...] = ()  # the loops and `with` blocks that it is in
-    sets: tuple[ast.expr, ...] = ()
-    # How it adds to a list, as append() and extend() do.
-    adds: Literal["at once", "bit by bit", ""] = ""
-    # A loop's variables, if nothing else in it sets them.
-    counters: tuple[str, ...] = ()
-    index: str = ""  # the one of them that counts the turns from 0, if one does
-    may_skip: bool = False  # whether a turn may make nothing, and so go unseen
+    kind: Literal["loop", "with", "return", "other"] = "other"
+    around: tuple["Statement", ...] = ()  # its loops and `with` blocks, outermost first
+    sets: tuple[ast.expr, ...] = ()  # what it assigns to, or adds to
+    adds: bool = False  # whether it adds to those, as append() and += do
+    reads: frozenset[str] = frozenset()  # names, such as "x" and "self.scale"
+
+
+class Position(NamedTuple):
+    """Where an instruction stands."""
+
+    statement: Statement | None  # None for one that belongs to no line
+    is_line_shared: bool  # with another statement, as in `for x in xs: total += x`
+    source: str  # as in "model.py:3: y = w * x"
 
 
 class Sources:
-    """Each file is read once."""
+    """Reads each file once, and looks each instruction up once."""
 
     def __init__(self) -> None:
-        self._by_line: dict[str, dict[int, list[Statement]]] = {}
-        self._found: dict[tuple[CodeType, str, int], Statement] = {}
+        self._files: dict[str, _File] = {}
+        self._codes: dict[int, CodePositions] = {}  # by id, as hashing code is slow
 
-    def statement(self, frame: FrameType) -> Statement:
-        key = frame.f_code, frame.f_code.co_filename, frame.f_lasti
-        if key not in self._found:
-            self._found[key] = self._find(frame)
-        return self._found[key]
-
-    def _find(self, frame: FrameType) -> Statement:
-        code, line, file = frame.f_code, frame.f_lineno, frame.f_code.co_filename
-        if file not in self._by_line:
-            self._by_line[file] = _read(file, linecache.getlines(file, frame.f_globals))
-        candidates = self._by_line[file][line]
-        if not candidates:  # there is no source, as at the >>> prompt
-            candidates.append(Statement(os.path.basename(file), (line, 0)))
-        _, _, column, _ = next(islice(code.co_positions(), frame.f_lasti // 2, None))
-        begun = [each for each in candidates if each.start <= (line, column or 0)]
-        found = max(begun, key=lambda each: each.start, default=candidates[0])
-        if code.co_name == "<lambda>":
-            # A lambda stands in that statement, and does not run it.
-            return self._found.setdefault(
-                (code, file, -1), Statement(found.file, found.start, found.text)
-            )
-        return found
+    def positions_in(self, frame: FrameType) -> "CodePositions":
+        """Give the table of Positions for the code that a frame runs."""
+        code = frame.f_code
+        if id(code) not in self._codes:
+            name = code.co_filename
+            if name not in self._files:
+                lines = linecache.getlines(name, frame.f_globals)
+                self._files[name] = _File(os.path.basename(name), lines)
+            self._codes[id(code)] = CodePositions(code, self._files[name])
+        return self._codes[id(code)]
 
 
-def _read(file: str, lines: list[str]) -> dict[int, list[Statement]]:
-    by_line: dict[int, list[Statement]] = defaultdict(list)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Python has given them already
-            tree = ast.parse("".join(lines))
-    except SyntaxError:  # the file has been changed since it began to run
-        return by_line
-    stack: list[tuple[ast.AST, tuple[Statement, ...]]] = [(tree, ())]
-    while stack:
-        node, around = stack.pop()
-        looped: tuple[Statement, ...] = ()
-        if isinstance(node, ast.stmt):
-            statement, last = _describe(node, os.path.basename(file), lines, around)
-            for line in range(node.lineno, last + 1):
-                by_line[line].append(statement)
-            looped = () if statement.kind == "other" else (statement,)
-        around = () if isinstance(node, _DEFINITIONS) else around
-        body = set(map(id, node.body)) if looped and hasattr(node, "body") else set()
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.expr):
-                stack.append((child, around + looped if id(child) in body else around))
-    return by_line
+class CodePositions(dict[int, Position]):
+    """The Position of each instruction of some code, by a frame's f_lasti."""
+
+    def __init__(self, code: CodeType, file: "_File") -> None:
+        self._code = code
+        self._file = file
+        self._places = list(code.co_positions())
+        self._lambda: Statement | None = None
+
+    def __missing__(self, offset: int) -> Position:
+        line, _, column, _ = self._places[offset // 2]  # two bytes an instruction
+        if not line:
+            position = Position(None, is_line_shared=True, source=self._file.name)
+        else:
+            position = self._file.position_of(line, column or 0)
+        if self._code.co_name == "<lambda>":
+            position = self._in_lambda(position)
+        self[offset] = position
+        return position
+
+    def _in_lambda(self, position: Position) -> Position:
+        """A lambda has one statement, with the text of the one that it stands in."""
+        outer = position.statement
+        if self._lambda is None and outer is not None:
+            self._lambda = Statement(outer.file, outer.start, outer.text, "return")
+        return Position(self._lambda, False, position.source)
 
 
-def _describe(
-    node: ast.stmt, file: str, lines: list[str], around: tuple[Statement, ...]
-) -> tuple[Statement, int]:
-    """The statement, and the last line of its text."""
-    last, end = node.end_lineno or node.lineno, node.end_col_offset
-    if hasattr(node, "body") or isinstance(node, ast.Match):
-        heading = [
-            x
-            for x in ast.iter_child_nodes(node)
-            if isinstance(x, ast.expr | ast.withitem)
-        ]
-        ends = [
-            x for each in heading for x in ast.walk(each) if isinstance(x, ast.expr)
-        ]
-        last, end = max([node.lineno, *(x.end_lineno or 0 for x in ends)]), None
-    cut = [line.rstrip("\r\n").encode() for line in lines[node.lineno - 1 : last]]
-    cut[-1] = cut[-1][:end]  # columns count bytes
-    cut[0] = b" " * node.col_offset + cut[0][node.col_offset :]
-    text = textwrap.dedent(b"\n".join(cut).decode()).strip()
+class _File:
+    """The statements of one file, by their lines."""
 
-    def statement(**facts: object) -> tuple[Statement, int]:
-        start = node.lineno, node.col_offset
-        return Statement(file, start, text, around=around, **facts), last  # type: ignore[arg-type]
+    def __init__(self, name: str, lines: list[str]) -> None:
+        self.name = name
+        self._lines = lines
+        self._on_line: dict[int, list[Statement]] = defaultdict(list)
+        self._around_line: dict[int, Statement] = {}  # for `except:` and `case` lines
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Python has given them
+                tree = ast.parse("".join(lines))
+        except SyntaxError:  # the file has been changed since it began to run
+            return
+        self._add_all(tree)
 
+    def position_of(self, line: int, column: int) -> Position:
+        statements = self._on_line[line]
+        if not statements:
+            # With no source, as at the >>> prompt, each line is a statement.
+            unknown = Statement(self.name, (line, 0))
+            statements.append(self._around_line.get(line, unknown))
+        begun = [each for each in statements if each.start <= (line, column)]
+        last = max(begun, key=lambda each: each.start, default=statements[0])
+        is_line_shared = len(statements) > 1
+        code = "".join(self._lines[line - 1 : line]).strip()
+        if is_line_shared:  # the others may never run, and pages get shared
+            code = " ".join(last.text.splitlines())
+        source = f"{self.name}:{line}: {code}" if code else f"{self.name}:{line}"
+        return Position(last, is_line_shared, source)
+
+    def _add_all(self, tree: ast.Module) -> None:
+        stack: list[tuple[ast.AST, tuple[Statement, ...]]] = [(tree, ())]
+        while stack:
+            node, around = stack.pop()
+            around_body = around
+            if isinstance(node, ast.stmt):
+                statement = self._add(node, around)
+                if statement.kind in ("loop", "with"):
+                    around_body = (*around, statement)
+                elif isinstance(node, _DEFINITIONS):
+                    around_body = ()
+            for field, children in ast.iter_fields(node):
+                if field == "body":
+                    stack += [(child, around_body) for child in children]
+                elif field in ("orelse", "finalbody", "handlers", "cases"):
+                    stack += [(child, around) for child in children]
+
+    def _add(self, node: ast.stmt, around: tuple[Statement, ...]) -> Statement:
+        expressions = _own_expressions(node)
+        last_line, text = self._heading(node, expressions)
+        sets, adds = _targets(node, expressions)
+        statement = Statement(
+            self.name,
+            (node.lineno, node.col_offset),
+            text,
+            _kind(node),
+            around,
+            sets,
+            adds,
+            _names_read(expressions),
+        )
+        first_line = min([node.lineno, *(each.lineno for each in expressions)])
+        for line in range(first_line, last_line + 1):  # from its decorators on
+            self._on_line[line].append(statement)
+        for line in range(last_line + 1, (node.end_lineno or 0) + 1):
+            self._around_line[line] = statement
+        return statement
+
+    def _heading(self, node: ast.stmt, expressions: list[ast.expr]) -> tuple[int, str]:
+        """Give the last line and the text of a statement, without any body."""
+        last_line = node.end_lineno or node.lineno
+        end = node.end_col_offset
+        if hasattr(node, "body") or isinstance(node, ast.Match):
+            last_line = max([node.lineno, *(x.end_lineno or 0 for x in expressions)])
+            first = getattr(node, "body", [None])[0]
+            end = first.col_offset if first and first.lineno == last_line else None
+        lines = self._lines[node.lineno - 1 : last_line]
+        encoded = [line.rstrip("\r\n").encode() for line in lines]  # columns are bytes
+        encoded[-1] = encoded[-1][:end]
+        encoded[0] = b" " * node.col_offset + encoded[0][node.col_offset :]
+        return last_line, textwrap.dedent(b"\n".join(encoded).decode()).strip()
+
+
+def _own_expressions(node: ast.stmt) -> list[ast.expr]:
+    """List every expression in a statement, at any depth, but none in its body."""
+    found = []
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.expr | ast.withitem):
+            found += [each for each in ast.walk(child) if isinstance(each, ast.expr)]
+    return found
+
+
+def _kind(node: ast.stmt) -> Literal["loop", "with", "return", "other"]:
+    if isinstance(node, LOOPS):
+        return "loop"
+    if isinstance(node, ast.With | ast.AsyncWith):
+        return "with"
     match node:
-        case ast.For(target, items, body):
-            set_again = {name for each in body for name in _stored(each)}
-            counters = tuple(set(_stored(target)) - set_again)
-            index = name if (name := _index(target, items)) in counters else ""
-            may_skip = not index and _may_skip(body)
-            return statement(
-                kind="loop", counters=counters, index=index, may_skip=may_skip
-            )
-        case ast.While(_, body):
-            return statement(kind="loop", may_skip=_may_skip(body))
-        case ast.With():
-            return statement(kind="with")
-        case ast.Assign(targets):
-            return statement(sets=_unpacked(targets))
-        case ast.AnnAssign(target):
-            return statement(sets=(target,))
+        case ast.Return() | ast.Expr(ast.Yield()):
+            return "return"
+    return "other"
+
+
+def _targets(
+    node: ast.stmt, expressions: list[ast.expr]
+) -> tuple[tuple[ast.expr, ...], bool]:
+    """Give what a statement sets, and whether it only adds to that."""
+    targets: list[ast.expr] = []
+    match node:
         case ast.AugAssign(target) | ast.Expr(
-            ast.Call(ast.Attribute(target, "append"))
+            ast.Call(ast.Attribute(target, "append" | "extend"))
         ):
-            return statement(sets=(target,), adds="at once")
-        case ast.Expr(ast.Call(ast.Attribute(target, "extend"))):
-            return statement(sets=(target,), adds="bit by bit")
-    return statement()
-
-
-def _index(target: ast.expr, items: ast.expr) -> str:
-    match target, items:
-        case ast.Name(name), ast.Call(ast.Name("range"), [_]):
-            return name
-        case ast.Tuple([ast.Name(name), _]), ast.Call(ast.Name("enumerate"), [_], []):
-            return name
-    return ""
-
-
-def _may_skip(body: list[ast.stmt]) -> bool:
-    goes_on = any(isinstance(x, ast.Continue) for each in body for x in ast.walk(each))
-    return goes_on or all(isinstance(each, ast.If) for each in body)
-
-
-def _stored(tree: ast.AST) -> list[str]:
-    names = (x for x in ast.walk(tree) if isinstance(x, ast.Name))
-    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
+            return (target,), True
+        case ast.Assign():
+            targets += node.targets
+        case ast.AnnAssign(target) | ast.For(target):
+            targets.append(target)
+    targets += [x.target for x in expressions if isinstance(x, ast.NamedExpr)]
+    return _unpacked(targets), False
 
 
 def _unpacked(targets: list[ast.expr]) -> tuple[ast.expr, ...]:
-    found, stack = [], targets[::-1]
+    """Give a, b and c for the target `a, (b, *c)`."""
+    found = []
+    stack = targets[::-1]
     while stack:
         match stack.pop():
             case ast.Tuple(items) | ast.List(items):
@@ -168,3 +215,24 @@ def _unpacked(targets: list[ast.expr]) -> tuple[ast.expr, ...]:
             case ast.Starred(target) | target:
                 found.append(target)
     return tuple(found)
+
+
+def _names_read(expressions: list[ast.expr]) -> frozenset[str]:
+    names = set()
+    for expression in expressions:
+        is_name = isinstance(expression, ast.Name | ast.Attribute)
+        if is_name and isinstance(getattr(expression, "ctx", None), ast.Load):
+            names.add(dotted_name(expression))
+    return frozenset(names)
+
+
+def dotted_name(expression: ast.expr) -> str:
+    """Give "self.rows" for self.rows, and also for self.rows[i]. Give "" for f().x."""
+    attributes: list[str] = []
+    while isinstance(expression, ast.Attribute | ast.Subscript):
+        if isinstance(expression, ast.Attribute):
+            attributes.insert(0, expression.attr)
+        expression = expression.value
+    if not isinstance(expression, ast.Name):
+        return ""
+    return ".".join([expression.id, *attributes])

@@ -1,330 +1,361 @@
-"""Make each line and call of the user's own code a part.
+"""Keep up with the user's program, and give each new Value the line that made it.
 
-It looks at Python's frames whenever a Value or a part is made. So it leaves
-sys.settrace to debuggers and to coverage, and it sees only the lines that make Values.
+Python's events (events.py) move a stack of RunningFrames along. The engine's hooks
+then ask that stack where the program is.
+
+Where there are no events, the stack is brought up to date only when a Value is made.
+That still gives each Value its line and its calls, but counts no turns.
 """
 
 import inspect
-from collections import Counter
-from collections.abc import Iterator
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
-from operator import is_
 from types import CodeType, FrameType
 
 from tinygrad_nn.engine import Value, serials
-from tinygrad_nn.tools.formatting import source_line
-from tinygrad_nn.tools.recording.foreign import as_ours
-from tinygrad_nn.tools.recording.statements import Sources, Statement
+from tinygrad_nn.tools.recording.events import Events
+from tinygrad_nn.tools.recording.foreign import running_method
+from tinygrad_nn.tools.recording.frames import RunningFrame, Shared
+from tinygrad_nn.tools.recording.marks import counted_turns
+from tinygrad_nn.tools.recording.program_parts import Line
+from tinygrad_nn.tools.recording.statements import Statement
+from tinygrad_nn.tools.recording.taken_numbers import NumberLog, TakenNumbers
 from tinygrad_nn.tools.recording.user_code import is_users_file
-from tinygrad_nn.tools.recording.variables import (
-    Array,
-    Key,
-    Target,
-    find_arrays,
-    key_of,
-    of_the_user,
-    read,
-)
-from tinygrad_nn.value.hooks import on_new_part, on_new_value
+from tinygrad_nn.tools.recording.variables import find_arrays, of_the_user
+from tinygrad_nn.value.hooks import on_data_use, on_new_part, on_new_value
 from tinygrad_nn.value.parts import Group, Part, current_part, outwards
 
+# Their frames belong to the statement that they stand in.
 _COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
+_HOOKS = (on_new_value, on_new_part, on_data_use)
+_CAN_PAUSE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
-
-class Line(Part):
-    """One run of one statement."""
-
-    def __init__(
-        self, statement: Statement, parent: Part | None, kept: list[Array[Key]]
-    ) -> None:
-        super().__init__(f"line {statement.start[0]}")
-        self.statement, self.parent = statement, parent
-        # The new Values in the variables that it set.
-        self.arrays: list[Array[Key]] = []
-        self.kept = kept  # the program's variables when tracking ended
-
-
-class Turn(Part):
-    """One turn of a loop."""
-
-    def __init__(self, loop: Statement, parent: Part | None, number: int) -> None:
-        super().__init__(f"line {loop.start[0]}")
-        self.statement, self.parent, self.number = loop, parent, number
-
-
-class FunctionCall(Part):
-    def __init__(self, name: str, parent: Part | None) -> None:
-        super().__init__(name)
-        self.parent = parent
-        self.arrays: list[Array[Key]] = []  # its variables when it ended
-
-
-class _Running:
-    """One of the user's frames, and where it stood when it last made something."""
-
-    def __init__(
-        self, frame: FrameType, part: Part | None, is_call: bool = False
-    ) -> None:
-        self.frame, self.part, self._is_call = frame, part, is_call
-        self.line: Line | None = None
-        self.groups: dict[Statement, Part] = {}  # by the `with` that opened them
-        # With each turn go its loop's counters.
-        self._turns: dict[Statement, tuple[Turn, list[object]]] = {}
-        self._counts = Counter[tuple[Statement, Part | None]]()
-
-    def move_to(
-        self, statement: Statement, kept: list[Array[Key]], serial: int
-    ) -> Line:
-        """Give the current run of `statement`, or a new one from `serial` on."""
-        turning = self._loop_that_turned(statement)
-        if self.line and self.line.statement is statement and not turning:
-            return self.line
-        self.note_variables()
-        parent, turns = self.part, {}
-        for outer in statement.around:
-            if outer.kind == "with":
-                parent = self.groups.get(outer, parent)
-                continue
-            turn, counters = self._turns.get(outer, (None, []))
-            if outer is turning or not turn or turn.parent is not parent:
-                self._counts[outer, parent] += 1
-                index = read(self.frame, outer.index)
-                number = (
-                    index + 1 if type(index) is int else self._counts[outer, parent]
-                )
-                turn = Turn(outer, parent, number)
-                counters = [read(self.frame, name) for name in outer.counters]
-            parent, turns[outer] = turn, (turn, counters)
-        self.line, self._turns, self._first = (
-            Line(statement, parent, kept),
-            turns,
-            serial,
-        )
-        self._targets = [
-            Target(expression, self.frame) for expression in statement.sets
-        ]
-        self._before = [(x := target.read(), _length(x)) for target in self._targets]
-        return self.line
-
-    def _loop_that_turned(self, statement: Statement) -> Statement | None:
-        loops = [outer for outer in statement.around if outer in self._turns]
-        if not loops or not self.line:
-            return None
-        for loop in loops:
-            now = (read(self.frame, name) for name in loop.counters)
-            if not all(map(is_, now, self._turns[loop][1])):
-                return loop
-        last = self.line.statement
-        went_back = (
-            self._has_finished() if statement is last else statement.start < last.start
-        )
-        return loops[-1] if went_back else None
-
-    def _has_finished(self) -> bool:
-        """Whether the line has set its variables since it began."""
-        assert self.line
-        for target, (before, length) in zip(self._targets, self._before, strict=True):
-            now = target.read()
-            if self.line.statement.adds == "at once" and _length(now) != length:
-                return True
-            # An array's row is a new view each time.
-            if now is not before and type(now).__name__ != "ndarray":
-                return True
-        return False
-
-    def note_variables(self) -> None:
-        if not self.line:
-            return
-        self.line.arrays = []
-        for target, (_, length) in zip(self._targets, self._before, strict=True):
-            first = length if self.line.statement.adds else 0
-            for array in find_arrays([(target.name, target.read())], first):
-                new = {
-                    i: key_of(x)
-                    for i, x in array.items.items()
-                    if x.serial >= self._first
-                }
-                if new:
-                    self.line.arrays.append(Array(array.name, new, array.model))
-
-    def end(self) -> None:
-        self.note_variables()
-        if self._is_call and isinstance(self.part, FunctionCall):
-            lists = [
-                (name, x) for name, x in of_the_user(self.frame.f_locals) if _is_flat(x)
-            ]
-            self.part.arrays = [array.as_keys() for array in find_arrays(lists)]
-
-
-def _length(x: object) -> int:
-    return len(x) if isinstance(x, list) else 0
-
-
-def _is_flat(x: object) -> bool:
-    """Anything deeper, such as the weights, would be read again in every call."""
-    first = x[0] if isinstance(x, list | tuple) and 0 < len(x) <= 256 else x
-    return isinstance(as_ours(first), Value)
+# After so many events with no new Value, a script is busy with something else, such as
+# its imports or its data. It then runs with no events until it makes a Value.
+MOST_IDLE_EVENTS = 20_000
 
 
 class Tracker:
-    def __init__(
-        self, outside: FrameType | None, start: FrameType | None = None
-    ) -> None:
-        """It sees the frames that `outside` has called.
+    """Records the frames that `outside` calls, between start() and stop().
 
-        The lines of `start` are the top.
-        """
-        self._sources, self._kept, self._outside = (
-            Sources(),
-            list[Array[Key]](),
-            outside,
-        )
-        self._stack = [_Running(start, current_part.get())] if start else []
-        self._depths = {running.frame: 0 for running in self._stack}
-        # This file is the user's own, even if it is installed.
-        self._own_file = start.f_code.co_filename if start else ""
-        self._source_of = cache(source_line)
+    Given `top`, it shows that frame's lines as the whole program, and not as a call.
+    """
 
-    def note_value(self, node: Value) -> None:
-        self._serial = node.serial
-        node.part = self._locate()
-        if frame := next(self._users_frames(), None):
-            node.source = self._source_of(frame.f_code.co_filename, frame.f_lineno)
+    def __init__(self, outside: FrameType | None, top: FrameType | None = None) -> None:
+        self._outside = outside
+        self._top = top
+        self._is_script = top is None
+        self._top_file = top.f_code.co_filename if top else ""  # it may be installed
+        self._shared = Shared()
+        self._numbers = NumberLog()
+        self._events = Events(self)
+        self.unheard = self._events.unheard
 
-    def note_part(self, part: Part) -> None:
-        self._serial = next(serials)
-        part.parent = found = self._locate()
-        if (
-            isinstance(part, Group)
-            and isinstance(found, Line)
-            and found.statement.kind == "with"
-        ):
-            # It holds the lines of its block, so it is not inside the line that opens
-            # it.
-            groups = self._stack[-1].groups
-            is_second = groups.get(found.statement) is current_part.get() is not None
-            part.parent = current_part.get() if is_second else found.parent
-            groups[found.statement] = part
+        self._stack: list[RunningFrame] = []
+        # Those of each generator that has yielded, by its frame's id.
+        self._paused_turns: dict[int, dict[Statement, int]] = {}
+        self._starts = 0  # how many have had no stop() yet
+        self._idle_events = 0
+        self._is_asleep = False
 
-    def _users_frames(self) -> Iterator[FrameType]:
-        frame = inspect.currentframe()
-        while frame and frame is not self._outside:
-            file = frame.f_code.co_filename
-            if is_users_file(file) or file == self._own_file:
-                yield frame
-            frame = frame.f_back
-
-    def _locate(self) -> Part | None:
-        """Bring the stack up to date, and give the innermost part that is under way."""
-        new, depth = [], -1
-        for frame in self._users_frames():
-            if frame in self._depths and self._is_where_it_was(frame):
-                depth = self._depths[frame]
-                break
-            # Comprehensions belong to their statement.
-            if frame.f_code.co_name not in _COMPREHENSIONS:
-                new.append(frame)
-        while len(self._stack) > depth + 1:
-            self._stack[-1].end()
-            del self._depths[self._stack.pop().frame]
-
-        part = current_part.get()
-        if self._stack:
-            running = self._stack[-1]
-            opened_in = next((p for p in outwards(part) if isinstance(p, Line)), None)
-            if not opened_in or opened_in is not running.line:
-                part = self._line_of(running)
-        for frame in reversed(new):
-            if is_call := frame.f_code.co_name != "<module>":
-                part = FunctionCall(_name_of(frame.f_code), part)
-            self._depths[frame] = len(self._stack)
-            self._stack.append(running := _Running(frame, part, is_call))
-            part = self._line_of(running)
-        return part
-
-    def _line_of(self, running: _Running) -> Line:
-        return running.move_to(
-            self._sources.statement(running.frame), self._kept, self._serial
-        )
-
-    def _is_where_it_was(self, frame: FrameType) -> bool:
-        """A generator goes on wherever it is asked, so each stretch is a new call."""
-        if not _can_pause(frame.f_code) or not (depth := self._depths[frame]):
-            return True
-        caller = self._stack[depth - 1]
-        return caller.frame in self._users_frames() and caller.line is self._line_of(
-            caller
-        )
-
-    def note_variables(self) -> None:
-        """Read the variables as they are now: the last lines' and the program's."""
-        for running in self._stack:
-            running.end()
-        frames = [*self._users_frames()][::-1]
-        scopes = {
-            id(s): s for frame in frames for s in (frame.f_globals, frame.f_locals)
-        }
-        variables = [pair for scope in scopes.values() for pair in of_the_user(scope)]
-        self._kept[:] = [array.as_keys() for array in find_arrays(variables)]
+    @property
+    def is_on(self) -> bool:
+        return self._starts > 0
 
     def start(self) -> None:
-        on_new_value.set(self.note_value)
-        on_new_part.set(self.note_part)
-        _tracker.set(self)
+        """Record from here on. Calls may nest, as track_source() in a script does."""
+        self._starts += 1
+        if self._starts == 1:
+            self._outer_listeners = [hook.get() for hook in _HOOKS]
+            on_new_value.set(self.unheard(self._on_new_value))
+            on_new_part.set(self.unheard(self._on_new_part))
+            on_data_use.set(self.unheard(self._on_data_use))
+            self._wake()
+
+    def stop(self) -> None:
+        """Stop recording, and hold on to nothing of the program's."""
+        self._starts -= 1
+        if self._starts == 0:
+            self._events.stop()
+            for hook, listener in zip(_HOOKS, self._outer_listeners, strict=True):
+                hook.set(listener)
+            self._end_frames(keep=0)
+            self._paused_turns.clear()
+            self._numbers.summarise()
+            self._shared.snapshots.let_go()
+            if not self._is_script:
+                self._top = None
+                self._outside = None
+
+    def note_lines(self) -> None:
+        """Note what the lines that are still under way have done so far."""
+        self._catch_up_if_needed()
+        for running in self._stack:
+            running.note_line()
+            running.note_call()
+        self._numbers.summarise()
+
+    def note_program(self, scope: Mapping[str, object] | None = None) -> None:
+        """Note the Values in the variables of every running frame, and in `scope`."""
+        scopes = {} if scope is None else {id(scope): scope}
+        for frame in self._users_frames():
+            for variables in (frame.f_globals, frame.f_locals):
+                scopes[id(variables)] = variables
+        named = [pair for each in scopes.values() for pair in of_the_user(each)]
+        arrays = [array.as_keys() for array in find_arrays(named)]
+        self._shared.program_arrays[:] = arrays
+
+    # Python's events
+
+    def is_users(self, file: str) -> bool:
+        return is_users_file(file) or file == self._top_file
+
+    def follows(self, code: CodeType) -> bool:
+        return self.is_users(code.co_filename) and code.co_name not in _COMPREHENSIONS
+
+    def on_call(self, frame: FrameType, is_resumed: bool) -> None:
+        if not self._is_listening():
+            return
+        running = RunningFrame(frame, self._shared)
+        paused = self._paused_turns.pop(id(frame), None)
+        if is_resumed:
+            running.statement = running.positions[frame.f_lasti].statement
+            running.turn_counts = paused or counted_turns(frame, running.statement)
+        self._stack.append(running)
+
+    def on_step(self, frame: FrameType) -> bool:
+        if not self._is_listening():
+            return False
+        if not self._stack or self._stack[-1].frame is not frame:
+            self._catch_up()
+            return True
+        running = self._stack[-1]
+        statement, is_line_shared, _ = running.positions[frame.f_lasti]
+        if statement is not running.statement and statement is not None:
+            running.step_to(statement)
+            self.on_idle_events(frame, 1)
+        return is_line_shared
+
+    def on_return(self, frame: FrameType) -> None:
+        if self._is_listening() and self._stack and self._stack[-1].frame is frame:
+            turn_counts = self._stack[-1].turn_counts
+            if turn_counts and frame.f_code.co_flags & _CAN_PAUSE:
+                self._paused_turns[id(frame)] = turn_counts
+            self._end_frames(keep=len(self._stack) - 1)
+
+    def on_idle_events(self, frame: FrameType, count: int) -> None:
+        self._idle_events += count
+        if self._idle_events > MOST_IDLE_EVENTS:
+            self._idle_events = 0
+            self._sleep_if_safe(frame)
+
+    def _is_listening(self) -> bool:
+        """Say if an event is the program's: not another thread's, nor an engine's."""
+        return _tracker.get() is self and not running_method.get()
+
+    def _sleep_if_safe(self, frame: FrameType) -> None:
+        """Turn the events off, if nothing would be lost. A script counts its turns."""
+        if not self._is_script or any(each.is_in_a_part for each in self._stack):
+            return
+        if any(each.f_globals is globals() for each, _ in traceback.walk_stack(frame)):
+            return  # the event comes from our own work
+        self._events.stop()
+        self._end_frames(keep=0)
+        self._paused_turns.clear()
+        self._is_asleep = True
+
+    def _wake(self) -> None:
+        self._is_asleep = False
+        self._idle_events = 0
+        self._events.start()
+        self._catch_up()
+
+    # The engine's hooks
+
+    def _on_new_value(self, node: Value) -> None:
+        if not self.is_on:  # a copy of the context may outlive the recording
+            return
+        node.part = self._innermost_part(node.serial)
+        node.source = self._source_of(self._innermost_users_frame())
+
+    def _on_new_part(self, part: Part) -> None:
+        if not self.is_on:
+            return
+        line = self._innermost_part(next(serials))
+        part.parent = line
+        if isinstance(part, Group) and isinstance(line, Line):
+            self._place_group(part, line)
+
+    def _place_group(self, group: Group, line: Line) -> None:
+        """Put a `with group(...)` beside its line, since it holds the lines after."""
+        if line.statement.kind != "with":
+            return
+        groups = self._stack[-1].groups
+        outer = current_part.get()
+        is_second_on_line = outer is not None and groups.get(line.statement) is outer
+        group.parent = outer if is_second_on_line else line.parent
+        groups[line.statement] = group
+
+    def _on_data_use(self, node: object) -> None:
+        """Note a .data that the user's own code reads, and not a comparison's, say."""
+        frame = _reader_of_data()
+        if (
+            not self.is_on
+            or frame is None
+            or not self.is_users(frame.f_code.co_filename)
+        ):
+            return
+        self._catch_up_if_needed()
+        if not self._stack:
+            return
+        in_hand = self._stack[-1].in_hand
+        source = self._source_of(frame) or ""
+        if source not in in_hand:
+            in_hand[source] = TakenNumbers(source)
+        self._numbers.add(in_hand[source], node)
+
+    def _innermost_part(self, serial: int) -> Part | None:
+        """Give the part that a new Value is in. Make those around it that are new."""
+        self._idle_events = 0
+        self._catch_up_if_needed()
+        stack = self._stack
+        first_new = len(stack)
+        while first_new and not stack[first_new - 1].has_part:
+            first_new -= 1
+
+        part = current_part.get()
+        if first_new:
+            # If its line began the current part, as a layer's call, we are in that.
+            running = stack[first_new - 1]
+            if running.line is None or _line_around(part) is not running.line:
+                part = running.current_line(serial)
+        for running in stack[first_new:]:
+            running.make_part(part)
+            part = running.current_line(serial)
+        return part
+
+    def _source_of(self, frame: FrameType | None) -> str | None:
+        if frame is None:
+            return None
+        return self._shared.sources.positions_in(frame)[frame.f_lasti].source
+
+    # The stack
+
+    def _catch_up_if_needed(self) -> None:
+        if self._is_asleep and self.is_on:
+            self._wake()
+        elif not self._events.are_exact or not self._stack:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Make the stack match Python's own, after events that we have not seen."""
+        frames = self._users_frames()
+        same = 0
+        for running, frame in zip(self._stack, frames, strict=False):
+            if running.frame is not frame:
+                break
+            same += 1
+            statement = running.positions[frame.f_lasti].statement
+            if not self._events.are_exact:
+                running.turn_counts = {}
+            if statement is not running.statement:
+                self._end_frames(keep=same)  # its earlier statement had called those
+                running.jump_to(statement)
+                break
+        self._end_frames(keep=same)
+        for frame in frames[same:]:
+            self._stack.append(self._joined(frame))
+
+    def _joined(self, frame: FrameType) -> RunningFrame:
+        """Give a RunningFrame for a frame that began without us."""
+        running = RunningFrame(frame, self._shared)
+        running.statement = running.positions[frame.f_lasti].statement
+        if self._events.are_exact:
+            running.turn_counts = counted_turns(frame, running.statement)
+        if frame is self._top:
+            running.has_part = True
+            running.part = current_part.get()
+        self._events.join(frame)
+        return running
+
+    def _end_frames(self, keep: int) -> None:
+        """End all but the outermost `keep` frames."""
+        while len(self._stack) > keep:
+            running = self._stack.pop()
+            running.note_line()
+            running.note_call()
+            is_return = running.statement and running.statement.kind == "return"
+            if is_return and self._stack:  # any numbers in hand may be in its result
+                self._stack[-1].in_hand |= running.in_hand
+
+    def _users_frames(self) -> list[FrameType]:
+        """List the running frames that we follow, the outermost first."""
+        frames = []
+        frame: FrameType | None = sys._getframe()
+        while frame is not None and frame is not self._outside:
+            if self.follows(frame.f_code):
+                frames.append(frame)
+            frame = frame.f_back
+        return frames[::-1]
+
+    def _innermost_users_frame(self) -> FrameType | None:
+        """Give the user's frame that called the package. It may be a comprehension."""
+        frame: FrameType | None = sys._getframe(2)
+        while frame is not None and frame is not self._outside:
+            file = frame.f_code.co_filename
+            if is_users_file(file) or file == self._top_file:
+                return frame
+            frame = frame.f_back
+        return None
+
+
+def _line_around(part: Part | None) -> Line | None:
+    for each in outwards(part):
+        if isinstance(each, Line):
+            return each
+    return None
+
+
+def _reader_of_data() -> FrameType | None:
+    """Give the frame that is reading a .data, which is a property or a descriptor."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_code.co_name not in ("data", "__get__"):
+        frame = frame.f_back
+    return frame and frame.f_back
 
 
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 
 
-def _name_of(code: CodeType) -> str:
-    """The call of an object goes by its class."""
-    *outer, name = code.co_qualname.split(".")
-    if (
-        outer
-        and outer[-1] != "<locals>"
-        and name in ("__call__", "forward", "__init__")
-    ):
-        return f"new {outer[-1]}" if name == "__init__" else outer[-1]
-    return name.strip("<>")
-
-
-def _can_pause(code: CodeType) -> bool:
-    return bool(code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE))
-
-
-def note_variables() -> None:
-    """A view made inside the block needs the variables before the block ends."""
-    if tracker := _tracker.get():
-        tracker.note_variables()
-
-
 @contextmanager
-def restoring_hooks() -> Iterator[None]:
-    value_hook, part_hook, tracker = (
-        on_new_value.get(),
-        on_new_part.get(),
-        _tracker.get(),
-    )
+def using(tracker: Tracker) -> Iterator[None]:
+    """Make this the tracker of the block, whether or not it is recording."""
+    token = _tracker.set(tracker)
     try:
         yield
     finally:
-        on_new_value.set(value_hook)
-        on_new_part.set(part_hook)
-        _tracker.set(tracker)
+        _tracker.reset(token)
 
 
 @contextmanager
 def tracking(frame: FrameType) -> Iterator[None]:
     """Within the block, record the lines of `frame` and of all that it calls."""
-    if _tracker.get():  # the block around this one sees all of it
-        yield
-        return
-    tracker = Tracker(frame.f_back, frame)
-    with restoring_hooks():
+    tracker = _tracker.get() or Tracker(frame.f_back, top=frame)
+    with using(tracker):
         tracker.start()
         try:
             yield
         finally:
-            tracker.note_variables()
+            note_variables()
+            tracker.stop()
+
+
+def note_variables() -> None:
+    """Read the variables now, for a view that is made while recording goes on."""
+    tracker = _tracker.get()
+    if tracker is not None and tracker.is_on:
+        tracker.note_lines()
+        tracker.note_program()

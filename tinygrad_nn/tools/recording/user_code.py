@@ -4,7 +4,7 @@ import os
 import sys
 import sysconfig
 from functools import cache
-from types import FunctionType
+from types import FrameType, FunctionType
 
 import tinygrad_nn
 
@@ -24,6 +24,13 @@ def is_users_file(file: str) -> bool:
         file.startswith(_LIBRARIES) or f"{os.sep}site-packages{os.sep}" in file
     )
     return not is_installed or f"-packages{os.sep}micrograd{os.sep}" in file
+
+
+def users_frame(frame: FrameType | None) -> FrameType | None:
+    """Give that frame or the nearest of its callers that is the user's, if any is."""
+    while frame is not None and not is_users_file(frame.f_code.co_filename):
+        frame = frame.f_back
+    return frame
 
 
 def is_users(code: FunctionType | type) -> bool:

@@ -3,16 +3,13 @@
 An example of such a name is W["key"][0][1].
 """
 
-import ast
 import json
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from inspect import getattr_static
-from itertools import chain, takewhile
-from types import FrameType, MemberDescriptorType, ModuleType, SimpleNamespace
+from itertools import chain
+from types import ModuleType, SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 from tinygrad_nn.engine import Value
@@ -31,55 +28,56 @@ from tinygrad_nn.tools.recording.foreign import as_ours
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 Item = TypeVar("Item")
+Other = TypeVar("Other")
 Index = tuple[int, ...]
 Key = tuple[int, int]
-_HARMLESS = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.Tuple, ast.JoinedStr)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Array(Generic[Item]):
     """The Values in one variable, list or list of lists, by their index."""
 
     name: str
     items: dict[Index, Item]
     model: str = ""  # the name of the Module that it is in, if it is in one
+    layer: str = ""  # the name of the layer whose weights these would be
     is_loose: bool = False  # a view has put these together, and no variable holds them
     run: str = ""  # such as #3, if its variable was set several times
 
+    def with_items(self, items: dict[Index, Other]) -> "Array[Other]":
+        """Give an Array of the same variable, with other items."""
+        return Array(self.name, items, self.model, self.layer)
+
     def as_keys(self: "Array[Value]") -> "Array[Key]":
-        return Array(
-            self.name, {i: key_of(x) for i, x in self.items.items()}, self.model
-        )
+        return self.with_items({index: key_of(x) for index, x in self.items.items()})
 
     def heading(self) -> tuple[str, str]:
-        """Its name, with any index that all its Values share, and its shape, as 8×4."""
-        columns = [set(column) for column in zip(*self.items, strict=False)]
-        shared = (
-            () if self.is_loose else tuple(takewhile(lambda c: len(c) == 1, columns))
-        )
-        sizes = [len(column) for column in columns[len(shared) :]]
-        is_whole = math.prod(max(c) + 1 for c in columns[len(shared) :]) == len(
-            self.items
-        )
-        shape = "×".join(map(str, sizes)) if is_whole else ""
-        name = self.name_of(tuple(min(column) for column in shared)) + self.run
-        return name, shape or f"{len(self.items):,}"
+        """Give its name, with any index that all its Values share, and its shape."""
+        axes = [set(indices) for indices in zip(*self.items, strict=False)]
+        shared: list[int] = []
+        while axes and len(axes[0]) == 1 and not self.is_loose:
+            shared += axes.pop(0)
+        name = self.name_of(tuple(shared)) + self.run
+        is_whole = math.prod(max(axis) + 1 for axis in axes) == len(self.items)
+        if axes and is_whole:
+            return name, "×".join(str(len(axis)) for axis in axes)
+        return name, f"{len(self.items):,}"
 
     def name_of(self, index: Index) -> str:
         return self.name + "".join(f"[{i}]" for i in index)
 
 
 def key_of(x: Value) -> Key:
-    """Stands for a Value in a part: to hold the Value itself would make a cycle."""
+    """Give what stands for a Value in a part, which must not hold the Value itself."""
     return x.serial, id(x)
 
 
 def find_arrays(
     variables: Iterable[tuple[str, object]], first: int = 0
 ) -> list[Array[Value]]:
-    """Look inside lists, dicts and the user's own objects.
+    """List the Values in these variables, and in their lists, dicts and objects.
 
-    Outer lists are read from `first` on.
+    A variable that is a list is read from the index `first` on.
     """
     arrays: list[Array[Value]] = []
     for name, variable in variables:
@@ -102,13 +100,44 @@ def _arrays_in(name: str, variable: object, first: int) -> list[Array[Value]]:
         if isinstance(thing, Value):
             stem, index = _split_off_indices(path)
             if stem not in arrays:
-                arrays[stem] = Array(name + _as_python(stem), {})
+                arrays[stem] = Array(name + as_python(stem), {})
                 if model is not None and _is_within(stem, model):
-                    arrays[stem].model = name + _as_python(model)
+                    arrays[stem].model = name + as_python(model)
             arrays[stem].items[index] = thing
         elif isinstance(thing, Module) and not _is_within(path, model):
             model = path
+    if len(arrays) > 1:
+        for stem, layer in _layers_of(arrays).items():
+            arrays[stem].layer = name + as_python(layer)
     return list(arrays.values())
+
+
+def _layers_of(arrays: dict[Path, Array[Value]]) -> dict[Path, Path]:
+    """Give the path of each array's layer, for those that are in one.
+
+    A layer is a list of neurons, or an object that holds a matrix. A neuron is an
+    object in a list that holds only single Values and flat lists of them.
+    """
+    held = [stem for stem in arrays if stem and isinstance(stem[-1], Attribute)]
+    with_a_matrix = {
+        stem[:-1] for stem in held if any(len(i) > 1 for i in arrays[stem].items)
+    }
+    layers = {}
+    for stem in held:
+        owner = stem[:-1]
+        if owner in with_a_matrix and owner:
+            layers[stem] = owner
+        elif owner and type(owner[-1]) is int:
+            layers[stem] = owner[:-1]
+
+    # If m.layers[0] holds nothing but its list .neurons, it gives the layer its name.
+    holders = Counter(path[:-1] for path in {layers.get(stem, stem) for stem in arrays})
+    for stem, layer in layers.items():
+        is_list_of_neurons = len(layer) < len(stem) - 1
+        is_attribute = layer and isinstance(layer[-1], Attribute)
+        if is_list_of_neurons and is_attribute and holders[layer[:-1]] == 1:
+            layers[stem] = layer[:-1]
+    return layers
 
 
 def _children(thing: Any) -> Children:
@@ -118,7 +147,7 @@ def _children(thing: Any) -> Children:
     if isinstance(thing, tuple) and hasattr(thing, "_fields"):
         return zip(map(Attribute, thing._fields), thing, strict=True)
     if isinstance(thing, list | tuple | deque):
-        return [] if _is_data_set(thing) else items(thing)
+        return [] if is_data_set(thing) else items(thing)
     if isinstance(thing, dict) or type(thing).__name__ == "ndarray":
         return items(thing)
     if isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):
@@ -128,10 +157,11 @@ def _children(thing: Any) -> Children:
     return []
 
 
-def _is_data_set(rows: Iterable[Any]) -> bool:
-    """Say quickly whether these are all lists of plain numbers. There may be many."""
-    if not {list, tuple}.issuperset(map(type, rows)):
-        return False
+def is_data_set(rows: Iterable[Any]) -> bool:
+    """Say quickly whether these are all plain numbers, or all lists of those."""
+    kinds = set(map(type, rows))
+    if not kinds <= {list, tuple}:
+        return kinds <= PLAIN_TYPES
     return PLAIN_TYPES.issuperset(map(type, chain.from_iterable(rows)))
 
 
@@ -147,7 +177,7 @@ def _is_within(path: Path, outer: Path | None) -> bool:
     return outer is not None and path[: len(outer)] == outer
 
 
-def _as_python(path: Path) -> str:
+def as_python(path: Path) -> str:
     """Give a path as a program writes it, such as .W["key"][0]."""
     text = ""
     for entry in path:
@@ -166,79 +196,20 @@ def _is_users_module(module: ModuleType) -> bool:
 
 
 def _subscript(key: object) -> str:
+    """Give a dict's key in brackets. Writing any other object could run its code."""
     if isinstance(key, str):
         return f"[{json.dumps(key, ensure_ascii=False)}]"
-    is_plain = all(
-        type(x) in PLAIN_TYPES for x in (key if isinstance(key, tuple) else [key])
-    )
-    return f"[{key!r}]" if is_plain else "[…]"
+    parts = key if isinstance(key, tuple) else [key]
+    if PLAIN_TYPES.issuperset(map(type, parts)):
+        return f"[{key!r}]"
+    return "[…]"
 
 
 def of_the_user(variables: Mapping[str, object]) -> list[tuple[str, object]]:
-    """Leave out such names as _3 and Out, in which Jupyter keeps past results."""
+    """List the variables, but not _3 and Out, in which Jupyter keeps past results."""
     is_notebook = "_oh" in variables
     return [
         (str(name), x)
         for name, x in list(variables.items())
         if not str(name).startswith(("_", "@")) and not (is_notebook and name == "Out")
     ]
-
-
-class Target:
-    """What a statement sets, as in `hs[t] = ...`.
-
-    Its indices are read when the statement begins. None of the user's code runs for
-    this: a target such as f().x has no name, and holds nothing.
-    """
-
-    def __init__(self, expression: ast.expr, frame: FrameType) -> None:
-        self._frame, self._steps, self.name = frame, list[tuple[bool, Any]](), ""
-        while isinstance(expression, ast.Attribute | ast.Subscript):
-            is_attribute = isinstance(expression, ast.Attribute)
-            key = getattr(expression, "attr", None) or self._index(expression)
-            self._steps.insert(0, (is_attribute, key))
-            self.name = (f".{key}" if is_attribute else _subscript(key)) + self.name
-            expression = expression.value
-        self._variable = expression.id if isinstance(expression, ast.Name) else ""
-        self.name = self._variable + self.name
-
-    def _index(self, subscript: Any) -> object:
-        parts = [x for x in ast.walk(subscript.slice) if isinstance(x, ast.expr)]
-        if all(isinstance(x, (*_HARMLESS, ast.FormattedValue)) for x in parts):
-            scope = {
-                x.id: read(self._frame, x.id) for x in parts if isinstance(x, ast.Name)
-            }
-            if not hasattr(subscript, "code"):
-                subscript.code = compile(
-                    ast.Expression(subscript.slice), "<index>", "eval"
-                )
-            with suppress(Exception):  # the statement itself will raise it
-                if PLAIN_TYPES.issuperset(map(type, scope.values())):
-                    return eval(subscript.code, scope)
-        return ...
-
-    def read(self) -> object:
-        thing: Any = read(self._frame, self._variable)
-        for is_attribute, key in self._steps:
-            if is_attribute:
-                found = getattr_static(thing, key, None)
-                is_slot = isinstance(found, MemberDescriptorType)
-                thing = getattr(thing, key, None) if is_slot else found
-            elif isinstance(thing, dict):
-                thing = dict.get(thing, key)
-            elif (
-                isinstance(thing, list | tuple | deque)
-                or type(thing).__name__ == "ndarray"
-            ):
-                try:
-                    thing = thing[key]
-                except (IndexError, TypeError):
-                    return None
-            else:
-                return None
-        return thing
-
-
-def read(frame: FrameType, name: str) -> object:
-    scope = frame.f_locals
-    return scope[name] if name in scope else frame.f_globals.get(name)

@@ -223,12 +223,15 @@ def _data_read_by_the_user() -> Iterator[list[Value]]:
     A comparison, as in max(), is ours.
     """
     read: list[Value] = []
+    outer_listener = on_data_use.get()  # such as the recording's
 
     def note(thing: object) -> None:
         if isinstance(thing, Value) and is_users_file(
             sys._getframe(2).f_code.co_filename
         ):
             read.append(thing)
+        if outer_listener is not None:
+            outer_listener(thing)
 
     token = on_data_use.set(note)
     try:

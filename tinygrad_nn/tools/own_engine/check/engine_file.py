@@ -88,9 +88,8 @@ class EngineFile:
         except ValueError as error:
             raise Unreadable(error) from None
         for cell in cells:
-            as_code = cell._replace(
-                text=re.sub(r"\A\s*%%(write)?file\b.*", "", cell.text)
-            )
+            # A script that was exported from a notebook may keep lines such as !pip.
+            as_code = cell._replace(is_ipython=True).with_file_as_code()
             try:
                 self._all += [
                     Definition.of(cell.name, x) for x in _flat(as_code.parse().body)

@@ -51,6 +51,10 @@ class FollowedNode(ForeignNode):
     wrong_result: float | str | None = None
     last_pass: Pass | None = None
 
+    def connect(self) -> None:
+        if not self.is_settled:
+            self.follower.connect(self)
+
     def overlay(self) -> Overlay:
         return self.follower.compare(self)
 

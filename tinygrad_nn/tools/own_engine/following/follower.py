@@ -7,7 +7,7 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable
-from contextvars import Context, ContextVar
+from contextvars import Context
 from functools import cached_property
 from itertools import count
 from types import FunctionType
@@ -31,14 +31,13 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     replace_each,
 )
 from tinygrad_nn.tools.own_engine.following.measuring import links_are_inputs
+from tinygrad_nn.tools.own_engine.following.number_reads import NumberReads
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind, our_op
 from tinygrad_nn.tools.own_engine.following.wrapping import OPERATORS, Role, Wrapping
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.recording.foreign import running_method
 
 _past = count(-(2**61))  # serials for leaves that were made before the following began
-# The outermost of their methods that is running, or "". None wherever nothing is
-# followed.
-running: ContextVar[str | None] = ContextVar("running", default=None)
 
 
 class Follower:
@@ -58,13 +57,14 @@ class Follower:
         # The methods that each method calls.
         self._uses: dict[str, dict[str, None]] = defaultdict(dict)
         self._callers, self.wrapping = Callers(), Wrapping(engine, scope, {})
+        self._number_reads: NumberReads | None = None
 
     def start(self, engine: Engine, sees_ops: bool) -> None:
         """Or start again, if the class has changed.
 
         Without its ops it runs at full speed.
         """
-        self.wrapping.take_off()
+        self.stop()
         self.engine, self._sees_ops = engine, sees_ops
         for known in ("findings", "has_links"):
             vars(self).pop(known, None)
@@ -73,6 +73,15 @@ class Follower:
             makers |= {"op": self._as_op, "constructor": self._as_constructor}
         self.wrapping = Wrapping(engine, self._scope, makers)
         self.wrapping.put_on()
+        if sees_ops:
+            self._number_reads = NumberReads.put_on(engine, self.followed_node_for)
+
+    def stop(self) -> None:
+        """Leave the class as it was found."""
+        self.wrapping.take_off()
+        if self._number_reads is not None:
+            self._number_reads.take_off()
+            self._number_reads = None
 
     # The forward pass
 
@@ -80,20 +89,23 @@ class Follower:
         self._uses[name] |= {name: None, method.__name__: None}
 
         def op(*args: Any, **kwargs: Any) -> Any:
-            if (outer := running.get()) == name:
+            if (outer := running_method.get()) == name:
                 with self.wrapping.taken_off():
                     return method(*args, **kwargs)
             if outer != "":
                 self._uses[outer or ""] |= self._uses[name]
                 return method(*args, **kwargs)
-            call, token = self.call_of(name, method, args, kwargs), running.set(name)
+            call, token = (
+                self.call_of(name, method, args, kwargs),
+                running_method.set(name),
+            )
             try:
                 result = method(*args, **kwargs)
             except Exception as error:
                 self._note_failure(call, error)
                 raise
             finally:
-                running.reset(token)
+                running_method.reset(token)
             for followed in self._note_result(call, result):
                 if name not in OPERATORS:
                     # It may be only a helper, which was handed the number.
@@ -106,14 +118,14 @@ class Follower:
 
     def _as_constructor(self, name: str, method: FunctionType) -> Callable[..., Any]:
         def construct(node: Any, /, *args: Any, **kwargs: Any) -> None:
-            if running.get() != "":
+            if running_method.get() != "":
                 method(node, *args, **kwargs)
                 return
-            token = running.set(name)
+            token = running_method.set(name)
             try:
                 method(node, *args, **kwargs)
             finally:
-                running.reset(token)
+                running_method.reset(token)
             if not isinstance(node, self.engine.cls):  # it only shares a base class
                 return
             # An op may be a class, as in Tanh(x).
@@ -204,11 +216,12 @@ class Follower:
     def _as_backward(self, name: str, function: FunctionType) -> Callable[..., Any]:
         def backward(*args: Any, **kwargs: Any) -> Any:
             roots = found_in((args, kwargs), self.engine.cls)
-            if running.get() is None or not roots:
+            if running_method.get() is None or not roots:
                 return function(*args, **kwargs)
             root = self.followed_node_for(roots[0]) if self._sees_ops else None
             order = followed_behind(root) if root else []
             before, grads, error = self._gradients(order, None), None, None
+            token = running_method.set(name)
             try:
                 with self.wrapping.taken_off():
                     grads = function(*args, **kwargs)
@@ -216,6 +229,7 @@ class Follower:
                 error = raised
                 raise
             finally:
+                running_method.reset(token)
                 if root:
                     is_seeded = bool(before.get(root)) or len(args) + len(kwargs) > 1
                     after = self._gradients(order, grads)
@@ -239,6 +253,10 @@ class Follower:
                 except (TypeError, AttributeError, ArithmeticError):
                     found[followed] = 0.0
         return found
+
+    def connect(self, root: FollowedNode) -> None:
+        """Give each Value behind one of this engine's nodes its op and its inputs."""
+        followed_behind(root)
 
     def compare(self, root: FollowedNode) -> Comparison:
         """Give the graph behind one of this engine's nodes, set beside ours."""

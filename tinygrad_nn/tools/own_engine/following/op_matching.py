@@ -22,6 +22,8 @@ from tinygrad_nn.tools.own_engine.following.measuring import (
     measured_op,
     places_of,
 )
+from tinygrad_nn.tools.recording.program_parts import Line
+from tinygrad_nn.value.parts import outwards
 
 _OTHER_NAMES = {"truediv": "div", "ln": "log"}
 
@@ -129,6 +131,10 @@ def _settle(followed: FollowedNode) -> Known | None:
             if follows_its_inputs(followed):
                 return _as_known(followed) or _measured(followed)
     followed.call, followed.is_unfollowed = None, bool(links)
+    if links:  # it was built by hand from its inputs' numbers, which cuts nothing
+        for part in outwards(followed.ours.part):
+            if isinstance(part, Line):
+                part.taken = ()
     return None
 
 

@@ -4,17 +4,19 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from types import FunctionType
+from types import FrameType, FunctionType
 from typing import Any
 
 from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine.discovery import (
     UnknownInterface,
     backward_functions,
     find_engine,
 )
-from tinygrad_nn.tools.own_engine.following.follower import Follower, running
+from tinygrad_nn.tools.own_engine.following.follower import Follower
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 
@@ -29,7 +31,7 @@ class Watch:
     ) -> None:
         self._scope, self._on_backward = scope, on_backward
         self.followers: dict[type, Follower] = {}
-        self.sees_ops = True
+        self._op_watchers = 0
         # Each class, as it was when it was last tried.
         self._seen: dict[type, list[object]] = {}
         self._replaced = set[type]()
@@ -45,22 +47,36 @@ class Watch:
         function = engine.names.get(engine.backward_name)
         for cls, other in list(self.followers.items()):
             if function in other.engine.names.values() and cls is not engine.cls:
-                self.followers.pop(cls).wrapping.take_off()
+                self.followers.pop(cls).stop()
                 self._replaced.add(cls)
         if engine.cls not in self.followers:
             self.followers[engine.cls] = Follower(
                 engine, self._scope, self._on_backward
             )
-        self.followers[engine.cls].start(engine, self.sees_ops)
+        self.followers[engine.cls].start(engine, self._op_watchers > 0)
 
-    def see_ops(self) -> None:
-        self.sees_ops = True
+    def see_ops(self, is_on: bool) -> None:
+        """Begin or end seeing each op, and not only each pass. Such calls may nest."""
+        self._op_watchers += 1 if is_on else -1
         for follower in self.followers.values():
-            follower.start(follower.engine, sees_ops=True)
+            follower.start(follower.engine, sees_ops=self._op_watchers > 0)
 
-    def look(self) -> None:
-        """Follow each engine that the caller has just defined, imported or changed."""
-        frame, new = sys._getframe(1), set(sys.modules) - self._modules
+    def take_wrong_step(self) -> Overlay | None:
+        """Give the first wrong step behind an error, if there is one, and forget it."""
+        found = None
+        for follower in self.followers.values():
+            stop = follower.failure or follower.stopped_at
+            follower.failure = None
+            follower.stopped_at = None
+            if stop is not None and found is None:
+                with suppress(ValueError):  # its graph cannot be followed
+                    comparison = follower.compare(stop)
+                    found = comparison if comparison.wrong else None
+        return found
+
+    def look(self, frame: FrameType) -> None:
+        """Follow each engine that this frame has just defined, imported or changed."""
+        new = set(sys.modules) - self._modules
         self._modules |= new
         modules = (getattr(sys.modules[name], "__dict__", {}) for name in sorted(new))
         scopes = [
@@ -123,19 +139,21 @@ _watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 def watching(
     scope: dict[str, Any], on_backward: Callable[[Any], None]
 ) -> Iterator[Watch]:
-    """Afterwards each class is as it was found.
+    """Give a Watch for the block. Afterwards each class is as it was found.
 
-    Inside another such block, that one goes on.
+    Inside another such block, that one's goes on.
     """
-    if watch := _watch.get():
+    watch = _watch.get()
+    if watch is not None:
         yield watch
         return
     watch = Watch(scope, on_backward)
-    tokens = _watch.set(watch), running.set("")
+    watch_token = _watch.set(watch)
+    method_token = running_method.set("")
     try:
         yield watch
     finally:
-        _watch.reset(tokens[0])
-        running.reset(tokens[1])
+        _watch.reset(watch_token)
+        running_method.reset(method_token)
         for follower in reversed(watch.followers.values()):
-            follower.wrapping.take_off()
+            follower.stop()

@@ -2,10 +2,9 @@
 
 import itertools
 import math
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,9 +21,10 @@ from tinygrad_nn.tools.recording.foreign import (
     refuse_another_engine,
 )
 from tinygrad_nn.tools.recording.tracker import note_variables
-from tinygrad_nn.tools.viz.graph.names import Names, Variables
+from tinygrad_nn.tools.viz.graph.names import Names, Variables, plain_name
 from tinygrad_nn.tools.viz.graph.network import Network, Unit
 from tinygrad_nn.tools.viz.graph.softmaxes import stand_ins
+from tinygrad_nn.tools.viz.graph.stopped_gradients import cuts_in, why_zero
 from tinygrad_nn.tools.viz.graph.writing import Writer
 from tinygrad_nn.value.parts import Group, Softmax
 
@@ -101,6 +101,9 @@ class Graph:
             self._names[node] = f"{name}#{uses[name]}" if uses[name] > 1 else name
         self._shown: dict[Value, str] = {}
 
+        self._cuts = cuts_in(nodes, names.parts, variables)
+        self.notes = [*self.overlay.remarks, *map(str, self._cuts)]  # for every view
+
     def name(self, node: Value) -> str:
         if node not in self._shown:
             self._shown[node] = shorten(printable(self._names[node]), 200)
@@ -125,7 +128,8 @@ class Graph:
         )
 
     def remarks(self) -> list[str]:
-        return [*self.overlay.remarks, *filter(None, [self._leftovers()])]
+        """Give the notes, for a view that shows this pass's gradients and not .grad."""
+        return [*self.notes, *filter(None, [self._leftovers()])]
 
     def other_numbers(self, node: Value) -> tuple[str, str]:
         """Give the overlay's data and gradient for a node. One that it lacks is ""."""
@@ -167,19 +171,41 @@ class Graph:
             )
         return ""
 
-    def find(self, node: object, option: str) -> Value | None:
-        """The node that an option means: a Value in this graph, or any of its names."""
-        if isinstance(node, str):
-            return self._named(node, option)
-        if (
-            isinstance(x := as_ours(node), Value)
-            and (found := self._stand_ins.get(x, x)) in self._names
-        ):
-            return found
-        if node is None:
+    def find(self, asked: object, option: str) -> Value | None:
+        """Give the node that an option means: a Value, or any name that one has.
+
+        Give None if it lies behind a cut. The notes then say so, as they say why a
+        gradient is 0.
+        """
+        if asked is None:
             return None
+        if isinstance(asked, str):
+            node = self._named(asked)
+        else:
+            ours = as_ours(asked)
+            node = self._stand_ins.get(ours, ours) if isinstance(ours, Value) else None
+        if node is not None and node in self._names:
+            with suppress(ops.NumericError):  # each view says so in its own way
+                self.notes += filter(None, [why_zero(self, node)])
+            return node
+
+        for cut in self._cuts:
+            is_named = isinstance(asked, str) and cut.has_value_named(asked)
+            if is_named or (node is not None and node in set(cut.behind)):
+                name = printable(asked) if is_named else "That Value"
+                self.notes.append(
+                    f"{name} gets no gradient: it lies behind {cut.where}."
+                )
+                return None
+        if not isinstance(asked, str):
+            raise ValueError(
+                f"{option}= must be a Value that the result was computed from, "
+                f"got {asked!r}"
+            )
+        example = self.names.example_within(asked)
+        advice = f": give one Value, such as {example}" if example else ""
         raise ValueError(
-            f"{option}= must be a Value that the result was computed from, got {node!r}"
+            f"{option}: the result was computed from no Value named {asked}{advice}"
         )
 
     def centre(self, around: Value | None) -> Value | None:
@@ -187,30 +213,23 @@ class Graph:
         mark = self.overlay.mark
         return mark.node if around is None and mark else around
 
-    def _named(self, name: str, option: str) -> Value:
-        """Of a variable that was set several times, the last."""
-
-        def plain(text: str) -> str:  # a shell may have taken the quotes
-            return re.sub(r"[\s\"']", "", unicodedata.normalize("NFKC", text)).replace(
-                ",", "]["
+    def _named(self, name: str) -> Value | None:
+        """Give what a name stands for at the pass, or else what it last stood for."""
+        wanted = plain_name(name)
+        shown_so = [x for x, each in self._names.items() if plain_name(each) == wanted]
+        found = [x for x in self.names.find(name) if x in self._names] or shown_so
+        if not found:
+            return None
+        node = max(found, key=lambda x: x.serial)
+        if shown_so and node not in shown_so:  # as after `a, b = b, a`
+            first_name = self.name(node)
+            self._names[node] = f"{self._names[shown_so[0]]}#2"
+            del self._shown[node]
+            self.notes.append(
+                f"{self.name(node)} is what {printable(name)} holds at this pass. "
+                f"It was first called {first_name}."
             )
-
-        wanted = plain(name)
-        arrays = [a for a in self.names.arrays if wanted.startswith(plain(a.name))]
-        found = [
-            x
-            for a in arrays
-            for i, x in a.items.items()
-            if plain(a.name_of(i)) == wanted
-        ]
-        found = found or [x for x, each in self._names.items() if plain(each) == wanted]
-        if found := [x for x in found if x in self._names]:
-            return max(found, key=lambda x: x.serial)
-        whole = [a.name_of(next(iter(a.items))) for a in arrays if a.items]
-        advice = f": give one Value, such as {whole[-1]}" if whole else ""
-        raise ValueError(
-            f"{option}: the result was computed from no Value named {name}{advice}"
-        )
+        return node
 
     def unit_name(self, unit: Unit) -> str:
         return (

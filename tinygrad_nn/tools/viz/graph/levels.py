@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.labels import owner_of
-from tinygrad_nn.tools.recording.tracker import Line, Turn
+from tinygrad_nn.tools.recording.program_parts import Line, Turn
 from tinygrad_nn.tools.recording.variables import Array, Index
 from tinygrad_nn.tools.viz.graph.outline import Block, Outline
 
@@ -89,30 +89,20 @@ class Level:
         arrays = self._names.set_by[block.part] if isinstance(block.part, Line) else []
         named = {x for array in arrays for x in array.items.values()}
         others = [x for x in self.outline.results(block) if x not in named]
-        found = [*arrays, *self._grouped(others, "")]
-        models = dict.fromkeys(array.model for array in found if array.model)
-        for model in models:  # its weights are shown as one array
-            weights = [x for a in found if a.model == model for x in a.items.values()]
-            if len(weights) > 1 and not any(x.op for x in weights):
-                found = [a for a in found if a.model != model] + [
-                    _in_a_row(model, weights)
-                ]
-        return found
+        return _summed_up_by_layer([*arrays, *self._grouped(others, "")])
 
     def _grouped(
-        self, nodes: Sequence[Value], nameless: str, by_model: bool = False
+        self, nodes: Sequence[Value], nameless: str, by_layer: bool = False
     ) -> list[Array[Value]]:
         """By the variable that holds them."""
         by_name: dict[tuple[str, str], Array[Value]] = {}
         loose: dict[str, list[Value]] = defaultdict(list)
         for x in nodes:
-            if owner_of(x):
-                model = (
-                    self._names.home[x][0].model
-                    if by_model and x in self._names.home
-                    else ""
-                )
-                loose[model or "weights"].append(x)
+            layer = ""
+            if by_layer and x.op is None and x in self._names.home:
+                layer = _layer_of(self._names.home[x][0])
+            if layer or owner_of(x):
+                loose[layer or "weights"].append(x)
             elif x in self._names.home:
                 home, index = self._names.home[x]
                 empty = Array[Value](home.name, {}, run=home.run)
@@ -140,6 +130,27 @@ class Level:
     def title(self, block: Block) -> str:
         numbers = ".".join(str(turn.number) for turn in self.turns(block))
         return f"{block.title}, turn {numbers}" if numbers else block.title
+
+
+def _layer_of(array: Array[Value]) -> str:
+    """Give the name under which to sum up weights: their layer's, or their model's."""
+    return array.layer or array.model
+
+
+def _summed_up_by_layer(arrays: list[Array[Value]]) -> list[Array[Value]]:
+    """Give the arrays, with one in place of all the weights of each layer."""
+    groups: dict[object, list[Array[Value]]] = defaultdict(list)
+    for array in arrays:
+        groups[_layer_of(array) or array].append(array)
+    summed = []
+    for layer, own in groups.items():
+        values = [x for array in own for x in array.items.values()]
+        is_weights = len(values) > 1 and not any(x.op for x in values)
+        if isinstance(layer, str) and is_weights:
+            summed.append(_in_a_row(layer, values))
+        else:
+            summed += own
+    return summed
 
 
 def _is_turn(block: Block) -> bool:

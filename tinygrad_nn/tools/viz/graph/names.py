@@ -3,6 +3,8 @@
 They are labels, variables, and the places of Modules in a model.
 """
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -10,7 +12,7 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.nn import Layer, Neuron
 from tinygrad_nn.nn.labels import owner_of
 from tinygrad_nn.nn.module import Module, named_members
-from tinygrad_nn.tools.recording.tracker import FunctionCall, Line
+from tinygrad_nn.tools.recording.program_parts import FunctionCall, Line
 from tinygrad_nn.tools.recording.variables import (
     Array,
     Index,
@@ -24,14 +26,24 @@ from tinygrad_nn.value.parts import Part, outwards
 Variables = Mapping[str, object] | None
 
 
+def plain_name(name: str) -> str:
+    """Give one spelling for a name. A shell may have taken its quotes."""
+    name = unicodedata.normalize("NFKC", name)
+    return re.sub(r"[\s\"']", "", name).replace(",", "][")
+
+
 class Names:
-    """`replacements` says which node the views show in place of which."""
+    """`replacements` says which node the views show in place of which.
+
+    Nodes that no recorded line made can take their names from `recording_of` a line.
+    """
 
     def __init__(
         self,
         nodes: Sequence[Value],
         variables: Variables,
         replacements: Mapping[Value, Value],
+        recording_of: Line | None = None,
     ) -> None:
         self._by_key = {key_of(node): replacements.get(node, node) for node in nodes}
         self.parts: dict[Part, None] = {}  # each after those that it is in
@@ -50,12 +62,18 @@ class Names:
         given = self._in_graph([array.as_keys() for array in found])
         lines = [part for part in self.parts if isinstance(part, Line)]
         self.set_by = {line: self._in_graph(line.arrays) for line in lines}
-        kept = {id(line.kept): line.kept for line in lines}.values()
+        recordings = {id(line.program_arrays): line.program_arrays for line in lines}
+        if recording_of is not None:
+            recordings[id(recording_of.program_arrays)] = recording_of.program_arrays
+        # What the variables held at the pass, as against when their lines ran.
+        at_the_pass = [a for each in recordings.values() for a in self._in_graph(each)]
+        self.current = [*given, *at_the_pass]
         calls = [part.arrays for part in self.parts if isinstance(part, FunctionCall)]
         self.arrays = [
             *given,
             *(array for arrays in self.set_by.values() for array in arrays),
-            *(array for arrays in (*kept, *calls) for array in self._in_graph(arrays)),
+            *at_the_pass,
+            *(array for arrays in calls for array in self._in_graph(arrays)),
         ]
         # A Value's home is the first of the arrays that holds it.
         self.home: dict[Value, tuple[Array[Value], Index]] = {}
@@ -81,7 +99,7 @@ class Names:
             if items := {
                 i: nodes[key] for i, key in array.items.items() if key in nodes
             }:
-                found.append(Array(array.name, items, array.model))
+                found.append(array.with_items(items))
         return found
 
     def _tell_models_apart(self, labelled: list[Value]) -> dict[object, str]:
@@ -125,6 +143,38 @@ class Names:
             x: array.name_of(index) + array.run
             for x, (array, index) in self.home.items()
         }
+
+    def find(self, name: str) -> list[Value]:
+        """List the Values that a name such as W["key"][0] has stood for.
+
+        If it stands for one at the pass, that is the only one.
+        """
+        wanted = plain_name(name)
+        for arrays in self.current, self.arrays:
+            found = [
+                value
+                for array in arrays
+                if wanted.startswith(plain_name(array.name))
+                for index, value in array.items.items()
+                if plain_name(array.name_of(index)) == wanted
+            ]
+            if found:
+                return found
+        return []
+
+    def example_within(self, name: str) -> str:
+        """Give the name of some Value in the list or the model of that name, or ""."""
+        wanted = plain_name(name)
+        example = ""
+        for array in self.arrays:
+            stem = plain_name(array.name)
+            if not wanted.startswith(stem) and not stem.startswith(f"{wanted}["):
+                continue
+            for full_name in map(array.name_of, array.items):
+                if plain_name(full_name).startswith(f"{wanted}["):
+                    return full_name
+                example = example or full_name
+        return example
 
     def module(self, module: Module) -> str:
         """Its place in its model, such as L1.n5; else its variable; else its kind."""

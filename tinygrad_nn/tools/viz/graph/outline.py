@@ -11,7 +11,7 @@ from itertools import takewhile
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn import Layer
 from tinygrad_nn.tools.formatting import printable, printable_code, shorten
-from tinygrad_nn.tools.recording.tracker import FunctionCall, Line, Turn
+from tinygrad_nn.tools.recording.program_parts import FunctionCall, Line, Turn
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.graph.network import Layers
 from tinygrad_nn.value.parts import Part, outwards
@@ -33,6 +33,7 @@ class Block:
     stop: int = 0
     children: list["Block"] = field(default_factory=list)
     name: str = ""  # what it shares with the other runs of the same code
+    file: str = ""  # "model.py" or "cell 2", where a line's number is not enough
     number: int = 1  # which of those runs it is...
     runs: int = 1  # ...of how many
     # What it uses and did not make.
@@ -53,8 +54,6 @@ class Block:
     def code(self) -> str:
         """Its source, if it is a line or a turn."""
         text = self.part.statement.text if isinstance(self.part, Line | Turn) else ""
-        if isinstance(self.part, Turn) and self.part.statement.may_skip:
-            text += "  # only turns that make Values count"
         return printable_code(text, 600)
 
     @property
@@ -185,9 +184,10 @@ class Outline:
                         part.statement,
                         part.parent if isinstance(part, Turn) else None,
                     )
-                    if len(files) > 1:  # "model.py line 3", or "cell 2 line 3"
-                        file = part.statement.file.rpartition(", ")[2]
-                        block.name = f"{printable(file)} {block.name}"
+                    file = part.statement.file
+                    if len(files) > 1 or ", cell " in file:
+                        block.file = printable(file.rpartition(", ")[2])
+                        block.name = f"{block.file} {block.name}"
                 runs[type(part), key].append(block)
             elif not block.children:
                 block.name = self.summary(block)

@@ -12,7 +12,7 @@ from functools import cache
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import shorten
-from tinygrad_nn.tools.recording.tracker import Line
+from tinygrad_nn.tools.recording.program_parts import Line, Turn
 from tinygrad_nn.tools.viz.graph.equations import Equations
 from tinygrad_nn.tools.viz.graph.outline import Block, Outline
 from tinygrad_nn.tools.viz.graph.writing import Rounded
@@ -34,6 +34,7 @@ class Share:
     nearer: Value | None = None
     slope: float = 0.0
     parts: list["Share"] = field(default_factory=list)
+    uses: list["Share"] = field(default_factory=list)  # the single ones that it sums
     title: str = ""
     text: str = ""  # the amount, in enough digits for its list to add up
 
@@ -45,6 +46,7 @@ class Shares:
         self._outline, self._graph, self._most = outline, outline.graph, most
         self._equations, self._path = Equations(self._graph), cache(Block.path)
         self._title = cache(self._title_of)
+        self._line_title = cache(self._title_of_line)
         self._nearer: dict[Value, tuple[Value, float]] = {}
         for node in reversed(outline.nodes):
             edges = self._graph.arriving[node]
@@ -104,11 +106,18 @@ class Shares:
                     work.append((own, depth + 1))
                 elif own[1:]:
                     found.append(
-                        Share(block, math.fsum(use.amount for use in own), parts=own)
+                        Share(
+                            block,
+                            math.fsum(use.amount for use in own),
+                            parts=own,
+                            uses=own,
+                        )
                     )
                 else:
                     found.append(
-                        Share(block, own[0].amount, own[0].nearer, own[0].slope)
+                        Share(
+                            block, own[0].amount, own[0].nearer, own[0].slope, uses=own
+                        )
                     )
         return sorted(found, key=lambda share: share.block.start)
 
@@ -116,10 +125,11 @@ class Shares:
         """Give its parts their titles and digits, and add up those that do not fit."""
         parts = share.parts
         is_one_block = len(parts) > 1 and parts[0].block is parts[-1].block
-        titles = Counter(self._title(part.block) for part in parts)
-        for part in parts:
-            is_unclear = titles[self._title(part.block)] > 1 and not is_one_block
-            part.title = self._title(part.block, is_unclear)
+        titles = [self._short_title(part) for part in parts]
+        counts = Counter(titles)
+        for part, title in zip(parts, titles, strict=True):
+            is_unclear = counts[title] > 1 and not is_one_block
+            part.title = self._title(part.block, True) if is_unclear else title
         if len(parts) > (most := MOST_IN_A_BLOCK if is_one_block else self._most):
             ranked = sorted(parts, key=lambda part: -abs(part.amount))
             kept, rest = set(ranked[: most - 1]), ranked[most - 1 :]
@@ -131,6 +141,37 @@ class Shares:
             self._equations.sharpen(amounts, sum, share.amount)
         for part, amount in zip(parts, amounts, strict=True):
             part.text = self._graph.text.write(amount)
+
+    def _short_title(self, share: Share) -> str:
+        """Give a share the title that its step has among the rows, where it has one."""
+        block = share.block
+        if isinstance(block.part, Turn):
+            return self._title_within_turn(block, share.uses or [share])
+        is_loose = not block.part and not (block.parent and block.parent.part)
+        made = {use.nearer for use in share.uses or [share]} if is_loose else set()
+        if len(made) == 1 and made.isdisjoint(self._graph.nameless):
+            [variable] = made
+            assert variable is not None
+            return self._graph.name(variable)
+        return self._title(block)
+
+    def _title_within_turn(self, turn: Block, uses: list[Share]) -> str:
+        """Give "line 6, turn 2" if all uses are on line 6, and else the turn's own."""
+        titles = {self._line_title(turn, use.block) for use in uses}
+        return titles.pop() if len(titles) == 1 else self._title(turn)
+
+    def _title_of_line(self, turn: Block, block: Block) -> str:
+        """Give the title of the outermost line of `turn` that holds `block`."""
+        inwards = self._path(block)[len(self._path(turn)) - 1 :]
+        numbers: list[str] = []
+        for each in inwards:
+            if isinstance(each.part, Line) and numbers:
+                return f"{each.name}, turn {'.'.join(numbers)}"
+            if isinstance(each.part, Line):
+                return self._title(each)
+            if each.runs > 1:
+                numbers.append(str(each.number))
+        return self._title(turn)
 
     def _title_of(self, block: Block, with_context: bool = False) -> str:
         first, after = (bisect_left(self._rows, at) for at in (block.start, block.stop))

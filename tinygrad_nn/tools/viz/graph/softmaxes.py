@@ -38,7 +38,7 @@ def stand_ins(nodes: Sequence[Value]) -> dict[Value, Value]:
     for node in nodes if whole else ():
         if node in whole or not replacements.keys().isdisjoint(node.inputs):
             stand_in = replacements[node] = Value.__new__(Value)
-            for name in Value.__slots__:
+            for name in Value.__slots__.keys() - {"__weakref__"}:
                 setattr(stand_in, name, getattr(node, name))
             if node in whole:
                 stand_in.op, logits = whole[node]

@@ -103,9 +103,7 @@ class Annotations:
 
     def overlay_lines(self) -> list[str]:
         """Give the lines for the overlay's remarks and its marked step."""
-        lines = [
-            styled(x, FAINT_INK, 12) for x in _wrapped(*self.graph.overlay.remarks)
-        ]
+        lines = [styled(x, FAINT_INK, 12) for x in _wrapped(*self.graph.notes)]
         if marked := marked_step(self.graph):
             heading, op, sentence, advice = marked.lines()
             lines += [styled(x, MARKED, 14, bold=True) for x in _wrapped(heading)]

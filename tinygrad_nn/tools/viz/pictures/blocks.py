@@ -4,7 +4,7 @@ from collections import Counter
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import shorten, size_of
-from tinygrad_nn.tools.recording.tracker import Line
+from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.tools.recording.variables import Array
 from tinygrad_nn.tools.viz.graph.levels import Level
 from tinygrad_nn.tools.viz.graph.outline import Block

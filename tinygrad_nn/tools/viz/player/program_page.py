@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import printable
-from tinygrad_nn.tools.recording.tracker import Line
+from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.tools.viz.graph.levels import Level
 from tinygrad_nn.tools.viz.graph.outline import Block, Outline
 from tinygrad_nn.tools.viz.graph.selection import Boxes

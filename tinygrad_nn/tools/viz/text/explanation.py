@@ -79,7 +79,7 @@ def explain(
         Graph(root, names, digits, fold=fold),
         positive_count(max_lines, "max_lines"),
     )
-    ascii = _needs_ascii() if ascii is None else ascii
+    ascii = needs_ascii() if ascii is None else ascii
     node, rows, nodes = graph.find(wrt, "wrt"), len(graph.network.rows), graph.nodes
     is_folded = fold and (
         graph.is_program or open is not None or (rows and graph.nodes[most:])
@@ -100,9 +100,9 @@ def explain(
         else _chain(Chain(graph, node, most))
     )
     parts = [_as_text(section, graph.text, ascii) for section in sections]
-    paragraphs = _overlay_paragraphs(graph, graph.overlay.remarks, ascii)
+    paragraphs = _overlay_paragraphs(graph, graph.notes, ascii)
     explanation = Explanation("\n\n".join([*parts, *paragraphs]))
-    explanation.latex = Latex("\n".join(_as_latex(s, graph.text) for s in sections))
+    explanation.latex = _with_notes([_as_latex(s, graph.text) for s in sections], graph)
     return explanation
 
 
@@ -116,20 +116,30 @@ def _table(heading: str, rows: Rows, graph: Graph, ascii: bool) -> Explanation:
     lines = [" & ".join(word(_spelled(cell, True)) for cell in row) for row in rows]
     columns = "l" * len(rows[0])
     body = " \\\\\n".join(lines)
-    explanation.latex = Latex(
-        f"\\[\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}\\]"
-    )
+    array = f"\\[\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}\\]"
+    explanation.latex = _with_notes([array], graph)
     return explanation
 
 
-def overlay_in_words(overlay: Overlay, digits: int) -> list[str]:
+def _with_notes(displays: list[str], graph: Graph) -> Latex:
+    """Give the displays, and under them the graph's notes, in lines that fit a page."""
+    word = LatexWriter(1).function
+    lines = [line for note in graph.notes for line in textwrap.wrap(note, _WIDEST)]
+    if lines:
+        body = " \\\\\n".join(word(_spelled(line, True)) for line in lines)
+        displays = [*displays, f"\\[\\begin{{array}}{{l}}\n{body}\n\\end{{array}}\\]"]
+    return Latex("\n".join(displays))
+
+
+def overlay_in_words(overlay: Overlay, digits: int, ascii: bool) -> list[str]:
     """Give an overlay's mark or remarks, for a command that wrote a view to a file."""
     if not overlay.mark:  # then no node needs its name
         return overlay.remarks
-    return _overlay_paragraphs(Graph(overlay, digits=digits), [], _needs_ascii())
+    return _overlay_paragraphs(Graph(overlay, digits=digits), overlay.remarks, ascii)
 
 
-def _needs_ascii() -> bool:
+def needs_ascii() -> bool:
+    """Say whether print() could not show such signs as ∂."""
     return (
         not (getattr(sys.stdout, "encoding", None) or "utf-8").lower().startswith("utf")
     )

@@ -6,8 +6,8 @@ They show its lines or parts with their gradients, and a gradient's shares.
 from collections.abc import Iterator
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.tools.formatting import printable, shorten, size_of
-from tinygrad_nn.tools.recording.tracker import Line
+from tinygrad_nn.tools.formatting import printable, shorten, shortened_apart, size_of
+from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.tools.recording.variables import Array
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.graph.levels import Level
@@ -16,7 +16,10 @@ from tinygrad_nn.tools.viz.graph.selection import log_scale
 from tinygrad_nn.tools.viz.graph.shares import Share, Shares
 from tinygrad_nn.tools.viz.graph.writing import PRODUCT, Gradient, Rounded
 
-MOST_ARRAYS, WIDEST_CODE, BAR = 3, 52, 12
+MOST_ARRAYS = 8  # of one step
+WIDEST_CODE = 52
+WIDEST_NAME = 24
+BAR = 12
 Rows = list[list[str]]
 
 
@@ -26,6 +29,7 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
     made = [level.made(block) for block in level.blocks]
     sizes = {a: _size(graph, a) for arrays in (level.given, *made) for a in arrays}
     scale = log_scale(sizes.values())
+    short = shortened_apart([printable(a.heading()[0]) for a in sizes], WIDEST_NAME)
 
     def described(array: Array[Value]) -> list[str]:
         name, shape = array.heading()
@@ -34,7 +38,7 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
         gradient = graph.text.number(sizes[array] if others else graph.gradients[first])
         bar = "#" * round(BAR * scale(sizes[array]))
         return [
-            shorten(printable(name), 24),
+            short[printable(name)],
             value,
             f"size {gradient}" if others else gradient,
             bar,
@@ -51,7 +55,11 @@ def listing(level: Level, most: int) -> tuple[str, Rows]:
         [["", f"... {skipped:,} earlier steps left out", *[""] * 6]] if skipped else []
     )
     turns, to_the_mark = list[Block](), level.outline.path_to_the_mark()
+    file = ""
     for k, block in enumerate(level.blocks[skipped:], skipped):
+        if block.file and block.file != file:
+            rows.append(["", block.file, *[""] * 6])
+            file = block.file
         rows += [_heading(turn) for turn in level.turns(block) if turn not in turns]
         turns = level.turns(block)
         what = block.title

@@ -1,0 +1,102 @@
+"""Where a gradient stops, the views name the line."""
+
+import math
+
+import pytest
+from helpers import page_data
+from learners import ENGINE
+from micrograd import nn as micrograd_nn
+
+from tinygrad_nn import Value, explain, nn, player, track_source
+from tinygrad_nn.tools.viz.graph.description import Graph
+
+OURS = "from tinygrad_nn import Value\n"
+START = (
+    "import math\nx = Value(0.3)\nu = Value(2.0)\nw = Value(3.0)\nh = (x * u).tanh()\n"
+)
+
+
+@pytest.mark.parametrize("engine", [OURS, ENGINE], ids=["ours", "theirs"])
+@pytest.mark.parametrize(
+    "lines, cut",
+    [
+        ("loss = w * Value(h.data)", "loss = w * Value(h.data)"),
+        ("loss = w * h.data", "loss = w * h.data"),
+        ("n = h.data\nm = 2 * n\nloss = w * m", "n = h.data"),
+        ("ns = []\nns.append(h.data)\nloss = w * ns[0]", "ns.append(h.data)"),
+        (
+            "def f(v):\n    return Value(1 / (1 + math.exp(-v.data)))\nloss = w * f(h)",
+            "return Value(1 / (1 + math.exp(-v.data)))",
+        ),
+        ("def f(v):\n    return v.data\nloss = w * f(h)", "return v.data"),
+    ],
+)
+def test_a_cut_is_named_with_what_lies_behind_it(run_script, engine, lines, cut):
+    text = f"{engine}{START}{lines}\nloss.backward()"
+    status, out, _ = run_script(text, "--wrt", "x")
+    out = " ".join(out.split())
+    assert status == 0
+    assert f": {cut}. It takes the number out of a Value" in out
+    assert "no gradient gets back to x, u or h." in out
+    assert "x gets no gradient" in out
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "print(h.data)\nloss = w * 2",
+        "loss = h * w\nprint(f'{loss.data:.2f}')",
+        "zs = h, w\nm = max(z.data for z in zs)\nloss = sum((z - m).exp() for z in zs)",
+        "if h.data > 0:\n    loss = w * 2",
+        "history = [h.data]\nloss = w * 2",
+        "w = Value(w.data - 0.1)\nloss = w * h",
+        "n = h.data\nn = 2\nloss = w * n",
+    ],
+)
+def test_a_number_that_cuts_nothing_raises_no_alarm(run_script, lines):
+    status, out, _ = run_script(f"{OURS}{START}{lines}\nloss.backward()")
+    assert status == 0 and "cut" not in out
+
+
+def test_every_view_names_the_layer_behind_a_cut():
+    with track_source():
+        model = nn.MLP(2, [3, 1], seed=0)
+        h = [Value(math.tanh(v.data)) for v in model.layers[0]([1, 2])]
+        loss = sum(h) * model.layers[1].parameters()[0]
+    words = "no gradient gets back to model.layers[0] (9 Values)"
+    assert words in " ".join(explain(loss).split())
+    assert words in str(page_data(player(loss)))
+
+
+def test_a_gradient_of_0_names_the_op_that_stops_it():
+    with track_source():
+        w = Value(-2.0)
+        z = w * 3
+        h = z.relu()
+        loss = (h - 1) ** 2
+    words = " ".join(explain(loss, wrt=w).split())
+    assert "w.grad is 0, because the relu that made h stops the gradient" in words
+    assert ": h = z.relu()." in words
+
+
+def test_shares_that_cancel_blame_no_op():
+    w = Value(2.0, label="w")
+    assert "add up to 0" in " ".join(explain(w * 3 - w * 3, wrt=w).split())
+
+
+def test_micrograds_weights_are_summed_up_by_layer(run_script):
+    text = f"from {micrograd_nn.__name__} import MLP\n"
+    text += "m = MLP(2, [16, 16, 1])\nloss = m([1.0, 2.0])\nloss.backward()"
+    out = " ".join(run_script(text)[1].split())
+    for layer, count in enumerate([48, 272, 17]):
+        assert f"m.layers[{layer}] {count} numbers" in out
+    assert "more" not in out
+
+
+def test_a_name_is_what_it_holds_at_the_end():
+    with track_source():
+        a = Value(5.0)
+        b = Value(1.0)
+        a, b = b, a
+        loss = a * 3 + b
+    assert Graph(loss).find("a", "wrt") is a

@@ -1,0 +1,209 @@
+"""tinygrad-nn model.py: run the script, and then say what came of it."""
+
+import _thread
+import atexit
+import os
+import sys
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from pathlib import Path
+
+from tinygrad_nn.arguments import positive_count
+from tinygrad_nn.tools.cli import output
+from tinygrad_nn.tools.cli.scripts import ScriptRun, users_traceback
+from tinygrad_nn.tools.formatting import printable
+from tinygrad_nn.tools.overlay import Overlay
+from tinygrad_nn.tools.recording.script import Script, restoring_process
+from tinygrad_nn.tools.viz.text.explanation import needs_ascii, overlay_in_words
+
+FIRST_NOTICE = 3.0  # seconds; each wait for the next is three times as long
+MOST_PLACES = 12
+
+
+class ScriptCommand:
+    """The command's options for a script, checked before the script begins."""
+
+    def __init__(self, options: Namespace) -> None:
+        if options.settings:
+            raise ValueError(
+                "put the script's own arguments after --, "
+                f"as in -- {options.settings[0]}"
+            )
+        if options.check or options.live:
+            raise ValueError("--check and --live are for a formula")
+        wanted = _pass_number(options.backward)
+        if options.stop and wanted is None:
+            raise ValueError(
+                "--stop needs a pass's number: only the end tells the last"
+            )
+        if options.output is not None:
+            output.format_of(options.output)
+        self._options = options
+        script = Script(Path(options.formula).expanduser(), options.its_own)
+        self._run = ScriptRun(script, self._show, wanted, options.stop)
+
+        # The script may change its folder, and replace these streams.
+        self._folder = Path.cwd()
+        self._stdout = sys.stdout
+        self._stderr = sys.stderr
+        self._is_ascii = needs_ascii()
+        self._text = ""  # the view, if it is not written to a file
+        self._paragraphs: list[str] = []
+
+    def run(self, owns_process: bool) -> int:
+        """Run the script, print what there is to say, and give the exit status.
+
+        If this is the whole process, the script ends as under Python: its threads
+        finish, and its atexit handlers run. Ours was registered first, so it is last.
+        """
+        if owns_process:
+            atexit.register(self._print_result, os.getpid())
+        with nullcontext() if owns_process else restoring_process(), self._notices():
+            self._run.run()
+        status = self._report_errors()
+        if not owns_process:
+            self._print_result(os.getpid())
+        return status
+
+    def _show(self, overlay: Overlay) -> None:
+        options = self._options
+        if options.output is None:
+            options.open = options.open or ""  # as lines, however few there are
+            self._text = output.explanation(
+                overlay, options.wrt, options, self._is_ascii
+            )
+        else:
+            output.write(overlay, options.wrt, options, self._folder)
+            words = overlay_in_words(overlay, options.digits, self._is_ascii)
+            self._paragraphs = [*words, f"Wrote {options.output}"]
+
+    def _report_errors(self) -> int:
+        """Print what went wrong, and give the exit status."""
+        run = self._run
+        name = run.script.path.name
+        for error in run.errors.values():
+            if not isinstance(error, SystemExit):
+                self._print_aside(users_traceback(error), end="")
+        problems = [run.problem(), str(run.show_error or "")]
+        if run.problem() and run.passes.count == 0:
+            problems[0] += (
+                " (fit does not call it, with native=True). For an engine of your own, "
+                f"--check-engine {name} says what was found"
+            )
+        failures = {
+            cell: error
+            for cell, error in run.errors.items()
+            if not isinstance(error, KeyboardInterrupt)
+        }
+        if run.script.is_notebook and failures:
+            self._say(_failed_cells(name, list(failures)))
+        elif failures:
+            problems.append(_failure(name, failures[1]))
+        for problem in filter(None, problems):
+            self._say(problem)
+
+        if run.was_interrupted:
+            return 130
+        if run.shown is not None and run.shown.mark is not None:
+            return 1
+        return 2 if any(problems) else 0
+
+    def _print_result(self, process: int) -> None:
+        if os.getpid() != process or self._stdout.closed:  # a fork runs atexit too
+            return
+        with suppress(KeyboardInterrupt), output.ignoring_a_closed_pipe(self._stdout):
+            with redirect_stdout(self._stdout):
+                output.print_lines(self._text, self._options.step)
+                paragraphs = [*self._paragraphs, *_list_of_passes(self._run)]
+                if paragraphs:
+                    print("\n" * bool(self._text) + "\n\n".join(paragraphs))
+            self._stdout.flush()
+
+    # While the script runs
+
+    @contextmanager
+    def _notices(self) -> Iterator[None]:
+        """Within the block, say now and then that the script is still running."""
+        has_ended = threading.Event()
+        began = time.monotonic()
+
+        def give_notices() -> None:
+            wait = FIRST_NOTICE
+            while not has_ended.wait(wait):
+                self._say(self._notice(time.monotonic() - began))
+                wait *= 3
+
+        # Not a threading.Thread, which a script that joins all threads would wait for.
+        _thread.start_new_thread(give_notices, ())
+        try:
+            yield
+        finally:
+            has_ended.set()
+
+    def _notice(self, seconds: float) -> str:
+        run = self._run
+        count = run.passes.count
+        passes = f"{count:,} backward pass{'' if count == 1 else 'es'}"
+        notice = f"{run.script.path.name} has run for {seconds:.0f} s, with {passes}."
+        if run.show_error is not None:
+            return f"{notice} Its pass cannot be shown: {run.show_error}."
+        if self._paragraphs:
+            return f"{notice} {self._options.output} is written, and ready to open."
+        if self._text:
+            wanted = run.passes.wanted
+            return f"{notice} Pass {wanted} is printed at its end, or at Ctrl-C."
+        return notice
+
+    def _say(self, message: str) -> None:
+        self._print_aside(f"tinygrad-nn: {printable(message)}")
+
+    def _print_aside(self, text: str, end: str = "\n") -> None:
+        with suppress(OSError, ValueError):  # the script may have closed the stream
+            self._stderr.write(text + end)
+            self._stderr.flush()
+
+
+def _pass_number(argument: str | None) -> int | None:
+    """Give the number after --backward, or None for "last"."""
+    if argument is None:
+        return 1
+    if argument.strip().lower() == "last":
+        return None
+    try:
+        number = int(argument)
+    except ValueError:
+        raise ValueError(
+            f"--backward takes a number or last, got {argument.strip()}"
+        ) from None
+    return positive_count(number, "--backward")
+
+
+def _failure(name: str, error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return f"{name} exited with: {error.code}"
+    return f"{name} stopped with the error above"
+
+
+def _failed_cells(name: str, cells: list[int]) -> str:
+    numbers = ", ".join(map(str, cells))
+    which = f"cells {numbers}" if len(cells) > 1 else f"cell {numbers}"
+    return f"in {name}, code {which} failed. As in Jupyter, the other cells ran"
+
+
+def _list_of_passes(run: ScriptRun) -> list[str]:
+    """Give a paragraph on the places that call backward(), if there is a choice."""
+    passes = run.passes
+    if passes.count < 2:
+        return []
+    places = list(passes.places.values())
+    lines = [f"  {place}" for place in places[:MOST_PLACES]]
+    if len(places) > MOST_PLACES:
+        lines[-1:] = [f"  ... {len(places) - MOST_PLACES} more", f"  {places[-1]}"]
+    heading = (
+        f"{run.script.path.name} made {passes.count:,} backward passes. "
+        "Choose one with --backward N, or --backward last."
+    )
+    return ["\n".join([printable(heading), *lines])]

@@ -1,0 +1,246 @@
+"""Be told by Python of each call, line and return in the user's code.
+
+From 3.12 on, sys.monitoring does that, beside any debugger. Python 3.11 has only
+sys.settrace, which serves one tool at a time. Coverage can share it with us, and a
+debugger cannot. Then there are no events, and `are_exact` says so.
+"""
+
+import sys
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any, Protocol
+
+Hook = Callable[[Any], None]
+
+
+class Listener(Protocol):
+    def is_users(self, file: str) -> bool:
+        """Say whether any code in this file may be of interest."""
+
+    def follows(self, code: CodeType) -> bool:
+        """Say whether this code is ever of interest."""
+
+    def on_call(self, frame: FrameType, is_resumed: bool) -> None:
+        """A function has begun, or a generator goes on."""
+
+    def on_step(self, frame: FrameType) -> bool:
+        """A line is about to run. Say whether it holds several statements.
+
+        If it does, this is called again before each of its instructions.
+        """
+
+    def on_return(self, frame: FrameType) -> None:
+        """A function returns, yields or raises."""
+
+    def on_idle_events(self, frame: FrameType, count: int) -> None:
+        """Libraries have cost us so many events, which told us nothing."""
+
+
+if sys.version_info >= (3, 12):
+    from sys import monitoring
+
+    _SPARE_TOOL_IDS = (3, 4)  # the others are meant for debuggers, coverage and so on
+
+    class Events:
+        """Tells a listener of events, from start() until stop()."""
+
+        def __init__(self, listener: Listener) -> None:
+            self._listener = listener
+            self._tool: int | None = None
+            self._stepped_by_instruction: dict[int, CodeType] = {}
+
+        @property
+        def are_exact(self) -> bool:
+            """Whether every event reaches the listener."""
+            return self._tool is not None
+
+        def start(self) -> None:
+            free = [i for i in _SPARE_TOOL_IDS if monitoring.get_tool(i) is None]
+            if not free:
+                return
+            self._tool = free[0]
+            monitoring.use_tool_id(self._tool, "tinygrad_nn")
+            events = monitoring.events
+            callbacks: dict[int, Any] = {
+                events.PY_START: self._on_start,
+                events.PY_RESUME: self._on_resume,
+                events.PY_THROW: self._on_throw,
+                events.LINE: self._on_line,
+                events.INSTRUCTION: self._on_instruction,
+                events.PY_RETURN: self._on_return,
+                events.PY_YIELD: self._on_return,
+                events.PY_UNWIND: self._on_unwind,
+            }
+            for event, callback in callbacks.items():
+                monitoring.register_callback(self._tool, event, callback)
+            monitoring.set_events(self._tool, sum(callbacks) - events.INSTRUCTION)
+
+        def join(self, frame: FrameType) -> None:
+            """Ask for the events of a frame that is already running. All have them."""
+
+        def unheard(self, hook: Hook) -> Hook:
+            """Give a hook whose own calls cost no events. None do."""
+            return hook
+
+        def stop(self) -> None:
+            if self._tool is None:
+                return
+            monitoring.set_events(self._tool, 0)
+            for code in self._stepped_by_instruction.values():
+                monitoring.set_local_events(self._tool, code, 0)
+            self._stepped_by_instruction.clear()
+            monitoring.free_tool_id(self._tool)
+            self._tool = None
+
+        # A callback gives DISABLE to hear no more from that place in the code.
+
+        def _on_start(self, code: CodeType, offset: int) -> object:
+            if not self._listener.follows(code):
+                return monitoring.DISABLE
+            self._listener.on_call(sys._getframe(1), is_resumed=False)
+            return None
+
+        def _on_resume(self, code: CodeType, offset: int) -> object:
+            if not self._listener.follows(code):
+                return monitoring.DISABLE
+            self._listener.on_call(sys._getframe(1), is_resumed=True)
+            return None
+
+        def _on_throw(self, code: CodeType, offset: int, error: object) -> None:
+            if self._listener.follows(code):
+                self._listener.on_call(sys._getframe(1), is_resumed=True)
+
+        def _on_line(self, code: CodeType, line: int) -> object:
+            if not self._listener.follows(code):
+                return monitoring.DISABLE
+            is_shared = self._listener.on_step(sys._getframe(1))
+            is_new = id(code) not in self._stepped_by_instruction
+            if is_shared and is_new and self._tool is not None:
+                self._stepped_by_instruction[id(code)] = code
+                instruction = monitoring.events.INSTRUCTION
+                monitoring.set_local_events(self._tool, code, instruction)
+            return None
+
+        def _on_instruction(self, code: CodeType, offset: int) -> None:
+            self._listener.on_step(sys._getframe(1))
+
+        def _on_return(self, code: CodeType, offset: int, result: object) -> object:
+            if not self._listener.follows(code):
+                return monitoring.DISABLE
+            self._listener.on_return(sys._getframe(1))
+            return None
+
+        def _on_unwind(self, code: CodeType, offset: int, error: object) -> None:
+            if self._listener.follows(code):
+                self._listener.on_return(sys._getframe(1))
+
+else:
+    import dis
+
+    _RESUME = dis.opmap["RESUME"]
+    _IDLE_EVENTS_IN_A_BATCH = 1000
+
+    class Events:
+        """Tells a listener of events, from start() until stop()."""
+
+        def __init__(self, listener: Listener) -> None:
+            self._listener = listener
+            self._coverage: Any = None  # the tracer that we pass each event on to
+            self._tracer = self._on_call  # one object, to know it again
+            self._is_in_a_hook = False
+            self._libraries_files: set[str] = set()
+            self._idle_events = 0
+
+        @property
+        def are_exact(self) -> bool:
+            """Whether every event reaches the listener. A debugger may take over."""
+            return self._is_in_a_hook or sys.gettrace() is self._tracer
+
+        def start(self) -> None:
+            other = sys.gettrace()
+            if other is None or _is_coverage(other):
+                self._coverage = other
+                sys.settrace(self._tracer)
+
+        def join(self, frame: FrameType) -> None:
+            """Ask for the events of a frame that is already running."""
+            if self.are_exact and not hasattr(frame.f_trace, "passes_on_to"):
+                frame.f_trace = self._frame_tracer(self._coverage and frame.f_trace)
+                frame.f_trace_opcodes = True  # until its next line says otherwise
+
+        def unheard(self, hook: Hook) -> Hook:
+            """Give a hook whose own calls cost no events."""
+
+            def call(thing: object) -> None:
+                if sys.gettrace() is not self._tracer:
+                    return hook(thing)
+                try:
+                    self._is_in_a_hook = True
+                    sys.settrace(self._coverage)
+                    hook(thing)
+                finally:
+                    self._is_in_a_hook = False
+                    if sys.gettrace() is self._coverage:  # and no debugger has begun
+                        sys.settrace(self._tracer)
+
+            return call
+
+        def stop(self) -> None:
+            if not self.are_exact:
+                return
+            sys.settrace(self._coverage)
+            frame: FrameType | None = sys._getframe()
+            while frame is not None:
+                if hasattr(frame.f_trace, "passes_on_to"):
+                    frame.f_trace = frame.f_trace.passes_on_to  # type: ignore[union-attr]
+                    frame.f_trace_opcodes = False
+                frame = frame.f_back
+
+        def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
+            """Give the tracer for a new frame's lines, or None to hear of none."""
+            theirs = None
+            if self._coverage is not None:
+                theirs = self._coverage(frame, event, argument)
+                sys.settrace(self._tracer)  # at each call, coverage takes it back
+
+            # Most calls are a library's, so be done with those quickly.
+            file = frame.f_code.co_filename
+            if file in self._libraries_files:
+                self._idle_events += 1
+                if self._idle_events == _IDLE_EVENTS_IN_A_BATCH:
+                    self._idle_events = 0
+                    self._listener.on_idle_events(frame, _IDLE_EVENTS_IN_A_BATCH)
+                return theirs
+            if not self._listener.is_users(file):
+                self._libraries_files.add(file)
+            if not self._listener.follows(frame.f_code):
+                return theirs
+
+            frame.f_trace_opcodes = True  # a generator may go on in a shared line
+            self._listener.on_call(frame, is_resumed=not _is_at_its_start(frame))
+            return self._frame_tracer(theirs)
+
+        def _frame_tracer(self, theirs: Any) -> Any:
+            def trace(frame: FrameType, event: str, argument: object) -> Any:
+                if theirs is not None and event != "opcode":
+                    theirs(frame, event, argument)
+                if not self.are_exact:
+                    frame.f_trace_opcodes = False
+                elif event == "return":
+                    self._listener.on_return(frame)
+                elif event != "exception":
+                    is_shared = self._listener.on_step(frame)
+                    frame.f_trace_opcodes = is_shared and self.are_exact
+                return frame.f_trace
+
+            trace.passes_on_to = theirs  # type: ignore[attr-defined]
+            return trace
+
+    def _is_coverage(tracer: object) -> bool:
+        owner = getattr(tracer, "__self__", tracer)
+        return type(owner).__module__.partition(".")[0] == "coverage"
+
+    def _is_at_its_start(frame: FrameType) -> bool:
+        """Say whether a frame is new, and not a generator's that goes on."""
+        instruction = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
+        return instruction == bytes([_RESUME, 0])

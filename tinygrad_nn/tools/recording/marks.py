@@ -1,0 +1,129 @@
+"""The few statements that we compile into a script. It can see nothing of them.
+
+Events slow a program, so they are off for most of a training loop. Two kinds of mark
+do what must go on meanwhile, at next to no cost:
+
+- Each loop counts its turns, so that a later pass knows which turn it is in.
+- After a definition, an import or any statement at the top of the file, we are called.
+"""
+
+import ast
+import builtins
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any, Literal
+
+from tinygrad_nn.tools.recording.statements import LOOPS, Statement
+
+# These two names are in builtins while a script runs, and so in none of its globals.
+_TURNS = "__tinygrad_nn_turns__"
+_CALLBACK = "__tinygrad_nn_callback__"
+
+# Where a scope's counts are kept. A function has its own, as it may be recursive.
+Counters = Literal["table", "locals", "none"]
+
+
+@contextmanager
+def marks_calling(callback: Callable[[bool], None]) -> Iterator[None]:
+    """Run marked code. `callback` is told whether it is at the top of the file."""
+    names = vars(builtins)
+    names[_TURNS] = {}
+    names[_CALLBACK] = callback
+    try:
+        yield
+    finally:
+        names.pop(_TURNS, None)
+        names.pop(_CALLBACK, None)
+
+
+def counted_turns(
+    frame: FrameType, statement: Statement | None
+) -> dict[Statement, int]:
+    """Give the turns that each loop at this statement has begun, if it counts them."""
+    if statement is None:
+        return {}
+    table = vars(builtins).get(_TURNS, {})
+    counts = {}
+    for loop in (*statement.around, statement):
+        if loop.kind != "loop":
+            continue
+        if frame.f_code.co_name == "<module>":
+            count = table.get(_table_key(loop.file, *loop.start))
+        else:
+            count = frame.f_locals.get(_local_name(*loop.start))
+        if count is not None:
+            counts[loop] = count
+    return counts
+
+
+def add_marks(tree: ast.Module, file: str) -> None:
+    """Put the marks into a script or a cell, whose name has no folder."""
+    stack: list[tuple[Any, Counters]] = [(tree, "table")]
+    while stack:
+        node, counters = stack.pop()
+        if isinstance(node, ast.ClassDef):
+            counters = "none"  # a count would become an attribute
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            counters = "none" if _lists_its_variables(node) else "locals"
+
+        for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+            block = getattr(node, field, [])
+            stack += [(child, counters) for child in block]
+            block[:] = _marked(block, node is tree, counters, file)
+        if isinstance(node, LOOPS) and counters != "none":
+            node.body.insert(0, _mark(f"{_counter(node, counters, file)} += 1", node))
+
+
+def _marked(block: list[Any], is_top: bool, counters: Counters, file: str) -> list[Any]:
+    """Give a block's statements, with the marks that go before and after them."""
+    marked = []
+    for node in block:
+        if isinstance(node, LOOPS) and counters != "none":
+            marked.append(_mark(f"{_counter(node, counters, file)} = 0", node))
+        marked.append(node)
+        is_definition = isinstance(node, ast.ClassDef | ast.Import | ast.ImportFrom)
+        if (is_top or is_definition) and not _must_come_first(node):
+            # A function may be run in another process, or after the script has ended.
+            callback = f"getattr(__import__('builtins'), '{_CALLBACK}', bool)"
+            marked.append(_mark(f"{callback}({is_top})", node))
+    return marked
+
+
+def _must_come_first(node: ast.stmt) -> bool:
+    """Say whether this is a docstring or an import from __future__."""
+    match node:
+        case ast.Expr(ast.Constant()) | ast.ImportFrom("__future__"):
+            return True
+    return False
+
+
+def _lists_its_variables(function: ast.AST) -> bool:
+    """Say whether a function calls locals() or the like, which would show a count."""
+    names = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    return not names.isdisjoint(["locals", "vars", "dir"])
+
+
+def _counter(loop: ast.stmt, counters: Counters, file: str) -> str:
+    """Give the Python for the place in which a loop's count is kept."""
+    if counters == "table":
+        return f"{_TURNS}[{_table_key(file, loop.lineno, loop.col_offset)!r}]"
+    return _local_name(loop.lineno, loop.col_offset)
+
+
+def _table_key(file: str, line: int, column: int) -> str:
+    return f"{file}:{line}:{column}"
+
+
+def _local_name(line: int, column: int) -> str:
+    return f"__turns_{line}_{column}__"
+
+
+def _mark(source: str, beside: ast.stmt) -> ast.stmt:
+    """Give a statement that stands where `beside` begins, and so adds no line."""
+    [mark] = ast.parse(source).body
+    for node in ast.walk(mark):
+        if isinstance(node, ast.stmt | ast.expr):
+            node.lineno = node.end_lineno = beside.lineno
+            node.col_offset = node.end_col_offset = beside.col_offset
+    return mark

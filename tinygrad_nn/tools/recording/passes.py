@@ -1,0 +1,146 @@
+"""Count a script's calls of backward(), and say while which of them to record.
+
+We cannot know beforehand when the graph of the wanted pass will be built. So all is
+recorded, except within a training loop that is still far from that pass.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tinygrad_nn.engine import Value, forward_order, serials
+from tinygrad_nn.tools.formatting import counted, printable
+from tinygrad_nn.tools.overlay import Overlay, Viewable
+from tinygrad_nn.tools.recording.foreign import ForeignNode
+
+_PASSES_THAT_SHOW_A_LOOP = 3  # at one place
+
+
+@dataclass
+class Place:
+    """A line that calls backward(), itself or by way of fit()."""
+
+    where: str  # as in "model.py, line 9"
+    first: int  # the numbers of its first and last passes
+    last: int
+    count: int = 1
+    serial: int = field(default_factory=lambda: next(serials))  # at its first pass
+
+    def __str__(self) -> str:
+        if self.count == 1:
+            return f"{self.where}: pass {self.first:,}"
+        span = f"from pass {self.first:,} to {self.last:,}"
+        return f"{self.where}: {self.count:,} passes, {span}"
+
+
+class RecordedPass(Viewable):
+    """One pass, which can still be shown after training has gone on."""
+
+    def __init__(self, root: Value | ForeignNode, remarks: list[str]) -> None:
+        self._root = root
+        self._remarks = remarks
+        self.nodes = forward_order(root if isinstance(root, Value) else root.ours)
+        self.began = -(2**63)  # a leaf with a lower serial is from an earlier pass
+        self._numbers = _numbers_of(self.nodes)
+
+    def overlay(self) -> Overlay:
+        """Give its graph. The weights that earlier passes trained count as given."""
+        for node in self.nodes:
+            if node.op is None and node.serial < self.began:
+                node.part = None
+                node.source = None
+        root = self._root
+        overlay = Overlay(root) if isinstance(root, Value) else root.overlay()
+        overlay.remarks = [*self._remarks, *overlay.remarks]
+        return overlay
+
+    @contextmanager
+    def as_it_was(self) -> Iterator[None]:
+        """Within the block, each node has the .data and .grad that the pass left."""
+        now = _numbers_of(self.nodes)
+        try:
+            _set_numbers(self.nodes, self._numbers)
+            yield
+        finally:
+            _set_numbers(self.nodes, now)
+
+
+def _numbers_of(nodes: list[Value]) -> list[tuple[float, float]]:
+    return [(node._data, node.grad) for node in nodes]
+
+
+def _set_numbers(nodes: list[Value], numbers: list[tuple[float, float]]) -> None:
+    for node, (data, grad) in zip(nodes, numbers, strict=True):
+        node._data = data
+        node.grad = grad
+
+
+class Passes:
+    """The passes so far. `wanted` is the number of the one to show; None is last."""
+
+    def __init__(self, wanted: int | None) -> None:
+        self.wanted = wanted
+        self.count = 0
+        self.places: dict[str, Place] = {}
+        self._serials: list[int] = []  # one from the end of each pass
+        self._longest_wait = 0  # the most passes between making a node and using it
+
+    def add(self, where: str) -> Place:
+        """Count a pass that has just ended, and give its place."""
+        self.count += 1
+        self._serials.append(next(serials))
+        place = self.places.get(where)
+        if place is None:
+            place = Place(printable(where), self.count, self.count)
+            self.places[where] = place
+        else:
+            place.count += 1
+            place.last = self.count
+        return place
+
+    def record(
+        self, place: Place, root: Value | ForeignNode, remarks: list[str]
+    ) -> RecordedPass:
+        """Give the pass that was just counted, with what a view should say of it."""
+        remarks = [
+            f"This is backward pass {self.count:,}, from {place.where}.",
+            *remarks,
+        ]
+        recorded = RecordedPass(root, remarks)
+        ops = [node for node in recorded.nodes if node.op is not None]
+        oldest = ops[0] if ops else recorded.nodes[-1]
+        passes_before = bisect_left(self._serials, oldest.serial)
+        if passes_before:
+            recorded.began = self._serials[passes_before - 1]
+        unrecorded = sum(node.source is None for node in ops)
+        if unrecorded and self.wanted is not None and self.count > 1:
+            remarks.append(
+                f"For {counted(unrecorded, 'op')} the line is not known: the script "
+                "made them long before this pass, or in another thread."
+            )
+        return recorded
+
+    def is_training_loop(self, place: Place, recorded: RecordedPass) -> bool:
+        """Say whether that place keeps getting graphs that are newly built.
+
+        An op from before the place's first pass does not count, as with inputs that
+        were prepared once.
+        """
+        nodes = recorded.nodes
+        ops = (x for x in nodes if x.op is not None and x.serial > place.serial)
+        oldest = next(ops, nodes[-1])
+        wait = self.count - 1 - bisect_left(self._serials, oldest.serial)
+        self._longest_wait = max(self._longest_wait, wait)
+        return wait == 0 and place.count >= _PASSES_THAT_SHOW_A_LOOP
+
+    @property
+    def is_wanted_ahead(self) -> bool:
+        return self.wanted is None or self.count < self.wanted
+
+    @property
+    def is_wanted_near(self) -> bool:
+        """Whether the wanted pass's graph may be built before the next pass ends."""
+        if self.wanted is None:
+            return True
+        return self.wanted - self.count <= 2 * (self._longest_wait + 1)

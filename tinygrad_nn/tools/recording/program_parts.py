@@ -1,0 +1,57 @@
+"""The parts that a recorded program is made of: its lines, turns and calls.
+
+A Value points to its part, so no part may hold a Value: that would be a cycle. A part
+knows a Value only by its Key, or by a weak reference.
+"""
+
+from tinygrad_nn.tools.recording.snapshots import Snapshot
+from tinygrad_nn.tools.recording.statements import Statement
+from tinygrad_nn.tools.recording.taken_numbers import TakenNumbers
+from tinygrad_nn.tools.recording.variables import Array, Key
+from tinygrad_nn.value.parts import Part
+
+
+class Line(Part):
+    """One run of one statement."""
+
+    __slots__ = ("arrays", "program_arrays", "snapshot", "statement", "taken")
+
+    def __init__(
+        self,
+        statement: Statement,
+        parent: Part | None,
+        program_arrays: list[Array[Key]],
+    ) -> None:
+        super().__init__(f"line {statement.start[0]}")
+        self.parent = parent
+        self.statement = statement
+        # All the program's variables, at the pass or when recording ended.
+        self.program_arrays = program_arrays
+
+        # These are filled in when the line ends.
+        self.arrays: list[Array[Key]] = []  # the new Values in the variables it set
+        self.snapshot: Snapshot | None = None  # its frame's variables
+        self.taken: tuple[TakenNumbers, ...] = ()  # those that it had in hand
+
+
+class Turn(Part):
+    """One turn of a loop. The first has the number 1."""
+
+    __slots__ = ("number", "statement")
+
+    def __init__(self, loop: Statement, parent: Part | None, number: int) -> None:
+        super().__init__(f"line {loop.start[0]}")
+        self.parent = parent
+        self.statement = loop
+        self.number = number
+
+
+class FunctionCall(Part):
+    """One call of a function. For a generator, it lasts until the next `yield`."""
+
+    __slots__ = ("arrays",)
+
+    def __init__(self, name: str, parent: Part | None) -> None:
+        super().__init__(name)
+        self.parent = parent
+        self.arrays: list[Array[Key]] = []  # its variables when it ended

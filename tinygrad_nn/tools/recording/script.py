@@ -1,0 +1,112 @@
+"""Run a script as Python would, or a notebook as Jupyter would."""
+
+import __future__
+
+import ast
+import builtins
+import inspect
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from tinygrad_nn.tools.recording.code_cells import CodeCell, is_notebook, read_cells
+from tinygrad_nn.tools.recording.marks import add_marks
+from tinygrad_nn.tools.recording.notebook_shell import NotebookShell
+
+
+class Script:
+    """A script or a notebook, and the module __main__ in which it runs."""
+
+    def __init__(self, path: Path, arguments: Sequence[str] = ()) -> None:
+        self.path = path
+        self.is_notebook = is_notebook(path)
+        self._arguments = arguments
+        self._cells = read_cells(path)
+        self._module = ModuleType("__main__")
+        self.scope: dict[str, Any] = vars(self._module)
+        self.scope["__builtins__"] = builtins
+        self._flags = 0  # for compile()
+        if self.is_notebook:
+            shell = NotebookShell(self.scope)
+            self.scope["get_ipython"] = lambda: shell
+            self.scope["display"] = print
+            self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        else:
+            self.scope["__file__"] = str(path.absolute())
+
+    def become_main(self) -> None:
+        """Give it this process's arguments, __main__ and import path, for good.
+
+        Its threads and its atexit handlers need those after its last line, too.
+        """
+        folder = self.path.resolve().parent
+        sys.argv = [str(self.path), *self._arguments]
+        sys.path = [str(folder), *sys.path]
+        sys.modules["__main__"] = self._module
+        if self.is_notebook:
+            os.chdir(folder)
+
+    def run(self) -> Iterator[tuple[int, BaseException]]:
+        """Run it, and yield (cell number, error) for each that it does not catch.
+
+        A notebook goes on with its next cell, unless that was Ctrl-C.
+        """
+        for number, cell in enumerate(self._cells, 1):
+            try:
+                self._run_cell(cell)
+            except KeyboardInterrupt as interrupt:
+                yield number, interrupt
+                return
+            except BaseException as error:
+                is_clean_exit = isinstance(error, SystemExit) and not error.code
+                if not is_clean_exit:
+                    yield number, error
+                if self.is_notebook and isinstance(error, ImportError):
+                    self._run_other_imports(cell)
+
+    def _run_cell(self, cell: CodeCell) -> None:
+        tree = cell.parse()
+        if self.is_notebook:
+            self._take_future_imports(tree)
+        add_marks(tree, os.path.basename(cell.name))
+        code = compile(tree, cell.name, "exec", self._flags, dont_inherit=True)
+        result = eval(code, self.scope)
+        if code.co_flags & inspect.CO_COROUTINE:  # the cell has an `await`
+            import asyncio  # only here, as it is slow to import
+
+            asyncio.run(result)
+
+    def _take_future_imports(self, tree: ast.Module) -> None:
+        """In a notebook they may stand anywhere, and hold for all later cells."""
+        for node in list(tree.body):
+            if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+                tree.body.remove(node)
+                for feature in node.names:
+                    self._flags |= getattr(__future__, feature.name).compiler_flag
+
+    def _run_other_imports(self, cell: CodeCell) -> None:
+        """Later cells may well do without one package, such as that for plots."""
+        for node in cell.parse().body:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                with suppress(Exception):
+                    exec(ast.unparse(node), self.scope)
+
+
+@contextmanager
+def restoring_process() -> Iterator[None]:
+    """Afterwards, undo Script.become_main(), for a caller that has more to do."""
+    argv = sys.argv
+    path = sys.path
+    main = sys.modules["__main__"]
+    folder = os.getcwd()
+    try:
+        yield
+    finally:
+        sys.argv = argv
+        sys.path = path
+        sys.modules["__main__"] = main
+        os.chdir(folder)
