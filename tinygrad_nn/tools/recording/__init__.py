@@ -4,7 +4,7 @@ tracker.py         keeps up with the program as it runs: read this first
 events.py          how Python tells the tracker of each line, call and return
 frames.py          one running frame, which becomes the parts in program_parts.py
 statements.py      what the source says of a line: its text, its loops and its names
-targets.py         reads the variables that a statement sets
+assignments.py     reads the variables that a statement sets
 variables.py       the Values that a variable holds, under the user's own names
 snapshots.py       a frame's variables, as they were at one line
 taken_numbers.py   numbers that were taken out of Values, which may cut the graph

@@ -9,12 +9,12 @@ from types import CodeType, FrameType
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import is_real
+from tinygrad_nn.tools.recording.assignments import Target
 from tinygrad_nn.tools.recording.foreign import as_ours
 from tinygrad_nn.tools.recording.program_parts import FunctionCall, Line, Turn
 from tinygrad_nn.tools.recording.snapshots import Snapshots
 from tinygrad_nn.tools.recording.statements import Sources, Statement, dotted_name
 from tinygrad_nn.tools.recording.taken_numbers import TakenNumbers
-from tinygrad_nn.tools.recording.targets import Target
 from tinygrad_nn.tools.recording.variables import (
     Array,
     Key,

@@ -4,7 +4,7 @@ A Value points to its part, so no part may hold a Value: that would be a cycle. 
 knows a Value only by its Key, or by a weak reference.
 """
 
-from tinygrad_nn.tools.recording.snapshots import Snapshot
+from tinygrad_nn.tools.recording.snapshots import FrameSnapshot
 from tinygrad_nn.tools.recording.statements import Statement
 from tinygrad_nn.tools.recording.taken_numbers import TakenNumbers
 from tinygrad_nn.tools.recording.variables import Array, Key
@@ -30,7 +30,7 @@ class Line(Part):
 
         # These are filled in when the line ends.
         self.arrays: list[Array[Key]] = []  # the new Values in the variables it set
-        self.snapshot: Snapshot | None = None  # its frame's variables
+        self.snapshot: FrameSnapshot | None = None  # its frame's variables
         self.taken: tuple[TakenNumbers, ...] = ()  # those that it had in hand
 
 

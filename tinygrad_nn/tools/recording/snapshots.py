@@ -53,7 +53,7 @@ class _FirstItems:
     length: int
 
 
-class Snapshot:
+class FrameSnapshot:
     """The variables of one frame at one moment."""
 
     __slots__ = ("_kept",)
@@ -81,7 +81,7 @@ class Snapshots:
         self._uncopied: dict[int, _Contents] = {}  # by the container's id
         self._next_sweep = 0  # at so many of those
 
-    def take(self, variables: Mapping[str, object]) -> Snapshot:
+    def take(self, variables: Mapping[str, object]) -> FrameSnapshot:
         """Give a snapshot of a frame's variables."""
         kept = dict(variables)
         for name, thing in kept.items():
@@ -91,7 +91,7 @@ class Snapshots:
                 kept[name] = self._keep(thing)
         if len(self._uncopied) > self._next_sweep:
             self._copy_those_dropped()
-        return Snapshot(kept)
+        return FrameSnapshot(kept)
 
     def let_go(self) -> None:
         """Copy every container that the snapshots still share with the program."""
