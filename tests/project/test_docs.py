@@ -67,9 +67,8 @@ def test_the_readmes_first_command(tmp_path):
     (_, program), (_, line) = blocks(ROOT / "README.md")[:2]
     script, *options = shlex.split(line.split("/tinygrad-nn")[1])
     assert program in (ROOT / script).read_text("utf-8")
-    assert run("-m", "tinygrad_nn", ROOT / script, *options, cwd=tmp_path).startswith(
-        "Wrote"
-    )
+    printed = run("-m", "tinygrad_nn", ROOT / script, *options, cwd=tmp_path)
+    assert printed.endswith("Wrote backprop.html\n")
     assert (tmp_path / "backprop.html").read_text("utf-8").startswith("<!DOCTYPE html>")
 
 

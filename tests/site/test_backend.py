@@ -52,7 +52,12 @@ def test_the_pass_is_shown_as_it_was_and_the_script_goes_on_untracked(capsys):
     reply, [data] = run(f"{SQUARE}{loop}print(w.grad, (w + 1).source)", backward=2)
     assert numbers(data)["w"] == ("1.5", "3")
     assert capsys.readouterr().out == "0.75 None\n"
-    assert reply == {"faults": [], "written": []} and Value.backward is backward
+    places = [
+        {"where": "a.py, line 4", "count": 1, "first": 1, "last": 1},
+        {"where": "a.py, line 8", "count": 3, "first": 2, "last": 4},
+    ]
+    assert reply == {"faults": [], "places": places, "written": []}
+    assert Value.backward is backward
 
 
 def test_an_engine_of_its_own_is_followed_and_goes_on(capsys):

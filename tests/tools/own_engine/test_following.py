@@ -49,7 +49,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_a_right_engine_gets_the_same_view_as_ours_and_is_told_so(run):
     status, out = run(ENGINE + MODEL)
     ours = run("from tinygrad_nn import Value" + "\n" * ENGINE.count("\n") + MODEL)[1]
-    assert status == 0 and out == f"{ours} {AGREES} 8 gradients."
+    assert status == 0 and out.replace(f" {AGREES} 8 gradients.", "", 1) == ours != out
 
 
 def test_the_first_wrong_step_has_the_line_the_op_both_numbers_the_method_and_the_cause(
@@ -60,7 +60,7 @@ def test_the_first_wrong_step_has_the_line_the_op_both_numbers_the_method_and_th
         f"{SLOPE * x:.4g}".replace("-", "−")
         for x in (math.cosh(0.75) ** -2, 1 - math.tanh(0.75))
     )
-    assert status == 1 and f"your grad {did}" in out and "the end" not in out
+    assert status == 1 and f"your grad {did}" in out and "the end" in out
     assert (
         "First wrong step, at model.py:47: h = z.tanh() h = tanh(z) = tanh(0.75) = "
         f"0.6351 It should pass {should} back to z, but it passed {did}. "
