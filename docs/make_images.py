@@ -89,7 +89,7 @@ with sync_playwright() as playwright:
         page.keyboard.press(key)
     page.screenshot(path=images / "player.png")
 
-    page = open_page(player(transformer, open="block, call 3"), height=690)
+    page = open_page(player(transformer, open="block, call 3"), height=750)
     for key in ["ArrowRight"] * 4:
         page.keyboard.press(key)
     page.fill("#search", "values[2][1]")
@@ -97,7 +97,7 @@ with sync_playwright() as playwright:
     page.locator("#close").blur()
     page.screenshot(path=images / "program.png")
 
-    page = open_page(player(run_to_backward(programs / "rnn.py")), height=1010)
+    page = open_page(player(run_to_backward(programs / "rnn.py")), height=1035)
     page.keyboard.press("End")
     page.fill("#search", "W[0][1]")
     page.keyboard.press("Enter")

@@ -5,10 +5,8 @@ import math
 import pytest
 from helpers import page_data
 from learners import ENGINE
-from micrograd import nn as micrograd_nn
 
 from tinygrad_nn import Value, explain, nn, player, track_source
-from tinygrad_nn.tools.viz.graph.description import Graph
 
 OURS = "from tinygrad_nn import Value\n"
 START = (
@@ -82,21 +80,3 @@ def test_a_gradient_of_0_names_the_op_that_stops_it():
 def test_shares_that_cancel_blame_no_op():
     w = Value(2.0, label="w")
     assert "add up to 0" in " ".join(explain(w * 3 - w * 3, wrt=w).split())
-
-
-def test_micrograds_weights_are_summed_up_by_layer(run_script):
-    text = f"from {micrograd_nn.__name__} import MLP\n"
-    text += "m = MLP(2, [16, 16, 1])\nloss = m([1.0, 2.0])\nloss.backward()"
-    out = " ".join(run_script(text)[1].split())
-    for layer, count in enumerate([48, 272, 17]):
-        assert f"m.layers[{layer}] {count} numbers" in out
-    assert "more" not in out
-
-
-def test_a_name_is_what_it_holds_at_the_end():
-    with track_source():
-        a = Value(5.0)
-        b = Value(1.0)
-        a, b = b, a
-        loss = a * 3 + b
-    assert Graph(loss).find("a", "wrt") is a

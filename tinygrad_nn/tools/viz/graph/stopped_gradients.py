@@ -133,9 +133,11 @@ def why_zero(graph: "Graph", node: Value) -> str:
     at = ""
     if len(edge.node.inputs) == 1:
         at = f" at {input} = {graph.value(edge.input)}"
+    blocker = f"the {printable(op.name)}"
+    if edge.node not in graph.nameless or not edge.node.source:
+        blocker += f" that made {graph.name(edge.node)}"
     sentence = (
-        f"{start}, because the {printable(op.name)} that made {graph.name(edge.node)} "
-        f"stops the gradient: its slope in {input} is 0{at}."
+        f"{start}, because {blocker} stops the gradient: its slope in {input} is 0{at}."
     )
     if edge.node.source:
         sentence += f" That op is at {shorten(printable(edge.node.source), 200)}."
