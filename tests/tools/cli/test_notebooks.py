@@ -37,6 +37,9 @@ CELLS = [
     "text = '''\n!not a command\n%nor a magic'''\nprint(text)",
     "if True:\n    !true\n    print(1 !=\n 2)",
     "import asyncio\nawait asyncio.sleep(0)\nprint('awaited')",
+    "6 * 7",
+    "print('no result')",
+    "print(_)",
     "raise SystemExit",
     "print('the end')",
 ]

@@ -27,6 +27,10 @@ START = (
             "return Value(1 / (1 + math.exp(-v.data)))",
         ),
         ("def f(v):\n    return v.data\nloss = w * f(h)", "return v.data"),
+        ("def f(n):\n    return w * n\nloss = f(h.data)", "loss = f(h.data)"),
+        ("def f(n):\n    return 2 * n\nloss = w * f(h.data)", "loss = w * f(h.data)"),
+        ("d = {}\nd['h'] = h.data\nloss = w * d['h']", "d['h'] = h.data"),
+        ("out = Value(0.0)\nout.data = h.data\nloss = w * out", "out.data = h.data"),
     ],
 )
 def test_a_cut_is_named_with_what_lies_behind_it(run_script, engine, lines, cut):
@@ -44,16 +48,36 @@ def test_a_cut_is_named_with_what_lies_behind_it(run_script, engine, lines, cut)
     [
         "print(h.data)\nloss = w * 2",
         "loss = h * w\nprint(f'{loss.data:.2f}')",
-        "zs = h, w\nm = max(z.data for z in zs)\nloss = sum((z - m).exp() for z in zs)",
+        "zs = h, w\nm = max(z.data for z in zs)\nloss = (h - m) * (w - m)",
         "if h.data > 0:\n    loss = w * 2",
         "history = [h.data]\nloss = w * 2",
         "w = Value(w.data - 0.1)\nloss = w * h",
         "n = h.data\nn = 2\nloss = w * n",
+        "loss = w + (h if h.data < 0 else Value(0.0))",
+        "def f(old):\n    print(old)\n    return w * 2\nloss = f(h.data)",
+        "d = {'rate': 0.1}\nd['h'] = h.data\nloss = w * d['rate']",
+        "k = int(h.data)\nloss = w * [1.0, 2.0][k]",
+        "for p in w, u:\n    p.data = p.data - 0.1\nloss = w * 2",
     ],
 )
-def test_a_number_that_cuts_nothing_raises_no_alarm(run_script, lines):
-    status, out, _ = run_script(f"{OURS}{START}{lines}\nloss.backward()")
+@pytest.mark.parametrize("engine", [OURS, ENGINE], ids=["ours", "theirs"])
+def test_a_number_that_cuts_nothing_raises_no_alarm(run_script, engine, lines):
+    status, out, _ = run_script(f"{engine}{START}{lines}\nloss.backward()")
     assert status == 0 and "cut" not in out
+
+
+@pytest.mark.parametrize("engine", [OURS, ENGINE], ids=["ours", "theirs"])
+@pytest.mark.parametrize("which", ["2", "5", "last"])
+def test_a_weight_that_each_step_makes_anew_is_no_cut(run_script, engine, which):
+    text = "w = Value(0.5)\nfor k in range(5):\n    loss = w * w\n    loss.backward()\n"
+    text += "    w = Value(w.data - 0.1 * w.grad)"
+    status, out, _ = run_script(engine + text, "--backward", which)
+    assert status == 0 and "cut" not in out
+
+
+def test_a_weight_whose_number_is_used_in_its_place_is_cut_off(run_script):
+    out = run_script(f"{OURS}{START}loss = w * u.data\nloss.backward()")[1]
+    assert "no gradient gets back to u." in out
 
 
 def test_every_view_names_the_layer_behind_a_cut():

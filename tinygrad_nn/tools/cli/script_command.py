@@ -90,8 +90,8 @@ class ScriptCommand:
         problems = [run.problem(), str(run.show_error or "")]
         if run.problem() and run.passes.count == 0:
             problems[0] += (
-                " (fit does not call it, with native=True). For an engine of your own, "
-                f"--check-engine {name} says what was found"
+                f". For an engine of your own, --check-engine {name} says what was "
+                "found. If you use fit, leave out native=True"
             )
         failures = {
             cell: error
@@ -182,6 +182,8 @@ def _pass_number(argument: str | None) -> int | None:
 
 
 def _failure(name: str, error: BaseException) -> str:
+    if isinstance(error, SystemExit) and isinstance(error.code, int):
+        return f"{name} exited with status {error.code:d}"
     if isinstance(error, SystemExit):
         return f"{name} exited with: {error.code}"
     return f"{name} stopped with the error above"

@@ -21,6 +21,7 @@ from tinygrad_nn.tools.formatting import counted, file_and_line
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine import following
 from tinygrad_nn.tools.own_engine.following.watching import watching
+from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method
 from tinygrad_nn.tools.recording.marks import marks_calling
 from tinygrad_nn.tools.recording.passes import Passes, RecordedPass
@@ -93,8 +94,9 @@ class ScriptRun:
             return ""
         if count == 0:
             return (
-                f"{name} ran to its end, and never called backward() on a Value of "
-                "tinygrad_nn or of an engine that could be followed"
+                f"{name} ran to its end, and never called backward() in its main "
+                "thread, on a Value of tinygrad_nn or of an engine that could be "
+                "followed"
             )
         if self.passes.wanted is not None and count < self.passes.wanted:
             return f"{name} calls backward() only {counted(count, 'time')}"
@@ -105,11 +107,11 @@ class ScriptRun:
     @contextmanager
     def _counting_our_passes(self) -> Iterator[None]:
         backward = Value.backward
-        quick_backward = self._tracker.unheard(backward)
 
         @wraps(backward)
         def counting_backward(root: Value) -> None:
-            quick_backward(root)
+            with Unheard():
+                backward(root)
             caller = sys._getframe(1).f_globals.get("__name__")
             if running_method.get() is not None and caller != _GRADCHECK:
                 self._on_pass(root, [_ONE_ROW] if caller == _FIT else [])
@@ -140,9 +142,11 @@ class ScriptRun:
                 raise self._stop
             return
 
-        self._tracker.note_lines()
-        self._unshown = passes.record(place, root, remarks)
-        if passes.is_training_loop(place, self._unshown):
+        with Unheard():
+            self._tracker.note_lines()
+            self._unshown = passes.record(place, root, remarks)
+            is_training_loop = passes.is_training_loop(place, self._unshown)
+        if is_training_loop:
             self._record(passes.is_wanted_near)
 
     def _on_mark(self, is_at_the_top: bool) -> None:

@@ -6,11 +6,8 @@ debugger cannot. Then there are no events, and `are_exact` says so.
 """
 
 import sys
-from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, Protocol
-
-Hook = Callable[[Any], None]
 
 
 class Listener(Protocol):
@@ -37,6 +34,7 @@ class Listener(Protocol):
 
 
 if sys.version_info >= (3, 12):
+    from contextlib import nullcontext
     from sys import monitoring
 
     _SPARE_TOOL_IDS = (3, 4)  # the others are meant for debuggers, coverage and so on
@@ -77,10 +75,6 @@ if sys.version_info >= (3, 12):
 
         def join(self, frame: FrameType) -> None:
             """Ask for the events of a frame that is already running. All have them."""
-
-        def unheard(self, hook: Hook) -> Hook:
-            """Give a hook whose own calls cost no events. None do."""
-            return hook
 
         def stop(self) -> None:
             if self._tool is None:
@@ -134,6 +128,8 @@ if sys.version_info >= (3, 12):
             if self._listener.follows(code):
                 self._listener.on_return(sys._getframe(1))
 
+    Unheard = nullcontext  # here a library's calls cost no events anyway
+
 else:
     import dis
 
@@ -145,50 +141,33 @@ else:
 
         def __init__(self, listener: Listener) -> None:
             self._listener = listener
-            self._coverage: Any = None  # the tracer that we pass each event on to
-            self._tracer = self._on_call  # one object, to know it again
-            self._is_in_a_hook = False
+            self.coverage: Any = None  # the tracer that we pass each event on to
+            self.tracer = self._on_call  # one object, to know it again
+            self.is_muted = False
             self._libraries_files: set[str] = set()
             self._idle_events = 0
 
         @property
         def are_exact(self) -> bool:
             """Whether every event reaches the listener. A debugger may take over."""
-            return self._is_in_a_hook or sys.gettrace() is self._tracer
+            return self.is_muted or sys.gettrace() is self.tracer
 
         def start(self) -> None:
             other = sys.gettrace()
             if other is None or _is_coverage(other):
-                self._coverage = other
-                sys.settrace(self._tracer)
+                self.coverage = other
+                sys.settrace(self.tracer)
 
         def join(self, frame: FrameType) -> None:
             """Ask for the events of a frame that is already running."""
             if self.are_exact and not hasattr(frame.f_trace, "passes_on_to"):
-                frame.f_trace = self._frame_tracer(self._coverage and frame.f_trace)
+                frame.f_trace = self._frame_tracer(self.coverage and frame.f_trace)
                 frame.f_trace_opcodes = True  # until its next line says otherwise
-
-        def unheard(self, hook: Hook) -> Hook:
-            """Give a hook whose own calls cost no events."""
-
-            def call(thing: object) -> None:
-                if sys.gettrace() is not self._tracer:
-                    return hook(thing)
-                try:
-                    self._is_in_a_hook = True
-                    sys.settrace(self._coverage)
-                    hook(thing)
-                finally:
-                    self._is_in_a_hook = False
-                    if sys.gettrace() is self._coverage:  # and no debugger has begun
-                        sys.settrace(self._tracer)
-
-            return call
 
         def stop(self) -> None:
             if not self.are_exact:
                 return
-            sys.settrace(self._coverage)
+            sys.settrace(self.coverage)
             frame: FrameType | None = sys._getframe()
             while frame is not None:
                 if hasattr(frame.f_trace, "passes_on_to"):
@@ -199,9 +178,9 @@ else:
         def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
             """Give the tracer for a new frame's lines, or None to hear of none."""
             theirs = None
-            if self._coverage is not None:
-                theirs = self._coverage(frame, event, argument)
-                sys.settrace(self._tracer)  # at each call, coverage takes it back
+            if self.coverage is not None:
+                theirs = self.coverage(frame, event, argument)
+                sys.settrace(self.tracer)  # at each call, coverage takes it back
 
             # Most calls are a library's, so be done with those quickly.
             file = frame.f_code.co_filename
@@ -235,6 +214,21 @@ else:
 
             trace.passes_on_to = theirs  # type: ignore[attr-defined]
             return trace
+
+    class Unheard:
+        """A block that runs none of the program's lines, and so needs no events."""
+
+        def __enter__(self) -> None:
+            self._events = getattr(sys.gettrace(), "__self__", None)
+            if type(self._events) is Events:
+                self._events.is_muted = True
+                sys.settrace(self._events.coverage)
+
+        def __exit__(self, *error: object) -> None:
+            if type(self._events) is Events:
+                self._events.is_muted = False
+                if sys.gettrace() is self._events.coverage:  # no debugger has begun
+                    sys.settrace(self._events.tracer)
 
     def _is_coverage(tracer: object) -> bool:
         owner = getattr(tracer, "__self__", tracer)

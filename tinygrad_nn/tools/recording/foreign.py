@@ -5,7 +5,6 @@ read them, so that a variable may hold a foreign node wherever it may hold a Val
 """
 
 from contextvars import ContextVar
-from typing import Any
 from weakref import WeakSet
 
 from tinygrad_nn.engine import Value
@@ -39,13 +38,16 @@ def as_ours(thing: object) -> object:
     return None if type(thing) in foreign_classes else thing
 
 
-def with_its_graph(node: Any) -> Value:
-    """Give a Value as it is, or a foreign node's Value with all that is behind it."""
+def value_of(node: Value | ForeignNode) -> Value:
+    """Give a Value as it is, or a foreign node's Value."""
+    return node.ours if isinstance(node, ForeignNode) else node
+
+
+def with_its_graph(node: Value | ForeignNode) -> Value:
+    """Give value_of(node), with all that is behind it."""
     if isinstance(node, ForeignNode):
         node.connect()
-        return node.ours
-    value: Value = node
-    return value
+    return value_of(node)
 
 
 def refuse_another_engine(*things: object) -> None:

@@ -5,12 +5,13 @@ Most lines make no Value. So a frame only counts, until a Value asks for its lin
 
 import ast
 from dataclasses import dataclass, field
+from numbers import Integral
 from types import CodeType, FrameType
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import is_real
 from tinygrad_nn.tools.recording.assignments import Target
-from tinygrad_nn.tools.recording.foreign import as_ours
+from tinygrad_nn.tools.recording.foreign import as_ours, value_of
 from tinygrad_nn.tools.recording.program_parts import FunctionCall, Line, Turn
 from tinygrad_nn.tools.recording.snapshots import Snapshots
 from tinygrad_nn.tools.recording.statements import Sources, Statement, dotted_name
@@ -175,6 +176,17 @@ class RunningFrame:
                     arrays.append(array.with_items(new))
         return arrays
 
+    def hand_numbers_to(self, called: "RunningFrame") -> None:
+        """Follow a number into a call, if it is an argument just as it was taken."""
+        for source, taken in list(self.in_hand.items()):
+            if len(taken.held) != 1:
+                continue
+            number = value_of(taken.held[0])._data
+            for name, argument in called.frame.f_locals.items():
+                if type(argument) is float and argument == number:
+                    called._in_variables[name] = {source: taken}
+                    self.in_hand.pop(source, None)
+
     def _follow_taken_numbers(self) -> None:
         """Take in hand those in the variables read, and pass all on to those set."""
         statement = self.statement
@@ -193,6 +205,21 @@ class RunningFrame:
                 held = held | self.in_hand
             if held and name:
                 self._in_variables[name] = held
+            if isinstance(expression, ast.Attribute) and not statement.adds:
+                self._follow_numbers_into(Target(expression.value, self.frame).read())
+
+    def _follow_numbers_into(self, thing: object) -> None:
+        """After `out.data = f(z.data)`, it is as if `out` had been made from z.data."""
+        node = as_ours(thing)
+        if not isinstance(node, Value) or not isinstance(node.part, Line):
+            return
+        by_source = {taken.source: taken for taken in node.part.taken}
+        for source, taken in self.in_hand.items():
+            taken.held = [each for each in taken.held if value_of(each) is not node]
+            if taken.held or taken.values:
+                taken.serial = min(taken.serial, node.serial - 1)
+                by_source[source] = taken
+        node.part.taken = tuple(by_source.values())
 
 
 def _name_of(code: CodeType) -> str:
@@ -217,9 +244,13 @@ def _is_flat(thing: object) -> bool:
 
 
 def _is_plain_data(thing: object) -> bool:
-    """Say whether this is a number or an array, or a list that ends in one."""
+    """Say whether this is a number or an array, or a list that ends in one.
+
+    A whole number, such as an index or a count, has no gradient to lose.
+    """
     if isinstance(thing, list | tuple) and thing:
         thing = thing[-1]
     if isinstance(thing, list | tuple) and thing:  # a table
         thing = thing[-1]
-    return is_real(thing) or type(thing).__name__ == "ndarray"
+    is_fractional = is_real(thing) and not isinstance(thing, Integral)
+    return is_fractional or type(thing).__name__ == "ndarray"

@@ -16,6 +16,11 @@ class NotebookShell:
     def __init__(self, scope: dict[str, Any]) -> None:
         self._scope = scope
 
+    def keep_result(self, result: object) -> None:
+        """Put a cell's result in the variable _."""
+        if result is not None:
+            self._scope["_"] = result
+
     def run_line_magic(self, name: str, arguments: str = "") -> None:
         """Do %cd, %env or %run."""
         if name == "cd":

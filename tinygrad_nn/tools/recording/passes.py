@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from tinygrad_nn.engine import Value, forward_order, serials
 from tinygrad_nn.tools.formatting import counted, printable
 from tinygrad_nn.tools.overlay import Overlay, Viewable
-from tinygrad_nn.tools.recording.foreign import ForeignNode
+from tinygrad_nn.tools.recording.foreign import ForeignNode, value_of
 
-_PASSES_THAT_SHOW_A_LOOP = 3  # at one place
+_PASSES_THAT_SHOW_A_LOOP = 2  # at one place
 
 
 @dataclass
@@ -40,7 +40,7 @@ class RecordedPass(Viewable):
     def __init__(self, root: Value | ForeignNode, remarks: list[str]) -> None:
         self._root = root
         self._remarks = remarks
-        self.nodes = forward_order(root if isinstance(root, Value) else root.ours)
+        self.nodes = forward_order(value_of(root))
         self.began = -(2**63)  # a leaf with a lower serial is from an earlier pass
         self._numbers = _numbers_of(self.nodes)
 

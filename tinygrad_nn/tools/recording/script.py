@@ -72,6 +72,7 @@ class Script:
         tree = cell.parse()
         if self.is_notebook:
             self._take_future_imports(tree)
+            _keep_result(tree)
         add_marks(tree, os.path.basename(cell.name))
         code = compile(tree, cell.name, "exec", self._flags, dont_inherit=True)
         result = eval(code, self.scope)
@@ -94,6 +95,17 @@ class Script:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 with suppress(Exception):
                     exec(ast.unparse(node), self.scope)
+
+
+def _keep_result(cell: ast.Module) -> None:
+    """Hand the shell the value of a cell's last line, which later cells know as _."""
+    match cell.body[-1:]:
+        case [ast.Expr(result) as last]:
+            keep = ast.parse("get_ipython().keep_result", mode="eval").body
+            call = ast.Call(keep, [result], [])
+            for node in (call, *ast.walk(keep)):
+                ast.copy_location(node, result)
+            last.value = call
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from typing import Literal, NamedTuple
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
+Span = tuple[tuple[int, int], tuple[int, int]]  # from a line and column, to another
+
 
 @dataclass(eq=False, frozen=True)
 class Statement:
@@ -26,6 +28,7 @@ class Statement:
     sets: tuple[ast.expr, ...] = ()  # what it assigns to, or adds to
     adds: bool = False  # whether it adds to those, as append() and += do
     reads: frozenset[str] = frozenset()  # names, such as "x" and "self.scale"
+    looks: tuple[Span, ...] = ()  # where it only compares numbers, or writes them out
 
 
 class Position(NamedTuple):
@@ -34,6 +37,7 @@ class Position(NamedTuple):
     statement: Statement | None  # None for one that belongs to no line
     is_line_shared: bool  # with another statement, as in `for x in xs: total += x`
     source: str  # as in "model.py:3: y = w * x"
+    only_looks: bool = False  # whether it is in one of the statement's `looks`
 
 
 class Sources:
@@ -80,7 +84,7 @@ class CodePositions(dict[int, Position]):
         outer = position.statement
         if self._lambda is None and outer is not None:
             self._lambda = Statement(outer.file, outer.start, outer.text, "return")
-        return Position(self._lambda, False, position.source)
+        return position._replace(statement=self._lambda, is_line_shared=False)
 
 
 class _File:
@@ -111,7 +115,8 @@ class _File:
         if is_line_shared:  # the others may never run, and pages get shared
             code = " ".join(last.text.splitlines())
         source = f"{self.name}:{line}: {code}" if code else f"{self.name}:{line}"
-        return Position(last, is_line_shared, source)
+        only_looks = any(start <= (line, column) < end for start, end in last.looks)
+        return Position(last, is_line_shared, source, only_looks)
 
     def _add_all(self, tree: ast.Module) -> None:
         stack: list[tuple[ast.AST, tuple[Statement, ...]]] = [(tree, ())]
@@ -143,6 +148,7 @@ class _File:
             sets,
             adds,
             _names_read(expressions),
+            _looks(expressions),
         )
         first_line = min([node.lineno, *(each.lineno for each in expressions)])
         for line in range(first_line, last_line + 1):  # from its decorators on
@@ -217,21 +223,34 @@ def _unpacked(targets: list[ast.expr]) -> tuple[ast.expr, ...]:
     return tuple(found)
 
 
+def _looks(expressions: list[ast.expr]) -> tuple[Span, ...]:
+    spans = []
+    for x in expressions:
+        match x:
+            case ast.Compare() | ast.JoinedStr() | ast.Call(ast.Name("print")):
+                end = (x.end_lineno or 0, x.end_col_offset or 0)
+                spans.append(((x.lineno, x.col_offset), end))
+    return tuple(spans)
+
+
 def _names_read(expressions: list[ast.expr]) -> frozenset[str]:
     names = set()
     for expression in expressions:
-        is_name = isinstance(expression, ast.Name | ast.Attribute)
+        is_name = isinstance(expression, ast.Name | ast.Attribute | ast.Subscript)
         if is_name and isinstance(getattr(expression, "ctx", None), ast.Load):
             names.add(dotted_name(expression))
     return frozenset(names)
 
 
 def dotted_name(expression: ast.expr) -> str:
-    """Give "self.rows" for self.rows, and also for self.rows[i]. Give "" for f().x."""
+    """Give "self.rows" for self.rows[i], "stats.loss" for stats["loss"], or else ""."""
     attributes: list[str] = []
     while isinstance(expression, ast.Attribute | ast.Subscript):
-        if isinstance(expression, ast.Attribute):
-            attributes.insert(0, expression.attr)
+        match expression:
+            case (
+                ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(str(name)))
+            ):
+                attributes.insert(0, name)
         expression = expression.value
     if not isinstance(expression, ast.Name):
         return ""

@@ -16,7 +16,7 @@ from contextvars import ContextVar
 from types import CodeType, FrameType
 
 from tinygrad_nn.engine import Value, serials
-from tinygrad_nn.tools.recording.events import Events
+from tinygrad_nn.tools.recording.events import Events, Unheard
 from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.frames import RunningFrame, Shared
 from tinygrad_nn.tools.recording.marks import counted_turns
@@ -52,7 +52,6 @@ class Tracker:
         self._shared = Shared()
         self._numbers = NumberLog()
         self._events = Events(self)
-        self.unheard = self._events.unheard
 
         self._stack: list[RunningFrame] = []
         # Those of each generator that has yielded, by its frame's id.
@@ -70,9 +69,9 @@ class Tracker:
         self._starts += 1
         if self._starts == 1:
             self._outer_listeners = [hook.get() for hook in _HOOKS]
-            on_new_value.set(self.unheard(self._on_new_value))
-            on_new_part.set(self.unheard(self._on_new_part))
-            on_data_use.set(self.unheard(self._on_data_use))
+            on_new_value.set(self._on_new_value)
+            on_new_part.set(self._on_new_part)
+            on_data_use.set(self._on_data_use)
             self._wake()
 
     def stop(self) -> None:
@@ -124,6 +123,8 @@ class Tracker:
         if is_resumed:
             running.statement = running.positions[frame.f_lasti].statement
             running.turn_counts = paused or counted_turns(frame, running.statement)
+        elif self._stack:
+            self._stack[-1].hand_numbers_to(running)
         self._stack.append(running)
 
     def on_step(self, frame: FrameType) -> bool:
@@ -133,11 +134,12 @@ class Tracker:
             self._catch_up()
             return True
         running = self._stack[-1]
-        statement, is_line_shared, _ = running.positions[frame.f_lasti]
+        position = running.positions[frame.f_lasti]
+        statement = position.statement
         if statement is not running.statement and statement is not None:
             running.step_to(statement)
             self.on_idle_events(frame, 1)
-        return is_line_shared
+        return position.is_line_shared
 
     def on_return(self, frame: FrameType) -> None:
         if self._is_listening() and self._stack and self._stack[-1].frame is frame:
@@ -178,8 +180,9 @@ class Tracker:
     def _on_new_value(self, node: Value) -> None:
         if not self.is_on:  # a copy of the context may outlive the recording
             return
-        node.part = self._innermost_part(node.serial)
-        node.source = self._source_of(self._innermost_users_frame())
+        with Unheard():
+            node.part = self._innermost_part(node.serial)
+            node.source = self._source_of(self._innermost_users_frame())
 
     def _on_new_part(self, part: Part) -> None:
         if not self.is_on:
@@ -208,11 +211,16 @@ class Tracker:
             or not self.is_users(frame.f_code.co_filename)
         ):
             return
+        with Unheard():
+            self._note_taken(node, frame)
+
+    def _note_taken(self, node: object, frame: FrameType) -> None:
         self._catch_up_if_needed()
-        if not self._stack:
+        position = self._shared.sources.positions_in(frame)[frame.f_lasti]
+        if not self._stack or position.only_looks:
             return
         in_hand = self._stack[-1].in_hand
-        source = self._source_of(frame) or ""
+        source = position.source
         if source not in in_hand:
             in_hand[source] = TakenNumbers(source)
         self._numbers.add(in_hand[source], node)

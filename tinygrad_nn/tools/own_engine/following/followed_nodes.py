@@ -91,6 +91,8 @@ def keep_only(recent: list[FollowedNode]) -> None:
 
 def replace_each(thing: Any, kind: type, change: Callable[[Any], object]) -> Any:
     """Give a copy of some arguments, with change(x) for each x of that kind in them."""
+    if type(thing) is tuple and all(isinstance(x, kind) for x in thing):  # as most are
+        return tuple(map(change, thing))
 
     def change_leaf(path: Path, leaf: object) -> object:
         return change(leaf) if isinstance(leaf, kind) else leaf

@@ -35,6 +35,7 @@ from tinygrad_nn.tools.own_engine.following.number_reads import NumberReads
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind, our_op
 from tinygrad_nn.tools.own_engine.following.wrapping import OPERATORS, Role, Wrapping
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import running_method
 
 _past = count(-(2**61))  # serials for leaves that were made before the following began
@@ -95,23 +96,21 @@ class Follower:
             if outer != "":
                 self._uses[outer or ""] |= self._uses[name]
                 return method(*args, **kwargs)
-            call, token = (
-                self.call_of(name, method, args, kwargs),
-                running_method.set(name),
-            )
-            try:
-                result = method(*args, **kwargs)
-            except Exception as error:
-                self._note_failure(call, error)
-                raise
-            finally:
-                running_method.reset(token)
-            for followed in self._note_result(call, result):
-                if name not in OPERATORS:
-                    # It may be only a helper, which was handed the number.
-                    followed.callers = self._callers.of(
-                        followed.number, sys._getframe(1)
-                    )
+            with Unheard():
+                call = self.call_of(name, method, args, kwargs)
+                token = running_method.set(name)
+                try:
+                    result = method(*args, **kwargs)
+                except Exception as error:
+                    self._note_failure(call, error)
+                    raise
+                finally:
+                    running_method.reset(token)
+                for followed in self._note_result(call, result):
+                    if name not in OPERATORS:
+                        # It may be only a helper, which was handed the number.
+                        caller = sys._getframe(1)
+                        followed.callers = self._callers.of(followed.number, caller)
             return result
 
         return op
@@ -121,24 +120,26 @@ class Follower:
             if running_method.get() != "":
                 method(node, *args, **kwargs)
                 return
-            token = running_method.set(name)
-            try:
-                method(node, *args, **kwargs)
-            finally:
-                running_method.reset(token)
-            if not isinstance(node, self.engine.cls):  # it only shares a base class
-                return
-            # An op may be a class, as in Tanh(x).
-            is_op = found_in(args[:1], self.engine.cls)
-            call = (
-                self.call_of(type(node).__name__, type(node), args, kwargs)
-                if is_op
-                else None
-            )
-            followed = self._add(node, call)
-            followed.callers = self._callers.of(followed.number, sys._getframe(1))
+            with Unheard():
+                token = running_method.set(name)
+                try:
+                    method(node, *args, **kwargs)
+                finally:
+                    running_method.reset(token)
+                if isinstance(node, self.engine.cls):  # or it only shares a base class
+                    followed = self._add_constructed(node, args, kwargs)
+                    caller = sys._getframe(1)
+                    followed.callers = self._callers.of(followed.number, caller)
 
         return construct
+
+    def _add_constructed(
+        self, node: object, args: Any, kwargs: dict[str, Any]
+    ) -> FollowedNode:
+        call = None
+        if found_in(args[:1], self.engine.cls):  # an op may be a class, as in Tanh(x)
+            call = self.call_of(type(node).__name__, type(node), args, kwargs)
+        return self._add(node, call)
 
     def call_of(
         self, name: str, function: Any, args: Any, kwargs: dict[str, Any]
@@ -218,9 +219,17 @@ class Follower:
             roots = found_in((args, kwargs), self.engine.cls)
             if running_method.get() is None or not roots:
                 return function(*args, **kwargs)
-            root = self.followed_node_for(roots[0]) if self._sees_ops else None
+            with Unheard():
+                root = self.followed_node_for(roots[0]) if self._sees_ops else None
+                grads = observed(root, args, kwargs)
+            self._on_backward(root)
+            return grads
+
+        def observed(root: FollowedNode | None, args: Any, kwargs: Any) -> Any:
             order = followed_behind(root) if root else []
-            before, grads, error = self._gradients(order, None), None, None
+            before = self._gradients(order, None)
+            grads = None
+            error = None
             token = running_method.set(name)
             try:
                 with self.wrapping.taken_off():
@@ -234,9 +243,9 @@ class Follower:
                     is_seeded = bool(before.get(root)) or len(args) + len(kwargs) > 1
                     after = self._gradients(order, grads)
                     root.last_pass = Pass(before, after, is_seeded, error, self.failure)
-                    self.failure, self.stopped_at = None, root if error else None
+                    self.failure = None
+                    self.stopped_at = root if error else None
                     keep_only(order)
-            self._on_backward(root)
             return grads
 
         return backward

@@ -57,15 +57,17 @@ class NumberReads:
     def __get__(self, node: Any, cls: type) -> Any:
         if self._slot is not None:
             number = self._slot.__get__(node, cls)
-        elif node is not None and self._name in vars(node):
-            number = vars(node)[self._name]
+        elif node is None:
+            number = _NOTHING
         else:
+            number = node.__dict__.get(self._name, _NOTHING)
+        if number is _NOTHING:
             message = f"{cls.__name__!r} object has no attribute {self._name!r}"
             raise AttributeError(message, name=self._name, obj=node)
-        listener = on_data_use.get()
-        is_outside = running_method.get() == "" and node is not None
-        if listener is not None and is_outside and _is_read_by_the_program():
-            listener(self._follow(node))
+        if running_method.get() == "" and _is_read_by_the_program():
+            listener = on_data_use.get()
+            if listener is not None and node is not None:
+                listener(self._follow(node))
         return number
 
     def __set__(self, node: Any, number: Any) -> None:
@@ -84,4 +86,4 @@ class NumberReads:
 def _is_read_by_the_program() -> bool:
     """The follower reads it too, in lines that it has compiled from text."""
     file = sys._getframe(2).f_code.co_filename
-    return is_users_file(file) and file != "<string>"
+    return file != "<string>" and is_users_file(file)

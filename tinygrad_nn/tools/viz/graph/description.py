@@ -203,7 +203,11 @@ class Graph:
                 f"got {asked!r}"
             )
         example = self.names.example_within(asked)
-        advice = f": give one Value, such as {example}" if example else ""
+        advice = ". If there is one, the result does not depend on it"
+        if example:
+            advice = f": give one Value, such as {example}"
+        elif "(" in asked or "[-" in asked:
+            advice = ": write its name with no call, and count each index from 0"
         raise ValueError(
             f"{option}: the result was computed from no Value named {asked}{advice}"
         )

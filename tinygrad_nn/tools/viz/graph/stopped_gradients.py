@@ -7,6 +7,7 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import counted, printable, shorten
 from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.tools.recording.taken_numbers import TakenNumbers, nodes_behind
+from tinygrad_nn.tools.recording.variables import Key, key_of
 from tinygrad_nn.tools.viz.graph.names import Names, Variables, plain_name
 from tinygrad_nn.value.parts import Part
 
@@ -77,11 +78,13 @@ def cuts_in(
         return []
     in_graph = set(nodes)
     newest = _newest_use_of_a_number(nodes, parts)
+    arrays = {id(line.program_arrays): line.program_arrays for line in lines}.values()
+    held = {key for each in arrays for array in each for key in array.items.values()}
     runs: dict[str, dict[TakenNumbers, None]] = {}
     for line in lines:
         for taken in line.taken:
             is_used = newest.get(line, taken.serial) > taken.serial
-            if is_used and _is_left_out(taken, in_graph):
+            if is_used and _is_left_out(taken, in_graph, held):
                 runs.setdefault(taken.source, {})[taken] = None
     return [Cut(list(each), lines[-1], in_graph, variables) for each in runs.values()]
 
@@ -100,15 +103,16 @@ def _newest_use_of_a_number(
     return newest
 
 
-def _is_left_out(taken: TakenNumbers, in_graph: set[Value]) -> bool:
+def _is_left_out(taken: TakenNumbers, in_graph: set[Value], held: set[Key]) -> bool:
     """Say whether one of those Values is outside the graph, and might be missed.
 
-    The largest score that a softmax takes off is in the graph. A leaf that the program
-    has dropped, as `w = Value(w.data - step)` does, needs no gradient.
+    The largest score that a softmax takes off is in the graph. A leaf that is `held`
+    by no variable, as after `w = Value(w.data - step)`, needs no gradient.
     """
     for ref in taken.values:
         value = ref()
-        if value not in in_graph and (value is not None or taken.has_op):
+        is_held = value is not None and key_of(value) in held
+        if value not in in_graph and (is_held or taken.has_op):
             return True
     return False
 
