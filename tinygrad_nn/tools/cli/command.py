@@ -1,4 +1,7 @@
-"""The tinygrad-nn command."""
+"""The tinygrad-nn command.
+
+The live pages and the marking are slow to import, so each is imported where it is used.
+"""
 
 import argparse
 import io
@@ -13,12 +16,10 @@ from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.checking.gradcheck import gradcheck
 from tinygrad_nn.tools.cli import output
 from tinygrad_nn.tools.cli.formula import Formula
-from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
 from tinygrad_nn.tools.cli.output import FORMATS
 from tinygrad_nn.tools.cli.script_command import ScriptCommand
 from tinygrad_nn.tools.cli.syntax import MAX_LENGTH, key
 from tinygrad_nn.tools.formatting import printable
-from tinygrad_nn.tools.own_engine.marking import mark
 from tinygrad_nn.tools.recording.code_cells import ENDINGS
 from tinygrad_nn.tools.viz.exercises import LEVELS, exercise
 from tinygrad_nn.tools.viz.text.explanation import explain
@@ -196,7 +197,6 @@ def _run(options: argparse.Namespace) -> int:
     if options.backward is not None or options.open or options.stop:
         raise ValueError("--backward, --stop and --open are for a script or a notebook")
     if options.playground:
-        # Only here, as it is slow to import.
         from tinygrad_nn.tools.live.playground.playground import playground
 
         playground().serve(not options.no_browser, port=options.port)
@@ -208,6 +208,8 @@ def _run(options: argparse.Namespace) -> int:
     )
     formula = Formula(text, settings)
     if options.live:
+        from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
+
         page = FormulaEditor(text.strip(), formula, options.digits)
         page.serve(not options.no_browser, port=options.port)
         return 0
@@ -243,6 +245,8 @@ def _mark(options: argparse.Namespace) -> int:
         raise ValueError(
             "put the files after --check-engine, and add only --require and -o"
         )
+    from tinygrad_nn.tools.own_engine.marking import mark
+
     return int(not mark(options.check_engine, options.require, options.output))
 
 
