@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from tqdm import tqdm
-
 PATIENCE = 1.0  # seconds
 T = TypeVar("T")
 
@@ -22,6 +20,8 @@ def with_progress(items: Iterable[T], total: int, what: str) -> Iterator[T]:
     for done, item in enumerate(rest, 1):
         yield item
         if time.monotonic() - start >= PATIENCE:
+            from tqdm import tqdm  # only here, as it is slow to import
+
             disable = not is_watched()
             yield from tqdm(
                 rest, f"checking {what}", total, False, initial=done, disable=disable

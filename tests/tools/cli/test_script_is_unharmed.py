@@ -175,6 +175,18 @@ def test_stop_ends_it_at_the_pass_as_ctrl_c_would(tmp_path):
     assert "This is backward pass 7," in out
 
 
+def test_a_breakpoint_works(tmp_path):
+    text = (
+        "for k in range(3):\n    if k == 1: breakpoint()\n    y = w * k\ny.backward()"
+    )
+    (tmp_path / "model.py").write_text(START + text)
+    typed = "p k + 40\nnext\ncontinue\n"
+    command = [*COMMAND, "model.py"]
+    out = subprocess.check_output(command, cwd=tmp_path, input=typed, text=True)
+    assert "(Pdb) 41" in out and "moves y = 6" in out
+    assert "unknown debugging event" not in out
+
+
 def test_an_error_after_the_pass_is_reported_and_the_pass_is_still_shown(run_script):
     status, out, error = run_script(START + "step()\n1 / 0")
     assert status == 2 and "loss = 4" in out and "ZeroDivisionError" in error

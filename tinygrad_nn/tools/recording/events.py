@@ -190,7 +190,10 @@ else:
                     self._idle_events = 0
                     self._listener.on_idle_events(frame, _IDLE_EVENTS_IN_A_BATCH)
                 return theirs
-            if not self._listener.is_users(file):
+            if frame.f_globals.get("__name__") == "bdb":
+                if frame.f_code.co_name == "set_trace":  # at a breakpoint()
+                    self.stop()  # or pdb would get the events of each instruction
+            elif not self._listener.is_users(file):
                 self._libraries_files.add(file)
             if not self._listener.follows(frame.f_code):
                 return theirs
