@@ -205,8 +205,9 @@ class RunningFrame:
                 held = held | self.in_hand
             if held and name:
                 self._in_variables[name] = held
-            if isinstance(expression, ast.Attribute) and not statement.adds:
-                self._follow_numbers_into(Target(expression.value, self.frame).read())
+            match expression:
+                case ast.Attribute(owner, "data") if not statement.adds:
+                    self._follow_numbers_into(Target(owner, self.frame).read())
 
     def _follow_numbers_into(self, thing: object) -> None:
         """After `out.data = f(z.data)`, it is as if `out` had been made from z.data."""
