@@ -54,6 +54,6 @@ def samples():
     for action, request in REQUESTS:
         with TemporaryDirectory() as folder, chdir(folder):
             reply = json.loads(
-                backend.answer(json.dumps({"do": action} | request), print)
+                backend.answer(json.dumps({"do": action} | request), lambda page: None)
             )
         yield f'Exchanges["{action}"]', [request, reply]

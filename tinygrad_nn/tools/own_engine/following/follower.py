@@ -221,12 +221,16 @@ class Follower:
                 return function(*args, **kwargs)
             with Unheard():
                 root = self.followed_node_for(roots[0]) if self._sees_ops else None
-                grads = observed(root, args, kwargs)
+                order = followed_behind(root) if root else []
+                grads = observed(root, order, args, kwargs)
             self._on_backward(root)
+            if root:  # only now, as a view may name what lies behind a cut
+                keep_only(order)
             return grads
 
-        def observed(root: FollowedNode | None, args: Any, kwargs: Any) -> Any:
-            order = followed_behind(root) if root else []
+        def observed(
+            root: FollowedNode | None, order: list[FollowedNode], args: Any, kwargs: Any
+        ) -> Any:
             before = self._gradients(order, None)
             grads = None
             error = None
@@ -245,7 +249,6 @@ class Follower:
                     root.last_pass = Pass(before, after, is_seeded, error, self.failure)
                     self.failure = None
                     self.stopped_at = root if error else None
-                    keep_only(order)
             return grads
 
         return backward
