@@ -123,7 +123,7 @@ class Tracker:
         if is_resumed:
             running.statement = running.positions[frame.f_lasti].statement
             running.turn_counts = paused or counted_turns(frame, running.statement)
-        elif self._stack:
+        elif self._stack and self._stack[-1].frame is frame.f_back:
             self._stack[-1].hand_numbers_to(running)
         self._stack.append(running)
 
