@@ -1,7 +1,8 @@
 """Record what a program did: its lines, turns, calls, variables and backward passes.
 
 tracker.py         keeps up with the program as it runs: read this first
-events.py          how Python tells the tracker of each line, call and return
+events.py          how Python tells the tracker of each line, call and return: by
+                   monitoring_events.py, or on Python 3.11 by settrace_events.py
 frames.py          one running frame, which becomes the parts in program_parts.py
 statements.py      what the source says of a line: its text, its loops and its names
 assignments.py     reads the variables that a statement sets
