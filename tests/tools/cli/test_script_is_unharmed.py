@@ -177,14 +177,15 @@ def test_stop_ends_it_at_the_pass_as_ctrl_c_would(tmp_path):
 
 def test_a_breakpoint_works(tmp_path):
     text = (
-        "for k in range(3):\n    if k == 1: breakpoint()\n    y = w * k\ny.backward()"
+        "y = 0\nfor k in range(3):\n    if k == 1: breakpoint()\n    y += w * k\n"
+        "y.backward()"
     )
     (tmp_path / "model.py").write_text(START + text)
     typed = "p k + 40\nnext\ncontinue\n"
     command = [*COMMAND, "model.py"]
     out = subprocess.check_output(command, cwd=tmp_path, input=typed, text=True)
-    assert "(Pdb) 41" in out and "moves y = 6" in out
-    assert "unknown debugging event" not in out
+    assert "(Pdb) 41" in out and "moves y#3 = 9" in out
+    assert "unknown debugging event" not in out and "turn 3" in out
 
 
 def test_an_error_after_the_pass_is_reported_and_the_pass_is_still_shown(run_script):

@@ -13,7 +13,7 @@ import pytest
 from helpers import page_data
 from nbclient import NotebookClient
 
-from tinygrad_nn import Value, group, nn, player, track_source
+from tinygrad_nn import Value, explain, group, nn, player, track_source
 from tinygrad_nn.tools.recording.program_parts import Line, Turn
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.value.parts import outwards
@@ -193,16 +193,28 @@ def test_beside_the_tools_that_trace(tool, typed, tmp_path):
     alone = run("program.py")
     beside = run(*tool, "program.py")
     assert "line 6, turn 3" in alone
-    if "coverage" in tool or sys.version_info >= (3, 12):
-        assert alone in beside
-    else:  # the debugger has the only events that there are
-        assert "turn" not in beside.partition("What each step made")[2]
-        assert re.search(r"7 +h = step\(h\) +h#4 +0.113 ", beside)
+    assert alone in beside
+    if "pdb" in tool:  # which has stopped where it should
+        assert beside.count("-> return (h * 0.5).tanh()") == 2
+        assert "-> for t in range(3):" in beside
     if "coverage" in tool:
         assert (
             run("-m", "coverage", "report", "--include=program.py").split()[-1]
             == "100%"
         )
+
+
+def test_a_program_with_a_tracer_of_its_own_gets_no_wrong_turn():
+    before = sys.gettrace()
+    with track_source():
+        h = Value(1)
+        for t in range(5):
+            sys.settrace(None if t >= 2 else sys.gettrace())
+            h = h * 2
+    sys.settrace(before)
+    is_exact = sys.version_info >= (3, 12)
+    turns = re.findall(r"turn (\d)", explain(h, open=""))
+    assert turns == list("12345" if is_exact else "12")
 
 
 def test_in_a_notebook():

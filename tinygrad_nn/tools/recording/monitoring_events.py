@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import nullcontext
-from types import CodeType, FrameType
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -47,8 +47,12 @@ class Events:
             monitoring.register_callback(self._tool, event, callback)
         monitoring.set_events(self._tool, sum(callbacks) - events.INSTRUCTION)
 
-    def join(self, frame: FrameType) -> None:
-        """Ask for the events of a frame that is already running. All have them."""
+    def mute(self) -> bool:
+        """Say that there is no need: here a library's calls cost no events anyway."""
+        return False
+
+    def unmute(self) -> None:
+        """Undo a mute() that gave True, which none does."""
 
     def stop(self) -> None:
         if self._tool is None:
@@ -103,4 +107,4 @@ class Events:
             self._listener.on_return(sys._getframe(1))
 
 
-Unheard = nullcontext  # here a library's calls cost no events anyway
+Unheard = nullcontext  # as with mute(), there is nothing to save

@@ -16,7 +16,7 @@ from contextvars import ContextVar
 from types import CodeType, FrameType
 
 from tinygrad_nn.engine import Value, serials
-from tinygrad_nn.tools.recording.events import Events, Unheard
+from tinygrad_nn.tools.recording.events import Events
 from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.frames import RunningFrame, Shared
 from tinygrad_nn.tools.recording.marks import counted_turns
@@ -180,9 +180,13 @@ class Tracker:
     def _on_new_value(self, node: Value) -> None:
         if not self.is_on:  # a copy of the context may outlive the recording
             return
-        with Unheard():
+        is_muted = self._events.mute()
+        try:
             node.part = self._innermost_part(node.serial)
             node.source = self._source_of(self._innermost_users_frame())
+        finally:
+            if is_muted:
+                self._events.unmute()
 
     def _on_new_part(self, part: Part) -> None:
         if not self.is_on:
@@ -211,8 +215,12 @@ class Tracker:
             or not self.is_users(frame.f_code.co_filename)
         ):
             return
-        with Unheard():
+        is_muted = self._events.mute()
+        try:
             self._note_taken(node, frame)
+        finally:
+            if is_muted:
+                self._events.unmute()
 
     def _note_taken(self, node: object, frame: FrameType) -> None:
         self._catch_up_if_needed()
@@ -286,7 +294,6 @@ class Tracker:
         if frame is self._top:
             running.has_part = True
             running.part = current_part.get()
-        self._events.join(frame)
         return running
 
     def _end_frames(self, keep: int) -> None:
@@ -313,8 +320,7 @@ class Tracker:
         """Give the user's frame that called the package. It may be a comprehension."""
         frame: FrameType | None = sys._getframe(2)
         while frame is not None and frame is not self._outside:
-            file = frame.f_code.co_filename
-            if is_users_file(file) or file == self._top_file:
+            if self.is_users(frame.f_code.co_filename):
                 return frame
             frame = frame.f_back
         return None
