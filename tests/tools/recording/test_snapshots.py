@@ -2,15 +2,18 @@
 
 import gc
 import weakref
+from dataclasses import dataclass
+from types import SimpleNamespace
 
 from helpers import page_data
 
 from tinygrad_nn import Value, player, track_source
-from tinygrad_nn.tools.recording.snapshots import GONE
+from tinygrad_nn.tools.recording.restoring import SET_LATER, Restorer
 
 
 def variables_at(node):
-    return node.part.snapshot.variables()
+    snapshot = node.part.snapshot
+    return Restorer().variables(snapshot.used_globals | snapshot.own, snapshot.serial)
 
 
 def test_numbers_text_and_lists_are_as_they_were():
@@ -54,7 +57,82 @@ def test_nothing_is_kept_alive_that_the_program_dropped(tmp_path):
             assert (tmp_path / "log").read_text() == "written"
     finally:
         gc.enable()
-    assert variables_at(y)["unused"] is GONE
+    unused = variables_at(y)["unused"]
+    assert (unused.data, unused.grad, unused.op) == (3, 0, None)
+
+
+class Cell:
+    def __init__(self):
+        self.w = [Value(0.5), Value(2)]
+        self.h = Value(1)
+        self.count = 0
+
+    def step(self):
+        self.count += 1
+        self.h = self.h * self.w[0]
+        return self.h
+
+
+def test_an_objects_attributes_are_as_they_were():
+    cell = Cell()
+    with track_source():
+        states = [cell.step() for _ in range(3)]
+    selves = [variables_at(h)["self"] for h in states]
+    assert [(each.count, each.h) for each in selves] == [*enumerate(states, 1)]
+    assert all(type(each) is Cell and each.w == cell.w for each in selves)
+    assert selves[-1] is cell and cell.count == 3
+
+
+def test_an_object_that_is_gone_or_has_slots():
+    @dataclass(slots=True, frozen=True)
+    class Pair:
+        a: Value
+        scale: float
+
+    def product(pair):
+        return pair.a * pair.scale
+
+    with track_source():
+        a = Value(2)
+        y = product(Pair(a, 3.0))
+    assert variables_at(y)["pair"] == Pair(a, 3.0)
+
+
+def test_an_object_with_a_finaliser_is_not_copied():
+    ended = []
+
+    class Log:
+        def __del__(self):
+            ended.append(self.lines)
+
+    with track_source():
+        log = Log()
+        log.lines = 1
+        y = Value(1) * 2
+    log.lines = 2
+    assert variables_at(y)["log"] is log and ended == []
+
+
+def test_a_table_does_not_show_what_a_later_line_put_in_it():
+    with track_source():
+        table = [[Value(1)] * 2, [None] * 2]
+        model = SimpleNamespace(cells=[Cell()])
+        for j in range(2):
+            table[1][j] = table[0][j] * 2
+        model.cells[0].step()
+    then = variables_at(table[1][0])
+    assert then["table"] == [table[0], [table[1][0], SET_LATER]]
+    assert then["model"].cells[0].h is SET_LATER
+    assert model.cells[0].h.data == 0.5
+
+
+def test_a_function_has_the_globals_that_it_uses_as_they_were():
+    scope = {"h": Value(1), "unused": 1}
+    exec("def scaled():\n    return [h * k for k in [2]][0]", scope)
+    first = scope["h"]
+    with track_source():
+        scope["h"] = scope["scaled"]()
+    assert variables_at(scope["h"]) == {"h": first}
 
 
 def test_a_list_that_holds_itself():
@@ -62,7 +140,8 @@ def test_a_list_that_holds_itself():
         loop = []
         loop.append(loop)
         y = Value(1) * 2
-    assert variables_at(y)["loop"] == [...]
+    [inner] = variables_at(y)["loop"]
+    assert len(inner) == 1
 
 
 def test_a_page_holds_no_other_variable_and_no_line_that_did_not_run():

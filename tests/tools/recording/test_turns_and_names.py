@@ -14,6 +14,7 @@ from tinygrad_nn.engine import forward_order
 from tinygrad_nn.tools.cli.scripts import ScriptRun
 from tinygrad_nn.tools.recording import tracker
 from tinygrad_nn.tools.recording.program_parts import FunctionCall, Line, Turn
+from tinygrad_nn.tools.recording.restoring import Restorer
 from tinygrad_nn.tools.recording.script import Script, restoring_process
 from tinygrad_nn.tools.recording.variables import key_of
 from tinygrad_nn.value.parts import outwards
@@ -112,7 +113,7 @@ def check(log):
         assert line.statement.text.startswith(f"{name} = ")
         [array] = line.arrays
         assert (array.name, array.items) == (name, {(): key_of(node)})
-        then = line.snapshot.variables()
+        then = Restorer().variables(line.snapshot.own, line.snapshot.serial)
         for other, thing in variables.items():
             assert then[other] is thing, other
 

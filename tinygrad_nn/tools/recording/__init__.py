@@ -8,6 +8,7 @@ statements.py      what the source says of a line: its text, its loops and its n
 assignments.py     reads the variables that a statement sets
 variables.py       the Values that a variable holds, under the user's own names
 snapshots.py       a frame's variables, as they were at one line
+restoring.py       gives those back, for the debugger
 taken_numbers.py   numbers that were taken out of Values, which may cut the graph
 foreign.py         the Value that stands for a node of another engine
 neuron_calls.py    the calls of neurons in a graph

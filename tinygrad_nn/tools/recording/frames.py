@@ -12,7 +12,12 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import is_real
 from tinygrad_nn.tools.recording.assignments import Target
 from tinygrad_nn.tools.recording.foreign import as_ours, value_of
-from tinygrad_nn.tools.recording.program_parts import FunctionCall, Line, Turn
+from tinygrad_nn.tools.recording.program_parts import (
+    FunctionCall,
+    Line,
+    RecordedFrame,
+    Turn,
+)
 from tinygrad_nn.tools.recording.snapshots import Snapshots
 from tinygrad_nn.tools.recording.statements import Sources, Statement, dotted_name
 from tinygrad_nn.tools.recording.taken_numbers import TakenNumbers
@@ -44,6 +49,7 @@ class RunningFrame:
     def __init__(self, frame: FrameType, shared: Shared) -> None:
         self.frame = frame
         self.positions = shared.sources.positions_in(frame)
+        self.recorded = RecordedFrame(frame.f_code, frame.f_globals.get("__name__", ""))
         self.statement: Statement | None = None
         # How many turns each loop has begun. One whose start we missed is not here.
         self.turn_counts: dict[Statement, int] = {}
@@ -83,7 +89,10 @@ class RunningFrame:
 
     def jump_to(self, statement: Statement | None) -> None:
         """Go to a statement by a way that we did not see, and so know no turns."""
+        line = self.line
         self.end_line()
+        if line is not None:
+            line.snapshot = None  # the variables have moved on since
         self.statement = statement
         self.turn_counts = {}
 
@@ -111,7 +120,9 @@ class RunningFrame:
             return self.part
         if self.line is None:
             parent = self._part_around(self.statement)
-            self.line = Line(self.statement, parent, self._shared.program_arrays)
+            self.line = Line(
+                self.statement, self.recorded, parent, self._shared.program_arrays
+            )
             self._targets = [Target(x, self.frame) for x in self.statement.sets]
             self._first_serial = serial
             self._first_length = self._targets[0].length() if self.statement.adds else 0
@@ -147,7 +158,7 @@ class RunningFrame:
             self._follow_taken_numbers()
         if self.line is not None:
             self.line.arrays = self._new_arrays()
-            self.line.snapshot = self._shared.snapshots.take(self.frame.f_locals)
+            self.line.snapshot = self._shared.snapshots.take(self.frame)
             self.line.taken = tuple(self.in_hand.values())
 
     def note_call(self) -> None:

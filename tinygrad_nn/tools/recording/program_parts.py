@@ -4,6 +4,9 @@ A Value points to its part, so no part may hold a Value: that would be a cycle. 
 knows a Value only by its Key, or by a weak reference.
 """
 
+from dataclasses import dataclass
+from types import CodeType
+
 from tinygrad_nn.tools.recording.snapshots import FrameSnapshot
 from tinygrad_nn.tools.recording.statements import Statement
 from tinygrad_nn.tools.recording.taken_numbers import TakenNumbers
@@ -11,20 +14,30 @@ from tinygrad_nn.tools.recording.variables import Array, Key
 from tinygrad_nn.value.parts import Part
 
 
+@dataclass(slots=True, eq=False)
+class RecordedFrame:
+    """What the lines of one call, or of one run of a file or a cell, have in common."""
+
+    code: CodeType
+    module: str  # the name of the one whose globals it has
+
+
 class Line(Part):
     """One run of one statement."""
 
-    __slots__ = ("arrays", "program_arrays", "snapshot", "statement", "taken")
+    __slots__ = ("arrays", "frame", "program_arrays", "snapshot", "statement", "taken")
 
     def __init__(
         self,
         statement: Statement,
+        frame: RecordedFrame,
         parent: Part | None,
         program_arrays: list[Array[Key]],
     ) -> None:
         super().__init__(f"line {statement.start[0]}")
         self.parent = parent
         self.statement = statement
+        self.frame = frame
         # All the program's variables, at the pass or when recording ended.
         self.program_arrays = program_arrays
 

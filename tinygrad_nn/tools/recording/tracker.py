@@ -56,18 +56,16 @@ class Tracker:
         self._stack: list[RunningFrame] = []
         # Those of each generator that has yielded, by its frame's id.
         self._paused_turns: dict[int, dict[Statement, int]] = {}
+        self.is_on = False
         self._starts = 0  # how many have had no stop() yet
         self._idle_events = 0
         self._is_asleep = False
-
-    @property
-    def is_on(self) -> bool:
-        return self._starts > 0
 
     def start(self) -> None:
         """Record from here on. Calls may nest, as track_source() in a script does."""
         self._starts += 1
         if self._starts == 1:
+            self.is_on = True
             self._outer_listeners = [hook.get() for hook in _HOOKS]
             on_new_value.set(self._on_new_value)
             on_new_part.set(self._on_new_part)
@@ -78,6 +76,7 @@ class Tracker:
         """Stop recording, and hold on to nothing of the program's."""
         self._starts -= 1
         if self._starts == 0:
+            self.is_on = False
             self._events.stop()
             for hook, listener in zip(_HOOKS, self._outer_listeners, strict=True):
                 hook.set(listener)

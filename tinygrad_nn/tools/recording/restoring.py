@@ -1,0 +1,211 @@
+"""Give back the variables that a snapshot has kept, with our Values in them.
+
+A snapshot copies only so much. What lies deeper is read as it is now, with two changes.
+A node of another engine becomes our matching Value. And a Value that had not been made
+yet becomes a placeholder, so that no line shows what a later line put there.
+
+A thing in which nothing has to change is given as it is, so `self is model` holds.
+"""
+
+import math
+import weakref
+from collections import deque
+from collections.abc import Mapping
+from contextvars import Context
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.nn.containers import PLAIN_TYPES
+from tinygrad_nn.tools.recording.foreign import as_ours
+from tinygrad_nn.tools.recording.snapshots import (
+    NOT_KEPT,
+    FirstItems,
+    KeptObject,
+    KeptValue,
+    Placeholder,
+    attributes_of,
+    has_plain_attributes,
+    is_array_of_objects,
+    is_container,
+    map_items,
+)
+from tinygrad_nn.tools.recording.variables import is_data_set
+
+SET_LATER = Placeholder("set by a later line")
+
+DEEPEST = 12  # levels of lists and objects; it also ends a cycle
+LONGEST_CHECKED = 1000  # items; going through more at each line would take too long
+
+
+class Restored(NamedTuple):
+    """A thing as it was at any moment between two serials."""
+
+    thing: Any
+    since: float = -math.inf
+    until: float = math.inf
+
+
+class Restorer:
+    """Remembers what it has restored, since most things stay as they are for long."""
+
+    def __init__(self) -> None:
+        # Each goes by ids, and holds their objects so that no other gets the same.
+        self._known: dict[int, tuple[object, Restored]] = {}
+        self._compared: dict[tuple[int, int], tuple[object, object, bool]] = {}
+
+    def variables(self, kept: Mapping[str, object], moment: float) -> dict[str, Any]:
+        """Give each variable what it held. `moment` is its snapshot's serial."""
+        return {
+            name: self._restore(thing, moment, DEEPEST).thing
+            for name, thing in kept.items()
+            if not str(name).startswith("__")
+        }
+
+    def _restore(self, kept: Any, moment: float, depth: int) -> Restored:
+        if type(kept) in PLAIN_TYPES:
+            return Restored(kept)
+        thing = _referent(kept)
+        if isinstance(thing, Value):
+            if thing.serial < moment:
+                return Restored(thing, since=thing.serial)
+            return Restored(SET_LATER, until=thing.serial)
+        if type(thing) is KeptObject:
+            return Restored(self._object(thing, moment))
+        if type(thing) is FirstItems:
+            if depth == 0:
+                return Restored(NOT_KEPT)
+            whole = self._restore(thing.shared.container, moment, depth)
+            return whole._replace(thing=_first_items(whole.thing, thing.length))
+
+        _, known = self._known.get(id(thing), (None, None))
+        if known is None or not known.since < moment <= known.until:
+            if depth == 0:
+                return Restored(thing)
+            known = self._with_contents_restored(thing, moment, depth - 1)
+            self._known[id(thing)] = (thing, known)
+        return known
+
+    def _with_contents_restored(
+        self, thing: Any, moment: float, depth: int
+    ) -> Restored:
+        contents = _contents_of(thing)
+        if contents is None:
+            return Restored(thing)
+        if len(contents) > LONGEST_CHECKED:
+            moment = math.inf
+        restored = []
+
+        def restore(item: object) -> object:
+            restored.append(self._restore(item, moment, depth))
+            return restored[-1].thing
+
+        new_contents = map_items(contents, restore)
+        if not _has_the_same_items(new_contents, contents):
+            thing = _with_contents(thing, new_contents)
+        if len(contents) > LONGEST_CHECKED or not restored:
+            return Restored(thing)
+        since = max(each.since for each in restored)
+        until = min(each.until for each in restored)
+        return Restored(thing, since, until)
+
+    def _object(self, kept: KeptObject, moment: float) -> object:
+        """Give the object itself if its attributes are as they were, or else a copy."""
+        then = {
+            name: self._restore(attribute, moment, DEEPEST).thing
+            for name, attribute in kept.attributes.items()
+        }
+        itself = kept.itself()
+        if itself is not None:
+            itself = self._restore(itself, moment, DEEPEST).thing
+            now = attributes_of(itself)
+            if now.keys() == then.keys() and all(
+                self._is_same(now[name], then[name], DEEPEST) for name in now
+            ):
+                return itself
+        cls = kept.cls()
+        return NOT_KEPT if cls is None else _new_object(cls, then)
+
+    def _is_same(self, a: Any, b: Any, depth: int) -> bool:
+        """Say whether two things are one, or are containers of the same things."""
+        if a is b:
+            return True
+        if type(a) is not type(b) or not is_container(a):
+            return type(a) is type(b) and type(a) in PLAIN_TYPES and a == b
+        if len(a) != len(b) or depth == 0:
+            return False
+        key = (id(a), id(b))
+        if key not in self._compared:
+            pairs = zip(_items_of(a), _items_of(b), strict=True)
+            is_same = all(self._is_same(x, y, depth - 1) for x, y in pairs)
+            self._compared[key] = (a, b, is_same)
+        return self._compared[key][-1]
+
+
+def _referent(kept: Any) -> object:
+    """Give what a weak reference or a foreign node stands for, or else `kept`."""
+    thing = kept() if isinstance(kept, weakref.ref) else kept
+    if thing is None and type(kept) is KeptValue:
+        # The loss does not depend on it, or it would be alive. So its gradient is 0.
+        thing = Context().run(Value, kept.number)
+        thing.serial = -1
+    if thing is None:
+        return NOT_KEPT
+    ours = as_ours(thing)
+    return thing if ours is None else ours
+
+
+def _contents_of(thing: Any) -> Any:
+    """Give a list, tuple or dict of what is in a thing, or None to leave it alone."""
+    if isinstance(thing, dict):
+        return thing
+    if is_container(thing):
+        return None if is_data_set(thing) else thing
+    if type(thing) is deque:
+        return list(thing)
+    if is_array_of_objects(thing):
+        return thing.ravel().tolist()
+    if has_plain_attributes(thing):
+        return attributes_of(thing)
+    return None
+
+
+def _with_contents(thing: Any, contents: Any) -> object:
+    """Give a thing like this one, for which _contents_of() would give `contents`."""
+    if isinstance(thing, dict) or is_container(thing):
+        return contents
+    if type(thing) is deque:
+        return deque(contents)
+    if is_array_of_objects(thing):
+        array = thing.copy()
+        array.flat = contents
+        return array
+    return _new_object(type(thing), contents)
+
+
+def _new_object(cls: type, attributes: dict[str, object]) -> object:
+    """Make an object with these attributes, and run none of its class's code."""
+    if cls is SimpleNamespace:
+        return SimpleNamespace(**attributes)
+    thing: object = object.__new__(cls)
+    for name, attribute in attributes.items():
+        object.__setattr__(thing, name, attribute)
+    return thing
+
+
+def _first_items(container: Any, length: int) -> object:
+    """Give a container as it was, before it grew or shrank."""
+    if len(container) == length:
+        return container
+    if isinstance(container, dict):
+        return dict(islice(container.items(), length))
+    return container[:length] + [NOT_KEPT] * (length - len(container))
+
+
+def _items_of(container: Any) -> Any:
+    return container.values() if isinstance(container, dict) else container
+
+
+def _has_the_same_items(a: Any, b: Any) -> bool:
+    return all(x is y for x, y in zip(_items_of(a), _items_of(b), strict=True))
