@@ -1,5 +1,7 @@
 """Released pickles that hold a History or another tool's result, or go on to fit()."""
 
+import re
+
 import pytest
 from cases.released import X, Y, expected_of, unpickled
 
@@ -44,4 +46,10 @@ def test_a_pickled_model_may_hold_any_tool_and_what_it_gave():
     for name, function in model.functions.items():
         assert function is getattr(tinygrad_nn, name)
     results = {name: str(result) for name, result in model.results.items()}
-    assert results == expected_of("ecd3ec2")["results"]
+    expected = expected_of("ecd3ec2")["results"]
+    # That release printed a Value's label first.
+    label_first = r"Value\((label='x'), (data=2.0, grad=0.0)\)"
+    assert results == {
+        name: re.sub(label_first, r"Value(\2, \1)", text)
+        for name, text in expected.items()
+    }

@@ -10,7 +10,10 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.columns import with_row_by_name
 from tinygrad_nn.nn.containers import Children, Path, attributes, items, walk
 from tinygrad_nn.nn.labels import PathLabel, before_an_index, path_as_text
+from tinygrad_nn.value.number_like import data_and_grad
 from tinygrad_nn.value.parts import Part, current_part, enter, inside
+
+_MOST_VALUES_SHOWN = 3
 
 
 class _LabelsParameters(ABCMeta):
@@ -33,6 +36,8 @@ class Module(metaclass=_LabelsParameters):
     ...         return self.slope * x[0] + self.offset
     >>> [p.label for p in Line().parameters()]
     ['slope', 'offset']
+    >>> Line()
+    Line(slope: data=1.0, grad=0.0; offset: data=0.0, grad=0.0)
     """
 
     feature_names_in_: list[str] | None = None  # set by fit(), if X has named columns
@@ -84,6 +89,16 @@ class Module(metaclass=_LabelsParameters):
         raise TypeError(
             f"a file cannot restore a {type(self).__name__}, only an MLP: use pickle"
         )
+
+    def __repr__(self) -> str:
+        """Give the model's class, and the first few Values in it."""
+        shown: list[str] = []
+        for name, value in named_members(self):
+            if len(shown) == _MOST_VALUES_SHOWN:
+                shown.append("...")
+                break
+            shown.append(f"{name}: {data_and_grad(value)}")
+        return f"{type(self).__name__}({'; '.join(shown)})"
 
     def __init_subclass__(cls, **options: Any) -> None:
         """Wrap a new subclass's forward and __call__. Python runs this by itself.

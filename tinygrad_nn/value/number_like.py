@@ -16,12 +16,13 @@ class NumberLike:
     # Printing
 
     def __repr__(self: Any) -> str:
-        """Give enough to tell this node from its neighbours in a debugger."""
-        fields = []
+        """Give its number and its gradient, and then what tells it from its neighbours.
+
+        A debugger has little room, so the numbers are rounded to six digits.
+        """
+        fields = [data_and_grad(self)]
         if self.label:
             fields.append(f"label={self.label!r}")
-        fields.append(f"data={self._data}")
-        fields.append(f"grad={self.grad}")
         if self.op is not None:
             fields.append(f"op={self.op.name!r}")
             fields.append(f"inputs=({_inputs_in_brief(self)})")
@@ -107,6 +108,15 @@ class NumberLike:
         return NotImplemented
 
 
+def data_and_grad(node: Any) -> str:
+    """Give text such as "data=3.0, grad=0.333333"."""
+    return f"data={_rounded(node._data)}, grad={_rounded(node.grad)}"
+
+
+def _rounded(number: object) -> str:
+    return f"{number:.6}" if isinstance(number, float) else str(number)
+
+
 def _inputs_in_brief(node: Any) -> str:
     """Give a node's first few inputs, each as its label or else as its number."""
     names: list[str] = []
@@ -115,5 +125,5 @@ def _inputs_in_brief(node: Any) -> str:
             names.append("...")
             break
         label = getattr(input, "label", "")  # a constant has none
-        names.append(str(label or operand))
+        names.append(str(label) if label else _rounded(operand))
     return ", ".join(names)

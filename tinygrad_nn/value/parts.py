@@ -30,6 +30,11 @@ class Part:
         self.module = module  # the Module that was called, if it is a Module's call
         self.parent: Part | None = None  # the part that this one is in
 
+    def __repr__(self) -> str:
+        if self.module is None:
+            return f"<{self.name}>"
+        return f"<{self.name} of {type(self.module).__name__}>"
+
 
 class Group(Part):
     """A part that the user has named, with group()."""

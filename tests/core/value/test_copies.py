@@ -17,7 +17,7 @@ from tinygrad_nn import (
 def test_values_and_ops_are_copied(clone):
     x = Value(2, label="x")
     x.grad = 3.0
-    assert repr(clone(x)) == "Value(label='x', data=2.0, grad=3.0)"
+    assert repr(clone(x)) == "Value(data=2.0, grad=3.0, label='x')"
     assert clone(x.relu()).op is ops.relu and clone(Value.sin)(x).data == math.sin(2)
     y = clone(x * 3 + x)
     y.backward()

@@ -46,6 +46,11 @@ class Line(Part):
         self.snapshot: FrameSnapshot | None = None  # its frame's variables
         self.taken: tuple[TakenNumbers, ...] = ()  # those that it had in hand
 
+    def __repr__(self) -> str:
+        where = f"{self.statement.file}, {self.name}"
+        within = "" if self.parent is None else f", in {_in_brief(self.parent)}"
+        return f"<{where}{within}: {self.statement.text}>"
+
 
 class Turn(Part):
     """One turn of a loop. The first has the number 1."""
@@ -58,6 +63,9 @@ class Turn(Part):
         self.statement = loop
         self.number = number
 
+    def __repr__(self) -> str:
+        return f"<{_in_brief(self)}: {self.statement.text}>"
+
 
 class FunctionCall(Part):
     """One call of a function. For a generator, it lasts until the next `yield`."""
@@ -68,3 +76,10 @@ class FunctionCall(Part):
         super().__init__(name)
         self.parent = parent
         self.arrays: list[Array[Key]] = []  # its variables when it ended
+
+    def __repr__(self) -> str:
+        return f"<call of {self.name}>"
+
+
+def _in_brief(part: Part) -> str:
+    return f"turn {part.number} of {part.name}" if isinstance(part, Turn) else part.name
