@@ -26,6 +26,7 @@ from tinygrad_nn.value.parts import group
 # Each tool, and the module from which it is imported when it is first used.
 _TOOLS = {
     "check_engine": "tinygrad_nn.tools.own_engine.check.check_engine",
+    "debug_backward": "tinygrad_nn.tools.debugger.backward_pass",
     "diagnose": "tinygrad_nn.tools.training.diagnosis",
     "draw": "tinygrad_nn.tools.viz.pictures.draw",
     "draw_network": "tinygrad_nn.tools.viz.pictures.draw_network",
@@ -45,6 +46,7 @@ _TOOLS = {
 
 if TYPE_CHECKING:  # what editors and mypy see
     from tinygrad_nn.tools.checking.gradcheck import gradcheck
+    from tinygrad_nn.tools.debugger.backward_pass import debug_backward
     from tinygrad_nn.tools.live.playground.playground import playground
     from tinygrad_nn.tools.live.sliders.sliders import live
     from tinygrad_nn.tools.own_engine.check.check_engine import check_engine
@@ -85,6 +87,7 @@ __all__ = [
     "backward_steps",
     "check_engine",
     "datasets",
+    "debug_backward",
     "diagnose",
     "dot",
     "draw",

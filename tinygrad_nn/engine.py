@@ -43,7 +43,7 @@ class Value(Symbol, MoreOps, NumberLike, Copyable):
     >>> y = x * x + 1
     >>> y.backward()
     >>> x
-    Value(label='x', data=3.0, grad=6.0)
+    Value(data=3.0, grad=6.0, label='x')
     """
 
     # A Value has these fields and no others, which keeps a large graph small.
@@ -156,14 +156,12 @@ class Value(Symbol, MoreOps, NumberLike, Copyable):
         other node's .grad is replaced. After an error, every .grad is as it was.
 
         The `with` line sees to all that, and starts each .grad at 0. It is explained
-        in value/bookkeeping.py. The four lines under it are backpropagation.
+        in value/bookkeeping.py. The two lines under it are backpropagation.
         """
         order = forward_order(self)
         with one_pass_at_a_time, Rollback(order), Accumulation(order):
             self.grad = 1.0
-            for node in reversed(order):
-                for input, local in local_derivatives(node):
-                    input.grad += local * node.grad  # the chain rule
+            apply_chain_rule(reversed(order))
 
     # Python calls __add__ for x + 2, and __radd__ for 2 + x.
 
@@ -230,6 +228,13 @@ def forward_order(root: Value) -> list[Value]:
                 seen.add(input)
                 nodes.append(input)
     return sorted(nodes, key=attrgetter("serial"))
+
+
+def apply_chain_rule(nodes: Iterable[Value]) -> None:
+    """Pass each node's gradient back to its inputs, one node after another."""
+    for node in nodes:
+        for input, local in local_derivatives(node):
+            input.grad += local * node.grad  # the chain rule
 
 
 def local_derivatives(node: Value) -> Iterable[tuple[Value, float]]:

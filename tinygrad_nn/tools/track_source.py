@@ -24,7 +24,7 @@ def track_source(engine: Callable[..., Any] | None = None) -> Iterator[None]:
             # Only here, so that recording works without own_engine/.
             from tinygrad_nn.tools.own_engine.following.watching import watching
 
-            watch = stack.enter_context(watching(caller.f_globals, lambda root: None))
+            watch = stack.enter_context(watching(caller.f_globals))
             watch.see_ops(True)
             stack.callback(watch.see_ops, False)
             watch.follow(engine)

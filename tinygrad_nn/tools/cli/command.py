@@ -68,6 +68,11 @@ def _parser() -> _Parser:
         action="store_true",
         help="end the script at that pass, as Ctrl-C would",
     )
+    add(
+        "--debug",
+        action="store_true",
+        help="step backwards through the script's lines, in pdb or your own debugger",
+    )
     add("--open", metavar="PART", help='a part to look into, such as "line 12"')
     add(
         "-o",
@@ -103,7 +108,8 @@ def _parser() -> _Parser:
     add(
         "--wrt",
         metavar="NAME",
-        help="explain only the chain from the result to this variable",
+        help="explain only the chain from the result to this variable; "
+        "with --debug, stop at each share of its gradient",
     )
     add(
         "--digits",
@@ -148,11 +154,13 @@ def _parser() -> _Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
-    arguments, its_own = list(sys.argv[1:] if argv is None else argv), []
-    if "--" in arguments and any(
-        map(_is_script, arguments[: (end := arguments.index("--"))])
-    ):
-        arguments, its_own = arguments[:end], arguments[end + 1 :]
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    its_own = []  # the script's
+    if "--" in arguments:
+        end = arguments.index("--")
+        if any(map(_is_script, arguments[:end])):
+            its_own = arguments[end + 1 :]
+            arguments = arguments[:end]
     options = parser.parse_intermixed_args(map(_shield, arguments))
     options.its_own = its_own
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -194,8 +202,10 @@ def _run(options: argparse.Namespace) -> int:
         raise ValueError("--playground and --exercise take no formula")
     if _is_script(options.formula or ""):
         return ScriptCommand(options).run(options.owns_process)
-    if options.backward is not None or options.open or options.stop:
-        raise ValueError("--backward, --stop and --open are for a script or a notebook")
+    if options.backward is not None or options.open or options.stop or options.debug:
+        raise ValueError(
+            "--backward, --stop, --debug and --open are for a script or a notebook"
+        )
     if options.playground:
         from tinygrad_nn.tools.live.playground.playground import playground
 

@@ -35,15 +35,26 @@ class ScriptCommand:
         if options.check or options.live:
             raise ValueError("--check and --live are for a formula")
         wanted = _pass_number(options.backward)
-        if options.stop and wanted is None:
+        if wanted is None and (options.stop or options.debug):
+            option = "--debug" if options.debug else "--stop"
             raise ValueError(
-                "--stop needs a pass's number: only the end tells the last"
+                f"{option} needs a pass's number: only the end tells the last. "
+                f"Without {option}, the command lists the passes"
             )
+        if options.debug and (options.output or options.step or options.open):
+            raise ValueError("--debug goes without -o, --step and --open")
         if options.output is not None:
             output.format_of(options.output)
         self._options = options
         script = Script(Path(options.formula).expanduser(), options.its_own)
         self._run = ScriptRun(script, self._show, wanted, options.stop)
+        if options.debug and wanted is not None:
+            # Only here, as a debugger is slow to import.
+            from tinygrad_nn.tools.cli.debugged_run import DebuggedRun
+
+            self._run = DebuggedRun(
+                script, self._show, wanted, options.stop, options.wrt, options.digits
+            )
 
         # The script may change its folder, and replace these streams.
         self._folder = Path.cwd()
@@ -70,7 +81,9 @@ class ScriptCommand:
 
     def _show(self, overlay: Overlay) -> None:
         options = self._options
-        if options.output is None:
+        if options.debug:  # it has been seen, so only any verdict on an engine is left
+            self._paragraphs = overlay_in_words(overlay, options.digits, self._is_ascii)
+        elif options.output is None:
             options.open = options.open or ""  # as lines, however few there are
             self._text = output.explanation(
                 overlay, options.wrt, options, self._is_ascii
@@ -85,7 +98,7 @@ class ScriptCommand:
         run = self._run
         name = run.script.path.name
         for error in run.errors.values():
-            if not isinstance(error, SystemExit):
+            if not isinstance(error, SystemExit) and error not in run.printed_errors:
                 self._print_aside(users_traceback(error), end="")
         problems = [run.problem(), str(run.show_error or "")]
         if run.problem() and run.passes.count == 0:
@@ -133,7 +146,8 @@ class ScriptCommand:
         def give_notices() -> None:
             wait = FIRST_NOTICE
             while not has_ended.wait(wait):
-                self._say(self._notice(time.monotonic() - began))
+                if not self._run.is_in_a_debugger:
+                    self._say(self._notice(time.monotonic() - began))
                 wait *= 3
 
         # Not a threading.Thread, which a script that joins all threads would wait for.
@@ -150,7 +164,7 @@ class ScriptCommand:
         notice = f"{run.script.path.name} has run for {seconds:.0f} s, with {passes}."
         if run.show_error is not None:
             return f"{notice} Its pass cannot be shown: {run.show_error}."
-        if self._paragraphs:
+        if self._paragraphs and self._options.output:
             return f"{notice} {self._options.output} is written, and ready to open."
         if self._text:
             wanted = run.passes.wanted

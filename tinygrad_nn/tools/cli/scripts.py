@@ -16,10 +16,11 @@ from pathlib import Path
 from types import FrameType
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.tools import recording
+from tinygrad_nn.tools import debugger, recording
 from tinygrad_nn.tools.formatting import counted, file_and_line
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine import following
+from tinygrad_nn.tools.own_engine.following.follower import PassListener
 from tinygrad_nn.tools.own_engine.following.watching import watching
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method
@@ -35,10 +36,15 @@ _FIT = "tinygrad_nn.tools.training.trainer"
 _ONE_ROW = "This pass is for one row of the data, since fit takes a pass for each row."
 
 # A user's traceback leaves out the code that only watches the script.
-_OBSERVERS = (__file__, *recording.__path__, *following.__path__)
+_OBSERVERS = (
+    os.path.dirname(__file__),
+    *debugger.__path__,
+    *following.__path__,
+    *recording.__path__,
+)
 
 
-class ScriptRun:
+class ScriptRun(PassListener):
     """One run of a script. It hands `show` the pass of the number `wanted`.
 
     That is the last if `wanted` is None. Any other is shown as soon as it has run.
@@ -58,6 +64,8 @@ class ScriptRun:
         self.show_error: Exception | None = None  # what `show` has raised
         self.errors: dict[int, BaseException] = {}  # that it did not catch, by cell
         self.was_interrupted = False  # by a real Ctrl-C
+        self.printed_errors: list[BaseException] = []  # while the script ran
+        self.is_in_a_debugger = False
 
         self._show = show
         self._stop = KeyboardInterrupt() if stops else None
@@ -72,7 +80,7 @@ class ScriptRun:
         self._tracker = Tracker(outside=sys._getframe())
         with (
             using(self._tracker),
-            watching(self.script.scope, self._on_their_pass) as self._watch,
+            watching(self.script.scope, self) as self._watch,
             marks_calling(self._on_mark),
             self._counting_our_passes(),
         ):
@@ -110,10 +118,11 @@ class ScriptRun:
 
         @wraps(backward)
         def counting_backward(root: Value) -> None:
-            with Unheard():
-                backward(root)
             caller = sys._getframe(1).f_globals.get("__name__")
-            if running_method.get() is not None and caller != _GRADCHECK:
+            if running_method.get() is None or caller == _GRADCHECK:
+                backward(root)
+            else:
+                self._run_our_pass(root, backward)
                 self._on_pass(root, [_ONE_ROW] if caller == _FIT else [])
 
         Value.backward = counting_backward  # type: ignore[method-assign, assignment]
@@ -122,7 +131,11 @@ class ScriptRun:
         finally:
             Value.backward = backward  # type: ignore[method-assign]
 
-    def _on_their_pass(self, root: ForeignNode | None) -> None:
+    def _run_our_pass(self, root: Value, backward: Callable[[Value], None]) -> None:
+        with Unheard():
+            backward(root)
+
+    def after_their_pass(self, root: ForeignNode | None) -> None:
         self._on_pass(root, [])
 
     def _on_pass(self, root: Value | ForeignNode | None, remarks: list[str]) -> None:

@@ -21,6 +21,14 @@ class ForeignNode(Viewable):
         """Give `ours`, and each Value behind it, its op and its inputs."""
         raise NotImplementedError
 
+    def ready_for_our_pass(self) -> Value:
+        """Give `ours`, connected, once each Value of ours is as its node is now."""
+        raise NotImplementedError
+
+    def run_backward(self) -> None:
+        """Have the other engine do its own backward pass from this node."""
+        raise NotImplementedError
+
 
 foreign_nodes: dict[int, ForeignNode] = {}  # by the id of the other engine's node
 foreign_classes = WeakSet[type]()

@@ -65,21 +65,13 @@ class Tracker:
         """Record from here on. Calls may nest, as track_source() in a script does."""
         self._starts += 1
         if self._starts == 1:
-            self.is_on = True
-            self._outer_listeners = [hook.get() for hook in _HOOKS]
-            on_new_value.set(self._on_new_value)
-            on_new_part.set(self._on_new_part)
-            on_data_use.set(self._on_data_use)
-            self._wake()
+            self.resume()
 
     def stop(self) -> None:
         """Stop recording, and hold on to nothing of the program's."""
         self._starts -= 1
         if self._starts == 0:
-            self.is_on = False
-            self._events.stop()
-            for hook, listener in zip(_HOOKS, self._outer_listeners, strict=True):
-                hook.set(listener)
+            self.pause()
             self._end_frames(keep=0)
             self._paused_turns.clear()
             self._numbers.summarise()
@@ -87,6 +79,22 @@ class Tracker:
             if not self._is_script:
                 self._top = None
                 self._outside = None
+
+    def resume(self) -> None:
+        """Listen to Python's events and to the engine's hooks."""
+        self.is_on = True
+        self._outer_listeners = [hook.get() for hook in _HOOKS]
+        on_new_value.set(self._on_new_value)
+        on_new_part.set(self._on_new_part)
+        on_data_use.set(self._on_data_use)
+        self._wake()
+
+    def pause(self) -> None:
+        """Stop listening. The program must stay in its line until resume()."""
+        self.is_on = False
+        self._events.stop()
+        for hook, listener in zip(_HOOKS, self._outer_listeners, strict=True):
+            hook.set(listener)
 
     def note_lines(self) -> None:
         """Note what the lines that are still under way have done so far."""
@@ -364,6 +372,21 @@ def tracking(frame: FrameType) -> Iterator[None]:
         finally:
             note_variables()
             tracker.stop()
+
+
+@contextmanager
+def not_recording() -> Iterator[None]:
+    """Within the block, pause any recording, with all so far noted."""
+    tracker = _tracker.get()
+    if tracker is None or not tracker.is_on:
+        yield
+        return
+    note_variables()
+    tracker.pause()
+    try:
+        yield
+    finally:
+        tracker.resume()
 
 
 def note_variables() -> None:

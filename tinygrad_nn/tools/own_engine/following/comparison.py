@@ -38,21 +38,26 @@ class Comparison(Overlay):
 
 
 @unseen
+def ready_for_a_pass(root: FollowedNode) -> list[FollowedNode]:
+    """Give followed_behind(root), each with their label and a gradient of 0."""
+    order = followed_behind(root)
+    _refuse_what_is_no_number(root, order)
+    for followed in order:
+        theirs = followed.theirs
+        label = getattr(theirs, "label", None) or getattr(theirs, "name", None)
+        is_a_name = isinstance(label, str) and not label.isdigit()
+        followed.ours.label = str(label) if is_a_name else ""
+        followed.ours.grad = 0.0
+    return order
+
+
 def compare(root: FollowedNode) -> Comparison:
     follower, observed = root.follower, root.last_pass
     if observed and observed.failure:
         # Their graph lacks that op, so show ours up to it.
         root, observed = observed.failure, None
-    order, name = followed_behind(root), follower.engine.name
-    _refuse_what_is_no_number(root, order)
-    for followed in order:
-        label = getattr(followed.theirs, "label", None) or getattr(
-            followed.theirs, "name", None
-        )
-        followed.ours.label = (
-            label if isinstance(label, str) and not label.isdigit() else ""
-        )
-        followed.ours.grad = 0.0
+    name = follower.engine.name
+    order = ready_for_a_pass(root)
 
     found = Comparison(
         root.ours, wrong=next(filter(None, map(wrong_value, order)), None)

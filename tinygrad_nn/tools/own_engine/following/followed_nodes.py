@@ -58,6 +58,12 @@ class FollowedNode(ForeignNode):
     def overlay(self) -> Overlay:
         return self.follower.compare(self)
 
+    def ready_for_our_pass(self) -> Value:
+        return self.follower.ready_for_our_pass(self)
+
+    def run_backward(self) -> None:
+        self.follower.engine.run_backward(self.theirs)
+
     @property
     def inputs(self) -> list[FollowedNode]:
         """An infinite one, such as a mask, counts as a constant."""

@@ -20,7 +20,11 @@ from tinygrad_nn.tools.own_engine.check.examination import examine
 from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
 from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
 from tinygrad_nn.tools.own_engine.following.callers import Callers
-from tinygrad_nn.tools.own_engine.following.comparison import Comparison, compare
+from tinygrad_nn.tools.own_engine.following.comparison import (
+    Comparison,
+    compare,
+    ready_for_a_pass,
+)
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
     Pass,
@@ -41,16 +45,28 @@ from tinygrad_nn.tools.recording.foreign import running_method
 _past = count(-(2**61))  # serials for leaves that were made before the following began
 
 
+class PassListener:
+    """Is told of each backward pass. Its root is None if the ops are not being seen."""
+
+    def before_their_pass(self, root: FollowedNode | None) -> None:
+        pass
+
+    def after_their_pass(self, root: FollowedNode | None) -> None:
+        pass
+
+
 class Follower:
     """A backward function is also looked for in `scope`.
 
-    `on_backward` is told of each pass.
+    `listener` is told of each pass.
     """
 
     def __init__(
-        self, engine: Engine, scope: dict[str, Any], on_backward: Callable[[Any], None]
+        self, engine: Engine, scope: dict[str, Any], listener: PassListener
     ) -> None:
-        self.engine, self._scope, self._on_backward = engine, scope, on_backward
+        self.engine = engine
+        self._scope = scope
+        self._listener = listener
         # The first op since the last pass that gave no node.
         self.failure: FollowedNode | None = None
         # The root of the last pass, if that raised.
@@ -219,11 +235,12 @@ class Follower:
             roots = found_in((args, kwargs), self.engine.cls)
             if running_method.get() is None or not roots:
                 return function(*args, **kwargs)
+            root = self.followed_node_for(roots[0]) if self._sees_ops else None
+            self._listener.before_their_pass(root)
             with Unheard():
-                root = self.followed_node_for(roots[0]) if self._sees_ops else None
                 order = followed_behind(root) if root else []
                 grads = observed(root, order, args, kwargs)
-            self._on_backward(root)
+            self._listener.after_their_pass(root)
             if root:  # only now, as a view may name what lies behind a cut
                 keep_only(order)
             return grads
@@ -269,6 +286,15 @@ class Follower:
     def connect(self, root: FollowedNode) -> None:
         """Give each Value behind one of this engine's nodes its op and its inputs."""
         followed_behind(root)
+
+    def ready_for_our_pass(self, root: FollowedNode) -> Value:
+        """Give our Value for `root`, for a pass in which any variable may be read."""
+        in_graph = set(ready_for_a_pass(root))
+        for followed in followed_nodes.values():
+            is_unused = followed.follower is self and followed not in in_graph
+            if is_unused and not followed.call:  # training may have moved it
+                followed.ours._data = self._number_of(followed.theirs)
+        return root.ours
 
     def compare(self, root: FollowedNode) -> Comparison:
         """Give the graph behind one of this engine's nodes, set beside ours."""

@@ -14,22 +14,18 @@ from tinygrad_nn.tools.own_engine.discovery import (
     backward_functions,
     find_engine,
 )
-from tinygrad_nn.tools.own_engine.following.follower import Follower
+from tinygrad_nn.tools.own_engine.following.follower import Follower, PassListener
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 
 class Watch:
-    """`scope` is the program's.
+    """`scope` is the program's, and `listener` is told of each pass."""
 
-    `on_backward` is given the followed node of each pass's root.
-    """
-
-    def __init__(
-        self, scope: dict[str, Any], on_backward: Callable[[Any], None]
-    ) -> None:
-        self._scope, self._on_backward = scope, on_backward
+    def __init__(self, scope: dict[str, Any], listener: PassListener) -> None:
+        self._scope = scope
+        self._listener = listener
         self.followers: dict[type, Follower] = {}
         self._op_watchers = 0
         # Each class, as it was when it was last tried.
@@ -50,9 +46,7 @@ class Watch:
                 self.followers.pop(cls).stop()
                 self._replaced.add(cls)
         if engine.cls not in self.followers:
-            self.followers[engine.cls] = Follower(
-                engine, self._scope, self._on_backward
-            )
+            self.followers[engine.cls] = Follower(engine, self._scope, self._listener)
         self.followers[engine.cls].start(engine, self._op_watchers > 0)
 
     def see_ops(self, is_on: bool) -> None:
@@ -137,7 +131,7 @@ _watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 @contextmanager
 def watching(
-    scope: dict[str, Any], on_backward: Callable[[Any], None]
+    scope: dict[str, Any], listener: PassListener | None = None
 ) -> Iterator[Watch]:
     """Give a Watch for the block. Afterwards each class is as it was found.
 
@@ -147,7 +141,7 @@ def watching(
     if watch is not None:
         yield watch
         return
-    watch = Watch(scope, on_backward)
+    watch = Watch(scope, listener or PassListener())
     watch_token = _watch.set(watch)
     method_token = running_method.set("")
     try:

@@ -107,13 +107,13 @@ def explain(
 
 
 def _table(heading: str, rows: Rows, graph: Graph, ascii: bool) -> Explanation:
-    spaced = [[f"{_spelled(cell, ascii)} " for cell in row] for row in rows]
-    table = "\n".join([_spelled(heading, ascii), *_aligned(spaced)])
+    spaced = [[f"{spelled(cell, ascii)} " for cell in row] for row in rows]
+    table = "\n".join([spelled(heading, ascii), *_aligned(spaced)])
     explanation = Explanation(
         "\n\n".join([table, *_overlay_paragraphs(graph, graph.remarks(), ascii)])
     )
     word = LatexWriter(1).function
-    lines = [" & ".join(word(_spelled(cell, True)) for cell in row) for row in rows]
+    lines = [" & ".join(word(spelled(cell, True)) for cell in row) for row in rows]
     columns = "l" * len(rows[0])
     body = " \\\\\n".join(lines)
     array = f"\\[\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}\\]"
@@ -126,7 +126,7 @@ def _with_notes(displays: list[str], graph: Graph) -> Latex:
     word = LatexWriter(1).function
     lines = [line for note in graph.notes for line in textwrap.wrap(note, _WIDEST)]
     if lines:
-        body = " \\\\\n".join(word(_spelled(line, True)) for line in lines)
+        body = " \\\\\n".join(word(spelled(line, True)) for line in lines)
         displays = [*displays, f"\\[\\begin{{array}}{{l}}\n{body}\n\\end{{array}}\\]"]
     return Latex("\n".join(displays))
 
@@ -158,7 +158,7 @@ def _overlay_paragraphs(graph: Graph, remarks: list[str], ascii: bool) -> list[s
         paragraphs.append(
             "\n".join(filter(None, [heading, f"  {op}", *wrapped, example]))
         )
-    return [_spelled(paragraph, ascii) for paragraph in paragraphs if paragraph]
+    return [spelled(paragraph, ascii) for paragraph in paragraphs if paragraph]
 
 
 def _both_passes(graph: Graph, nodes: list[Value], most: int) -> list[Section]:
@@ -239,10 +239,10 @@ def _as_text(section: Section, text: Writer, ascii: bool) -> str:
                     f" # {printable(source)}" if source else "",
                 ]
             )
-    lines = _aligned([[_spelled(cell, ascii) for cell in row] for row in rows])
+    lines = _aligned([[spelled(cell, ascii) for cell in row] for row in rows])
     cut = [f"  {section.left_out}"] if section.left_out else []
     lines = cut + lines if "earlier" in section.left_out else lines + cut
-    return "\n".join([_spelled(section.heading, ascii), *lines])
+    return "\n".join([spelled(section.heading, ascii), *lines])
 
 
 def _stacked(
@@ -259,7 +259,8 @@ def _stacked(
     return lines
 
 
-def _spelled(text: str, ascii: bool) -> str:
+def spelled(text: str, ascii: bool) -> str:
+    """Give the text as it is or, with `ascii`, with signs such as ∂ spelled out."""
     return (
         text.translate(_ASCII).encode("ascii", "backslashreplace").decode()
         if ascii

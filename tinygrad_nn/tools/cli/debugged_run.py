@@ -1,0 +1,125 @@
+"""tinygrad-nn model.py --debug: run a script, with one of its passes in a debugger."""
+
+import bdb
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from tinygrad_nn.engine import Value, serials
+from tinygrad_nn.ops import NumericError
+from tinygrad_nn.tools.cli.scripts import ScriptRun, users_traceback
+from tinygrad_nn.tools.debugger.backward_pass import BackwardPass
+from tinygrad_nn.tools.debugger.debuggers import dismiss, heed_editors_breakpoints
+from tinygrad_nn.tools.debugger.post_mortem import post_mortem
+from tinygrad_nn.tools.debugger.stand_ins import Runner
+from tinygrad_nn.tools.overlay import Overlay
+from tinygrad_nn.tools.recording.foreign import ForeignNode
+from tinygrad_nn.tools.recording.script import Script
+from tinygrad_nn.tools.recording.tracker import not_recording
+
+
+class DebuggedRun(ScriptRun):
+    """A ScriptRun whose wanted pass is in a debugger, as is any error that it ends in.
+
+    Breakpoints count only there. On the way forward they would come at every pass.
+    """
+
+    def __init__(
+        self,
+        script: Script,
+        show: Callable[[Overlay], None],
+        wanted: int,
+        stops: bool,
+        wrt: str | None,
+        digits: int,
+    ) -> None:
+        super().__init__(script, show, wanted, stops)
+        self._wrt = wrt
+        self._digits = digits
+        self._quit = KeyboardInterrupt()  # a script may catch BdbQuit, and train on
+        self._has_quit = False
+        self._has_been_in_the_pass = False
+
+    def run(self) -> None:
+        heed_editors_breakpoints(False)
+        super().run()
+
+    def problem(self) -> str:
+        return "" if self._has_quit else super().problem()
+
+    # The pass
+
+    def _run_our_pass(self, root: Value, backward: Callable[[Value], None]) -> None:
+        if self._is_wanted_now() and self._debug(root):
+            return
+        try:
+            super()._run_our_pass(root, backward)
+        except NumericError as error:
+            number = self.passes.count + 1
+            error.add_note(f"To open the line that made it, add --backward {number}")
+            raise
+
+    def before_their_pass(self, root: ForeignNode | None) -> None:
+        if root is None or not self._is_wanted_now():
+            return
+        try:
+            self._debug(root)
+        except NumericError as error:  # their own backward() may well go through
+            self._open(error)
+
+    def _is_wanted_now(self) -> bool:
+        is_next = self.passes.count + 1 == self.passes.wanted
+        is_script = os.getpid() == self._process  # and not a forked copy of it
+        return is_next and is_script and not self._has_been_in_the_pass
+
+    def _debug(self, root: Value | ForeignNode) -> bool:
+        """Run the pass in the debugger. Say whether it could be."""
+        self._has_been_in_the_pass = True
+        now = next(serials)
+        with not_recording():
+            try:
+                backward_pass = BackwardPass(root, now, self._wrt, self._digits)
+            except ValueError as error:
+                self.show_error = error  # a mistyped --wrt must not end the script
+                return False
+            with self._in_the_debugger() as runner:
+                backward_pass.run(runner)
+        return True
+
+    # Errors
+
+    def _on_error(self, cell: int, error: BaseException) -> None:
+        if error is self._quit:
+            return
+        super()._on_error(cell, error)
+        is_passed_over = self.script.is_notebook and isinstance(error, ImportError)
+        if isinstance(error, Exception) and not is_passed_over and not self._has_quit:
+            with suppress(KeyboardInterrupt):
+                self._open(error)
+
+    def _open(self, error: Exception) -> None:
+        print(users_traceback(error), end="", file=sys.stderr, flush=True)
+        self.printed_errors.append(error)
+        with not_recording(), self._in_the_debugger() as runner:
+            post_mortem(error, runner)
+
+    @contextmanager
+    def _in_the_debugger(self) -> Iterator[Runner]:
+        runner = Runner()
+        on_ctrl_c = signal.getsignal(signal.SIGINT)  # which pdb replaces
+        self.is_in_a_debugger = True
+        heed_editors_breakpoints(True)
+        try:
+            yield runner
+        except (bdb.BdbQuit, SystemExit):  # from Python 3.14 on, `quit` exits
+            self._has_quit = True
+            raise self._quit from None
+        finally:
+            heed_editors_breakpoints(False)
+            dismiss(runner.debugger)
+            runner.show()
+            self.is_in_a_debugger = False
+            if signal.getsignal(signal.SIGINT) is not on_ctrl_c:
+                signal.signal(signal.SIGINT, on_ctrl_c)

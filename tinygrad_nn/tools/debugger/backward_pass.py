@@ -1,0 +1,157 @@
+"""debug_backward(): a backward pass that goes through the user's own lines."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import groupby
+from math import isfinite
+from types import TracebackType
+
+from tinygrad_nn.arguments import as_root
+from tinygrad_nn.derivatives import backward_steps
+from tinygrad_nn.engine import Value, apply_chain_rule, forward_order, serials
+from tinygrad_nn.ops import NumericError
+from tinygrad_nn.tools.debugger.route import Route, lines_around
+from tinygrad_nn.tools.debugger.stand_in_code import RUNNER
+from tinygrad_nn.tools.debugger.stand_ins import Hidden, Runner
+from tinygrad_nn.tools.recording.foreign import (
+    ForeignNode,
+    foreign_nodes,
+    refuse_another_engine,
+)
+from tinygrad_nn.tools.recording.program_parts import Line
+from tinygrad_nn.tools.recording.tracker import not_recording
+from tinygrad_nn.value.bookkeeping import Accumulation, Rollback, one_pass_at_a_time
+
+MOST_CALLS_DEEP = 2000
+
+NOT_RECORDED = (
+    "this graph was not recorded, so its lines are not known. Build it inside "
+    "`with track_source():`, or run the script as `tinygrad-nn script.py --debug`"
+)
+
+
+def debug_backward(loss: object, wrt: object = None) -> None:
+    """Do loss.backward(), but in a debugger, and backwards through your own lines.
+
+    The graph must have been built inside `with track_source():`. The debugger is the
+    one that breakpoint() starts, and it first stops at the last line that made `loss`.
+
+    With `wrt`, it stops instead each time that this Value is about to get a share of
+    its gradient. `wrt` may also be a name, such as "W[0][1]", or a list of several.
+    """
+    foreign = foreign_nodes.get(id(loss))
+    if foreign is None:
+        refuse_another_engine(loss)
+    runner = Runner()
+    try:
+        now = next(serials)
+        with not_recording():
+            BackwardPass(foreign or as_root(loss), now, wrt).run(runner)
+        if foreign is not None:
+            foreign.run_backward()
+    finally:
+        runner.show()  # the pass is over
+
+
+class BackwardPass:
+    """One pass, made ready to run. It was asked for when `now` was the next serial."""
+
+    def __init__(
+        self, root: Value | ForeignNode, now: int, wrt: object = None, digits: int = 4
+    ) -> None:
+        self._root = root if isinstance(root, Value) else root.ready_for_our_pass()
+        self._order = forward_order(self._root)
+        self._now = now
+        ops = [node for node in self._order if node.op is not None]
+        if not any(lines_around(node.part) for node in reversed(ops or self._order)):
+            raise ValueError(NOT_RECORDED)
+
+        self._shares = None
+        if wrt is not None:
+            # Only here, as the views are slow to import.
+            from tinygrad_nn.tools.debugger.shares import Shares
+
+            self._shares = Shares(self._root, wrt, digits)
+
+        self._route = Route()
+        self._lay_route()
+        if self._route.depth > MOST_CALLS_DEEP:
+            raise ValueError(
+                f"this graph was made {self._route.depth:,} calls deep, and the "
+                f"debugger's limit is {MOST_CALLS_DEEP:,}"
+            )
+
+    def run(self, runner: Runner) -> None:
+        """Do as Value.backward() does, but hand the chain rule to the stand-ins."""
+        if self._shares is not None:
+            self._shares.say_notes()
+        order = self._order
+        try:
+            with one_pass_at_a_time, Rollback(order), Accumulation(order):
+                self._root.grad = 1.0
+                runner.run(self._route.steps, self._route.depth)
+        except NumericError as error:
+            _end_at_last_stand_in(error.__traceback__)
+            raise
+
+    # The route
+
+    def _lay_route(self) -> None:
+        needs_first_stop = self._shares is None
+        for part, nodes in groupby(reversed(self._order), lambda node: node.part):
+            lines = lines_around(part)
+            if lines and needs_first_stop:
+                self._route.go_to(self._up_to_one_that_has_ended(lines))
+                self._route.add_breakpoint(lambda: None)
+                needs_first_stop = False
+            ops = [node for node in nodes if node.op is not None]
+            if lines or ops:
+                self._route.go_to(lines)
+                self._add_nodes(ops, is_on_a_line=bool(lines))
+
+    def _up_to_one_that_has_ended(self, lines: list[Line]) -> list[Line]:
+        """Go past any line, such as `main()`, within which this pass is asked for."""
+        for depth, line in enumerate(lines, 1):
+            if line.snapshot is not None and line.snapshot.serial < self._now:
+                return lines[:depth]
+        return lines
+
+    def _add_nodes(self, nodes: list[Value], is_on_a_line: bool) -> None:
+        """Add the chain rule for these nodes, with a stop before each watched share."""
+        waiting: list[Value] = []
+        for node in nodes:
+            shares = list(self._shares.given_by(node)) if self._shares else []
+            if not shares:
+                waiting.append(node)
+            for share in shares:
+                self._add_chain_rule(waiting)
+                if is_on_a_line:
+                    self._route.add_breakpoint(share.announce)
+                else:
+                    self._route.add(Hidden(share.announce))
+                waiting = [share.giver]
+        self._add_chain_rule(waiting)
+
+    def _add_chain_rule(self, nodes: list[Value]) -> None:
+        if nodes:
+            self._route.add(partial(apply_chain_rule, nodes))
+            self._route.add(Hidden(partial(self._raise_for_overflow, nodes)))
+
+    def _raise_for_overflow(self, nodes: Iterable[Value]) -> None:
+        """backward() looks for an overflow at its end. Here it must be at its line."""
+        for node in nodes:
+            for input in node.inputs:
+                if isinstance(input, Value) and not isfinite(input.grad):
+                    list(backward_steps(self._root))  # which names the op to blame
+                    return
+
+
+def _end_at_last_stand_in(entry: TracebackType | None) -> None:
+    """Drop the engine's frames, so that a post-mortem opens in the user's."""
+    last = None
+    while entry is not None:
+        if RUNNER in entry.tb_frame.f_globals:
+            last = entry
+        entry = entry.tb_next
+    if last is not None:
+        last.tb_next = None

@@ -1,0 +1,121 @@
+"""Stop before a Value gets a share of its gradient, and say what that share is."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.debugger.stand_ins import Action
+from tinygrad_nn.tools.formatting import shorten
+from tinygrad_nn.tools.recording.program_parts import Turn
+from tinygrad_nn.tools.viz.graph.description import Edge, Graph
+from tinygrad_nn.tools.viz.graph.equations import Equations
+from tinygrad_nn.tools.viz.text.explanation import needs_ascii, spelled
+from tinygrad_nn.value.parts import outwards
+
+LONGEST_FORMULA = 70  # characters
+
+
+class Share(NamedTuple):
+    announce: Action
+    giver: Value  # the chain rule for this node gives the share, and no other such
+
+
+class Shares:
+    """The shares of the Values that `wrt` means: one of them or a name, or a list."""
+
+    def __init__(self, root: Value, wrt: object, digits: int) -> None:
+        self._graph = Graph(root, digits=digits, fold=False)
+        self._equations = Equations(self._graph)
+        is_list = isinstance(wrt, Iterable) and not isinstance(wrt, str)
+        asked = list(wrt) if is_list else [wrt]  # type: ignore[call-overload]
+        if not asked:
+            raise ValueError("wrt= is empty: give it a Value, or leave it out")
+        self._watched = {self._find(each) for each in asked}
+
+        inputs = (x for node in self._graph.nodes for x in node.inputs)
+        self._counts = Counter(x for x in inputs if x in self._watched)
+        self._announced: Counter[Value] = Counter()
+
+    def _find(self, asked: object) -> Value:
+        node = self._graph.find(asked, "wrt")
+        if node is None:
+            raise ValueError(self._graph.notes[-1] if asked else "wrt= holds None")
+        if node is self._graph.root:
+            raise ValueError(
+                f"{self._graph.name(node)} gets no share: the pass starts there, "
+                "with a gradient of 1"
+            )
+        return node
+
+    def say_notes(self) -> None:
+        """Print what the views would add, such as why a gradient is 0."""
+        for note in self._graph.notes:
+            _say(note)
+
+    def given_by(self, node: Value) -> Iterator[Share]:
+        """Yield the shares that a node gives to the Values that are watched."""
+        positions = [i for i, x in enumerate(node.inputs) if x in self._watched]
+        starts = [0, *positions[1:]]
+        ends = [*positions[1:], len(node.inputs)]
+        for position, start, end in zip(positions, starts, ends, strict=False):
+            giver = node if len(positions) == 1 else _with_only(node, range(start, end))
+            yield Share(partial(self._announce, node, position, giver), giver)
+
+    def _announce(self, node: Value, position: int, giver: Value) -> None:
+        giver.grad = node.grad
+        input = node.inputs[position]
+        assert isinstance(input, Value)
+        self._announced[input] += 1
+        text = self._graph.text
+        name = self._graph.name(input)
+        count = f"{self._announced[input]:,} of {self._counts[input]:,}"
+        formula = " = ".join(map(text.write, self._equations.forward(node)[:2]))
+
+        lines = [f"Share {count} for {name}{_where(node)}"]
+        lines.append(shorten(formula, LONGEST_FORMULA))
+        with suppress(ArithmeticError, ValueError):  # the pass itself will raise that
+            lines.append(self._equation(node, position, input))
+        lines.append(f"{name}.grad is {text.number(input.grad)} so far")
+        _say("\n  ".join(lines))
+
+    def _equation(self, node: Value, position: int, input: Value) -> str:
+        assert node.op is not None
+        local = float(node.op.slopes(node.inputs, node.operands)[position])
+        share = local * node.grad
+        edge = Edge(node, input, node.grad, local, share, input.grad + share, position)
+        gradient, *sides = map(self._graph.text.write, self._equations.backward(edge))
+        return f"{gradient} += {' = '.join(dict.fromkeys(sides))}"
+
+
+def _say(text: str) -> None:
+    print(spelled(text, needs_ascii()), flush=True)
+
+
+def _with_only(node: Value, positions: range) -> Value:
+    """Give a node like this one, whose inputs at any other position are constants.
+
+    That splits x * x in two, so that the debugger can stop between its two shares.
+    """
+    piece = Value.__new__(Value)
+    inputs = tuple(
+        input if position in positions else node.operands[position]
+        for position, input in enumerate(node.inputs)
+    )
+    piece._set_fields(node.data, node.op, inputs, node.operands, node.label)
+    piece.source = node.source
+    return piece
+
+
+def _where(node: Value) -> str:
+    """Give the turns in which a node was made, as in ", in turn 3 of line 9"."""
+    if node.source is None:
+        return ", from a line that was not recorded"
+    turns = [
+        f"turn {part.number:,} of line {part.statement.start[0]}"
+        for part in outwards(node.part)
+        if isinstance(part, Turn)
+    ]
+    return f", in {', '.join(reversed(turns))}" if turns else ""

@@ -1,0 +1,165 @@
+"""Run calls and lines that have ended, so that a debugger can stop in them."""
+
+import bdb
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+from tinygrad_nn.tools.debugger.debuggers import debugger_starter, users_stack
+from tinygrad_nn.tools.debugger.stand_in_code import (
+    RUNNER,
+    argument_names,
+    is_top_level,
+    stand_in_code,
+    variable_names,
+)
+
+Action = Callable[[], object]
+
+_FRAMES_FOR_A_CALL = 4  # as Python counts them towards its limit on recursion
+
+
+class Variables(NamedTuple):
+    own: dict[str, Any]
+    used_globals: dict[str, Any]
+
+
+@dataclass(eq=False)
+class Hidden:
+    """An action that `step` never goes into."""
+
+    action: Action
+
+
+@dataclass(eq=False)
+class Stop:
+    """A line at which a debugger can stop. Its steps are done when it goes on."""
+
+    line: int
+    variables: Callable[[], Variables]
+    steps: list["Step"] = field(default_factory=list)
+    # If there is one, it is done on arrival, and then the debugger is made to stop.
+    before_breaking: Action | None = None
+
+
+@dataclass(eq=False)
+class Call:
+    """One frame for a debugger to show, in the place of one that ran `code`."""
+
+    name: str
+    code: CodeType
+    globals: dict[str, Any]  # a copy, which the stops change
+    stops: list[Stop] = field(default_factory=list)
+
+
+Step = Call | Hidden | Action
+
+
+class Runner:
+    """Hands each stand-in its next stop. See stand_in_code.py for their side."""
+
+    UNSET = object()  # in place of a variable that has no value at this stop
+
+    def __init__(self) -> None:
+        skipped_modules: list[str] = []
+        self.pdb_settings: dict[str, object] = {
+            "skip": skipped_modules,  # `step` enters none of them, but breakpoints work
+            "get_stack": lambda *start: users_stack(self.debugger, *start),  # `where`
+            "cmdframe": None,  # so that `next` stops at a line that comes twice
+        }
+
+        # Built-in functions, which a stand-in can call with no debugger stepping in.
+        self.hide = partial(skipped_modules.append, "*")
+        self.show = skipped_modules.clear
+        self.is_pdb = type.__instancecheck__.__get__(bdb.Bdb)
+        self.current_frame = sys._getframe
+        self.get = getattr
+        self.start_debugger = debugger_starter()
+        self.debugger: Any = None  # the one that has started, if it is a kind of pdb
+
+        # The stop that advance() has come to.
+        self.line = 0
+        self.is_last_stop = False
+        self.starts_debugger = False
+        self.actions: Iterator[object] = iter([])  # going through these does them
+
+        # Each call that is under way, with its stops to come, the next one last.
+        self._stack: list[tuple[Call, list[Stop]]] = []
+
+    def run(self, steps: list[Step], depth: int) -> None:
+        """Do these steps, whose calls are `depth` deep. It ends as after hide()."""
+        with _room_for_recursion(depth * _FRAMES_FOR_A_CALL):
+            actions = self._actions_for(steps)
+            list(chain(actions, map(operator.call, [self.hide])))
+
+    def advance(self) -> list[object]:
+        """Go to the innermost call's next stop, and give its local variables."""
+        if self.is_pdb(self.debugger):
+            vars(self.debugger).update(self.pdb_settings)
+
+        call, stops = self._stack[-1]
+        stop = stops.pop()
+        if not stops:
+            self._stack.pop()
+        self.line = stop.line
+        self.is_last_stop = not stops
+        self.actions = self._actions_for(stop.steps)
+        self.starts_debugger = stop.before_breaking is not None
+        if stop.before_breaking is not None:
+            stop.before_breaking()
+
+        variables = stop.variables()
+        call.globals.update(variables.used_globals)
+        if is_top_level(call.code):
+            _replace_variables(call.globals, variables.own)
+        return [variables.own.get(x, self.UNSET) for x in variable_names(call.code)]
+
+    def _actions_for(self, steps: list[Step]) -> Iterator[object]:
+        """On a line that has a call, `step` goes to that, and past all else."""
+        has_a_call = any(isinstance(step, Call) for step in steps)
+        actions: list[Action] = []
+        for step in steps:
+            if isinstance(step, Call):
+                enter = partial(self._stack.append, (step, step.stops[::-1]))
+                actions += [enter, self._stand_in_for(step)]
+            elif isinstance(step, Hidden):
+                actions += [self.hide, step.action, self.show]
+            elif has_a_call:
+                actions += [self.hide, step, self.show]
+            else:
+                actions.append(step)
+        return map(operator.call, actions)
+
+    def _stand_in_for(self, call: Call) -> Action:
+        lines = frozenset(stop.line for stop in call.stops)
+        code = stand_in_code(call.code, call.code.co_filename, call.name, lines)
+        call.globals[RUNNER] = self
+        if is_top_level(call.code):
+            return partial(exec, code, call.globals)
+        variables = call.stops[0].variables().own
+        arguments = [variables.get(name) for name in argument_names(call.code)]
+        return partial(FunctionType(code, call.globals), *arguments)
+
+
+def _replace_variables(scope: dict[str, Any], variables: dict[str, Any]) -> None:
+    """Leave only these in a module's scope, and Python's own, such as __name__."""
+    for name in scope.keys() - variables.keys():
+        if not name.startswith("__"):
+            del scope[name]
+    scope.update(variables)
+
+
+@contextmanager
+def _room_for_recursion(more_frames: int) -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + more_frames)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
