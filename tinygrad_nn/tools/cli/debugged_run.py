@@ -11,7 +11,7 @@ from tinygrad_nn.engine import Value, serials
 from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.cli.scripts import ScriptRun, users_traceback
 from tinygrad_nn.tools.debugger.backward_pass import BackwardPass
-from tinygrad_nn.tools.debugger.debuggers import dismiss, heed_editors_breakpoints
+from tinygrad_nn.tools.debugger.debuggers import heed_editors_breakpoints
 from tinygrad_nn.tools.debugger.post_mortem import post_mortem
 from tinygrad_nn.tools.debugger.stand_ins import Runner
 from tinygrad_nn.tools.overlay import Overlay
@@ -110,16 +110,19 @@ class DebuggedRun(ScriptRun):
         runner = Runner()
         on_ctrl_c = signal.getsignal(signal.SIGINT)  # which pdb replaces
         self.is_in_a_debugger = True
-        heed_editors_breakpoints(True)
         try:
-            yield runner
+            with runner:
+                heed_editors_breakpoints(True)
+                try:
+                    yield runner
+                finally:
+                    heed_editors_breakpoints(False)
+                    if runner.pdb is not None:
+                        runner.pdb.dismiss()
         except (bdb.BdbQuit, SystemExit):  # from Python 3.14 on, `quit` exits
             self._has_quit = True
             raise self._quit from None
         finally:
-            heed_editors_breakpoints(False)
-            dismiss(runner.debugger)
-            runner.show()
             self.is_in_a_debugger = False
             if signal.getsignal(signal.SIGINT) is not on_ctrl_c:
                 signal.signal(signal.SIGINT, on_ctrl_c)

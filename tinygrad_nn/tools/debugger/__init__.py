@@ -9,6 +9,7 @@ route.py          sorts a graph's nodes into the calls and lines that made them
 shares.py         what is said before a Value gets a share of its gradient
 stand_ins.py      runs those calls
 stand_in_code.py  compiles one
+hiding.py         keeps our own work out of the debugger's sight
 debuggers.py      what is particular to pdb and to debugpy
 post_mortem.py    opens the frames of an error
 """

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import groupby
 from math import isfinite
-from types import TracebackType
+from types import FunctionType, TracebackType
 
 from tinygrad_nn.arguments import as_root
 from tinygrad_nn.derivatives import backward_steps
@@ -20,6 +20,7 @@ from tinygrad_nn.tools.recording.foreign import (
 )
 from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.tools.recording.tracker import not_recording
+from tinygrad_nn.tools.recording.user_code import is_users
 from tinygrad_nn.value.bookkeeping import Accumulation, Rollback, one_pass_at_a_time
 
 MOST_CALLS_DEEP = 2000
@@ -43,14 +44,11 @@ def debug_backward(loss: object, wrt: object = None) -> None:
     if foreign is None:
         refuse_another_engine(loss)
     runner = Runner()
-    try:
-        now = next(serials)
-        with not_recording():
-            BackwardPass(foreign or as_root(loss), now, wrt).run(runner)
-        if foreign is not None:
-            foreign.run_backward()
-    finally:
-        runner.show()  # the pass is over
+    now = next(serials)
+    with runner, not_recording():
+        BackwardPass(foreign or as_root(loss), now, wrt).run(runner)
+    if foreign is not None:
+        foreign.run_backward()
 
 
 class BackwardPass:
@@ -62,8 +60,13 @@ class BackwardPass:
         self._root = root if isinstance(root, Value) else root.ready_for_our_pass()
         self._order = forward_order(self._root)
         self._now = now
+        parts = {node.part for node in self._order}
+        self._lines_of = {part: lines_around(part) for part in parts}
+        self._lines_with_a_call = {
+            line for lines in self._lines_of.values() for line in lines[:-1]
+        }
         ops = [node for node in self._order if node.op is not None]
-        if not any(lines_around(node.part) for node in reversed(ops or self._order)):
+        if not any(self._lines_of[node.part] for node in ops or self._order):
             raise ValueError(NOT_RECORDED)
 
         self._shares = None
@@ -98,8 +101,8 @@ class BackwardPass:
 
     def _lay_route(self) -> None:
         needs_first_stop = self._shares is None
-        for part, nodes in groupby(reversed(self._order), lambda node: node.part):
-            lines = lines_around(part)
+        newest_first = reversed(self._order)
+        for lines, nodes in groupby(newest_first, lambda x: self._lines_of[x.part]):
             if lines and needs_first_stop:
                 self._route.go_to(self._up_to_one_that_has_ended(lines))
                 self._route.add_breakpoint(lambda: None)
@@ -107,7 +110,7 @@ class BackwardPass:
             ops = [node for node in nodes if node.op is not None]
             if lines or ops:
                 self._route.go_to(lines)
-                self._add_nodes(ops, is_on_a_line=bool(lines))
+                self._add_nodes(ops, lines[-1] if lines else None)
 
     def _up_to_one_that_has_ended(self, lines: list[Line]) -> list[Line]:
         """Go past any line, such as `main()`, within which this pass is asked for."""
@@ -116,7 +119,7 @@ class BackwardPass:
                 return lines[:depth]
         return lines
 
-    def _add_nodes(self, nodes: list[Value], is_on_a_line: bool) -> None:
+    def _add_nodes(self, nodes: list[Value], line: Line | None) -> None:
         """Add the chain rule for these nodes, with a stop before each watched share."""
         waiting: list[Value] = []
         for node in nodes:
@@ -124,18 +127,23 @@ class BackwardPass:
             if not shares:
                 waiting.append(node)
             for share in shares:
-                self._add_chain_rule(waiting)
-                if is_on_a_line:
+                self._add_chain_rule(waiting, line)
+                if line is not None:
                     self._route.add_breakpoint(share.announce)
                 else:
                     self._route.add(Hidden(share.announce))
                 waiting = [share.giver]
-        self._add_chain_rule(waiting)
+        self._add_chain_rule(waiting, line)
 
-    def _add_chain_rule(self, nodes: list[Value]) -> None:
-        if nodes:
-            self._route.add(partial(apply_chain_rule, nodes))
-            self._route.add(Hidden(partial(self._raise_for_overflow, nodes)))
+    def _add_chain_rule(self, nodes: list[Value], line: Line | None) -> None:
+        """`step` is to go into a line's call. But a user's own rule is never hidden."""
+        if not nodes:
+            return
+        chain_rule = partial(apply_chain_rule, nodes)
+        is_in_the_way = line is None or line in self._lines_with_a_call
+        is_hidden = is_in_the_way and not _has_a_users_rule(nodes)
+        self._route.add(Hidden(chain_rule) if is_hidden else chain_rule)
+        self._route.add(Hidden(partial(self._raise_for_overflow, nodes)))
 
     def _raise_for_overflow(self, nodes: Iterable[Value]) -> None:
         """backward() looks for an overflow at its end. Here it must be at its line."""
@@ -144,6 +152,13 @@ class BackwardPass:
                 if isinstance(input, Value) and not isfinite(input.grad):
                     list(backward_steps(self._root))  # which names the op to blame
                     return
+
+
+def _has_a_users_rule(nodes: list[Value]) -> bool:
+    """Say whether any of these nodes has a derivative that the user wrote."""
+    ops = {node.op for node in nodes if node.op is not None}
+    rules = [rule for op in ops for rule in op.rules]
+    return any(isinstance(rule, FunctionType) and is_users(rule) for rule in rules)
 
 
 def _end_at_last_stand_in(entry: TracebackType | None) -> None:

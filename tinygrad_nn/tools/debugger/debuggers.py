@@ -35,29 +35,44 @@ def heed_editors_breakpoints(heed: bool) -> None:
         debugpy.trace_this_thread(heed)
 
 
-def users_stack(
-    debugger: bdb.Bdb, frame: FrameType | None, entry: TracebackType | None
-) -> tuple[list[tuple[FrameType, int]], int]:
-    """Give what debugger.get_stack() does, less the frames that lead to a stand-in.
-
-    That is the frames for `where` and `up`, and the index of the current one.
-    """
-    stack, current = type(debugger).get_stack(debugger, frame, entry)
-    stand_ins = [i for i, (each, _) in enumerate(stack) if RUNNER in each.f_globals]
-    if not stand_ins or current < stand_ins[0]:
-        return stack, current
-    outer = stack[: stand_ins[0]]
-    users = [pair for pair in outer if is_users_file(pair[0].f_code.co_filename)]
-    return users + stack[len(outer) :], current - len(outer) + len(users)
-
-
-def dismiss(debugger: object) -> None:
-    """Let a program run on at full speed, and stop at none of pdb's breakpoints."""
-    if isinstance(debugger, bdb.Bdb):
-        debugger.clear_all_breaks()
-        debugger.set_continue()
-
-
 def _connected_debugpy() -> Any:
     debugpy = sys.modules.get("debugpy")
     return debugpy if debugpy and debugpy.is_client_connected() else None
+
+
+class Pdb:
+    """A debugger of pdb's kind, made fit for stand-ins."""
+
+    def __init__(self, debugger: Any) -> None:
+        self._debugger = debugger
+        self._debugger.get_stack = self._users_stack
+
+    @staticmethod
+    def tracing(frame: FrameType) -> "Pdb | None":
+        """Give the one that is tracing this frame, if one is."""
+        debugger = getattr(frame.f_trace, "__self__", None)
+        return Pdb(debugger) if isinstance(debugger, bdb.Bdb) else None
+
+    def forget_last_line(self) -> None:
+        """Have `next` stop even if the line is the same, as in a loop on one line."""
+        self._debugger.cmdframe = None
+
+    def dismiss(self) -> None:
+        """Let the program run on at full speed, and stop at no breakpoint."""
+        self._debugger.clear_all_breaks()
+        self._debugger.set_continue()
+
+    def _users_stack(
+        self, frame: FrameType | None, entry: TracebackType | None
+    ) -> tuple[list[tuple[FrameType, int]], int]:
+        """Give the frames for `where` and `up`, and the index of the current one.
+
+        Of those that lead to the first stand-in, only the user's own are left in.
+        """
+        stack, current = type(self._debugger).get_stack(self._debugger, frame, entry)
+        stand_ins = [i for i, (each, _) in enumerate(stack) if RUNNER in each.f_globals]
+        if not stand_ins or current < stand_ins[0]:
+            return stack, current
+        outer = stack[: stand_ins[0]]
+        users = [pair for pair in outer if is_users_file(pair[0].f_code.co_filename)]
+        return users + stack[len(outer) :], current - len(outer) + len(users)

@@ -46,7 +46,10 @@ def _is_shown(name: str) -> bool:
 def stand_in_code(
     code: CodeType, file: str, name: str, lines: frozenset[int]
 ) -> CodeType:
-    """Give the stand-in for `code`, which can stop at these lines of that file."""
+    """Give the stand-in for `code`, which can stop at these lines of its file.
+
+    The file is an argument since the same code from two files counts as equal.
+    """
     statements = _loop(variable_names(code), lines)
     if not is_top_level(code):
         heading = f"def stand_in({', '.join(argument_names(code))}):"
@@ -73,12 +76,7 @@ def stand_in_code(
 
 
 def _loop(variables: tuple[str, ...], lines: frozenset[int]) -> Statements:
-    """Write a stand-in's loop.
-
-    A debugger that is stepping stops in the next Python function that is called. So,
-    but for advance(), which is hidden from it, the loop calls only built-in ones.
-    """
-    tracer = f"{RUNNER}.current_frame().f_trace"
+    """Write a stand-in's loop. All that it calls is hidden, or else is an action."""
     unseen = [
         "while True:",
         f"    {RUNNER}.hide()",
@@ -87,9 +85,9 @@ def _loop(variables: tuple[str, ...], lines: frozenset[int]) -> Statements:
         f"    {RUNNER}.show()",
         f"    if {RUNNER}.starts_debugger:",
         f"        {RUNNER}.start_debugger()",
-        f"        {RUNNER}.debugger = {RUNNER}.get({tracer}, '__self__', None)",
-        f"        if {RUNNER}.is_pdb({RUNNER}.debugger):",
-        f"            {RUNNER}.debugger.__dict__.update({RUNNER}.pdb_settings)",
+        f"        {RUNNER}.hide()",
+        f"        {RUNNER}.note_debugger()",
+        f"        {RUNNER}.show()",
     ]
     statements: Statements = [(text, None) for text in unseen]
     for line in sorted(lines):

@@ -1,17 +1,16 @@
 """Run calls and lines that have ended, so that a debugger can stop in them."""
 
-import bdb
 import operator
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from tinygrad_nn.tools.debugger.debuggers import debugger_starter, users_stack
+from tinygrad_nn.tools.debugger.debuggers import Pdb, debugger_starter
+from tinygrad_nn.tools.debugger.hiding import Hiding
 from tinygrad_nn.tools.debugger.stand_in_code import (
     RUNNER,
     argument_names,
@@ -32,7 +31,7 @@ class Variables(NamedTuple):
 
 @dataclass(eq=False)
 class Hidden:
-    """An action that `step` never goes into."""
+    """An action that a debugger does not see."""
 
     action: Action
 
@@ -61,27 +60,15 @@ class Call:
 Step = Call | Hidden | Action
 
 
-class Runner:
+class Runner(Hiding):
     """Hands each stand-in its next stop. See stand_in_code.py for their side."""
 
     UNSET = object()  # in place of a variable that has no value at this stop
 
     def __init__(self) -> None:
-        skipped_modules: list[str] = []
-        self.pdb_settings: dict[str, object] = {
-            "skip": skipped_modules,  # `step` enters none of them, but breakpoints work
-            "get_stack": lambda *start: users_stack(self.debugger, *start),  # `where`
-            "cmdframe": None,  # so that `next` stops at a line that comes twice
-        }
-
-        # Built-in functions, which a stand-in can call with no debugger stepping in.
-        self.hide = partial(skipped_modules.append, "*")
-        self.show = skipped_modules.clear
-        self.is_pdb = type.__instancecheck__.__get__(bdb.Bdb)
-        self.current_frame = sys._getframe
-        self.get = getattr
+        super().__init__()
         self.start_debugger = debugger_starter()
-        self.debugger: Any = None  # the one that has started, if it is a kind of pdb
+        self.pdb: Pdb | None = None  # once one of that kind has started
 
         # The stop that advance() has come to.
         self.line = 0
@@ -93,23 +80,25 @@ class Runner:
         self._stack: list[tuple[Call, list[Stop]]] = []
 
     def run(self, steps: list[Step], depth: int) -> None:
-        """Do these steps, whose calls are `depth` deep. It ends as after hide()."""
+        """Do these steps, whose calls are `depth` deep. Use it inside `with self:`."""
         with _room_for_recursion(depth * _FRAMES_FOR_A_CALL):
-            actions = self._actions_for(steps)
-            list(chain(actions, map(operator.call, [self.hide])))
+            self.do_in_sight(self._actions_for(steps))
+
+    def note_debugger(self) -> None:
+        """Take note of the debugger that a stand-in has just started."""
+        self.pdb = Pdb.tracing(sys._getframe(1))
 
     def advance(self) -> list[object]:
         """Go to the innermost call's next stop, and give its local variables."""
-        if self.is_pdb(self.debugger):
-            vars(self.debugger).update(self.pdb_settings)
-
+        if self.pdb is not None:
+            self.pdb.forget_last_line()
         call, stops = self._stack[-1]
         stop = stops.pop()
         if not stops:
             self._stack.pop()
         self.line = stop.line
         self.is_last_stop = not stops
-        self.actions = self._actions_for(stop.steps)
+        self.actions = map(operator.call, self._actions_for(stop.steps))
         self.starts_debugger = stop.before_breaking is not None
         if stop.before_breaking is not None:
             stop.before_breaking()
@@ -120,9 +109,7 @@ class Runner:
             _replace_variables(call.globals, variables.own)
         return [variables.own.get(x, self.UNSET) for x in variable_names(call.code)]
 
-    def _actions_for(self, steps: list[Step]) -> Iterator[object]:
-        """On a line that has a call, `step` goes to that, and past all else."""
-        has_a_call = any(isinstance(step, Call) for step in steps)
+    def _actions_for(self, steps: list[Step]) -> list[Action]:
         actions: list[Action] = []
         for step in steps:
             if isinstance(step, Call):
@@ -130,11 +117,9 @@ class Runner:
                 actions += [enter, self._stand_in_for(step)]
             elif isinstance(step, Hidden):
                 actions += [self.hide, step.action, self.show]
-            elif has_a_call:
-                actions += [self.hide, step, self.show]
             else:
                 actions.append(step)
-        return map(operator.call, actions)
+        return actions
 
     def _stand_in_for(self, call: Call) -> Action:
         lines = frozenset(stop.line for stop in call.stops)
