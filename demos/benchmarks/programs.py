@@ -109,7 +109,28 @@ def compare_training() -> None:
         print(f"--backward {which}: {ours / plain:.2f} times Python's 200 steps")
 
 
+def time_debugger() -> None:
+    """Time pdb's first stop, and then the way back to the first letter's first line."""
+    lines = TRANSFORMER.read_text("utf-8").splitlines()
+    number = next(i for i, line in enumerate(lines, 1) if "x = add(W[" in line)
+    for width in 8, 20, 67:
+        command = [sys.executable, *COMMAND, "--debug", "--", "--width", str(width)]
+        start = time.perf_counter()
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, text=True, **pipes) as pdb:
+            stops = (time.perf_counter() for x in pdb.stdout if x.startswith("-> "))
+            first = next(stops)
+            print(f"break {number}, place == 0\ncontinue", file=pdb.stdin, flush=True)
+            second = next(stops)
+            pdb.kill()
+        print(
+            f"--debug at width {width}: it stops after {first - start:.1f} s, and "
+            f"reaches the first letter in {second - first:.1f} s more"
+        )
+
+
 if __name__ == "__main__":
     compare_recording()
     time_pages()
     compare_training()
+    time_debugger()

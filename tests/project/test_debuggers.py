@@ -1,13 +1,12 @@
 """Step into backward() in pdb, and in debugpy as VS Code drives it."""
 
-import itertools
-import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from debug_adapter import started_adapter
 from helpers import ROOT
 
 import tinygrad_nn
@@ -22,14 +21,14 @@ ROOTS = ["x * x", "3 / x", "x.tanh()", "dot([1, 2, 3, 4], [5, 6, 7, x])"]
 
 
 @pytest.mark.parametrize("root", ROOTS)
-def test_the_chain_rule_is_six_steps_in(root, tmp_path):
+def test_the_chain_rule_is_nine_steps_in(root, tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM.format(root))
-    commands = ["until 4", "step", *["next"] * 6, "quit"]
+    commands = ["until 4", "step", *["next"] * 4, "step", *["next"] * 3, "quit"]
     command = [sys.executable, "-X", "utf8", "-m", "pdb", "program.py"]
     shown = subprocess.check_output(
         command, input="\n".join(commands).encode(), cwd=tmp_path
     )
-    assert b"-> input.grad += local * node.grad" in shown.split(b"(Pdb) ")[8]
+    assert b"-> input.grad += local * node.grad" in shown.split(b"(Pdb) ")[10]
 
 
 @pytest.mark.parametrize("root, op", [("x * x", "*"), ("x.tanh()", "tanh")])
@@ -65,64 +64,16 @@ def test_what_runs_is_what_the_manual_says_to_read():
     assert a.grad == 3
 
 
-class Adapter:
-    """The few messages of the Debug Adapter Protocol that stepping needs."""
-
-    def __init__(self, process):
-        self.process, self.numbers, self.inbox = process, itertools.count(1), []
-
-    def send(self, command, **arguments):
-        message = {"seq": next(self.numbers), "type": "request", "command": command}
-        body = json.dumps({**message, "arguments": arguments}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.process.stdin.flush()
-
-    def wait(self, name):
-        while not (
-            found := [
-                m for m in self.inbox if name in (m.get("event"), m.get("command"))
-            ]
-        ):
-            length = int(self.process.stdout.readline().split(b":")[1])
-            self.inbox.append(json.loads(self.process.stdout.read(2 + length)))
-        self.inbox.remove(found[0])
-        return found[0].get("body")
-
-    def ask(self, command, **arguments):
-        self.send(command, **arguments)
-        return self.wait(command)
-
-
 def test_the_variables_pane_shows_a_gradient_arrive(tmp_path):
     program = tmp_path / "program.py"
     program.write_text(PROGRAM.format("dot([1, 2, 3], [5, 6, x * 7])"))
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [sys.executable, "-m", "debugpy.adapter"], **pipes
-    ) as process:
-        adapter = Adapter(process)
-        adapter.ask("initialize", adapterID="debugpy")
-        adapter.send(
-            "launch", program=str(program), justMyCode=False, console="internalConsole"
-        )
-        adapter.wait("initialized")
-        adapter.ask(
-            "setBreakpoints", source={"path": str(program)}, breakpoints=[{"line": 4}]
-        )
-        adapter.ask("configurationDone")
-        thread, panes = adapter.wait("stopped")["threadId"], []
-        for command in ["stepIn", *["next"] * 6]:
-            adapter.ask(command, threadId=thread)
-            adapter.wait("stopped")
-            frame = adapter.ask("stackTrace", threadId=thread)["stackFrames"][0]
-            scope = adapter.ask("scopes", frameId=frame["id"])["scopes"][0][
-                "variablesReference"
-            ]
-            variables = adapter.ask("variables", variablesReference=scope)["variables"]
-            panes.append(
-                {variable["name"]: variable["value"] for variable in variables}
-            )
-        adapter.ask("disconnect", terminateDebuggee=True)
-    before, after = (pane["input"] for pane in panes[-2:])
+    with started_adapter() as adapter:
+        configuration = {"program": str(program), "justMyCode": False}
+        adapter.launch(configuration, program, [{"line": 4}])
+        for command in ["stepIn", *["next"] * 3, "stepIn", "next", "next"]:
+            adapter.go(command)
+        before = adapter.pane()["input"]
+        adapter.go("next")
+        after = adapter.pane()["input"]
     assert before == "Value(data=14.0, grad=0.0, op='*', inputs=(2.0, 7.0))"
     assert after == "Value(data=14.0, grad=3.0, op='*', inputs=(2.0, 7.0))"

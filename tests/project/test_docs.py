@@ -22,7 +22,7 @@ def blocks(page):
 
 
 def run(*arguments, **options):
-    environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
+    environment = {**os.environ, "PYTHONIOENCODING": "utf-8", "PYTHONBREAKPOINT": ""}
     command = [sys.executable, *arguments]
     done = subprocess.run(
         command, capture_output=True, encoding="utf-8", env=environment, **options
@@ -36,6 +36,17 @@ def assert_shows(expected, found):
     )
 
 
+def assert_pdb_shows(session, folder):
+    turns = [turn.split("\n", 1) for turn in session.split("(Pdb) ")]
+    (command, *typed), replies = zip(*turns, strict=True)
+    _, program, *arguments = shlex.split(command)
+    if program.endswith("tinygrad-nn"):
+        arguments = ["-m", "tinygrad_nn", *arguments]
+    found = run(*arguments, input="\n".join([*typed, ""]), cwd=folder).split("(Pdb) ")
+    for expected, reply in zip(replies, found[: len(replies)], strict=True):
+        assert_shows(expected, reply.replace("\\", "/"))
+
+
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p)], ids=lambda page: page.name
 )
@@ -45,6 +56,8 @@ def test_the_examples(page, tmp_path, monkeypatch, capsys, request):
         {"__name__": "__main__"},
         tmp_path,
     )  # a command runs beside the last example
+    monkeypatch.setenv("PYTHONBREAKPOINT", "0")  # for debug_backward() in this process
+    session = ""
     for number, (kind, text) in enumerate(blocks(page)):
         if kind == "python":
             if "import torch" in text:
@@ -61,6 +74,9 @@ def test_the_examples(page, tmp_path, monkeypatch, capsys, request):
                 expected,
                 run("-m", "tinygrad_nn", *shlex.split(command)[2:], cwd=folder),
             )
+        elif kind == "pdb":  # one with no command goes on from the one before
+            session = text if text.startswith("$") else session + text
+            assert_pdb_shows(session, folder)
 
 
 def test_the_readmes_first_command(tmp_path):
@@ -70,18 +86,6 @@ def test_the_readmes_first_command(tmp_path):
     printed = run("-m", "tinygrad_nn", ROOT / script, *options, cwd=tmp_path)
     assert printed.endswith("Wrote backprop.html\n")
     assert (tmp_path / "backprop.html").read_text("utf-8").startswith("<!DOCTYPE html>")
-
-
-def test_the_pdb_session(tmp_path):
-    page = blocks(ROOT / "docs" / "debugger.md")
-    (tmp_path / "neuron.py").write_text(page[0][1])
-    session = "".join(text for kind, text in page if kind == "pdb").split("(Pdb) ")[1:]
-    commands, replies = zip(*(turn.split("\n", 1) for turn in session), strict=True)
-    found = run(
-        "-m", "pdb", "neuron.py", input="\n".join([*commands, "quit\n"]), cwd=tmp_path
-    )
-    for expected, reply in zip(replies, found.split("(Pdb) ")[1:-1], strict=True):
-        assert_shows(expected, reply.replace("\\", "/"))
 
 
 def test_the_reference_lists_every_op():

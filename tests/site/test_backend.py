@@ -60,6 +60,11 @@ def test_the_pass_is_shown_as_it_was_and_the_script_goes_on_untracked(capsys):
     assert Value.backward is backward
 
 
+def test_ipythons_syntax_is_an_error_in_a_script():
+    reply, pages = run(f"{SQUARE}w?\n")
+    assert pages == [] and "SyntaxError" in str(reply["faults"])
+
+
 def test_an_engine_of_its_own_is_followed_and_goes_on(capsys):
     use = "x = Value(0.5)\nx.tanh().backward()\nx.tanh().backward()\nprint(x.grad)"
     _, [data] = run(changed(WRONG_TANH) + use)

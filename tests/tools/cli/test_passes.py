@@ -1,6 +1,7 @@
 """Which pass is shown, and that it is whole."""
 
 import re
+import textwrap
 
 import pytest
 from helpers import page_data
@@ -48,6 +49,22 @@ def test_graphs_that_are_all_built_first_keep_their_lines(run_script):
     text += "    losses.append(y)\nfor loss in losses:\n    loss.backward()"
     out = run_script(OURS + text, "--backward", "25")[1]
     assert rows(out) == ["w = Value(2.0)", "y = w * k"] and "moves y = 48" in out
+
+
+def test_so_do_graphs_after_a_training_loop_in_the_same_function(run_script):
+    after = "ys = []\nfor k in range(9):\n    y = w * k\n    ys.append(y)\n"
+    after += "for y in ys:\n    y.backward()\n"
+    text = f"def main():\n{textwrap.indent(TRAINING + after, '    ')}main()"
+    out = run_script(OURS + text, "--backward", "110")[1]
+    assert rows(out) == ["y = w * k"] and "not known" not in out
+
+
+def test_long_names_differ_where_they_are_cut(run_script):
+    names = [f"weights_of_the_{x}_projection_in_the_encoder" for x in ("key", "out")]
+    text = "".join(f"{name} = Value(2.0)\n" for name in names)
+    out = run_script(f"{OURS}{text}y = {' * '.join(names)}\ny.backward()")[1]
+    made = re.findall(r"(\S+…\S+)  +2  ", out)
+    assert len(set(made)) == 2
 
 
 def test_the_places_are_listed_with_their_counts(run_script, tmp_path):

@@ -89,6 +89,13 @@ def test_a_weight_whose_number_is_used_in_its_place_is_cut_off(run_script):
     assert "no gradient gets back to u." in out
 
 
+@pytest.mark.parametrize("engine", [OURS, ENGINE], ids=["ours", "theirs"])
+def test_a_penalty_from_a_weights_number_is_a_cut(run_script, engine):
+    text = "penalty = w.data**2\nloss = w * h + penalty\nloss.backward()"
+    out = run_script(engine + START + text)[1]
+    assert "penalty = w.data**2. It takes the number out" in " ".join(out.split())
+
+
 def test_every_view_names_the_layer_behind_a_cut():
     with track_source():
         model = nn.MLP(2, [3, 1], seed=0)

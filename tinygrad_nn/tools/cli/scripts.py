@@ -24,7 +24,12 @@ from tinygrad_nn.tools.own_engine.following.follower import PassListener
 from tinygrad_nn.tools.own_engine.following.watching import watching
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method
-from tinygrad_nn.tools.recording.marks import marks_calling
+from tinygrad_nn.tools.recording.marks import (
+    DEFINITION,
+    TOP,
+    key_of_loop,
+    marks_calling,
+)
 from tinygrad_nn.tools.recording.passes import Passes, RecordedPass
 from tinygrad_nn.tools.recording.script import Script, restoring_process
 from tinygrad_nn.tools.recording.tracker import Tracker, using
@@ -71,6 +76,7 @@ class ScriptRun(PassListener):
         self._stop = KeyboardInterrupt() if stops else None
         self._process = os.getpid()
         self._is_recording = False
+        self._training_loop = ""  # the key of the one for which recording has paused
         self._unshown: RecordedPass | None = None  # the latest that was recorded
         self._wrong_step: Overlay | None = None  # in its own engine, behind an error
 
@@ -160,14 +166,17 @@ class ScriptRun(PassListener):
             self._unshown = passes.record(place, root, remarks)
             is_training_loop = passes.is_training_loop(place, self._unshown)
         if is_training_loop:
+            loop = self._tracker.outermost_loop()
+            self._training_loop = key_of_loop(loop) if loop else ""
             self._record(passes.is_wanted_near)
 
-    def _on_mark(self, is_at_the_top: bool) -> None:
-        """After a definition or an import, or a statement at the top of the file."""
+    def _on_mark(self, mark: str) -> None:
+        if mark not in (TOP, DEFINITION, self._training_loop):
+            return
         if running_method.get() != "":  # another thread, or the inside of an engine
             return
         self._watch.look(sys._getframe(1))
-        if is_at_the_top and self.passes.is_wanted_ahead:
+        if mark != DEFINITION and self.passes.is_wanted_ahead:
             self._record(True)  # any training loop has ended
 
     def _on_error(self, cell: int, error: BaseException) -> None:

@@ -69,12 +69,12 @@ class BackwardPass:
         if not any(self._lines_of[node.part] for node in ops or self._order):
             raise ValueError(NOT_RECORDED)
 
-        self._shares = None
+        self._watched = None
         if wrt is not None:
             # Only here, as the views are slow to import.
-            from tinygrad_nn.tools.debugger.shares import Shares
+            from tinygrad_nn.tools.debugger.watched_values import WatchedValues
 
-            self._shares = Shares(self._root, wrt, digits)
+            self._watched = WatchedValues(self._root, wrt, digits)
 
         self._route = Route()
         self._lay_route()
@@ -86,8 +86,8 @@ class BackwardPass:
 
     def run(self, runner: Runner) -> None:
         """Do as Value.backward() does, but hand the chain rule to the stand-ins."""
-        if self._shares is not None:
-            self._shares.say_notes()
+        if self._watched is not None:
+            self._watched.say_notes()
         order = self._order
         try:
             with one_pass_at_a_time, Rollback(order), Accumulation(order):
@@ -100,7 +100,7 @@ class BackwardPass:
     # The route
 
     def _lay_route(self) -> None:
-        needs_first_stop = self._shares is None
+        needs_first_stop = self._watched is None
         newest_first = reversed(self._order)
         for lines, nodes in groupby(newest_first, lambda x: self._lines_of[x.part]):
             if lines and needs_first_stop:
@@ -123,7 +123,7 @@ class BackwardPass:
         """Add the chain rule for these nodes, with a stop before each watched share."""
         waiting: list[Value] = []
         for node in nodes:
-            shares = list(self._shares.given_by(node)) if self._shares else []
+            shares = list(self._watched.given_by(node)) if self._watched else []
             if not shares:
                 waiting.append(node)
             for share in shares:

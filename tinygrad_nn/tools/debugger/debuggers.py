@@ -5,7 +5,6 @@ JupyterLab both use debugpy.
 """
 
 import bdb
-import os
 import sys
 from collections.abc import Callable
 from types import FrameType, TracebackType
@@ -16,15 +15,13 @@ from tinygrad_nn.tools.recording.user_code import is_users_file
 
 
 def debugger_starter() -> Callable[[], None]:
-    """Give breakpoint(), or else pdb's start where breakpoint() would do nothing.
+    """Give breakpoint(), or Python's own form of it where debugpy's would do nothing.
 
     That is so in a notebook whose debugger is switched off.
     """
-    is_debugpys = sys.breakpointhook.__module__ == "pydevd" and "debugpy" in sys.modules
-    if is_debugpys and not _connected_debugpy() and not os.getenv("PYTHONBREAKPOINT"):
-        import pdb
-
-        return pdb.set_trace  # which in a notebook is IPython's
+    is_debugpys = sys.breakpointhook.__module__.startswith("debugpy")
+    if is_debugpys and not _connected_debugpy():
+        return sys.__breakpointhook__
     return breakpoint
 
 

@@ -7,7 +7,7 @@ the error. Stand-ins serve them all, and can leave the libraries out.
 import traceback
 from functools import partial
 
-from tinygrad_nn.tools.debugger.stand_ins import Call, Runner, Step, Stop, Variables
+from tinygrad_nn.tools.debugger.stand_ins import Runner, StandIn, Step, Stop, Variables
 from tinygrad_nn.tools.recording.user_code import is_users_file
 
 
@@ -20,7 +20,7 @@ def post_mortem(error: BaseException, runner: Runner) -> None:
         code = frame.f_code
         if is_users_file(code.co_filename) and line:
             stop = Stop(line, partial(Variables, dict(frame.f_locals), {}))
-            steps.append(Call(code.co_name, code, dict(frame.f_globals), [stop]))
+            steps.append(StandIn(code.co_name, code, dict(frame.f_globals), [stop]))
             steps = stop.steps
             stops.append(stop)
     if stops:

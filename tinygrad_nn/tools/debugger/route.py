@@ -5,7 +5,7 @@ import sys
 from functools import partial
 from typing import Any
 
-from tinygrad_nn.tools.debugger.stand_ins import Action, Call, Step, Stop, Variables
+from tinygrad_nn.tools.debugger.stand_ins import Action, StandIn, Step, Stop, Variables
 from tinygrad_nn.tools.recording.program_parts import (
     FunctionCall,
     Line,
@@ -27,7 +27,7 @@ class Route:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.depth = 0  # of its deepest call
-        self._open: list[tuple[Line, Call]] = []  # at its end, the outermost first
+        self._open: list[tuple[Line, StandIn]] = []  # at its end, the outermost first
         self._restorer = Restorer()
         self._globals: dict[str, dict[str, Any]] = {}  # by their module's name
 
@@ -44,7 +44,7 @@ class Route:
                 self.add(call)
             else:
                 self._pass_through_loop(call, later, line)
-            call.stops.append(self._stop_at(line.statement.start[0], line))
+            call.stops.append(self._stop_at(_number_of(line), line))
             self._open.append((line, call))
         del self._open[len(lines) :]
 
@@ -62,7 +62,7 @@ class Route:
             call.stops.append(stop)
         stop.before_breaking = before_breaking
 
-    def _pass_through_loop(self, call: Call, later: Line, earlier: Line) -> None:
+    def _pass_through_loop(self, call: StandIn, later: Line, earlier: Line) -> None:
         """Between two turns of a loop, stop at its heading, as on the way forward."""
         for turn, other in zip(_turns_of(later), _turns_of(earlier), strict=False):
             if turn.statement is not other.statement:
@@ -85,14 +85,23 @@ class Route:
             self._restorer.variables(snapshot.used_globals, snapshot.serial),
         )
 
-    def _call_for(self, frame: RecordedFrame) -> Call:
+    def _call_for(self, frame: RecordedFrame) -> StandIn:
         if frame.module not in self._globals:
             real = getattr(sys.modules.get(frame.module), "__dict__", {})
             self._globals[frame.module] = real | self._restorer.variables(
                 real, math.inf
             )
         function = frame.code.co_qualname.rpartition("<locals>.")[2]
-        return Call(f"backward of {function}", frame.code, self._globals[frame.module])
+        return StandIn(
+            f"backward of {function}", frame.code, self._globals[frame.module]
+        )
+
+
+def _number_of(line: Line) -> int:
+    """Give a line's number in its file. A lambda may be far into its statement."""
+    code = line.frame.code
+    is_a_lambda = code.co_name == "<lambda>"
+    return code.co_firstlineno if is_a_lambda else line.statement.start[0]
 
 
 def _turns_of(line: Line) -> list[Turn]:

@@ -48,7 +48,7 @@ class Stop:
 
 
 @dataclass(eq=False)
-class Call:
+class StandIn:
     """One frame for a debugger to show, in the place of one that ran `code`."""
 
     name: str
@@ -57,7 +57,7 @@ class Call:
     stops: list[Stop] = field(default_factory=list)
 
 
-Step = Call | Hidden | Action
+Step = StandIn | Hidden | Action
 
 
 class Runner(Hiding):
@@ -77,7 +77,7 @@ class Runner(Hiding):
         self.actions: Iterator[object] = iter([])  # going through these does them
 
         # Each call that is under way, with its stops to come, the next one last.
-        self._stack: list[tuple[Call, list[Stop]]] = []
+        self._stack: list[tuple[StandIn, list[Stop]]] = []
 
     def run(self, steps: list[Step], depth: int) -> None:
         """Do these steps, whose calls are `depth` deep. Use it inside `with self:`."""
@@ -112,7 +112,7 @@ class Runner(Hiding):
     def _actions_for(self, steps: list[Step]) -> list[Action]:
         actions: list[Action] = []
         for step in steps:
-            if isinstance(step, Call):
+            if isinstance(step, StandIn):
                 enter = partial(self._stack.append, (step, step.stops[::-1]))
                 actions += [enter, self._stand_in_for(step)]
             elif isinstance(step, Hidden):
@@ -121,7 +121,7 @@ class Runner(Hiding):
                 actions.append(step)
         return actions
 
-    def _stand_in_for(self, call: Call) -> Action:
+    def _stand_in_for(self, call: StandIn) -> Action:
         lines = frozenset(stop.line for stop in call.stops)
         code = stand_in_code(call.code, call.code.co_filename, call.name, lines)
         call.globals[RUNNER] = self

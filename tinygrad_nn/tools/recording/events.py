@@ -8,9 +8,11 @@ from types import CodeType, FrameType
 from typing import Protocol
 
 if sys.version_info >= (3, 12):
-    from tinygrad_nn.tools.recording.monitoring_events import Events, Unheard
+    from tinygrad_nn.tools.recording.monitoring_events import MonitoringEvents as Events
+    from tinygrad_nn.tools.recording.monitoring_events import Unheard
 else:
-    from tinygrad_nn.tools.recording.settrace_events import Events, Unheard
+    from tinygrad_nn.tools.recording.settrace_events import SettraceEvents as Events
+    from tinygrad_nn.tools.recording.settrace_events import Unheard
 
 __all__ = ["Events", "Listener", "Unheard"]
 

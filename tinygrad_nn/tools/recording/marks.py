@@ -4,7 +4,8 @@ Events slow a program, so they are off for most of a training loop. Two kinds of
 do what must go on meanwhile, at next to no cost:
 
 - Each loop counts its turns, so that a later pass knows which turn it is in.
-- After a definition, an import or any statement at the top of the file, we are called.
+- We are called after a definition, an import, a function's outermost loop, and any
+  statement at the top of the file.
 """
 
 import ast
@@ -20,13 +21,16 @@ from tinygrad_nn.tools.recording.statements import LOOPS, Statement
 _TURNS = "__tinygrad_nn_turns__"
 _CALLBACK = "__tinygrad_nn_callback__"
 
+TOP = "top"
+DEFINITION = "definition"
+
 # Where a scope's counts are kept. A function has its own, as it may be recursive.
 Counters = Literal["table", "locals", "none"]
 
 
 @contextmanager
-def marks_calling(callback: Callable[[bool], None]) -> Iterator[None]:
-    """Run marked code. `callback` is told whether it is at the top of the file."""
+def marks_calling(callback: Callable[[str], None]) -> Iterator[None]:
+    """Run marked code. `callback` is given TOP, DEFINITION or a key_of_loop()."""
     names = vars(builtins)
     names[_TURNS] = {}
     names[_CALLBACK] = callback
@@ -35,6 +39,10 @@ def marks_calling(callback: Callable[[bool], None]) -> Iterator[None]:
     finally:
         names.pop(_TURNS, None)
         names.pop(_CALLBACK, None)
+
+
+def key_of_loop(loop: Statement) -> str:
+    return _table_key(loop.file, *loop.start)
 
 
 def counted_turns(
@@ -49,7 +57,7 @@ def counted_turns(
         if loop.kind != "loop":
             continue
         if frame.f_code.co_name == "<module>":
-            count = table.get(_table_key(loop.file, *loop.start))
+            count = table.get(key_of_loop(loop))
         else:
             count = frame.f_locals.get(_local_name(*loop.start))
         if count is not None:
@@ -59,35 +67,49 @@ def counted_turns(
 
 def add_marks(tree: ast.Module, file: str) -> None:
     """Put the marks into a script or a cell, whose name has no folder."""
-    stack: list[tuple[Any, Counters]] = [(tree, "table")]
+    stack: list[tuple[Any, Counters, bool]] = [(tree, "table", False)]
     while stack:
-        node, counters = stack.pop()
+        node, counters, is_in_a_loop = stack.pop()
+        is_in_a_loop = is_in_a_loop or isinstance(node, LOOPS)
         if isinstance(node, ast.ClassDef):
             counters = "none"  # a count would become an attribute
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             counters = "none" if _lists_its_variables(node) else "locals"
+            is_in_a_loop = False
 
         for field in ("body", "orelse", "finalbody", "handlers", "cases"):
             block = getattr(node, field, [])
-            stack += [(child, counters) for child in block]
-            block[:] = _marked(block, node is tree, counters, file)
+            stack += [(child, counters, is_in_a_loop) for child in block]
+            marked = []
+            for child in block:
+                if isinstance(child, LOOPS) and counters != "none":
+                    marked.append(
+                        _mark(f"{_counter(child, counters, file)} = 0", child)
+                    )
+                marked.append(child)
+                marked += _call_after(child, node is tree, is_in_a_loop, file)
+            block[:] = marked
         if isinstance(node, LOOPS) and counters != "none":
             node.body.insert(0, _mark(f"{_counter(node, counters, file)} += 1", node))
 
 
-def _marked(block: list[Any], is_top: bool, counters: Counters, file: str) -> list[Any]:
-    """Give a block's statements, with the marks that go before and after them."""
-    marked = []
-    for node in block:
-        if isinstance(node, LOOPS) and counters != "none":
-            marked.append(_mark(f"{_counter(node, counters, file)} = 0", node))
-        marked.append(node)
-        is_definition = isinstance(node, ast.ClassDef | ast.Import | ast.ImportFrom)
-        if (is_top or is_definition) and not _must_come_first(node):
-            # A function may be run in another process, or after the script has ended.
-            callback = f"getattr(__import__('builtins'), '{_CALLBACK}', bool)"
-            marked.append(_mark(f"{callback}({is_top})", node))
-    return marked
+def _call_after(
+    node: ast.stmt, is_top: bool, is_in_a_loop: bool, file: str
+) -> list[ast.stmt]:
+    """Give the mark that calls us after a statement, if that gets one."""
+    if _must_come_first(node):
+        return []
+    if is_top:
+        argument = TOP
+    elif isinstance(node, ast.ClassDef | ast.Import | ast.ImportFrom):
+        argument = DEFINITION
+    elif isinstance(node, LOOPS) and not is_in_a_loop:
+        argument = _table_key(file, node.lineno, node.col_offset)
+    else:
+        return []
+    # A function may be run in another process, or after the script has ended.
+    callback = f"getattr(__import__('builtins'), '{_CALLBACK}', bool)"
+    return [_mark(f"{callback}({argument!r})", node)]
 
 
 def _must_come_first(node: ast.stmt) -> bool:

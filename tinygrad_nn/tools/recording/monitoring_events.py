@@ -13,7 +13,7 @@ monitoring: Any = getattr(sys, "monitoring", None)  # on 3.11 this file is not u
 _SPARE_TOOL_IDS = (3, 4)  # the others are meant for debuggers, coverage and so on
 
 
-class Events:
+class MonitoringEvents:
     """Tells a listener of events, from start() until stop()."""
 
     def __init__(self, listener: "Listener") -> None:

@@ -22,7 +22,7 @@ _IDLE_EVENTS_IN_A_BATCH = 1000
 _STARTS_A_DEBUGGER = {"bdb": "set_trace", "pydevd": "settrace"}
 
 
-class Events:
+class SettraceEvents:
     """Tells a listener of events, from start() until stop()."""
 
     def __init__(self, listener: "Listener") -> None:
@@ -160,7 +160,7 @@ class Unheard:
 
     def __enter__(self) -> None:
         self._events: Any = getattr(sys.gettrace(), "__self__", None)
-        self._has_muted = type(self._events) is Events and self._events.mute()
+        self._has_muted = type(self._events) is SettraceEvents and self._events.mute()
 
     def __exit__(self, *error: object) -> None:
         if self._has_muted:

@@ -114,6 +114,14 @@ class Tracker:
         arrays = [array.as_keys() for array in find_arrays(named)]
         self._shared.program_arrays[:] = arrays
 
+    def outermost_loop(self) -> Statement | None:
+        """Give the outermost of the loops that are under way, in any frame."""
+        for running in self._stack:
+            for outer in running.statement.around if running.statement else ():
+                if outer.kind == "loop":
+                    return outer
+        return None
+
     # Python's events
 
     def is_users(self, file: str) -> bool:
@@ -237,7 +245,9 @@ class Tracker:
         in_hand = self._stack[-1].in_hand
         source = position.source
         if source not in in_hand:
-            in_hand[source] = TakenNumbers(source)
+            names = position.statement.reads if position.statement else ()
+            has_max = any(name.rpartition(".")[2] == "max" for name in names)
+            in_hand[source] = TakenNumbers(source, has_max)
         self._numbers.add(in_hand[source], node)
 
     def _innermost_part(self, serial: int) -> Part | None:

@@ -20,7 +20,7 @@ MOST_NAMED = 6
 class Cut:
     """A line that took a number out of a Value, from which the graph then went on.
 
-    That Value is not in the graph, so nothing gets a gradient by way of it.
+    No gradient gets back to that Value by way of its number.
     """
 
     def __init__(
@@ -104,17 +104,19 @@ def _newest_use_of_a_number(
 
 
 def _is_left_out(taken: TakenNumbers, in_graph: set[Value], held: set[Key]) -> bool:
-    """Say whether one of those Values is outside the graph, and might be missed.
+    """Say whether one of those Values misses a gradient that it might be meant to get.
 
-    The largest score that a softmax takes off is in the graph. A leaf that is `held`
-    by no variable, as after `w = Value(w.data - step)`, needs no gradient.
+    One outside the graph does, unless it is a leaf that is `held` by no variable, as
+    after `w = Value(w.data - step)`. One in the graph is mostly the largest score, that
+    a softmax takes off. But a weight's number, as in a penalty, is a share lost.
     """
     for ref in taken.values:
         value = ref()
         is_held = value is not None and key_of(value) in held
         if value not in in_graph and (is_held or taken.has_op):
             return True
-    return False
+    is_a_weights = not taken.has_op and not taken.finds_a_maximum
+    return is_a_weights and not in_graph.isdisjoint(_alive(taken.values))
 
 
 def _alive(refs: Iterable[Any]) -> list[Value]:

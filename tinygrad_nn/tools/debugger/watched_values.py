@@ -18,12 +18,12 @@ from tinygrad_nn.value.parts import outwards
 LONGEST_FORMULA = 70  # characters
 
 
-class Share(NamedTuple):
+class ComingShare(NamedTuple):
     announce: Action
     giver: Value  # the chain rule for this node gives the share, and no other such
 
 
-class Shares:
+class WatchedValues:
     """The shares of the Values that `wrt` means: one of them or a name, or a list."""
 
     def __init__(self, root: Value, wrt: object, digits: int) -> None:
@@ -55,14 +55,14 @@ class Shares:
         for note in self._graph.notes:
             _say(note)
 
-    def given_by(self, node: Value) -> Iterator[Share]:
+    def given_by(self, node: Value) -> Iterator[ComingShare]:
         """Yield the shares that a node gives to the Values that are watched."""
         positions = [i for i, x in enumerate(node.inputs) if x in self._watched]
         starts = [0, *positions[1:]]
         ends = [*positions[1:], len(node.inputs)]
         for position, start, end in zip(positions, starts, ends, strict=False):
             giver = node if len(positions) == 1 else _with_only(node, range(start, end))
-            yield Share(partial(self._announce, node, position, giver), giver)
+            yield ComingShare(partial(self._announce, node, position, giver), giver)
 
     def _announce(self, node: Value, position: int, giver: Value) -> None:
         giver.grad = node.grad
