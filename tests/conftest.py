@@ -1,13 +1,10 @@
 """Each fixture imports what it needs, so that tests/core runs with the core alone."""
 
 import gc
-import json
 import os
 import shutil
-import subprocess
 import sys
 import threading
-import time
 
 import pytest
 from hypothesis import settings
@@ -113,60 +110,10 @@ def show(browser, tmp_path):
 @pytest.fixture
 def jupyterlab(browser, tmp_path):
     """Open a notebook of these cells: run in the page, or beforehand, so untrusted."""
-    import nbformat
-    from nbclient import NotebookClient
-    from playwright.sync_api import expect
+    from jupyter_lab import started_jupyterlab
 
-    folders = ("CONFIG", "DATA", "RUNTIME")
-    environment = os.environ | {
-        f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in folders
-    }
-    options = [
-        "--no-browser",
-        "--allow-root",
-        "--expose-app-in-browser",
-        "--ip=127.0.0.1",
-        "--port=0",
-    ]
-    options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
-    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    settings = tmp_path / "CONFIG/lab/user-settings/@jupyterlab/notebook-extension"
-    settings.mkdir(parents=True)
-    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
-    command = [sys.executable, "-m", "jupyterlab", *options]
-    server = subprocess.Popen(
-        command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL
-    )
-    page = browser.new_page(
-        viewport={"width": 1400, "height": 1000}, color_scheme="null"
-    )
-
-    def open_notebook(cells, run):
-        notebook = nbformat.v4.new_notebook(
-            cells=[*map(nbformat.v4.new_code_cell, cells)]
-        )
-        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(
-            notebook if run else NotebookClient(notebook).execute(),
-            tmp_path / "a.ipynb",
-        )
-        while not (found := [*(tmp_path / "RUNTIME").glob("jpserver-*.html")]):
-            assert server.poll() is None
-            time.sleep(0.1)
-        [info] = (
-            json.loads(file.read_text())
-            for file in found[0].parent.glob("jpserver-*.json")
-        )
-        page.goto(f"{info['url']}lab/tree/a.ipynb?token={info['token']}")
-        expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
-        if run:
-            page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-        return page
-
-    yield open_notebook
-    page.close()
-    server.terminate()
-    server.wait()
+    with started_jupyterlab(browser, tmp_path) as open_notebook:
+        yield open_notebook
 
 
 @pytest.fixture

@@ -1,0 +1,69 @@
+"""Start JupyterLab on this computer, and open a notebook in a browser."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import nbformat
+from nbclient import NotebookClient
+from playwright.sync_api import expect
+
+
+@contextmanager
+def started_jupyterlab(browser, folder):
+    """Give a function that opens a notebook of some cells, and gives its page."""
+    folders = ("CONFIG", "DATA", "RUNTIME")
+    environment = os.environ | {
+        f"JUPYTER_{name}_DIR": str(folder / name) for name in folders
+    }
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--expose-app-in-browser",
+        "--ip=127.0.0.1",
+        "--port=0",
+    ]
+    options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    settings = folder / "CONFIG/lab/user-settings/@jupyterlab/notebook-extension"
+    settings.mkdir(parents=True)
+    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    command = [sys.executable, "-m", "jupyterlab", *options]
+    server = subprocess.Popen(
+        command, cwd=folder, env=environment, stderr=subprocess.DEVNULL
+    )
+    page = browser.new_page(
+        viewport={"width": 1400, "height": 1000}, color_scheme="null"
+    )
+
+    def open_notebook(cells, run):
+        notebook = nbformat.v4.new_notebook(
+            cells=[*map(nbformat.v4.new_code_cell, cells)]
+        )
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(
+            notebook if run else NotebookClient(notebook).execute(),
+            folder / "a.ipynb",
+        )
+        while not (found := [*(folder / "RUNTIME").glob("jpserver-*.html")]):
+            assert server.poll() is None
+            time.sleep(0.1)
+        [info] = (
+            json.loads(file.read_text())
+            for file in found[0].parent.glob("jpserver-*.json")
+        )
+        page.goto(f"{info['url']}lab/tree/a.ipynb?token={info['token']}")
+        expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
+        if run:
+            page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+        return page
+
+    try:
+        yield open_notebook
+    finally:
+        page.close()
+        server.terminate()
+        server.wait()
