@@ -1,7 +1,7 @@
 """Draw the manual's pictures.
 
 It needs Chromium, Node.js, pdflatex and pdftoppm. For the gallery's pictures, run each
-demo with `--out docs/images`.
+demo with `--out docs/images`. The debugger's has make_debugger_image.py.
 """
 
 import shutil

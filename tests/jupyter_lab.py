@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -31,6 +32,9 @@ def started_jupyterlab(browser, folder):
     settings = folder / "CONFIG/lab/user-settings/@jupyterlab/notebook-extension"
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    prompts = folder / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
+    prompts.mkdir()
+    (prompts / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     command = [sys.executable, "-m", "jupyterlab", *options]
     server = subprocess.Popen(
         command, cwd=folder, env=environment, stderr=subprocess.DEVNULL
@@ -39,13 +43,13 @@ def started_jupyterlab(browser, folder):
         viewport={"width": 1400, "height": 1000}, color_scheme="null"
     )
 
-    def open_notebook(cells, run):
+    def open_notebook(cells, run, beforehand=True):
         notebook = nbformat.v4.new_notebook(
             cells=[*map(nbformat.v4.new_code_cell, cells)]
         )
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(
-            notebook if run else NotebookClient(notebook).execute(),
+            NotebookClient(notebook).execute() if beforehand and not run else notebook,
             folder / "a.ipynb",
         )
         while not (found := [*(folder / "RUNTIME").glob("jpserver-*.html")]):
@@ -67,3 +71,18 @@ def started_jupyterlab(browser, folder):
         page.close()
         server.terminate()
         server.wait()
+
+
+def debug(page, steps):
+    """Switch the debugger on, and do each command, such as "debugger:next".
+
+    Each step is a command, and the text of the call stack's top once it is done.
+    """
+    page.locator(".jp-DebuggerBugButton").click()
+    # This list is filled once the debugger has attached.
+    expect(page.locator("#jp-debugger-sidebar")).to_contain_text("_pydevd_bundle")
+    top = page.locator(".jp-DebuggerCallstack-body li").first
+    for command, place in steps:
+        page.wait_for_function("x => jupyterapp.commands.isEnabled(x)", arg=command)
+        page.evaluate("x => void jupyterapp.commands.execute(x)", command)
+        expect(top).to_have_text(re.compile(place))

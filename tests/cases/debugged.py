@@ -66,3 +66,29 @@ for step in range(4):
     loss = norm([w - step]) + 1
     loss.backward()
 """
+
+CELLS = [
+    """from tinygrad_nn import Value, debug_backward, track_source
+
+def cell(h, x):
+    z = w * h + u * x
+    return z.tanh()""",
+    """with track_source():
+    w, u = Value(0.3), Value(0.8)
+    h = 0.0
+    for x in [1.0, -0.5, 2.0]:
+        h = cell(h, x)
+    loss = (h - 0.5) ** 2
+
+debug_backward(loss)""",
+]
+
+# JupyterLab's commands that lead into the second turn's call, and where each stops.
+INTO_THE_SECOND_TURN = [
+    ("notebook:run-all-cells", "backward of <module>.*:6$"),
+    ("debugger:next", "backward of <module>.*:5$"),
+    ("debugger:next", "backward of <module>.*:4$"),
+    ("debugger:next", "backward of <module>.*:5$"),
+    ("debugger:stepIn", "backward of cell.*:5$"),
+    ("debugger:next", "backward of cell.*:4$"),
+]
