@@ -10,6 +10,7 @@ variables.py       the Values that a variable holds, under the user's own names
 snapshots.py       a frame's variables, as they were at one line
 restoring.py       gives those back, for the debugger
 taken_numbers.py   numbers that were taken out of Values, which may cut the graph
+number_flow.py     follows those through the variables
 foreign.py         the Value that stands for a node of another engine
 neuron_calls.py    the calls of neurons in a graph
 user_code.py       tells the user's code from a library's

@@ -3,15 +3,13 @@
 Most lines make no Value. So a frame only counts, until a Value asks for its line.
 """
 
-import ast
 from dataclasses import dataclass, field
-from numbers import Integral
 from types import CodeType, FrameType
 
 from tinygrad_nn.engine import Value
-from tinygrad_nn.ops import is_real
 from tinygrad_nn.tools.recording.assignments import Target
-from tinygrad_nn.tools.recording.foreign import as_ours, value_of
+from tinygrad_nn.tools.recording.foreign import as_ours
+from tinygrad_nn.tools.recording.number_flow import NumberFlow
 from tinygrad_nn.tools.recording.program_parts import (
     FunctionCall,
     Line,
@@ -19,8 +17,7 @@ from tinygrad_nn.tools.recording.program_parts import (
     Turn,
 )
 from tinygrad_nn.tools.recording.snapshots import Snapshots
-from tinygrad_nn.tools.recording.statements import Sources, Statement, dotted_name
-from tinygrad_nn.tools.recording.taken_numbers import TakenNumbers
+from tinygrad_nn.tools.recording.statements import Sources, Statement
 from tinygrad_nn.tools.recording.variables import (
     Array,
     Key,
@@ -31,9 +28,6 @@ from tinygrad_nn.tools.recording.variables import (
 from tinygrad_nn.value.parts import Part
 
 _LONGEST_FLAT_LIST = 256
-
-# The latest numbers from each line that took some, by that line's source.
-InHand = dict[str, TakenNumbers]
 
 
 @dataclass
@@ -65,9 +59,7 @@ class RunningFrame:
         self._first_serial = 0  # of the Values that the line makes
         self._first_length = 0  # of the list that it adds to
 
-        # Numbers that were taken out of Values.
-        self.in_hand: InHand = {}  # those that the statement under way has got
-        self._in_variables: dict[str, InHand] = {}
+        self.numbers = NumberFlow(frame)
 
     # Moving on
 
@@ -146,20 +138,20 @@ class RunningFrame:
 
     def end_line(self) -> None:
         """Note what the statement under way has done, and be ready for the next."""
-        if self.line is not None or self.in_hand or self._in_variables:
+        if self.line is not None or self.numbers.are_about:
             self.note_line()
             self.line = None
             self._targets = []
-            self.in_hand = {}
+            self.numbers.in_hand = {}
 
     def note_line(self) -> None:
         """Note what the statement under way has done so far."""
-        if self._in_variables or self.in_hand:
-            self._follow_taken_numbers()
+        if self.statement is not None and self.numbers.are_about:
+            self.numbers.follow(self.statement)
         if self.line is not None:
             self.line.arrays = self._new_arrays()
             self.line.snapshot = self._shared.snapshots.take(self.frame)
-            self.line.taken = tuple(self.in_hand.values())
+            self.line.taken = tuple(self.numbers.in_hand.values())
 
     def note_call(self) -> None:
         """Note the Values in a call's variables, such as its arguments."""
@@ -187,52 +179,6 @@ class RunningFrame:
                     arrays.append(array.with_items(new))
         return arrays
 
-    def hand_numbers_to(self, called: "RunningFrame") -> None:
-        """Follow a number into a call, if it is an argument just as it was taken."""
-        for source, taken in list(self.in_hand.items()):
-            if len(taken.held) != 1:
-                continue
-            number = value_of(taken.held[0])._data
-            for name, argument in called.frame.f_locals.items():
-                if type(argument) is float and argument == number:
-                    called._in_variables[name] = {source: taken}
-                    self.in_hand.pop(source, None)
-
-    def _follow_taken_numbers(self) -> None:
-        """Take in hand those in the variables read, and pass all on to those set."""
-        statement = self.statement
-        if statement is None:
-            return
-        for name in statement.reads.intersection(self._in_variables):
-            self.in_hand = self._in_variables[name] | self.in_hand
-        for expression in statement.sets:
-            name = dotted_name(expression)
-            before = self._in_variables.pop(name, {}) if name else {}
-            is_replaced = (
-                not isinstance(expression, ast.Subscript) and not statement.adds
-            )
-            held = {} if is_replaced else before
-            if self.in_hand and _is_plain_data(Target(expression, self.frame).read()):
-                held = held | self.in_hand
-            if held and name:
-                self._in_variables[name] = held
-            match expression:
-                case ast.Attribute(owner, "data") if not statement.adds:
-                    self._follow_numbers_into(Target(owner, self.frame).read())
-
-    def _follow_numbers_into(self, thing: object) -> None:
-        """After `out.data = f(z.data)`, it is as if `out` had been made from z.data."""
-        node = as_ours(thing)
-        if not isinstance(node, Value) or not isinstance(node.part, Line):
-            return
-        by_source = {taken.source: taken for taken in node.part.taken}
-        for source, taken in self.in_hand.items():
-            taken.held = [each for each in taken.held if value_of(each) is not node]
-            if taken.held or taken.values:
-                taken.serial = min(taken.serial, node.serial - 1)
-                by_source[source] = taken
-        node.part.taken = tuple(by_source.values())
-
 
 def _name_of(code: CodeType) -> str:
     """Give the name for a call. The call of an object goes by its class."""
@@ -253,16 +199,3 @@ def _is_flat(thing: object) -> bool:
     if isinstance(thing, list | tuple) and 0 < len(thing) <= _LONGEST_FLAT_LIST:
         thing = thing[0]
     return isinstance(as_ours(thing), Value)
-
-
-def _is_plain_data(thing: object) -> bool:
-    """Say whether this is a number or an array, or a list that ends in one.
-
-    A whole number, such as an index or a count, has no gradient to lose.
-    """
-    if isinstance(thing, list | tuple) and thing:
-        thing = thing[-1]
-    if isinstance(thing, list | tuple) and thing:  # a table
-        thing = thing[-1]
-    is_fractional = is_real(thing) and not isinstance(thing, Integral)
-    return is_fractional or type(thing).__name__ == "ndarray"

@@ -1,8 +1,8 @@
 """Numbers that a program has taken out of Values, as in `h.data`.
 
 No gradient comes back through such a number. If it goes into the graph again, as in
-`Value(h.data)`, the graph is cut there. frames.py follows the numbers from line to
-line, and the views look for those that cut the graph that they show.
+`Value(h.data)`, the graph is cut there. number_flow.py follows the numbers from line
+to line, and the views look for those that cut the graph that they show.
 """
 
 import weakref

@@ -139,7 +139,7 @@ class Tracker:
             running.statement = running.positions[frame.f_lasti].statement
             running.turn_counts = paused or counted_turns(frame, running.statement)
         elif self._stack and self._stack[-1].frame is frame.f_back:
-            self._stack[-1].hand_numbers_to(running)
+            self._stack[-1].numbers.hand_to(running.numbers)
         self._stack.append(running)
 
     def on_step(self, frame: FrameType) -> bool:
@@ -242,7 +242,7 @@ class Tracker:
         position = self._shared.sources.positions_in(frame)[frame.f_lasti]
         if not self._stack or position.only_looks:
             return
-        in_hand = self._stack[-1].in_hand
+        in_hand = self._stack[-1].numbers.in_hand
         source = position.source
         if source not in in_hand:
             names = position.statement.reads if position.statement else ()
@@ -321,7 +321,7 @@ class Tracker:
             running.note_call()
             is_return = running.statement and running.statement.kind == "return"
             if is_return and self._stack:  # any numbers in hand may be in its result
-                self._stack[-1].in_hand |= running.in_hand
+                self._stack[-1].numbers.in_hand |= running.numbers.in_hand
 
     def _users_frames(self) -> list[FrameType]:
         """List the running frames that we follow, the outermost first."""
