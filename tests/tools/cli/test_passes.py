@@ -59,6 +59,20 @@ def test_so_do_graphs_after_a_training_loop_in_the_same_function(run_script):
     assert rows(out) == ["y = w * k"] and "not known" not in out
 
 
+@pytest.mark.parametrize("size", [1, 3000])
+def test_a_graph_that_waits_for_other_passes_keeps_its_lines(run_script, size):
+    text = f"""w = Value(0.5)
+for step in range(10):
+    fake = w * 2
+    for k in range(5):
+        sum([w] * {size}).backward()
+    loss = fake * 3
+    loss.backward()
+"""
+    out = run_script(OURS + text, "--backward", "60")[1]
+    assert rows(out) == ["fake = w * 2", "loss = fake * 3"]
+
+
 def test_long_names_differ_where_they_are_cut(run_script):
     names = [f"weights_of_the_{x}_projection_in_the_encoder" for x in ("key", "out")]
     text = "".join(f"{name} = Value(2.0)\n" for name in names)
@@ -87,7 +101,7 @@ def test_a_pass_has_the_numbers_that_it_had_then(run_script, engine, which, step
 
 
 def test_a_training_loop_is_not_recorded_far_from_the_pass(run_script):
-    text = "w = Value(1)\nfor k in range(1, 101):\n    y = w * 2\n"
+    text = "w = Value(1)\nfor k in range(1, 101):\n    y = sum([w] * 4000)\n"
     text += "    if y.source:\n        print('recorded', k)\n    y.backward()"
     out = run_script(OURS + text, "--backward", "50")[1]
     recorded = [int(k) for k in re.findall(r"recorded (\d+)", out)]

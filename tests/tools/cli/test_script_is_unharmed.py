@@ -1,5 +1,6 @@
 """A script prints and writes what it would under plain Python."""
 
+import pickle
 import signal
 import subprocess
 import sys
@@ -34,6 +35,23 @@ atexit.register(lambda: open("last.txt", "w").write(repr(w.data)))
 atexit.register(lambda: print("goodbye", sys.argv[1:], w.data))
 for k in range(20):
     step()
+""",
+    "a data set that shuffles itself": """
+import random
+random.seed(0)
+class Loader(list):
+    def __iter__(self):
+        return iter(random.sample(self[:], len(self)))
+    def __getitem__(self, index):
+        random.random()
+        return super().__getitem__(index)
+def epoch(rows):
+    for x in rows:
+        w.data += x
+        print(step())
+rows = Loader([1.0, 2.0, 3.0])
+for k in range(3):
+    epoch(rows)
 """,
     "bare except": """
 for k in range(20):
@@ -186,6 +204,24 @@ def test_a_breakpoint_works(tmp_path):
     out = subprocess.check_output(command, cwd=tmp_path, input=typed, text=True)
     assert "(Pdb) 41" in out and "moves y#3 = 9" in out
     assert "unknown debugging event" not in out and "turn 3" in out
+
+
+def test_what_is_typed_at_a_prompt_is_no_part_of_the_program(tmp_path):
+    text = "breakpoint()\ny = w\nfor x in [1, 2, 3]: y = y * x\ny.backward()"
+    (tmp_path / "model.py").write_text(START + text)
+    typed = "next\nnext\nnext\np w.data\ncontinue\n"
+    command = [*COMMAND, "model.py"]
+    out = subprocess.check_output(command, cwd=tmp_path, input=typed, text=True)
+    assert "(Pdb) 3.0" in out and "cut" not in out
+    out = subprocess.check_output(command, cwd=tmp_path, input="c\n", text=True)
+    assert "turn 3" in out
+
+
+def test_a_pickle_holds_none_of_the_scripts_source(run_script, tmp_path):
+    run_script(START + "step()\nopen('w.pkl', 'wb').write(pickle.dumps(w))")
+    stored = (tmp_path / "w.pkl").read_bytes()
+    assert b"model.py" not in stored and b"recording" not in stored
+    assert pickle.loads(stored).data == 2.6
 
 
 def test_an_error_after_the_pass_is_reported_and_the_pass_is_still_shown(run_script):

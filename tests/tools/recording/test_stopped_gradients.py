@@ -31,6 +31,13 @@ START = (
         ("def f(n):\n    return w * n\nloss = f(h.data)", "loss = f(h.data)"),
         ("def f(n):\n    return 2 * n\nloss = w * f(h.data)", "loss = w * f(h.data)"),
         ("d = {}\nd['h'] = h.data\nloss = w * d['h']", "d['h'] = h.data"),
+        (
+            "class C:\n    def f(s): s.n = h.data\n    def g(me): return w * me.n\n"
+            "c = C()\nc.f()\nloss = c.g()",
+            "s.n = h.data",
+        ),
+        ("def f():\n    global n\n    n = h.data\nf()\nloss = w * n", "n = h.data"),
+        ("def f():\n    return w * n\nn = h.data\nloss = f()", "n = h.data"),
         ("out = Value(0.0)\nout.data = h.data\nloss = w * out", "out.data = h.data"),
     ],
 )
@@ -50,6 +57,12 @@ def test_a_cut_is_named_with_what_lies_behind_it(run_script, engine, lines, cut)
         "print(h.data)\nloss = w * 2",
         "loss = h * w\nprint(f'{loss.data:.2f}')",
         "zs = h, w\nm = max(z.data for z in zs)\nloss = (h - m) * (w - m)",
+        "zs = h, w\nns = [z.data for z in zs]\nm = max(ns)\nloss = (h - m) * (w - m)",
+        "ns = [h.data]\nloss = w * len(ns)",
+        "rows = sorted([1.0, 2.0], key=lambda r: (h * r).data)\nloss = w * rows[0]",
+        "def f(n):\n    return w * n\nn = h.data\nloss = f(2.0)",
+        "class A: n = 2.0\nclass B: pass\na, b = A(), B()\n"
+        "b.n = h.data\nloss = w * a.n",
         "if h.data > 0:\n    loss = w * 2",
         "history = [h.data]\nloss = w * 2",
         "w = Value(w.data - 0.1)\nloss = w * h",
@@ -90,10 +103,11 @@ def test_a_weight_whose_number_is_used_in_its_place_is_cut_off(run_script):
 
 
 @pytest.mark.parametrize("engine", [OURS, ENGINE], ids=["ours", "theirs"])
-def test_a_penalty_from_a_weights_number_is_a_cut(run_script, engine):
-    text = "penalty = w.data**2\nloss = w * h + penalty\nloss.backward()"
+@pytest.mark.parametrize("name", ["w", "h"])
+def test_so_is_the_number_of_a_value_that_is_in_the_graph(run_script, engine, name):
+    text = f"penalty = {name}.data**2\nloss = w * h + penalty\nloss.backward()"
     out = run_script(engine + START + text)[1]
-    assert "penalty = w.data**2. It takes the number out" in " ".join(out.split())
+    assert f"penalty = {name}.data**2. It takes the number out" in " ".join(out.split())
 
 
 def test_every_view_names_the_layer_behind_a_cut():

@@ -15,7 +15,7 @@ from functools import wraps
 from pathlib import Path
 from types import FrameType
 
-from tinygrad_nn.engine import Value
+from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.tools import debugger, recording
 from tinygrad_nn.tools.formatting import counted, file_and_line
 from tinygrad_nn.tools.overlay import Overlay
@@ -150,6 +150,9 @@ class ScriptRun(PassListener):
         passes = self.passes
         place = passes.add(_where(users_frame(sys._getframe())))
         if not self._is_recording or root is None:
+            is_needed = passes.is_wanted_ahead and place.is_worth_a_look
+            if is_needed and isinstance(root, Value):
+                passes.note_wait(place, forward_order(root))
             self._record(passes.is_wanted_ahead and passes.is_wanted_near)
             return
 
@@ -164,7 +167,7 @@ class ScriptRun(PassListener):
         with Unheard():
             self._tracker.note_lines()
             self._unshown = passes.record(place, root, remarks)
-            is_training_loop = passes.is_training_loop(place, self._unshown)
+            is_training_loop = passes.is_training_loop(place, self._unshown.nodes)
         if is_training_loop:
             loop = self._tracker.outermost_loop()
             self._training_loop = key_of_loop(loop) if loop else ""

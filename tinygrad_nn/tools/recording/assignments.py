@@ -9,7 +9,7 @@ from types import CodeType, FrameType, MemberDescriptorType
 from typing import Any
 
 from tinygrad_nn.nn.containers import PLAIN_TYPES, Attribute, DictKey
-from tinygrad_nn.tools.recording.variables import as_python
+from tinygrad_nn.tools.recording.variables import as_built_in, as_python
 
 # The kinds of expression that call nothing, if their variables are plain.
 _HARMLESS = (
@@ -49,7 +49,7 @@ class Target:
 
     def length(self) -> int:
         """Give the length of the list that it holds now, or 0."""
-        held = self.read()
+        held = as_built_in(self.read())
         return len(held) if isinstance(held, list) else 0
 
     def read(self) -> object:
@@ -99,5 +99,5 @@ def _stored_item(thing: Any, key: Any) -> object:
         return dict.get(thing, key)
     if isinstance(thing, list | tuple | deque) or type(thing).__name__ == "ndarray":
         with suppress(IndexError, TypeError):
-            return thing[key]
+            return as_built_in(thing)[key]
     return None

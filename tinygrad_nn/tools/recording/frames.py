@@ -9,7 +9,7 @@ from types import CodeType, FrameType
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.recording.assignments import Target
 from tinygrad_nn.tools.recording.foreign import as_ours
-from tinygrad_nn.tools.recording.number_flow import NumberFlow
+from tinygrad_nn.tools.recording.number_flow import Lasting, NumberFlow
 from tinygrad_nn.tools.recording.program_parts import (
     FunctionCall,
     Line,
@@ -21,6 +21,7 @@ from tinygrad_nn.tools.recording.statements import Sources, Statement
 from tinygrad_nn.tools.recording.variables import (
     Array,
     Key,
+    as_built_in,
     find_arrays,
     key_of,
     of_the_user,
@@ -34,8 +35,9 @@ _LONGEST_FLAT_LIST = 256
 class Shared:
     """What all the frames of one recording share."""
 
-    sources: Sources = field(default_factory=Sources)
+    sources: Sources
     snapshots: Snapshots = field(default_factory=Snapshots)
+    lasting_numbers: Lasting = field(default_factory=dict)
     program_arrays: list[Array[Key]] = field(default_factory=list)
 
 
@@ -59,7 +61,7 @@ class RunningFrame:
         self._first_serial = 0  # of the Values that the line makes
         self._first_length = 0  # of the list that it adds to
 
-        self.numbers = NumberFlow(frame)
+        self.numbers = NumberFlow(frame, shared.lasting_numbers)
 
     # Moving on
 
@@ -196,6 +198,7 @@ def _is_flat(thing: object) -> bool:
 
     Anything larger, such as all the weights, would be read again in every call.
     """
+    thing = as_built_in(thing)
     if isinstance(thing, list | tuple) and 0 < len(thing) <= _LONGEST_FLAT_LIST:
         thing = thing[0]
     return isinstance(as_ours(thing), Value)

@@ -97,7 +97,7 @@ def _call_after(
     node: ast.stmt, is_top: bool, is_in_a_loop: bool, file: str
 ) -> list[ast.stmt]:
     """Give the mark that calls us after a statement, if that gets one."""
-    if _must_come_first(node):
+    if _must_come_first(node) or _starts_a_debugger(node):
         return []
     if is_top:
         argument = TOP
@@ -116,6 +116,15 @@ def _must_come_first(node: ast.stmt) -> bool:
     """Say whether this is a docstring or an import from __future__."""
     match node:
         case ast.Expr(ast.Constant()) | ast.ImportFrom("__future__"):
+            return True
+    return False
+
+
+def _starts_a_debugger(node: ast.stmt) -> bool:
+    """Say whether this is a breakpoint(), after which pdb would stop in our call."""
+    last = node.body[-1] if isinstance(node, ast.If) else node
+    match last:
+        case ast.Expr(ast.Call(ast.Name("breakpoint") | ast.Attribute(_, "set_trace"))):
             return True
     return False
 

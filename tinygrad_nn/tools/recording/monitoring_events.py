@@ -87,10 +87,11 @@ class MonitoringEvents:
             return monitoring.DISABLE
         is_shared = self._listener.on_step(sys._getframe(1))
         is_new = id(code) not in self._stepped_by_instruction
-        if is_shared and is_new and self._tool is not None:
+        # When pdb lets go, Python drops our instructions' events too. So ask afresh.
+        if is_shared and (is_new or "bdb" in sys.modules) and self._tool is not None:
             self._stepped_by_instruction[id(code)] = code
-            instruction = monitoring.events.INSTRUCTION
-            monitoring.set_local_events(self._tool, code, instruction)
+            monitoring.set_local_events(self._tool, code, 0)
+            monitoring.set_local_events(self._tool, code, monitoring.events.INSTRUCTION)
         return None
 
     def _on_instruction(self, code: CodeType, offset: int) -> None:

@@ -11,23 +11,30 @@ from tinygrad_nn.tools.recording.foreign import as_ours, value_of
 from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.tools.recording.statements import Statement, dotted_name
 from tinygrad_nn.tools.recording.taken_numbers import TakenNumbers
+from tinygrad_nn.tools.recording.variables import as_built_in
 
 # The latest numbers from each line that took some, by that line's source.
 InHand = dict[str, TakenNumbers]
 
 
+# Those that outlast a call. An attribute goes by its path and its object's class, as in
+# [".h"]["Cell"], and a global by its name and its module's.
+Lasting = dict[str, dict[str, InHand]]
+
+
 class NumberFlow:
     """Where such numbers are in one frame."""
 
-    def __init__(self, frame: FrameType) -> None:
+    def __init__(self, frame: FrameType, lasting: Lasting) -> None:
         self._frame = frame
+        self._lasting = lasting
         self.in_hand: InHand = {}  # those that the statement under way has got
         self._in_variables: dict[str, InHand] = {}
 
     @property
     def are_about(self) -> bool:
         """Whether there are any to follow."""
-        return bool(self.in_hand or self._in_variables)
+        return bool(self.in_hand or self._in_variables or self._lasting)
 
     def hand_to(self, called: "NumberFlow") -> None:
         """Follow a number into a call, if it is an argument just as it was taken."""
@@ -42,22 +49,55 @@ class NumberFlow:
 
     def follow(self, statement: Statement) -> None:
         """Take in hand those in the variables read, and pass all on to those set."""
-        for name in statement.reads.intersection(self._in_variables):
-            self.in_hand = self._in_variables[name] | self.in_hand
+        for name in statement.reads:
+            if name in self._in_variables or _path_of(name) in self._lasting:
+                self.in_hand = self._held_by(name) | self.in_hand
+        if statement.finds_a_maximum:
+            for taken in self.in_hand.values():
+                taken.finds_a_maximum = True
         for expression in statement.sets:
             name = dotted_name(expression)
-            before = self._in_variables.pop(name, {}) if name else {}
             is_replaced = (
                 not isinstance(expression, ast.Subscript) and not statement.adds
             )
-            held = {} if is_replaced else before
+            held = {} if is_replaced else self._held_by(name)
             if self.in_hand and _is_plain_data(Target(expression, self._frame).read()):
                 held = held | self.in_hand
-            if held and name:
-                self._in_variables[name] = held
+            if name:
+                self._put(name, held)
             match expression:
                 case ast.Attribute(owner, "data") if not statement.adds:
                     self._follow_numbers_into(Target(owner, self._frame).read())
+
+    def _held_by(self, name: str) -> InHand:
+        owner = self._lasting_owner(name)
+        if owner is None:
+            return self._in_variables.get(name, {})
+        return self._lasting.get(_path_of(name), {}).get(owner, {})
+
+    def _put(self, name: str, held: InHand) -> None:
+        """Note what a variable holds now, in place of what it held."""
+        path = _path_of(name)
+        if not held and name not in self._in_variables and path not in self._lasting:
+            return
+        owner = self._lasting_owner(name)
+        if owner is not None:
+            self._lasting.setdefault(path, {})[owner] = held
+        elif held:
+            self._in_variables[name] = held
+        else:
+            self._in_variables.pop(name, None)
+
+    def _lasting_owner(self, name: str) -> str | None:
+        """Give the class or module that a dotted name is kept in, or None if local."""
+        frame = self._frame
+        variable, dot, _ = name.partition(".")
+        is_local = variable in frame.f_locals and frame.f_locals is not frame.f_globals
+        if not dot:
+            return None if is_local else str(frame.f_globals.get("__name__"))
+        scope = frame.f_locals if is_local else frame.f_globals
+        owner = scope.get(variable)
+        return variable if isinstance(owner, dict) else type(owner).__qualname__
 
     def _follow_numbers_into(self, thing: object) -> None:
         """After `out.data = f(z.data)`, it is as if `out` had been made from z.data."""
@@ -73,14 +113,19 @@ class NumberFlow:
         node.part.taken = tuple(by_source.values())
 
 
+def _path_of(name: str) -> str:
+    """Give ".h" for "self.h", since another call may have another name for `self`."""
+    return name[max(name.find("."), 0) :]
+
+
 def _is_plain_data(thing: object) -> bool:
     """Say whether this is a number or an array, or a list that ends in one.
 
     A whole number, such as an index or a count, has no gradient to lose.
     """
-    if isinstance(thing, list | tuple) and thing:
-        thing = thing[-1]
-    if isinstance(thing, list | tuple) and thing:  # a table
-        thing = thing[-1]
+    for _ in range(2):  # a list, or a table
+        items = as_built_in(thing)
+        if isinstance(items, list | tuple) and items:
+            thing = items[-1]
     is_fractional = is_real(thing) and not isinstance(thing, Integral)
     return is_fractional or type(thing).__name__ == "ndarray"

@@ -15,6 +15,7 @@ from tinygrad_nn.tools.overlay import Overlay, Viewable
 from tinygrad_nn.tools.recording.foreign import ForeignNode, value_of
 
 _PASSES_THAT_SHOW_A_LOOP = 2  # at one place
+VALUES_RECORDED_AHEAD = 20_000  # so many cost well under a second
 
 
 @dataclass
@@ -26,6 +27,11 @@ class Place:
     last: int
     count: int = 1
     serial: int = field(default_factory=lambda: next(serials))  # at its first pass
+
+    @property
+    def is_worth_a_look(self) -> bool:
+        """Whether to walk this pass's graph, though unrecorded: ever more seldom."""
+        return self.count.bit_count() == 1
 
     def __str__(self) -> str:
         if self.count == 1:
@@ -116,23 +122,28 @@ class Passes:
         unrecorded = sum(node.source is None for node in ops)
         if unrecorded and self.wanted is not None and self.count > 1:
             remarks.append(
-                f"For {counted(unrecorded, 'op')} the line is not known: the script "
-                "made them long before this pass, or in another thread."
+                f"For {counted(unrecorded, 'op')} the line is not known: they were "
+                "made in another thread, or while training ran unrecorded. To record "
+                "those lines in every pass, put them in `with track_source():`."
             )
         return recorded
 
-    def is_training_loop(self, place: Place, recorded: RecordedPass) -> bool:
+    def is_training_loop(self, place: Place, nodes: list[Value]) -> bool:
         """Say whether that place keeps getting graphs that are newly built.
 
         An op from before the place's first pass does not count, as with inputs that
         were prepared once.
         """
-        nodes = recorded.nodes
+        wait = self.note_wait(place, nodes)
+        return wait == 0 and place.count >= _PASSES_THAT_SHOW_A_LOOP
+
+    def note_wait(self, place: Place, nodes: list[Value]) -> int:
+        """Note and give how many other passes have come since this graph was begun."""
         ops = (x for x in nodes if x.op is not None and x.serial > place.serial)
         oldest = next(ops, nodes[-1])
         wait = self.count - 1 - bisect_left(self._serials, oldest.serial)
         self._longest_wait = max(self._longest_wait, wait)
-        return wait == 0 and place.count >= _PASSES_THAT_SHOW_A_LOOP
+        return wait
 
     @property
     def is_wanted_ahead(self) -> bool:
@@ -143,4 +154,10 @@ class Passes:
         """Whether the wanted pass's graph may be built before the next pass ends."""
         if self.wanted is None:
             return True
-        return self.wanted - self.count <= 2 * (self._longest_wait + 1)
+        to_come = self.wanted - self.count
+        if to_come <= 2 * (self._longest_wait + 1):
+            return True
+        # Small graphs are cheap, so do not count on their waits being as before.
+        serials = self._serials
+        values_a_pass = (serials[-1] - serials[0]) / max(len(serials) - 1, 1)
+        return to_come * values_a_pass <= VALUES_RECORDED_AHEAD

@@ -31,7 +31,7 @@ from tinygrad_nn.tools.recording.snapshots import (
     is_container,
     map_items,
 )
-from tinygrad_nn.tools.recording.variables import is_data_set
+from tinygrad_nn.tools.recording.variables import as_built_in, is_data_set
 
 SET_LATER = Placeholder("set by a later line")
 
@@ -159,11 +159,11 @@ def _referent(kept: Any) -> object:
 def _contents_of(thing: Any) -> Any:
     """Give a list, tuple or dict of what is in a thing, or None to leave it alone."""
     if isinstance(thing, dict):
-        return thing
+        return as_built_in(thing)
     if is_container(thing):
         return None if is_data_set(thing) else thing
-    if type(thing) is deque:
-        return list(thing)
+    if isinstance(thing, list | deque):
+        return list(as_built_in(thing))
     if is_array_of_objects(thing):
         return thing.ravel().tolist()
     if has_plain_attributes(thing):
@@ -173,9 +173,9 @@ def _contents_of(thing: Any) -> Any:
 
 def _with_contents(thing: Any, contents: Any) -> object:
     """Give a thing like this one, for which _contents_of() would give `contents`."""
-    if isinstance(thing, dict) or is_container(thing):
+    if isinstance(thing, dict | list) or is_container(thing):
         return contents
-    if type(thing) is deque:
+    if isinstance(thing, deque):
         return deque(contents)
     if is_array_of_objects(thing):
         array = thing.copy()

@@ -242,7 +242,11 @@ def _global_names_in(code: CodeType) -> set[str]:
 
 
 def is_container(thing: object) -> bool:
-    return type(thing) in _CONTAINERS or isinstance(thing, tuple)  # a named one too
+    """Say whether this is a container that can be read without the user's code."""
+    if isinstance(thing, tuple):  # it may be a named one
+        cls = type(thing)
+        return cls.__iter__ is tuple.__iter__ and cls.__len__ is tuple.__len__
+    return type(thing) in _CONTAINERS
 
 
 def is_array_of_objects(thing: Any) -> bool:

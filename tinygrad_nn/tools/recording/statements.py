@@ -11,6 +11,7 @@ from types import CodeType, FrameType
 from typing import Literal, NamedTuple
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_MAXIMA = ("max", "amax", "maximum")
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
 Span = tuple[tuple[int, int], tuple[int, int]]  # from a line and column, to another
@@ -28,7 +29,8 @@ class Statement:
     sets: tuple[ast.expr, ...] = ()  # what it assigns to, or adds to
     adds: bool = False  # whether it adds to those, as append() and += do
     reads: frozenset[str] = frozenset()  # names, such as "x" and "self.scale"
-    looks: tuple[Span, ...] = ()  # where it only compares numbers, or writes them out
+    looks: tuple[Span, ...] = ()  # where it only compares, counts or writes out numbers
+    finds_a_maximum: bool = False  # whether it calls max() or the like
 
 
 class Position(NamedTuple):
@@ -40,10 +42,21 @@ class Position(NamedTuple):
     only_looks: bool = False  # whether it is in one of the statement's `looks`
 
 
-class Sources:
-    """Reads each file once, and looks each instruction up once."""
+class _UnpickledText(str):
+    """Text that a pickle holds as None, so that a script's files get none of ours."""
 
-    def __init__(self) -> None:
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(None), ()
+
+
+class Sources:
+    """Reads each file once, and looks each instruction up once.
+
+    `in_copies` says whether a Value's .source is to go with it when it is pickled.
+    """
+
+    def __init__(self, in_copies: bool) -> None:
+        self._kind = str if in_copies else _UnpickledText
         self._files: dict[str, _File] = {}
         self._codes: dict[int, CodePositions] = {}  # by id, as hashing code is slow
 
@@ -54,7 +67,7 @@ class Sources:
             name = code.co_filename
             if name not in self._files:
                 lines = linecache.getlines(name, frame.f_globals)
-                self._files[name] = _File(os.path.basename(name), lines)
+                self._files[name] = _File(os.path.basename(name), lines, self._kind)
             self._codes[id(code)] = CodePositions(code, self._files[name])
         return self._codes[id(code)]
 
@@ -90,7 +103,8 @@ class CodePositions(dict[int, Position]):
 class _File:
     """The statements of one file, by their lines."""
 
-    def __init__(self, name: str, lines: list[str]) -> None:
+    def __init__(self, name: str, lines: list[str], kind: type[str]) -> None:
+        self._kind = kind  # of each Position's source
         self.name = name
         self._lines = lines
         self._on_line: dict[int, list[Statement]] = defaultdict(list)
@@ -115,8 +129,8 @@ class _File:
         if is_line_shared:  # the others may never run, and pages get shared
             code = " ".join(last.text.splitlines())
         source = f"{self.name}:{line}: {code}" if code else f"{self.name}:{line}"
-        only_looks = any(start <= (line, column) < end for start, end in last.looks)
-        return Position(last, is_line_shared, source, only_looks)
+        only_looks = _is_within(last.looks, line, column)
+        return Position(last, is_line_shared, self._kind(source), only_looks)
 
     def _add_all(self, tree: ast.Module) -> None:
         stack: list[tuple[ast.AST, tuple[Statement, ...]]] = [(tree, ())]
@@ -139,6 +153,8 @@ class _File:
         expressions = _own_expressions(node)
         last_line, text = self._heading(node, expressions)
         sets, adds = _targets(node, expressions)
+        looks = _looks(expressions)
+        reads = _names_read(expressions, looks)
         statement = Statement(
             self.name,
             (node.lineno, node.col_offset),
@@ -147,8 +163,9 @@ class _File:
             around,
             sets,
             adds,
-            _names_read(expressions),
-            _looks(expressions),
+            reads,
+            looks,
+            any(name.rpartition(".")[2] in _MAXIMA for name in reads),
         )
         first_line = min([node.lineno, *(each.lineno for each in expressions)])
         for line in range(first_line, last_line + 1):  # from its decorators on
@@ -227,15 +244,27 @@ def _looks(expressions: list[ast.expr]) -> tuple[Span, ...]:
     spans = []
     for x in expressions:
         match x:
-            case ast.Compare() | ast.JoinedStr() | ast.Call(ast.Name("print")):
-                end = (x.end_lineno or 0, x.end_col_offset or 0)
-                spans.append(((x.lineno, x.col_offset), end))
+            case ast.Compare() | ast.JoinedStr() | ast.Call(ast.Name("print" | "len")):
+                spans.append(_span_of(x))
+            case ast.Call(keywords=keywords):  # as in sorted(rows, key=...)
+                spans += [_span_of(k.value) for k in keywords if k.arg == "key"]
     return tuple(spans)
 
 
-def _names_read(expressions: list[ast.expr]) -> frozenset[str]:
+def _span_of(x: ast.expr) -> Span:
+    return (x.lineno, x.col_offset), (x.end_lineno or 0, x.end_col_offset or 0)
+
+
+def _is_within(spans: tuple[Span, ...], line: int, column: int) -> bool:
+    return any(start <= (line, column) < end for start, end in spans)
+
+
+def _names_read(expressions: list[ast.expr], looks: tuple[Span, ...]) -> frozenset[str]:
+    """Give the names that a statement reads, and does more than look at."""
     names = set()
     for expression in expressions:
+        if _is_within(looks, expression.lineno, expression.col_offset):
+            continue
         is_name = isinstance(expression, ast.Name | ast.Attribute | ast.Subscript)
         if is_name and isinstance(getattr(expression, "ctx", None), ast.Load):
             names.add(dotted_name(expression))

@@ -19,9 +19,9 @@ LEAST_BETWEEN_SUMMARIES = 50_000  # new Values
 class TakenNumbers:
     """What one run of one line took out."""
 
-    def __init__(self, source: str, finds_a_maximum: bool) -> None:
+    def __init__(self, source: str) -> None:
         self.source = source  # as in "model.py:7: y = Value(h.data)"
-        self.finds_a_maximum = finds_a_maximum  # whether that statement calls a max()
+        self.finds_a_maximum = False  # whether they have been in such a Statement
         self.serial = next(serials)  # a Value that was made from these has a higher one
         self.held: list[Any] = []  # the nodes, until summarise() has weak references
         self.values: list[weakref.ref[Value]] = []

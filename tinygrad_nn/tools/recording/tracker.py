@@ -21,7 +21,7 @@ from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.frames import RunningFrame, Shared
 from tinygrad_nn.tools.recording.marks import counted_turns
 from tinygrad_nn.tools.recording.program_parts import Line
-from tinygrad_nn.tools.recording.statements import Statement
+from tinygrad_nn.tools.recording.statements import Sources, Statement
 from tinygrad_nn.tools.recording.taken_numbers import NumberLog, TakenNumbers
 from tinygrad_nn.tools.recording.user_code import is_users_file
 from tinygrad_nn.tools.recording.variables import find_arrays, of_the_user
@@ -49,7 +49,7 @@ class Tracker:
         self._top = top
         self._is_script = top is None
         self._top_file = top.f_code.co_filename if top else ""  # it may be installed
-        self._shared = Shared()
+        self._shared = Shared(Sources(in_copies=not self._is_script))
         self._numbers = NumberLog()
         self._events = Events(self)
 
@@ -75,6 +75,7 @@ class Tracker:
             self._end_frames(keep=0)
             self._paused_turns.clear()
             self._numbers.summarise()
+            self._shared.lasting_numbers.clear()
             self._shared.snapshots.let_go()
             if not self._is_script:
                 self._top = None
@@ -242,12 +243,12 @@ class Tracker:
         position = self._shared.sources.positions_in(frame)[frame.f_lasti]
         if not self._stack or position.only_looks:
             return
+        if self._stack[-1].frame is not self._followed_from(frame):
+            return  # it was typed at a debugger's prompt
         in_hand = self._stack[-1].numbers.in_hand
         source = position.source
         if source not in in_hand:
-            names = position.statement.reads if position.statement else ()
-            has_max = any(name.rpartition(".")[2] == "max" for name in names)
-            in_hand[source] = TakenNumbers(source, has_max)
+            in_hand[source] = TakenNumbers(source)
         self._numbers.add(in_hand[source], node)
 
     def _innermost_part(self, serial: int) -> Part | None:
@@ -332,6 +333,12 @@ class Tracker:
                 frames.append(frame)
             frame = frame.f_back
         return frames[::-1]
+
+    def _followed_from(self, frame: FrameType | None) -> FrameType | None:
+        """Give this frame if we follow it, or else the nearest caller that we do."""
+        while frame is not None and not self.follows(frame.f_code):
+            frame = frame.f_back
+        return frame
 
     def _innermost_users_frame(self) -> FrameType | None:
         """Give the user's frame that called the package. It may be a comprehension."""

@@ -32,6 +32,8 @@ Other = TypeVar("Other")
 Index = tuple[int, ...]
 Key = tuple[int, int]
 
+_BUILT_IN = (list, tuple, dict, deque)
+
 
 @dataclass(eq=False, slots=True)
 class Array(Generic[Item]):
@@ -90,7 +92,7 @@ def _arrays_in(name: str, variable: object, first: int) -> list[Array[Value]]:
 
     def children_of(path: Path, thing: Any) -> Children:
         if first and not path and isinstance(thing, list):
-            return enumerate(thing[first:], first)
+            return enumerate(as_built_in(thing)[first:], first)
         return _children(thing)
 
     arrays: dict[Path, Array[Value]] = {}
@@ -144,17 +146,32 @@ def _children(thing: Any) -> Children:
     """Give what is inside a thing, if it is a kind in which users keep Values."""
     if isinstance(thing, Value) or as_ours(thing) is not thing:
         return []
-    if isinstance(thing, tuple) and hasattr(thing, "_fields"):
-        return zip(map(Attribute, thing._fields), thing, strict=True)
+    if isinstance(thing, tuple) and hasattr(type(thing), "_fields"):
+        fields = type(thing)._fields  # type: ignore[attr-defined]
+        return zip(map(Attribute, fields), as_built_in(thing), strict=True)
     if isinstance(thing, list | tuple | deque):
+        thing = as_built_in(thing)
         return [] if is_data_set(thing) else items(thing)
     if isinstance(thing, dict) or type(thing).__name__ == "ndarray":
-        return items(thing)
+        return items(as_built_in(thing))
     if isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):
         return attributes(thing)
     if isinstance(thing, ModuleType) and _is_users_module(thing):
         return [(Attribute(name), x) for name, x in of_the_user(vars(thing))]
     return []
+
+
+def as_built_in(thing: Any) -> Any:
+    """Give a subclass of a container as a plain one, and anything else as it is.
+
+    Reading the subclass would run its own __iter__, which may shuffle a data set.
+    """
+    if type(thing) in _BUILT_IN or not isinstance(thing, _BUILT_IN):
+        return thing
+    if isinstance(thing, dict):
+        return dict(dict.items(thing))
+    base: Any = next(kind for kind in _BUILT_IN if isinstance(thing, kind))
+    return base(base.__iter__(thing))
 
 
 def is_data_set(rows: Iterable[Any]) -> bool:

@@ -107,16 +107,15 @@ def _is_left_out(taken: TakenNumbers, in_graph: set[Value], held: set[Key]) -> b
     """Say whether one of those Values misses a gradient that it might be meant to get.
 
     One outside the graph does, unless it is a leaf that is `held` by no variable, as
-    after `w = Value(w.data - step)`. One in the graph is mostly the largest score, that
-    a softmax takes off. But a weight's number, as in a penalty, is a share lost.
+    after `w = Value(w.data - step)`. One in the graph misses a share, unless it is the
+    largest score, that a softmax takes off.
     """
     for ref in taken.values:
         value = ref()
         is_held = value is not None and key_of(value) in held
         if value not in in_graph and (is_held or taken.has_op):
             return True
-    is_a_weights = not taken.has_op and not taken.finds_a_maximum
-    return is_a_weights and not in_graph.isdisjoint(_alive(taken.values))
+    return not taken.finds_a_maximum and not in_graph.isdisjoint(_alive(taken.values))
 
 
 def _alive(refs: Iterable[Any]) -> list[Value]:
