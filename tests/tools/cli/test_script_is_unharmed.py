@@ -217,6 +217,14 @@ def test_what_is_typed_at_a_prompt_is_no_part_of_the_program(tmp_path):
     assert "turn 3" in out
 
 
+def test_a_file_that_an_error_leaves_open_is_written(tmp_path):
+    text = "def main():\n    log = open('log', 'w')\n    log.write('begun')\n"
+    text += "    logs = [log]\n    y = w * 2\n    y / 0\nmain()"
+    (tmp_path / "model.py").write_text(START + text)
+    done = subprocess.run([*COMMAND, "model.py"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 2 and (tmp_path / "log").read_text() == "begun"
+
+
 def test_a_pickle_holds_none_of_the_scripts_source(run_script, tmp_path):
     run_script(START + "step()\nopen('w.pkl', 'wb').write(pickle.dumps(w))")
     stored = (tmp_path / "w.pkl").read_bytes()

@@ -191,7 +191,7 @@ def test_the_first_stop_is_in_the_function_that_asks_and_recording_goes_on():
     assert xs == [2, 3] and w.grad == 2 * 2**2 + 2 * 3**2
 
 
-def test_ops_from_outside_the_recording_still_pass_their_gradients_on():
+def test_ops_from_outside_the_recording_still_pass_their_gradients_on(capsys):
     w = Value(3.0)
     before = w * 2
     with track_source():
@@ -199,6 +199,10 @@ def test_ops_from_outside_the_recording_still_pass_their_gradients_on():
     with debugging(lambda frame: y.grad) as found:
         debug_backward(y * 5)
     assert found == [5] and w.grad == 120
+    with debugging() as found:
+        debug_backward(y * y, wrt=[y, before])
+    printed = capsys.readouterr().out
+    assert len(found) == 2 and "gets 2 shares from lines that were not" in printed
 
 
 def test_another_engine_does_its_own_pass_too():

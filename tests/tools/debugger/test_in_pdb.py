@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import nbformat
 import pytest
 from cases.debugged import FOLLOWED, LOOP, MODULE, RECURSION, UNDEFINED
 from mpmath import diff, tanh
@@ -27,10 +28,10 @@ def stops_in(text):
 
 @pytest.fixture
 def debug(tmp_path):
-    def debug(text, commands, *options, **environment):
-        (tmp_path / "model.py").write_text(text)
+    def debug(text, commands, *options, name="model.py", **environment):
+        (tmp_path / name).write_text(text)
         done = subprocess.run(
-            [sys.executable, "-m", "tinygrad_nn", "model.py", "--debug", *options],
+            [sys.executable, "-m", "tinygrad_nn", name, "--debug", *options],
             input="\n".join([*commands.split("; "), ""]),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -129,6 +130,44 @@ def test_quit_ends_even_a_script_that_catches_errors(debug):
     tail += "finally:\n    print('left', w.grad, u.grad, loss.grad)\n"
     session = debug(LOOP.partition("loss.backward")[0] + tail, "n; n; n; n; q; y")
     assert session.text.endswith("left 7.0 0.0 0.0\n") and session.status == 0
+
+
+FILES = """from tinygrad_nn import Value
+outer = open("outer.txt", "w")
+outer.write("begun")
+def main():
+    inner = open("inner.txt", "w")
+    inner.write("begun")
+    loss = Value(2.0) * 3
+    loss.backward()
+main()
+print("read", open("inner.txt").read())
+"""
+
+
+@pytest.mark.parametrize(
+    "text, commands",
+    [
+        (FILES, "c"),
+        (FILES, "q; y"),
+        (FILES.replace("* 3", "/ 0"), "c"),
+        (FILES.replace("Value(2.0) * 3", "Value(0.0).sqrt()"), "c; q; y"),
+    ],
+    ids=["continue", "quit", "an error", "an undefined gradient"],
+)
+def test_files_that_are_never_closed_are_written(debug, tmp_path, text, commands):
+    session = debug(text, commands)
+    assert {file.read_text() for file in tmp_path.glob("*.txt")} == {"begun"}
+    assert ("read begun" in session.text) == ((text, commands) == (FILES, "c"))
+
+
+def test_a_breakpoint_in_a_notebook(debug):
+    first, _, second = LOOP.partition("w, u")
+    cells = [*map(nbformat.v4.new_code_cell, [first, f"w, u{second}"])]
+    notebook = nbformat.writes(nbformat.v4.new_notebook(cells=cells))
+    session = debug(notebook, "n; s; break 3, x == 1; c; p x; c", name="model.ipynb")
+    assert "cell 1(3)backward of cell()\n-> z = w * h" in session.replies[3]
+    assert session.replies[4] == "1.0\n"
 
 
 def test_an_undefined_gradient_opens_the_frame_that_made_the_node(debug):

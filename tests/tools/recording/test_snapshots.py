@@ -2,13 +2,16 @@
 
 import gc
 import weakref
+from collections import deque
 from dataclasses import dataclass
 from types import SimpleNamespace
 
+import numpy as np
+import pytest
 from helpers import page_data
 
 from tinygrad_nn import Value, player, track_source
-from tinygrad_nn.tools.recording.restoring import SET_LATER, Restorer
+from tinygrad_nn.tools.recording.restoring import CHANGED, SET_LATER, Restorer
 
 
 def variables_at(node):
@@ -115,15 +118,68 @@ def test_an_object_with_a_finaliser_is_not_copied():
 
 def test_a_table_does_not_show_what_a_later_line_put_in_it():
     with track_source():
-        table = [[Value(1)] * 2, [None] * 2]
+        table = [[Value(1)] * 2, *([None] * 2 for _ in range(20))]
         model = SimpleNamespace(cells=[Cell()])
         for j in range(2):
             table[1][j] = table[0][j] * 2
         model.cells[0].step()
     then = variables_at(table[1][0])
-    assert then["table"] == [table[0], [table[1][0], SET_LATER]]
+    assert then["table"][:2] == [table[0], [table[1][0], SET_LATER]]
     assert then["model"].cells[0].h is SET_LATER
     assert model.cells[0].h.data == 0.5
+
+
+def test_a_cache_that_grows_and_slides():
+    with track_source():
+        keys = [[], []]
+        window = deque(maxlen=2)
+        long = list(range(100))
+        counts = np.zeros(2)
+        xs = [Value(t) for t in range(4)]
+        outputs = []
+        for x in xs:
+            keys[0].append([x])
+            if len(keys[0]) > 2:
+                keys[0].pop(0)
+            window.append(x)
+            long.pop(0)
+            counts[1] += 1
+            y = x * 2
+            outputs.append(y)
+    for t, then in enumerate(map(variables_at, outputs)):
+        recent = xs[max(t - 1, 0) : t + 1]
+        assert then["keys"] == [[[x] for x in recent], []]
+        assert list(then["window"]) == recent and list(then["counts"]) == [0, t + 1]
+        assert then["long"] == (long if t == 3 else CHANGED)
+
+
+@pytest.mark.parametrize("slots", [False, True])
+def test_an_object_in_an_attribute(slots):
+    @dataclass(slots=slots)
+    class State:
+        h: Value
+
+    with track_source():
+        model = SimpleNamespace(state=State(Value(1)))
+        states = []
+        for _ in range(3):
+            model.state = State(model.state.h * 2)
+            states.append(model.state.h)
+    assert [variables_at(h)["model"].state.h for h in states] == states
+
+
+def test_a_list_that_an_operator_changes_between_two_plain_lines():
+    class Counting:
+        def __mul__(self, other):
+            calls.append(other)
+            return 2
+
+    with track_source():
+        calls = []
+        counting = Counting()
+        a = Value(1) * 2
+        b = a * (counting * 5)
+    assert (variables_at(a)["calls"], variables_at(b)["calls"]) == ([], [5])
 
 
 def test_a_function_has_the_globals_that_it_uses_as_they_were():

@@ -1,15 +1,16 @@
 """tinygrad-nn model.py --debug: run a script, with one of its passes in a debugger."""
 
 import bdb
+import gc
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from tinygrad_nn.engine import Value, serials
 from tinygrad_nn.ops import NumericError
-from tinygrad_nn.tools.cli.scripts import ScriptRun, users_traceback
+from tinygrad_nn.tools.cli.scripts import ScriptRun, release_frames, users_traceback
 from tinygrad_nn.tools.debugger.backward_pass import BackwardPass
 from tinygrad_nn.tools.debugger.debuggers import heed_editors_breakpoints
 from tinygrad_nn.tools.debugger.post_mortem import post_mortem
@@ -38,7 +39,6 @@ class DebuggedRun(ScriptRun):
         super().__init__(script, show, wanted, stops)
         self._wrt = wrt
         self._digits = digits
-        self._quit = KeyboardInterrupt()  # a script may catch BdbQuit, and train on
         self._has_quit = False
         self._has_been_in_the_pass = False
 
@@ -68,6 +68,7 @@ class DebuggedRun(ScriptRun):
             self._debug(root)
         except NumericError as error:  # their own backward() may well go through
             self._open(error)
+            release_frames(error)
 
     def _is_wanted_now(self) -> bool:
         is_next = self.passes.count + 1 == self.passes.wanted
@@ -91,13 +92,13 @@ class DebuggedRun(ScriptRun):
     # Errors
 
     def _on_error(self, cell: int, error: BaseException) -> None:
-        if error is self._quit:
-            return
         super()._on_error(cell, error)
         is_passed_over = self.script.is_notebook and isinstance(error, ImportError)
         if isinstance(error, Exception) and not is_passed_over and not self._has_quit:
-            with suppress(KeyboardInterrupt):
+            try:
                 self._open(error)
+            except KeyboardInterrupt as interrupt:
+                release_frames(interrupt)
 
     def _open(self, error: Exception) -> None:
         print(users_traceback(error), end="", file=sys.stderr, flush=True)
@@ -119,10 +120,13 @@ class DebuggedRun(ScriptRun):
                     heed_editors_breakpoints(False)
                     if runner.pdb is not None:
                         runner.pdb.dismiss()
+                        runner.pdb = None
         except (bdb.BdbQuit, SystemExit):  # from Python 3.14 on, `quit` exits
             self._has_quit = True
-            raise self._quit from None
+            # A script may catch BdbQuit, and train on.
+            raise self._stop from None
         finally:
             self.is_in_a_debugger = False
             if signal.getsignal(signal.SIGINT) is not on_ctrl_c:
                 signal.signal(signal.SIGINT, on_ctrl_c)
+            gc.collect()  # pdb is in a cycle, and holds the script's frames and files

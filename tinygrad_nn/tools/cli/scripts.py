@@ -17,6 +17,7 @@ from types import FrameType
 
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.tools import debugger, recording
+from tinygrad_nn.tools.debugger.stand_in_code import RUNNER
 from tinygrad_nn.tools.formatting import counted, file_and_line
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine import following
@@ -73,7 +74,8 @@ class ScriptRun(PassListener):
         self.is_in_a_debugger = False
 
         self._show = show
-        self._stop = KeyboardInterrupt() if stops else None
+        self._stops = stops
+        self._stop = KeyboardInterrupt()  # with which we end the script
         self._process = os.getpid()
         self._is_recording = False
         self._training_loop = ""  # the key of the one for which recording has paused
@@ -94,6 +96,7 @@ class ScriptRun(PassListener):
             try:
                 for cell, error in self.script.run():
                     self._on_error(cell, error)
+                    release_frames(error)
             finally:
                 self._record(False)
             if self.shown is None and self.show_error is None:
@@ -125,7 +128,8 @@ class ScriptRun(PassListener):
         @wraps(backward)
         def counting_backward(root: Value) -> None:
             caller = sys._getframe(1).f_globals.get("__name__")
-            if running_method.get() is None or caller == _GRADCHECK:
+            is_the_scripts = running_method.get() is not None and caller != _GRADCHECK
+            if not is_the_scripts or self.is_in_a_debugger:
                 backward(root)
             else:
                 self._run_our_pass(root, backward)
@@ -160,7 +164,7 @@ class ScriptRun(PassListener):
             self._record(False)
             self._tracker.note_program()
             self._show_recorded(passes.record(place, root, remarks))
-            if self._stop is not None:
+            if self._stops:
                 raise self._stop
             return
 
@@ -240,6 +244,22 @@ def _pausing_the_collector() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def release_frames(error: BaseException) -> None:
+    """Have an error's frames drop their variables, and so close any files in them.
+
+    An error is often in a cycle, and a file that is freed with one may lose its text.
+    """
+    errors = [error]
+    for each in errors:  # the list grows as we go
+        traceback.clear_frames(each.__traceback__)
+        for frame, _ in traceback.walk_tb(each.__traceback__):
+            len(frame.f_locals)  # up to 3.12 that is a copy, and only reading renews it
+            if RUNNER in frame.f_globals:  # a stand-in's, which are a copy
+                frame.f_globals.clear()
+        if each.__context__ is not None and each.__context__ not in errors:
+            errors.append(each.__context__)
 
 
 def _where(frame: FrameType | None) -> str:

@@ -123,15 +123,12 @@ class BackwardPass:
         """Add the chain rule for these nodes, with a stop before each watched share."""
         waiting: list[Value] = []
         for node in nodes:
-            shares = list(self._watched.given_by(node)) if self._watched else []
+            shares = self._watched.given_by(node) if self._watched else []
             if not shares:
                 waiting.append(node)
             for share in shares:
                 self._add_chain_rule(waiting, line)
-                if line is not None:
-                    self._route.add_breakpoint(share.announce)
-                else:
-                    self._route.add(Hidden(share.announce))
+                self._route.add_breakpoint(share.announce)
                 waiting = [share.giver]
         self._add_chain_rule(waiting, line)
 
@@ -143,15 +140,16 @@ class BackwardPass:
         is_in_the_way = line is None or line in self._lines_with_a_call
         is_hidden = is_in_the_way and not _has_a_users_rule(nodes)
         self._route.add(Hidden(chain_rule) if is_hidden else chain_rule)
-        self._route.add(Hidden(partial(self._raise_for_overflow, nodes)))
+        self._route.add(Hidden(partial(_raise_for_overflow, self._root, nodes)))
 
-    def _raise_for_overflow(self, nodes: Iterable[Value]) -> None:
-        """backward() looks for an overflow at its end. Here it must be at its line."""
-        for node in nodes:
-            for input in node.inputs:
-                if isinstance(input, Value) and not isfinite(input.grad):
-                    list(backward_steps(self._root))  # which names the op to blame
-                    return
+
+def _raise_for_overflow(root: Value, nodes: Iterable[Value]) -> None:
+    """backward() looks for an overflow at its end. Here it must be at its line."""
+    for node in nodes:
+        for input in node.inputs:
+            if isinstance(input, Value) and not isfinite(input.grad):
+                list(backward_steps(root))  # which names the op to blame
+                return
 
 
 def _has_a_users_rule(nodes: list[Value]) -> bool:

@@ -6,6 +6,7 @@ JupyterLab both use debugpy.
 
 import bdb
 import sys
+import traceback
 from collections.abc import Callable
 from types import FrameType, TracebackType
 from typing import Any
@@ -37,6 +38,13 @@ def _connected_debugpy() -> Any:
     return debugpy if debugpy and debugpy.is_client_connected() else None
 
 
+def _is_the_programs(frame: FrameType) -> bool:
+    """Say whether a frame is the user's, and not the program's that started theirs."""
+    was_main = frame.f_globals.get("__name__") == "__main__"
+    is_starter = was_main and frame.f_globals is not vars(sys.modules["__main__"])
+    return is_users_file(frame.f_code.co_filename) and not is_starter
+
+
 class Pdb:
     """A debugger of pdb's kind, made fit for stand-ins."""
 
@@ -58,6 +66,9 @@ class Pdb:
         """Let the program run on at full speed, and stop at no breakpoint."""
         self._debugger.clear_all_breaks()
         self._debugger.set_continue()
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            frame.f_trace = None
+        vars(self._debugger).pop("get_stack", None)
 
     def _users_stack(
         self, frame: FrameType | None, entry: TracebackType | None
@@ -71,5 +82,5 @@ class Pdb:
         if not stand_ins or current < stand_ins[0]:
             return stack, current
         outer = stack[: stand_ins[0]]
-        users = [pair for pair in outer if is_users_file(pair[0].f_code.co_filename)]
+        users = [pair for pair in outer if _is_the_programs(pair[0])]
         return users + stack[len(outer) :], current - len(outer) + len(users)

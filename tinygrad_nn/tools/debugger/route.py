@@ -74,16 +74,7 @@ class Route:
                 return
 
     def _stop_at(self, number: int, line: Line) -> Stop:
-        return Stop(number, partial(self._variables_after, line))
-
-    def _variables_after(self, line: Line) -> Variables:
-        snapshot = line.snapshot
-        if snapshot is None:
-            return Variables({}, {})
-        return Variables(
-            self._restorer.variables(snapshot.own, snapshot.serial),
-            self._restorer.variables(snapshot.used_globals, snapshot.serial),
-        )
+        return Stop(number, partial(_variables_after, line, self._restorer))
 
     def _call_for(self, frame: RecordedFrame) -> StandIn:
         if frame.module not in self._globals:
@@ -95,6 +86,16 @@ class Route:
         return StandIn(
             f"backward of {function}", frame.code, self._globals[frame.module]
         )
+
+
+def _variables_after(line: Line, restorer: Restorer) -> Variables:
+    snapshot = line.snapshot
+    if snapshot is None:
+        return Variables({}, {})
+    return Variables(
+        restorer.variables(snapshot.own, snapshot.serial),
+        restorer.variables(snapshot.used_globals, snapshot.serial),
+    )
 
 
 def _number_of(line: Line) -> int:

@@ -1,5 +1,6 @@
 """Run calls and lines that have ended, so that a debugger can stop in them."""
 
+import bdb
 import operator
 import sys
 from collections.abc import Callable, Iterator
@@ -78,11 +79,24 @@ class Runner(Hiding):
 
         # Each call that is under way, with its stops to come, the next one last.
         self._stack: list[tuple[StandIn, list[Stop]]] = []
+        self._scopes: list[dict[str, Any]] = []  # the globals of all stand-ins so far
 
     def run(self, steps: list[Step], depth: int) -> None:
         """Do these steps, whose calls are `depth` deep. Use it inside `with self:`."""
-        with _room_for_recursion(depth * _FRAMES_FOR_A_CALL):
-            self.do_in_sight(self._actions_for(steps))
+        is_for_post_mortem = False
+        try:
+            with _room_for_recursion(depth * _FRAMES_FOR_A_CALL):
+                self.do_in_sight(self._actions_for(steps))
+        except Exception as error:
+            is_for_post_mortem = not isinstance(error, bdb.BdbQuit)
+            raise
+        finally:
+            # Hold no file of the program's: one freed with a cycle may lose its text.
+            while self._scopes and not is_for_post_mortem:
+                self._scopes.pop().clear()
+            self._scopes.clear()
+            self._stack.clear()
+            self.actions = iter([])
 
     def note_debugger(self) -> None:
         """Take note of the debugger that a stand-in has just started."""
@@ -124,7 +138,9 @@ class Runner(Hiding):
     def _stand_in_for(self, call: StandIn) -> Action:
         lines = frozenset(stop.line for stop in call.stops)
         code = stand_in_code(call.code, call.code.co_filename, call.name, lines)
-        call.globals[RUNNER] = self
+        if call.globals.get(RUNNER) is not self:
+            call.globals[RUNNER] = self
+            self._scopes.append(call.globals)
         if is_top_level(call.code):
             return partial(exec, code, call.globals)
         variables = call.stops[0].variables().own
@@ -135,7 +151,7 @@ class Runner(Hiding):
 def _replace_variables(scope: dict[str, Any], variables: dict[str, Any]) -> None:
     """Leave only these in a module's scope, and Python's own, such as __name__."""
     for name in scope.keys() - variables.keys():
-        if not name.startswith("__"):
+        if not name.startswith("__") or name == "__return__":  # which pdb has set
             del scope[name]
     scope.update(variables)
 

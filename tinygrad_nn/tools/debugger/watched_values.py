@@ -1,21 +1,22 @@
 """Stop before a Value gets a share of its gradient, and say what that share is."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.debugger.route import lines_around
 from tinygrad_nn.tools.debugger.stand_ins import Action
-from tinygrad_nn.tools.formatting import shorten
+from tinygrad_nn.tools.formatting import counted, shorten
 from tinygrad_nn.tools.recording.program_parts import Turn
 from tinygrad_nn.tools.viz.graph.description import Edge, Graph
 from tinygrad_nn.tools.viz.graph.equations import Equations
 from tinygrad_nn.tools.viz.text.explanation import needs_ascii, spelled
 from tinygrad_nn.value.parts import outwards
 
-LONGEST_FORMULA = 70  # characters
+LONGEST_FORMULA = 160  # characters
 
 
 class ComingShare(NamedTuple):
@@ -35,9 +36,12 @@ class WatchedValues:
             raise ValueError("wrt= is empty: give it a Value, or leave it out")
         self._watched = {self._find(each) for each in asked}
 
-        inputs = (x for node in self._graph.nodes for x in node.inputs)
-        self._counts = Counter(x for x in inputs if x in self._watched)
-        self._announced: Counter[Value] = Counter()
+        self._counts: Counter[Value] = Counter()  # of each one's shares
+        self._unrecorded: Counter[Value] = Counter()  # of those with no line to stop at
+        self._shares: dict[Value, list[ComingShare]] = {}
+        for node in reversed(self._graph.nodes):
+            if not self._watched.isdisjoint(node.inputs):
+                self._shares[node] = self._count_shares(node)
 
     def _find(self, asked: object) -> Value:
         node = self._graph.find(asked, "wrt")
@@ -54,24 +58,42 @@ class WatchedValues:
         """Print what the views would add, such as why a gradient is 0."""
         for note in self._graph.notes:
             _say(note)
+        for value, count in self._unrecorded.items():
+            _say(
+                f"{self._graph.name(value)} gets {counted(count, 'share')} from lines "
+                "that were not recorded, where there is no stop."
+            )
 
-    def given_by(self, node: Value) -> Iterator[ComingShare]:
-        """Yield the shares that a node gives to the Values that are watched."""
+    def given_by(self, node: Value) -> list[ComingShare]:
+        """List the shares that a node gives to the Values that are watched."""
+        return self._shares.get(node, [])
+
+    def _count_shares(self, node: Value) -> list[ComingShare]:
+        """Number a node's shares, and give those at which to stop."""
         positions = [i for i, x in enumerate(node.inputs) if x in self._watched]
         starts = [0, *positions[1:]]
         ends = [*positions[1:], len(node.inputs)]
-        for position, start, end in zip(positions, starts, ends, strict=False):
+        shares = []
+        for position, start, end in zip(positions, starts, ends, strict=True):
+            input = node.inputs[position]
+            assert isinstance(input, Value)
+            self._counts[input] += 1
+            if not lines_around(node.part):
+                self._unrecorded[input] += 1
+                continue
             giver = node if len(positions) == 1 else _with_only(node, range(start, end))
-            yield ComingShare(partial(self._announce, node, position, giver), giver)
+            number = self._counts[input]
+            announce = partial(self._announce, node, position, number, giver)
+            shares.append(ComingShare(announce, giver))
+        return shares
 
-    def _announce(self, node: Value, position: int, giver: Value) -> None:
+    def _announce(self, node: Value, position: int, number: int, giver: Value) -> None:
         giver.grad = node.grad
         input = node.inputs[position]
         assert isinstance(input, Value)
-        self._announced[input] += 1
         text = self._graph.text
         name = self._graph.name(input)
-        count = f"{self._announced[input]:,} of {self._counts[input]:,}"
+        count = f"{number:,} of {self._counts[input]:,}"
         formula = " = ".join(map(text.write, self._equations.forward(node)[:2]))
 
         lines = [f"Share {count} for {name}{_where(node)}"]
@@ -111,11 +133,10 @@ def _with_only(node: Value, positions: range) -> Value:
 
 def _where(node: Value) -> str:
     """Give the turns in which a node was made, as in ", in turn 3 of line 9"."""
-    if node.source is None:
-        return ", from a line that was not recorded"
-    turns = [
-        f"turn {part.number:,} of line {part.statement.start[0]}"
-        for part in outwards(node.part)
-        if isinstance(part, Turn)
-    ]
-    return f", in {', '.join(reversed(turns))}" if turns else ""
+    turns = [part for part in outwards(node.part) if isinstance(part, Turn)][::-1]
+    files = {line.statement.file for line in lines_around(node.part)}
+    text = ""
+    for turn in turns:
+        file = f" in {turn.statement.file}" if len(files) > 1 else ""
+        text += f", in turn {turn.number:,} of {turn.name}{file}"
+    return text

@@ -8,7 +8,8 @@ statements.py      what the source says of a line: its text, its loops and its n
 assignments.py     reads the variables that a statement sets
 variables.py       the Values that a variable holds, under the user's own names
 snapshots.py       a frame's variables, as they were at one line
-restoring.py       gives those back, for the debugger
+keeping.py         how each kind of thing in those is kept
+restoring.py       gives them back, for the debugger
 taken_numbers.py   numbers that were taken out of Values, which may cut the graph
 number_flow.py     follows those through the variables
 foreign.py         the Value that stands for a node of another engine

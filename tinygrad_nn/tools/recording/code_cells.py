@@ -4,6 +4,7 @@ import ast
 import io
 import json
 import linecache
+import os
 import re
 import textwrap
 import warnings
@@ -38,7 +39,8 @@ class CodeCell(NamedTuple):
         """Give its Python, with each line where it was. Raise SyntaxError if none."""
         text = _as_python(self.text) if self.is_ipython else self.text
         lines = _lines(text)
-        linecache.cache[self.name] = (len(text), None, lines, self.name)
+        for name in self.name, os.path.abspath(self.name):  # pdb asks for the second
+            linecache.cache[name] = (len(text), None, lines, self.name)
         return ast.parse(text, self.name)
 
     def with_file_as_code(self) -> "CodeCell":

@@ -9,6 +9,7 @@ from types import CodeType, FrameType
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.recording.assignments import Target
 from tinygrad_nn.tools.recording.foreign import as_ours
+from tinygrad_nn.tools.recording.keeping import Keeper
 from tinygrad_nn.tools.recording.number_flow import Lasting, NumberFlow
 from tinygrad_nn.tools.recording.program_parts import (
     FunctionCall,
@@ -36,7 +37,7 @@ class Shared:
     """What all the frames of one recording share."""
 
     sources: Sources
-    snapshots: Snapshots = field(default_factory=Snapshots)
+    keeper: Keeper = field(default_factory=Keeper)
     lasting_numbers: Lasting = field(default_factory=dict)
     program_arrays: list[Array[Key]] = field(default_factory=list)
 
@@ -61,6 +62,7 @@ class RunningFrame:
         self._first_serial = 0  # of the Values that the line makes
         self._first_length = 0  # of the list that it adds to
 
+        self.snapshots = Snapshots(frame, shared.keeper)
         self.numbers = NumberFlow(frame, shared.lasting_numbers)
 
     # Moving on
@@ -73,6 +75,8 @@ class RunningFrame:
         previous = self.statement
         self.end_line()
         self.statement = statement
+        if not statement.only_computes:
+            self.snapshots.unchanged.clear()
         if previous in statement.around and previous in self.turn_counts:
             self.turn_counts[previous] += 1
             self._turns.pop(previous, None)
@@ -89,6 +93,7 @@ class RunningFrame:
             line.snapshot = None  # the variables have moved on since
         self.statement = statement
         self.turn_counts = {}
+        self.snapshots.unchanged.clear()
 
     @property
     def is_in_a_part(self) -> bool:
@@ -152,7 +157,9 @@ class RunningFrame:
             self.numbers.follow(self.statement)
         if self.line is not None:
             self.line.arrays = self._new_arrays()
-            self.line.snapshot = self._shared.snapshots.take(self.frame)
+            if not self.line.statement.only_computes:
+                self.snapshots.unchanged.clear()  # it may have been noted in its middle
+            self.line.snapshot = self.snapshots.take()
             self.line.taken = tuple(self.numbers.in_hand.values())
 
     def note_call(self) -> None:

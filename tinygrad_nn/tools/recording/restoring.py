@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.containers import PLAIN_TYPES
 from tinygrad_nn.tools.recording.foreign import as_ours
-from tinygrad_nn.tools.recording.snapshots import (
+from tinygrad_nn.tools.recording.keeping import (
     NOT_KEPT,
     FirstItems,
     KeptObject,
@@ -29,11 +29,13 @@ from tinygrad_nn.tools.recording.snapshots import (
     has_plain_attributes,
     is_array_of_objects,
     is_container,
+    items_of,
     map_items,
 )
 from tinygrad_nn.tools.recording.variables import as_built_in, is_data_set
 
 SET_LATER = Placeholder("set by a later line")
+CHANGED = Placeholder("changed since")
 
 DEEPEST = 12  # levels of lists and objects; it also ends a cycle
 LONGEST_CHECKED = 1000  # items; going through more at each line would take too long
@@ -74,10 +76,7 @@ class Restorer:
         if type(thing) is KeptObject:
             return Restored(self._object(thing, moment))
         if type(thing) is FirstItems:
-            if depth == 0:
-                return Restored(NOT_KEPT)
-            whole = self._restore(thing.shared.container, moment, depth)
-            return whole._replace(thing=_first_items(whole.thing, thing.length))
+            return self._first_items(thing, moment, depth)
 
         _, known = self._known.get(id(thing), (None, None))
         if known is None or not known.since < moment <= known.until:
@@ -86,6 +85,19 @@ class Restorer:
             known = self._with_contents_restored(thing, moment, depth - 1)
             self._known[id(thing)] = (thing, known)
         return known
+
+    def _first_items(self, kept: FirstItems, moment: float, depth: int) -> Restored:
+        """Give a shared container as it was, before it grew or shrank."""
+        if depth == 0:
+            return Restored(NOT_KEPT)
+        whole = self._restore(kept.shared.container, moment, depth)
+        container = whole.thing
+        if kept.length and kept.first is not NOT_KEPT:
+            first_then = self._restore(kept.first, moment, depth).thing
+            first_now = next(iter(items_of(container)), CHANGED)
+            if not _is_same_number(first_then, first_now):
+                return whole._replace(thing=CHANGED)
+        return whole._replace(thing=_with_length(container, kept.length))
 
     def _with_contents_restored(
         self, thing: Any, moment: float, depth: int
@@ -116,7 +128,7 @@ class Restorer:
             name: self._restore(attribute, moment, DEEPEST).thing
             for name, attribute in kept.attributes.items()
         }
-        itself = kept.itself()
+        itself = kept.itself and kept.itself()
         if itself is not None:
             itself = self._restore(itself, moment, DEEPEST).thing
             now = attributes_of(itself)
@@ -132,12 +144,12 @@ class Restorer:
         if a is b:
             return True
         if type(a) is not type(b) or not is_container(a):
-            return type(a) is type(b) and type(a) in PLAIN_TYPES and a == b
+            return _is_same_copy(a, b)
         if len(a) != len(b) or depth == 0:
             return False
         key = (id(a), id(b))
         if key not in self._compared:
-            pairs = zip(_items_of(a), _items_of(b), strict=True)
+            pairs = zip(items_of(a), items_of(b), strict=True)
             is_same = all(self._is_same(x, y, depth - 1) for x, y in pairs)
             self._compared[key] = (a, b, is_same)
         return self._compared[key][-1]
@@ -162,8 +174,8 @@ def _contents_of(thing: Any) -> Any:
         return as_built_in(thing)
     if is_container(thing):
         return None if is_data_set(thing) else thing
-    if isinstance(thing, list | deque):
-        return list(as_built_in(thing))
+    if isinstance(thing, list | deque):  # of the user's own class
+        return as_built_in(thing)
     if is_array_of_objects(thing):
         return thing.ravel().tolist()
     if has_plain_attributes(thing):
@@ -173,10 +185,8 @@ def _contents_of(thing: Any) -> Any:
 
 def _with_contents(thing: Any, contents: Any) -> object:
     """Give a thing like this one, for which _contents_of() would give `contents`."""
-    if isinstance(thing, dict | list) or is_container(thing):
+    if isinstance(thing, dict | list | deque) or is_container(thing):
         return contents
-    if isinstance(thing, deque):
-        return deque(contents)
     if is_array_of_objects(thing):
         array = thing.copy()
         array.flat = contents
@@ -194,18 +204,31 @@ def _new_object(cls: type, attributes: dict[str, object]) -> object:
     return thing
 
 
-def _first_items(container: Any, length: int) -> object:
-    """Give a container as it was, before it grew or shrank."""
+def _is_same_copy(a: Any, b: Any) -> bool:
+    """Say whether these are equal, and of a kind that a snapshot copies whole."""
+    if type(a) is not type(b):
+        return False
+    if type(a).__name__ == "ndarray":
+        return bool(a.shape == b.shape and a.tobytes() == b.tobytes())
+    return (type(a) in PLAIN_TYPES or type(a) is set) and a == b
+
+
+def _is_same_number(a: Any, b: Any) -> bool:
+    """Say whether these are one Value or plain number. A dropped Value is made anew."""
+    if isinstance(a, Value) and isinstance(b, Value):
+        return a is b or (a.serial == b.serial and a._data == b._data)
+    return a is b or (type(a) is type(b) and a == b)
+
+
+def _with_length(container: Any, length: int) -> object:
     if len(container) == length:
         return container
     if isinstance(container, dict):
         return dict(islice(container.items(), length))
+    if isinstance(container, deque):
+        return CHANGED
     return container[:length] + [NOT_KEPT] * (length - len(container))
 
 
-def _items_of(container: Any) -> Any:
-    return container.values() if isinstance(container, dict) else container
-
-
 def _has_the_same_items(a: Any, b: Any) -> bool:
-    return all(x is y for x, y in zip(_items_of(a), _items_of(b), strict=True))
+    return all(x is y for x, y in zip(items_of(a), items_of(b), strict=True))

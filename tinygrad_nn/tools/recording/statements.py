@@ -11,6 +11,7 @@ from types import CodeType, FrameType
 from typing import Literal, NamedTuple
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_PURE = ("enumerate", "exp", "len", "log", "range", "relu", "sum", "tanh", "zip")
 _MAXIMA = ("max", "amax", "maximum")
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
@@ -31,6 +32,7 @@ class Statement:
     reads: frozenset[str] = frozenset()  # names, such as "x" and "self.scale"
     looks: tuple[Span, ...] = ()  # where it only compares, counts or writes out numbers
     finds_a_maximum: bool = False  # whether it calls max() or the like
+    only_computes: bool = False  # whether it surely changes no container in place
 
 
 class Position(NamedTuple):
@@ -166,6 +168,7 @@ class _File:
             reads,
             looks,
             any(name.rpartition(".")[2] in _MAXIMA for name in reads),
+            _only_computes(node, expressions),
         )
         first_line = min([node.lineno, *(each.lineno for each in expressions)])
         for line in range(first_line, last_line + 1):  # from its decorators on
@@ -238,6 +241,24 @@ def _unpacked(targets: list[ast.expr]) -> tuple[ast.expr, ...]:
             case ast.Starred(target) | target:
                 found.append(target)
     return tuple(found)
+
+
+def _only_computes(node: ast.stmt, expressions: list[ast.expr]) -> bool:
+    """Say whether a statement does no more than set names to what it computes."""
+    if not isinstance(node, ast.Assign | ast.For | ast.If | ast.Return):
+        return False
+    for x in expressions:
+        match x:
+            case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name in _PURE:
+                continue
+            case (
+                ast.Call()
+                | ast.Await()
+                | ast.Subscript(ctx=ast.Store())
+                | ast.Attribute(ctx=ast.Store())
+            ):
+                return False
+    return True
 
 
 def _looks(expressions: list[ast.expr]) -> tuple[Span, ...]:

@@ -76,7 +76,7 @@ class Tracker:
             self._paused_turns.clear()
             self._numbers.summarise()
             self._shared.lasting_numbers.clear()
-            self._shared.snapshots.let_go()
+            self._shared.keeper.let_go()
             if not self._is_script:
                 self._top = None
                 self._outside = None
@@ -320,6 +320,8 @@ class Tracker:
             running = self._stack.pop()
             running.note_line()
             running.note_call()
+            if self._stack:
+                self._stack[-1].snapshots.unchanged.clear()
             is_return = running.statement and running.statement.kind == "return"
             if is_return and self._stack:  # any numbers in hand may be in its result
                 self._stack[-1].numbers.in_hand |= running.numbers.in_hand
