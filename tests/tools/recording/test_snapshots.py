@@ -129,6 +129,21 @@ def test_a_table_does_not_show_what_a_later_line_put_in_it():
     assert model.cells[0].h.data == 0.5
 
 
+def test_long_containers_that_grow_have_their_length():
+    with track_source():
+        hs = [Value(1)]
+        by_time = {}
+        for t in range(100):
+            by_time[t] = hs[-1]
+            hs.append(hs[-1] * 2)
+    restorer = Restorer()
+    for t in 99, 98, 70, 80, 3:
+        snapshot = hs[t + 1].part.snapshot
+        then = restorer.variables(snapshot.own, snapshot.serial)
+        assert then["hs"] == hs[: t + 2]
+        assert then["by_time"] == dict(enumerate(hs[: t + 1]))
+
+
 def test_a_cache_that_grows_and_slides():
     with track_source():
         keys = [[], []]

@@ -10,7 +10,12 @@ from contextlib import contextmanager
 
 from tinygrad_nn.engine import Value, serials
 from tinygrad_nn.ops import NumericError
-from tinygrad_nn.tools.cli.scripts import ScriptRun, release_frames, users_traceback
+from tinygrad_nn.tools.cli.scripts import (
+    ScriptRun,
+    pausing_the_collector,
+    release_frames,
+    users_traceback,
+)
 from tinygrad_nn.tools.debugger.backward_pass import BackwardPass
 from tinygrad_nn.tools.debugger.debuggers import heed_editors_breakpoints
 from tinygrad_nn.tools.debugger.post_mortem import post_mortem
@@ -81,7 +86,8 @@ class DebuggedRun(ScriptRun):
         now = next(serials)
         with not_recording():
             try:
-                backward_pass = BackwardPass(root, now, self._wrt, self._digits)
+                with pausing_the_collector():
+                    backward_pass = BackwardPass(root, now, self._wrt, self._digits)
             except ValueError as error:
                 self.show_error = error  # a mistyped --wrt must not end the script
                 return False

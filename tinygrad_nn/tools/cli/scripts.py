@@ -225,7 +225,7 @@ class ScriptRun(PassListener):
         """Nothing that goes wrong here reaches the script, but for Ctrl-C."""
         context = Context()  # in which nothing is recorded
         try:
-            with _pausing_the_collector():
+            with pausing_the_collector():
                 overlay = context.run(recorded.overlay)
                 context.run(self._show, overlay)
             self.shown = overlay
@@ -235,7 +235,7 @@ class ScriptRun(PassListener):
 
 
 @contextmanager
-def _pausing_the_collector() -> Iterator[None]:
+def pausing_the_collector() -> Iterator[None]:
     """A view makes many objects and drops few, so a search for cycles only slows it."""
     was_enabled = gc.isenabled()
     gc.disable()

@@ -179,7 +179,7 @@ class Keeper:
 
     def _copy(self, shared: SharedContainer) -> None:
         container = shared.container
-        if isinstance(container, dict) or not is_data_set(container):
+        if not is_data_set(items_of(container)):
             shared.container = map_items(container, lambda x: self.keep(x, 1))
 
 

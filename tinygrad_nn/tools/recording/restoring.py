@@ -12,7 +12,6 @@ import weakref
 from collections import deque
 from collections.abc import Mapping
 from contextvars import Context
-from itertools import islice
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -25,6 +24,7 @@ from tinygrad_nn.tools.recording.keeping import (
     KeptObject,
     KeptValue,
     Placeholder,
+    SharedContainer,
     attributes_of,
     has_plain_attributes,
     is_array_of_objects,
@@ -53,9 +53,10 @@ class Restorer:
     """Remembers what it has restored, since most things stay as they are for long."""
 
     def __init__(self) -> None:
-        # Each goes by ids, and holds their objects so that no other gets the same.
+        # These go by ids, and hold their objects so that no other gets the same.
         self._known: dict[int, tuple[object, Restored]] = {}
         self._compared: dict[tuple[int, int], tuple[object, object, bool]] = {}
+        self._shortened: dict[SharedContainer, tuple[Any, Any]] = {}
 
     def variables(self, kept: Mapping[str, object], moment: float) -> dict[str, Any]:
         """Give each variable what it held. `moment` is its snapshot's serial."""
@@ -97,7 +98,15 @@ class Restorer:
             first_now = next(iter(items_of(container)), CHANGED)
             if not _is_same_number(first_then, first_now):
                 return whole._replace(thing=CHANGED)
-        return whole._replace(thing=_with_length(container, kept.length))
+        if len(container) == kept.length:
+            return whole
+        # Going back, it shrinks bit by bit, so start from what it last was.
+        source, latest = self._shortened.get(kept.shared, (container, container))
+        if source is not container or not kept.length <= len(latest) <= len(container):
+            latest = container
+        latest = _with_length(latest, kept.length)
+        self._shortened[kept.shared] = (container, latest)
+        return whole._replace(thing=latest)
 
     def _with_contents_restored(
         self, thing: Any, moment: float, depth: int
@@ -170,12 +179,9 @@ def _referent(kept: Any) -> object:
 
 def _contents_of(thing: Any) -> Any:
     """Give a list, tuple or dict of what is in a thing, or None to leave it alone."""
-    if isinstance(thing, dict):
-        return as_built_in(thing)
-    if is_container(thing):
-        return None if is_data_set(thing) else thing
-    if isinstance(thing, list | deque):  # of the user's own class
-        return as_built_in(thing)
+    if isinstance(thing, dict | list | deque) or is_container(thing):
+        contents = thing if is_container(thing) else as_built_in(thing)
+        return None if is_data_set(items_of(contents)) else contents
     if is_array_of_objects(thing):
         return thing.ravel().tolist()
     if has_plain_attributes(thing):
@@ -220,14 +226,19 @@ def _is_same_number(a: Any, b: Any) -> bool:
     return a is b or (type(a) is type(b) and a == b)
 
 
-def _with_length(container: Any, length: int) -> object:
+def _with_length(container: Any, length: int) -> Any:
+    """Give the first items of a list, a deque or a dict."""
     if len(container) == length:
         return container
     if isinstance(container, dict):
-        return dict(islice(container.items(), length))
-    if isinstance(container, deque):
-        return CHANGED
-    return container[:length] + [NOT_KEPT] * (length - len(container))
+        shorter = container.copy()
+        while len(shorter) > length:
+            shorter.popitem()
+        return shorter
+    items = list(container)
+    del items[length:]
+    items += [NOT_KEPT] * (length - len(items))
+    return items if isinstance(container, list) else deque(items)
 
 
 def _has_the_same_items(a: Any, b: Any) -> bool:

@@ -152,8 +152,11 @@ def _children(thing: Any) -> Children:
     if isinstance(thing, list | tuple | deque):
         thing = as_built_in(thing)
         return [] if is_data_set(thing) else items(thing)
-    if isinstance(thing, dict) or type(thing).__name__ == "ndarray":
-        return items(as_built_in(thing))
+    if isinstance(thing, dict):
+        thing = as_built_in(thing)
+        return [] if is_data_set(thing.values()) else items(thing)
+    if type(thing).__name__ == "ndarray":
+        return items(thing)
     if isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):
         return attributes(thing)
     if isinstance(thing, ModuleType) and _is_users_module(thing):
