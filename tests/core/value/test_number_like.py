@@ -6,9 +6,7 @@ import operator
 
 import pytest
 
-from tinygrad_nn import (
-    Value,
-)
+from tinygrad_nn import Value, group, nn
 from tinygrad_nn.value.hooks import on_data_use, on_new_value
 
 
@@ -74,3 +72,28 @@ def test_a_tool_is_shown_new_values_and_each_use_of_data():
     y = context.run(lambda: x * x)
     context.run(lambda: setattr(x, "data", y.data))
     assert (made, used) == ([x, y], [y, x])
+
+
+def test_the_number_and_the_gradient_come_first_and_are_short():
+    x = Value(2 / 3, label="x")
+    x.grad = 0  # as people set it by hand
+    assert repr(x) == "Value(data=0.666667, grad=0, label='x')"
+    assert repr(Value(1234567.0) * 1e-9) == (
+        "Value(data=0.00123457, grad=0.0, op='*', inputs=(1.23457e+06, 1e-09))"
+    )
+
+
+def test_a_part_and_a_model_say_what_they_are():
+    class Wide(nn.Module):
+        def __init__(self):
+            self.w = [Value(k) for k in range(4)]
+
+        def forward(self, x):
+            return self.w[0] * x
+
+    model = Wide()
+    shown = "; ".join(f"w{k}: data={k}.0, grad=0.0" for k in range(3))
+    assert repr(model) == f"Wide({shown}; ...)"
+    assert repr(model(2).part) == "<forward of Wide>"
+    with group("attention"):
+        assert repr(Value(1).part) == "<attention>"

@@ -81,6 +81,12 @@ def test_a_followed_engine(launch):
     assert adapter.go("continue") is None and "agrees" in adapter.printed()
 
 
+def test_a_share_inside_micrograds_own_layers(launch):
+    text = "from micrograd.nn import Neuron\nn = Neuron(1, False)\nn([2]).backward()"
+    _, (name, _) = launch(text, "--wrt", "n.w[0]")
+    assert name == "backward of Neuron.__call__"
+
+
 def test_a_post_mortem(launch):
     adapter, _ = launch(UNDEFINED, "--backward", "3")
     assert adapter.go("continue") == ("backward of norm", 4)

@@ -217,6 +217,19 @@ def test_a_program_with_a_tracer_of_its_own_gets_no_wrong_turn():
     assert turns == list("12345" if is_exact else "12")
 
 
+def test_a_part_says_where_it_is():
+    def double(x):
+        return x * 2
+
+    with track_source():
+        for _ in range(2):
+            y = double(Value(1))
+    inner, call, outer, turn = map(repr, outwards(y.part))
+    assert re.fullmatch(r"<test_source.py, line \d+, in double: return x \* 2>", inner)
+    assert call == "<call of double>" and ", in turn 2 of line " in outer
+    assert re.fullmatch(r"<turn 2 of line \d+: for _ in range\(2\):>", turn)
+
+
 def test_in_a_notebook():
     cells = [
         PROGRAM.partition("with")[0],

@@ -110,6 +110,12 @@ def test_so_is_the_number_of_a_value_that_is_in_the_graph(run_script, engine, na
     assert f"penalty = {name}.data**2. It takes the number out" in " ".join(out.split())
 
 
+def test_an_update_is_not_named_beside_a_real_cut(run_script):
+    text = "w.data -= 0.1\nloss = w * h.data\nloss.backward()"
+    out = run_script(OURS + START + text)[1]
+    assert out.count("is cut at") == 1 and "loss = w * h.data. It" in out
+
+
 def test_every_view_names_the_layer_behind_a_cut():
     with track_source():
         model = nn.MLP(2, [3, 1], seed=0)

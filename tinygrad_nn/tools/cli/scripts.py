@@ -96,6 +96,7 @@ class ScriptRun(PassListener):
             try:
                 for cell, error in self.script.run():
                     self._on_error(cell, error)
+                for error in self._stop, *self.errors.values():
                     release_frames(error)
             finally:
                 self._record(False)

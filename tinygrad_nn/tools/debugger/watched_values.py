@@ -44,9 +44,11 @@ class WatchedValues:
                 self._shares[node] = self._count_shares(node)
 
     def _find(self, asked: object) -> Value:
+        if asked is None:
+            raise ValueError("wrt= holds None, in place of a Value or a name")
         node = self._graph.find(asked, "wrt")
-        if node is None:
-            raise ValueError(self._graph.notes[-1] if asked else "wrt= holds None")
+        if node is None:  # it lies behind a cut
+            raise ValueError(self._graph.notes[-1])
         if node is self._graph.root:
             raise ValueError(
                 f"{self._graph.name(node)} gets no share: the pass starts there, "

@@ -55,7 +55,7 @@ class KeptValue(weakref.ref[Value]):
     number: float
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class KeptObject:
     """One of the user's objects, and the attributes that it had."""
 
@@ -64,14 +64,14 @@ class KeptObject:
     attributes: dict[str, object]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class SharedContainer:
     """A long or nested container: the program's own, and later a copy of kept items."""
 
     container: Any
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class FirstItems:
     """A container that had `length` items."""
 

@@ -16,7 +16,6 @@ from tinygrad_nn.tools.recording.variables import as_built_in
 # The latest numbers from each line that took some, by that line's source.
 InHand = dict[str, TakenNumbers]
 
-
 # Those that outlast a call. An attribute goes by its path and its object's class, as in
 # [".h"]["Cell"], and a global by its name and its module's.
 Lasting = dict[str, dict[str, InHand]]
@@ -63,11 +62,12 @@ class NumberFlow:
             held = {} if is_replaced else self._held_by(name)
             if self.in_hand and _is_plain_data(Target(expression, self._frame).read()):
                 held = held | self.in_hand
-            if name:
-                self._put(name, held)
             match expression:
-                case ast.Attribute(owner, "data") if not statement.adds:
-                    self._follow_numbers_into(Target(owner, self._frame).read())
+                case ast.Attribute(owner, "data"):
+                    if not statement.adds:
+                        self._follow_numbers_into(Target(owner, self._frame).read())
+                case _ if name:
+                    self._put(name, held)
 
     def _held_by(self, name: str) -> InHand:
         owner = self._lasting_owner(name)

@@ -78,9 +78,7 @@ class SettraceEvents:
                     break  # a tool that has not reached this frame has gone no further
             elif is_followed or frame.f_trace is not None:
                 frame.f_trace = self._frame_tracer(frame.f_trace, is_followed)
-                frame.f_trace_opcodes = (
-                    is_followed  # until its next line says otherwise
-                )
+                frame.f_trace_opcodes = is_followed  # its next line may say otherwise
         if sys.gettrace() is not self._tracer:
             self._other = sys.gettrace()
             self._settrace = _plain_settrace()

@@ -15,7 +15,7 @@ from tinygrad_nn.tools.recording.keeping import Keeper, keep_value
 _DEFINITIONS = (FunctionType, ModuleType, type)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class FrameSnapshot:
     """The variables of one frame at one moment."""
 

@@ -51,6 +51,7 @@ def ready_for_a_pass(root: FollowedNode) -> list[FollowedNode]:
     return order
 
 
+@unseen
 def compare(root: FollowedNode) -> Comparison:
     follower, observed = root.follower, root.last_pass
     if observed and observed.failure:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MOST_KEPT = 100_000
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TheirCall:
     """A call of their code. Its arguments hold followed nodes in place of nodes."""
 
@@ -35,7 +35,7 @@ class TheirCall:
     numbers: dict[FollowedNode, float]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class FollowedNode(ForeignNode):
     follower: Follower
     theirs: Any  # it is kept alive, so that no other object gets its id
