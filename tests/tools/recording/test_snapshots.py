@@ -64,6 +64,16 @@ def test_nothing_is_kept_alive_that_the_program_dropped(tmp_path):
     assert (unused.data, unused.grad, unused.op) == (3, 0, None)
 
 
+def test_a_value_gets_one_weak_reference_since_many_can_crash_python_3_11():
+    with track_source():
+        w = Value(2)
+        ws = [w, w]
+        h = w
+        for _ in range(5):
+            h = h * ws[0]
+    assert weakref.getweakrefcount(w) == 1
+
+
 class Cell:
     def __init__(self):
         self.w = [Value(0.5), Value(2)]

@@ -32,6 +32,7 @@ MOST_NESTED = 16  # items of one container, if they are containers or objects in
 MOST_IN_AN_ARRAY = 1024
 
 _CONTAINERS = {list, tuple, dict, deque, defaultdict, OrderedDict}
+_ITSELF = operator.attrgetter("itself")
 _SIMPLE_TYPES = {Value, *PLAIN_TYPES}
 
 
@@ -48,10 +49,15 @@ class Placeholder:
 NOT_KEPT = Placeholder("not kept")
 
 
-class KeptValue(weakref.ref[Value]):
-    """A weak reference to a Value, with its number in case that is all that is left."""
+class KeptValue:
+    """A weak reference to a Value, with its number in case that is all that is left.
 
-    __slots__ = ("number",)
+    It is no subclass of weakref.ref: Python 3.11 can crash on freeing an object that
+    has many weak references, whereas plain ones to the same object are all one.
+    """
+
+    __slots__ = ("itself", "number")
+    itself: weakref.ref[Value]
     number: float
 
 
@@ -184,7 +190,8 @@ class Keeper:
 
 
 def keep_value(value: Value) -> KeptValue:
-    kept = KeptValue(value)
+    kept = KeptValue()
+    kept.itself = weakref.ref(value)
     kept.number = value._data
     return kept
 
@@ -192,7 +199,8 @@ def keep_value(value: Value) -> KeptValue:
 def _is_copy_of(kept: list[KeptValue], container: object) -> bool:
     if type(container) is not list or len(container) != len(kept):
         return False
-    return all(map(operator.is_, map(operator.call, kept), container))
+    values = map(operator.call, map(_ITSELF, kept))
+    return all(map(operator.is_, values, container))
 
 
 def _weakly(thing: object) -> weakref.ref[object] | None:

@@ -166,11 +166,13 @@ class Restorer:
 
 def _referent(kept: Any) -> object:
     """Give what a weak reference or a foreign node stands for, or else `kept`."""
+    if type(kept) is KeptValue:
+        value = kept.itself()
+        if value is None:  # the loss does not depend on it, so its gradient is 0
+            value = Context().run(Value, kept.number)
+            value.serial = -1
+        return value
     thing = kept() if isinstance(kept, weakref.ref) else kept
-    if thing is None and type(kept) is KeptValue:
-        # The loss does not depend on it, or it would be alive. So its gradient is 0.
-        thing = Context().run(Value, kept.number)
-        thing.serial = -1
     if thing is None:
         return NOT_KEPT
     ours = as_ours(thing)
