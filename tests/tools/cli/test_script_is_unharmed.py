@@ -1,5 +1,6 @@
 """A script prints and writes what it would under plain Python."""
 
+import gzip
 import pickle
 import signal
 import subprocess
@@ -223,6 +224,13 @@ def test_a_file_that_an_error_leaves_open_is_written(tmp_path):
     (tmp_path / "model.py").write_text(START + text)
     done = subprocess.run([*COMMAND, "model.py"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 2 and (tmp_path / "log").read_text() == "begun"
+
+
+def test_a_compressed_file_that_is_left_open_is_whole(tmp_path):
+    text = "import gzip\nfrom micrograd.nn import MLP\nmodel = MLP(2, [4, 1])\n"
+    text += "log = gzip.open('a.gz', 'wt')\nmodel([1, 2]).backward()\nlog.write('end')"
+    outcome([*COMMAND, "model.py"], text, tmp_path / "a")
+    assert gzip.decompress((tmp_path / "a" / "a.gz").read_bytes()) == b"end"
 
 
 def test_a_pickle_holds_none_of_the_scripts_source(run_script, tmp_path):

@@ -2,7 +2,7 @@
 
 import gc
 import weakref
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -137,6 +137,48 @@ def test_a_table_does_not_show_what_a_later_line_put_in_it():
     assert then["table"][:2] == [table[0], [table[1][0], SET_LATER]]
     assert then["model"].cells[0].h is SET_LATER
     assert model.cells[0].h.data == 0.5
+
+
+def test_a_call_sees_what_its_line_names_as_it_was_within_the_call(tmp_path):
+    scope = {"Value": Value, "Cell": Cell, "track_source": track_source}
+    text = """
+def twice(cell):
+    y = cell.h * 2
+    cell.count += 1
+    return y
+with track_source():
+    model = Cell()
+    h = Value(1)
+    first = h
+    h = twice(model) * h
+"""
+    (tmp_path / "a.py").write_text(text)
+    exec(compile(text, tmp_path / "a.py", "exec"), scope)
+    then = variables_at(scope["h"].inputs[0])
+    assert then["cell"] is then["model"] and then["model"].count == 0
+    assert then["h"] is scope["first"]
+
+
+def test_a_counter_and_an_array_of_values():
+    with track_source():
+        counts = Counter()
+        pair = np.array([Value(1), Value(2)])
+        first = pair[0]
+        y = first * 10
+        counts["late"] += 1
+        pair[:] = pair[::-1]
+    assert variables_at(y)["counts"] == {} and variables_at(y)["pair"][0] is first
+
+
+def test_a_chain_of_containers_is_let_go_with_the_program():
+    with track_source():
+        first = None
+        for _ in range(5):
+            chain = ()
+            for _ in range(100):
+                chain = (Value(1) * 2, chain)
+                first = first or weakref.ref(chain[0])
+        assert first() is None
 
 
 def test_long_containers_that_grow_have_their_length():

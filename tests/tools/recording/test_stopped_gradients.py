@@ -38,6 +38,7 @@ START = (
         ),
         ("def f():\n    global n\n    n = h.data\nf()\nloss = w * n", "n = h.data"),
         ("def f():\n    return w * n\nn = h.data\nloss = f()", "n = h.data"),
+        ("f = lambda n: 2 * n\nloss = w * f(h.data)", "loss = w * f(h.data)"),
         ("out = Value(0.0)\nout.data = h.data\nloss = w * out", "out.data = h.data"),
     ],
 )
@@ -58,6 +59,9 @@ def test_a_cut_is_named_with_what_lies_behind_it(run_script, engine, lines, cut)
         "loss = h * w\nprint(f'{loss.data:.2f}')",
         "zs = h, w\nm = max(z.data for z in zs)\nloss = (h - m) * (w - m)",
         "zs = h, w\nns = [z.data for z in zs]\nm = max(ns)\nloss = (h - m) * (w - m)",
+        "m = h.data\nfor z in h, w:\n    if z.data > m:\n        m = z.data\n"
+        "loss = (h - m) * (w - m)",
+        "import numpy as np\nloss = w * h * float(np.sign(h.data))",
         "ns = [h.data]\nloss = w * len(ns)",
         "rows = sorted([1.0, 2.0], key=lambda r: (h * r).data)\nloss = w * rows[0]",
         "def f(n):\n    return w * n\nn = h.data\nloss = f(2.0)",

@@ -2,6 +2,7 @@
 
 import _thread
 import atexit
+import gc
 import os
 import sys
 import threading
@@ -16,6 +17,7 @@ from tinygrad_nn.tools.cli import output
 from tinygrad_nn.tools.cli.scripts import ScriptRun, users_traceback
 from tinygrad_nn.tools.formatting import printable
 from tinygrad_nn.tools.overlay import Overlay
+from tinygrad_nn.tools.recording.foreign import foreign_nodes
 from tinygrad_nn.tools.recording.script import Script, restoring_process
 from tinygrad_nn.tools.viz.text.explanation import needs_ascii, overlay_in_words
 
@@ -71,13 +73,24 @@ class ScriptCommand:
         finish, and its atexit handlers run. Ours was registered first, so it is last.
         """
         if owns_process:
-            atexit.register(self._print_result, os.getpid())
+            atexit.register(self._at_exit, os.getpid())
         with nullcontext() if owns_process else restoring_process(), self._notices():
             self._run.run()
         status = self._report_errors()
         if not owns_process:
             self._print_result(os.getpid())
         return status
+
+    def _at_exit(self, process: int) -> None:
+        """Print, and then leave the script's variables to Python alone.
+
+        If we still held them, they would be freed later and in another order, and a
+        file that was left open could lose its end.
+        """
+        self._print_result(process)
+        del self._run
+        foreign_nodes.clear()
+        gc.collect()
 
     def _show(self, overlay: Overlay) -> None:
         options = self._options

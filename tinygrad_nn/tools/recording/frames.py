@@ -3,6 +3,8 @@
 Most lines make no Value. So a frame only counts, until a Value asks for its line.
 """
 
+import ast
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
 
@@ -43,7 +45,9 @@ class Shared:
 
 
 class RunningFrame:
-    def __init__(self, frame: FrameType, shared: Shared) -> None:
+    def __init__(
+        self, frame: FrameType, shared: Shared, outermost: "RunningFrame | None"
+    ) -> None:
         self.frame = frame
         self.positions = shared.sources.positions_in(frame)
         self.recorded = RecordedFrame(frame.f_code, frame.f_globals.get("__name__", ""))
@@ -62,6 +66,10 @@ class RunningFrame:
         self._first_serial = 0  # of the Values that the line makes
         self._first_length = 0  # of the list that it adds to
 
+        # What a file's own line names, it may change once its call has returned.
+        self._callers_globals: Collection[str] = ()
+        if outermost is not None and outermost.frame.f_globals is frame.f_globals:
+            self._callers_globals = outermost.globals_in_use()
         self.snapshots = Snapshots(frame, shared.keeper)
         self.numbers = NumberFlow(frame, shared.lasting_numbers)
 
@@ -143,6 +151,14 @@ class RunningFrame:
 
     # Reading variables
 
+    def globals_in_use(self) -> list[str]:
+        """List the variables that the statement under way names, if they are global."""
+        statement = self.statement
+        if statement is None or self.frame.f_code.co_name != "<module>":
+            return []
+        read = [name for name in statement.reads if name in self.frame.f_globals]
+        return [*read, *(x.id for x in statement.sets if isinstance(x, ast.Name))]
+
     def end_line(self) -> None:
         """Note what the statement under way has done, and be ready for the next."""
         if self.line is not None or self.numbers.are_about:
@@ -159,7 +175,7 @@ class RunningFrame:
             self.line.arrays = self._new_arrays()
             if not self.line.statement.only_computes:
                 self.snapshots.unchanged.clear()  # it may have been noted in its middle
-            self.line.snapshot = self.snapshots.take()
+            self.line.snapshot = self.snapshots.take(self._callers_globals)
             self.line.taken = tuple(self.numbers.in_hand.values())
 
     def note_call(self) -> None:

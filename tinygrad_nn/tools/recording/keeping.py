@@ -13,7 +13,7 @@ import gc
 import operator
 import sys
 import weakref
-from collections import OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -31,7 +31,7 @@ MOST_COPIED = 64  # items of one container, or attributes of one object
 MOST_NESTED = 16  # items of one container, if they are containers or objects in turn
 MOST_IN_AN_ARRAY = 1024
 
-_CONTAINERS = {list, tuple, dict, deque, defaultdict, OrderedDict}
+_CONTAINERS = {list, tuple, dict, deque, defaultdict, Counter, OrderedDict}
 _ITSELF = operator.attrgetter("itself")
 _SIMPLE_TYPES = {Value, *PLAIN_TYPES}
 
@@ -111,9 +111,10 @@ class Keeper:
             return self._keep_object(thing, levels)
         if _is_small_and_plain(thing):
             return thing.copy()
-        if not gc.is_tracked(thing) and not is_array_of_objects(thing):
-            return thing  # such as NumPy's numbers, which hold no other object
-        return _weakly(thing) or NOT_KEPT
+        if is_array_of_objects(thing) and thing.size <= MOST_COPIED and levels > 0:
+            return with_items(thing, [self.keep(x, 0) for x in thing.flat])
+        # What is untracked, such as NumPy's numbers, holds no other object.
+        return _weakly(thing) or (NOT_KEPT if gc.is_tracked(thing) else thing)
 
     def _keep_object(self, thing: object, levels: int) -> object:
         itself = _weakly(thing)
@@ -163,10 +164,14 @@ class Keeper:
         """Copy those that only we hold. It looks whenever their number has doubled."""
         if len(self._uncopied) <= self._next_sweep:
             return
-        for key, shared in list(self._uncopied.items()):
+        keys = list(self._uncopied)
+        while keys:
+            key = keys.pop()
+            shared = self._uncopied.get(key)
             # One reference is `shared`, and the other is getrefcount's argument.
-            if sys.getrefcount(shared.container) == 2:
+            if shared is not None and sys.getrefcount(shared.container) == 2:
                 del self._uncopied[key]
+                keys += _ids_of_containers_in(shared.container)  # which may go with it
                 self._copy(shared)
         self._next_sweep = 2 * len(self._uncopied)
 
@@ -203,6 +208,10 @@ def _is_copy_of(kept: list[KeptValue], container: object) -> bool:
     return all(map(operator.is_, values, container))
 
 
+def _ids_of_containers_in(container: Any) -> list[int]:
+    return [id(item) for item in items_of(container) if is_container(item)]
+
+
 def _weakly(thing: object) -> weakref.ref[object] | None:
     """Give a weak reference, or None if it allows none, as an iterator does not."""
     return weakref.ref(thing) if type(thing).__weakrefoffset__ else None
@@ -229,6 +238,14 @@ def is_container(thing: object) -> bool:
 
 def is_array_of_objects(thing: Any) -> bool:
     return type(thing).__name__ == "ndarray" and thing.dtype.hasobject
+
+
+def with_items(array: Any, items: list[object]) -> Any:
+    """Give a copy of an array of objects, with these in it."""
+    copy = array.copy()
+    for index, item in enumerate(items):
+        copy.flat[index] = item
+    return copy
 
 
 def has_plain_attributes(thing: object) -> bool:

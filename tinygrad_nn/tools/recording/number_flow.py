@@ -1,6 +1,7 @@
 """Follow the numbers that were taken out of Values, from variable to variable."""
 
 import ast
+from collections import deque
 from numbers import Integral
 from types import FrameType
 
@@ -52,8 +53,9 @@ class NumberFlow:
             if name in self._in_variables or _path_of(name) in self._lasting:
                 self.in_hand = self._held_by(name) | self.in_hand
         if statement.finds_a_maximum:
-            for taken in self.in_hand.values():
-                taken.finds_a_maximum = True
+            _mark_as_a_maximum(self.in_hand)
+        for name in statement.compares:
+            _mark_as_a_maximum(self._held_by(name))
         for expression in statement.sets:
             name = dotted_name(expression)
             is_replaced = (
@@ -61,6 +63,8 @@ class NumberFlow:
             )
             held = {} if is_replaced else self._held_by(name)
             if self.in_hand and _is_plain_data(Target(expression, self._frame).read()):
+                if any(x.finds_a_maximum for x in self._held_by(name).values()):
+                    _mark_as_a_maximum(self.in_hand)  # the largest so far is replaced
                 held = held | self.in_hand
             match expression:
                 case ast.Attribute(owner, "data"):
@@ -113,6 +117,11 @@ class NumberFlow:
         node.part.taken = tuple(by_source.values())
 
 
+def _mark_as_a_maximum(numbers: InHand) -> None:
+    for taken in numbers.values():
+        taken.finds_a_maximum = True
+
+
 def _path_of(name: str) -> str:
     """Give ".h" for "self.h", since another call may have another name for `self`."""
     return name[max(name.find("."), 0) :]
@@ -125,7 +134,7 @@ def _is_plain_data(thing: object) -> bool:
     """
     for _ in range(2):  # a list, or a table
         items = as_built_in(thing)
-        if isinstance(items, list | tuple) and items:
+        if isinstance(items, list | tuple | deque) and items:
             thing = items[-1]
     is_fractional = is_real(thing) and not isinstance(thing, Integral)
     return is_fractional or type(thing).__name__ == "ndarray"

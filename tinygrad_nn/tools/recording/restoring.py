@@ -31,6 +31,7 @@ from tinygrad_nn.tools.recording.keeping import (
     is_container,
     items_of,
     map_items,
+    with_items,
 )
 from tinygrad_nn.tools.recording.variables import as_built_in, is_data_set
 
@@ -74,8 +75,6 @@ class Restorer:
             if thing.serial < moment:
                 return Restored(thing, since=thing.serial)
             return Restored(SET_LATER, until=thing.serial)
-        if type(thing) is KeptObject:
-            return Restored(self._object(thing, moment))
         if type(thing) is FirstItems:
             return self._first_items(thing, moment, depth)
 
@@ -83,7 +82,10 @@ class Restorer:
         if known is None or not known.since < moment <= known.until:
             if depth == 0:
                 return Restored(thing)
-            known = self._with_contents_restored(thing, moment, depth - 1)
+            if type(thing) is KeptObject:
+                known = Restored(self._object(thing, moment))
+            else:
+                known = self._with_contents_restored(thing, moment, depth - 1)
             self._known[id(thing)] = (thing, known)
         return known
 
@@ -196,9 +198,7 @@ def _with_contents(thing: Any, contents: Any) -> object:
     if isinstance(thing, dict | list | deque) or is_container(thing):
         return contents
     if is_array_of_objects(thing):
-        array = thing.copy()
-        array.flat = contents
-        return array
+        return with_items(thing, contents)
     return _new_object(type(thing), contents)
 
 

@@ -2,7 +2,7 @@
 
 import dis
 import weakref
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType, FrameType, FunctionType, ModuleType
@@ -10,8 +10,9 @@ from typing import Any
 
 from tinygrad_nn.engine import Value, serials
 from tinygrad_nn.nn.containers import PLAIN_TYPES
-from tinygrad_nn.tools.recording.keeping import Keeper, keep_value
+from tinygrad_nn.tools.recording.keeping import Keeper, Placeholder, keep_value
 
+NOT_SET = Placeholder("not set yet")
 _DEFINITIONS = (FunctionType, ModuleType, type)
 
 
@@ -20,7 +21,7 @@ class FrameSnapshot:
     """The variables of one frame at one moment."""
 
     own: dict[str, object]
-    used_globals: dict[str, object]  # those that a function names
+    used_globals: dict[str, object]  # those that a function or its caller's line names
     serial: int  # any Value with a higher one was made later
 
 
@@ -34,13 +35,15 @@ class Snapshots:
         # Each variable's container and its copy. Clear it when any may have changed.
         self.unchanged: dict[str, tuple[object, object]] = {}
 
-    def take(self) -> FrameSnapshot:
-        own = self._keep_variables(self._frame.f_locals)
-        used_globals = self._keep_variables(self._used_globals())
+    def take(self, more_globals: Collection[str]) -> FrameSnapshot:
+        """Give a snapshot now, with these globals besides those that the code names."""
+        objects: dict[int, object] = {}  # by id, so that two names share one copy
+        own = self._keep_variables(self._frame.f_locals, objects)
+        used_globals = self._keep_variables(self._used_globals(more_globals), objects)
         self._keeper.copy_those_dropped()
         return FrameSnapshot(own, used_globals, next(serials))
 
-    def _used_globals(self) -> dict[str, object]:
+    def _used_globals(self, more: Collection[str]) -> dict[str, object]:
         scope = self._frame.f_globals
         if self._global_names is None:
             self._global_names = [
@@ -48,9 +51,11 @@ class Snapshots:
                 for name in _global_names_in(self._frame.f_code)
                 if name in scope and not isinstance(scope[name], _DEFINITIONS)
             ]
-        return {name: scope[name] for name in self._global_names if name in scope}
+        return {name: scope.get(name, NOT_SET) for name in (*self._global_names, *more)}
 
-    def _keep_variables(self, variables: Mapping[str, Any]) -> dict[str, object]:
+    def _keep_variables(
+        self, variables: Mapping[str, Any], objects: dict[int, object]
+    ) -> dict[str, object]:
         kept = dict(variables)
         kept.pop("__builtins__", None)
         for name, thing in kept.items():
@@ -65,8 +70,10 @@ class Snapshots:
                 kept[name] = earlier[1]
             elif kind in _DEFINITIONS:  # a script has many, so be quick
                 kept[name] = weakref.ref(thing)
-            elif kind not in PLAIN_TYPES:
-                kept[name] = self._keeper.keep(thing)
+            elif kind not in PLAIN_TYPES and thing is not NOT_SET:
+                if id(thing) not in objects:
+                    objects[id(thing)] = self._keeper.keep(thing)
+                kept[name] = objects[id(thing)]
         return kept
 
 

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _PURE = ("enumerate", "exp", "len", "log", "range", "relu", "sum", "tanh", "zip")
+_LOOKING = ("print", "len", "sign", "ones_like", "zeros_like")  # and have no slope
 _MAXIMA = ("max", "amax", "maximum")
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
@@ -32,6 +33,7 @@ class Statement:
     reads: frozenset[str] = frozenset()  # names, such as "x" and "self.scale"
     looks: tuple[Span, ...] = ()  # where it only compares, counts or writes out numbers
     finds_a_maximum: bool = False  # whether it calls max() or the like
+    compares: frozenset[str] = frozenset()  # names, as a loop that seeks a maximum does
     only_computes: bool = False  # whether it surely changes no container in place
 
 
@@ -98,7 +100,13 @@ class CodePositions(dict[int, Position]):
         """A lambda has one statement, with the text of the one that it stands in."""
         outer = position.statement
         if self._lambda is None and outer is not None:
-            self._lambda = Statement(outer.file, outer.start, outer.text, "return")
+            self._lambda = Statement(
+                outer.file,
+                outer.start,
+                outer.text,
+                "return",
+                reads=frozenset(self._code.co_varnames),
+            )
         return position._replace(statement=self._lambda, is_line_shared=False)
 
 
@@ -168,6 +176,7 @@ class _File:
             reads,
             looks,
             any(name.rpartition(".")[2] in _MAXIMA for name in reads),
+            _names_compared(expressions),
             _only_computes(node, expressions),
         )
         first_line = min([node.lineno, *(each.lineno for each in expressions)])
@@ -265,7 +274,9 @@ def _looks(expressions: list[ast.expr]) -> tuple[Span, ...]:
     spans = []
     for x in expressions:
         match x:
-            case ast.Compare() | ast.JoinedStr() | ast.Call(ast.Name("print" | "len")):
+            case ast.Compare() | ast.JoinedStr():
+                spans.append(_span_of(x))
+            case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name in _LOOKING:
                 spans.append(_span_of(x))
             case ast.Call(keywords=keywords):  # as in sorted(rows, key=...)
                 spans += [_span_of(k.value) for k in keywords if k.arg == "key"]
@@ -290,6 +301,12 @@ def _names_read(expressions: list[ast.expr], looks: tuple[Span, ...]) -> frozens
         if is_name and isinstance(getattr(expression, "ctx", None), ast.Load):
             names.add(dotted_name(expression))
     return frozenset(names)
+
+
+def _names_compared(expressions: list[ast.expr]) -> frozenset[str]:
+    comparisons = [x for x in expressions if isinstance(x, ast.Compare)]
+    sides = [side for x in comparisons for side in (x.left, *x.comparators)]
+    return frozenset(x.id for x in sides if isinstance(x, ast.Name))
 
 
 def dotted_name(expression: ast.expr) -> str:

@@ -21,7 +21,7 @@ class TakenNumbers:
 
     def __init__(self, source: str) -> None:
         self.source = source  # as in "model.py:7: y = Value(h.data)"
-        self.finds_a_maximum = False  # whether they have been in such a Statement
+        self.finds_a_maximum = False  # whether the program has sought one among them
         self.serial = next(serials)  # a Value that was made from these has a higher one
         self.held: list[Any] = []  # the nodes, until summarise() has weak references
         self.values: list[weakref.ref[Value]] = []
