@@ -54,6 +54,23 @@ rows = Loader([1.0, 2.0, 3.0])
 for k in range(3):
     epoch(rows)
 """,
+    "a thread that fills a queue": """
+from collections import deque
+sys.setswitchinterval(1e-5)
+rows = deque([[1.0]], maxlen=8)
+is_loading = True
+def load():
+    while is_loading:
+        rows.append([1.0])
+thread = threading.Thread(target=load)
+thread.start()
+try:
+    for k in range(200):
+        y = abs(w * rows[0][0])
+    print(step())
+finally:
+    is_loading = False
+""",
     "bare except": """
 for k in range(20):
     try:

@@ -6,7 +6,7 @@ through the user's line numbers in reverse, and runs the chain rule for each lin
 
 backward_pass.py  debug_backward(): read this first
 route.py          sorts a graph's nodes into the calls and lines that made them
-watched_values.py stops before such a Value gets a share of its gradient
+watched_values.py stops before each share of a gradient, for wrt=
 stand_ins.py      runs those calls
 stand_in_code.py  compiles one
 hiding.py         keeps our own work out of the debugger's sight

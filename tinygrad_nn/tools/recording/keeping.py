@@ -139,7 +139,7 @@ class Keeper:
         if shared is None:
             shared = SharedContainer(container)
             self._uncopied[id(container)] = shared
-        first = next(iter(items_of(container)), None)
+        first = first_of(container)
         first = self.keep(first) if type(first) in _SIMPLE_TYPES else NOT_KEPT
         return FirstItems(shared, len(container), first)
 
@@ -220,7 +220,8 @@ def _weakly(thing: object) -> weakref.ref[object] | None:
 def _is_small_and_plain(thing: Any) -> bool:
     """Say whether this is a small array or set of plain numbers or text."""
     if type(thing) is set:
-        return len(thing) <= MOST_COPIED and PLAIN_TYPES.issuperset(map(type, thing))
+        is_small = len(thing) <= MOST_COPIED
+        return is_small and PLAIN_TYPES.issuperset(map(type, items_of(thing)))
     is_array = type(thing).__name__ == "ndarray"
     return is_array and thing.size <= MOST_IN_AN_ARRAY and not thing.dtype.hasobject
 
@@ -237,7 +238,7 @@ def is_container(thing: object) -> bool:
 
 
 def is_array_of_objects(thing: Any) -> bool:
-    return type(thing).__name__ == "ndarray" and thing.dtype.hasobject
+    return type(thing).__name__ == "ndarray" and thing.dtype.kind == "O"
 
 
 def with_items(array: Any, items: list[object]) -> Any:
@@ -265,14 +266,29 @@ def attributes_of(thing: object) -> dict[str, Any]:
 
 
 def items_of(container: Any) -> Any:
-    return container.values() if isinstance(container, dict) else container
+    """Give a container's items, in a form that no other thread can make unreadable."""
+    if isinstance(container, list | tuple):
+        return container
+    return list(container.values() if isinstance(container, dict) else container)
+
+
+def first_of(container: Any) -> object:
+    """Give a container's first item, or NOT_KEPT. It takes no time, however long."""
+    items = container.values() if isinstance(container, dict) else container
+    try:
+        return next(iter(items))
+    except (StopIteration, RuntimeError):  # the second, if another thread changes it
+        return NOT_KEPT
 
 
 def map_items(container: Any, change: Callable[[Any], object]) -> Any:
-    """Give a container of the same kind, with change(item) for each of its items."""
+    """Give a container of the same kind, with change(item) for each of its items.
+
+    It reads them all at once, since another thread may be adding to the container.
+    """
     if isinstance(container, dict):
-        return {key: change(x) for key, x in container.items()}
-    items = [change(item) for item in container]
+        return {key: change(x) for key, x in list(container.items())}
+    items = [change(item) for item in list(container)]
     if isinstance(container, list):
         return items
     if isinstance(container, deque):

@@ -83,9 +83,8 @@ def add_marks(tree: ast.Module, file: str) -> None:
             marked = []
             for child in block:
                 if isinstance(child, LOOPS) and counters != "none":
-                    marked.append(
-                        _mark(f"{_counter(child, counters, file)} = 0", child)
-                    )
+                    counter = _counter(child, counters, file)
+                    marked.append(_mark(f"{counter} = 0", child))
                 marked.append(child)
                 marked += _call_after(child, node is tree, is_in_a_loop, file)
             block[:] = marked

@@ -26,6 +26,7 @@ from tinygrad_nn.tools.recording.keeping import (
     Placeholder,
     SharedContainer,
     attributes_of,
+    first_of,
     has_plain_attributes,
     is_array_of_objects,
     is_container,
@@ -97,7 +98,7 @@ class Restorer:
         container = whole.thing
         if kept.length and kept.first is not NOT_KEPT:
             first_then = self._restore(kept.first, moment, depth).thing
-            first_now = next(iter(items_of(container)), CHANGED)
+            first_now = first_of(container)
             if not _is_same_number(first_then, first_now):
                 return whole._replace(thing=CHANGED)
         if len(container) == kept.length:
@@ -160,7 +161,7 @@ class Restorer:
             return False
         key = (id(a), id(b))
         if key not in self._compared:
-            pairs = zip(items_of(a), items_of(b), strict=True)
+            pairs = zip(items_of(a), items_of(b), strict=False)
             is_same = all(self._is_same(x, y, depth - 1) for x, y in pairs)
             self._compared[key] = (a, b, is_same)
         return self._compared[key][-1]
@@ -185,7 +186,9 @@ def _contents_of(thing: Any) -> Any:
     """Give a list, tuple or dict of what is in a thing, or None to leave it alone."""
     if isinstance(thing, dict | list | deque) or is_container(thing):
         contents = thing if is_container(thing) else as_built_in(thing)
-        return None if is_data_set(items_of(contents)) else contents
+        if is_data_set(items_of(contents)):
+            return None
+        return map_items(contents, lambda item: item)  # another thread may change it
     if is_array_of_objects(thing):
         return thing.ravel().tolist()
     if has_plain_attributes(thing):

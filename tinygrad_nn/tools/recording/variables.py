@@ -150,10 +150,10 @@ def _children(thing: Any) -> Children:
         fields = type(thing)._fields  # type: ignore[attr-defined]
         return zip(map(Attribute, fields), as_built_in(thing), strict=True)
     if isinstance(thing, list | tuple | deque):
-        thing = as_built_in(thing)
+        thing = list(as_built_in(thing))  # a copy, as another thread may change it
         return [] if is_data_set(thing) else items(thing)
     if isinstance(thing, dict):
-        thing = as_built_in(thing)
+        thing = as_built_in(thing).copy()
         return [] if is_data_set(thing.values()) else items(thing)
     if type(thing).__name__ == "ndarray":
         return items(thing)
