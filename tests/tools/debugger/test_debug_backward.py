@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import pytest
+from cases.random_blocks import nested_blocks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jupyter_client.manager import run_kernel
@@ -91,15 +92,8 @@ LINES = st.builds(
     NAMES,
     NAMES,
 )
-BLOCKS = st.recursive(
-    LINES,
-    lambda inner: st.builds(
-        lambda heading, body: [heading, *(f"    {x}" for each in body for x in each)],
-        st.sampled_from(["for i in range(2):", "for _ in [0, 0, 0]:", "if a > b:"]),
-        st.lists(inner, min_size=1, max_size=2),
-    ),
-    max_leaves=3,
-)
+HEADINGS = ["for i in range(2):", "for _ in [0, 0, 0]:", "if a > b:"]
+BLOCKS = nested_blocks(LINES, HEADINGS)
 
 
 def program(blocks):

@@ -3,6 +3,7 @@
 import linecache
 from contextlib import nullcontext
 
+from cases.random_blocks import nested_blocks
 from helpers import check_shares, number
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -49,19 +50,8 @@ LINES = st.builds(
     VARIABLES,
     VARIABLES,
 )
-HEADINGS = st.sampled_from(["for i in range(2):", "for _ in [0, 0]:", "if W[0] > 0:"])
-BLOCKS = st.recursive(
-    LINES,
-    lambda inner: st.builds(
-        lambda heading, body: [
-            heading,
-            *(f"    {line}" for block in body for line in block),
-        ],
-        HEADINGS,
-        st.lists(inner, min_size=1, max_size=2),
-    ),
-    max_leaves=3,
-)
+HEADINGS = ["for i in range(2):", "for _ in [0, 0]:", "if W[0] > 0:"]
+BLOCKS = nested_blocks(LINES, HEADINGS)
 
 
 def run(blocks, tracking):
