@@ -49,7 +49,7 @@ class ScriptCommand:
             output.format_of(options.output)
         self._options = options
         script = Script(Path(options.formula).expanduser(), options.its_own)
-        self._run = ScriptRun(script, self._show, wanted, options.stop)
+        self._run: ScriptRun
         if options.debug and wanted is not None:
             # Only here, as a debugger is slow to import.
             from tinygrad_nn.tools.cli.debugged_run import DebuggedRun
@@ -57,6 +57,8 @@ class ScriptCommand:
             self._run = DebuggedRun(
                 script, self._show, wanted, options.stop, options.wrt, options.digits
             )
+        else:
+            self._run = ScriptRun(script, self._show, wanted, options.stop)
 
         # The script may change its folder, and replace these streams.
         self._folder = Path.cwd()

@@ -35,18 +35,25 @@ class Route:
         """Go on to these lines, as given by lines_around()."""
         self.depth = max(self.depth, len(lines))
         for level, line in enumerate(lines):
-            later, call = self._open[level] if level < len(self._open) else (None, None)
-            if later is line:
-                continue
-            del self._open[level:]
-            if later is None or call is None or later.frame is not line.frame:
-                call = self._call_for(line.frame)
-                self.add(call)
-            else:
-                self._pass_through_loop(call, later, line)
-            call.stops.append(self._stop_at(_number_of(line), line))
-            self._open.append((line, call))
+            is_there = level < len(self._open) and self._open[level][0] is line
+            if not is_there:
+                call = self._call_to_go_on_in(level, line)
+                call.stops.append(self._stop_at(_number_of(line), line))
+                self._open.append((line, call))
         del self._open[len(lines) :]
+
+    def _call_to_go_on_in(self, level: int, line: Line) -> StandIn:
+        """Leave the line at this level, and give the call that `line` is in."""
+        left = self._open[level:]
+        del self._open[level:]
+        if left:
+            later, call = left[0]
+            if later.frame is line.frame:
+                self._pass_through_loop(call, later, line)
+                return call
+        call = self._call_for(line.frame)
+        self.add(call)
+        return call
 
     def add(self, step: Step) -> None:
         """Have this done in the line that the route has come to."""

@@ -45,9 +45,7 @@ class Shared:
 
 
 class RunningFrame:
-    def __init__(
-        self, frame: FrameType, shared: Shared, outermost: "RunningFrame | None"
-    ) -> None:
+    def __init__(self, frame: FrameType, shared: Shared) -> None:
         self.frame = frame
         self.positions = shared.sources.positions_in(frame)
         self.recorded = RecordedFrame(frame.f_code, frame.f_globals.get("__name__", ""))
@@ -66,10 +64,7 @@ class RunningFrame:
         self._first_serial = 0  # of the Values that the line makes
         self._first_length = 0  # of the list that it adds to
 
-        # What a file's own line names, it may change once its call has returned.
         self._callers_globals: Collection[str] = ()
-        if outermost is not None and outermost.frame.f_globals is frame.f_globals:
-            self._callers_globals = outermost.globals_in_use()
         self.snapshots = Snapshots(frame, shared.keeper)
         self.numbers = NumberFlow(frame, shared.lasting_numbers)
 
@@ -113,13 +108,16 @@ class RunningFrame:
 
     # Making parts
 
-    def make_part(self, outer: Part | None) -> None:
+    def make_part(self, outer: Part | None, outermost: "RunningFrame") -> None:
         """Make the part for this call. A module's lines go straight into `outer`."""
         code = self.frame.f_code
         self.has_part = True
         self.part = outer
         if code.co_name != "<module>":
             self.part = FunctionCall(_name_of(code), outer)
+        # What a file's own line names, it may change once its call has returned.
+        if outermost is not self and outermost.frame.f_globals is self.frame.f_globals:
+            self._callers_globals = outermost.globals_in_use()
 
     def current_line(self, serial: int) -> Part | None:
         """Give the run of the statement under way. A new one begins at `serial`."""

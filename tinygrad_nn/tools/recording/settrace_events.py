@@ -8,7 +8,8 @@ pdb does at `continue`. So afterwards we take back any place that we have lost.
 
 import dis
 import sys
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +50,7 @@ class SettraceEvents:
         self._is_on = False
         if sys.gettrace() is self._tracer:
             self._settrace(self._other)
-        for frame in _outwards(sys._getframe()):
+        for frame, _ in traceback.walk_stack(sys._getframe()):
             if self._is_ours(frame.f_trace):
                 frame.f_trace = frame.f_trace.passes_on_to  # type: ignore[union-attr]
                 frame.f_trace_opcodes = False
@@ -71,7 +72,7 @@ class SettraceEvents:
         """Put our tracers in front of any that another tool has set."""
         if not self._is_on:
             return
-        for frame in _outwards(innermost):
+        for frame, _ in traceback.walk_stack(innermost):
             is_followed = self._listener.follows(frame.f_code)
             if self._is_ours(frame.f_trace):
                 if is_followed and frame is not innermost:
@@ -175,13 +176,6 @@ def _plain_settrace() -> Callable[[Any], None]:
 def _starts_a_debugger(frame: FrameType) -> bool:
     module = frame.f_globals.get("__name__", "")
     return _STARTS_A_DEBUGGER.get(module) == frame.f_code.co_name
-
-
-def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
-    """Yield a frame, then its caller's, and so on."""
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
 
 
 def _is_at_its_start(frame: FrameType) -> bool:

@@ -134,7 +134,7 @@ class Tracker:
     def on_call(self, frame: FrameType, is_resumed: bool) -> None:
         if not self._is_listening():
             return
-        running = self._new_frame(frame)
+        running = RunningFrame(frame, self._shared)
         paused = self._paused_turns.pop(id(frame), None)
         if is_resumed:
             running.statement = running.positions[frame.f_lasti].statement
@@ -267,7 +267,7 @@ class Tracker:
             if running.line is None or _line_around(part) is not running.line:
                 part = running.current_line(serial)
         for running in stack[first_new:]:
-            running.make_part(part)
+            running.make_part(part, outermost=stack[0])
             part = running.current_line(serial)
         return part
 
@@ -303,13 +303,9 @@ class Tracker:
         for frame in frames[same:]:
             self._stack.append(self._joined(frame))
 
-    def _new_frame(self, frame: FrameType) -> RunningFrame:
-        outermost = self._stack[0] if self._stack else None
-        return RunningFrame(frame, self._shared, outermost)
-
     def _joined(self, frame: FrameType) -> RunningFrame:
         """Give a RunningFrame for a frame that began without us."""
-        running = self._new_frame(frame)
+        running = RunningFrame(frame, self._shared)
         running.statement = running.positions[frame.f_lasti].statement
         if self._events.are_exact:
             running.turn_counts = counted_turns(frame, running.statement)

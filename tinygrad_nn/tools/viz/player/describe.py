@@ -39,7 +39,8 @@ def describe(
     if as_program:
         data["note"] = " ".join(graph.remarks())
         return data | ProgramPage(narrator, row, max_nodes, around, opened).data()
-    scenes, notes = list[Json](), list(graph.notes)
+    scenes: list[Json] = []
+    notes = list(graph.notes)
     if fold and (rows := len(graph.network.rows)) and not marked:
         budget = FRAMES_PER_NODE * max_nodes
         for each in range(row, max(rows, row + 1)):
