@@ -26,7 +26,9 @@ class App:
     """End a Jupyter cell with it, or call .serve() in a script."""
 
     # What it adds to the player's page, and the package in which each file lies.
-    files = dict.fromkeys(["app.css", "notice.js", "app.js", "chart.js"], __package__)
+    files = {"axes.js": "tinygrad_nn.tools.viz.player"} | dict.fromkeys(
+        ["app.css", "notice.js", "app.js", "chart.js"], __package__
+    )
     title: str
 
     def __init__(self) -> None:
