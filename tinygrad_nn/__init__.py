@@ -42,6 +42,7 @@ _TOOLS = {
     "plot_loss": "tinygrad_nn.tools.viz.pictures.plots",
     "predict": "tinygrad_nn.tools.training.fitting",
     "track_source": "tinygrad_nn.tools.track_source",
+    "watch_training": "tinygrad_nn.tools.watch_training",
 }
 
 if TYPE_CHECKING:  # what editors and mypy see
@@ -63,6 +64,7 @@ if TYPE_CHECKING:  # what editors and mypy see
     )
     from tinygrad_nn.tools.viz.player import player
     from tinygrad_nn.tools.viz.text.explanation import explain
+    from tinygrad_nn.tools.watch_training import watch_training
 else:
 
     def __getattr__(name: str) -> object:
@@ -116,4 +118,5 @@ __all__ = [
     "predict",
     "softmax",
     "track_source",
+    "watch_training",
 ]

@@ -3,14 +3,15 @@
 recording/    what a program did: its lines, calls and variables
 viz/          a graph as text, as a picture or in the player
 checking/     gradcheck(), and the property tests of tinygrad_nn.testing
-training/     fit(), predict() and diagnose(); native/ runs them as machine code
+training/     fit(), predict() and diagnose(); a run's record, and its findings
 own_engine/   check a learner's own Value class, or follow it beside ours
 live/         pages with Python behind them: the sliders and the playground
 cli/          the tinygrad-nn command
 
-track_source.py  track_source(), which records a block of code
-overlay.py       how any tool asks the views to mark a step and show other numbers
-formatting.py    text and numbers, made fit to be shown
-progress.py      progress bars
-extras.py        says which extra to install when an import fails
+track_source.py    track_source(), which records a block of code
+watch_training.py  watch_training(), which says why a run does not learn
+overlay.py         how any tool asks the views to mark a step and show other numbers
+formatting.py      text and numbers, made fit to be shown
+progress.py        progress bars
+extras.py          says which extra to install when an import fails
 """

@@ -63,6 +63,22 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def rounded(number: float) -> str:
+    """Give three digits, as in 0.123, 1.4e7 or 2e-9."""
+    digits, _, exponent = f"{number + 0.0:.3g}".partition("e")
+    return f"{digits}e{int(exponent)}" if exponent else digits
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Give a table's lines: its first column to the left, and the rest to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for first, *others in rows:
+        cells = [first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]
+        lines.append("  ".join(cells))
+    return lines
+
+
 def size_of(numbers: Sequence[float]) -> float:
     """Give one number for the size of many: their root mean square."""
     return math.hypot(*(x / math.sqrt(len(numbers)) for x in numbers))

@@ -9,7 +9,7 @@ from tinygrad_nn.tools.live.app import number_in
 from tinygrad_nn.tools.live.playground.playground import Playground
 from tinygrad_nn.tools.live.playground.recipe import Given
 from tinygrad_nn.tools.live.playground.settings import DEFAULTS, Tuning, tuning_in
-from tinygrad_nn.tools.viz.player import page
+from tinygrad_nn.tools.viz.player import Player
 from tinygrad_nn.tools.viz.player.layout import Json
 
 FIRST_LINKS: dict[str, Json] = {
@@ -158,5 +158,5 @@ def carry(activity: str, request: Json) -> Json:
 def record(activity: str, row: int | None) -> Json:
     app = _apps[activity]
     if isinstance(app, LinkedPlayground) and row is not None:
-        return {"page": page(app.title, app.on_backward({"row": row})["player"])}
-    return {"page": page(app.title, app.recording().player)}
+        return {"page": Player(app.title, app.on_backward({"row": row})["player"]).html}
+    return {"page": Player(app.title, app.recording().player).html}

@@ -80,7 +80,7 @@ def _parser() -> _Parser:
         metavar="FILE",
         help=(
             "write the player, the worked solution or the picture: "
-            f".{', .'.join(FORMATS)}"
+            f".{', .'.join(FORMATS)}; or the findings on a script's training: .json"
         ),
     )
     add("--step", action="store_true", help="wait for Enter before each line")

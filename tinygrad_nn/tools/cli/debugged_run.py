@@ -22,6 +22,7 @@ from tinygrad_nn.tools.debugger.post_mortem import post_mortem
 from tinygrad_nn.tools.debugger.stand_ins import Runner
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.recording.foreign import ForeignNode
+from tinygrad_nn.tools.recording.passes import Backward
 from tinygrad_nn.tools.recording.script import Script
 from tinygrad_nn.tools.recording.tracker import not_recording
 
@@ -56,7 +57,7 @@ class DebuggedRun(ScriptRun):
 
     # The pass
 
-    def _run_our_pass(self, root: Value, backward: Callable[[Value], None]) -> None:
+    def _run_our_pass(self, root: Value, backward: Backward) -> None:
         if self._is_wanted_now() and self._debug(root):
             return
         try:

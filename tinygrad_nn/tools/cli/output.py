@@ -3,7 +3,7 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -12,7 +12,7 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.saving.files import write_file
 from tinygrad_nn.tools.viz.pictures.draw import draw
 from tinygrad_nn.tools.viz.pictures.rendering import IMAGE_FORMATS
-from tinygrad_nn.tools.viz.player import player
+from tinygrad_nn.tools.viz.player import Player, player
 from tinygrad_nn.tools.viz.text.explanation import explain
 
 FORMATS = ("html", "tex", *IMAGE_FORMATS, "dot", "gv")
@@ -57,12 +57,12 @@ def ignoring_a_closed_pipe(stream: TextIO) -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def format_of(name: str) -> str:
+def format_of(name: str, formats: Sequence[str] = FORMATS) -> str:
     """Give the format that a file's name asks for, or raise OSError."""
     format = Path(name).suffix[1:].lower()
-    if format not in FORMATS:
+    if format not in formats:
         raise OSError(
-            f"cannot write {name}: its name must end in .{', .'.join(FORMATS)}"
+            f"cannot write {name}: its name must end in .{', .'.join(formats)}"
         )
     return format
 
@@ -71,11 +71,28 @@ def write(
     root: object, wrt: Value | str | None, options: Namespace, folder: Path = Path()
 ) -> None:
     """Write the player, the worked solution or the picture to options.output."""
-    content = _content(root, wrt, options)
+    write_content(_content(root, wrt, options), options, folder)
+
+
+def write_content(content: bytes, options: Namespace, folder: Path) -> None:
     try:
         write_file(folder / os.path.expanduser(options.output), content)
     except OSError as error:
         raise OSError(f"cannot write {options.output}: {error.strerror}") from None
+
+
+def player_of(root: object, wrt: Value | str | None, options: Namespace) -> Player:
+    return player(
+        root,
+        digits=options.digits,
+        quiz=options.exercise is not None,
+        around=_centre(wrt),
+        open=options.open,
+    )
+
+
+def _centre(wrt: Value | str | None) -> str | None:
+    return wrt if isinstance(wrt, str) else None  # a formula's views are whole anyway
 
 
 def _content(root: object, wrt: Value | str | None, options: Namespace) -> bytes:
@@ -87,15 +104,14 @@ def _content(root: object, wrt: Value | str | None, options: Namespace) -> bytes
         )
         return text.latex.document.encode()
 
-    is_exercise = options.exercise is not None
-    around = wrt if isinstance(wrt, str) else None  # a formula's views are whole anyway
     if format == "html":
-        page = player(
-            root, digits=digits, quiz=is_exercise, around=around, open=options.open
-        )
-        return page.html.encode()
+        return player_of(root, wrt, options).html.encode()
     picture = draw(
-        root, digits=digits, answers=not is_exercise, around=around, open=options.open
+        root,
+        digits=digits,
+        answers=options.exercise is None,
+        around=_centre(wrt),
+        open=options.open,
     )
     if format in IMAGE_FORMATS:
         return bytes(picture.pipe(format))

@@ -4,6 +4,7 @@ import _thread
 import atexit
 import gc
 import os
+import shlex
 import sys
 import threading
 import time
@@ -19,6 +20,10 @@ from tinygrad_nn.tools.formatting import printable
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.recording.foreign import foreign_nodes
 from tinygrad_nn.tools.recording.script import Script, restoring_process
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding
+from tinygrad_nn.tools.viz.player import Player
+from tinygrad_nn.tools.viz.run_report.run_page import run_page
+from tinygrad_nn.tools.viz.run_report.run_report import RunReport
 from tinygrad_nn.tools.viz.text.explanation import needs_ascii, overlay_in_words
 
 FIRST_NOTICE = 3.0  # seconds; each wait for the next is three times as long
@@ -45,8 +50,9 @@ class ScriptCommand:
             )
         if options.debug and (options.output or options.step or options.open):
             raise ValueError("--debug goes without -o, --step and --open")
+        self._format = ""
         if options.output is not None:
-            output.format_of(options.output)
+            self._format = output.format_of(options.output, (*output.FORMATS, "json"))
         self._options = options
         script = Script(Path(options.formula).expanduser(), options.its_own)
         self._run: ScriptRun
@@ -67,6 +73,9 @@ class ScriptCommand:
         self._is_ascii = needs_ascii()
         self._text = ""  # the view, if it is not written to a file
         self._paragraphs: list[str] = []
+        self._player: Player | None = None  # if that is what was written
+        self._has_written = False
+        self._run_text = ""  # the report on the whole run
 
     def run(self, owns_process: bool) -> int:
         """Run the script, print what there is to say, and give the exit status.
@@ -78,6 +87,7 @@ class ScriptCommand:
             atexit.register(self._at_exit, os.getpid())
         with nullcontext() if owns_process else restoring_process(), self._notices():
             self._run.run()
+        self._report_run()
         status = self._report_errors()
         if not owns_process:
             self._print_result(os.getpid())
@@ -104,9 +114,44 @@ class ScriptCommand:
                 overlay, options.wrt, options, self._is_ascii
             )
         else:
-            output.write(overlay, options.wrt, options, self._folder)
-            words = overlay_in_words(overlay, options.digits, self._is_ascii)
-            self._paragraphs = [*words, f"Wrote {options.output}"]
+            if self._format == "html":
+                self._player = output.player_of(overlay, options.wrt, options)
+                self._write(self._player.html)
+            elif self._format != "json":
+                output.write(overlay, options.wrt, options, self._folder)
+                self._has_written = True
+            self._paragraphs = overlay_in_words(overlay, options.digits, self._is_ascii)
+
+    def _write(self, text: str) -> None:
+        output.write_content(text.encode(), self._options, self._folder)
+        self._has_written = True
+
+    def _report_run(self) -> None:
+        """Judge the whole run, now that it has ended. A page gets that too."""
+        report = RunReport(self._run.record, self._way_to_open)
+        self._run_text = "" if report.is_empty else str(report)
+        try:
+            if self._format == "json":
+                self._write(report.json())
+            elif self._format == "html" and not report.is_empty:
+                command = self._command("-o", self._options.output, "--backward", "N")
+                self._write(run_page(report, self._player, command))
+        except OSError as error:
+            self._run.show_error = error
+
+    def _way_to_open(self, finding: TrainingFinding) -> str:
+        number = str(finding.first_pass)
+        debug = self._command("--backward", number, "--debug")
+        if finding.first_pass > self._run.passes.count:  # it failed before its end
+            return f"To look around at the error: {debug}"
+        play = self._command("--backward", number, "-o", "pass.html")
+        return f"To play that pass: {play}\nTo debug it: {debug}"
+
+    def _command(self, *options: str) -> str:
+        """Give the command line for this script, with these options."""
+        own = self._options.its_own
+        words = ["tinygrad-nn", self._options.formula, *options]
+        return printable(shlex.join([*words, "--", *own] if own else words))
 
     def _report_errors(self) -> int:
         """Print what went wrong, and give the exit status."""
@@ -146,6 +191,10 @@ class ScriptCommand:
             with redirect_stdout(self._stdout):
                 output.print_lines(self._text, self._options.step)
                 paragraphs = [*self._paragraphs, *_list_of_passes(self._run)]
+                if self._run_text:
+                    paragraphs.append(self._run_text)
+                if self._has_written:
+                    paragraphs.append(f"Wrote {self._options.output}")
                 if paragraphs:
                     print("\n" * bool(self._text) + "\n\n".join(paragraphs))
             self._stdout.flush()
@@ -179,7 +228,7 @@ class ScriptCommand:
         notice = f"{run.script.path.name} has run for {seconds:.0f} s, with {passes}."
         if run.show_error is not None:
             return f"{notice} Its pass cannot be shown: {run.show_error}."
-        if self._paragraphs and self._options.output:
+        if self._has_written:
             return f"{notice} {self._options.output} is written, and ready to open."
         if self._text:
             wanted = run.passes.wanted

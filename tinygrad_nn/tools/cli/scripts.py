@@ -11,14 +11,13 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import Context
-from functools import wraps
 from pathlib import Path
 from types import FrameType
 
 from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.tools import debugger, recording
 from tinygrad_nn.tools.debugger.stand_in_code import RUNNER
-from tinygrad_nn.tools.formatting import counted, file_and_line
+from tinygrad_nn.tools.formatting import counted
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine import following
 from tinygrad_nn.tools.own_engine.following.follower import PassListener
@@ -31,14 +30,20 @@ from tinygrad_nn.tools.recording.marks import (
     key_of_loop,
     marks_calling,
 )
-from tinygrad_nn.tools.recording.passes import Passes, RecordedPass
+from tinygrad_nn.tools.recording.passes import (
+    Backward,
+    Passes,
+    RecordedPass,
+    in_place_of_backward,
+)
 from tinygrad_nn.tools.recording.script import Script, restoring_process
 from tinygrad_nn.tools.recording.tracker import Tracker, using
 from tinygrad_nn.tools.recording.user_code import is_users_file, users_frame
+from tinygrad_nn.tools.training import run as training_run
+from tinygrad_nn.tools.training.run.node_reader import OUR_READER
+from tinygrad_nn.tools.training.run.run_record import RunRecord
 
-# The modules of ours that call backward().
-_GRADCHECK = "tinygrad_nn.tools.checking.end_to_end"
-_FIT = "tinygrad_nn.tools.training.trainer"
+_FIT = "tinygrad_nn.tools.training.trainer"  # where fit() calls backward()
 _ONE_ROW = "This pass is for one row of the data, since fit takes a pass for each row."
 
 # A user's traceback leaves out the code that only watches the script.
@@ -47,6 +52,7 @@ _OBSERVERS = (
     *debugger.__path__,
     *following.__path__,
     *recording.__path__,
+    *training_run.__path__,
 )
 
 
@@ -66,6 +72,7 @@ class ScriptRun(PassListener):
     ) -> None:
         self.script = script
         self.passes = Passes(wanted)
+        self.record = RunRecord()
         self.shown: Overlay | None = None  # what `show` was given
         self.show_error: Exception | None = None  # what `show` has raised
         self.errors: dict[int, BaseException] = {}  # that it did not catch, by cell
@@ -86,20 +93,23 @@ class ScriptRun(PassListener):
         """Run the script. It stays __main__, as under Python: see become_main()."""
         self.script.become_main()
         self._tracker = Tracker(outside=sys._getframe())
+        self._tracker.number_listeners.append(self.record.note_taken)
         with (
             using(self._tracker),
-            watching(self.script.scope, self) as self._watch,
+            watching(self.script.scope) as self._watch,
+            self._watch.telling(self, self.record),
             marks_calling(self._on_mark),
-            self._counting_our_passes(),
+            in_place_of_backward(self._on_backward),
         ):
-            self._record(True)
+            self._set_recording(True)
             try:
                 for cell, error in self.script.run():
                     self._on_error(cell, error)
                 for error in self._stop, *self.errors.values():
                     release_frames(error)
             finally:
-                self._record(False)
+                self._set_recording(False)
+                self.record.finish()
             if self.shown is None and self.show_error is None:
                 self._show_what_there_is()
 
@@ -122,47 +132,44 @@ class ScriptRun(PassListener):
 
     # What the script does
 
-    @contextmanager
-    def _counting_our_passes(self) -> Iterator[None]:
-        backward = Value.backward
+    def _on_backward(self, root: Value, backward: Backward, caller: FrameType) -> None:
+        if self.is_in_a_debugger:
+            backward(root)
+            return
+        frame = users_frame(caller)
+        self.record.before_pass()
+        self._run_our_pass(root, backward)
+        with Unheard():
+            self.record.after_pass(OUR_READER, root, frame)
+        is_fit = caller.f_globals.get("__name__") == _FIT
+        self._on_pass(root, frame, [_ONE_ROW] if is_fit else [])
 
-        @wraps(backward)
-        def counting_backward(root: Value) -> None:
-            caller = sys._getframe(1).f_globals.get("__name__")
-            is_the_scripts = running_method.get() is not None and caller != _GRADCHECK
-            if not is_the_scripts or self.is_in_a_debugger:
-                backward(root)
-            else:
-                self._run_our_pass(root, backward)
-                self._on_pass(root, [_ONE_ROW] if caller == _FIT else [])
-
-        Value.backward = counting_backward  # type: ignore[method-assign, assignment]
-        try:
-            yield
-        finally:
-            Value.backward = backward  # type: ignore[method-assign]
-
-    def _run_our_pass(self, root: Value, backward: Callable[[Value], None]) -> None:
+    def _run_our_pass(self, root: Value, backward: Backward) -> None:
         with Unheard():
             backward(root)
 
     def after_their_pass(self, root: ForeignNode | None) -> None:
-        self._on_pass(root, [])
+        self._on_pass(root, users_frame(sys._getframe(1)), [])
 
-    def _on_pass(self, root: Value | ForeignNode | None, remarks: list[str]) -> None:
+    def _on_pass(
+        self,
+        root: Value | ForeignNode | None,
+        frame: FrameType | None,
+        remarks: list[str],
+    ) -> None:
         if os.getpid() != self._process:  # a forked copy of the script
             return
         passes = self.passes
-        place = passes.add(_where(users_frame(sys._getframe())))
+        place = passes.add(frame)
         if not self._is_recording or root is None:
             is_needed = passes.is_wanted_ahead and place.is_worth_a_look
             if is_needed and isinstance(root, Value):
                 passes.note_wait(place, forward_order(root))
-            self._record(passes.is_wanted_ahead and passes.is_wanted_near)
+            self._set_recording(passes.is_wanted_ahead and passes.is_wanted_near)
             return
 
         if passes.count == passes.wanted:
-            self._record(False)
+            self._set_recording(False)
             self._tracker.note_program()
             self._show_recorded(passes.record(place, root, remarks))
             if self._stops:
@@ -176,7 +183,7 @@ class ScriptRun(PassListener):
         if is_training_loop:
             loop = self._tracker.outermost_loop()
             self._training_loop = key_of_loop(loop) if loop else ""
-            self._record(passes.is_wanted_near)
+            self._set_recording(passes.is_wanted_near)
 
     def _on_mark(self, mark: str) -> None:
         if mark not in (TOP, DEFINITION, self._training_loop):
@@ -185,12 +192,14 @@ class ScriptRun(PassListener):
             return
         self._watch.look(sys._getframe(1))
         if mark != DEFINITION and self.passes.is_wanted_ahead:
-            self._record(True)  # any training loop has ended
+            self._set_recording(True)  # any training loop has ended
 
     def _on_error(self, cell: int, error: BaseException) -> None:
         if error is self._stop:
             return
         self.errors[cell] = error
+        with Unheard():
+            self.record.note_error(error, self._watch.readers())
         if isinstance(error, KeyboardInterrupt):
             self.was_interrupted = True
         elif self._is_recording:
@@ -198,7 +207,7 @@ class ScriptRun(PassListener):
             wrong_step = self._watch.take_wrong_step()
             self._wrong_step = self._wrong_step or wrong_step
 
-    def _record(self, is_on: bool) -> None:
+    def _set_recording(self, is_on: bool) -> None:
         if is_on == self._is_recording:
             return
         self._is_recording = is_on
@@ -261,12 +270,6 @@ def release_frames(error: BaseException) -> None:
                 frame.f_globals.clear()
         if each.__context__ is not None and each.__context__ not in errors:
             errors.append(each.__context__)
-
-
-def _where(frame: FrameType | None) -> str:
-    if frame is None:
-        return "an installed package"
-    return file_and_line(frame.f_code.co_filename, frame.f_lineno)
 
 
 def users_traceback(error: BaseException) -> str:

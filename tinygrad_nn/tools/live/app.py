@@ -75,7 +75,7 @@ class App:
 
         script = transport + joined("js")
         return page(
-            self.title, {}, joined("html"), joined("css"), script, connect="'self'"
+            self.title, "{}", joined("html"), joined("css"), script, connect="'self'"
         )
 
     def recording(self) -> Snapshot:

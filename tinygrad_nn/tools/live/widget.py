@@ -14,7 +14,7 @@ import traitlets
 from IPython.display import publish_display_data
 
 from tinygrad_nn.tools.live.app import App, explained
-from tinygrad_nn.tools.viz.player import MARIMO_HEIGHT, asset, framed, iframe, page
+from tinygrad_nn.tools.viz.player import MARIMO_HEIGHT, Player, asset, framed, iframe
 
 TRANSPORT = asset("widget_transport.js", __package__)
 
@@ -57,7 +57,7 @@ def addressed(reply: Any, request: Any) -> dict[str, Any]:
 def _publish_recording(app: App, update: bool) -> str:
     try:
         what, data, code = app.recording()
-        shown = framed(page(app.title, data | {"finished": True}))
+        shown = framed(Player(app.title, data | {"finished": True}).html)
     except Exception as error:  # the user's function may raise anything
         what, code = "the page", ""
         shown = f"<p>Nothing could be recorded: {html.escape(explained(error))}</p>"

@@ -16,6 +16,7 @@ class ForeignNode(Viewable):
 
     __slots__ = ()
     ours: Value
+    theirs: object
 
     def connect(self) -> None:
         """Give `ours`, and each Value behind it, its op and its inputs."""
@@ -49,6 +50,11 @@ def as_ours(thing: object) -> object:
 def value_of(node: Value | ForeignNode) -> Value:
     """Give a Value as it is, or a foreign node's Value."""
     return node.ours if isinstance(node, ForeignNode) else node
+
+
+def original_of(node: object) -> object:
+    """Give the node as the program has it: a Value, or the other engine's own."""
+    return node.theirs if isinstance(node, ForeignNode) else node
 
 
 def with_its_graph(node: Value | ForeignNode) -> Value:

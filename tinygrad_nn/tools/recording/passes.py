@@ -4,18 +4,53 @@ We cannot know beforehand when the graph of the wanted pass will be built. So al
 recorded, except within a training loop that is still far from that pass.
 """
 
+import sys
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import wraps
+from types import FrameType
 
 from tinygrad_nn.engine import Value, forward_order, serials
-from tinygrad_nn.tools.formatting import counted, printable
+from tinygrad_nn.tools.formatting import counted, file_and_line, printable
 from tinygrad_nn.tools.overlay import Overlay, Viewable
-from tinygrad_nn.tools.recording.foreign import ForeignNode, value_of
+from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method, value_of
 
 _PASSES_THAT_SHOW_A_LOOP = 2  # at one place
 VALUES_RECORDED_AHEAD = 20_000  # so many cost well under a second
+_MOST_SERIALS = 4096  # a graph that waits for more passes than that counts as older
+
+# A check's passes are not the program's. Nor are those that this file hands on.
+_NOT_THE_PROGRAM = ("tinygrad_nn.tools.checking.end_to_end", __name__)
+
+Backward = Callable[[Value], None]
+
+
+@contextmanager
+def in_place_of_backward(
+    run_pass: Callable[[Value, Backward, FrameType], None],
+) -> Iterator[None]:
+    """Within the block, the program's calls of Value.backward() go to `run_pass`.
+
+    That is given the root, the real method and the calling frame.
+    """
+    backward = Value.backward
+
+    @wraps(backward)
+    def replacement(root: Value) -> None:
+        caller = sys._getframe(1)
+        is_watched = running_method.get() is not None  # and not another thread
+        if is_watched and caller.f_globals.get("__name__") not in _NOT_THE_PROGRAM:
+            run_pass(root, backward, caller)
+        else:
+            backward(root)
+
+    Value.backward = replacement  # type: ignore[method-assign, assignment]
+    try:
+        yield
+    finally:
+        Value.backward = backward  # type: ignore[method-assign]
 
 
 @dataclass
@@ -88,18 +123,22 @@ class Passes:
     def __init__(self, wanted: int | None) -> None:
         self.wanted = wanted
         self.count = 0
-        self.places: dict[str, Place] = {}
-        self._serials: list[int] = []  # one from the end of each pass
+        self.places: dict[object, Place] = {}  # by file and line
+        self._serials: list[int] = []  # one from the end of each of the last passes
         self._longest_wait = 0  # the most passes between making a node and using it
 
-    def add(self, where: str) -> Place:
-        """Count a pass that has just ended, and give its place."""
+    def add(self, frame: FrameType | None) -> Place:
+        """Count a pass that the user's `frame` has just run, and give its place."""
         self.count += 1
         self._serials.append(next(serials))
-        place = self.places.get(where)
+        if len(self._serials) > 2 * _MOST_SERIALS:
+            del self._serials[:_MOST_SERIALS]
+        line = (frame.f_code.co_filename, frame.f_lineno) if frame else None
+        place = self.places.get(line)
         if place is None:
+            where = file_and_line(*line) if line else "an installed package"
             place = Place(printable(where), self.count, self.count)
-            self.places[where] = place
+            self.places[line] = place
         else:
             place.count += 1
             place.last = self.count
@@ -141,7 +180,7 @@ class Passes:
         """Note and give how many other passes have come since this graph was begun."""
         ops = (x for x in nodes if x.op is not None and x.serial > place.serial)
         oldest = next(ops, nodes[-1])
-        wait = self.count - 1 - bisect_left(self._serials, oldest.serial)
+        wait = len(self._serials) - 1 - bisect_left(self._serials, oldest.serial)
         self._longest_wait = max(self._longest_wait, wait)
         return wait
 

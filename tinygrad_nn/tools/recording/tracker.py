@@ -10,14 +10,14 @@ That still gives each Value its line and its calls, but counts no turns.
 import inspect
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from types import CodeType, FrameType
 
 from tinygrad_nn.engine import Value, serials
 from tinygrad_nn.tools.recording.events import Events
-from tinygrad_nn.tools.recording.foreign import running_method
+from tinygrad_nn.tools.recording.foreign import original_of, running_method
 from tinygrad_nn.tools.recording.frames import RunningFrame, Shared
 from tinygrad_nn.tools.recording.marks import counted_turns
 from tinygrad_nn.tools.recording.program_parts import Line
@@ -36,6 +36,9 @@ _CAN_PAUSE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENE
 # After so many events with no new Value, a script is busy with something else, such as
 # its imports or its data. It then runs with no events until it makes a Value.
 MOST_IDLE_EVENTS = 20_000
+
+# Is given a node whose number the program has taken out, and the line that did.
+NumberListener = Callable[[object, str], None]
 
 
 class Tracker:
@@ -56,7 +59,9 @@ class Tracker:
         self._stack: list[RunningFrame] = []
         # Those of each generator that has yielded, by its frame's id.
         self._paused_turns: dict[int, dict[Statement, int]] = {}
+        self.number_listeners: list[NumberListener] = []
         self.is_on = False
+        self.has_ended = False  # a block's tracker is not started again
         self._starts = 0  # how many have had no stop() yet
         self._idle_events = 0
         self._is_asleep = False
@@ -78,6 +83,7 @@ class Tracker:
             self._shared.lasting_numbers.clear()
             self._shared.keeper.let_go()
             if not self._is_script:
+                self.has_ended = True
                 self._top = None
                 self._outside = None
 
@@ -250,6 +256,8 @@ class Tracker:
         if source not in in_hand:
             in_hand[source] = TakenNumbers(source)
         self._numbers.add(in_hand[source], node)
+        for listener in self.number_listeners:
+            listener(original_of(node), source)
 
     def _innermost_part(self, serial: int) -> Part | None:
         """Give the part that a new Value is in. Make those around it that are new."""
@@ -381,16 +389,24 @@ def using(tracker: Tracker) -> Iterator[None]:
 
 
 @contextmanager
-def tracking(frame: FrameType) -> Iterator[None]:
-    """Within the block, record the lines of `frame` and of all that it calls."""
-    tracker = _tracker.get() or Tracker(frame.f_back, top=frame)
-    with using(tracker):
+def tracking(
+    frame: FrameType, on_number_taken: NumberListener | None = None
+) -> Iterator[Callable[[], None]]:
+    """Within the block, record the lines of `frame` and of all that it calls.
+
+    It gives a function that ends the recording early.
+    """
+    tracker = _tracker.get()
+    if tracker is None or tracker.has_ended:
+        tracker = Tracker(frame.f_back, top=frame)
+    with using(tracker), ExitStack() as recording:
+        if on_number_taken is not None:
+            tracker.number_listeners.append(on_number_taken)
+            recording.callback(tracker.number_listeners.remove, on_number_taken)
         tracker.start()
-        try:
-            yield
-        finally:
-            note_variables()
-            tracker.stop()
+        recording.callback(tracker.stop)
+        recording.callback(note_variables)
+        yield recording.close
 
 
 @contextmanager

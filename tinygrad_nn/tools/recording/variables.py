@@ -6,7 +6,7 @@ An example of such a name is W["key"][0][1].
 import json
 import math
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from types import ModuleType, SimpleNamespace
@@ -74,38 +74,48 @@ def key_of(x: Value) -> Key:
     return x.serial, id(x)
 
 
+def _value_or_none(thing: object) -> Value | None:
+    ours = as_ours(thing)
+    return ours if isinstance(ours, Value) else None
+
+
 def find_arrays(
-    variables: Iterable[tuple[str, object]], first: int = 0
+    variables: Iterable[tuple[str, object]],
+    first: int = 0,
+    node_of: Callable[[object], Any] = _value_or_none,
 ) -> list[Array[Value]]:
     """List the Values in these variables, and in their lists, dicts and objects.
 
-    A variable that is a list is read from the index `first` on.
+    A variable that is a list is read from the index `first` on. `node_of` gives what
+    to list for a thing, or None.
     """
     arrays: list[Array[Value]] = []
     for name, variable in variables:
-        arrays += _arrays_in(name, variable, first)
+        arrays += _arrays_in(name, variable, first, node_of)
     return arrays
 
 
-def _arrays_in(name: str, variable: object, first: int) -> list[Array[Value]]:
+def _arrays_in(
+    name: str, variable: object, first: int, node_of: Callable[[object], Any]
+) -> list[Array[Value]]:
     """Give an Array for each set of Values whose paths differ only in last indices."""
 
     def children_of(path: Path, thing: Any) -> Children:
         if first and not path and isinstance(thing, list):
             return enumerate(as_built_in(thing)[first:], first)
-        return _children(thing)
+        return contents_of(thing)
 
     arrays: dict[Path, Array[Value]] = {}
     model: Path | None = None  # of the last outermost Module that the walk has met
     for path, thing in walk(variable, children_of):
-        thing = as_ours(thing)
-        if isinstance(thing, Value):
+        node = node_of(thing)
+        if node is not None:
             stem, index = _split_off_indices(path)
             if stem not in arrays:
                 arrays[stem] = Array(name + as_python(stem), {})
                 if model is not None and _is_within(stem, model):
                     arrays[stem].model = name + as_python(model)
-            arrays[stem].items[index] = thing
+            arrays[stem].items[index] = node
         elif isinstance(thing, Module) and not _is_within(path, model):
             model = path
     if len(arrays) > 1:
@@ -142,7 +152,7 @@ def _layers_of(arrays: dict[Path, Array[Value]]) -> dict[Path, Path]:
     return layers
 
 
-def _children(thing: Any) -> Children:
+def contents_of(thing: Any) -> Children:
     """Give what is inside a thing, if it is a kind in which users keep Values."""
     if isinstance(thing, Value) or as_ours(thing) is not thing:
         return []

@@ -18,7 +18,7 @@ from tinygrad_nn.tools.live.playground.settings import (
 from tinygrad_nn.tools.live.playground.training_run import TrainingRun
 from tinygrad_nn.tools.training.data import Examples, columns_of
 from tinygrad_nn.tools.training.trainer import Loss
-from tinygrad_nn.tools.viz.player import page
+from tinygrad_nn.tools.viz.player import Player
 from tinygrad_nn.tools.viz.player.layout import Json
 
 MOST_UNDONE = 20  # runs that are kept for Undo
@@ -149,7 +149,7 @@ class Playground(App):
         for tab, reply in self._passes:
             if tab == request.get("tab"):
                 return {
-                    "file": page(self.title, reply["player"]),
+                    "file": Player(self.title, reply["player"]).html,
                     "step": reply["step"],
                 }
         raise ValueError("open the row again to save it")

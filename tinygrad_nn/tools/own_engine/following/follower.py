@@ -7,6 +7,7 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from contextvars import Context
 from functools import cached_property
 from itertools import count
@@ -35,12 +36,16 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     replace_each,
 )
 from tinygrad_nn.tools.own_engine.following.measuring import links_are_inputs
+from tinygrad_nn.tools.own_engine.following.node_readers import reader_of
 from tinygrad_nn.tools.own_engine.following.number_reads import NumberReads
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind, our_op
 from tinygrad_nn.tools.own_engine.following.wrapping import OPERATORS, Role, Wrapping
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import running_method
+from tinygrad_nn.tools.recording.user_code import users_frame
+from tinygrad_nn.tools.training.run.node_reader import NodeReader
+from tinygrad_nn.tools.training.run.run_record import RunRecord
 
 _past = count(-(2**61))  # serials for leaves that were made before the following began
 
@@ -55,18 +60,19 @@ class PassListener:
         pass
 
 
-class Follower:
-    """A backward function is also looked for in `scope`.
+Audience = dict[PassListener, RunRecord]  # all of which are told of each pass
 
-    `listener` is told of each pass.
-    """
+
+class Follower:
+    """A backward function is also looked for in `scope`."""
 
     def __init__(
-        self, engine: Engine, scope: dict[str, Any], listener: PassListener
+        self, engine: Engine, scope: dict[str, Any], audience: Audience
     ) -> None:
         self.engine = engine
         self._scope = scope
-        self._listener = listener
+        self._audience = audience
+        self._last_result: object = None  # of their backward
         # The first op since the last pass that gave no node.
         self.failure: FollowedNode | None = None
         # The root of the last pass, if that raised.
@@ -82,6 +88,8 @@ class Follower:
         Without its ops it runs at full speed.
         """
         self.stop()
+        if engine is not self.engine:
+            vars(self).pop("reader", None)
         self.engine, self._sees_ops = engine, sees_ops
         for known in ("findings", "has_links"):
             vars(self).pop(known, None)
@@ -232,15 +240,28 @@ class Follower:
 
     def _as_backward(self, name: str, function: FunctionType) -> Callable[..., Any]:
         def backward(*args: Any, **kwargs: Any) -> Any:
-            roots = found_in((args, kwargs), self.engine.cls)
+            if running_method.get() == name:  # it calls itself
+                with self.wrapping.taken_off():
+                    return function(*args, **kwargs)
+            cls = self.engine.cls
+            is_first = args and isinstance(args[0], cls)
+            roots = args if is_first else found_in((args, kwargs), cls)
             if running_method.get() is None or not roots:
                 return function(*args, **kwargs)
             root = self.followed_node_for(roots[0]) if self._sees_ops else None
-            self._listener.before_their_pass(root)
+            for listener in self._audience:
+                listener.before_their_pass(root)
             with Unheard():
                 order = followed_behind(root) if root else []
-                grads = observed(root, order, args, kwargs)
-            self._listener.after_their_pass(root)
+                self._last_result = None
+                for record in self._audience.values():
+                    record.before_pass()
+                grads = self._last_result = observed(root, order, args, kwargs)
+                frame = users_frame(sys._getframe(1))
+                for record in self._audience.values():
+                    record.after_pass(self.reader, roots[0], frame)
+            for listener in self._audience:
+                listener.after_their_pass(root)
             if root:  # only now, as a view may name what lies behind a cut
                 keep_only(order)
             return grads
@@ -253,7 +274,7 @@ class Follower:
             error = None
             token = running_method.set(name)
             try:
-                with self.wrapping.taken_off():
+                with self.wrapping.taken_off() if root else nullcontext():
                     grads = function(*args, **kwargs)
             except Exception as raised:
                 error = raised
@@ -299,6 +320,10 @@ class Follower:
     def compare(self, root: FollowedNode) -> Comparison:
         """Give the graph behind one of this engine's nodes, set beside ours."""
         return compare(root)
+
+    @cached_property
+    def reader(self) -> NodeReader:
+        return reader_of(self.engine, lambda: self._last_result)
 
     # What check_engine knows
 

@@ -14,18 +14,24 @@ from tinygrad_nn.tools.own_engine.discovery import (
     backward_functions,
     find_engine,
 )
-from tinygrad_nn.tools.own_engine.following.follower import Follower, PassListener
+from tinygrad_nn.tools.own_engine.following.follower import (
+    Audience,
+    Follower,
+    PassListener,
+)
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
+from tinygrad_nn.tools.training.run.node_reader import NodeReader
+from tinygrad_nn.tools.training.run.run_record import RunRecord
 
 
 class Watch:
-    """`scope` is the program's, and `listener` is told of each pass."""
+    """`scope` is the program's."""
 
-    def __init__(self, scope: dict[str, Any], listener: PassListener) -> None:
+    def __init__(self, scope: dict[str, Any]) -> None:
         self._scope = scope
-        self._listener = listener
+        self._audience: Audience = {}
         self.followers: dict[type, Follower] = {}
         self._op_watchers = 0
         # Each class, as it was when it was last tried.
@@ -33,6 +39,19 @@ class Watch:
         self._replaced = set[type]()
         self._modules = set[str]()
         self._classes: dict[type, None] = {}
+
+    @contextmanager
+    def telling(self, listener: PassListener, record: RunRecord) -> Iterator[None]:
+        """Within the block, tell these two of each pass of a followed engine."""
+        self._audience[listener] = record
+        try:
+            yield
+        finally:
+            del self._audience[listener]
+
+    def readers(self) -> list[NodeReader]:
+        """List a reader for the nodes of each engine that is followed."""
+        return [follower.reader for follower in self.followers.values()]
 
     def follow(self, factory: Callable[..., Any]) -> None:
         if not issubclass((engine := find_engine(factory)).cls, Value):
@@ -46,7 +65,7 @@ class Watch:
                 self.followers.pop(cls).stop()
                 self._replaced.add(cls)
         if engine.cls not in self.followers:
-            self.followers[engine.cls] = Follower(engine, self._scope, self._listener)
+            self.followers[engine.cls] = Follower(engine, self._scope, self._audience)
         self.followers[engine.cls].start(engine, self._op_watchers > 0)
 
     def see_ops(self, is_on: bool) -> None:
@@ -130,9 +149,7 @@ _watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 
 @contextmanager
-def watching(
-    scope: dict[str, Any], listener: PassListener | None = None
-) -> Iterator[Watch]:
+def watching(scope: dict[str, Any]) -> Iterator[Watch]:
     """Give a Watch for the block. Afterwards each class is as it was found.
 
     Inside another such block, that one's goes on.
@@ -141,7 +158,7 @@ def watching(
     if watch is not None:
         yield watch
         return
-    watch = Watch(scope, listener or PassListener())
+    watch = Watch(scope)
     watch_token = _watch.set(watch)
     method_token = running_method.set("")
     try:

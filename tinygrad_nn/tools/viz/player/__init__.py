@@ -6,6 +6,7 @@ Python works out every number.
 import html
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -52,8 +53,13 @@ SCRIPTS = (
 class Player:
     """A self-contained page. Save it, or end a Jupyter cell with it."""
 
-    def __init__(self, page: str) -> None:
-        self.html = page
+    def __init__(self, title: str, data: Json) -> None:
+        self.title = title
+        self.data = embedded_json(data)
+
+    @cached_property
+    def html(self) -> str:
+        return page(self.title, self.data)
 
     def save(self, path: FileName) -> str:
         file = Path(path).expanduser()
@@ -112,7 +118,7 @@ def player(
     if as_program and not is_tracked:
         _check_size(graph.nodes)
     data = describe(graph, fold, row, quiz, max_nodes, centre, None, as_program, open)
-    return Player(page(f"Backpropagation from {graph.name(graph.root)}", data))
+    return Player(f"Backpropagation from {graph.name(graph.root)}", data)
 
 
 def _check_size(nodes: list[Value]) -> None:
@@ -125,20 +131,23 @@ def _check_size(nodes: list[Value]) -> None:
 
 def page(
     title: str,
-    data: Json,
+    data: str,
     extra: str = "",
     style: str = "",
     script: str = "",
     connect: str = "'none'",
 ) -> str:
-    """The player's page. A live one adds `extra` elements, their style and script."""
+    """Give the player's page, with `data` from embedded_json().
+
+    Other pages add `extra` elements to it, with their style and their script.
+    """
     return Template(asset("page.html")).substitute(
         title=html.escape(title),
         connect=connect,
         style=asset("theme.css") + asset("page.css") + asset("program.css") + style,
         extra=extra,
         script="".join(asset(f"{name}.js") for name in SCRIPTS) + script,
-        data=embedded_json(data),
+        data=data,
     )
 
 

@@ -1,0 +1,70 @@
+"""Read the nodes of someone's engine quickly, for the record of a training run."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from operator import attrgetter
+from typing import Any
+
+from tinygrad_nn.tools.own_engine.following.measuring import links_are_inputs, links_of
+from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.isolation import unseen
+from tinygrad_nn.tools.training.run.node_reader import NodeReader
+
+_FLAT_CONTAINERS = (list, tuple, set, frozenset)
+
+
+@unseen
+def reader_of(engine: Engine, last_result: Callable[[], object]) -> NodeReader:
+    """`last_result` gives what backward returned, which may hold the gradients."""
+
+    def number(node: object) -> float:
+        with suppress(Exception):
+            return engine.value_of(node)
+        return math.nan
+
+    def gradient(node: object) -> float:
+        with suppress(Exception):
+            return engine.gradient_of(node, last_result())
+        return 0.0
+
+    leaf = engine.make(1.0)
+    number_attribute = _plain_attribute(engine.value, leaf)
+    gradient_attribute = _plain_attribute(engine.gradient, leaf)
+    has_links = links_are_inputs(engine)
+    return NodeReader(
+        engine.cls,
+        attrgetter(number_attribute) if number_attribute else number,
+        attrgetter(gradient_attribute) if gradient_attribute else gradient,
+        _input_reader(engine) if has_links else lambda node: (),
+        number_attribute,
+        knows_inputs=has_links,
+    )
+
+
+def _plain_attribute(line: str, leaf: object) -> str:
+    """Give the attribute that a line reads, if it holds a plain number, or else ""."""
+    match = re.fullmatch(r"\{y\}\.(\w+)", line)
+    if match is None or type(getattr(leaf, match[1], None)) not in (float, int):
+        return ""
+    return match[1]
+
+
+def _input_reader(engine: Engine) -> Callable[[Any], Sequence[Any]]:
+    """Most engines keep a node's inputs in one attribute, which saves a search."""
+    cls = engine.cls
+    a = engine.make(1.0, "a")
+    b = engine.make(2.0, "b")
+    product = a * b
+    for name in dir(product):
+        with suppress(Exception):  # a property may raise
+            held = getattr(product, name)
+            is_flat = type(held) in _FLAT_CONTAINERS
+            if is_flat and set(map(id, held)) == {id(a), id(b)}:
+                return lambda node: [
+                    x
+                    for x in getattr(node, name, None) or ()
+                    if isinstance(x, cls)
+                ]
+    return lambda node: links_of(node, cls)

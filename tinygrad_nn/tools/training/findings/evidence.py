@@ -1,0 +1,108 @@
+"""What the findings want to know of a training's record, each worked out once."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from tinygrad_nn.tools.training.run.loss_history import LossHistory
+from tinygrad_nn.tools.training.run.training_record import TrainingRecord
+from tinygrad_nn.tools.training.run.weights import Weight, names_of
+
+SOLVED = 0.05  # of the first loss
+
+
+class Evidence:
+    def __init__(self, training: TrainingRecord) -> None:
+        self.training = training
+        self.weights = training.weights
+        self.updates = training.updates()
+        self.surveys = training.surveys
+        self.place = {weight: i for i, weight in enumerate(self.weights)}
+
+    @cached_property
+    def moved(self) -> set[Weight]:
+        """The weights whose numbers have changed."""
+        first = self.updates[0].before
+        moved = set()
+        for update in self.updates[0], self.updates[len(self.updates) // 2]:
+            moved |= self._differing(first, update.after)
+        return moved | self._differing(first, self.updates[-1].after)
+
+    def _differing(self, old: Iterable[float], new: Iterable[float]) -> set[Weight]:
+        return {x for x, a, b in zip(self.weights, old, new, strict=True) if a != b}
+
+    @cached_property
+    def trained(self) -> set[Weight]:
+        """The weights that the program updates, though perhaps by 0."""
+        trained = self.training.written() | self.moved
+        return {weight for weight in trained if not weight.is_frozen}
+
+    @cached_property
+    def depths(self) -> dict[Weight, int]:
+        """The depth of each weight that a surveyed graph has used."""
+        depths: dict[Weight, int] = {}
+        for survey in self.surveys:
+            for weight, depth in survey.depths.items():
+                if weight in self.place:
+                    depths[weight] = max(depth, depths.get(weight, 0))
+        return depths
+
+    @cached_property
+    def layers(self) -> dict[int, list[Weight]]:
+        """The trained weights at each depth, from the first layer on."""
+        layers: dict[int, list[Weight]] = {}
+        for weight in self.weights:
+            if weight in self.depths and weight in self.trained:
+                layers.setdefault(self.depths[weight], []).append(weight)
+        return dict(sorted(layers.items()))
+
+    def gradients_of(self, weight: Weight) -> list[float]:
+        """Give a weight's gradient in each update, less what a penalty adds to it."""
+        i = self.place[weight]
+        slope = 2 * self._penalties.get(weight, 0.0)
+        gradients = []
+        for update in self.updates:
+            passes = update.last_pass - update.first_pass + 1
+            penalty = slope * update.before[i] * passes
+            rest = update.gradients[i] - penalty
+            gradients.append(0.0 if abs(rest) <= 1e-9 * abs(penalty) else rest)
+        return gradients
+
+    @cached_property
+    def _penalties(self) -> dict[Weight, float]:
+        return self.surveys[0].penalties if self.surveys else {}
+
+    @cached_property
+    def history(self) -> LossHistory:
+        """The loss of the line that ran the most passes."""
+        return max(self.training.histories.values(), key=lambda x: x.passes)
+
+    @cached_property
+    def loss_left(self) -> float:
+        """The share of the first loss that is left at the end."""
+        history = self.history
+        # A mean of the first losses is no fair start if they have already shot up.
+        start = min(history.start, 10 * abs(history.first_losses[0]))
+        if start > 0:
+            return history.end / start
+        return 0.0 if history.end <= start else 1.0
+
+    @property
+    def is_solved(self) -> bool:
+        return self.loss_left < SOLVED
+
+    def names(self, weights: Iterable[Weight]) -> list[str]:
+        chosen = set(weights)
+        return names_of((x for x in self.weights if x in chosen), self.weights)
+
+    def update_line(self, weights: Iterable[Weight]) -> str:
+        """Give the line that sets most of these, or else that of backward()."""
+        lines = Counter(map(self.training.update_lines.get, weights))
+        del lines[None]
+        return max(
+            filter(None, lines), key=lines.__getitem__, default=self.history.source
+        )
+
+    def line_that_uses(self, weights: Iterable[Weight]) -> str:
+        lines = self.surveys[0].lines if self.surveys else {}
+        return next(filter(None, map(lines.get, weights)), "")

@@ -1,0 +1,49 @@
+"""One reason why a run does not learn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tinygrad_nn.tools.formatting import printable, shorten
+
+FindingKind = Literal[
+    "leftover",
+    "uphill",
+    "stale",
+    "cut",
+    "twice",
+    "identical",
+    "diverging",
+    "untrained",
+    "vanishing",
+    "dead",
+    "crash",
+]
+MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class TrainingFinding:
+    kind: FindingKind
+    names: Sequence[str]  # of the layers, variables or weights that it is about
+    where: str  # as in "train.py:12: loss.backward()", or "" if no line is known
+    first_pass: int
+    recorded: str  # what was seen
+    advice: str  # the likely cause, and the usual remedy
+    steps: Sequence[str] = ()  # how the operand of a crash came about
+
+    @property
+    def text(self) -> str:
+        steps = f" It came about like this: {'; '.join(self.steps)}." * bool(self.steps)
+        return f"{self.recorded}{steps} {self.advice}"
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.text}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Give text such as "a, b and c", or "a, b, c and 9 more"."""
+    shown = [shorten(printable(name), 60) for name in names[:MOST_NAMED]]
+    if len(names) > MOST_NAMED:
+        shown[-1] = f"{len(names) - MOST_NAMED + 1:,} more"
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,124 @@
+"""Findings on how the graph is put together: cut, stale and twice."""
+
+from collections import Counter
+
+from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
+from tinygrad_nn.tools.training.run.weights import Weight
+
+CUT_ADVICE = (
+    "No gradient goes back through a plain number. Compute with the Value itself: "
+    "write h.exp() in place of Value(math.exp(h.data)), and so on."
+)
+STALE_ADVICE = (
+    "A node keeps the number that it was made with. Work it out anew in each step. To "
+    "carry a state on, as an RNN does, take only its number: Value(h.data)."
+)
+
+
+def cut(evidence: Evidence) -> TrainingFinding | None:
+    """Find weights that the program means to train, and that are in no graph."""
+    if not evidence.training.reader.knows_inputs or not evidence.surveys:
+        return None
+    starved = _starved(evidence)
+    sizes = Counter(weight.group for weight in evidence.weights)
+    counts = Counter(weight.group for weight in starved)
+    # An embedding's unused rows get no gradient either, but then the others do.
+    whole = {
+        weight for weight in starved if counts[weight.group] == sizes[weight.group]
+    }
+
+    for source, behind in reversed(evidence.training.taken.items()):
+        if behind & whole or (behind and behind <= starved and len(behind) > 8):
+            groups = {weight.group for weight in behind}
+            weights = behind & starved | {x for x in whole if x.group in groups}
+            names = evidence.names(
+                weights | _not_behind_others(evidence, whole, source)
+            )
+            recorded = (
+                "This line takes the number out of a Value, and no gradient gets back "
+                f"to {listed(names)}."
+            )
+            return TrainingFinding("cut", names, source, 1, recorded, CUT_ADVICE)
+
+    unreached = {
+        weight
+        for weight in whole & evidence.trained
+        if weight not in evidence.surveys[0].penalties
+    }
+    if not unreached or (len(evidence.updates) < 3 and evidence.moved):
+        return None
+    names = evidence.names(unreached)
+    return TrainingFinding(
+        "cut",
+        names,
+        evidence.history.source,
+        evidence.updates[0].first_pass,
+        f"The loss is not made from {listed(names)}, so no gradient gets there.",
+        "Either the model does not use them, or it takes a number out on the way, as "
+        f".data and .item() do. {CUT_ADVICE}",
+    )
+
+
+def _not_behind_others(
+    evidence: Evidence, weights: set[Weight], source: str
+) -> set[Weight]:
+    """We keep only a few of the nodes that a line read, and so miss some weights."""
+    others = [x for line, x in evidence.training.taken.items() if line != source]
+    return (weights & evidence.trained).difference(*others)
+
+
+def _starved(evidence: Evidence) -> set[Weight]:
+    """Give the weights that get no gradient, but for those that are not meant to.
+
+    Such are a teacher's, which the program never sets, and those of a copy that it
+    keeps, which it moves without one. If no weight is in the graph, it is all of them.
+    """
+    is_all_cut = not evidence.depths
+    first = evidence.updates[0]
+    starved = set()
+    for weight in evidence.weights:
+        if weight in evidence.depths or not (weight in evidence.trained or is_all_cut):
+            continue
+        i = evidence.place[weight]
+        only_decays = (first.after[i] - first.before[i]) * first.before[i] < 0
+        if weight in evidence.moved and not only_decays:
+            continue
+        if not any(evidence.gradients_of(weight)):
+            starved.add(weight)
+    return starved
+
+
+def stale(evidence: Evidence) -> TrainingFinding | None:
+    """Find a node that two passes have used, though its weights moved in between."""
+    survey = next((x for x in evidence.surveys if x.stale), None)
+    if survey is None:
+        return None
+    names = evidence.names(survey.stale)
+    lines = Counter(filter(None, survey.stale.values()))
+    return TrainingFinding(
+        "stale",
+        names,
+        max(sorted(lines), key=lines.__getitem__, default=""),
+        survey.pass_number,
+        f"A node that was made from {listed(names)} is used again after they have "
+        "moved, and so still has its old number.",
+        STALE_ADVICE,
+    )
+
+
+def twice(evidence: Evidence) -> TrainingFinding | None:
+    """Find a softmax or a sigmoid that gets probabilities in pass after pass."""
+    surveys = [x for x in evidence.surveys if x.squashed_twice is not None]
+    if not surveys or len(surveys) < 0.75 * len(evidence.surveys):
+        return None
+    return TrainingFinding(
+        "twice",
+        [],
+        surveys[0].squashed_twice or "",
+        surveys[0].pass_number,
+        "The probabilities from a softmax or a sigmoid go into another one, or into a "
+        "cross-entropy, which applies its own.",
+        "The result can then never come near 0 or 1, and the loss stays high. Leave "
+        "the first one out, and give the loss the logits.",
+    )

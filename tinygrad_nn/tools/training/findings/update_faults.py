@@ -1,0 +1,202 @@
+"""Findings on how the updates use the gradients: leftover, uphill and untrained."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from tinygrad_nn.tools.formatting import rounded
+from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
+from tinygrad_nn.tools.training.run.training_record import Update
+from tinygrad_nn.tools.training.run.weights import Weight
+
+LEAST_LEFTOVERS = 3  # one step by hand before the loop may well leave one
+FIRST_UPDATES = 10  # later, momentum may carry a weight uphill for a while
+LEAST_PASSES = 10  # before we say that something never happens
+
+_WEIGHT_NAME = re.compile(
+    r"(?i:weight|bias|param|theta|emb|kernel|slope|intercept|coef)|^[wWbUV](\d|_|$)"
+    r"|^W[a-z]{1,3}$"
+)
+_DATA_NAME = re.compile(
+    r"^([xXyY]s?|[xXyY][\d_].*)$|data|input|target|label|feature|batch|sample|point"
+)
+
+
+def leftover(evidence: Evidence) -> TrainingFinding | None:
+    """Find gradients that moved a weight, were never cleared, and moved it again."""
+    if not any(any(update.carried) for update in evidence.updates[1:]):
+        return None
+    reuses: list[tuple[Update, set[int]]] = []
+    uncleared: set[int] = set()  # the places of gradients that have been used
+    for earlier, update in pairwise(evidence.updates):
+        if update.index != earlier.index + 1 or update.was_cleared:
+            uncleared = set()
+            continue
+        uncleared |= _moving(earlier)
+        uncleared = {i for i in uncleared if update.carried[i] == earlier.gradients[i]}
+        reused = {i for i in uncleared & _moving(update) if update.carried[i]}
+        if reused:
+            reuses.append((update, reused))
+    if len(reuses) < min(LEAST_LEFTOVERS, max(1, len(evidence.updates) - 2)):
+        return None
+
+    update, places = reuses[0]
+    names = evidence.names(evidence.weights[i] for _, each in reuses for i in each)
+    example = max(places, key=lambda i: abs(update.carried[i]))
+    return TrainingFinding(
+        "leftover",
+        names,
+        update.history.source,
+        update.first_pass,
+        f"The gradients of {listed(names)} were used for an update, and were still "
+        f"there at the next backward(). That of {evidence.weights[example].name} was "
+        f"{rounded(update.carried[example])} before that pass began.",
+        "backward() adds to a gradient, so each update repeats the earlier ones. "
+        "Set the gradients to 0 after every update, as zero_grad() does.",
+    )
+
+
+def _moving(update: Update) -> set[int]:
+    return {i for i, move in enumerate(update.moves()) if move}
+
+
+def uphill(evidence: Evidence) -> TrainingFinding | None:
+    """Find groups of weights that move with their gradients, and not against them."""
+    history = evidence.history
+    is_log_likelihood = history.start < 0 and history.end > history.start
+    if is_log_likelihood or evidence.is_solved:
+        return None
+    moves: Counter[str] = Counter()
+    uphill_moves: Counter[str] = Counter()
+    updates = evidence.updates[:FIRST_UPDATES]
+    for update in updates:
+        triples = zip(evidence.weights, update.moves(), update.gradients, strict=True)
+        for weight, move, gradient in triples:
+            moves[weight.group] += abs(move * gradient) > 0
+            uphill_moves[weight.group] += move * gradient > 0
+    least = min(3, len(updates))
+    groups = [x for x, n in uphill_moves.items() if n >= max(least, 0.9 * moves[x])]
+    if not groups or (len(groups) < len(+moves) and evidence.loss_left < 1):
+        return None
+
+    weights = [weight for weight in evidence.weights if weight.group in groups]
+    update = next(x for x in updates if _rises(evidence, x, weights))
+    example = max(_rises(evidence, update, weights).items(), key=lambda pair: pair[1])[
+        0
+    ]
+    i = evidence.place[example]
+    return TrainingFinding(
+        "uphill",
+        groups,
+        evidence.update_line(weights),
+        update.last_pass,
+        f"The updates of {listed(groups)} go with the gradient, which raises the "
+        f"result. {example.name} had a gradient of {rounded(update.gradients[i])}, "
+        f"and changed by {rounded(update.after[i] - update.before[i])}.",
+        "That is right if you mean to make the result larger. To lower a loss, step "
+        "against the gradient, as in p.data -= lr * p.grad: check each sign.",
+    )
+
+
+def _rises(
+    evidence: Evidence, update: Update, weights: list[Weight]
+) -> dict[Weight, float]:
+    """Give how much the move of each of these raised the result, if it did."""
+    rises = {}
+    for weight in weights:
+        i = evidence.place[weight]
+        rise = (update.after[i] - update.before[i]) * update.gradients[i]
+        if rise > 0:
+            rises[weight] = rise
+    return rises
+
+
+def follows_gradients(evidence: Evidence) -> bool:
+    """Say whether this is training at all, and no sweep over x, as for a plot."""
+    updates = evidence.updates[:FIRST_UPDATES]
+    moves = [update.moves() for update in updates if update.before != update.after]
+    if not moves:
+        return False
+    is_even_sweep = len(moves) > 1 and all(
+        abs(a - b) <= 1e-9 * abs(a)
+        for earlier, later in pairwise(moves)
+        for a, b in zip(earlier, later, strict=True)
+    )
+    if not evidence.training.is_rebuilt:
+        return not (is_even_sweep and len(evidence.moved) == 1)
+    # New inputs look like new weights, but only weights keep to their gradients' signs.
+    signs = [
+        {move * x.gradients[i] > 0 for x, move in zip(updates, column, strict=False)}
+        for i, column in enumerate(zip(*moves, strict=True))
+        if all(column)
+    ]
+    return not is_even_sweep and len(moves) > 3 and any(len(x) == 1 for x in signs)
+
+
+def untrained(evidence: Evidence) -> TrainingFinding | None:
+    """Find weights that get a gradient and never move, though not by design."""
+    if not evidence.moved:
+        return _nothing_moves(evidence)
+    if evidence.training.speaks_of_freezing:
+        return None
+    trained_variables = {weight.variable for weight in evidence.moved}
+    idle = [
+        weight
+        for weight in evidence.depths.keys() - evidence.trained
+        if not weight.is_frozen and _is_meant_as_a_weight(weight, trained_variables)
+    ]
+    weights = [x for x in idle if sum(map(bool, evidence.gradients_of(x))) > 1]
+    if not weights:
+        return None
+    first_pass = next(
+        x.pass_number
+        for x in evidence.surveys
+        if not x.depths.keys().isdisjoint(weights)
+    )
+    names = evidence.names(weights)
+    return TrainingFinding(
+        "untrained",
+        names,
+        evidence.update_line(evidence.moved),
+        first_pass,
+        f"A gradient reaches {listed(names)}, but no update ever does, while other "
+        "weights move.",
+        "Most likely the list of parameters leaves them out, or was made before they "
+        "were. Add them to it, unless you mean to freeze them.",
+    )
+
+
+def _is_meant_as_a_weight(weight: Weight, trained_variables: set[str]) -> bool:
+    """Inputs, targets and constants get gradients too, and never move either."""
+    last_name = re.sub(r"\[\d+\]", "", weight.name).rpartition(".")[2]
+    if _DATA_NAME.search(last_name) and not _WEIGHT_NAME.search(last_name):
+        return False
+    if weight.is_in_a_layer or weight.variable in trained_variables:
+        return True
+    return bool(_WEIGHT_NAME.search(weight.name) or weight.name != weight.group)
+
+
+def _nothing_moves(evidence: Evidence) -> TrainingFinding | None:
+    """The same loss must come again, or it may be a table of derivatives."""
+    history = evidence.history
+    first, *later = history.first_losses
+    is_repeated = first in later or history.last_loss == first
+    if not evidence.training.is_meant_to_train and (
+        history.passes < LEAST_PASSES or not is_repeated
+    ):
+        return None
+    weights = [x for x in evidence.depths if any(evidence.gradients_of(x))]
+    if not weights or evidence.training.is_snapshot:
+        return None
+    names = evidence.names(weights)
+    return TrainingFinding(
+        "untrained",
+        names,
+        evidence.update_line(weights),
+        evidence.updates[0].first_pass,
+        f"A gradient reaches {listed(names)}, but no weight has changed.",
+        "Either nothing sets their .data, as when `p -= ...` makes a new Value; or "
+        "the learning rate is 0; or the gradients are set to 0 before the update; or "
+        "the optimizer holds another model's parameters.",
+    )

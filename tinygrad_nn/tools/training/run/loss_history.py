@@ -1,0 +1,79 @@
+"""A loss over time, in bounded memory."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+MOST_POINTS = 400
+_FIRST_KEPT = 20  # losses, however long the run gets
+
+
+@dataclass(slots=True)
+class LossPoint:
+    """The losses of some passes in a row."""
+
+    first_pass: int
+    total: float = 0.0
+    count: int = 0
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.count
+
+
+class LossHistory:
+    """The losses at one line that calls backward(). Each point sums up a few passes."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.points: list[LossPoint] = []
+        self.first_losses: list[float] = []
+        self.last_loss = 0.0
+        self._passes_a_point = 1
+
+    def add(self, pass_number: int, loss: float) -> None:
+        if not self.points or self.points[-1].count == self._passes_a_point:
+            self._begin_point(pass_number)
+            if len(self.first_losses) < _FIRST_KEPT:
+                self.first_losses.append(loss)
+        point = self.points[-1]
+        point.total += loss
+        point.count += 1
+        self.last_loss = loss
+
+    def _begin_point(self, pass_number: int) -> None:
+        if len(self.points) == MOST_POINTS:
+            pairs = zip(self.points[::2], self.points[1::2], strict=True)
+            self.points = [
+                LossPoint(a.first_pass, a.total + b.total, a.count + b.count)
+                for a, b in pairs
+            ]
+            self._passes_a_point *= 2
+        self.points.append(LossPoint(pass_number))
+
+    @property
+    def passes(self) -> int:
+        return sum(point.count for point in self.points)
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether it goes up and down, as when each pass takes other rows."""
+        rises = [after > before for before, after in pairwise(self.first_losses)]
+        return sum(a != b for a, b in pairwise(rises)) > len(rises) / 4
+
+    @property
+    def start(self) -> float:
+        """The first loss, or the mean of the first few if it is noisy."""
+        count = max(1, len(self.points) // 4) if self.is_noisy else 1
+        losses = self.first_losses[:count]
+        return sum(losses) / len(losses)
+
+    @property
+    def end(self) -> float:
+        """The last loss, or the mean over the last tenth if it is noisy."""
+        if not self.is_noisy:
+            return self.last_loss
+        return mean_loss(self.points[-max(3, len(self.points) // 10) :])
+
+
+def mean_loss(points: list[LossPoint]) -> float:
+    return sum(point.total for point in points) / sum(point.count for point in points)

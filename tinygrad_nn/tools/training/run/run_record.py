@@ -1,0 +1,214 @@
+"""The record of a run. Tell it of each backward pass, and it does the rest.
+
+A pass costs it three readings of the weights. Now and then it also surveys the pass's
+graph, and if that has leaves that are new to it, it seeks them in the program's
+variables. When another model takes the place of the one so far, that one gets a
+TrainingRecord of its own.
+"""
+
+import math
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from types import FrameType
+from typing import Any
+
+from tinygrad_nn.tools.formatting import source_line
+from tinygrad_nn.tools.training.run.arithmetic_error import (
+    Crash,
+    crash_of,
+    silent_crash,
+)
+from tinygrad_nn.tools.training.run.loss_history import LossHistory
+from tinygrad_nn.tools.training.run.node_reader import (
+    OUR_READER,
+    NodeReader,
+    float_or_nan,
+)
+from tinygrad_nn.tools.training.run.pass_graph import PassGraph
+from tinygrad_nn.tools.training.run.surveyor import Surveyor
+from tinygrad_nn.tools.training.run.training_record import TrainingRecord
+from tinygrad_nn.tools.training.run.update_lines import UpdateListener
+from tinygrad_nn.tools.training.run.weights import (
+    Variables,
+    Weight,
+    find_weights,
+    variables_around,
+)
+
+MOST_TRAININGS = 12  # the first ones are kept, and the latest
+PASSES_LISTENED = 64  # for the lines that set the weights
+NODES_KEPT_A_LINE = 8  # of those whose numbers it took
+_SAYS_FROZEN = re.compile(r"froz|freez|trainable|requires_grad", re.IGNORECASE)
+
+
+class RunRecord:
+    """`variables` lists the variables in which to seek the weights, given a frame."""
+
+    _surveyor: Surveyor  # of the latest training
+
+    def __init__(
+        self, variables: Callable[[FrameType | None], Variables] = variables_around
+    ) -> None:
+        self.passes = 0
+        self.trainings: list[TrainingRecord] = []
+        self.training_count = 0
+        self.crash: Crash | None = None
+
+        self._variables = variables
+        self._carried: Sequence[float] = []  # the gradients before the pass
+        self._taken: dict[str, deque[Any]] = {}
+        self._speaks_of_freezing = False
+        self._update_listener: UpdateListener | None = None
+
+    # What the program does
+
+    def note_taken(self, node: object, source: str) -> None:
+        """Note that a line has taken the number out of a node."""
+        if self.passes == 0:
+            if source not in self._taken:
+                self._taken[source] = deque(maxlen=NODES_KEPT_A_LINE)
+            self._taken[source].append(node)
+
+    def before_pass(self) -> None:
+        if self._update_listener is not None:
+            self._stop_listening()
+        if self.trainings:
+            self._carried = self.trainings[-1].read_gradients()
+
+    def after_pass(
+        self, reader: NodeReader, root: object, frame: FrameType | None
+    ) -> None:
+        """Note a pass that has run. `frame` is the user's that called backward()."""
+        self.passes += 1
+        if not self.trainings or self.trainings[-1].reader.cls is not reader.cls:
+            self._begin_training(reader, self._search(reader, frame))
+        training = self.trainings[-1]
+        loss = float_or_nan(reader.number(root))
+        gradients = training.read_gradients()
+        line = (frame.f_code.co_filename, frame.f_lineno) if frame else None
+
+        is_due = self._surveyor.is_due(self._carried, gradients)
+        is_first_nan = not math.isfinite(loss) and self.crash is None
+        if is_due or is_first_nan or line not in training.histories:
+            self._survey(PassGraph(root, reader), frame)
+            training = self.trainings[-1]
+            gradients = training.read_gradients()
+        if line not in training.histories:
+            training.histories[line] = LossHistory(source_line(*line) if line else "")
+            self._surveyor.survey_next_pass()  # to see which leaves last
+
+        history = training.histories[line]
+        training.note_pass(self.passes, history, loss, self._carried, gradients)
+        if not training.update_lines and self._surveyor.passes <= PASSES_LISTENED:
+            self._update_listener = UpdateListener(training)
+
+    def note_error(self, error: BaseException, readers: Sequence[NodeReader]) -> None:
+        """Note an error that ended the program. It may come from any of the engines."""
+        self._stop_listening()
+        if self.crash is None:
+            self.crash = crash_of(error, [*readers, OUR_READER], self.passes + 1)
+
+    def finish(self) -> None:
+        """Note the weights as the program has left them, and let go of its nodes."""
+        self._stop_listening()
+        self._taken = {}
+        if self.trainings:
+            self.trainings[-1].finish()
+            self._surveyor = Surveyor(self.trainings[-1])
+
+    def _stop_listening(self) -> None:
+        if self._update_listener is not None:
+            self._update_listener.stop()
+            self._update_listener = None
+
+    # Keeping up with the weights
+
+    def _survey(self, graph: PassGraph, frame: FrameType | None) -> None:
+        if self.trainings[-1].surveys:
+            self._find_new_weights(graph, frame)
+            self._drop_data()
+        self._surveyor.survey(graph, self.passes)
+        self._note_what_was_taken()
+        self.trainings[-1].speaks_of_freezing = self._speaks_of_freezing
+        if self.crash is None and not math.isfinite(graph.numbers[-1]):
+            self.crash = silent_crash(graph, self.passes)
+
+    def _search(self, reader: NodeReader, frame: FrameType | None) -> dict[Weight, Any]:
+        variables = self._variables(frame)
+        weights = find_weights(variables, reader)
+        names = {name for name, _ in variables} | {x.group for x in weights}
+        self._speaks_of_freezing |= any(map(_SAYS_FROZEN.search, names))
+        return weights
+
+    def _begin_training(self, reader: NodeReader, weights: dict[Weight, Any]) -> None:
+        if self.trainings:
+            self.trainings[-1].finish()
+        training = TrainingRecord(reader, weights)
+        self.training_count += 1
+        self.trainings[MOST_TRAININGS - 1 :] = [training]
+        self._surveyor = Surveyor(training)
+        self._carried = [0.0] * len(weights)
+
+    def _find_new_weights(self, graph: PassGraph, frame: FrameType | None) -> None:
+        """Watch any that the graph has: beside those so far, or in their place."""
+        training = self.trainings[-1]
+        written = training.written()
+        in_graph = set(self._surveyor.weights_in(graph).values())
+        has_lasting_leaves = self._surveyor.has_new_lasting_leaves(graph)
+        if in_graph & (written or in_graph) and not has_lasting_leaves:
+            return
+        found = self._search(training.reader, frame)
+        known = set(map(id, training.nodes))
+        new = {x: node for x, node in found.items() if id(node) not in known}
+        names = {x.name for x, node in new.items() if id(node) in graph.index_by_id}
+        has_taken_their_names = any(weight.name in names for weight in written)
+        if names and not in_graph & written and (has_taken_their_names or not in_graph):
+            self._replace_weights(found)
+        elif names and has_lasting_leaves:
+            self._watch(training.nodes_by_weight() | new)
+
+    def _replace_weights(self, found: dict[Weight, Any]) -> None:
+        """These are another model's, unless the program makes new ones at each step."""
+        training = self.trainings[-1]
+        by_name = {weight.name: node for weight, node in found.items()}
+        has_same_names = all(weight.name in by_name for weight in training.weights)
+        if has_same_names and (training.is_rebuilt or not training.update_count):
+            training.is_rebuilt = True
+            training.nodes = [by_name[weight.name] for weight in training.weights]
+            self._carried = [0.0] * len(training.nodes)
+        else:
+            self._begin_training(training.reader, found)
+            self._surveyor.passes = 1
+
+    def _watch(self, weights: dict[Weight, Any]) -> None:
+        training = self.trainings[-1]
+        carried = dict(zip(training.weights, self._carried, strict=True))
+        self._carried = [carried.get(weight, 0.0) for weight in weights]
+        training.watch(weights)
+
+    def _drop_data(self) -> None:
+        """Stop reading a large variable that is never set, and of which a pass uses few.
+
+        Such is a data set of Values, which would cost more to read than a pass does.
+        """
+        training = self.trainings[-1]
+        if len(training.surveys) < 2:
+            return
+        sizes = Counter(weight.variable for weight in training.weights)
+        used = Counter(weight.variable for weight in training.surveys[-1].depths)
+        written = {weight.variable for weight in training.written()}
+        data = {x for x in used.keys() - written if sizes[x] > 100 + 10 * used[x]}
+        if data:
+            pairs = training.nodes_by_weight().items()
+            self._watch({x: node for x, node in pairs if x.variable not in data})
+
+    def _note_what_was_taken(self) -> None:
+        training = self.trainings[-1]
+        for source, nodes in self._taken.items():
+            behind = training.taken.setdefault(source, set())
+            for node in nodes:
+                if isinstance(node, training.reader.cls):
+                    graph = PassGraph(node, training.reader)
+                    behind.update(self._surveyor.weights_in(graph).values())
+        self._taken = {}

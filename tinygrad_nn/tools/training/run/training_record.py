@@ -1,0 +1,192 @@
+"""One model's training: its weights, their gradients and their updates, over time.
+
+Every update is seen, but not all are kept. Those that are kept are the first, the last,
+and short bursts in between that get further apart as the run goes on.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tinygrad_nn.tools.training.run.loss_history import LossHistory
+from tinygrad_nn.tools.training.run.node_reader import NodeReader, as_floats
+from tinygrad_nn.tools.training.run.survey import Survey
+from tinygrad_nn.tools.training.run.weights import Weight
+
+MOST_UPDATES = 256
+MOST_NUMBERS = 500_000  # weights times updates, so a large model keeps fewer
+LEAST_UPDATES = 32
+BURST = 4  # updates in a row, which show how one leads to the next
+
+
+@dataclass(slots=True)
+class Update:
+    """The passes up to one move of the weights. Each list has an entry for a weight."""
+
+    index: int  # how many came before
+    first_pass: int
+    last_pass: int
+    history: LossHistory  # of the last pass's line
+    total_loss: float
+    before: Sequence[float]  # the weights' numbers in these passes
+    after: Sequence[float]
+    carried: Sequence[float]  # the gradients just before the first pass
+    gradients: Sequence[float]  # just after the last
+    was_cleared: bool = False  # whether any gradient was changed between its passes
+
+    @property
+    def loss(self) -> float:
+        return self.total_loss / (self.last_pass - self.first_pass + 1)
+
+    def moves(self) -> list[float]:
+        return [b - a for a, b in zip(self.before, self.after, strict=True)]
+
+    def compact(self) -> "Update":
+        """Give a copy that has arrays in place of lists, at a quarter of the size."""
+        return replace(
+            self,
+            before=as_floats(self.before),
+            after=as_floats(self.after),
+            carried=as_floats(self.carried),
+            gradients=as_floats(self.gradients),
+        )
+
+
+class TrainingRecord:
+    """It is told of each pass. `nodes` has the engine's node for each of `weights`."""
+
+    def __init__(self, reader: NodeReader, weights: Mapping[Weight, Any]) -> None:
+        self.reader = reader
+        self.weights = list(weights)
+        self.nodes = list(weights.values())
+        self.histories: dict[object, LossHistory] = {}  # by the line's key
+        self.surveys: list[Survey] = []
+        self.update_count = 0
+
+        self.is_rebuilt = False  # each update makes new nodes, as w = Value(w.data - d)
+        self.is_meant_to_train = False  # a script may call backward() for other ends
+        self.is_snapshot = False  # it has only a few updates, each for all the rows
+        self.speaks_of_freezing = False  # in the name of a variable
+        self.update_lines: dict[Weight, str] = {}  # that set each weight
+        # The weights behind the numbers that a line took out, before the first pass.
+        self.taken: dict[str, set[Weight]] = {}
+
+        self._last_numbers: list[float] | None = None  # once it has finished
+        self._first_numbers = self.read_numbers()
+        self._kept: list[Update] = []
+        self._latest = deque[Update](maxlen=BURST)
+        self._under_way: Update | None = None
+        self._stride = BURST  # from the start of one burst to that of the next
+
+    def nodes_by_weight(self) -> dict[Weight, Any]:
+        return dict(zip(self.weights, self.nodes, strict=True))
+
+    def finish(self) -> None:
+        """Keep the weights' numbers as they are now, and let go of the nodes."""
+        self._last_numbers = self.read_numbers()
+        self.nodes = []
+
+    def read_numbers(self) -> list[float]:
+        if self._last_numbers is not None:
+            return self._last_numbers
+        return list(map(self.reader.number, self.nodes))
+
+    def read_gradients(self) -> list[float]:
+        return list(map(self.reader.gradient, self.nodes))
+
+    def note_pass(
+        self,
+        number: int,
+        history: LossHistory,
+        loss: float,
+        carried: Sequence[float],
+        gradients: Sequence[float],
+    ) -> None:
+        """Note a pass that has just run, with the gradients before and after it."""
+        history.add(number, loss)
+        numbers = self.read_numbers()
+        update = self._under_way
+        if update is not None and numbers == update.before:
+            update.was_cleared = update.was_cleared or carried != update.gradients
+            update.last_pass = number
+            update.history = history
+            update.total_loss += loss
+            update.gradients = gradients
+            return
+        if update is not None:
+            update.after = numbers
+            self.add_update(update)
+        self._under_way = Update(
+            self.update_count,
+            number,
+            number,
+            history,
+            loss,
+            numbers,
+            numbers,
+            carried,
+            gradients,
+        )
+
+    def add_update(self, update: Update) -> None:
+        self.update_count = update.index + 1
+        self._latest.append(update)
+        if self._is_kept(update.index):
+            self._kept.append(update.compact())
+            if len(self._kept) > self._most_updates:
+                self._stride *= 2
+                self._kept = [x for x in self._kept if self._is_kept(x.index)]
+
+    @property
+    def _most_updates(self) -> int:
+        most = MOST_NUMBERS // max(1, len(self.weights))
+        return max(LEAST_UPDATES, min(MOST_UPDATES, most))
+
+    def _is_kept(self, index: int) -> bool:
+        return index % self._stride < BURST or index < self._most_updates // 4
+
+    def updates(self) -> list[Update]:
+        """List those that were kept. The last ends at the weights as they are now."""
+        latest = list(self._latest)
+        if self._under_way is not None:
+            latest.append(replace(self._under_way, after=self.read_numbers()))
+        newest_kept = self._kept[-1].index if self._kept else -1
+        return self._kept + [x.compact() for x in latest if x.index > newest_kept]
+
+    def written(self) -> set[Weight]:
+        """Give the weights that the program has set, if only to the same number.
+
+        Arithmetic makes a new float, so `is` tells what == cannot.
+        """
+        triples = zip(
+            self.weights, self._first_numbers, self.read_numbers(), strict=True
+        )
+        return {weight for weight, first, now in triples if first is not now}
+
+    def watch(self, weights: Mapping[Weight, Any]) -> None:
+        """Watch these weights from now on. A new one counts as idle so far."""
+        old_places = {weight: i for i, weight in enumerate(self.weights)}
+        places = [old_places.get(weight) for weight in weights]
+        self.weights = list(weights)
+        self.nodes = list(weights.values())
+        numbers = self.read_numbers()
+        zeros = [0.0] * len(places)
+
+        def rearranged(old: Sequence[float], new: list[float]) -> list[float]:
+            pairs = zip(places, new, strict=True)
+            return [x if place is None else old[place] for place, x in pairs]
+
+        self._first_numbers = rearranged(self._first_numbers, numbers)
+        for update in self._all_updates():
+            update.before = rearranged(update.before, numbers)
+            update.after = rearranged(update.after, numbers)
+            update.carried = rearranged(update.carried, zeros)
+            update.gradients = rearranged(update.gradients, zeros)
+        self._kept = [update.compact() for update in self._kept]
+
+    def _all_updates(self) -> Iterator[Update]:
+        yield from self._kept
+        yield from self._latest
+        if self._under_way is not None:
+            yield self._under_way

@@ -1,0 +1,107 @@
+"""The page of a training run: its findings and its curves, above a recorded pass."""
+
+import math
+from collections.abc import Sequence
+from string import Template
+
+from tinygrad_nn.tools.formatting import printable
+from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.run.weights import Weight
+from tinygrad_nn.tools.viz.player import Player, asset, embedded_json, page
+from tinygrad_nn.tools.viz.player.layout import Json
+from tinygrad_nn.tools.viz.run_report.layer_sizes import layer_sizes, shown_weights
+from tinygrad_nn.tools.viz.run_report.run_report import STUCK_ADVICE, RunReport
+
+MOST_WEIGHT_POINTS = 150_000  # weights times updates, which make about 2.5 MB
+LEAST_UPDATES = 8
+MOST_LAYERS = 64
+
+
+def run_page(report: RunReport, player: Player | None, command: str = "") -> str:
+    """Give the page. `command` opens a pass, and has `--backward N` in it."""
+    if player is not None and report.is_empty:
+        return player.html
+    data = embedded_json(run_data(report, command))
+    return page(
+        player.title if player else "A training run",
+        player.data if player else "{}",
+        extra=Template(asset("run.html", __package__)).substitute(data=data),
+        style=asset("run.css", __package__),
+        script=asset("axes.js")
+        + asset("time_plot.js", __package__)
+        + asset("run.js", __package__),
+    )
+
+
+def run_data(report: RunReport, command: str) -> Json:
+    """Give all that the page shows of the run."""
+    findings = [
+        {
+            "kind": finding.kind,
+            "heading": report.heading(finding),
+            "pass": finding.first_pass,
+            "names": [printable(name) for name in finding.names],
+            "recorded": printable(finding.recorded),
+            "steps": [printable(step) for step in finding.steps],
+            "advice": finding.advice,
+        }
+        for finding in report.findings
+    ]
+    shown = {x: shown_weights(x, report.named) for x in report.trainings}
+    weight_count = sum(map(len, shown.values()))
+    most_updates = max(LEAST_UPDATES, MOST_WEIGHT_POINTS // max(1, weight_count))
+    is_stuck = not report.is_healthy and not findings
+    return {
+        "summary": report.summary(),
+        "advice": STUCK_ADVICE if is_stuck else "",
+        "isHealthy": report.is_healthy,
+        "passes": report.record.passes,
+        "command": command,
+        "findings": findings,
+        "losses": [curve for x in report.trainings for curve in _losses(x)],
+        "layers": [
+            curve for x, weights in shown.items() for curve in _layers(x, weights)
+        ],
+        "weights": [_weights(x, weights, most_updates) for x, weights in shown.items()],
+    }
+
+
+def _losses(evidence: Evidence) -> list[Json]:
+    return [
+        {
+            "name": printable(history.source.partition(": ")[0] or "loss"),
+            "passes": [point.first_pass for point in history.points],
+            "numbers": _for_json([point.mean for point in history.points], 4),
+        }
+        for history in evidence.training.histories.values()
+    ]
+
+
+def _layers(evidence: Evidence, weights: list[Weight]) -> list[Json]:
+    passes = [update.last_pass for update in evidence.updates]
+    return [
+        {
+            "name": printable(layer.name),
+            "passes": passes,
+            "numbers": _for_json(layer.gradients, 3),
+        }
+        for layer in layer_sizes(evidence, weights)[:MOST_LAYERS]
+    ]
+
+
+def _weights(evidence: Evidence, weights: list[Weight], most_updates: int) -> Json:
+    """Give each weight's number and gradient, at updates from the first to the last."""
+    stride = math.ceil(len(evidence.updates) / most_updates)
+    updates = [*evidence.updates[:-1:stride], evidence.updates[-1]]
+    places = [evidence.place[weight] for weight in weights]
+    return {
+        "names": [printable(weight.name) for weight in weights],
+        "passes": [update.last_pass for update in updates],
+        "numbers": [_for_json([x.before[i] for x in updates], 5) for i in places],
+        "gradients": [_for_json([x.gradients[i] for x in updates], 3) for i in places],
+    }
+
+
+def _for_json(numbers: Sequence[float], digits: int) -> list[float | None]:
+    """Round them. JSON has no infinity, so None takes the place of one."""
+    return [float(f"{x:.{digits}g}") if abs(x) < 1e300 else None for x in numbers]

@@ -1,0 +1,171 @@
+"""The report on a training run, as text and as JSON."""
+
+import json
+import textwrap
+from collections.abc import Callable
+from functools import cached_property
+
+from tinygrad_nn.tools.formatting import (
+    aligned,
+    counted,
+    printable,
+    rounded,
+    shorten,
+    shortened_apart,
+)
+from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding
+from tinygrad_nn.tools.training.findings.judging import findings_of_run, is_training
+from tinygrad_nn.tools.training.run.loss_history import LossHistory
+from tinygrad_nn.tools.training.run.run_record import RunRecord
+from tinygrad_nn.tools.viz.run_report.layer_sizes import layer_sizes, shown_weights
+
+WIDTH = 88
+MOST_ROWS = 24
+LOSSES_SHOWN = 7
+STUCK = 0.9  # of the first loss is left
+
+
+class RunReport:
+    """`way_to_open` gives a sentence on how to look into the pass of a finding."""
+
+    def __init__(
+        self, record: RunRecord, way_to_open: Callable[[TrainingFinding], str]
+    ) -> None:
+        self.record = record
+        self.way_to_open = way_to_open
+        evidence = [Evidence(training) for training in record.trainings]
+        self.findings = findings_of_run(evidence, record.crash)
+        self.trainings = [x for x in evidence if is_training(x) or self._is_about(x)]
+        self.named = {name for finding in self.findings for name in finding.names}
+
+    def _is_about(self, evidence: Evidence) -> bool:
+        """Say whether the first finding begins in this training's passes."""
+        if not self.findings or not evidence.updates:
+            return False
+        first = evidence.updates[0].first_pass
+        last = evidence.updates[-1].last_pass
+        return first <= self.findings[0].first_pass <= last
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to say, as of a script that only shows a pass."""
+        return not self.findings and not self.trainings
+
+    @cached_property
+    def _main_training(self) -> Evidence | None:
+        """The one with the first finding, or else the last."""
+        candidates = [*filter(self._is_about, self.trainings), *self.trainings[-1:]]
+        return candidates[0] if candidates else None
+
+    @property
+    def is_healthy(self) -> bool:
+        evidence = self._main_training
+        if self.findings or evidence is None:
+            return not self.findings
+        is_short = evidence.training.update_count < 10
+        return is_short or evidence.loss_left < STUCK
+
+    # As text
+
+    def summary(self) -> str:
+        """Give one line on the whole run."""
+        record = self.record
+        passes = f"{record.passes:,} backward pass{'' if record.passes == 1 else 'es'}"
+        evidence = self._main_training
+        if evidence is None:
+            return f"{passes}, and no training." if not self.findings else f"{passes}."
+        history = evidence.history
+        about = "about " if history.is_noisy else ""
+        loss = f"from {about}{rounded(history.start)} to {rounded(history.end)}"
+        if len(record.trainings) == 1:
+            summary = f"The loss went {loss} in {passes}."
+        else:
+            summary = f"{record.training_count:,} models were trained in {passes}."
+            summary += f" {'One' if self.findings else 'The last'} went {loss}."
+        if record.training_count > len(record.trainings):
+            summary += f" Only {len(record.trainings)} of them were examined."
+        return summary if self.findings else f"{summary} No fault was found."
+
+    def __str__(self) -> str:
+        """Give one line for a healthy run. Else the findings come last, to be seen."""
+        evidence = self._main_training
+        paragraphs = [self.summary()]
+        if evidence is not None and not self.is_healthy:
+            if evidence.history.passes > 1:
+                paragraphs[0] += f"\n{_losses(evidence.history)}"
+                paragraphs.append(self._layers(evidence))
+            if not self.findings:
+                paragraphs.append(textwrap.fill(STUCK_ADVICE, WIDTH))
+        paragraphs += map(self._described, self.findings)
+        return "\n\n".join(filter(None, paragraphs))
+
+    def _layers(self, evidence: Evidence) -> str:
+        layers = layer_sizes(evidence, shown_weights(evidence, self.named))
+        if not layers:
+            return ""
+        names = shortened_apart([printable(layer.name) for layer in layers], 30)
+        rows = [["size, first to last", "count", "weights", "gradients", "updates"]]
+        for layer in layers[:MOST_ROWS]:
+            sizes = [
+                layer.weights,
+                layer.gradients,
+                layer.updates[:-1] or layer.updates,
+            ]
+            spans = [f"{rounded(x[0])} to {rounded(x[-1])}" for x in sizes]
+            rows.append([names[printable(layer.name)], f"{layer.count:,}", *spans])
+        lines = aligned(rows)
+        if len(layers) > MOST_ROWS:
+            lines.append(f"and {counted(len(layers) - MOST_ROWS, 'more')[:-1]}")
+        return textwrap.indent("\n".join(lines), "  ")
+
+    def _described(self, finding: TrainingFinding) -> str:
+        lines = [textwrap.fill(printable(finding.recorded), WIDTH - 2)]
+        if finding.steps:
+            lines.append("The operand came about like this:")
+            lines += [f"  {printable(step)}" for step in finding.steps]
+        lines.append(textwrap.fill(finding.advice, WIDTH - 2))
+        lines.append(self.way_to_open(finding))
+        body = textwrap.indent("\n".join(lines), "  ")
+        return f"{self.heading(finding)}\n{body}"
+
+    def heading(self, finding: TrainingFinding) -> str:
+        when = "in" if finding.kind == "crash" else "from"
+        heading = f"{finding.kind.capitalize()}, {when} pass {finding.first_pass:,}"
+        where = shorten(printable(finding.where), 120)
+        return f"{heading}, at {where}" if where else heading
+
+    # As JSON
+
+    def json(self) -> str:
+        findings = [
+            {
+                "kind": finding.kind,
+                "names": list(finding.names),
+                "where": finding.where,
+                "first_pass": finding.first_pass,
+                "text": finding.text,
+            }
+            for finding in self.findings
+        ]
+        content = {"passes": self.record.passes, "findings": findings}
+        return json.dumps(content, indent=2) + "\n"
+
+
+STUCK_ADVICE = (
+    "But the loss has hardly fallen. If the updates are tiny beside the weights, raise "
+    "the learning rate or train for longer. If not, check that each row has its own "
+    "target, and that the model is large enough."
+)
+
+
+def _losses(history: LossHistory) -> str:
+    """Give the loss at a few passes, evenly spread."""
+    last = len(history.points) - 1
+    places = sorted({i * last // (LOSSES_SHOWN - 1) for i in range(LOSSES_SHOWN)})
+    points = [history.points[place] for place in places]
+    rows = [
+        ["pass", *(f"{point.first_pass:,}" for point in points)],
+        ["loss", *(rounded(point.mean) for point in points)],
+    ]
+    return textwrap.indent("\n".join(aligned(rows)), "  ")
