@@ -17,7 +17,7 @@ from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.ops import BUILT_IN, Number, NumericError
 from tinygrad_nn.optim import despite_ctrl_c
 from tinygrad_nn.tools.recording.user_code import is_users
-from tinygrad_nn.tools.training.trainability import Refusal
+from tinygrad_nn.tools.training.findings.refusals import Refusal
 from tinygrad_nn.value.hooks import on_data_use, on_new_value
 
 MOST_NODES = 500_000

@@ -16,7 +16,7 @@ from tinygrad_nn.nn.module import Module, named_members
 from tinygrad_nn.ops import Number, NumericError, as_float, is_real
 from tinygrad_nn.optim import Optimizer
 from tinygrad_nn.tools.training.data import Examples
-from tinygrad_nn.tools.training.trainability import (
+from tinygrad_nn.tools.training.findings.refusals import (
     EPOCHS_WATCHED,
     Refusal,
     Trainability,
