@@ -13,6 +13,7 @@ from pathlib import Path
 import app_samples
 import player_samples
 import playground_samples
+import run_samples
 import site_samples
 import sliders_samples
 
@@ -109,6 +110,7 @@ def checks(folder):
     )
     pages = {
         "the player": scripts_in(player(Value(1)).html),
+        "a training run": scripts_in(run_samples.page()),
         "the sliders": scripts_in(live(lambda x: x, x=1).html()),
         "the playground in a notebook": scripts_in(playground().html(TRANSPORT)),
         "the playground on the site": scripts_in(playground().html(transport) + guest),
@@ -122,7 +124,8 @@ def checks(folder):
         "every script is on a page",
         [f"{path.relative_to(ROOT)} is not" for path in unused],
     )
-    samples = player_samples, app_samples, sliders_samples, playground_samples
+    samples = [player_samples, run_samples, app_samples]
+    samples += [sliders_samples, playground_samples]
     yield "Python's messages", check_messages(folder, samples, TYPES)
     yield "the site", check_site(folder)
 

@@ -3,6 +3,7 @@
 import linecache
 import math
 import os
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 
@@ -67,6 +68,11 @@ def rounded(number: float) -> str:
     """Give three digits, as in 0.123, 1.4e7 or 2e-9."""
     digits, _, exponent = f"{number + 0.0:.3g}".partition("e")
     return f"{digits}e{int(exponent)}" if exponent else digits
+
+
+def wrapped(text: str, width: int = 88) -> str:
+    """Give a paragraph in lines, with no name or number split."""
+    return textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

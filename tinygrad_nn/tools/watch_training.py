@@ -43,7 +43,7 @@ class WatchedRun:
                 "No backward() was called in the block. For a Value class of your own, "
                 "write watch_training(MyValue)."
             )
-        return str(self._report())
+        return self._report().text(_way_to_open)
 
     def save(self, path: FileName) -> str:
         """Write the page to an .html file, or the findings to a .json file."""
@@ -59,10 +59,10 @@ class WatchedRun:
         return framed(self._page()) if self._record.passes else None
 
     def _report(self) -> RunReport:
-        return RunReport(self._record, _way_to_open)
+        return RunReport(self._record)
 
     def _page(self) -> str:
-        return run_page(self._report(), self._player())
+        return run_page(self._report(), self._player(), shown=1)
 
     def _player(self) -> Player | None:
         if self._first_pass is None:

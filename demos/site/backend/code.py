@@ -10,14 +10,18 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from tinygrad_nn import check_engine, player
+from tinygrad_nn import check_engine
 from tinygrad_nn.tools.cli.scripts import ScriptRun, users_traceback
 from tinygrad_nn.tools.formatting import file_and_line
 from tinygrad_nn.tools.live.app import explained
+from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.recording.code_cells import read_cells
 from tinygrad_nn.tools.recording.passes import Place
 from tinygrad_nn.tools.recording.script import Script, restoring_process
+from tinygrad_nn.tools.viz.player import Player, player
 from tinygrad_nn.tools.viz.player.layout import Json
+from tinygrad_nn.tools.viz.run_report.run_page import run_page
+from tinygrad_nn.tools.viz.run_report.run_report import RunReport
 
 from . import files
 
@@ -43,13 +47,24 @@ def run(request: Json, tell: Callable[[str], None]) -> Json:
     given = {file: file.read_bytes() for file in folder.iterdir()}
     wanted = None if request["backward"] == "last" else request["backward"]
 
-    run = ScriptRun(Script(path), lambda overlay: tell(player(overlay).html), wanted)
+    players: list[Player] = []
+
+    def show(overlay: Overlay) -> None:
+        players.append(player(overlay))
+        tell(players[0].html)
+
+    run = ScriptRun(Script(path), show, wanted)
     with restoring_process():
         run.run()
         if sys.platform == "emscripten":  # this Python is dropped, and never exits
             atexit._run_exitfuncs()
     sys.stdout.flush()
     sys.stderr.flush()
+    report = RunReport(run.record)
+    if not report.is_empty and run.passes.count > 0:
+        command = f"tinygrad-nn {path.name} --backward N"
+        shown = players[0] if players else None
+        tell(run_page(report, shown, run.shown_number, command))
 
     reply: Json = {
         "faults": [_described(error, in_editor) for error in run.errors.values()],

@@ -45,4 +45,8 @@ addEventListener("keydown", leaveItToTheUser);
 addEventListener("dragenter", ({ dataTransfer }) => {
   if (dataTransfer?.types.includes("Files")) window.parent.postMessage("dragging", "*");
 });
+addEventListener("pass", (event) => {
+  event.preventDefault(); // the site runs the script again, so the page need not say how to
+  if (event instanceof window.CustomEvent) window.parent.postMessage({ pass: event.detail }, "*");
+});
 find("#theme").hidden = true; // the site has one for all its frames

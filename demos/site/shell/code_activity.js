@@ -55,6 +55,17 @@ export class CodeActivity {
     this.bench = new Workbench(section, "neuron.py", this);
     this.widen = find(".widen", section);
     this.widen.onclick = () => this.hideCode(this.widen.ariaPressed !== "true");
+    addEventListener("message", ({ source, data }) => {
+      const isFromOurPage = source === section.querySelector("iframe")?.contentWindow;
+      if (isFromOurPage && Number.isInteger(data?.pass)) this.openPass(data.pass);
+    });
+  }
+
+  /** Run the script again, and play that pass. @param {number} pass */
+  openPass(pass) {
+    this.which.value = String(pass);
+    this.which.dispatchEvent(new Event("input", { bubbles: true }));
+    this.bench.run();
   }
 
   /** @param {boolean} isHidden */
@@ -125,14 +136,8 @@ export class CodeActivity {
   choices(places) {
     if (places.length < 2 && !(places[0]?.count > 1)) return [];
     /** @param {number} pass */
-    const button = (pass) => {
-      const onclick = () => {
-        this.which.value = String(pass);
-        this.which.dispatchEvent(new Event("input", { bubbles: true }));
-        this.bench.run();
-      };
-      return element("button", { onclick }, `Pass ${pass}`);
-    };
+    const button = (pass) =>
+      element("button", { onclick: () => this.openPass(pass) }, `Pass ${pass}`);
     const rows = places.map(({ where, count, first, last }) => {
       const passes = count > 1 ? [button(first), "to", button(last)] : [button(first)];
       const times = count > 1 ? `${count.toLocaleString("en")} times` : "once";

@@ -583,7 +583,9 @@ def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(
 
     walked = []
     walk = lambda root: walked.append(root) or forward_order(root)  # noqa: E731
-    monkeypatch.setattr("tinygrad_nn.tools.training.findings.refusals.forward_order", walk)
+    monkeypatch.setattr(
+        "tinygrad_nn.tools.training.findings.refusals.forward_order", walk
+    )
     tinygrad_nn.fit(model, [1], [1], epochs=3)
     assert len(walked) == 1
 

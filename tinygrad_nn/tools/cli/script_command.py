@@ -128,14 +128,15 @@ class ScriptCommand:
 
     def _report_run(self) -> None:
         """Judge the whole run, now that it has ended. A page gets that too."""
-        report = RunReport(self._run.record, self._way_to_open)
-        self._run_text = "" if report.is_empty else str(report)
+        report = RunReport(self._run.record)
+        self._run_text = "" if report.is_empty else report.text(self._way_to_open)
         try:
             if self._format == "json":
                 self._write(report.json())
             elif self._format == "html" and not report.is_empty:
                 command = self._command("-o", self._options.output, "--backward", "N")
-                self._write(run_page(report, self._player, command))
+                shown = self._run.shown_number
+                self._write(run_page(report, self._player, shown, command))
         except OSError as error:
             self._run.show_error = error
 

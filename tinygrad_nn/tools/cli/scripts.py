@@ -74,6 +74,7 @@ class ScriptRun(PassListener):
         self.passes = Passes(wanted)
         self.record = RunRecord()
         self.shown: Overlay | None = None  # what `show` was given
+        self.shown_number = 0  # of that pass, or of the latest that may be shown
         self.show_error: Exception | None = None  # what `show` has raised
         self.errors: dict[int, BaseException] = {}  # that it did not catch, by cell
         self.was_interrupted = False  # by a real Ctrl-C
@@ -168,6 +169,7 @@ class ScriptRun(PassListener):
             self._set_recording(passes.is_wanted_ahead and passes.is_wanted_near)
             return
 
+        self.shown_number = passes.count
         if passes.count == passes.wanted:
             self._set_recording(False)
             self._tracker.note_program()

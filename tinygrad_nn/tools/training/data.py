@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from numbers import Integral
@@ -58,7 +59,8 @@ class Table:
         if not (math.isfinite(data.min()) and math.isfinite(data.max())):
             return False
         self.numbers.frombytes(data.astype(float, order="C", copy=False).data.cast("B"))
-        self.width, self.all_ints = data.size // len(data), data.dtype.kind != "f"
+        self.width = data.size // len(data)
+        self.all_ints = data.dtype.kind != "f"
         return True
 
     def _by_name(self, data: Any, columns: list[str] | None, name: str) -> Any:
@@ -84,9 +86,8 @@ class Table:
 
     def _number(self, x: Any, i: int, j: int) -> float:
         try:
-            if math.isfinite(
-                number := float(x) if isinstance(x, Decimal) else number_of(x)
-            ):
+            number = float(x) if isinstance(x, Decimal) else number_of(x)
+            if math.isfinite(number):
                 return number
         except (TypeError, ValueError, ArithmeticError):
             pass
@@ -107,6 +108,18 @@ class Table:
         return (self[i] for i in range(len(self)))
 
 
+def _check_order(X: Any, y: Any, prefix: str) -> None:
+    """Refuse pandas' rows and targets if only one of the two has been shuffled."""
+    if not (hasattr(X, "iloc") and hasattr(y, "iloc")) or X.index.equals(y.index):
+        return
+    if Counter(X.index) == Counter(y.index):
+        raise ValueError(
+            f"{prefix}X and {prefix}y have the same index in different orders. To pair "
+            "them by index, pass y.loc[X.index]; to pair them as they stand, pass "
+            "y.to_numpy()"
+        )
+
+
 class Examples:
     """Inputs and their targets.
 
@@ -121,10 +134,9 @@ class Examples:
         targets: list[str] | None = None,
         prefix: str = "",
     ) -> None:
-        self.X, self.y = (
-            Table(X, f"{prefix}X", columns),
-            Table(y, f"{prefix}y", targets),
-        )
+        _check_order(X, y, prefix)
+        self.X = Table(X, f"{prefix}X", columns)
+        self.y = Table(y, f"{prefix}y", targets)
         if len(self.X) != len(self.y):
             raise ValueError(
                 f"{prefix}X has {len(self.X)} rows, but {prefix}y has {len(self.y)}"

@@ -1,25 +1,26 @@
-"""diagnose(): which layers have dead or saturated neurons.
-
-It also shows how much gradient reaches each layer.
-"""
+"""diagnose(): how much gradient gets through each layer, and the findings."""
 
 import sys
-from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from tinygrad_nn.arguments import as_row
 from tinygrad_nn.derivatives import grad
-from tinygrad_nn.engine import forward_order
-from tinygrad_nn.nn import Layer, Module, Neuron
-from tinygrad_nn.nn.module import named_members
-from tinygrad_nn.tools.formatting import printable, size_of
-from tinygrad_nn.tools.recording.neuron_calls import (
-    neuron_calls,
-    one_root,
-    overall_state,
-    state_of,
-)
+from tinygrad_nn.engine import Value, forward_order
+from tinygrad_nn.functional import dot
+from tinygrad_nn.ops import Number
+from tinygrad_nn.tools.formatting import printable, size_of, wrapped
+from tinygrad_nn.tools.recording.neuron_calls import one_root, overall_state
 from tinygrad_nn.tools.training.data import Examples, Table, columns_of
+from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding
+from tinygrad_nn.tools.training.findings.judging import findings_of_training
+from tinygrad_nn.tools.training.neuron_states import LayerStates, layers_of
+from tinygrad_nn.tools.training.run.snapshot import snapshot_of
+from tinygrad_nn.tools.training.run.weights import weights_of_model
 from tinygrad_nn.tools.training.trainer import Loss, as_loss
+
+ROWS_SURVEYED = 4
 
 
 class LayerHealth(NamedTuple):
@@ -27,30 +28,25 @@ class LayerHealth(NamedTuple):
     activation: str
     neurons: int
     dead: float  # the share that are ReLUs and are off for every row
-    # The share that are on a flat part of their activation for most rows.
-    saturated: float
+    saturated: float  # the share that are on a flat part of their curve for most rows
     gradient: float | None  # the root mean square over the layer's parameters
 
 
 class Diagnosis(list[LayerHealth]):
+    """The health of each layer. `findings` says what would keep it from learning."""
+
+    findings: list[TrainingFinding]
     _printed_in_cell: int | None = None
 
     def __repr__(self) -> str:
         rows = [["layer", "activation", "neurons", "dead", "saturated", "gradient"]]
         for name, activation, neurons, dead, saturated, gradient in self:
+            shares = [f"{dead:.0%}", f"{saturated:.0%}"]
             size = "-" if gradient is None else f"{gradient:.2e}"
-            rows.append(
-                [
-                    printable(name),
-                    activation,
-                    str(neurons),
-                    f"{dead:.0%}",
-                    f"{saturated:.0%}",
-                    size,
-                ]
-            )
+            rows.append([printable(name), activation, str(neurons), *shares, size])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+        table = "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+        return "\n\n".join([table, *(wrapped(str(x)) for x in self.findings)])
 
     def _ipython_display_(self) -> None:
         """Show the table in a notebook, unless diagnose() printed it in this cell."""
@@ -65,64 +61,78 @@ def _cell_number() -> int | None:
 
 
 def diagnose(
-    model: Module, X: Any, y: Any = None, loss: Loss | None = None, *, show: bool = True
+    model: Callable[[Any], Any],
+    X: Any,
+    y: Any = None,
+    loss: Loss | None = None,
+    *,
+    show: bool = True,
 ) -> Diagnosis:
     """Print and return the health of each layer on the rows `X`. No .grad changes.
 
-    Given targets and a loss, it includes the size of the mean loss's gradient.
+    The model is a Module, or any object or function that makes Values from a row. Given
+    targets and a loss, the table includes the size of the mean loss's gradient.
     """
     if (y is None) != (loss is None):
         raise ValueError("for the gradient's size, give both y and loss")
     examples = None if y is None else Examples(X, y, columns_of(model))
     table = examples.X if examples else Table(X, "X", columns_of(model))
-    layers = _layers(model)
-    if not table or not layers:
-        raise ValueError(
-            "diagnose needs one or more rows, and a model with a Layer or a Neuron"
-        )
+    if not table:
+        raise ValueError("diagnose needs one or more rows")
+    weights = weights_of_model(model, [], sys._getframe(1))
+    layers = layers_of(model, weights)
 
-    gradient = dict.fromkeys(model.parameters(), 0.0)
-    states: dict[int, list[str]] = defaultdict(list)  # each neuron's, on each row
-    activations: dict[int, str] = {}
+    gradients = dict.fromkeys(weights.values(), 0.0)
+    mean_loss = 0.0
+    surveyed = []
     for i, row in enumerate(table):
         output = model(row)
-        for call in neuron_calls(forward_order(one_root(output))):
-            states[id(call.neuron)].append(state_of(call.members))
-            activations[id(call.neuron)] = call.activation
+        layers.note_row(forward_order(one_root(output)))
         if examples and loss:
-            slopes = grad(as_loss(loss(output, examples[i][1])), gradient)
-            for parameter, slope in zip(gradient, slopes, strict=True):
-                gradient[parameter] += slope / len(table)
+            root = as_loss(loss(output, examples[i][1]))
+        else:
+            root = _stand_in_for_a_loss(output)
+        for node, slope in zip(gradients, grad(root, gradients), strict=True):
+            gradients[node] += slope / len(table)
+        mean_loss += root.data / len(table)
+        if i % max(1, len(table) // ROWS_SURVEYED) == 0:
+            surveyed.append(root)
 
-    diagnosis = Diagnosis()
-    for name, neurons in layers.items():
-        if not (called := [id(neuron) for neuron in neurons if id(neuron) in states]):
-            continue
-        overall = [overall_state(states[neuron]) for neuron in called]
-        slopes = [
-            gradient.get(p, 0.0) for neuron in neurons for p in neuron.parameters()
-        ]
-        health = LayerHealth(
-            name,
-            activations[called[0]],
-            len(neurons),
-            dead=overall.count("dead") / len(neurons),
-            saturated=overall.count("saturated") / len(neurons),
-            gradient=size_of(slopes) if examples else None,
+    diagnosis = Diagnosis(
+        _health(x, gradients if loss else None) for x in layers.used()
+    )
+    if not diagnosis:
+        raise ValueError(
+            "diagnose found no weights that the model's output is made from"
         )
-        diagnosis.append(health)
+    numbers = [node.data for node in gradients]
+    snapshot = snapshot_of(
+        weights, numbers, list(gradients.values()), [(1, mean_loss)], surveyed
+    )
+    diagnosis.findings = findings_of_training(Evidence(snapshot))
     if show:
         print(diagnosis)
         diagnosis._printed_in_cell = _cell_number()
     return diagnosis
 
 
-def _layers(model: Module) -> dict[str, list[Neuron]]:
-    found = named_members(
-        model, stop_at=lambda module: isinstance(module, Layer | Neuron)
+def _stand_in_for_a_loss(output: Number) -> Value:
+    """Give a Value near 1 that each output moves, and each by a different slope."""
+    outputs = as_row(output)
+    total = as_loss(dot(range(1, len(outputs) + 1), outputs))
+    return total - total.data + 1
+
+
+def _health(layer: LayerStates, gradients: dict[Value, float] | None) -> LayerHealth:
+    overall = [overall_state(states) for states in layer.states.values()]
+    size = None
+    if gradients is not None:
+        size = size_of([gradients.get(node, 0.0) for node in layer.parameters])
+    return LayerHealth(
+        layer.name,
+        layer.activation,
+        layer.neurons,
+        dead=overall.count("dead") / layer.neurons,
+        saturated=overall.count("saturated") / layer.neurons,
+        gradient=size,
     )
-    return {
-        path or "model": module.neurons if isinstance(module, Layer) else [module]
-        for path, module in found
-        if isinstance(module, Layer | Neuron)
-    }

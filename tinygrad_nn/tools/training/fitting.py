@@ -1,6 +1,8 @@
 """fit() and predict()."""
 
 import math
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -9,12 +11,16 @@ from tqdm import tqdm
 from tinygrad_nn import losses
 from tinygrad_nn.arguments import Seed, as_row, number_of, positive_count
 from tinygrad_nn.nn import Module
-from tinygrad_nn.ops import Number
+from tinygrad_nn.ops import Number, NumericError
 from tinygrad_nn.optim import Adam, Optimizer
 from tinygrad_nn.tools.extras import needing
+from tinygrad_nn.tools.formatting import printable
 from tinygrad_nn.tools.progress import is_watched
 from tinygrad_nn.tools.training.data import Examples, Table, columns_of
-from tinygrad_nn.tools.training.trainer import History, Loss, Trainer, shuffler_for
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding
+from tinygrad_nn.tools.training.fit_findings import FitWatch
+from tinygrad_nn.tools.training.fit_trainer import FitTrainer, History
+from tinygrad_nn.tools.training.trainer import Loss, shuffler_for
 
 
 def fit(
@@ -42,9 +48,10 @@ def fit(
     and a batch to all the rows. It trains for 100 epochs, or for `epochs`, or for
     `steps` batches, which may end in mid-epoch. `validation` is a pair (X, y).
     `schedule(epoch)` gives the learning rate of each epoch, counted from 0.
-    `on_epoch(history)` is called after each epoch, and a true result stops training.
+    `on_epoch(history)` is called after each epoch, and training stops if it gives True.
     `native=True` takes the same steps in machine code. After an error or Ctrl-C, the
-    model holds the weights of the last completed step.
+    model holds the weights of the last completed step. If the model does not learn,
+    a warning says why, and so do the history's `findings`.
     """
     if lr is not None and (optimizer or schedule):
         raise ValueError(
@@ -54,24 +61,13 @@ def fit(
         raise ValueError("give epochs= or steps=, not both")
     examples = Examples(X, y, columns=columns_of(model))
     rows = len(examples)
-    size = (
-        rows
-        if batch_size is None
-        else min(rows, positive_count(batch_size, "batch_size"))
-    )
-    steps_an_epoch = math.ceil(rows / size)
+    if batch_size is None:
+        batch_size = rows
+    batch_size = min(rows, positive_count(batch_size, "batch_size"))
     if steps is None:
-        steps = steps_an_epoch * positive_count(
-            100 if epochs is None else epochs, "epochs"
-        )
-    whole_epochs, last_steps = divmod(positive_count(steps, "steps"), steps_an_epoch)
-    if validation is not None and not (
-        isinstance(validation, Sequence) and len(validation) == 2
-    ):
-        raise ValueError("validation must be a pair (X, y)")
-    trained = (
-        getattr(optimizer, "params", []) if optimizer else list(model.parameters())
-    )
+        epochs = positive_count(100 if epochs is None else epochs, "epochs")
+        steps = epochs * math.ceil(rows / batch_size)
+    trained = getattr(optimizer, "params", []) if optimizer else [*model.parameters()]
     if native:
         with needing("native"):
             from tinygrad_nn.tools.training.native.compiler.row_compiler import (
@@ -79,45 +75,48 @@ def fit(
             )
             from tinygrad_nn.tools.training.native.train import Training
         require_compilable(trained)  # before any work is spent on them
-    trainer = Trainer(
-        model=model,
-        examples=examples,
-        validation=None if validation is None else examples.alike(*validation),
-        loss=loss,
-        optimizer=optimizer or Adam(trained, 0.01 if lr is None else lr),
-        epochs=math.ceil(steps / steps_an_epoch),
-        batch_size=size,
+    trainer = FitTrainer(
+        model,
+        examples,
+        _held_out(validation, examples),
+        loss,
+        optimizer or Adam(trained, 0.01 if lr is None else lr),
+        batch_size,
+        shuffler=shuffler_for(seed) if shuffle and batch_size < rows else None,
+        may_freeze=optimizer is not None,
+        steps=positive_count(steps, "steps"),
         schedule=schedule,
         on_epoch=on_epoch,
-        shuffler=shuffler_for(seed) if shuffle and size < rows else None,
-        is_users_optimizer=optimizer is not None,
-        uses_every_row=whole_epochs > 0,
     )
-    watched = progress and is_watched()
-    total = whole_epochs * rows + last_steps * size
-    bar = tqdm(total=total, unit=" rows", unit_scale=True, disable=not watched)
-    with bar, trainer.undoing_if_refused():
-        if native:
-            Training(trainer, total).train(bar)
-        else:
-            _train(trainer, steps, bar)
-    trainer.warn_if_it_did_not_learn()
+    watch = FitWatch(trainer, sys._getframe(1), native)
+    is_shown = progress and is_watched()
+    bar = tqdm(
+        total=trainer.rows_to_use, unit=" rows", unit_scale=True, disable=not is_shown
+    )
+    try:
+        with bar, trainer.undoing_if_refused():
+            (Training(trainer) if native else trainer).train(bar)
+    except NumericError as error:
+        for finding in watch.findings(error):
+            error.add_note(_in_words(finding))
+        raise
+    trainer.history.findings = watch.findings()
+    for finding in trainer.history.findings:
+        warnings.warn(_in_words(finding), RuntimeWarning, stacklevel=2)
     return trainer.history
 
 
-def _train(trainer: Trainer, steps: int, bar: "tqdm[Any]") -> None:
-    for epoch in range(trainer.epochs):
-        trainer.start_epoch(epoch)
-        batches = trainer.batches()[:steps]
-        steps -= len(batches)
-        rows, mean_loss = sum(map(len, batches)), 0.0
-        with trainer.diverging(epoch):
-            for batch in batches:
-                mean_loss += trainer.step(batch) * (len(batch) / rows)
-                bar.update(len(batch))
-            validation_loss = trainer.validation_loss()
-        if trainer.end_epochs([mean_loss], validation_loss, bar):
-            break
+def _held_out(validation: object, examples: Examples) -> Examples | None:
+    if validation is None:
+        return None
+    if not isinstance(validation, Sequence) or len(validation) != 2:
+        raise ValueError("validation must be a pair (X, y)")
+    return examples.alike(*validation)
+
+
+def _in_words(finding: TrainingFinding) -> str:
+    where = f", at {printable(finding.where)}" if finding.where else ""
+    return f"{finding.kind}, from step {finding.first_pass:,}{where}: {finding.text}"
 
 
 def predict(model: Module, X: Any, native: bool = False) -> list[Any]:
@@ -133,8 +132,7 @@ def predict(model: Module, X: Any, native: bool = False) -> list[Any]:
 
 
 def _plain(output: Number) -> Number:
-    return (
-        [_plain(x) for x in as_row(output)]
-        if isinstance(output, Iterable)
-        else number_of(output)
-    )
+    """Give a Value's number, or a list of those for a list."""
+    if isinstance(output, Iterable):
+        return [_plain(x) for x in as_row(output)]
+    return number_of(output)

@@ -32,9 +32,7 @@ OPTIMIZERS = [
 
 
 def probe(model, X, y, loss, optimizer):
-    return probe_for(
-        Trainer(model, Examples(X, y), None, loss, optimizer, 1, 1, None, None, None)
-    )
+    return probe_for(Trainer(model, Examples(X, y), None, loss, optimizer, 1))
 
 
 def bits(model, optimizer):

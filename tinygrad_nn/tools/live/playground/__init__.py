@@ -10,6 +10,5 @@ compiled.py           runs it faster, in the Python that straight_line.py writes
 panels.py             what is shown of the model; targets.py reads its outputs
 updates.py            what is shown of one row's step
 loss_curve.py         the loss curve, with its marks
-training_warnings.py  what is going wrong, in words
 page/                 the page's JavaScript, CSS and HTML
 """

@@ -21,6 +21,7 @@ from tinygrad_nn.tools.recording.neuron_calls import (
     state_of,
 )
 from tinygrad_nn.tools.training.data import Examples
+from tinygrad_nn.tools.training.run.weights import Weight
 from tinygrad_nn.tools.viz.graph.description import Graph
 from tinygrad_nn.tools.viz.graph.network import Unit
 from tinygrad_nn.tools.viz.graph.selection import Circles
@@ -223,6 +224,27 @@ class Panels:
             size_of([p.grad for p in params]) if params else None
             for params in self._column_parameters
         ]
+
+    def named_parameters(self) -> dict[Weight, Value]:
+        """Give the parameters, grouped by their columns' titles where they have one."""
+        pairs = zip(self.columns, self._column_parameters, strict=True)
+        titles = {p: column.title for column, own in pairs for p in own}
+        return {
+            Weight(str(p.label), titles.get(p, str(p.label)), "model"): p
+            for p in self._probe.trainer.parameters
+        }
+
+    def sound_parameters(self, states: list[str]) -> set[Value]:
+        """Give those of the neurons that could be stuck, and are not."""
+        calls = [
+            x.call for x, state in zip(self._units, states, strict=True) if not state
+        ]
+        return {
+            parameter
+            for call in calls
+            if call and call.activation in ("relu", "sigmoid", "tanh")
+            for parameter in call.neuron.parameters()
+        }
 
     def measure(self) -> tuple[Json, list[str]]:
         """The score on the training rows, and each unit's state over them."""

@@ -52,7 +52,7 @@ class Replay:
         self.changes = {0: tuning}  # by the step from which each holds, in order
         self.failure = ""  # why the step after the furthest could not be taken
         self._step, self._tuning, self._spacing = 0, tuning, 1
-        self._shuffler, self._batches = pickle.dumps(None), list[Sequence[int]]()
+        self._shuffler = pickle.dumps(None)  # as it was when the epoch began
         self._furthest = self._latest = self._checkpoint()
         self._checkpoints = [self._furthest]
 
@@ -140,17 +140,13 @@ class Replay:
         """
         if self._step in self.changes:
             self._begin_segment(self.changes[self._step])
-        if not self._batches:
-            self._begin_epoch()
+        if not self.trainer.batches_left:
+            self._shuffler = pickle.dumps(self.trainer.shuffler)
         to_changes = [
             start - self._step for start in self.changes if start > self._step
         ]
-        batches = self._batches[: min([most, *to_changes])]
-        taken = self._probe.train(batches)
-        del self._batches[:taken]
-        self._step += taken
-        if not self._batches:
-            self.trainer.confirm()
+        batches = self.trainer.take_steps(min([most, *to_changes]), self._probe.train)
+        self._step += len(batches)
         return batches[0]
 
     def _begin_segment(self, tuning: Tuning) -> None:
@@ -166,15 +162,11 @@ class Replay:
         trainer.shuffler = (
             shuffler_for(self._seed + self._step) if is_shuffled else None
         )
-        self._batches.clear()
+        trainer.batches_left.clear()
 
     def _tune(self, tuning: Tuning) -> None:
         self._tuning, self.trainer.batch_size = tuning, tuning.batch_size
         self.trainer.optimizer = tuning.optimizer_for(self.trainer.parameters)
-
-    def _begin_epoch(self) -> None:
-        self._shuffler = pickle.dumps(self.trainer.shuffler)
-        self._batches = self.trainer.batches()
 
     def _go_to(self, step: int) -> None:
         known = [*self._checkpoints, self._latest, self._furthest]
@@ -207,7 +199,7 @@ class Replay:
             numbers,
             optimizer.steps,
             self._shuffler,
-            len(self._batches),
+            len(self.trainer.batches_left),
         )
 
     def _restore(self, checkpoint: Checkpoint) -> None:
@@ -221,6 +213,7 @@ class Replay:
         )
         for p, grad in zip(optimizer.params, grads, strict=True):
             p.grad = grad
+        self._shuffler = checkpoint.shuffler
         self.trainer.shuffler = pickle.loads(checkpoint.shuffler)
-        self._begin_epoch()
-        del self._batches[: len(self._batches) - checkpoint.batches_left]
+        batches = self.trainer.new_batches()
+        self.trainer.batches_left = batches[len(batches) - checkpoint.batches_left :]

@@ -6,14 +6,17 @@ import math
 import time
 
 from tinygrad_nn.ops import NumericError
-from tinygrad_nn.tools.live.playground import training_warnings
 from tinygrad_nn.tools.live.playground.compiled import probe_for
 from tinygrad_nn.tools.live.playground.loss_curve import LossCurve
 from tinygrad_nn.tools.live.playground.panels import Panels
 from tinygrad_nn.tools.live.playground.recipe import Recipe
-from tinygrad_nn.tools.live.playground.replay import Replay
+from tinygrad_nn.tools.live.playground.replay import Replay, Segment
 from tinygrad_nn.tools.live.playground.settings import Tuning
 from tinygrad_nn.tools.live.playground.updates import backward_pass
+from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding
+from tinygrad_nn.tools.training.findings.judging import findings_of_training
+from tinygrad_nn.tools.training.run.snapshot import snapshot_of
 from tinygrad_nn.tools.training.trainer import Trainer
 from tinygrad_nn.tools.viz.player.layout import Json
 
@@ -32,15 +35,13 @@ class TrainingRun:
             validation=recipe.held_out,
             loss=recipe.loss,
             optimizer=tuning.optimizer_for(recipe.model.parameters()),
-            epochs=1,
             batch_size=tuning.batch_size,
-            schedule=None,
-            on_epoch=None,
-            shuffler=None,
         )
         trainer.row_loss(*recipe.examples[0])  # parts that do not go together show now
         probe = probe_for(trainer)
         self.recipe, self.views = recipe, Panels(probe)
+        self._weights = self.views.named_parameters()
+        self._first_numbers = [node.data for node in self._weights.values()]
         # By this number, a page knows that it has drawn these views.
         self.figure = next(_figures)
         self.replay, self.curve = Replay(probe, tuning, recipe.given.seed), LossCurve()
@@ -93,9 +94,7 @@ class TrainingRun:
         seconds = TRAINING_PER_FRAME * (time.perf_counter() - began)
         self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, seconds))
         if failure:
-            frame["warnings"] = [
-                training_warnings.divergence(failure, replay.segments(self.step))
-            ]
+            frame["warnings"] = [_way_back(failure, replay.segments(self.step))]
         return frame | {
             "stopped": bool(failure),
             "settings": self.settings(),
@@ -119,9 +118,10 @@ class TrainingRun:
             grads, layer_grads = (
                 (views.grads(), views.layer_grads()) if self.step else ([], [])
             )
-        curve.note_losses(
-            self.step, training["loss"], held_out["loss"] if held_out else None
-        )
+            curve.note_losses(
+                self.step, training["loss"], held_out["loss"] if held_out else None
+            )
+            findings = self._findings(training["loss"], states)
         curve.note_dead(self.step, self._dead_among(states), self._dead_at)
         return shown | {
             "training": training,
@@ -129,20 +129,27 @@ class TrainingRun:
             "states": states,
             "grads": grads,
             "layer_grads": layer_grads,
-            "warnings": [
-                *training_warnings.overshooting(
-                    training["loss"], first_loss=curve.points[0][1]
-                ),
-                *(
-                    training_warnings.vanishing(views.columns, layer_grads)
-                    if self.step
-                    else []
-                ),
-                *training_warnings.stuck_neurons(
-                    views.names, states, training["right"] == training["rows"]
-                ),
-            ],
+            "warnings": [finding.text for finding in findings],
         }
+
+    def _findings(self, loss: float, states: list[str]) -> list[TrainingFinding]:
+        """Judge the model as it stands, within replay.at(). Step 0 has no gradients."""
+        if self.step == 0:
+            return []
+        snapshot = snapshot_of(
+            self._weights,
+            self._first_numbers,
+            [node.grad for node in self._weights.values()],
+            [(0, self.curve.points[0][1]), (self.step, loss)],
+            [self.replay.trainer.telling_loss()],
+        )
+        # A batch may have few rows, but the states are known on all.
+        sound = self.views.sound_parameters(states)
+        for survey in snapshot.surveys:
+            survey.blocked = {
+                x for x in survey.blocked if self._weights[x] not in sound
+            }
+        return findings_of_training(Evidence(snapshot))
 
     def _dead_at(self, step: int) -> list[str]:
         with self.replay.at(step):
@@ -160,3 +167,15 @@ class TrainingRun:
             epochs, rest = divmod(steps, math.ceil(rows / tuning.batch_size))
             used += epochs * rows + rest * tuning.batch_size
         return used // rows
+
+
+def _way_back(cause: object, segments: list[Segment]) -> str:
+    """Say how to go on after an error. From before its cause, Play would repeat it."""
+    suspects = [
+        after.start
+        for before, after in itertools.pairwise(segments)
+        if after.tuning.lr >= before.tuning.lr and after.tuning.l2 >= before.tuning.l2
+    ]
+    back = f"Go back to the mark at step {suspects[-1]:,}" if suspects else "Go back"
+    setting = "the rate or L2" if segments[-1].tuning.l2 else "the rate"
+    return f"Training diverged: {cause}. {back} or press Reset, and lower {setting}."

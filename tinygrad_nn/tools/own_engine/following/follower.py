@@ -6,17 +6,17 @@ Note each backward pass too.
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from contextvars import Context
 from functools import cached_property
-from itertools import count
-from types import FunctionType
+from itertools import count, product
+from types import FrameType, FunctionType
 from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import is_real
-from tinygrad_nn.tools.formatting import shorten
+from tinygrad_nn.tools.formatting import shorten, source_line
 from tinygrad_nn.tools.own_engine.check.examination import examine
 from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
 from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
@@ -130,6 +130,8 @@ class Follower:
                     raise
                 finally:
                     running_method.reset(token)
+                if name not in OPERATORS:
+                    self._note_taken(args[:1], result, sys._getframe(1))
                 for followed in self._note_result(call, result):
                     if name not in OPERATORS:
                         # It may be only a helper, which was handed the number.
@@ -138,6 +140,17 @@ class Follower:
             return result
 
         return op
+
+    def _note_taken(self, nodes: Sequence[Any], result: Any, caller: FrameType) -> None:
+        """A method such as item() or detach() takes the number out of its node."""
+        if isinstance(result, self.engine.cls):
+            if self.reader.inputs(result):
+                return
+        elif not is_real(result):
+            return
+        source = source_line(caller.f_code.co_filename, caller.f_lineno)
+        for record, node in product(self._audience.values(), nodes):
+            record.note_taken(node, source)
 
     def _as_constructor(self, name: str, method: FunctionType) -> Callable[..., Any]:
         def construct(node: Any, /, *args: Any, **kwargs: Any) -> None:

@@ -63,8 +63,6 @@ def _input_reader(engine: Engine) -> Callable[[Any], Sequence[Any]]:
             is_flat = type(held) in _FLAT_CONTAINERS
             if is_flat and set(map(id, held)) == {id(a), id(b)}:
                 return lambda node: [
-                    x
-                    for x in getattr(node, name, None) or ()
-                    if isinstance(x, cls)
+                    x for x in getattr(node, name, None) or () if isinstance(x, cls)
                 ]
     return lambda node: links_of(node, cls)

@@ -7,6 +7,7 @@ update_faults.py  leftover, uphill and untrained
 graph_faults.py   cut, stale and twice
 layer_faults.py   dead, identical and vanishing
 loss_faults.py    diverging and crash
+refusals.py       those that fit() finds early, and refuses to go on with
 
 The command, watch_training(), fit(), diagnose() and the playground all use these.
 """

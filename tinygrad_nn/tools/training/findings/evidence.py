@@ -34,8 +34,9 @@ class Evidence:
     @cached_property
     def trained(self) -> set[Weight]:
         """The weights that the program updates, though perhaps by 0."""
-        trained = self.training.written() | self.moved
-        return {weight for weight in trained if not weight.is_frozen}
+        if self.training.is_snapshot:
+            return {x for x in self.weights if not x.is_frozen} | self.moved
+        return self.training.written() | self.moved
 
     @cached_property
     def depths(self) -> dict[Weight, int]:
@@ -56,14 +57,20 @@ class Evidence:
                 layers.setdefault(self.depths[weight], []).append(weight)
         return dict(sorted(layers.items()))
 
+    def is_blocked(self, weight: Weight) -> bool:
+        """Say whether the last survey that can tell saw no gradient arrive at it."""
+        for survey in reversed(self.surveys):
+            if weight in survey.depths and survey.loss != 0:
+                return weight in survey.blocked
+        return False
+
     def gradients_of(self, weight: Weight) -> list[float]:
         """Give a weight's gradient in each update, less what a penalty adds to it."""
         i = self.place[weight]
         slope = 2 * self._penalties.get(weight, 0.0)
         gradients = []
         for update in self.updates:
-            passes = update.last_pass - update.first_pass + 1
-            penalty = slope * update.before[i] * passes
+            penalty = slope * update.before[i] * update.passes
             rest = update.gradients[i] - penalty
             gradients.append(0.0 if abs(rest) <= 1e-9 * abs(penalty) else rest)
         return gradients
@@ -71,6 +78,10 @@ class Evidence:
     @cached_property
     def _penalties(self) -> dict[Weight, float]:
         return self.surveys[0].penalties if self.surveys else {}
+
+    @property
+    def first_pass(self) -> int:
+        return min(x.points[0].first_pass for x in self.training.histories.values())
 
     @cached_property
     def history(self) -> LossHistory:

@@ -1,5 +1,6 @@
 """One reason why a run does not learn."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -43,7 +44,22 @@ class TrainingFinding:
 
 def listed(names: Sequence[str]) -> str:
     """Give text such as "a, b and c", or "a, b, c and 9 more"."""
+    if len(names) > MOST_NAMED:
+        names = _with_subscripts_merged(names)
     shown = [shorten(printable(name), 60) for name in names[:MOST_NAMED]]
     if len(names) > MOST_NAMED:
         shown[-1] = f"{len(names) - MOST_NAMED + 1:,} more"
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _with_subscripts_merged(names: Sequence[str]) -> list[str]:
+    """Give net.hidden[...].b for net.hidden[0].b and net.hidden[1].b, and so on."""
+    kin: dict[str, list[list[str]]] = {}
+    for name in names:
+        pieces = re.split(r"(\[[^\]]*\])", name)
+        kin.setdefault("[]".join(pieces[::2]), []).append(pieces)
+    merged = []
+    for family in kin.values():
+        columns = zip(*family, strict=True)
+        merged.append("".join(x[0] if len(set(x)) == 1 else "[...]" for x in columns))
+    return merged

@@ -20,6 +20,8 @@ def cut(evidence: Evidence) -> TrainingFinding | None:
     """Find weights that the program means to train, and that are in no graph."""
     if not evidence.training.reader.knows_inputs or not evidence.surveys:
         return None
+    if not evidence.depths and not any(evidence.history.first_losses):
+        return None  # a hinge's loss is a plain 0 on a row that is right
     starved = _starved(evidence)
     sizes = Counter(weight.group for weight in evidence.weights)
     counts = Counter(weight.group for weight in starved)
@@ -53,7 +55,7 @@ def cut(evidence: Evidence) -> TrainingFinding | None:
         "cut",
         names,
         evidence.history.source,
-        evidence.updates[0].first_pass,
+        evidence.first_pass,
         f"The loss is not made from {listed(names)}, so no gradient gets there.",
         "Either the model does not use them, or it takes a number out on the way, as "
         f".data and .item() do. {CUT_ADVICE}",

@@ -27,10 +27,11 @@ _FINDERS: list[tuple[Finder, set[FindingKind]]] = [
     (layer_faults.vanishing, {"dead"}),
     (layer_faults.dead, set()),
 ]
+_RUNAWAYS = {"leftover", "stale", "uphill", "diverging"}  # which may end in a crash
 
 
 def is_training(evidence: Evidence) -> bool:
-    """Say whether weights were trained. A program may call backward() for other ends."""
+    """Say whether weights were trained: backward() has other uses too."""
     return bool(evidence.updates) and update_faults.follows_gradients(evidence)
 
 
@@ -56,5 +57,6 @@ def findings_of_run(
     for evidence in trainings:
         for finding in findings_of_training(evidence):
             findings.setdefault((finding.kind, finding.where), finding)
-    crashes = [loss_faults.crash(crash)] if crash else []
+    has_a_cause = any(finding.kind in _RUNAWAYS for finding in findings.values())
+    crashes = [loss_faults.crash(crash, has_a_cause)] if crash else []
     return [*findings.values(), *crashes]

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from itertools import pairwise
 
-from tinygrad_nn.tools.formatting import counted, rounded, size_of
+from tinygrad_nn.tools.formatting import rounded, size_of
 from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
 from tinygrad_nn.tools.training.run.survey import FlatOp, negligible_gradient
@@ -12,61 +12,57 @@ from tinygrad_nn.tools.training.run.weights import Weight
 
 STALLED = 0.2  # of the first loss is left
 MOSTLY_DEAD = 0.7  # of a layer: a sound ReLU layer may well lose half
-LEAST_DEAD_UPDATES = 8  # on a few rows, any ReLU may be off
+LASTING = 0.2  # of the updates: over fewer, the rows may be of one kind
 VANISHING = 100  # times smaller in the first layer than in the last
 HARDLY_MOVED = 0.02  # of a layer's size
 
 
 def dead(evidence: Evidence) -> TrainingFinding | None:
-    """Find layers that a flat op keeps the gradient from, to the end of the run."""
+    """Find the last layer that a flat op keeps the gradient from, to the run's end."""
     if evidence.is_solved:
         return None
-    deaths = _deaths(evidence)
     for depth, layer in reversed(evidence.layers.items()):
-        flat_op = _flat_op_at(evidence, depth)
-        weights = _dead_that_matter(evidence, layer, deaths)
-        if flat_op is not None and weights:
-            # Those before it starve too, though their own ops may be sound.
-            earlier = [x for x in deaths if evidence.depths[x] < depth]
-            return _dead_finding(evidence, flat_op, weights, earlier, deaths)
+        flat_ops = [x.flat_ops[depth] for x in evidence.surveys if depth in x.flat_ops]
+        if flat_ops:
+            deaths = _deaths(evidence, layer, flat_ops[-1])
+            weights = _dead_that_matter(evidence, layer, deaths)
+            if weights:
+                since = sorted(deaths[weight] for weight in weights)[len(weights) // 2]
+                return _dead_finding(evidence, flat_ops[-1], weights, since)
     return None
 
 
-def _deaths(evidence: Evidence) -> dict[Weight, int]:
+def _deaths(
+    evidence: Evidence, layer: list[Weight], flat_op: FlatOp
+) -> dict[Weight, int]:
     """Give the pass since which each blocked weight has had next to no gradient."""
-    last_states = {
-        weight: weight in survey.blocked
-        for survey in evidence.surveys
-        for weight in survey.depths
-    }
+    training = evidence.training
     updates = evidence.updates
+    # A ReLU that is off lets nothing through. Any trickle is that of a row well fitted.
     limits = [
-        negligible_gradient(x.loss) * (x.last_pass - x.first_pass + 1) for x in updates
+        0.0 if flat_op.name == "relu" else negligible_gradient(x.loss) * x.passes
+        for x in updates
     ]
-    least = 1 if evidence.training.is_snapshot else LEAST_DEAD_UPDATES
     deaths = {}
-    for weight, is_blocked in last_states.items():
-        if not is_blocked or weight not in evidence.trained:
-            continue
+    for weight in filter(evidence.is_blocked, layer):
         gradients = evidence.gradients_of(weight)
         since = len(updates)
         while since and abs(gradients[since - 1]) <= limits[since - 1]:
             since -= 1
-        is_for_good = since == 0 and evidence.history.passes >= least
-        if len(updates) - since >= least or is_for_good:
+        if len(updates) - since < LASTING * len(updates):
+            continue
+        passes = updates[-1].last_pass - updates[since].first_pass + 1
+        if training.is_snapshot and weight not in evidence.moved:
+            deaths[weight] = evidence.first_pass
+        elif passes >= training.passes_that_show_all:
             deaths[weight] = updates[since].first_pass
     return deaths
-
-
-def _flat_op_at(evidence: Evidence, depth: int) -> FlatOp | None:
-    found = (x.flat_ops.get(depth) for x in reversed(evidence.surveys))
-    return next(filter(None, found), None)
 
 
 def _dead_that_matter(
     evidence: Evidence, layer: list[Weight], deaths: dict[Weight, int]
 ) -> list[Weight]:
-    """Give a layer's dead weights, if that is all of it, or most and the loss stalls."""
+    """Give a layer's dead weights, if that is all, or is most and the loss stalls."""
     weights = [weight for weight in layer if weight in deaths]
     is_stalled = evidence.loss_left > STALLED
     if len(weights) >= len(layer) * (MOSTLY_DEAD if is_stalled else 1):
@@ -78,22 +74,20 @@ def _dead_that_matter(
 
 
 def _dead_finding(
-    evidence: Evidence,
-    flat_op: FlatOp,
-    weights: list[Weight],
-    earlier: list[Weight],
-    deaths: dict[Weight, int],
+    evidence: Evidence, flat_op: FlatOp, weights: list[Weight], since: int
 ) -> TrainingFinding:
-    names = evidence.names([*earlier, *weights])
-    since = sorted(deaths[weight] for weight in weights)[len(weights) // 2]
+    names = evidence.names(weights)
+    total = sum(x.group in names or x.name in names for x in evidence.weights)
+    which = listed(names)
+    if len(weights) < total:
+        which = f"{len(weights):,} of the {total:,} weights in {which}"
     op = {"*": "product", "dot": "product", "/": "division"}.get(flat_op.name)
     recorded = (
-        f"The gradient of {listed(names)} is 0 on every row, or next to it "
-        f"({counted(len(earlier) + len(weights), 'weight')}). It stops at the "
+        f"The gradient of {which} is 0 on every row, or next to it. It stops at the "
         f"{op or flat_op.name}"
     )
     if flat_op.operand is not None:
-        recorded += f", which is flat at {rounded(flat_op.operand)}"
+        recorded += f", which is flat at an input such as {rounded(flat_op.operand)}"
     where = flat_op.source or evidence.surveys[0].op_lines.get(flat_op.name, "")
     return TrainingFinding(
         "dead",
@@ -101,7 +95,7 @@ def _dead_finding(
         where or evidence.line_that_uses(weights),
         since,
         f"{recorded}.",
-        _cause_of_death(flat_op, since > evidence.updates[0].first_pass),
+        _cause_of_death(flat_op, was_alive=since > evidence.first_pass),
     )
 
 
@@ -129,32 +123,24 @@ def _cause_of_death(flat_op: FlatOp, was_alive: bool) -> str:
 
 
 def identical(evidence: Evidence) -> TrainingFinding | None:
-    """Find hidden layers in which each weight has a twin, at the start and the end."""
-    trained = [weight for weight in evidence.weights if weight in evidence.moved]
-    repeated = sorted({weight.repeated_in for weight in trained} - {""})
-    first_pass = evidence.updates[0].first_pass
+    """Find layers in which each weight has a twin, at the start and at the end."""
+    moved = [weight for weight in evidence.weights if weight in evidence.moved]
+    repeated = [weight for weight in moved if weight.repeated_in]
     if repeated:
+        names = list(dict.fromkeys(weight.repeated_in for weight in repeated))
         return TrainingFinding(
             "identical",
-            repeated,
-            evidence.line_that_uses(x for x in trained if x.repeated_in),
-            first_pass,
-            f"The entries of {listed(repeated)} are all one and the same object.",
-            "[x] * n repeats x, and does not copy it. Write [make() for _ in range(n)].",
+            names,
+            evidence.line_that_uses(repeated),
+            evidence.first_pass,
+            f"The entries of {listed(names)} are all one and the same object.",
+            "[x] * n repeats x, and makes no copy. Write [make() for _ in range(n)].",
         )
 
-    if (
-        len(evidence.updates) < 2
-        and not evidence.training.is_snapshot
-        and evidence.history.passes < 2
-    ):
-        return None
-    partners = {x: y for survey in evidence.surveys for x, y in survey.partners.items()}
-    weights = []
-    for depth, layer in evidence.layers.items():
-        has_factors = all(partners.get(x) in evidence.trained for x in layer[:2])
-        is_hidden = depth < max(evidence.layers) or has_factors
-        if len(layer) > 1 and _are_twins(evidence, layer, is_hidden):
+    layers = list(evidence.layers.values())
+    weights: list[Weight] = []
+    for layer, next_layer in pairwise([*layers, []]):
+        if _has_twin_neurons(evidence, layer, next_layer):
             weights += layer
     if not weights:
         return None
@@ -163,26 +149,41 @@ def identical(evidence: Evidence) -> TrainingFinding | None:
         "identical",
         names,
         evidence.line_that_uses(weights),
-        first_pass,
+        evidence.first_pass,
         f"The neurons of {listed(names)} start alike, and stay so.",
         "Equal neurons get equal gradients, so they can only ever act as one. Start "
         "each weight at a random number of its own, and seed the generator only once.",
     )
 
 
-def _are_twins(evidence: Evidence, layer: list[Weight], is_hidden: bool) -> bool:
-    """In a last layer, weights that start at 0 may rightly stay alike, as for AND."""
+def _has_twin_neurons(
+    evidence: Evidence, layer: list[Weight], next_layer: list[Weight]
+) -> bool:
+    """The weights within one neuron may rightly stay alike, as they do for AND."""
+    twins = _twins(evidence, layer)
+    if len(twins) < 0.9 * len(layer):
+        return False
+    first = evidence.updates[0].before
+    are_copies = len({first[evidence.place[weight]] for weight in twins} - {0, 1}) > 1
+    partners = evidence.surveys[0].partners
+    are_factors = all(partners.get(x) in evidence.trained for x in layer[:2])
+    return are_copies or are_factors or bool(_twins(evidence, next_layer))
+
+
+def _twins(evidence: Evidence, layer: list[Weight]) -> list[Weight]:
+    """List the weights that begin, and end, just as another does."""
     first = evidence.updates[0]
     last = evidence.updates[-1]
-    fates = []
-    for weight in layer:
-        i = evidence.place[weight]
-        # Sums in another order differ in their last digits.
-        fates.append((first.before[i], f"{first.gradients[i]:.6g} {last.after[i]:.4g}"))
-    counts = Counter(fates)
-    twins = [fate for fate in fates if counts[fate] > 1]
-    are_random = len({start for start, _ in twins} - {0, 1}) > 1
-    return len(twins) >= 0.9 * len(layer) and (is_hidden or are_random)
+    places = [evidence.place[weight] for weight in layer]
+    starts = Counter(first.before[i] for i in places)
+    # Sums in another order differ in their last digits.
+    fates = {
+        weight: (first.before[i], f"{first.gradients[i]:.6g} {last.after[i]:.4g}")
+        for weight, i in zip(layer, places, strict=True)
+        if starts[first.before[i]] > 1
+    }
+    counts = Counter(fates.values())
+    return [weight for weight, fate in fates.items() if counts[fate] > 1]
 
 
 def vanishing(evidence: Evidence) -> TrainingFinding | None:
@@ -205,11 +206,10 @@ def vanishing(evidence: Evidence) -> TrainingFinding | None:
         "vanishing",
         first,
         evidence.line_that_uses(layers[0]),
-        evidence.updates[0].first_pass,
+        evidence.first_pass,
         f"The gradient vanishes: its size is {rounded(sizes[-1])} in {listed(last)}, "
-        f"but only {rounded(sizes[0])} in {listed(first)}, which hardly moves. Each "
-        f"layer on the way back divides it by about "
-        f"{rounded(math.exp(total / len(shrinkings)))}.",
+        f"but only {rounded(sizes[0])} in {listed(first)}. Each layer on the way "
+        f"back divides it by about {rounded(math.exp(total / len(shrinkings)))}.",
         "Each multiplies it by its weights and by its activation's slope, and a "
         "sigmoid's is at most 0.25. Use fewer layers, ReLUs or skip connections, and "
         "first weights of about 1/sqrt(inputs).",

@@ -1,7 +1,7 @@
 """Findings on how the updates use the gradients: leftover, uphill and untrained."""
 
+import math
 import re
-from collections import Counter
 from itertools import pairwise
 
 from tinygrad_nn.tools.formatting import rounded
@@ -65,51 +65,42 @@ def uphill(evidence: Evidence) -> TrainingFinding | None:
     """Find groups of weights that move with their gradients, and not against them."""
     history = evidence.history
     is_log_likelihood = history.start < 0 and history.end > history.start
-    if is_log_likelihood or evidence.is_solved:
+    if is_log_likelihood or evidence.is_solved or evidence.training.is_snapshot:
         return None
-    moves: Counter[str] = Counter()
-    uphill_moves: Counter[str] = Counter()
     updates = evidence.updates[:FIRST_UPDATES]
+    rises: dict[str, list[float]] = {}  # of the result, by each move in each group
     for update in updates:
-        triples = zip(evidence.weights, update.moves(), update.gradients, strict=True)
-        for weight, move, gradient in triples:
-            moves[weight.group] += abs(move * gradient) > 0
-            uphill_moves[weight.group] += move * gradient > 0
+        for weight, rise in zip(evidence.weights, update.rises(), strict=True):
+            if rise:
+                rises.setdefault(weight.group, []).append(rise)
+    # An optimizer that fit() is given may come with momentum from earlier steps.
+    if len(updates) < (FIRST_UPDATES if evidence.training.is_meant_to_train else 1):
+        return None
     least = min(3, len(updates))
-    groups = [x for x, n in uphill_moves.items() if n >= max(least, 0.9 * moves[x])]
-    if not groups or (len(groups) < len(+moves) and evidence.loss_left < 1):
+    groups = [
+        group
+        for group, own in rises.items()
+        if len(own) >= least and own[0] > 0 and sum(own) > 0.6 * sum(map(abs, own))
+    ]
+    # Weight decay may well take a few weights uphill, while the loss falls.
+    if not groups or (len(groups) < len(rises) and evidence.loss_left < 1):
         return None
 
     weights = [weight for weight in evidence.weights if weight.group in groups]
-    update = next(x for x in updates if _rises(evidence, x, weights))
-    example = max(_rises(evidence, update, weights).items(), key=lambda pair: pair[1])[
-        0
-    ]
-    i = evidence.place[example]
+    places = [evidence.place[weight] for weight in weights]
+    update = next(x for x in updates if max(map(x.rises().__getitem__, places)) > 0)
+    i = max(places, key=update.rises().__getitem__)
     return TrainingFinding(
         "uphill",
         groups,
         evidence.update_line(weights),
         update.last_pass,
         f"The updates of {listed(groups)} go with the gradient, which raises the "
-        f"result. {example.name} had a gradient of {rounded(update.gradients[i])}, "
-        f"and changed by {rounded(update.after[i] - update.before[i])}.",
+        f"result. {evidence.weights[i].name} had a gradient of "
+        f"{rounded(update.gradients[i])}, and changed by {rounded(update.moves()[i])}.",
         "That is right if you mean to make the result larger. To lower a loss, step "
         "against the gradient, as in p.data -= lr * p.grad: check each sign.",
     )
-
-
-def _rises(
-    evidence: Evidence, update: Update, weights: list[Weight]
-) -> dict[Weight, float]:
-    """Give how much the move of each of these raised the result, if it did."""
-    rises = {}
-    for weight in weights:
-        i = evidence.place[weight]
-        rise = (update.after[i] - update.before[i]) * update.gradients[i]
-        if rise > 0:
-            rises[weight] = rise
-    return rises
 
 
 def follows_gradients(evidence: Evidence) -> bool:
@@ -138,8 +129,6 @@ def untrained(evidence: Evidence) -> TrainingFinding | None:
     """Find weights that get a gradient and never move, though not by design."""
     if not evidence.moved:
         return _nothing_moves(evidence)
-    if evidence.training.speaks_of_freezing:
-        return None
     trained_variables = {weight.variable for weight in evidence.moved}
     idle = [
         weight
@@ -182,19 +171,23 @@ def _nothing_moves(evidence: Evidence) -> TrainingFinding | None:
     history = evidence.history
     first, *later = history.first_losses
     is_repeated = first in later or history.last_loss == first
-    if not evidence.training.is_meant_to_train and (
-        history.passes < LEAST_PASSES or not is_repeated
-    ):
+    training = evidence.training
+    if training.is_snapshot:  # the weights may have moved, and been put back
+        is_sure = bool(later) and math.isclose(min(later), max(later))
+    else:
+        is_long = history.passes >= LEAST_PASSES
+        is_sure = training.is_meant_to_train or (is_long and is_repeated)
+    if not is_sure:
         return None
     weights = [x for x in evidence.depths if any(evidence.gradients_of(x))]
-    if not weights or evidence.training.is_snapshot:
+    if not weights:
         return None
     names = evidence.names(weights)
     return TrainingFinding(
         "untrained",
         names,
         evidence.update_line(weights),
-        evidence.updates[0].first_pass,
+        evidence.first_pass,
         f"A gradient reaches {listed(names)}, but no weight has changed.",
         "Either nothing sets their .data, as when `p -= ...` makes a new Value; or "
         "the learning rate is 0; or the gradients are set to 0 before the update; or "

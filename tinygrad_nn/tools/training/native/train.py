@@ -11,6 +11,7 @@ import numpy as np
 
 from tinygrad_nn.ops import Number
 from tinygrad_nn.tools.recording.user_code import holds_a_function
+from tinygrad_nn.tools.training.fit_trainer import FitTrainer
 from tinygrad_nn.tools.training.native.compiler.machine.kernels import OPTIMIZERS
 from tinygrad_nn.tools.training.native.compiler.machine.memory import (
     DATA,
@@ -25,16 +26,15 @@ from tinygrad_nn.tools.training.native.compiler.row_compiler import RowCompiler,
 from tinygrad_nn.tools.training.native.optimizer_reads import reporting_reads
 from tinygrad_nn.tools.training.native.tables import lay_out
 from tinygrad_nn.tools.training.row_graph import NotCompilable
-from tinygrad_nn.tools.training.trainer import Trainer
 
 ROWS_PLANNED = 300_000  # whole epochs are shuffled ahead, up to about this many rows
 
 
 class Training:
-    def __init__(self, trainer: Trainer, rows_to_use: int) -> None:
+    def __init__(self, trainer: FitTrainer) -> None:
         self.trainer, self.optimizer = trainer, trainer.optimizer
         # These are counted through the epochs, so the last may be cut short.
-        self.rows_left = rows_to_use
+        self.rows_left = trainer.rows_to_use
         self.rows = len(trainer.examples)
         self.shares = (
             np.diff([*range(0, self.rows, trainer.batch_size), self.rows]) / self.rows
@@ -64,9 +64,11 @@ class Training:
                 # Take the row that Python would run next.
                 row = 0 if order is None else int(order[0])
                 if not first or (trainer.has_hooks and not self._is_current(row)):
-                    with trainer.diverging(first):
+                    with trainer.naming_the_epoch(first):
                         self._compile(row)
-                if trainer.end_epochs(*self._run_block(epochs, order, bar), bar):
+                loss, validation_loss = self._run_block(epochs, order, bar)
+                trainer.check_epoch(trainer.steps >= trainer.steps_an_epoch)
+                if trainer.end_epochs(loss, validation_loss, bar):
                     break
         finally:
             self._move_out()
@@ -107,7 +109,7 @@ class Training:
                 program = self.compiler.compile(trainer.parameters, *samples)
         except NotCompilable:
             # This is a mistake that Python would refuse too.
-            trainer.trainability.refuse_what_is_reused()
+            trainer.checks.refuse_what_is_reused()
             raise
         self.memory = Memory(program, trainer.parameters, trainer.batch_size)
         self.data = lay_out(self.memory, examples.X, examples.y)
@@ -145,7 +147,7 @@ class Training:
         if run.failed or (check and not check.to_the_end()):
             self._move_out()
             # Python meets the number, and says where.
-            with trainer.diverging(epochs[run.epoch]):
+            with trainer.naming_the_epoch(epochs[run.epoch]):
                 if run.failed:
                     trainer.step(
                         [
@@ -156,7 +158,8 @@ class Training:
                 else:
                     trainer.validation_loss()
             unmatched()
-        trainer.note_first_step(run.step_losses[0, 0])
+        if epochs[0] == 0:
+            trainer.first_loss = float(run.step_losses[0, 0])
         if trainer.has_hooks:
             self._move_out()
         losses = run.step_losses @ self.shares

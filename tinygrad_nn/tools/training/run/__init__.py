@@ -10,5 +10,6 @@ pass_graph.py       one pass's graph, read that way
 surveyor.py         chooses the passes whose graphs are surveyed
 survey.py           what such a graph shows of the weights
 squashing.py        finds a softmax or a sigmoid that is applied twice
+snapshot.py         a record of a model as it stands, with no passes watched
 arithmetic_error.py how the operand of a failed op came about
 """

@@ -15,10 +15,12 @@ from tinygrad_nn.tools.training.run.node_reader import (
     float_or_nan,
     recorded_source,
 )
-from tinygrad_nn.tools.training.run.pass_graph import UNKNOWN_OP, PassGraph
+from tinygrad_nn.tools.training.run.pass_graph import PassGraph
 
 MOST_STEPS = 6
 _MOST_OPERANDS = 3  # of those that are written out
+
+Names = dict[int, str]  # of nodes, by their ids
 
 
 class Crash(NamedTuple):
@@ -29,7 +31,7 @@ class Crash(NamedTuple):
 
 
 def crash_of(
-    error: BaseException, readers: Iterable[NodeReader], pass_number: int
+    error: BaseException, readers: Iterable[NodeReader], pass_number: int, names: Names
 ) -> Crash | None:
     """Describe an error while its frames are whole, if it is one of arithmetic."""
     if not _is_arithmetic(error):
@@ -42,18 +44,18 @@ def crash_of(
         if operands:
             operand = max(operands, key=lambda x: _extremeness(reader.number(x)))
             graph = PassGraph(operand, reader)
-            names = _names_in(frames)
+            names = _names_in(frames) | names
             origin = _origin_of(graph, len(graph.nodes) - 1, names)
             return Crash(message, pass_number, _users_line(places, reader.cls), origin)
     return Crash(message, pass_number, _users_line(places, ()), [])
 
 
-def silent_crash(graph: PassGraph, pass_number: int) -> Crash:
+def silent_crash(graph: PassGraph, pass_number: int, names: Names) -> Crash:
     """Describe a loss that is not finite, with which another engine may go on."""
     node = next(i for i, x in enumerate(graph.numbers) if not math.isfinite(x))
     message = f"a loss of {graph.numbers[-1]}"
     source = recorded_source(graph.nodes[node])
-    return Crash(message, pass_number, source, _origin_of(graph, node, {}))
+    return Crash(message, pass_number, source, _origin_of(graph, node, names))
 
 
 def _is_arithmetic(error: BaseException) -> bool:
@@ -96,9 +98,9 @@ def _users_line(places: list[tuple[FrameType, int]], cls: type | tuple[()]) -> s
     return source
 
 
-def _names_in(frames: list[FrameType]) -> dict[int, str]:
+def _names_in(frames: list[FrameType]) -> Names:
     """Give the name of each of the user's variables, by the id of what it holds."""
-    names: dict[int, str] = {}
+    names: Names = {}
     for frame in frames:
         if "self" not in frame.f_locals and is_users_file(frame.f_code.co_filename):
             for name, thing in frame.f_locals.items():
@@ -106,19 +108,23 @@ def _names_in(frames: list[FrameType]) -> dict[int, str]:
     return names
 
 
-def _origin_of(graph: PassGraph, node: int, names: dict[int, str]) -> list[str]:
+def _origin_of(graph: PassGraph, node: int, names: Names) -> list[str]:
     """Give the last few ops that made a node, by way of the most extreme numbers."""
-    steps = []
+    steps: list[str] = []
     while len(steps) < MOST_STEPS:
         name = names.get(id(graph.nodes[node]))
         sides = [name] if name else []
         if graph.inputs[node]:
             sides.append(_call(graph.op_name(node), graph.operands(node)))
         steps.append(" = ".join([*sides, rounded(graph.numbers[node])]))
-        results = [input for input in graph.inputs[node] if graph.inputs[input]]
-        if not results:
+        inputs = graph.inputs[node]
+        results = [input for input in inputs if graph.inputs[input]]
+        named = [input for input in inputs if id(graph.nodes[input]) in names]
+        if not results and not named:
             break
-        node = max(results, key=lambda input: _extremeness(graph.numbers[input]))
+        node = max(
+            results or named, key=lambda input: _extremeness(graph.numbers[input])
+        )
     return steps[::-1]
 
 
@@ -128,8 +134,7 @@ def _call(op: str, operands: Sequence[float]) -> str:
         return f" {op} ".join(f"({x})" if x.startswith("-") else x for x in numbers)
     if len(operands) > _MOST_OPERANDS:
         numbers.append("...")
-    name = "an op of " if op == UNKNOWN_OP else op
-    return f"{name}({', '.join(numbers)})"
+    return f"{op}({', '.join(numbers)})"
 
 
 def _extremeness(number: object) -> float:

@@ -1,5 +1,6 @@
 """A loss over time, in bounded memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -43,10 +44,7 @@ class LossHistory:
     def _begin_point(self, pass_number: int) -> None:
         if len(self.points) == MOST_POINTS:
             pairs = zip(self.points[::2], self.points[1::2], strict=True)
-            self.points = [
-                LossPoint(a.first_pass, a.total + b.total, a.count + b.count)
-                for a, b in pairs
-            ]
+            self.points = list(map(merged, pairs))
             self._passes_a_point *= 2
         self.points.append(LossPoint(pass_number))
 
@@ -57,8 +55,8 @@ class LossHistory:
     @property
     def is_noisy(self) -> bool:
         """Whether it goes up and down, as when each pass takes other rows."""
-        rises = [after > before for before, after in pairwise(self.first_losses)]
-        return sum(a != b for a, b in pairwise(rises)) > len(rises) / 4
+        means = [point.mean for point in self.points]
+        return _zigzags(self.first_losses, 0.0) > 0.25 or _zigzags(means, 0.1) > 0.1
 
     @property
     def start(self) -> float:
@@ -72,8 +70,22 @@ class LossHistory:
         """The last loss, or the mean over the last tenth if it is noisy."""
         if not self.is_noisy:
             return self.last_loss
-        return mean_loss(self.points[-max(3, len(self.points) // 10) :])
+        return merged(self.points[-max(3, len(self.points) // 10) :]).mean
+
+    def smoothed(self) -> list[LossPoint]:
+        """Give the points, or up to twenty means of them if the loss is noisy."""
+        count = len(self.points)
+        parts = max(1, min(count // 5, 20)) if self.is_noisy else count
+        ends = [count * part // parts for part in range(parts + 1)]
+        return [merged(self.points[start:end]) for start, end in pairwise(ends)]
 
 
-def mean_loss(points: list[LossPoint]) -> float:
-    return sum(point.total for point in points) / sum(point.count for point in points)
+def _zigzags(losses: Sequence[float], least: float) -> float:
+    """Give how often a loss turns round, by over `least` of itself, as a share."""
+    changes = [b - a for a, b in pairwise(losses) if abs(b - a) > least * abs(a)]
+    return sum(a * b < 0 for a, b in pairwise(changes)) / len(losses)
+
+
+def merged(points: Sequence[LossPoint]) -> LossPoint:
+    total = sum(point.total for point in points)
+    return LossPoint(points[0].first_pass, total, sum(point.count for point in points))

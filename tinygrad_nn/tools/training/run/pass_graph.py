@@ -29,7 +29,6 @@ _OPS_OF_TWO_INPUTS: dict[str, Callable[..., float]] = {
     "-": lambda a, b: a - b,
     "/": lambda a, b: a / b,
 }
-UNKNOWN_OP = "op"
 
 
 class PassGraph:
@@ -100,7 +99,7 @@ class PassGraph:
                 with suppress(ArithmeticError, ValueError):
                     if math.isclose(function(*order), self.numbers[node]):
                         return name, order
-        return UNKNOWN_OP, operands
+        return "op", operands
 
     def is_sum(self, node: int) -> bool:
         original = self.nodes[node]

@@ -7,7 +7,6 @@ TrainingRecord of its own.
 """
 
 import math
-import re
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from types import FrameType
@@ -30,7 +29,6 @@ from tinygrad_nn.tools.training.run.surveyor import Surveyor
 from tinygrad_nn.tools.training.run.training_record import TrainingRecord
 from tinygrad_nn.tools.training.run.update_lines import UpdateListener
 from tinygrad_nn.tools.training.run.weights import (
-    Variables,
     Weight,
     find_weights,
     variables_around,
@@ -39,26 +37,28 @@ from tinygrad_nn.tools.training.run.weights import (
 MOST_TRAININGS = 12  # the first ones are kept, and the latest
 PASSES_LISTENED = 64  # for the lines that set the weights
 NODES_KEPT_A_LINE = 8  # of those whose numbers it took
-_SAYS_FROZEN = re.compile(r"froz|freez|trainable|requires_grad", re.IGNORECASE)
+
+WeightFinder = Callable[[NodeReader, FrameType | None], dict[Weight, Any]]
+
+
+def _weights_around(reader: NodeReader, frame: FrameType | None) -> dict[Weight, Any]:
+    return find_weights(variables_around(frame), reader)
 
 
 class RunRecord:
-    """`variables` lists the variables in which to seek the weights, given a frame."""
+    """By default, the weights are sought in the variables of the running program."""
 
     _surveyor: Surveyor  # of the latest training
 
-    def __init__(
-        self, variables: Callable[[FrameType | None], Variables] = variables_around
-    ) -> None:
+    def __init__(self, find_weights: WeightFinder = _weights_around) -> None:
         self.passes = 0
         self.trainings: list[TrainingRecord] = []
         self.training_count = 0
         self.crash: Crash | None = None
 
-        self._variables = variables
+        self._find_weights = find_weights
         self._carried: Sequence[float] = []  # the gradients before the pass
         self._taken: dict[str, deque[Any]] = {}
-        self._speaks_of_freezing = False
         self._update_listener: UpdateListener | None = None
 
     # What the program does
@@ -77,14 +77,22 @@ class RunRecord:
             self._carried = self.trainings[-1].read_gradients()
 
     def after_pass(
-        self, reader: NodeReader, root: object, frame: FrameType | None
+        self,
+        reader: NodeReader,
+        root: object,
+        frame: FrameType | None,
+        loss: float | None = None,
     ) -> None:
-        """Note a pass that has run. `frame` is the user's that called backward()."""
+        """Note a pass that has run. `frame` is the user's that called backward().
+
+        The loss is the root's number, unless it is given.
+        """
         self.passes += 1
         if not self.trainings or self.trainings[-1].reader.cls is not reader.cls:
-            self._begin_training(reader, self._search(reader, frame))
+            self._begin_training(reader, self._find_weights(reader, frame))
         training = self.trainings[-1]
-        loss = float_or_nan(reader.number(root))
+        if loss is None:
+            loss = float_or_nan(reader.number(root))
         gradients = training.read_gradients()
         line = (frame.f_code.co_filename, frame.f_lineno) if frame else None
 
@@ -100,14 +108,21 @@ class RunRecord:
 
         history = training.histories[line]
         training.note_pass(self.passes, history, loss, self._carried, gradients)
-        if not training.update_lines and self._surveyor.passes <= PASSES_LISTENED:
+        is_early = self._surveyor.passes <= PASSES_LISTENED
+        if is_early and frame is not None and not training.update_lines:
             self._update_listener = UpdateListener(training)
 
     def note_error(self, error: BaseException, readers: Sequence[NodeReader]) -> None:
         """Note an error that ended the program. It may come from any of the engines."""
         self._stop_listening()
         if self.crash is None:
-            self.crash = crash_of(error, [*readers, OUR_READER], self.passes + 1)
+            readers = [*readers, OUR_READER]
+            self.crash = crash_of(error, readers, self.passes + 1, self._names())
+
+    def _names(self) -> dict[int, str]:
+        """Give the name of each weight, by the id of its node."""
+        weights = self.trainings[-1].nodes_by_weight() if self.trainings else {}
+        return {id(node): weight.name for weight, node in weights.items()}
 
     def finish(self) -> None:
         """Note the weights as the program has left them, and let go of its nodes."""
@@ -130,16 +145,8 @@ class RunRecord:
             self._drop_data()
         self._surveyor.survey(graph, self.passes)
         self._note_what_was_taken()
-        self.trainings[-1].speaks_of_freezing = self._speaks_of_freezing
         if self.crash is None and not math.isfinite(graph.numbers[-1]):
-            self.crash = silent_crash(graph, self.passes)
-
-    def _search(self, reader: NodeReader, frame: FrameType | None) -> dict[Weight, Any]:
-        variables = self._variables(frame)
-        weights = find_weights(variables, reader)
-        names = {name for name, _ in variables} | {x.group for x in weights}
-        self._speaks_of_freezing |= any(map(_SAYS_FROZEN.search, names))
-        return weights
+            self.crash = silent_crash(graph, self.passes, self._names())
 
     def _begin_training(self, reader: NodeReader, weights: dict[Weight, Any]) -> None:
         if self.trainings:
@@ -154,11 +161,11 @@ class RunRecord:
         """Watch any that the graph has: beside those so far, or in their place."""
         training = self.trainings[-1]
         written = training.written()
-        in_graph = set(self._surveyor.weights_in(graph).values())
+        in_graph = set(training.weights_in(graph).values())
         has_lasting_leaves = self._surveyor.has_new_lasting_leaves(graph)
         if in_graph & (written or in_graph) and not has_lasting_leaves:
             return
-        found = self._search(training.reader, frame)
+        found = self._find_weights(training.reader, frame)
         known = set(map(id, training.nodes))
         new = {x: node for x, node in found.items() if id(node) not in known}
         names = {x.name for x, node in new.items() if id(node) in graph.index_by_id}
@@ -188,7 +195,7 @@ class RunRecord:
         training.watch(weights)
 
     def _drop_data(self) -> None:
-        """Stop reading a large variable that is never set, and of which a pass uses few.
+        """Stop reading a large variable that is never set, and that a pass hardly uses.
 
         Such is a data set of Values, which would cost more to read than a pass does.
         """
@@ -210,5 +217,5 @@ class RunRecord:
             for node in nodes:
                 if isinstance(node, training.reader.cls):
                     graph = PassGraph(node, training.reader)
-                    behind.update(self._surveyor.weights_in(graph).values())
+                    behind.update(training.weights_in(graph).values())
         self._taken = {}

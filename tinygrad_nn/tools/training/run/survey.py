@@ -31,6 +31,7 @@ class Survey:
     """A weight's depth is 1 in the first layer, 2 in the next, and so on."""
 
     pass_number: int
+    loss: float
     # Of each weight that the graph uses, other than in a penalty.
     depths: dict[Weight, int] = field(default_factory=dict)
     # Those at which next to no gradient arrives, in any of their uses.
@@ -59,8 +60,8 @@ def negligible_gradient(loss: float) -> float:
 def survey_of(
     graph: PassGraph, weight_at: Mapping[int, Weight], pass_number: int
 ) -> Survey:
-    """Survey a graph after its backward pass. `weight_at` says which nodes are those."""
-    survey = Survey(pass_number)
+    """Survey a graph after its backward pass. `weight_at` has its weights, by node."""
+    survey = Survey(pass_number, loss=graph.numbers[-1])
     depths = [0] * len(graph.nodes)
     arriving: dict[int, float] = {}  # at each weight, before its own op's slope
     for node, inputs in graph.results():
@@ -80,7 +81,7 @@ def survey_of(
                 _note_partners(survey, graph, node, weight_at)
         depths[node] = depth
 
-    least = negligible_gradient(graph.numbers[-1])
+    least = negligible_gradient(survey.loss)
     blocked = [node for node, size in arriving.items() if size < least]
     survey.blocked = {weight_at[node] for node in blocked}
     _note_flat_ops(survey, graph, {node: weight_at[node] for node in blocked})

@@ -74,12 +74,6 @@ class Surveyor:
 
     # What
 
-    def weights_in(self, graph: PassGraph) -> dict[int, Weight]:
-        """Give the weights in a graph, by their nodes there."""
-        pairs = zip(self.training.nodes, self.training.weights, strict=True)
-        places = graph.index_by_id
-        return {places[id(node)]: x for node, x in pairs if id(node) in places}
-
     def has_new_lasting_leaves(self, graph: PassGraph) -> bool:
         """Say whether leaves that are not watched have lasted since the last survey."""
         lasting = self._other_leaves.keys() & graph.index_by_id.keys()
@@ -90,7 +84,7 @@ class Surveyor:
     def survey(self, graph: PassGraph, pass_number: int) -> None:
         """Add a survey of this graph to the training's record."""
         training = self.training
-        weight_at = self.weights_in(graph)
+        weight_at = training.weights_in(graph)
         survey = survey_of(graph, weight_at, pass_number)
         self._note_stale(survey, graph, weight_at)
         training.surveys[MOST_SURVEYS - 1 :] = [survey]

@@ -4,6 +4,7 @@ Every update is seen, but not all are kept. Those that are kept are the first, t
 and short bursts in between that get further apart as the run goes on.
 """
 
+import operator
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import Any
 
 from tinygrad_nn.tools.training.run.loss_history import LossHistory
 from tinygrad_nn.tools.training.run.node_reader import NodeReader, as_floats
+from tinygrad_nn.tools.training.run.pass_graph import PassGraph
 from tinygrad_nn.tools.training.run.survey import Survey
 from tinygrad_nn.tools.training.run.weights import Weight
 
@@ -18,6 +20,7 @@ MOST_UPDATES = 256
 MOST_NUMBERS = 500_000  # weights times updates, so a large model keeps fewer
 LEAST_UPDATES = 32
 BURST = 4  # updates in a row, which show how one leads to the next
+ROWS_THAT_SHOW_ALL = 8  # on fewer, any ReLU may be off by chance
 
 
 @dataclass(slots=True)
@@ -36,11 +39,19 @@ class Update:
     was_cleared: bool = False  # whether any gradient was changed between its passes
 
     @property
+    def passes(self) -> int:
+        return self.last_pass - self.first_pass + 1
+
+    @property
     def loss(self) -> float:
-        return self.total_loss / (self.last_pass - self.first_pass + 1)
+        return self.total_loss / self.passes
 
     def moves(self) -> list[float]:
         return [b - a for a, b in zip(self.before, self.after, strict=True)]
+
+    def rises(self) -> list[float]:
+        """Give how much each weight's move raises the loss, to first order."""
+        return list(map(operator.mul, self.moves(), self.gradients))
 
     def compact(self) -> "Update":
         """Give a copy that has arrays in place of lists, at a quarter of the size."""
@@ -66,8 +77,8 @@ class TrainingRecord:
 
         self.is_rebuilt = False  # each update makes new nodes, as w = Value(w.data - d)
         self.is_meant_to_train = False  # a script may call backward() for other ends
-        self.is_snapshot = False  # it has only a few updates, each for all the rows
-        self.speaks_of_freezing = False  # in the name of a variable
+        self.is_snapshot = False  # it has one update, from the start to the end
+        self.passes_that_show_all = ROWS_THAT_SHOW_ALL  # as each may have only one row
         self.update_lines: dict[Weight, str] = {}  # that set each weight
         # The weights behind the numbers that a line took out, before the first pass.
         self.taken: dict[str, set[Weight]] = {}
@@ -81,6 +92,12 @@ class TrainingRecord:
 
     def nodes_by_weight(self) -> dict[Weight, Any]:
         return dict(zip(self.weights, self.nodes, strict=True))
+
+    def weights_in(self, graph: PassGraph) -> dict[int, Weight]:
+        """Give the weights in a graph, by their nodes there."""
+        pairs = zip(self.nodes, self.weights, strict=True)
+        places = graph.index_by_id
+        return {places[id(node)]: x for node, x in pairs if id(node) in places}
 
     def finish(self) -> None:
         """Keep the weights' numbers as they are now, and let go of the nodes."""

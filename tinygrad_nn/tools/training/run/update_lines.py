@@ -34,8 +34,9 @@ class UpdateListener:
             object.__setattr__(node, name, content)
 
         self._set_attribute = set_attribute
-        if attribute and self._cls.__setattr__ is object.__setattr__:
-            self._cls.__setattr__ = set_attribute
+        has_its_own = any("__setattr__" in vars(x) for x in self._cls.__mro__[:-1])
+        if attribute and not has_its_own:
+            type.__setattr__(self._cls, "__setattr__", set_attribute)
 
     def stop(self) -> None:
         """Leave the class as it was."""

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
+from tinygrad_nn.engine import Value
+from tinygrad_nn.nn import Module
 from tinygrad_nn.nn.containers import Children, Path, walk
 from tinygrad_nn.tools.recording.user_code import users_frame
 from tinygrad_nn.tools.recording.variables import (
@@ -16,9 +18,11 @@ from tinygrad_nn.tools.recording.variables import (
     find_arrays,
     of_the_user,
 )
-from tinygrad_nn.tools.training.run.node_reader import NodeReader
+from tinygrad_nn.tools.training.run.node_reader import OUR_READER, NodeReader
 
 Variables = Sequence[tuple[str, object]]
+
+_SAYS_FROZEN = re.compile(r"froz|freez|trainable|requires_grad", re.IGNORECASE)
 
 
 @dataclass(eq=False, slots=True)
@@ -29,13 +33,13 @@ class Weight:
     group: str  # its layer, or else its list or its variable: net.layers[0]
     variable: str  # net
     is_in_a_layer: bool = False
-    is_frozen: bool = False  # the user has chosen not to train it
+    is_frozen: bool = False  # if it is not trained, then that is by design
     repeated_in: str = ""  # a list that holds it several times, as [neuron] * 4 does
 
 
 def variables_around(frame: FrameType | None) -> Variables:
     """List the variables of the user's running frames, the outermost first."""
-    scopes = {}
+    scopes: dict[int, Mapping[str, object]] = {}
     frame = users_frame(frame)
     while frame is not None:
         for scope in (frame.f_locals, frame.f_globals):
@@ -62,8 +66,31 @@ def find_weights(variables: Variables, reader: NodeReader) -> dict[Weight, Any]:
                 weight = Weight(array.name_of(index), group, variable, is_in_a_layer)
                 found[id(node)] = weight, node
     weights = dict(found.values())
+    _set_lone_neurons_apart(weights)
     _note_repeats(weights, variables)
+    names = {name for name, _ in variables} | {weight.group for weight in weights}
+    if any(map(_SAYS_FROZEN.search, names)):
+        for weight in weights:
+            weight.is_frozen = True
     return weights
+
+
+def weights_of_model(
+    model: object, parameters: Iterable[Value], caller: FrameType
+) -> dict[Weight, Value]:
+    """Give the Values that a model holds, and any more `parameters`.
+
+    The model goes by the caller's name for it. A function holds none of its own, so for
+    that, give those in the caller's variables.
+    """
+    variables = variables_around(caller)
+    name = next((name for name, thing in variables if thing is model), "model")
+    weights = find_weights([(name, model)], OUR_READER)
+    if not weights and not isinstance(model, Module):
+        weights = find_weights(variables, OUR_READER)
+    found = set(weights.values())
+    others = [parameter for parameter in parameters if parameter not in found]
+    return weights | find_weights([("parameters", others)], OUR_READER)
 
 
 def _by_preference(arrays: list[Array[Any]]) -> list[Array[Any]]:
@@ -84,6 +111,15 @@ def _group_of(array: Array[Any], index: tuple[int, ...]) -> str:
         return array.layer
     is_in_a_list_of_matrices = len(index) > 2
     return array.name_of(index[:1]) if is_in_a_list_of_matrices else array.name
+
+
+def _set_lone_neurons_apart(weights: Collection[Weight]) -> None:
+    """A neuron in a list of layers would else be named after the whole list."""
+    groups = {weight.group for weight in weights if weight.is_in_a_layer}
+    outer = {x for x in groups if any(y.startswith((f"{x}.", f"{x}[")) for y in groups)}
+    for weight in weights:
+        if weight.group in outer and weight.is_in_a_layer:
+            weight.group = weight.name.rpartition(".")[0]
 
 
 def _note_repeats(weights: Collection[Weight], variables: Variables) -> None:

@@ -18,8 +18,8 @@ from tinygrad_nn.nn.activation_names import Activation, activation_name
 from tinygrad_nn.ops import Number, NumericError, sigmoid
 from tinygrad_nn.tools.extras import needing
 from tinygrad_nn.tools.training.data import Examples, columns_of
+from tinygrad_nn.tools.training.fit_trainer import History
 from tinygrad_nn.tools.training.fitting import predict
-from tinygrad_nn.tools.training.trainer import History
 from tinygrad_nn.tools.viz.pictures.style import NEGATIVE, NEUTRAL, POSITIVE
 
 if TYPE_CHECKING:

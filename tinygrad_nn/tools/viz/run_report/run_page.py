@@ -17,11 +17,16 @@ LEAST_UPDATES = 8
 MOST_LAYERS = 64
 
 
-def run_page(report: RunReport, player: Player | None, command: str = "") -> str:
-    """Give the page. `command` opens a pass, and has `--backward N` in it."""
+def run_page(
+    report: RunReport, player: Player | None, shown: int, command: str = ""
+) -> str:
+    """Give the page, with the `player` of the pass numbered `shown`.
+
+    `command` opens another pass, and has `--backward N` in it.
+    """
     if player is not None and report.is_empty:
         return player.html
-    data = embedded_json(run_data(report, command))
+    data = embedded_json(run_data(report, shown if player else 0, command))
     return page(
         player.title if player else "A training run",
         player.data if player else "{}",
@@ -33,7 +38,7 @@ def run_page(report: RunReport, player: Player | None, command: str = "") -> str
     )
 
 
-def run_data(report: RunReport, command: str) -> Json:
+def run_data(report: RunReport, shown: int, command: str) -> Json:
     """Give all that the page shows of the run."""
     findings = [
         {
@@ -47,8 +52,8 @@ def run_data(report: RunReport, command: str) -> Json:
         }
         for finding in report.findings
     ]
-    shown = {x: shown_weights(x, report.named) for x in report.trainings}
-    weight_count = sum(map(len, shown.values()))
+    weights_of = {x: shown_weights(x, report.named) for x in report.trainings}
+    weight_count = sum(map(len, weights_of.values()))
     most_updates = max(LEAST_UPDATES, MOST_WEIGHT_POINTS // max(1, weight_count))
     is_stuck = not report.is_healthy and not findings
     return {
@@ -56,13 +61,16 @@ def run_data(report: RunReport, command: str) -> Json:
         "advice": STUCK_ADVICE if is_stuck else "",
         "isHealthy": report.is_healthy,
         "passes": report.record.passes,
+        "shown": shown,
         "command": command,
         "findings": findings,
         "losses": [curve for x in report.trainings for curve in _losses(x)],
         "layers": [
-            curve for x, weights in shown.items() for curve in _layers(x, weights)
+            curve for x, weights in weights_of.items() for curve in _layers(x, weights)
         ],
-        "weights": [_weights(x, weights, most_updates) for x, weights in shown.items()],
+        "weights": [
+            _weights(x, weights, most_updates) for x, weights in weights_of.items()
+        ],
     }
 
 

@@ -12,6 +12,7 @@ from tinygrad_nn.tools.formatting import (
     rounded,
     shorten,
     shortened_apart,
+    wrapped,
 )
 from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
@@ -27,13 +28,8 @@ STUCK = 0.9  # of the first loss is left
 
 
 class RunReport:
-    """`way_to_open` gives a sentence on how to look into the pass of a finding."""
-
-    def __init__(
-        self, record: RunRecord, way_to_open: Callable[[TrainingFinding], str]
-    ) -> None:
+    def __init__(self, record: RunRecord) -> None:
         self.record = record
-        self.way_to_open = way_to_open
         evidence = [Evidence(training) for training in record.trainings]
         self.findings = findings_of_run(evidence, record.crash)
         self.trainings = [x for x in evidence if is_training(x) or self._is_about(x)]
@@ -64,7 +60,8 @@ class RunReport:
         if self.findings or evidence is None:
             return not self.findings
         is_short = evidence.training.update_count < 10
-        return is_short or evidence.loss_left < STUCK
+        has_opponents = len(evidence.training.histories) > 1  # as a GAN has
+        return is_short or has_opponents or evidence.loss_left < STUCK
 
     # As text
 
@@ -78,7 +75,9 @@ class RunReport:
         history = evidence.history
         about = "about " if history.is_noisy else ""
         loss = f"from {about}{rounded(history.start)} to {rounded(history.end)}"
-        if len(record.trainings) == 1:
+        if record.passes == 1:
+            summary = f"The loss is {rounded(history.end)} in its one backward pass."
+        elif len(record.trainings) == 1:
             summary = f"The loss went {loss} in {passes}."
         else:
             summary = f"{record.training_count:,} models were trained in {passes}."
@@ -87,8 +86,11 @@ class RunReport:
             summary += f" Only {len(record.trainings)} of them were examined."
         return summary if self.findings else f"{summary} No fault was found."
 
-    def __str__(self) -> str:
-        """Give one line for a healthy run. Else the findings come last, to be seen."""
+    def text(self, way_to_open: Callable[[TrainingFinding], str]) -> str:
+        """Give one line for a healthy run. Else the findings come last, to be seen.
+
+        `way_to_open` says how to look into the pass of a finding.
+        """
         evidence = self._main_training
         paragraphs = [self.summary()]
         if evidence is not None and not self.is_healthy:
@@ -96,8 +98,8 @@ class RunReport:
                 paragraphs[0] += f"\n{_losses(evidence.history)}"
                 paragraphs.append(self._layers(evidence))
             if not self.findings:
-                paragraphs.append(textwrap.fill(STUCK_ADVICE, WIDTH))
-        paragraphs += map(self._described, self.findings)
+                paragraphs.append(wrapped(STUCK_ADVICE))
+        paragraphs += [self._described(x, way_to_open(x)) for x in self.findings]
         return "\n\n".join(filter(None, paragraphs))
 
     def _layers(self, evidence: Evidence) -> str:
@@ -119,13 +121,13 @@ class RunReport:
             lines.append(f"and {counted(len(layers) - MOST_ROWS, 'more')[:-1]}")
         return textwrap.indent("\n".join(lines), "  ")
 
-    def _described(self, finding: TrainingFinding) -> str:
-        lines = [textwrap.fill(printable(finding.recorded), WIDTH - 2)]
+    def _described(self, finding: TrainingFinding, way_to_open: str) -> str:
+        lines = [wrapped(printable(finding.recorded), WIDTH - 2)]
         if finding.steps:
             lines.append("The operand came about like this:")
             lines += [f"  {printable(step)}" for step in finding.steps]
-        lines.append(textwrap.fill(finding.advice, WIDTH - 2))
-        lines.append(self.way_to_open(finding))
+        lines.append(wrapped(finding.advice, WIDTH - 2))
+        lines.append(way_to_open)
         body = textwrap.indent("\n".join(lines), "  ")
         return f"{self.heading(finding)}\n{body}"
 
@@ -153,9 +155,9 @@ class RunReport:
 
 
 STUCK_ADVICE = (
-    "But the loss has hardly fallen. If the updates are tiny beside the weights, raise "
-    "the learning rate or train for longer. If not, check that each row has its own "
-    "target, and that the model is large enough."
+    "But the loss has not fallen much. If the updates are tiny beside the weights, "
+    "raise the learning rate or train for longer. If not, check that each row has its "
+    "own target, and that the model is large enough."
 )
 
 

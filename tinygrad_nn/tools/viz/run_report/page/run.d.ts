@@ -25,6 +25,8 @@ type RunData = {
   advice: string;
   isHealthy: boolean;
   passes: number;
+  /** The pass in the player below, or 0. */
+  shown: number;
   /** It opens a pass, and has `--backward N` in it. It may be empty. */
   command: string;
   findings: RunFinding[];

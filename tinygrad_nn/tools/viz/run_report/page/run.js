@@ -6,10 +6,13 @@ const MOST_SUGGESTIONS = 200;
 const run = JSON.parse(find("#run-data").textContent);
 const weightNames = [...new Set(run.weights.flatMap((model) => model.names))];
 
-/** The site listens for this event, and cancels it. @param {number} pass */
+const scrollToPlayer = () => window.scrollTo(0, find("#player").offsetTop);
+
+/** A page around this one may take the event, and open the pass. @param {number} pass */
 function choosePass(pass) {
-  const event = new CustomEvent("pass", { detail: pass, cancelable: true });
-  if (!dispatchEvent(event)) return;
+  if (pass === run.shown) return scrollToPlayer();
+  const event = new window.CustomEvent("pass", { detail: pass, cancelable: true });
+  if (!window.dispatchEvent(event)) return;
   const command = html("code", {}, run.command.replace("--backward N", `--backward ${pass}`));
   const words = run.command ? [`To see pass ${pass} below, run `, command] : [`Pass ${pass}.`];
   find("#run-hint").replaceChildren(...words);
@@ -19,7 +22,7 @@ function choosePass(pass) {
 /** @param {RunFinding} finding */
 function findingCard({ kind, heading, pass, recorded, steps, advice }) {
   const shown = kind === "crash" ? Math.min(pass, run.passes) : pass;
-  const canOpen = run.command !== "" && shown > 0;
+  const canOpen = shown > 0 && (run.command !== "" || shown === run.shown);
   return html(
     "article",
     {},
@@ -84,6 +87,7 @@ function startRun() {
   find("#run-weight").addEventListener("input", paintWeight);
   addEventListener("resize", paintRun);
   paintRun();
+  if (isEmbedded && run.shown > 1) scrollToPlayer(); // it has just been chosen
 }
 
 startRun();

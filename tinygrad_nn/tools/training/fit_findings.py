@@ -1,0 +1,94 @@
+"""The findings on a call of fit(), from the same record and rules as a script's."""
+
+from types import FrameType
+from typing import Any
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.ops import NumericError
+from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding
+from tinygrad_nn.tools.training.findings.judging import findings_of_run
+from tinygrad_nn.tools.training.findings.loss_faults import EXPLODED
+from tinygrad_nn.tools.training.fit_trainer import FitTrainer
+from tinygrad_nn.tools.training.run.node_reader import OUR_READER, NodeReader
+from tinygrad_nn.tools.training.run.run_record import RunRecord
+from tinygrad_nn.tools.training.run.snapshot import snapshot_of
+from tinygrad_nn.tools.training.run.training_record import (
+    ROWS_THAT_SHOW_ALL,
+    TrainingRecord,
+)
+from tinygrad_nn.tools.training.run.weights import (
+    Weight,
+    find_weights,
+    variables_around,
+    weights_of_model,
+)
+
+
+class FitWatch:
+    """Watches a trainer. `caller` is the frame that called fit()."""
+
+    def __init__(self, trainer: FitTrainer, caller: FrameType, is_native: bool) -> None:
+        self._trainer = trainer
+        self._caller = caller
+        self._record = RunRecord(self._find_weights)
+        if not is_native:
+            trainer.record = self._record
+            trainer.checks.on_number_taken = self._record.note_taken
+
+    def _find_weights(self, reader: NodeReader, frame: object) -> dict[Weight, Any]:
+        """Give the model's weights. If asked again, give the caller's others too."""
+        weights = self._own_weights()
+        if self._record.trainings:
+            others = find_weights(variables_around(self._caller), reader)
+            own = set(weights.values())
+            weights |= {x: node for x, node in others.items() if node not in own}
+        return weights
+
+    def _own_weights(self) -> dict[Weight, Value]:
+        trainer = self._trainer
+        weights = weights_of_model(trainer.model, trainer.parameters, self._caller)
+        trained = set(getattr(trainer.optimizer, "params", None) or trainer.parameters)
+        for weight, node in weights.items():
+            weight.is_frozen = node not in trained
+        return weights
+
+    def findings(self, error: NumericError | None = None) -> list[TrainingFinding]:
+        """Give the findings, now that training has ended, perhaps in an error."""
+        record = self._record
+        if error is not None:
+            record.note_error(error, [OUR_READER])
+        record.finish()
+        trainings = record.trainings
+        if self._trainer.record is None and error is None:
+            trainings = [self._snapshot()]
+        for training in trainings:
+            training.is_meant_to_train = True
+            if (
+                not training.is_snapshot
+                or self._trainer.batch_size < ROWS_THAT_SHOW_ALL
+            ):
+                training.passes_that_show_all = self._trainer.steps_an_epoch
+        return findings_of_run([Evidence(x) for x in trainings], record.crash)
+
+    def _snapshot(self) -> TrainingRecord:
+        """Machine code shows only the first weights, the last, and their gradients."""
+        trainer = self._trainer
+        weights = self._own_weights()
+        first_numbers = dict(
+            zip(trainer.parameters, trainer.first_numbers, strict=False)
+        )
+        # One batch's loss is no fair start, unless the first epoch has dwarfed it.
+        first_loss = trainer.history.loss[0]
+        if max(trainer.history.loss) > EXPLODED**2 * abs(trainer.first_loss) > 0:
+            first_loss = trainer.first_loss
+        losses = [(1, first_loss)]
+        for epoch, loss in enumerate(trainer.history.loss, 1):
+            losses.append((min(trainer.steps, epoch * trainer.steps_an_epoch), loss))
+        return snapshot_of(
+            weights,
+            [first_numbers.get(node, node.data) for node in weights.values()],
+            [node.grad for node in weights.values()],
+            losses,
+            [trainer.telling_loss()],
+        )
