@@ -261,6 +261,21 @@ def test_the_places_that_call_backward_are_a_choice(learner):
     expect(player).to_contain_text("This is backward pass 6,")
 
 
+def test_a_click_on_the_runs_curve_opens_that_pass(learner):
+    page = learner("#code")
+    run(
+        page,
+        SQUARE + "for _ in range(8):\n    w.data += w.grad\n    (w * w).backward()",
+    )
+    frame = page.frame_locator("#code iframe")
+    expect(frame.locator("#run-findings")).to_contain_text("Leftover, from pass 2")
+    plot = frame.locator("#run-losses svg").first
+    plot.click(position={"x": plot.bounding_box()["width"] - 5, "y": 60})
+    expect(frame.locator("#note")).to_contain_text("This is backward pass 9,")
+    expect(page.locator(".which")).to_have_value("9")
+    expect(frame.locator("#next")).to_be_in_viewport()
+
+
 def test_a_learners_file_may_share_a_name_with_the_sites_python(learner):
     page = learner("#code")
     drop(page, "backend.py", "MINE = 42")

@@ -124,7 +124,9 @@ class _FirstPassListener(PassListener):
             record.after_pass(OUR_READER, root, users_frame(caller))
         self._keep_if_first(root)
 
-    def after_their_pass(self, root: ForeignNode | None) -> None:
+    def after_their_pass(
+        self, root: ForeignNode | None, frame: FrameType | None
+    ) -> None:
         self._keep_if_first(root)
 
     def _keep_if_first(self, root: Value | ForeignNode | None) -> None:

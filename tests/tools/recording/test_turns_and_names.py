@@ -157,11 +157,12 @@ def test_in_any_pass_of_a_script(most_idle_events, program, wanted):
         patch.setattr(tracker, "MOST_IDLE_EVENTS", most_idle_events)
         path = Path(folder, "model.py")
         path.write_text(source_of(program) + TRAINING)
-        run = ScriptRun(Script(path), lambda overlay: None, wanted)
+        shown = []
+        run = ScriptRun(Script(path), shown.append, wanted)
         run.run()
     assert not run.errors and run.show_error is None
     check(run.script.scope["logs"][(wanted or 9) - 1])
-    assert all(node.source for node in forward_order(run.shown.root))
+    assert all(node.source for node in forward_order(shown[0].root))
 
 
 def test_generators_that_take_turns_keep_their_own_counts():

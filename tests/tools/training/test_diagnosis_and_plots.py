@@ -60,6 +60,37 @@ def test_the_gradients_size():
         diagnose(model, [1], [0])
 
 
+def test_neurons_that_are_alike_are_named(capsys):
+    model = nn.MLP(2, [3, 1], "tanh", seed=0)
+    assert diagnose(model, [[0, 1], [1, 0]]).findings == []
+    for parameter in model.parameters():
+        parameter.data = 0.5
+    [finding] = diagnose(model, [[0, 1], [1, 0]]).findings
+    assert (finding.kind, finding.names) == ("identical", ["model.layers[0]"])
+    assert "identical: The neurons of model.layers[0]" in capsys.readouterr().out
+
+
+def test_a_function_of_plain_values():
+    hidden = [[Value(1), Value(0)], [Value(-1), Value(-9)], [Value(2), Value(1)]]
+    last = [Value(1), Value(2), Value(3)]
+    unrelated = nn.Layer(2, 2)
+
+    def model(x):
+        outputs = [(w * x[0] + b).relu() for w, b in hidden]
+        return sum(w * h for w, h in zip(last, outputs, strict=True))
+
+    diagnosis = diagnose(model, [1], [0], losses.half_squared_error, show=False)
+    # The outputs are 1, 0 and 3, and so the error is 10.
+    assert [layer[:4] for layer in diagnosis] == [
+        ("hidden", "relu", 3, 1 / 3),
+        ("last", "linear", 1, 0),
+    ]
+    assert diagnosis[1].gradient == approx(((10**2 + 30**2) / 3) ** 0.5)
+    assert diagnosis.findings == [] and unrelated.neurons[0].b.grad == 0
+    with pytest.raises(ValueError, match="found no weights"):
+        diagnose(lambda x: Value(x[0]), [1])
+
+
 def test_the_loss_curve(ax):
     history = fit(nn.Neuron(1, "linear"), [1], [5], epochs=3, validation=([2], [0]))
     assert plot_loss(history, ax=ax) is ax

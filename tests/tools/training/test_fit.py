@@ -181,10 +181,41 @@ def test_bad_input_is_refused_before_any_weight_changes(fit, changes, message):
 
 
 def test_a_weight_that_could_never_be_trained_is_refused(fit):
-    model = fresh()
+    model = Custom(lambda self, x: self.net(x) * self.scale, net=fresh())
     model.scale = Value(0.5) * 0.1
     with pytest.raises(ValueError, match="scale is the result of an op"):
         fit(model, X, Y)
+    assert data_of(model) == data_of(fresh())
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_may_keep_its_normalised_input_for_a_look_later():
+    def forward(self, x):
+        self.normalised = [(Value(number) - 0.5) * 2 for number in x]
+        return self.net(self.normalised)
+
+    model = Custom(forward, net=fresh())
+    model([0, 1])
+    history = tinygrad_nn.fit(model, X, Y, epochs=10)
+    assert history.loss[-1] < history.loss[0]
+
+
+@pytest.mark.parametrize(
+    "result, epochs", [(True, 1), (np.True_, 1), (12, 3), ("text", 3), (None, 3)]
+)
+def test_only_true_from_on_epoch_stops_training(fit, result, epochs):
+    assert len(fit(fresh(), X, Y, epochs=3, on_epoch=lambda _: result).loss) == epochs
+
+
+def test_targets_in_another_order_than_the_rows_are_refused():
+    rows, targets = pd.DataFrame(X), pd.Series(Y)
+    shuffled = rows.iloc[[3, 1, 4, 0, 2]]
+    with pytest.raises(ValueError, match=r"y\.loc\[X\.index\].*y\.to_numpy\(\)"):
+        tinygrad_nn.fit(fresh(), shuffled, targets)
+    with pytest.raises(ValueError, match="validation X and validation y"):
+        tinygrad_nn.fit(fresh(), rows, targets, validation=(shuffled, targets))
+    paired = tinygrad_nn.fit(fresh(), shuffled, targets.loc[shuffled.index], epochs=2)
+    assert paired.loss == approx(tinygrad_nn.fit(fresh(), X, Y, epochs=2).loss)
 
 
 def test_lr_is_the_default_optimizers_rate(fit):
@@ -507,7 +538,7 @@ def test_a_fit_that_changes_no_weight_says_so(fit):
         RuntimeWarning, match="no weight has changed.*learning rate is 0"
     ):
         fit(model, X, Y, epochs=2, lr=0)
-    with pytest.warns(RuntimeWarning, match="no weight has changed.*gradients are 0"):
+    with pytest.warns(RuntimeWarning, match="dead, from step 1.*at the step"):
         fit(model, X, Y, lambda out, t: (out.step() - t) ** 2, epochs=2)
     with pytest.warns(RuntimeWarning, match="no weight has changed.*another model's"):
         tinygrad_nn.fit(model, X, Y, optimizer=Descent(fresh()), epochs=2)
@@ -524,13 +555,56 @@ def test_a_layer_behind_a_cut_is_named_unless_it_is_frozen():
     body = nn.Layer(len(X[0]), 3, "linear", seed=0)
     model = Custom(forward, body=body, head=nn.Layer(3, 1, "linear", seed=1))
     with pytest.warns(
-        RuntimeWarning, match=r"the model's body has not changed.*\.data"
+        RuntimeWarning, match=r"cut, .*test_fit.py:\d+: return self.head.*model.body"
     ):
         tinygrad_nn.fit(model, X, Y, epochs=2)
     with warnings.catch_warnings(action="error"):
         tinygrad_nn.fit(
             model, X, Y, optimizer=optim.SGD(model.head.parameters(), 0.1), epochs=2
         )
+
+
+def test_a_weight_that_is_cut_is_named_though_weight_decay_moves_it():
+    def forward(self, x):
+        return self.net(x) * math.exp(self.v.data)
+
+    net = Custom(forward, net=fresh(), v=Value(0.3))
+    optimizer = optim.Adam(net.parameters(), 0.01, weight_decay=0.1)
+    with pytest.warns(RuntimeWarning, match="cut"):
+        [finding] = tinygrad_nn.fit(net, X, Y, optimizer=optimizer, epochs=5).findings
+    assert (finding.kind, finding.names) == ("cut", ["net.v"])
+    assert finding.where.endswith("math.exp(self.v.data)")
+
+
+def test_a_layer_outside_the_model_is_named():
+    outside = nn.Layer(2, 2, "tanh", seed=1)
+    model = Custom(lambda self, x: self.net(outside(x)), net=fresh())
+    with pytest.warns(RuntimeWarning, match="untrained.*reaches outside,"):
+        tinygrad_nn.fit(model, X, Y, epochs=5)
+
+
+def test_a_gate_that_is_off_and_equal_neurons_are_named(fit):
+    def gated(self, x):
+        return self.head(x) * (1 + tinygrad_nn.dot(self.gate, x).relu())
+
+    alike = fresh()
+    for parameter in alike.parameters():
+        parameter.data = 0.5
+    head = nn.Neuron(2, "linear", seed=0)
+    net = Custom(gated, gate=[Value(0), Value(0)], head=head)
+    for model, kind, name in (net, "dead", "net.gate"), (alike, "identical", "alike."):
+        with pytest.warns(RuntimeWarning, match=kind):
+            [finding] = fit(model, X, Y, epochs=20).findings
+        assert finding.kind == kind and finding.names[0].startswith(name)
+
+
+def test_a_softmax_of_ones_own_into_cross_entropy_is_named(fit):
+    def forward(self, x):
+        exps = [logit.exp() for logit in self.net(x)]
+        return [each / sum(exps) for each in exps]
+
+    with pytest.warns(RuntimeWarning, match="twice"):
+        fit(Custom(forward, net=fresh(2)), X, Y, losses.cross_entropy, epochs=3)
 
 
 def test_parameters_may_be_a_generator(fit):
@@ -561,13 +635,13 @@ def test_a_loss_may_be_capped_by_a_plain_number():
     history = tinygrad_nn.fit(model, [0, 0], [100, 1], loss, optimizer, epochs=1)
     assert (history.loss, model.b.data) == ([2.5], 0.5)
     options = {"steps": 1, "batch_size": 1, "shuffle": False}
-    with pytest.warns(RuntimeWarning, match="no weight has changed"):
+    with pytest.warns(RuntimeWarning, match="loss is not made from model.b"):
         assert tinygrad_nn.fit(
             model, [0, 0], [100, 1], loss, optimizer, **options
         ).loss == [4]
 
 
-def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(
+def test_a_model_that_keeps_its_activations_is_not_walked_and_can_be_copied(
     monkeypatch,
 ):
     model = Custom(lambda self, x: self.w * x[0], w=Value(0.5), states=[0.0])
@@ -587,7 +661,7 @@ def test_a_model_that_keeps_its_activations_is_walked_once_and_can_be_copied(
         "tinygrad_nn.tools.training.findings.refusals.forward_order", walk
     )
     tinygrad_nn.fit(model, [1], [1], epochs=3)
-    assert len(walked) == 1
+    assert walked == []  # as no row uses them
 
 
 def test_a_loss_that_cannot_train_is_refused(fit):
@@ -613,6 +687,7 @@ def test_a_loss_that_cannot_train_is_refused(fit):
         assert (data_of(model), optimizer.steps) == (data_of(fresh()), 0)
 
 
+@pytest.mark.filterwarnings("ignore:stale")  # a state's graph that grows for ever
 def test_state_constants_and_a_branch_without_weights_are_no_mistakes():
     def carry(self):
         self.kept = (self.kept + self.b).tanh()
@@ -797,7 +872,8 @@ def test_no_graph_outlives_its_row():
         return size
 
     peak(2, 2)  # imports and caches
-    assert max(peak(100, 2), peak(2, 100)) < 1.5 * peak(2, 2)
+    assert peak(100, 2) < 1.5 * peak(2, 2)
+    assert peak(1, 700) < 1.5 * peak(1, 350)  # by then the record is full
 
 
 @pytest.mark.parametrize(

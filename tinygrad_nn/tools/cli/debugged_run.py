@@ -67,8 +67,8 @@ class DebuggedRun(ScriptRun):
             error.add_note(f"To open the line that made it, add --backward {number}")
             raise
 
-    def before_their_pass(self, root: ForeignNode | None) -> None:
-        if root is None or not self._is_wanted_now():
+    def before_their_pass(self, root: ForeignNode) -> None:
+        if not self._is_wanted_now():
             return
         try:
             self._debug(root)

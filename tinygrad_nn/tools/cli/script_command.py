@@ -85,6 +85,7 @@ class ScriptCommand:
         """
         if owns_process:
             atexit.register(self._at_exit, os.getpid())
+            gc.freeze()  # so that the script's collections pass over our modules
         with nullcontext() if owns_process else restoring_process(), self._notices():
             self._run.run()
         self._report_run()
@@ -102,6 +103,7 @@ class ScriptCommand:
         self._print_result(process)
         del self._run
         foreign_nodes.clear()
+        gc.unfreeze()
         gc.collect()
 
     def _show(self, overlay: Overlay) -> None:
@@ -181,7 +183,7 @@ class ScriptCommand:
 
         if run.was_interrupted:
             return 130
-        if run.shown is not None and run.shown.mark is not None:
+        if run.has_a_wrong_step:
             return 1
         return 2 if any(problems) else 0
 

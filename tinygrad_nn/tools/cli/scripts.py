@@ -73,7 +73,8 @@ class ScriptRun(PassListener):
         self.script = script
         self.passes = Passes(wanted)
         self.record = RunRecord()
-        self.shown: Overlay | None = None  # what `show` was given
+        self.has_shown = False
+        self.has_a_wrong_step = False  # in its own engine, in the pass that was shown
         self.shown_number = 0  # of that pass, or of the latest that may be shown
         self.show_error: Exception | None = None  # what `show` has raised
         self.errors: dict[int, BaseException] = {}  # that it did not catch, by cell
@@ -111,7 +112,7 @@ class ScriptRun(PassListener):
             finally:
                 self._set_recording(False)
                 self.record.finish()
-            if self.shown is None and self.show_error is None:
+            if not self.has_shown and self.show_error is None:
                 self._show_what_there_is()
 
     def problem(self) -> str:
@@ -142,15 +143,17 @@ class ScriptRun(PassListener):
         self._run_our_pass(root, backward)
         with Unheard():
             self.record.after_pass(OUR_READER, root, frame)
-        is_fit = caller.f_globals.get("__name__") == _FIT
+        is_fit = caller is not frame and caller.f_globals.get("__name__") == _FIT
         self._on_pass(root, frame, [_ONE_ROW] if is_fit else [])
 
     def _run_our_pass(self, root: Value, backward: Backward) -> None:
         with Unheard():
             backward(root)
 
-    def after_their_pass(self, root: ForeignNode | None) -> None:
-        self._on_pass(root, users_frame(sys._getframe(1)), [])
+    def after_their_pass(
+        self, root: ForeignNode | None, frame: FrameType | None
+    ) -> None:
+        self._on_pass(root, frame, [])
 
     def _on_pass(
         self,
@@ -158,10 +161,11 @@ class ScriptRun(PassListener):
         frame: FrameType | None,
         remarks: list[str],
     ) -> None:
-        if os.getpid() != self._process:  # a forked copy of the script
-            return
         passes = self.passes
         place = passes.add(frame)
+        is_past = passes.wanted is not None and passes.count > passes.wanted
+        if is_past or os.getpid() != self._process:  # a forked copy of the script
+            return
         if not self._is_recording or root is None:
             is_needed = passes.is_wanted_ahead and place.is_worth_a_look
             if is_needed and isinstance(root, Value):
@@ -176,6 +180,7 @@ class ScriptRun(PassListener):
             self._show_recorded(passes.record(place, root, remarks))
             if self._stops:
                 raise self._stop
+            self._watch.forget_nodes()
             return
 
         with Unheard():
@@ -240,7 +245,8 @@ class ScriptRun(PassListener):
             with pausing_the_collector():
                 overlay = context.run(recorded.overlay)
                 context.run(self._show, overlay)
-            self.shown = overlay
+            self.has_shown = True
+            self.has_a_wrong_step = overlay.mark is not None
         except Exception as error:
             self.show_error = error
         self._unshown = None
@@ -291,12 +297,13 @@ def run_to_backward(
     path: Path, arguments: Sequence[str] = (), number: int = 1
 ) -> Overlay:
     """Give a script's pass of that number, and stop it there as Ctrl-C would."""
-    run = ScriptRun(Script(path, arguments), lambda overlay: None, number, stops=True)
+    shown: list[Overlay] = []
+    run = ScriptRun(Script(path, arguments), shown.append, number, stops=True)
     with restoring_process():
         run.run()
     if run.show_error is not None:
         raise run.show_error
-    if run.shown is None:
+    if not shown:
         cause = next(iter(run.errors.values()), None)
         raise ValueError(run.problem() or f"{path.name} stopped early") from cause
-    return run.shown
+    return shown[0]

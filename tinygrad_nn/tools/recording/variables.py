@@ -103,7 +103,7 @@ def _arrays_in(
     def children_of(path: Path, thing: Any) -> Children:
         if first and not path and isinstance(thing, list):
             return enumerate(as_built_in(thing)[first:], first)
-        return contents_of(thing)
+        return _children(thing)
 
     arrays: dict[Path, Array[Value]] = {}
     model: Path | None = None  # of the last outermost Module that the walk has met
@@ -152,7 +152,7 @@ def _layers_of(arrays: dict[Path, Array[Value]]) -> dict[Path, Path]:
     return layers
 
 
-def contents_of(thing: Any) -> Children:
+def _children(thing: Any) -> Children:
     """Give what is inside a thing, if it is a kind in which users keep Values."""
     if isinstance(thing, Value) or as_ours(thing) is not thing:
         return []
@@ -168,7 +168,7 @@ def contents_of(thing: Any) -> Children:
     if type(thing).__name__ == "ndarray":
         return items(thing)
     if isinstance(thing, Module | SimpleNamespace) or is_users(type(thing)):
-        return attributes(thing)
+        return attributes(thing, empty_base=Module)
     if isinstance(thing, ModuleType) and _is_users_module(thing):
         return [(Attribute(name), x) for name, x in of_the_user(vars(thing))]
     return []

@@ -17,7 +17,7 @@ from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.findings.judging import findings_of_training
 from tinygrad_nn.tools.training.neuron_states import LayerStates, layers_of
 from tinygrad_nn.tools.training.run.snapshot import snapshot_of
-from tinygrad_nn.tools.training.run.weights import weights_of_model
+from tinygrad_nn.tools.training.run.weights import Weight, weights_of_model
 from tinygrad_nn.tools.training.trainer import Loss, as_loss
 
 ROWS_SURVEYED = 4
@@ -105,15 +105,31 @@ def diagnose(
         raise ValueError(
             "diagnose found no weights that the model's output is made from"
         )
-    numbers = [node.data for node in gradients]
-    snapshot = snapshot_of(
-        weights, numbers, list(gradients.values()), [(1, mean_loss)], surveyed
-    )
-    diagnosis.findings = findings_of_training(Evidence(snapshot))
+    diagnosis.findings = _findings(weights, gradients, mean_loss, surveyed)
     if show:
         print(diagnosis)
         diagnosis._printed_in_cell = _cell_number()
     return diagnosis
+
+
+def _findings(
+    weights: dict[Weight, Value],
+    gradients: dict[Value, float],
+    mean_loss: float,
+    row_losses: list[Value],
+) -> list[TrainingFinding]:
+    """Judge the variables that the rows use. Beside a function there may be others."""
+    in_graphs = set(forward_order(one_root(row_losses)))
+    used = {weight.variable for weight, node in weights.items() if node in in_graphs}
+    weights = {x: node for x, node in weights.items() if x.variable in used}
+    snapshot = snapshot_of(
+        weights,
+        [node.data for node in weights.values()],
+        [gradients[node] for node in weights.values()],
+        [(1, mean_loss)],
+        row_losses,
+    )
+    return findings_of_training(Evidence(snapshot))
 
 
 def _stand_in_for_a_loss(output: Number) -> Value:

@@ -77,10 +77,11 @@ class Trainer:
         """Take one step of descent, and give the batch's mean loss before it."""
         for parameter in self.parameters:
             parameter.grad = 0.0
+        rows = float(len(batch))
         mean_loss = 0.0
         # Gradients add up in the leaves, so only one row's graph is ever needed.
         for i in batch:
-            share = self.row_loss(*self.examples[i]) / len(batch)
+            share = self.row_loss(*self.examples[i]) / rows
             share.backward()
             mean_loss += share.data
         self._before_update(share, mean_loss)
@@ -121,10 +122,13 @@ class Trainer:
         )
 
     def telling_loss(self) -> Value:
-        """Give the largest of a few rows' losses: one of 0 would have no gradient."""
-        rows = [self.examples[i] for i in range(min(4, len(self.examples)))]
-        row_losses = [as_loss(self.loss(self.model(x), target)) for x, target in rows]
-        return max(row_losses, key=lambda loss: abs(loss.data))
+        """Give a row's loss that is not 0, and so has a gradient, if one is near."""
+        for i in range(min(8, len(self.examples))):
+            x, target = self.examples[i]
+            loss = as_loss(self.loss(self.model(x), target))
+            if loss.data:
+                break
+        return loss
 
     def _output(self, x: list[Number]) -> Number:
         output = self.model(x)

@@ -4,6 +4,7 @@ import copy
 import random
 import subprocess
 import sys
+import warnings
 
 import pytest
 from hypothesis import given, settings
@@ -82,8 +83,7 @@ def test_it_takes_the_steps_of_fit(rng, sizes, activation, job, make_optimizer, 
             del batches[: compiled.train(batches)]
 
     options = {"epochs": 2, "batch_size": size, "shuffle": False}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Trainer, "warn_if_it_did_not_learn", lambda self: None)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         expected = error_of(lambda: fit(reference, X, y, loss, theirs, **options))
     assert error_of(train) == expected
     assert bits(model, ours) == bits(reference, theirs) and ours.steps == theirs.steps

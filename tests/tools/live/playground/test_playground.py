@@ -338,12 +338,12 @@ def test_an_interrupt_on_the_way_back_from_an_earlier_step_leaves_the_furthest(
     "settings, words",
     [
         (
-            {"activation": "relu", "lr": 3, "optimizer": "Adam"},
-            r"L0.n\d.* dead: off for every row",
+            {"activation": "relu", "lr": 30},
+            "L0 is 0 on every row.*at the relu.*too large.*Lower the learning rate",
         ),
         (
             {"activation": "sigmoid", "lr": 10, "optimizer": "Adam"},
-            r"L0.n\d.* saturated",
+            "L0 is 0 on every row.*at the sigmoid",
         ),
         ({"data": "curve", "lr": 1}, "rate is too high"),
     ],
@@ -354,7 +354,7 @@ def test_trouble_is_said_in_words(settings, words):
     assert re.search(words, " ".join(ask(app, "go", more=40)["warnings"]))
 
 
-@pytest.mark.filterwarnings("ignore:the loss grew")
+@pytest.mark.filterwarnings("ignore:diverging")
 def test_a_run_that_diverged_is_kept_and_can_be_mended():
     app, python = small(lr=1e6)
     reply = ask(app, "go", more=100)
@@ -366,6 +366,16 @@ def test_a_run_that_diverged_is_kept_and_can_be_mended():
     ask(app, "go", step=0, more=0)
     change(app, lr=0.01)
     assert not ask(app, "go", more=100)["stopped"]
+
+
+def test_a_deep_relu_network_that_dies_is_told_the_cause_and_the_remedy():
+    app = playground(layers=[8] * 8, activation="relu", lr=2)
+    reply = {"step": 0}
+    while reply["step"] < 60:
+        reply = ask(app, "go", more=60 - reply["step"])
+    [warning] = reply["warnings"]
+    assert "steps that were too large" in warning
+    assert "Lower the learning rate, and scale the inputs" in warning
 
 
 def test_a_divergence_after_a_change_points_to_that_change():
@@ -397,7 +407,7 @@ def test_saturation_is_no_trouble_once_every_row_is_right():
     model = nn.MLP(1, [1], output="sigmoid", seed=0)
     model.layers[0].neurons[0].w[0].data = 9
     for targets, is_said in ([0, 1], False), ([1, 0], True):
-        reply = ask(playground(model, [-1, 1], targets), "open")
+        reply = ask(playground(model, [-1, 1], targets, lr=1e-3), "go", more=1)
         assert "saturated" in reply["states"] and bool(reply["warnings"]) == is_said
 
 

@@ -40,9 +40,9 @@ from tinygrad_nn import (
 )
 from tinygrad_nn.testing import expressions
 from tinygrad_nn.tools.checking.properties.expression import arity
+from tinygrad_nn.tools.training.findings.refusals import Refusal
 from tinygrad_nn.tools.training.native import train
 from tinygrad_nn.tools.training.native.compiler.machine import memory, run
-from tinygrad_nn.tools.training.trainability import Refusal
 
 mish = Op(
     "mish",
@@ -143,7 +143,7 @@ def test_random_mlps(lanes, seed):
     assert_agree(model, X, y, penalty=penalty, **options)
 
 
-@pytest.mark.filterwarnings("ignore:no weight has changed")
+@pytest.mark.filterwarnings("ignore:(dead|untrained|cut), from step")
 @settings(max_examples=150)
 @given(
     rng=st.randoms(use_true_random=True),
@@ -174,7 +174,7 @@ def test_random_graphs(rng, graph):
     )
 
 
-@pytest.mark.filterwarnings("ignore:no weight has changed")
+@pytest.mark.filterwarnings("ignore:(dead|untrained|cut), from step")
 @pytest.mark.parametrize("name", ops.PRIMITIVES)
 def test_every_op_with_its_tails_and_kinks(lanes, name):
     op = ops.PRIMITIVES[name]
@@ -353,7 +353,7 @@ def rarely(draw):
     return lambda self, x: self.w * x[0] * (draw(self) > 1e-9)
 
 
-@pytest.mark.filterwarnings("ignore:no weight has changed")
+@pytest.mark.filterwarnings("ignore:(dead|untrained|cut), from step")
 @pytest.mark.parametrize(
     "fn, cause",
     [

@@ -7,7 +7,6 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from contextvars import Context
 from functools import cached_property
 from itertools import count, product
@@ -51,13 +50,15 @@ _past = count(-(2**61))  # serials for leaves that were made before the followin
 
 
 class PassListener:
-    """Is told of each backward pass. Its root is None if the ops are not being seen."""
+    """Is told of the backward passes of followed engines."""
 
-    def before_their_pass(self, root: FollowedNode | None) -> None:
-        pass
+    def before_their_pass(self, root: FollowedNode) -> None:
+        """This comes only while the ops are being seen."""
 
-    def after_their_pass(self, root: FollowedNode | None) -> None:
-        pass
+    def after_their_pass(
+        self, root: FollowedNode | None, frame: FrameType | None
+    ) -> None:
+        """The root is None unless they are. The user's `frame` called backward()."""
 
 
 Audience = dict[PassListener, RunRecord]  # all of which are told of each pass
@@ -253,56 +254,78 @@ class Follower:
 
     def _as_backward(self, name: str, function: FunctionType) -> Callable[..., Any]:
         def backward(*args: Any, **kwargs: Any) -> Any:
-            if running_method.get() == name:  # it calls itself
+            outer = running_method.get()
+            if outer == name:  # it calls itself
                 with self.wrapping.taken_off():
                     return function(*args, **kwargs)
             cls = self.engine.cls
-            is_first = args and isinstance(args[0], cls)
-            roots = args if is_first else found_in((args, kwargs), cls)
-            if running_method.get() is None or not roots:
+            is_method = args and isinstance(args[0], cls)
+            roots = args if is_method else found_in((args, kwargs), cls)
+            if outer is None or not roots:
                 return function(*args, **kwargs)
-            root = self.followed_node_for(roots[0]) if self._sees_ops else None
+            frame = users_frame(sys._getframe(1))
+            if not self._sees_ops:
+                grads = recorded(roots[0], frame, args, kwargs)
+                self._tell_of_pass(None, frame)
+                return grads
+
+            root = self.followed_node_for(roots[0])
             for listener in self._audience:
                 listener.before_their_pass(root)
             with Unheard():
-                order = followed_behind(root) if root else []
-                self._last_result = None
-                for record in self._audience.values():
-                    record.before_pass()
-                grads = self._last_result = observed(root, order, args, kwargs)
-                frame = users_frame(sys._getframe(1))
-                for record in self._audience.values():
-                    record.after_pass(self.reader, roots[0], frame)
-            for listener in self._audience:
-                listener.after_their_pass(root)
-            if root:  # only now, as a view may name what lies behind a cut
-                keep_only(order)
+                order = followed_behind(root)
+                grads = observed(root, order, frame, args, kwargs)
+            self._tell_of_pass(root, frame)
+            keep_only(order)  # only now, as a view may name what lies behind a cut
             return grads
 
-        def observed(
-            root: FollowedNode | None, order: list[FollowedNode], args: Any, kwargs: Any
+        def recorded(
+            root: object, frame: FrameType | None, args: Any, kwargs: Any
         ) -> Any:
+            """Run their pass, and note it in the record of the run."""
+            records = self._audience.values()
+            self._last_result = None
+            for record in records:
+                record.before_pass()
+            token = running_method.set(name)
+            try:
+                self._last_result = function(*args, **kwargs)
+                for record in records:
+                    record.after_pass(self.reader, root, frame)
+            finally:
+                running_method.reset(token)
+            return self._last_result
+
+        def observed(
+            root: FollowedNode,
+            order: list[FollowedNode],
+            frame: FrameType | None,
+            args: Any,
+            kwargs: Any,
+        ) -> Any:
+            """Do that, and also note each node's gradient before and after."""
             before = self._gradients(order, None)
             grads = None
             error = None
-            token = running_method.set(name)
             try:
-                with self.wrapping.taken_off() if root else nullcontext():
-                    grads = function(*args, **kwargs)
+                with self.wrapping.taken_off():
+                    grads = recorded(root.theirs, frame, args, kwargs)
             except Exception as raised:
                 error = raised
                 raise
             finally:
-                running_method.reset(token)
-                if root:
-                    is_seeded = bool(before.get(root)) or len(args) + len(kwargs) > 1
-                    after = self._gradients(order, grads)
-                    root.last_pass = Pass(before, after, is_seeded, error, self.failure)
-                    self.failure = None
-                    self.stopped_at = root if error else None
+                is_seeded = bool(before.get(root)) or len(args) + len(kwargs) > 1
+                after = self._gradients(order, grads)
+                root.last_pass = Pass(before, after, is_seeded, error, self.failure)
+                self.failure = None
+                self.stopped_at = root if error else None
             return grads
 
         return backward
+
+    def _tell_of_pass(self, root: FollowedNode | None, frame: FrameType | None) -> None:
+        for listener in self._audience:
+            listener.after_their_pass(root, frame)
 
     def _gradients(
         self, order: list[FollowedNode], grads: object

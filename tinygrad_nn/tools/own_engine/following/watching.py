@@ -20,7 +20,7 @@ from tinygrad_nn.tools.own_engine.following.follower import (
     PassListener,
 )
 from tinygrad_nn.tools.own_engine.interface import Engine
-from tinygrad_nn.tools.recording.foreign import running_method
+from tinygrad_nn.tools.recording.foreign import foreign_nodes, running_method
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 from tinygrad_nn.tools.training.run.node_reader import NodeReader
 from tinygrad_nn.tools.training.run.run_record import RunRecord
@@ -34,6 +34,7 @@ class Watch:
         self._audience: Audience = {}
         self.followers: dict[type, Follower] = {}
         self._op_watchers = 0
+        self._is_asked_by_the_program = False
         # Each class, as it was when it was last tried.
         self._seen: dict[type, list[object]] = {}
         self._replaced = set[type]()
@@ -54,7 +55,10 @@ class Watch:
         return [follower.reader for follower in self.followers.values()]
 
     def follow(self, factory: Callable[..., Any]) -> None:
-        if not issubclass((engine := find_engine(factory)).cls, Value):
+        """Follow an engine that the program names, as in track_source(MyValue)."""
+        self._is_asked_by_the_program = True
+        engine = find_engine(factory)
+        if not issubclass(engine.cls, Value):
             self._follow(engine)
 
     def _follow(self, engine: Engine) -> None:
@@ -73,6 +77,14 @@ class Watch:
         self._op_watchers += 1 if is_on else -1
         for follower in self.followers.values():
             follower.start(follower.engine, sees_ops=self._op_watchers > 0)
+
+    def forget_nodes(self) -> None:
+        """Let go of what was followed, unless the program has asked for it too.
+
+        To hold it would slow each of Python's collections for the rest of the run.
+        """
+        if not self._is_asked_by_the_program:
+            foreign_nodes.clear()
 
     def take_wrong_step(self) -> Overlay | None:
         """Give the first wrong step behind an error, if there is one, and forget it."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from tinygrad_nn.tools.training.run.loss_history import LossHistory
-from tinygrad_nn.tools.training.run.training_record import TrainingRecord
+from tinygrad_nn.tools.training.run.node_reader import as_floats
+from tinygrad_nn.tools.training.run.training_record import TrainingRecord, Update
 from tinygrad_nn.tools.training.run.weights import Weight, names_of
 
 SOLVED = 0.05  # of the first loss
@@ -17,6 +18,7 @@ class Evidence:
         self.weights = training.weights
         self.updates = training.updates()
         self.surveys = training.surveys
+        self.last_numbers = as_floats(training.read_numbers())
         self.place = {weight: i for i, weight in enumerate(self.weights)}
 
     @cached_property
@@ -26,7 +28,7 @@ class Evidence:
         moved = set()
         for update in self.updates[0], self.updates[len(self.updates) // 2]:
             moved |= self._differing(first, update.after)
-        return moved | self._differing(first, self.updates[-1].after)
+        return moved | self._differing(first, self.last_numbers)
 
     def _differing(self, old: Iterable[float], new: Iterable[float]) -> set[Weight]:
         return {x for x, a, b in zip(self.weights, old, new, strict=True) if a != b}
@@ -64,16 +66,17 @@ class Evidence:
                 return weight in survey.blocked
         return False
 
-    def gradients_of(self, weight: Weight) -> list[float]:
-        """Give a weight's gradient in each update, less what a penalty adds to it."""
+    def gradient(self, weight: Weight, update: Update) -> float:
+        """Give a weight's gradient in an update, less what a penalty adds to it."""
         i = self.place[weight]
-        slope = 2 * self._penalties.get(weight, 0.0)
-        gradients = []
-        for update in self.updates:
-            penalty = slope * update.before[i] * update.passes
-            rest = update.gradients[i] - penalty
-            gradients.append(0.0 if abs(rest) <= 1e-9 * abs(penalty) else rest)
-        return gradients
+        if weight not in self._penalties:
+            return update.gradients[i]
+        penalty = 2 * self._penalties[weight] * update.before[i] * update.passes
+        rest = update.gradients[i] - penalty
+        return 0.0 if abs(rest) <= 1e-9 * abs(penalty) else rest
+
+    def gets_a_gradient(self, weight: Weight, first_update: int = 0) -> bool:
+        return any(self.gradient(weight, x) for x in self.updates[first_update:])
 
     @cached_property
     def _penalties(self) -> dict[Weight, float]:

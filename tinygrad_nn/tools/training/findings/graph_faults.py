@@ -86,7 +86,7 @@ def _starved(evidence: Evidence) -> set[Weight]:
         only_decays = (first.after[i] - first.before[i]) * first.before[i] < 0
         if weight in evidence.moved and not only_decays:
             continue
-        if not any(evidence.gradients_of(weight)):
+        if not evidence.gets_a_gradient(weight):
             starved.add(weight)
     return starved
 

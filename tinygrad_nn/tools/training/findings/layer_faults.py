@@ -45,9 +45,10 @@ def _deaths(
     ]
     deaths = {}
     for weight in filter(evidence.is_blocked, layer):
-        gradients = evidence.gradients_of(weight)
         since = len(updates)
-        while since and abs(gradients[since - 1]) <= limits[since - 1]:
+        for update, limit in zip(reversed(updates), reversed(limits), strict=True):
+            if abs(evidence.gradient(weight, update)) > limit:
+                break
             since -= 1
         if len(updates) - since < LASTING * len(updates):
             continue
@@ -125,15 +126,15 @@ def _cause_of_death(flat_op: FlatOp, was_alive: bool) -> str:
 def identical(evidence: Evidence) -> TrainingFinding | None:
     """Find layers in which each weight has a twin, at the start and at the end."""
     moved = [weight for weight in evidence.weights if weight in evidence.moved]
-    repeated = [weight for weight in moved if weight.repeated_in]
+    repeated = [weight for weight in moved if weight.is_repeated]
     if repeated:
-        names = list(dict.fromkeys(weight.repeated_in for weight in repeated))
+        names = evidence.names(repeated)
         return TrainingFinding(
             "identical",
             names,
             evidence.line_that_uses(repeated),
             evidence.first_pass,
-            f"The entries of {listed(names)} are all one and the same object.",
+            f"In {listed(names)}, the entries of a list are one and the same object.",
             "[x] * n repeats x, and makes no copy. Write [make() for _ in range(n)].",
         )
 
@@ -173,12 +174,12 @@ def _has_twin_neurons(
 def _twins(evidence: Evidence, layer: list[Weight]) -> list[Weight]:
     """List the weights that begin, and end, just as another does."""
     first = evidence.updates[0]
-    last = evidence.updates[-1]
+    last = evidence.last_numbers
     places = [evidence.place[weight] for weight in layer]
     starts = Counter(first.before[i] for i in places)
     # Sums in another order differ in their last digits.
     fates = {
-        weight: (first.before[i], f"{first.gradients[i]:.6g} {last.after[i]:.4g}")
+        weight: (first.before[i], f"{first.gradients[i]:.6g} {last[i]:.4g}")
         for weight, i in zip(layer, places, strict=True)
         if starts[first.before[i]] > 1
     }
@@ -225,6 +226,6 @@ def _gradient_size(evidence: Evidence, layer: list[Weight]) -> float:
 def _has_moved(evidence: Evidence, layer: list[Weight]) -> bool:
     places = [evidence.place[weight] for weight in layer]
     first = evidence.updates[0].before
-    last = evidence.updates[-1].after
+    last = evidence.last_numbers
     distance = size_of([last[i] - first[i] for i in places])
     return distance > HARDLY_MOVED * size_of([first[i] for i in places])

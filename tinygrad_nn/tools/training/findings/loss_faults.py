@@ -130,7 +130,12 @@ def crash(crash: Crash, has_a_cause: bool) -> TrainingFinding:
             "before a log, a root or a division, and compute a cross-entropy from the "
             "logits."
         )
-    recorded = f"The run ended in {crash.message}."
     return TrainingFinding(
-        "crash", [], crash.source, crash.pass_number, recorded, advice, crash.origin
+        "crash",
+        [],
+        crash.source,
+        crash.pass_number,
+        crash.message,
+        advice,
+        crash.origin,
     )

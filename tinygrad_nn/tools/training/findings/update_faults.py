@@ -14,12 +14,14 @@ LEAST_LEFTOVERS = 3  # one step by hand before the loop may well leave one
 FIRST_UPDATES = 10  # later, momentum may carry a weight uphill for a while
 LEAST_PASSES = 10  # before we say that something never happens
 
+# Inputs, targets and constants get gradients too, and never move either. Where nothing
+# else tells them from weights, their names must.
 _WEIGHT_NAME = re.compile(
-    r"(?i:weight|bias|param|theta|emb|kernel|slope|intercept|coef)|^[wWbUV](\d|_|$)"
-    r"|^W[a-z]{1,3}$"
+    r"(?i:weight|bias|param|theta|emb|kernel|filter|table|layer|slope|intercept|coef)"
+    r"|^([wWbUV](\d+|_.*)?|W[a-z]{1,3}|b[a-z]|[A-FO-SUV])$"
 )
 _DATA_NAME = re.compile(
-    r"^([xXyY]s?|[xXyY][\d_].*)$|data|input|target|label|feature|batch|sample|point"
+    r"^[xXyYz](s|[\d_].*)?$|data|input|target|label|feature|batch|sample|point|image"
 )
 
 
@@ -42,7 +44,11 @@ def leftover(evidence: Evidence) -> TrainingFinding | None:
         return None
 
     update, places = reuses[0]
-    names = evidence.names(evidence.weights[i] for _, each in reuses for i in each)
+    reused = {i for _, each in reuses for i in each}
+    idle = set(range(len(evidence.weights))) - _moving(update)  # as behind a ReLU
+    groups = {evidence.weights[i].group for i in reused}
+    weights = [evidence.weights[i] for i in reused | idle]
+    names = evidence.names(weight for weight in weights if weight.group in groups)
     example = max(places, key=lambda i: abs(update.carried[i]))
     return TrainingFinding(
         "leftover",
@@ -115,7 +121,7 @@ def follows_gradients(evidence: Evidence) -> bool:
         for a, b in zip(earlier, later, strict=True)
     )
     if not evidence.training.is_rebuilt:
-        return not (is_even_sweep and len(evidence.moved) == 1)
+        return not (is_even_sweep and len(evidence.trained) == 1)
     # New inputs look like new weights, but only weights keep to their gradients' signs.
     signs = [
         {move * x.gradients[i] > 0 for x, move in zip(updates, column, strict=False)}
@@ -129,13 +135,15 @@ def untrained(evidence: Evidence) -> TrainingFinding | None:
     """Find weights that get a gradient and never move, though not by design."""
     if not evidence.moved:
         return _nothing_moves(evidence)
+    if all(map(_is_named_as_data, evidence.moved)):
+        return None  # it is the input that is sought, as for an adversarial example
     trained_variables = {weight.variable for weight in evidence.moved}
-    idle = [
+    weights = [
         weight
         for weight in evidence.depths.keys() - evidence.trained
-        if not weight.is_frozen and _is_meant_as_a_weight(weight, trained_variables)
+        if _is_meant_to_move(evidence, weight, trained_variables)
+        and evidence.gets_a_gradient(weight, first_update=1)
     ]
-    weights = [x for x in idle if sum(map(bool, evidence.gradients_of(x))) > 1]
     if not weights:
         return None
     first_pass = next(
@@ -156,14 +164,30 @@ def untrained(evidence: Evidence) -> TrainingFinding | None:
     )
 
 
-def _is_meant_as_a_weight(weight: Weight, trained_variables: set[str]) -> bool:
-    """Inputs, targets and constants get gradients too, and never move either."""
-    last_name = re.sub(r"\[\d+\]", "", weight.name).rpartition(".")[2]
-    if _DATA_NAME.search(last_name) and not _WEIGHT_NAME.search(last_name):
+def _is_meant_to_move(
+    evidence: Evidence, weight: Weight, trained_variables: set[str]
+) -> bool:
+    """Say whether a leaf is kept, named or cleared as a weight would be."""
+    if weight.is_frozen or _is_named_as_data(weight):
         return False
     if weight.is_in_a_layer or weight.variable in trained_variables:
         return True
-    return bool(_WEIGHT_NAME.search(weight.name) or weight.name != weight.group)
+    if _WEIGHT_NAME.search(_last_name(weight)):
+        return True
+    i = evidence.place[weight]
+    first, *later = evidence.updates[:FIRST_UPDATES]
+    is_cleared = first.gradients[i] != 0 and not any(x.carried[i] for x in later)
+    return is_cleared and not evidence.training.is_meant_to_train
+
+
+def _is_named_as_data(weight: Weight) -> bool:
+    name = _last_name(weight)
+    return bool(_DATA_NAME.search(name) and not _WEIGHT_NAME.search(name))
+
+
+def _last_name(weight: Weight) -> str:
+    """Give "w" for net.layers[0].w[2]."""
+    return re.sub(r"\[\d+\]", "", weight.name).rpartition(".")[2]
 
 
 def _nothing_moves(evidence: Evidence) -> TrainingFinding | None:
@@ -179,10 +203,10 @@ def _nothing_moves(evidence: Evidence) -> TrainingFinding | None:
         is_sure = training.is_meant_to_train or (is_long and is_repeated)
     if not is_sure:
         return None
-    weights = [x for x in evidence.depths if any(evidence.gradients_of(x))]
+    weights = {x for x in evidence.depths if evidence.gets_a_gradient(x)}
     if not weights:
         return None
-    names = evidence.names(weights)
+    names = list(dict.fromkeys(x.group for x in evidence.weights if x in weights))
     return TrainingFinding(
         "untrained",
         names,

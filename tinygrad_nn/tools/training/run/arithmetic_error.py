@@ -38,7 +38,7 @@ def crash_of(
         return None
     places = list(_places_of(error))
     frames = [frame for frame, _ in places]
-    message = f"{type(error).__name__}: {error}"
+    message = f"The run ended in {type(error).__name__}: {error}."
     for reader in readers:
         operands = _innermost_operands(frames, reader)
         if operands:
@@ -53,7 +53,7 @@ def crash_of(
 def silent_crash(graph: PassGraph, pass_number: int, names: Names) -> Crash:
     """Describe a loss that is not finite, with which another engine may go on."""
     node = next(i for i, x in enumerate(graph.numbers) if not math.isfinite(x))
-    message = f"a loss of {graph.numbers[-1]}"
+    message = f"The loss became {graph.numbers[-1]}."
     source = recorded_source(graph.nodes[node])
     return Crash(message, pass_number, source, _origin_of(graph, node, names))
 

@@ -1,9 +1,8 @@
 """The record of a run. Tell it of each backward pass, and it does the rest.
 
-A pass costs it three readings of the weights. Now and then it also surveys the pass's
-graph, and if that has leaves that are new to it, it seeks them in the program's
-variables. When another model takes the place of the one so far, that one gets a
-TrainingRecord of its own.
+Now and then it surveys a pass's graph. If that has leaves that are new to it, it seeks
+them in the program's variables. When another model takes the place of the one so far,
+that one gets a TrainingRecord of its own.
 """
 
 import math
@@ -26,7 +25,7 @@ from tinygrad_nn.tools.training.run.node_reader import (
 )
 from tinygrad_nn.tools.training.run.pass_graph import PassGraph
 from tinygrad_nn.tools.training.run.surveyor import Surveyor
-from tinygrad_nn.tools.training.run.training_record import TrainingRecord
+from tinygrad_nn.tools.training.run.training_record import BURST, TrainingRecord
 from tinygrad_nn.tools.training.run.update_lines import UpdateListener
 from tinygrad_nn.tools.training.run.weights import (
     Weight,
@@ -38,6 +37,7 @@ MOST_TRAININGS = 12  # the first ones are kept, and the latest
 PASSES_LISTENED = 64  # for the lines that set the weights
 NODES_KEPT_A_LINE = 8  # of those whose numbers it took
 
+Line = tuple[str, int]  # a file, and a number in it
 WeightFinder = Callable[[NodeReader, FrameType | None], dict[Weight, Any]]
 
 
@@ -73,7 +73,7 @@ class RunRecord:
     def before_pass(self) -> None:
         if self._update_listener is not None:
             self._stop_listening()
-        if self.trainings:
+        if self.trainings and not self.trainings[-1].passes_to_skip:
             self._carried = self.trainings[-1].read_gradients()
 
     def after_pass(
@@ -88,29 +88,31 @@ class RunRecord:
         The loss is the root's number, unless it is given.
         """
         self.passes += 1
+        if loss is None:
+            loss = float_or_nan(reader.number(root))
         if not self.trainings or self.trainings[-1].reader.cls is not reader.cls:
             self._begin_training(reader, self._find_weights(reader, frame))
         training = self.trainings[-1]
-        if loss is None:
-            loss = float_or_nan(reader.number(root))
-        gradients = training.read_gradients()
         line = (frame.f_code.co_filename, frame.f_lineno) if frame else None
-
-        is_due = self._surveyor.is_due(self._carried, gradients)
-        is_first_nan = not math.isfinite(loss) and self.crash is None
-        if is_due or is_first_nan or line not in training.histories:
-            self._survey(PassGraph(root, reader), frame)
+        history = training.histories.get(line)
+        if self._surveyor.is_due() or history is None or self._looks_changed(loss):
+            history = self._survey(PassGraph(root, reader), frame, line)
             training = self.trainings[-1]
-            gradients = training.read_gradients()
-        if line not in training.histories:
-            training.histories[line] = LossHistory(source_line(*line) if line else "")
-            self._surveyor.survey_next_pass()  # to see which leaves last
 
-        history = training.histories[line]
-        training.note_pass(self.passes, history, loss, self._carried, gradients)
+        history.add(self.passes, loss)
+        if training.passes_to_skip:
+            training.passes_to_skip -= 1
+            return
+        training.note_pass(self.passes, history, loss, self._carried)
         is_early = self._surveyor.passes <= PASSES_LISTENED
         if is_early and frame is not None and not training.update_lines:
             self._update_listener = UpdateListener(training)
+
+    def _looks_changed(self, loss: float) -> bool:
+        if not math.isfinite(loss):
+            return self.crash is None
+        is_read = not self.trainings[-1].passes_to_skip
+        return is_read and self.passes % BURST == 0 and self._surveyor.has_more_zeros()
 
     def note_error(self, error: BaseException, readers: Sequence[NodeReader]) -> None:
         """Note an error that ended the program. It may come from any of the engines."""
@@ -139,14 +141,23 @@ class RunRecord:
 
     # Keeping up with the weights
 
-    def _survey(self, graph: PassGraph, frame: FrameType | None) -> None:
+    def _survey(
+        self, graph: PassGraph, frame: FrameType | None, line: Line | None
+    ) -> LossHistory:
+        """Find any new weights, survey the graph, and give the line's history."""
         if self.trainings[-1].surveys:
             self._find_new_weights(graph, frame)
             self._drop_data()
+        histories = self.trainings[-1].histories
+        if line not in histories:
+            histories[line] = LossHistory(source_line(*line) if line else "")
+            self._surveyor.survey_next_pass()  # to see which nodes last
+            self._surveyor.has_more_zeros()
         self._surveyor.survey(graph, self.passes)
         self._note_what_was_taken()
         if self.crash is None and not math.isfinite(graph.numbers[-1]):
             self.crash = silent_crash(graph, self.passes, self._names())
+        return histories[line]
 
     def _begin_training(self, reader: NodeReader, weights: dict[Weight, Any]) -> None:
         if self.trainings:

@@ -64,6 +64,7 @@ def survey_of(
     survey = Survey(pass_number, loss=graph.numbers[-1])
     depths = [0] * len(graph.nodes)
     arriving: dict[int, float] = {}  # at each weight, before its own op's slope
+    last_uses: dict[int, int] = {}
     for node, inputs in graph.results():
         depth = max([depths[input] for input in inputs])
         own = [input for input in inputs if input in weight_at]
@@ -75,6 +76,7 @@ def survey_of(
             size = abs(graph.gradients[node])
             for input in own:
                 arriving[input] = arriving.get(input, 0.0) + size
+                last_uses[input] = node
                 weight = weight_at[input]
                 survey.depths[weight] = max(depth, survey.depths.get(weight, 1))
             if len(own) > 1 and depth == 1:
@@ -84,7 +86,7 @@ def survey_of(
     least = negligible_gradient(survey.loss)
     blocked = [node for node, size in arriving.items() if size < least]
     survey.blocked = {weight_at[node] for node in blocked}
-    _note_flat_ops(survey, graph, {node: weight_at[node] for node in blocked})
+    _note_flat_ops(survey, graph, {weight_at[x]: last_uses[x] for x in blocked})
     squashing = second_squashing(graph, depths, weight_at)
     if squashing is not None:
         survey.squashed_twice = recorded_source(graph.nodes[squashing])
@@ -117,10 +119,11 @@ def _note_partners(
 
 
 def _note_flat_ops(
-    survey: Survey, graph: PassGraph, blocked: Mapping[int, Weight]
+    survey: Survey, graph: PassGraph, blocked: Mapping[Weight, int]
 ) -> None:
+    """`blocked` has a node that uses each blocked weight."""
     by_depth: dict[int, list[int]] = {}
-    for node, weight in blocked.items():
+    for weight, node in blocked.items():
         by_depth.setdefault(survey.depths[weight], []).append(node)
     for depth, nodes in by_depth.items():
         for node in nodes[:_FLAT_OPS_SOUGHT]:
@@ -130,13 +133,12 @@ def _note_flat_ops(
                 break
 
 
-def _flat_op_after(graph: PassGraph, weight: int) -> FlatOp | None:
-    """Go from a weight towards the loss, to the first op that holds its gradient up."""
+def _flat_op_after(graph: PassGraph, node: int) -> FlatOp | None:
+    """Go from a node towards the loss, to the first op that holds its gradient up."""
 
     def size(node: int) -> float:
         return abs(graph.gradients[node])
 
-    node = min(graph.users[weight], key=size)  # which leaves out a penalty
     while graph.users[node]:
         user = max(graph.users[node], key=size)
         if size(node) < FLAT_SLOPE * size(user):

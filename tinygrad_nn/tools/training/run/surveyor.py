@@ -4,7 +4,7 @@ A survey costs as much as a few passes. So they get further apart as training go
 unless the gradients show that something has changed.
 """
 
-from collections.abc import Sequence
+import math
 from typing import Any
 
 from tinygrad_nn.tools.training.run.node_reader import recorded_source
@@ -15,6 +15,7 @@ from tinygrad_nn.tools.training.run.weights import Weight
 
 SPACING = 4  # each survey comes after so many times as many passes as the last
 MOST_SURVEYS = 40  # the first ones are kept, and the latest
+MOST_SENTINELS = 12
 PASSES_IN_A_ROW = 64  # that are surveyed while each has new weights
 
 
@@ -23,7 +24,8 @@ class Surveyor:
         self.training = training
         self.passes = 0  # of this training
         self._next_survey = 0
-        self._trained: list[int] = []  # the places of the weights that have been set
+        self._sentinels: list[Any] = []  # weights, whose gradients a pass should change
+        self._sentinels_gradients: list[float] | None = None
         self._idle_passes = 0  # in a row
         self._patience = 1  # so many of those call for a survey
         self._most_zeros = 0  # among the gradients
@@ -36,40 +38,40 @@ class Surveyor:
 
     # When
 
-    def is_due(self, carried: Sequence[float], gradients: Sequence[float]) -> bool:
-        """Count a pass, and say whether to survey it."""
+    def is_due(self) -> bool:
+        """Count a pass that has just run, and say whether to survey it."""
         self.passes += 1
         is_due = self.passes > self._next_survey
         if is_due:
             self._next_survey = SPACING * (self.passes - 1) or 1
-        if self.passes % 4 == 1 and self._has_more_zeros(gradients):
-            return True
-        return self._has_been_idle(carried, gradients) or is_due
+        gradients = list(map(self.training.reader.gradient, self._sentinels))
+        if gradients == self._sentinels_gradients:
+            return self._note_idle_pass() or is_due
+        self._sentinels_gradients = gradients
+        self._idle_passes = 0
+        return is_due
 
     def survey_next_pass(self) -> None:
         self._next_survey = self.passes
 
-    def _has_more_zeros(self, gradients: Sequence[float]) -> bool:
+    def has_more_zeros(self) -> bool:
+        """Say whether many more gradients are 0 than ever before, as when ReLUs die."""
+        gradients = self.training.read_gradients()
         zeros = gradients.count(0.0)
         if zeros <= self._most_zeros + len(gradients) / 8:
             return False
         self._most_zeros = zeros
         return True
 
-    def _has_been_idle(
-        self, carried: Sequence[float], gradients: Sequence[float]
-    ) -> bool:
-        """A pass is idle if it reaches no trained weight, as another model's does."""
-        for i in self._trained or range(len(gradients)):
-            if gradients[i] != carried[i]:
-                self._idle_passes = 0
-                return False
+    def _note_idle_pass(self) -> bool:
+        """No sentinel's gradient has changed, so this may be another model's pass."""
+        if self.training.is_rebuilt and self.passes <= PASSES_IN_A_ROW:
+            return True
         self._idle_passes += 1
         if self._idle_passes < self._patience:
             return False
         self._idle_passes = 0
-        if not self.training.is_rebuilt or self.passes > PASSES_IN_A_ROW:
-            self._patience = min(2 * self._patience, 64 + self.passes // 64)
+        self._patience = min(2 * self._patience, 64 + self.passes // 64)
         return True
 
     # What
@@ -89,17 +91,27 @@ class Surveyor:
         self._note_stale(survey, graph, weight_at)
         training.surveys[MOST_SURVEYS - 1 :] = [survey]
 
-        written = training.written()
-        self._trained = [i for i, x in enumerate(training.weights) if x in written]
+        self._choose_sentinels()
         self._numbers = {x: graph.numbers[node] for node, x in weight_at.items()}
         self._other_leaves = {}
         self._users_of_weights = {}
+        # To hold a graph slows Python's collector, and a stale node shows early on.
+        holds_users = training.update_count < 2 or self._next_survey == self.passes
         for node, inputs in enumerate(graph.inputs):
             original = graph.nodes[node]
             if not inputs and node not in weight_at:
                 self._other_leaves[id(original)] = original
-            elif not weight_at.keys().isdisjoint(inputs):
+            elif holds_users and not weight_at.keys().isdisjoint(inputs):
                 self._users_of_weights[id(original)] = original
+
+    def _choose_sentinels(self) -> None:
+        """Choose a few weights, from all over the model, that training has set."""
+        nodes = self.training.nodes_by_weight()
+        written = self.training.written()
+        trained = [node for x, node in nodes.items() if x in written or not written]
+        self._sentinels = trained[:: -math.ceil(len(trained) / MOST_SENTINELS) or 1]
+        gradient = self.training.reader.gradient
+        self._sentinels_gradients = list(map(gradient, self._sentinels))
 
     def _note_stale(
         self, survey: Survey, graph: PassGraph, weight_at: dict[int, Weight]

@@ -1,12 +1,11 @@
 """One model's training: its weights, their gradients and their updates, over time.
 
-Every update is seen, but not all are kept. Those that are kept are the first, the last,
-and short bursts in between that get further apart as the run goes on.
+The loss is noted at every pass. The weights are read at each of the first updates, and
+then in short bursts that get further apart. That bounds both the time and the memory.
 """
 
 import operator
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,9 +15,9 @@ from tinygrad_nn.tools.training.run.pass_graph import PassGraph
 from tinygrad_nn.tools.training.run.survey import Survey
 from tinygrad_nn.tools.training.run.weights import Weight
 
-MOST_UPDATES = 256
-MOST_NUMBERS = 500_000  # weights times updates, so a large model keeps fewer
-LEAST_UPDATES = 32
+MOST_UPDATES = 160
+MOST_NUMBERS = 300_000  # weights times updates, so a large model keeps fewer
+LEAST_UPDATES = 48
 BURST = 4  # updates in a row, which show how one leads to the next
 ROWS_THAT_SHOW_ALL = 8  # on fewer, any ReLU may be off by chance
 
@@ -73,7 +72,8 @@ class TrainingRecord:
         self.nodes = list(weights.values())
         self.histories: dict[object, LossHistory] = {}  # by the line's key
         self.surveys: list[Survey] = []
-        self.update_count = 0
+        self.update_count = 0  # with a guess for those that were skipped
+        self.passes_to_skip = 0
 
         self.is_rebuilt = False  # each update makes new nodes, as w = Value(w.data - d)
         self.is_meant_to_train = False  # a script may call backward() for other ends
@@ -86,9 +86,8 @@ class TrainingRecord:
         self._last_numbers: list[float] | None = None  # once it has finished
         self._first_numbers = self.read_numbers()
         self._kept: list[Update] = []
-        self._latest = deque[Update](maxlen=BURST)
         self._under_way: Update | None = None
-        self._stride = BURST  # from the start of one burst to that of the next
+        self._stride = 4 * BURST  # from the start of one burst to that of the next
 
     def nodes_by_weight(self) -> dict[Weight, Any]:
         return dict(zip(self.weights, self.nodes, strict=True))
@@ -113,16 +112,11 @@ class TrainingRecord:
         return list(map(self.reader.gradient, self.nodes))
 
     def note_pass(
-        self,
-        number: int,
-        history: LossHistory,
-        loss: float,
-        carried: Sequence[float],
-        gradients: Sequence[float],
+        self, number: int, history: LossHistory, loss: float, carried: Sequence[float]
     ) -> None:
-        """Note a pass that has just run, with the gradients before and after it."""
-        history.add(number, loss)
+        """Read the weights after a pass. `carried` has their gradients before it."""
         numbers = self.read_numbers()
+        gradients = self.read_gradients()
         update = self._under_way
         if update is not None and numbers == update.before:
             update.was_cleared = update.was_cleared or carried != update.gradients
@@ -134,42 +128,46 @@ class TrainingRecord:
         if update is not None:
             update.after = numbers
             self.add_update(update)
-        self._under_way = Update(
-            self.update_count,
-            number,
-            number,
-            history,
-            loss,
-            numbers,
-            numbers,
-            carried,
-            gradients,
-        )
+        if not self.passes_to_skip:
+            self._under_way = Update(
+                index=self.update_count,
+                first_pass=number,
+                last_pass=number,
+                history=history,
+                total_loss=loss,
+                before=numbers,
+                after=numbers,
+                carried=carried,
+                gradients=gradients,
+            )
 
     def add_update(self, update: Update) -> None:
+        """Keep an update. If it ends a burst, plan to skip passes until the next."""
+        self._under_way = None
+        self._kept.append(update.compact())
+        if len(self._kept) > self._most_updates:
+            self._stride *= 2
+            self._kept = [x for x in self._kept if self._is_wanted(x.index)]
         self.update_count = update.index + 1
-        self._latest.append(update)
-        if self._is_kept(update.index):
-            self._kept.append(update.compact())
-            if len(self._kept) > self._most_updates:
-                self._stride *= 2
-                self._kept = [x for x in self._kept if self._is_kept(x.index)]
+        if not self._is_wanted(self.update_count):
+            skipped = -self.update_count % self._stride
+            self.update_count += skipped
+            self.passes_to_skip = skipped * update.passes
 
     @property
     def _most_updates(self) -> int:
         most = MOST_NUMBERS // max(1, len(self.weights))
         return max(LEAST_UPDATES, min(MOST_UPDATES, most))
 
-    def _is_kept(self, index: int) -> bool:
-        return index % self._stride < BURST or index < self._most_updates // 4
+    def _is_wanted(self, index: int) -> bool:
+        return index % self._stride < BURST or index < self._most_updates // 2
 
     def updates(self) -> list[Update]:
-        """List those that were kept. The last ends at the weights as they are now."""
-        latest = list(self._latest)
-        if self._under_way is not None:
-            latest.append(replace(self._under_way, after=self.read_numbers()))
-        newest_kept = self._kept[-1].index if self._kept else -1
-        return self._kept + [x.compact() for x in latest if x.index > newest_kept]
+        """List those that were kept, and any that is under way as if it ended now."""
+        if self._under_way is None:
+            return self._kept
+        last = replace(self._under_way, after=self.read_numbers())
+        return [*self._kept, last.compact()]
 
     def written(self) -> set[Weight]:
         """Give the weights that the program has set, if only to the same number.
@@ -195,15 +193,9 @@ class TrainingRecord:
             return [x if place is None else old[place] for place, x in pairs]
 
         self._first_numbers = rearranged(self._first_numbers, numbers)
-        for update in self._all_updates():
+        for update in filter(None, [*self._kept, self._under_way]):
             update.before = rearranged(update.before, numbers)
             update.after = rearranged(update.after, numbers)
             update.carried = rearranged(update.carried, zeros)
             update.gradients = rearranged(update.gradients, zeros)
         self._kept = [update.compact() for update in self._kept]
-
-    def _all_updates(self) -> Iterator[Update]:
-        yield from self._kept
-        yield from self._latest
-        if self._under_way is not None:
-            yield self._under_way

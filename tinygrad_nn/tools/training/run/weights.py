@@ -9,12 +9,9 @@ from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn import Module
-from tinygrad_nn.nn.containers import Children, Path, walk
-from tinygrad_nn.tools.recording.user_code import users_frame
+from tinygrad_nn.tools.recording.user_code import is_users, users_frame
 from tinygrad_nn.tools.recording.variables import (
     Array,
-    as_python,
-    contents_of,
     find_arrays,
     of_the_user,
 )
@@ -22,7 +19,7 @@ from tinygrad_nn.tools.training.run.node_reader import OUR_READER, NodeReader
 
 Variables = Sequence[tuple[str, object]]
 
-_SAYS_FROZEN = re.compile(r"froz|freez|trainable|requires_grad", re.IGNORECASE)
+_SAYS_FROZEN = re.compile(r"frozen|freez|trainable", re.IGNORECASE)
 
 
 @dataclass(eq=False, slots=True)
@@ -34,7 +31,7 @@ class Weight:
     variable: str  # net
     is_in_a_layer: bool = False
     is_frozen: bool = False  # if it is not trained, then that is by design
-    repeated_in: str = ""  # a list that holds it several times, as [neuron] * 4 does
+    is_repeated: bool = False  # a list holds it several times, as [neuron] * 4 does
 
 
 def variables_around(frame: FrameType | None) -> Variables:
@@ -52,27 +49,56 @@ def variables_around(frame: FrameType | None) -> Variables:
 def find_weights(variables: Variables, reader: NodeReader) -> dict[Weight, Any]:
     """Give each leaf in the variables, under the name that says most about it."""
 
-    def leaf_of(thing: object) -> object:
-        is_leaf = isinstance(thing, reader.cls) and not reader.inputs(thing)
-        return thing if is_leaf else None
+    repeated: list[object] = []  # the first entry of each list that has it again
+    frozen: list[object] = []
 
-    found: dict[int, tuple[Weight, Any]] = {}
+    def leaf_of(thing: Any) -> object:
+        if isinstance(thing, reader.cls):
+            return None if reader.inputs(thing) else thing
+        if type(thing) is list and len(thing) > 1 and thing[0] is thing[1]:
+            repeated.append(thing[0])
+        elif _is_marked_as_frozen(thing):
+            frozen.append(thing)
+        return None
+
+    def weights_in(things: list[object]) -> list[Weight]:
+        arrays = find_arrays([("", list(things))], node_of=leaf_of)
+        return [by_id[id(node)] for array in arrays for node in array.items.values()]
+
+    by_id: dict[int, Weight] = {}
+    weights = {}
     for array in _by_preference(find_arrays(variables, node_of=leaf_of)):
         variable = re.split(r"[.\[]", array.name)[0]
+        is_in_a_layer = bool(array.layer or array.model)
         for index, node in array.items.items():
-            if id(node) not in found:
+            if id(node) not in by_id:
                 group = _group_of(array, index)
-                is_in_a_layer = bool(array.layer or array.model)
                 weight = Weight(array.name_of(index), group, variable, is_in_a_layer)
-                found[id(node)] = weight, node
-    weights = dict(found.values())
+                by_id[id(node)] = weight
+                weights[weight] = node
     _set_lone_neurons_apart(weights)
-    _note_repeats(weights, variables)
-    names = {name for name, _ in variables} | {weight.group for weight in weights}
-    if any(map(_SAYS_FROZEN.search, names)):
-        for weight in weights:
-            weight.is_frozen = True
+    for weight in weights_in(repeated):
+        weight.is_repeated = True
+    for weight in weights if _speaks_of_freezing(variables) else weights_in(frozen):
+        weight.is_frozen = True
     return weights
+
+
+def _is_marked_as_frozen(thing: object) -> bool:
+    """Say whether an object, such as a layer, has a flag that says so."""
+    if not is_users(type(thing)) and not isinstance(thing, Module):
+        return False
+    flags = getattr(thing, "__dict__", {})
+    is_off = flags.get("trainable") is False or flags.get("requires_grad") is False
+    return is_off or flags.get("frozen") is True
+
+
+def _speaks_of_freezing(variables: Variables) -> bool:
+    """Say whether the program has a name such as `frozen`, `freeze` or `trainable`."""
+    return any(
+        _SAYS_FROZEN.match(name) if callable(thing) else _SAYS_FROZEN.search(name)
+        for name, thing in variables
+    )
 
 
 def weights_of_model(
@@ -120,24 +146,6 @@ def _set_lone_neurons_apart(weights: Collection[Weight]) -> None:
     for weight in weights:
         if weight.group in outer and weight.is_in_a_layer:
             weight.group = weight.name.rpartition(".")[0]
-
-
-def _note_repeats(weights: Collection[Weight], variables: Variables) -> None:
-    """Mark the weights of a list whose first two entries are one and the same."""
-
-    def children_of(path: Path, thing: object) -> Children:
-        return contents_of(thing)
-
-    holders = {weight.variable for weight in weights}
-    for name, variable in variables:
-        if name not in holders:
-            continue
-        for path, thing in walk(variable, children_of):
-            if type(thing) is list and len(thing) > 1 and thing[0] is thing[1]:
-                holder = name + as_python(path)
-                for weight in weights:
-                    if weight.name.startswith(f"{holder}[0]"):
-                        weight.repeated_in = holder
 
 
 def names_of(chosen: Iterable[Weight], every: Iterable[Weight]) -> list[str]:

@@ -166,8 +166,15 @@ def _losses(history: LossHistory) -> str:
     last = len(history.points) - 1
     places = sorted({i * last // (LOSSES_SHOWN - 1) for i in range(LOSSES_SHOWN)})
     points = [history.points[place] for place in places]
+    are_means = points[0].count > 1
     rows = [
-        ["pass", *(f"{point.first_pass:,}" for point in points)],
-        ["loss", *(rounded(point.mean) for point in points)],
+        [
+            "from pass" if are_means else "pass",
+            *(f"{point.first_pass:,}" for point in points),
+        ],
+        [
+            "mean loss" if are_means else "loss",
+            *(rounded(point.mean) for point in points),
+        ],
     ]
     return textwrap.indent("\n".join(aligned(rows)), "  ")
