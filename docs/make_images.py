@@ -25,6 +25,7 @@ from tinygrad_nn import (
     player,
     playground,
 )
+from tinygrad_nn.tools.cli import main
 from tinygrad_nn.tools.cli.formula import Formula
 from tinygrad_nn.tools.cli.formula_editor import FormulaEditor
 from tinygrad_nn.tools.cli.scripts import run_to_backward
@@ -33,6 +34,17 @@ from tinygrad_nn.tools.live.server import Server
 images = Path(__file__).resolve().parent / "images"
 sys.path.append(str(images.parent.parent / "demos"))
 from teaching import circuit, mazur  # noqa: E402
+
+DEEP_SIGMOIDS = """from tinygrad_nn import nn
+
+model = nn.MLP(1, [4, 4, 4, 4, 4, 1], "sigmoid", seed=0)
+for step in range(30):
+    loss = sum((model([x]) - x * x) ** 2 for x in [-1, 0, 1])
+    model.zero_grad()
+    loss.backward()
+    for p in model.parameters():
+        p.data -= 0.01 * p.grad
+"""
 
 w, x, b = Value(-3), Value(2), Value(6.88)
 y = (w * x + b).tanh()
@@ -116,6 +128,14 @@ with sync_playwright() as playwright:
         open_page(player(run_to_backward(script)), height=640).screenshot(
             path=images / "mistake.png"
         )
+
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "train.py")
+        script.write_text(DEEP_SIGMOIDS, "utf-8")
+        main([str(script), "-o", f"{folder}/run.html"])
+        page = browser.new_page(viewport={"width": 1100, "height": 800})
+        page.goto(Path(folder, "run.html").as_uri())
+        page.locator("#run").screenshot(path=images / "run.png")
 
     page = open_page(player(f, quiz=True), height=520)
     for typed in "-4", "-4", "3", "3", "1", "1":

@@ -34,7 +34,7 @@ def run(text, name="a.py", backward=1, **others):
         {name: text} | {f"{stem}.py": each for stem, each in others.items()},
     )
     reply = ask("run", pages.append, name=name, files=files, backward=backward)
-    return reply, [*map(page_data, pages)]
+    return reply, [*map(page_data, pages[-1:])]  # one with the run replaces the first
 
 
 def numbers(data):

@@ -330,6 +330,43 @@ def test_stale(V):
     assert (finding.names, finding.first_pass) == (["raw"], 2)
 
 
+def test_outputs_that_wait_for_a_later_batch_are_stale(V):
+    net = Net(V)
+    with watch_training(V) as run:
+        errors = [(net(x) - y) ** 2 for x, y in ROWS]
+        train(net.parameters(), errors.pop, steps=len(ROWS))
+    assert only_finding(run, "stale").first_pass == 2
+
+
+def test_unused_words_of_an_embedding_in_a_dict_are_no_cut(V):
+    vectors = {
+        word: [V(0.1 * len(word)), V(1.0)] for word in ["a", "bb", "ccc", "dddd"]
+    }
+    with watch_training(V) as run:
+        parameters = [w for row in vectors.values() for w in row]
+        train(parameters, lambda: sum(vectors["a"]) ** 2)
+    assert run.findings == []
+
+
+def test_a_saturated_layer_is_dead_though_the_last_bias_lowers_the_loss(V):
+    net = Net(V, activation=sigmoid, bias=30)
+    with watch_training(V) as run:
+        train(net.parameters(), lambda: mean_error(lambda x: net(x) + 50), steps=30)
+    assert only_finding(run, "dead").names == ["net.layers[0]"]
+
+
+def test_a_hinge_with_every_row_right_is_not_dead(V):
+    net = Net(V)
+
+    def loss():
+        hinge = sum((1 - y * net([y, 0])).relu() for y in (-1, 1))
+        return hinge + 1e-4 * sum(w * w for w in net.parameters())
+
+    with watch_training(V) as run:
+        train(net.parameters(), loss, steps=80)
+    assert loss().data < 0.01 and run.findings == []
+
+
 @pytest.mark.parametrize("times", [1, 2])
 def test_twice(V, times):
     def softmax(logits):

@@ -92,7 +92,7 @@ def _starved(evidence: Evidence) -> set[Weight]:
 
 
 def stale(evidence: Evidence) -> TrainingFinding | None:
-    """Find a node that two passes have used, though its weights moved in between."""
+    """Find a node that a pass has used, though its weights have moved since."""
     survey = next((x for x in evidence.surveys if x.stale), None)
     if survey is None:
         return None
@@ -103,8 +103,8 @@ def stale(evidence: Evidence) -> TrainingFinding | None:
         names,
         max(sorted(lines), key=lines.__getitem__, default=""),
         survey.pass_number,
-        f"A node that was made from {listed(names)} is used again after they have "
-        "moved, and so still has its old number.",
+        f"A node that was made from {listed(names)} is used after a later update, "
+        "and so still has its old number.",
         STALE_ADVICE,
     )
 

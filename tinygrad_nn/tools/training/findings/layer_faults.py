@@ -19,13 +19,13 @@ HARDLY_MOVED = 0.02  # of a layer's size
 
 def dead(evidence: Evidence) -> TrainingFinding | None:
     """Find the last layer that a flat op keeps the gradient from, to the run's end."""
-    if evidence.is_solved:
-        return None
     for depth, layer in reversed(evidence.layers.items()):
         flat_ops = [x.flat_ops[depth] for x in evidence.surveys if depth in x.flat_ops]
         if flat_ops:
             deaths = _deaths(evidence, layer, flat_ops[-1])
             weights = _dead_that_matter(evidence, layer, deaths)
+            if weights and evidence.is_solved and depth == max(evidence.layers):
+                return None  # as behind a hinge, once every row is right
             if weights:
                 since = sorted(deaths[weight] for weight in weights)[len(weights) // 2]
                 return _dead_finding(evidence, flat_ops[-1], weights, since)
@@ -190,7 +190,7 @@ def _twins(evidence: Evidence, layer: list[Weight]) -> list[Weight]:
 def vanishing(evidence: Evidence) -> TrainingFinding | None:
     """Find a gradient that shrinks from layer to layer, and not at any one of them."""
     layers = list(evidence.layers.values())
-    if len(layers) < 3 or evidence.loss_left < STALLED:
+    if len(layers) < 3:
         return None
     sizes = [_gradient_size(evidence, layer) for layer in layers]
     if not all(size > 0 for size in sizes):  # that is the work of dead neurons
@@ -198,7 +198,9 @@ def vanishing(evidence: Evidence) -> TrainingFinding | None:
     shrinkings = [math.log(later / earlier) for earlier, later in pairwise(sizes)]
     total = sum(shrinkings)
     is_gradual = max(shrinkings) < 0.75 * total
-    if total < math.log(VANISHING) or not is_gradual or _has_moved(evidence, layers[0]):
+    # The last bias alone may lower the loss a long way.
+    least = VANISHING if evidence.loss_left > STALLED else VANISHING**2
+    if total < math.log(least) or not is_gradual or _has_moved(evidence, layers[0]):
         return None
 
     first = evidence.names(layers[0])

@@ -83,6 +83,8 @@ def _overshooting(history: LossHistory, evidence: Evidence) -> Growth | None:
     growth = _rise(points[: top + 1], history.first_losses[0])
     if evidence.training.is_snapshot:
         return growth if end > max(1, GROWN * abs(start)) else None
+    if history.passes >= LEAST_UPDATES and end > max(1, GROWN**3 * abs(start)):
+        return growth
 
     updates = [
         update

@@ -1,8 +1,7 @@
 """The graph of one backward pass, on any engine, with its nodes known by number."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -91,15 +90,25 @@ class PassGraph:
         return operands
 
     def _matching_op(self, node: int) -> tuple[str, list[float]]:
-        """Find an op, and an order of the operands, that gives this node's number."""
         operands = [self.numbers[input] for input in self.inputs[node]]
-        known = {1: _OPS_OF_ONE_INPUT, 2: _OPS_OF_TWO_INPUTS}.get(len(operands), {})
-        for name, function in known.items():
-            for order in (operands, operands[::-1])[: len(operands)]:
-                with suppress(ArithmeticError, ValueError):
-                    if math.isclose(function(*order), self.numbers[node]):
-                        return name, order
-        return "op", operands
+        return _op_that_gives(self.numbers[node], operands) or ("op", operands)
+
+    def was_made_from(self, node: int, old_numbers: Mapping[int, float]) -> bool:
+        """Say whether a node comes of its inputs' old numbers, and not their new."""
+        inputs = self.inputs[node]
+        now = [self.numbers[input] for input in inputs]
+        original = self.nodes[node]
+        if isinstance(original, Value):
+            pairs = zip(original.inputs, original.operands, strict=True)
+            used = [number for input, number in pairs if type(input) is not float]
+            triples = zip(inputs, used, now, strict=True)
+            return used != now and any(
+                old_numbers.get(x) == a != b for x, a, b in triples
+            )
+        if self.numbers[node] == 0 or _op_that_gives(self.numbers[node], now):
+            return False  # many ops give 0, so that tells nothing
+        then = [old_numbers.get(input, self.numbers[input]) for input in inputs]
+        return _op_that_gives(self.numbers[node], then) is not None
 
     def is_sum(self, node: int) -> bool:
         original = self.nodes[node]
@@ -121,3 +130,19 @@ class PassGraph:
         elif len(self.inputs[node]) == 2 and self.op_name(node) == "*":
             first, second = self.inputs[node]
             yield first, second
+
+
+def _op_that_gives(
+    number: float, operands: list[float]
+) -> tuple[str, list[float]] | None:
+    """Find an op, and an order of the operands, whose result is this number."""
+    known = {1: _OPS_OF_ONE_INPUT, 2: _OPS_OF_TWO_INPUTS}.get(len(operands), {})
+    orders = [operands, operands[::-1]] if len(operands) == 2 else [operands]
+    for name, function in known.items():
+        for order in orders:
+            try:
+                if math.isclose(function(*order), number):
+                    return name, order
+            except (ArithmeticError, ValueError):
+                continue
+    return None

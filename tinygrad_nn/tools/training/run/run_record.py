@@ -208,16 +208,14 @@ class RunRecord:
     def _drop_data(self) -> None:
         """Stop reading a large variable that is never set, and that a pass hardly uses.
 
-        Such is a data set of Values, which would cost more to read than a pass does.
+        Such is a data set of Values, or an old model. It would cost more than a pass.
         """
         training = self.trainings[-1]
-        if len(training.surveys) < 2:
-            return
         sizes = Counter(weight.variable for weight in training.weights)
         used = Counter(weight.variable for weight in training.surveys[-1].depths)
         written = {weight.variable for weight in training.written()}
-        data = {x for x in used.keys() - written if sizes[x] > 100 + 10 * used[x]}
-        if data:
+        data = {x for x in sizes.keys() - written if sizes[x] > 100 + 10 * used[x]}
+        if data and written:
             pairs = training.nodes_by_weight().items()
             self._watch({x: node for x, node in pairs if x.variable not in data})
 

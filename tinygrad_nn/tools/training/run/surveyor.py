@@ -30,10 +30,9 @@ class Surveyor:
         self._patience = 1  # so many of those call for a survey
         self._most_zeros = 0  # among the gradients
 
-        # From the last survey. Nodes are kept, so that no later ones get their ids.
+        # From the last survey. Leaves are kept, so that no later ones get their ids.
         self._other_leaves: dict[int, Any] = {}
         self._sought_leaves: dict[int, Any] = {}
-        self._users_of_weights: dict[int, Any] = {}
         self._numbers: dict[Weight, float] = {}
 
     # When
@@ -93,16 +92,11 @@ class Surveyor:
 
         self._choose_sentinels()
         self._numbers = {x: graph.numbers[node] for node, x in weight_at.items()}
-        self._other_leaves = {}
-        self._users_of_weights = {}
-        # To hold a graph slows Python's collector, and a stale node shows early on.
-        holds_users = training.update_count < 2 or self._next_survey == self.passes
-        for node, inputs in enumerate(graph.inputs):
-            original = graph.nodes[node]
-            if not inputs and node not in weight_at:
-                self._other_leaves[id(original)] = original
-            elif holds_users and not weight_at.keys().isdisjoint(inputs):
-                self._users_of_weights[id(original)] = original
+        self._other_leaves = {
+            id(graph.nodes[node]): graph.nodes[node]
+            for node, inputs in enumerate(graph.inputs)
+            if not inputs and node not in weight_at
+        }
 
     def _choose_sentinels(self) -> None:
         """Choose a few weights, from all over the model, that training has set."""
@@ -116,10 +110,15 @@ class Surveyor:
     def _note_stale(
         self, survey: Survey, graph: PassGraph, weight_at: dict[int, Weight]
     ) -> None:
-        for key in self._users_of_weights.keys() & graph.index_by_id.keys():
-            node = graph.index_by_id[key]
-            for input in graph.inputs[node]:
-                weight = weight_at.get(input)
-                number = graph.numbers[input]
-                if weight is not None and self._numbers.get(weight, number) != number:
-                    survey.stale[weight] = recorded_source(graph.nodes[node])
+        """Note each node that was made from a weight's number at the last survey."""
+        old_numbers = {
+            node: self._numbers[weight]
+            for node, weight in weight_at.items()
+            if self._numbers.get(weight, graph.numbers[node]) != graph.numbers[node]
+        }
+        for node, inputs in graph.results():
+            if old_numbers.keys().isdisjoint(inputs):
+                continue
+            if graph.was_made_from(node, old_numbers):
+                for input in old_numbers.keys() & inputs:
+                    survey.stale[weight_at[input]] = recorded_source(graph.nodes[node])

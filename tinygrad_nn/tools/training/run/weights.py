@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -19,6 +19,9 @@ from tinygrad_nn.tools.training.run.node_reader import OUR_READER, NodeReader
 
 Variables = Sequence[tuple[str, object]]
 
+LEAST_ROWS = 4  # of a table
+LEAST_ENTRIES = 8
+_ROW_OF_A_DICT = re.compile(r"(.+)\[[^\[]+\]")
 _SAYS_FROZEN = re.compile(r"frozen|freez|trainable", re.IGNORECASE)
 
 
@@ -35,15 +38,17 @@ class Weight:
 
 
 def variables_around(frame: FrameType | None) -> Variables:
-    """List the variables of the user's running frames, the outermost first."""
-    scopes: dict[int, Mapping[str, object]] = {}
+    """List the user's variables: this frame's globals, then each frame's, inwards."""
+    frames = []
     frame = users_frame(frame)
     while frame is not None:
-        for scope in (frame.f_locals, frame.f_globals):
-            scopes.pop(id(scope), None)
-            scopes[id(scope)] = scope
+        frames.append(frame)
         frame = users_frame(frame.f_back)
-    return [pair for scope in reversed(scopes.values()) for pair in of_the_user(scope)]
+    scopes = [each.f_globals for each in frames[:1]]
+    for each in reversed(frames):
+        scopes += [each.f_globals, each.f_locals]
+    distinct = {id(scope): scope for scope in scopes}.values()
+    return [pair for scope in distinct for pair in of_the_user(scope)]
 
 
 def find_weights(variables: Variables, reader: NodeReader) -> dict[Weight, Any]:
@@ -77,6 +82,7 @@ def find_weights(variables: Variables, reader: NodeReader) -> dict[Weight, Any]:
                 by_id[id(node)] = weight
                 weights[weight] = node
     _set_lone_neurons_apart(weights)
+    _join_rows_of_tables(weights)
     for weight in weights_in(repeated):
         weight.is_repeated = True
     for weight in weights if _speaks_of_freezing(variables) else weights_in(frozen):
@@ -137,6 +143,27 @@ def _group_of(array: Array[Any], index: tuple[int, ...]) -> str:
         return array.layer
     is_in_a_list_of_matrices = len(index) > 2
     return array.name_of(index[:1]) if is_in_a_list_of_matrices else array.name
+
+
+def _join_rows_of_tables(weights: Collection[Weight]) -> None:
+    """Make one group of a dict of rows, such as an embedding of words."""
+    while True:  # as the rows may be dicts too
+        rows_by_table: dict[str, Counter[str]] = {}
+        for weight in weights:
+            match = _ROW_OF_A_DICT.fullmatch(weight.group)
+            is_flat = "][" not in weight.name.removeprefix(weight.group)
+            if match and is_flat and not weight.is_in_a_layer:
+                rows_by_table.setdefault(match[1], Counter())[weight.group] += 1
+        table_of: dict[str, str] = {}
+        for table, sizes in rows_by_table.items():
+            # A few single numbers under names are more likely a model's parameters.
+            is_large = sizes.total() >= LEAST_ENTRIES or table.endswith("]")
+            if is_large and len(sizes) >= LEAST_ROWS and len(set(sizes.values())) == 1:
+                table_of |= dict.fromkeys(sizes, table)
+        if not table_of:
+            return
+        for weight in weights:
+            weight.group = table_of.get(weight.group, weight.group)
 
 
 def _set_lone_neurons_apart(weights: Collection[Weight]) -> None:

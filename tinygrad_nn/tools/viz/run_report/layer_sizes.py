@@ -19,13 +19,14 @@ class LayerSizes(NamedTuple):
 
 
 def shown_weights(evidence: Evidence, named: Collection[str]) -> list[Weight]:
-    """List the weights that are trained, or are `named` in a finding, with their kin.
+    """List the weights that are trained, are in the model or are `named` in a finding.
 
     That leaves out inputs and constants, which are leaves too.
     """
     groups = {weight.group for weight in evidence.trained}
     for weight in evidence.weights:
-        if weight.group in named or weight.name in named or weight.is_in_a_layer:
+        is_in_the_model = weight.is_in_a_layer and weight in evidence.depths
+        if is_in_the_model or weight.group in named or weight.name in named:
             groups.add(weight.group)
     return [weight for weight in evidence.weights if weight.group in groups]
 

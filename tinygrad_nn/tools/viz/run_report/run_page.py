@@ -106,7 +106,7 @@ def _weights(evidence: Evidence, weights: list[Weight], most_updates: int) -> Js
         "names": [printable(weight.name) for weight in weights],
         "passes": [update.last_pass for update in updates],
         "numbers": [_for_json([x.before[i] for x in updates], 5) for i in places],
-        "gradients": [_for_json([x.gradients[i] for x in updates], 3) for i in places],
+        "gradients": [_for_json([x.gradients[i] for x in updates], 4) for i in places],
     }
 
 

@@ -87,7 +87,8 @@ function startRun() {
   find("#run-weight").addEventListener("input", paintWeight);
   addEventListener("resize", paintRun);
   paintRun();
-  if (isEmbedded && run.shown > 1) scrollToPlayer(); // it has just been chosen
+  // In a frame, a later pass has just been chosen. The frame has no size until it has loaded.
+  if (isEmbedded && run.shown > 1) addEventListener("load", scrollToPlayer);
 }
 
 startRun();
