@@ -68,10 +68,9 @@ class WatchedRun:
         if self._first_pass is None:
             return None
         with self._first_pass.as_it_was():
-            overlay = Context().run(self._first_pass.overlay)
             try:
-                return Context().run(player, overlay)
-            except ValueError:  # its graph is too large to play
+                return Context().run(player, self._first_pass)
+            except ValueError:  # its graph is too large, or has a NaN in it
                 return None
 
 

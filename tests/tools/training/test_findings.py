@@ -99,9 +99,8 @@ def V(request):
 
 
 def only_finding(run, kind):
-    [finding] = run.findings
-    assert finding.kind == kind
-    return finding
+    assert [finding.kind for finding in run.findings] == [kind], run
+    return run.findings[0]
 
 
 def test_a_healthy_run_gets_one_line(V):
@@ -324,7 +323,7 @@ def test_vanishing(V):
 def test_stale(V):
     raw, b = V(0.0), V(0.0)
     with watch_training(V) as run:
-        scale = raw * raw + raw
+        scale = raw * 2
         train([raw, b], lambda: (scale + b - 2) ** 2, lr=0.01, steps=5)
     finding = only_finding(run, "stale")
     assert (finding.names, finding.first_pass) == (["raw"], 2)

@@ -104,6 +104,16 @@ def test_an_engine_that_was_not_named_gets_a_hint():
     assert "watch_training(MyValue)" in str(run)
 
 
+def test_an_engine_that_cannot_be_read_still_runs():
+    w = MicrogradValue(1.0)
+    with watch_training(MicrogradValue) as run:
+        spare = MicrogradValue(0.0)
+        for _ in range(3):
+            (w * w).backward()
+            vars(spare).pop("grad", None)
+    assert w.grad == 6 and "could not be watched: AttributeError" in str(run)
+
+
 def test_saving(tmp_path):
     model = nn.MLP(1, [2, 1], "tanh", seed=0)
     with watch_training() as run:

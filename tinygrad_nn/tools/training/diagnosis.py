@@ -17,7 +17,8 @@ from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.findings.judging import findings_of_training
 from tinygrad_nn.tools.training.neuron_states import LayerStates, layers_of
 from tinygrad_nn.tools.training.run.snapshot import snapshot_of
-from tinygrad_nn.tools.training.run.weights import Weight, weights_of_model
+from tinygrad_nn.tools.training.run.weight_search import weights_of_model
+from tinygrad_nn.tools.training.run.weights import Weight
 from tinygrad_nn.tools.training.trainer import Loss, as_loss
 
 ROWS_SURVEYED = 4

@@ -17,12 +17,12 @@ from tinygrad_nn.tools.training.run.training_record import (
     ROWS_THAT_SHOW_ALL,
     TrainingRecord,
 )
-from tinygrad_nn.tools.training.run.weights import (
-    Weight,
+from tinygrad_nn.tools.training.run.weight_search import (
     find_weights,
     variables_around,
     weights_of_model,
 )
+from tinygrad_nn.tools.training.run.weights import Weight
 
 
 class FitWatch:

@@ -3,7 +3,8 @@
 run_record.py       is told of each backward pass, and finds the weights: read it first
 training_record.py  one model's weights, gradients and updates over time
 loss_history.py     a loss over time
-weights.py          the weights in a program's variables, and their names
+weights.py          a weight, and the groups that name many
+weight_search.py    finds the weights in a program's variables
 update_lines.py     the lines that set those weights
 node_reader.py      how to read the nodes of an engine
 pass_graph.py       one pass's graph, read that way

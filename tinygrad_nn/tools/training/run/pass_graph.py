@@ -105,8 +105,10 @@ class PassGraph:
             return used != now and any(
                 old_numbers.get(x) == a != b for x, a, b in triples
             )
-        if self.numbers[node] == 0 or _op_that_gives(self.numbers[node], now):
-            return False  # many ops give 0, so that tells nothing
+        if _op_that_gives(self.numbers[node], now):
+            return False
+        if self.numbers[node] == 0 and len(inputs) == 1:
+            return False  # it may be a product with a constant that is not in the graph
         then = [old_numbers.get(input, self.numbers[input]) for input in inputs]
         return _op_that_gives(self.numbers[node], then) is not None
 

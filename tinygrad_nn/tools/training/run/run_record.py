@@ -27,11 +27,8 @@ from tinygrad_nn.tools.training.run.pass_graph import PassGraph
 from tinygrad_nn.tools.training.run.surveyor import Surveyor
 from tinygrad_nn.tools.training.run.training_record import BURST, TrainingRecord
 from tinygrad_nn.tools.training.run.update_lines import UpdateListener
-from tinygrad_nn.tools.training.run.weights import (
-    Weight,
-    find_weights,
-    variables_around,
-)
+from tinygrad_nn.tools.training.run.weight_search import find_weights, variables_around
+from tinygrad_nn.tools.training.run.weights import Weight
 
 MOST_TRAININGS = 12  # the first ones are kept, and the latest
 PASSES_LISTENED = 64  # for the lines that set the weights
@@ -55,6 +52,7 @@ class RunRecord:
         self.trainings: list[TrainingRecord] = []
         self.training_count = 0
         self.crash: Crash | None = None
+        self.failure = ""  # why the run could not be watched to its end
 
         self._find_weights = find_weights
         self._carried: Sequence[float] = []  # the gradients before the pass
@@ -74,7 +72,10 @@ class RunRecord:
         if self._update_listener is not None:
             self._stop_listening()
         if self.trainings and not self.trainings[-1].passes_to_skip:
-            self._carried = self.trainings[-1].read_gradients()
+            try:
+                self._carried = self.trainings[-1].read_gradients()
+            except Exception as error:
+                self._give_up(error)
 
     def after_pass(
         self,
@@ -88,6 +89,24 @@ class RunRecord:
         The loss is the root's number, unless it is given.
         """
         self.passes += 1
+        if not self.failure:
+            try:
+                self._note_pass(reader, root, frame, loss)
+            except Exception as error:
+                self._give_up(error)
+
+    def _give_up(self, error: Exception) -> None:
+        """Another engine's nodes may hold anything, and the program must go on."""
+        self.failure = f"{type(error).__name__}: {error}"
+        self.trainings = []
+
+    def _note_pass(
+        self,
+        reader: NodeReader,
+        root: object,
+        frame: FrameType | None,
+        loss: float | None,
+    ) -> None:
         if loss is None:
             loss = float_or_nan(reader.number(root))
         if not self.trainings or self.trainings[-1].reader.cls is not reader.cls:
@@ -119,7 +138,10 @@ class RunRecord:
         self._stop_listening()
         if self.crash is None:
             readers = [*readers, OUR_READER]
-            self.crash = crash_of(error, readers, self.passes + 1, self._names())
+            try:
+                self.crash = crash_of(error, readers, self.passes + 1, self._names())
+            except Exception as own_error:
+                self._give_up(own_error)
 
     def _names(self) -> dict[int, str]:
         """Give the name of each weight, by the id of its node."""
@@ -146,8 +168,8 @@ class RunRecord:
     ) -> LossHistory:
         """Find any new weights, survey the graph, and give the line's history."""
         if self.trainings[-1].surveys:
-            self._find_new_weights(graph, frame)
             self._drop_data()
+            self._find_new_weights(graph, frame)
         histories = self.trainings[-1].histories
         if line not in histories:
             histories[line] = LossHistory(source_line(*line) if line else "")
@@ -171,19 +193,24 @@ class RunRecord:
     def _find_new_weights(self, graph: PassGraph, frame: FrameType | None) -> None:
         """Watch any that the graph has: beside those so far, or in their place."""
         training = self.trainings[-1]
-        written = training.written()
+        trained = training.written()
         in_graph = set(training.weights_in(graph).values())
+        # Inputs are leaves too, and two models may well share those.
+        is_same_model = bool(in_graph & trained if trained else in_graph)
         has_lasting_leaves = self._surveyor.has_new_lasting_leaves(graph)
-        if in_graph & (written or in_graph) and not has_lasting_leaves:
+        if is_same_model and not has_lasting_leaves:
             return
+
         found = self._find_weights(training.reader, frame)
         known = set(map(id, training.nodes))
         new = {x: node for x, node in found.items() if id(node) not in known}
-        names = {x.name for x, node in new.items() if id(node) in graph.index_by_id}
-        has_taken_their_names = any(weight.name in names for weight in written)
-        if names and not in_graph & written and (has_taken_their_names or not in_graph):
+        new_names = {x.name for x, node in new.items() if id(node) in graph.index_by_id}
+        if not new_names:
+            return
+        has_their_names = any(weight.name in new_names for weight in trained)
+        if not in_graph or (has_their_names and not is_same_model):
             self._replace_weights(found)
-        elif names and has_lasting_leaves:
+        elif has_lasting_leaves:
             self._watch(training.nodes_by_weight() | new)
 
     def _replace_weights(self, found: dict[Weight, Any]) -> None:

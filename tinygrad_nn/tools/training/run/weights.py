@@ -1,28 +1,16 @@
-"""Find the leaves that a program's variables hold, and name them as the user would."""
+"""A weight of a program, and the groups by which a report names many at once."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from types import FrameType
 from typing import Any
 
-from tinygrad_nn.engine import Value
-from tinygrad_nn.nn import Module
-from tinygrad_nn.tools.recording.user_code import is_users, users_frame
-from tinygrad_nn.tools.recording.variables import (
-    Array,
-    find_arrays,
-    of_the_user,
-)
-from tinygrad_nn.tools.training.run.node_reader import OUR_READER, NodeReader
-
-Variables = Sequence[tuple[str, object]]
+from tinygrad_nn.tools.recording.variables import Array
 
 LEAST_ROWS = 4  # of a table
 LEAST_ENTRIES = 8
 _ROW_OF_A_DICT = re.compile(r"(.+)\[[^\[]+\]")
-_SAYS_FROZEN = re.compile(r"frozen|freez|trainable", re.IGNORECASE)
 
 
 @dataclass(eq=False, slots=True)
@@ -37,112 +25,18 @@ class Weight:
     is_repeated: bool = False  # a list holds it several times, as [neuron] * 4 does
 
 
-def variables_around(frame: FrameType | None) -> Variables:
-    """List the user's variables: this frame's globals, then each frame's, inwards."""
-    frames = []
-    frame = users_frame(frame)
-    while frame is not None:
-        frames.append(frame)
-        frame = users_frame(frame.f_back)
-    scopes = [each.f_globals for each in frames[:1]]
-    for each in reversed(frames):
-        scopes += [each.f_globals, each.f_locals]
-    distinct = {id(scope): scope for scope in scopes}.values()
-    return [pair for scope in distinct for pair in of_the_user(scope)]
-
-
-def find_weights(variables: Variables, reader: NodeReader) -> dict[Weight, Any]:
-    """Give each leaf in the variables, under the name that says most about it."""
-
-    repeated: list[object] = []  # the first entry of each list that has it again
-    frozen: list[object] = []
-
-    def leaf_of(thing: Any) -> object:
-        if isinstance(thing, reader.cls):
-            return None if reader.inputs(thing) else thing
-        if type(thing) is list and len(thing) > 1 and thing[0] is thing[1]:
-            repeated.append(thing[0])
-        elif _is_marked_as_frozen(thing):
-            frozen.append(thing)
-        return None
-
-    def weights_in(things: list[object]) -> list[Weight]:
-        arrays = find_arrays([("", list(things))], node_of=leaf_of)
-        return [by_id[id(node)] for array in arrays for node in array.items.values()]
-
-    by_id: dict[int, Weight] = {}
-    weights = {}
-    for array in _by_preference(find_arrays(variables, node_of=leaf_of)):
-        variable = re.split(r"[.\[]", array.name)[0]
-        is_in_a_layer = bool(array.layer or array.model)
-        for index, node in array.items.items():
-            if id(node) not in by_id:
-                group = _group_of(array, index)
-                weight = Weight(array.name_of(index), group, variable, is_in_a_layer)
-                by_id[id(node)] = weight
-                weights[weight] = node
-    _set_lone_neurons_apart(weights)
-    _join_rows_of_tables(weights)
-    for weight in weights_in(repeated):
-        weight.is_repeated = True
-    for weight in weights if _speaks_of_freezing(variables) else weights_in(frozen):
-        weight.is_frozen = True
-    return weights
-
-
-def _is_marked_as_frozen(thing: object) -> bool:
-    """Say whether an object, such as a layer, has a flag that says so."""
-    if not is_users(type(thing)) and not isinstance(thing, Module):
-        return False
-    flags = getattr(thing, "__dict__", {})
-    is_off = flags.get("trainable") is False or flags.get("requires_grad") is False
-    return is_off or flags.get("frozen") is True
-
-
-def _speaks_of_freezing(variables: Variables) -> bool:
-    """Say whether the program has a name such as `frozen`, `freeze` or `trainable`."""
-    return any(
-        _SAYS_FROZEN.match(name) if callable(thing) else _SAYS_FROZEN.search(name)
-        for name, thing in variables
-    )
-
-
-def weights_of_model(
-    model: object, parameters: Iterable[Value], caller: FrameType
-) -> dict[Weight, Value]:
-    """Give the Values that a model holds, and any more `parameters`.
-
-    The model goes by the caller's name for it. A function holds none of its own, so for
-    that, give those in the caller's variables.
-    """
-    variables = variables_around(caller)
-    name = next((name for name, thing in variables if thing is model), "model")
-    weights = find_weights([(name, model)], OUR_READER)
-    if not weights and not isinstance(model, Module):
-        weights = find_weights(variables, OUR_READER)
-    found = set(weights.values())
-    others = [parameter for parameter in parameters if parameter not in found]
-    return weights | find_weights([("parameters", others)], OUR_READER)
-
-
-def _by_preference(arrays: list[Array[Any]]) -> list[Array[Any]]:
-    """Keep the order of the program, but put a flat list of parameters after any model.
-
-    It stays before single Values that come later, such as a loop's `p`.
-    """
-    last_list = max((i for i, x in enumerate(arrays) if len(x.items) > 1), default=0)
-
-    def is_flat_list(array: Array[Any]) -> bool:
-        return "param" in array.name and all(len(index) == 1 for index in array.items)
-
-    return sorted(arrays[: last_list + 1], key=is_flat_list) + arrays[last_list + 1 :]
-
-
-def _group_of(array: Array[Any], index: tuple[int, ...]) -> str:
+def group_of(array: Array[Any], index: tuple[int, ...]) -> str:
+    """Give the group of one entry of an array, as far as the array alone tells."""
     if array.layer:
         return array.layer
     is_in_a_list_of_matrices = len(index) > 2
     return array.name_of(index[:1]) if is_in_a_list_of_matrices else array.name
+
+
+def regroup(weights: Collection[Weight]) -> None:
+    """Mend the groups where only the other weights can tell."""
+    _set_lone_neurons_apart(weights)
+    _join_rows_of_tables(weights)
 
 
 def _join_rows_of_tables(weights: Collection[Weight]) -> None:

@@ -46,7 +46,7 @@ class RunReport:
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing to say, as of a script that only shows a pass."""
-        return not self.findings and not self.trainings
+        return not (self.findings or self.trainings or self.record.failure)
 
     @cached_property
     def _main_training(self) -> Evidence | None:
@@ -70,6 +70,8 @@ class RunReport:
         record = self.record
         passes = f"{record.passes:,} backward pass{'' if record.passes == 1 else 'es'}"
         evidence = self._main_training
+        if record.failure:
+            return f"The run could not be watched: {printable(record.failure)}."
         if evidence is None:
             return f"{passes}, and no training." if not self.findings else f"{passes}."
         history = evidence.history
