@@ -5,10 +5,10 @@ from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import NumericError
+from tinygrad_nn.tools.training.findings.diverging import EXPLODED
 from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.findings.judging import findings_of_run
-from tinygrad_nn.tools.training.findings.loss_faults import EXPLODED
 from tinygrad_nn.tools.training.fit_trainer import FitTrainer
 from tinygrad_nn.tools.training.run.node_reader import OUR_READER, NodeReader
 from tinygrad_nn.tools.training.run.run_record import RunRecord

@@ -9,7 +9,9 @@ from tinygrad_nn.tools.training.run.node_reader import as_floats
 from tinygrad_nn.tools.training.run.training_record import TrainingRecord, Update
 from tinygrad_nn.tools.training.run.weights import Weight, names_of
 
-SOLVED = 0.05  # of the first loss
+SOLVED = 0.05  # of the first loss is left
+STALLED = 0.2
+FIRST_UPDATES = 10  # later, momentum may carry a weight uphill for a while
 
 
 class Evidence:

@@ -2,37 +2,43 @@
 
 from collections.abc import Callable
 
-from tinygrad_nn.tools.training.findings import (
-    graph_faults,
-    layer_faults,
-    loss_faults,
-    update_faults,
-)
+from tinygrad_nn.tools.training.findings.crash import crash
+from tinygrad_nn.tools.training.findings.cut import cut
+from tinygrad_nn.tools.training.findings.dead import dead
+from tinygrad_nn.tools.training.findings.diverging import diverging
 from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import FindingKind, TrainingFinding
+from tinygrad_nn.tools.training.findings.identical import identical
+from tinygrad_nn.tools.training.findings.leftover import leftover
+from tinygrad_nn.tools.training.findings.stale import stale
+from tinygrad_nn.tools.training.findings.sweeps import follows_gradients
+from tinygrad_nn.tools.training.findings.twice import twice
+from tinygrad_nn.tools.training.findings.untrained import untrained
+from tinygrad_nn.tools.training.findings.uphill import uphill
+from tinygrad_nn.tools.training.findings.vanishing import vanishing
 from tinygrad_nn.tools.training.run.arithmetic_error import Crash
 
 Finder = Callable[[Evidence], TrainingFinding | None]
 
 # From causes to effects. With each go the kinds that it leads to, which are left out.
 _FINDERS: list[tuple[Finder, set[FindingKind]]] = [
-    (update_faults.leftover, {"uphill", "diverging", "dead"}),
-    (graph_faults.stale, {"uphill", "diverging", "dead"}),
-    (update_faults.uphill, {"diverging", "dead", "vanishing"}),
-    (graph_faults.cut, {"dead", "vanishing"}),
-    (graph_faults.twice, {"dead", "vanishing"}),
-    (layer_faults.identical, {"dead", "vanishing"}),
-    (loss_faults.diverging, {"dead", "vanishing"}),
-    (update_faults.untrained, set()),
-    (layer_faults.vanishing, {"dead"}),
-    (layer_faults.dead, set()),
+    (leftover, {"uphill", "diverging", "dead"}),
+    (stale, {"uphill", "diverging", "dead"}),
+    (uphill, {"diverging", "dead", "vanishing"}),
+    (cut, {"dead", "vanishing"}),
+    (twice, {"dead", "vanishing"}),
+    (identical, {"dead", "vanishing"}),
+    (diverging, {"dead", "vanishing"}),
+    (untrained, set()),
+    (vanishing, {"dead"}),
+    (dead, set()),
 ]
 _RUNAWAYS = {"leftover", "stale", "uphill", "diverging"}  # which may end in a crash
 
 
 def is_training(evidence: Evidence) -> bool:
     """Say whether weights were trained: backward() has other uses too."""
-    return bool(evidence.updates) and update_faults.follows_gradients(evidence)
+    return bool(evidence.updates) and follows_gradients(evidence)
 
 
 def findings_of_training(evidence: Evidence) -> list[TrainingFinding]:
@@ -50,7 +56,7 @@ def findings_of_training(evidence: Evidence) -> list[TrainingFinding]:
 
 
 def findings_of_run(
-    trainings: list[Evidence], crash: Crash | None
+    trainings: list[Evidence], error: Crash | None
 ) -> list[TrainingFinding]:
     """Give those on each model, but none twice, and any crash last."""
     findings: dict[object, TrainingFinding] = {}
@@ -58,5 +64,5 @@ def findings_of_run(
         for finding in findings_of_training(evidence):
             findings.setdefault((finding.kind, finding.where), finding)
     has_a_cause = any(finding.kind in _RUNAWAYS for finding in findings.values())
-    crashes = [loss_faults.crash(crash, has_a_cause)] if crash else []
+    crashes = [crash(error, has_a_cause)] if error else []
     return [*findings.values(), *crashes]

@@ -17,8 +17,9 @@ from tinygrad_nn.ops import Number
 from tinygrad_nn.tools.formatting import source_line
 from tinygrad_nn.tools.recording.neuron_calls import one_root
 from tinygrad_nn.tools.recording.user_code import is_users_file
+from tinygrad_nn.tools.training.findings.cut import CUT_ADVICE
 from tinygrad_nn.tools.training.findings.finding import FindingKind
-from tinygrad_nn.tools.training.findings.graph_faults import CUT_ADVICE, STALE_ADVICE
+from tinygrad_nn.tools.training.findings.stale import STALE_ADVICE
 from tinygrad_nn.value.hooks import on_data_use
 
 EPOCHS_WATCHED = 2  # the second shows a node that the first one made and then kept

@@ -1,18 +1,16 @@
-"""Findings on how the graph is put together: cut, stale and twice."""
+"""cut: a Value's number was taken out, so no gradient gets back behind it."""
 
 from collections import Counter
 
-from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.findings.evidence import (
+    Evidence,
+)
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
 from tinygrad_nn.tools.training.run.weights import Weight
 
 CUT_ADVICE = (
     "No gradient goes back through a plain number. Compute with the Value itself: "
     "write h.exp() in place of Value(math.exp(h.data)), and so on."
-)
-STALE_ADVICE = (
-    "A node keeps the number that it was made with. Work it out anew in each step. To "
-    "carry a state on, as an RNN does, take only its number: Value(h.data)."
 )
 
 
@@ -89,38 +87,3 @@ def _starved(evidence: Evidence) -> set[Weight]:
         if not evidence.gets_a_gradient(weight):
             starved.add(weight)
     return starved
-
-
-def stale(evidence: Evidence) -> TrainingFinding | None:
-    """Find a node that a pass has used, though its weights have moved since."""
-    survey = next((x for x in evidence.surveys if x.stale), None)
-    if survey is None:
-        return None
-    names = evidence.names(survey.stale)
-    lines = Counter(filter(None, survey.stale.values()))
-    return TrainingFinding(
-        "stale",
-        names,
-        max(sorted(lines), key=lines.__getitem__, default=""),
-        survey.pass_number,
-        f"A node that was made from {listed(names)} is used after a later update, "
-        "and so still has its old number.",
-        STALE_ADVICE,
-    )
-
-
-def twice(evidence: Evidence) -> TrainingFinding | None:
-    """Find a softmax or a sigmoid that gets probabilities in pass after pass."""
-    surveys = [x for x in evidence.surveys if x.squashed_twice is not None]
-    if not surveys or len(surveys) < 0.75 * len(evidence.surveys):
-        return None
-    return TrainingFinding(
-        "twice",
-        [],
-        surveys[0].squashed_twice or "",
-        surveys[0].pass_number,
-        "The probabilities from a softmax or a sigmoid go into another one, or into a "
-        "cross-entropy, which applies its own.",
-        "The result can then never come near 0 or 1, and the loss stays high. Leave "
-        "the first one out, and give the loss the logits.",
-    )

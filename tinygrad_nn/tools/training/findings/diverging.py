@@ -1,4 +1,4 @@
-"""Findings on what became of the loss: diverging and crash."""
+"""diverging: the steps overshoot, and the loss grows."""
 
 import math
 import operator
@@ -9,7 +9,6 @@ from typing import NamedTuple
 from tinygrad_nn.tools.formatting import rounded
 from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
-from tinygrad_nn.tools.training.run.arithmetic_error import Crash
 from tinygrad_nn.tools.training.run.loss_history import LossHistory, LossPoint
 from tinygrad_nn.tools.training.run.training_record import Update
 
@@ -115,29 +114,3 @@ def _overshoots(update: Update, following: Update) -> bool:
     slope = sum(map(operator.mul, moves, update.gradients))
     slope_at_its_end = sum(map(operator.mul, moves, following.gradients))
     return slope < 0 and slope_at_its_end > -slope / 2
-
-
-def crash(crash: Crash, has_a_cause: bool) -> TrainingFinding:
-    """`has_a_cause` says that an earlier finding would let the weights run away."""
-    if has_a_cause:
-        advice = "That most likely follows from the first finding."
-    elif "verflow" in crash.message:
-        advice = (
-            "A number grew too large. Lower the learning rate, scale the inputs, and "
-            "take the largest score off before a softmax."
-        )
-    else:
-        advice = (
-            "Keep that operand in its op's range: add a small number such as 1e-9 "
-            "before a log, a root or a division, and compute a cross-entropy from the "
-            "logits."
-        )
-    return TrainingFinding(
-        "crash",
-        [],
-        crash.source,
-        crash.pass_number,
-        crash.message,
-        advice,
-        crash.origin,
-    )

@@ -1,0 +1,30 @@
+"""crash: the run ended in an error of arithmetic."""
+
+from tinygrad_nn.tools.training.findings.finding import TrainingFinding
+from tinygrad_nn.tools.training.run.arithmetic_error import Crash
+
+
+def crash(crash: Crash, has_a_cause: bool) -> TrainingFinding:
+    """`has_a_cause` says that an earlier finding would let the weights run away."""
+    if has_a_cause:
+        advice = "That most likely follows from the first finding."
+    elif "verflow" in crash.message:
+        advice = (
+            "A number grew too large. Lower the learning rate, scale the inputs, and "
+            "take the largest score off before a softmax."
+        )
+    else:
+        advice = (
+            "Keep that operand in its op's range: add a small number such as 1e-9 "
+            "before a log, a root or a division, and compute a cross-entropy from the "
+            "logits."
+        )
+    return TrainingFinding(
+        "crash",
+        [],
+        crash.source,
+        crash.pass_number,
+        crash.message,
+        advice,
+        crash.origin,
+    )
