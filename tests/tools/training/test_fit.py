@@ -6,6 +6,7 @@ import math
 import pickle
 import tracemalloc
 import warnings
+import weakref
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -841,6 +842,24 @@ def test_divergence_names_the_epoch_and_keeps_the_last_step(fit):
     ):
         fit(model, [1], [0], optimizer=optimizer)
     assert model.w[0].data == approx(1e160) and optimizer.steps == 16
+
+
+def test_a_numeric_error_says_how_its_operand_came_about(fit):
+    model = nn.Neuron(1, "linear")
+    model.w[0].data = 1.0
+    with pytest.raises(NumericError) as error:
+        fit(model, [1], [0], lambda out, t: (out - 0.75).log(), lr=0.2)
+    assert error.value.__notes__[-1].startswith("crash, from step")
+    assert "0.6 - 0.75 = -0.15" in error.value.__notes__[-1]
+
+
+def test_fit_keeps_no_hold_on_its_caller(collector_paused):
+    def train():
+        model = fresh()
+        tinygrad_nn.fit(model, X, Y, epochs=2)
+        return weakref.ref(model)
+
+    assert train()() is None
 
 
 def test_ctrl_c_keeps_the_last_completed_step():

@@ -1,7 +1,7 @@
 """The findings on a call of fit(), from the same record and rules as a script's."""
 
 from types import FrameType
-from typing import Any
+from typing import Any, Self
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import NumericError
@@ -10,7 +10,7 @@ from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.findings.judging import findings_of_run
 from tinygrad_nn.tools.training.fit_trainer import FitTrainer
-from tinygrad_nn.tools.training.run.node_reader import OUR_READER, NodeReader
+from tinygrad_nn.tools.training.run.node_reader import NodeReader
 from tinygrad_nn.tools.training.run.run_record import RunRecord
 from tinygrad_nn.tools.training.run.snapshot import snapshot_of
 from tinygrad_nn.tools.training.run.training_record import (
@@ -26,7 +26,7 @@ from tinygrad_nn.tools.training.run.weights import Weight
 
 
 class FitWatch:
-    """Watches a trainer. `caller` is the frame that called fit()."""
+    """Watches a trainer, for the length of a `with` block. `caller` has called fit()."""
 
     def __init__(self, trainer: FitTrainer, caller: FrameType, is_native: bool) -> None:
         self._trainer = trainer
@@ -53,23 +53,26 @@ class FitWatch:
             weight.is_frozen = node not in trained
         return weights
 
-    def findings(self, error: NumericError | None = None) -> list[TrainingFinding]:
-        """Give the findings, now that training has ended, perhaps in an error."""
-        record = self._record
-        if error is not None:
-            record.note_error(error, [OUR_READER])
-        record.finish()
-        trainings = record.trainings
-        if self._trainer.record is None and error is None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, *_: object) -> None:
+        if isinstance(error, NumericError):
+            self._record.note_error(error, [])
+        self._record.finish()
+
+    def findings(self) -> list[TrainingFinding]:
+        """Give the findings, once training has ended, perhaps in a NumericError."""
+        trainer = self._trainer
+        trainings = self._record.trainings
+        if trainer.record is None and self._record.crash is None:
             trainings = [self._snapshot()]
+        is_batch_enough = trainer.batch_size >= ROWS_THAT_SHOW_ALL
         for training in trainings:
             training.is_meant_to_train = True
-            if (
-                not training.is_snapshot
-                or self._trainer.batch_size < ROWS_THAT_SHOW_ALL
-            ):
-                training.passes_that_show_all = self._trainer.steps_an_epoch
-        return findings_of_run([Evidence(x) for x in trainings], record.crash)
+            if not (training.is_snapshot and is_batch_enough):
+                training.passes_that_show_all = trainer.steps_an_epoch
+        return findings_of_run([Evidence(x) for x in trainings], self._record.crash)
 
     def _snapshot(self) -> TrainingRecord:
         """Machine code shows only the first weights, the last, and their gradients."""

@@ -94,10 +94,10 @@ def fit(
         total=trainer.rows_to_use, unit=" rows", unit_scale=True, disable=not is_shown
     )
     try:
-        with bar, trainer.undoing_if_refused():
+        with bar, watch, trainer.undoing_if_refused():
             (Training(trainer) if native else trainer).train(bar)
     except NumericError as error:
-        for finding in watch.findings(error):
+        for finding in watch.findings():
             error.add_note(_in_words(finding))
         raise
     trainer.history.findings = watch.findings()

@@ -2,7 +2,6 @@
 
 import math
 import operator
-import statistics
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,9 +11,10 @@ from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.run.loss_history import LossHistory, LossPoint
 from tinygrad_nn.tools.training.run.training_record import Update
 
-GROWN = 5  # times as large
+GROWN = 5  # times as large as at the start
+SOARED = 100
 EXPLODED = 1000
-LEAST_UPDATES = 8  # in fewer, a few hard rows look the same as overshooting
+LEAST_PASSES = 8  # in fewer, a few hard rows look the same as overshooting
 
 
 class Growth(NamedTuple):
@@ -54,14 +54,13 @@ def _explosion(history: LossHistory) -> Growth | None:
         return None
     if history.last_loss < losses[0] / GROWN and history.end < losses[0]:
         return None  # it has recovered
+    first = history.first_losses[0]
     peak = losses.index(max(losses))
-    before = [history.first_losses[0], *losses[: peak + 1]]
-    leaps = sum(b > 2 * a > 0 for a, b in pairwise(before))
+    leaps = sum(b > 2 * a > 0 for a, b in pairwise([first, *losses[: peak + 1]]))
     factor = EXPLODED if leaps > 2 else EXPLODED**2
-    usual = statistics.median(before[:3]) if history.is_noisy else before[0]
-    if losses[peak] <= max(EXPLODED, factor * abs(min(usual, 10 * before[0]))):
+    if losses[peak] <= max(EXPLODED, factor * abs(history.calm_start)):
         return None
-    return _rise(points[: peak + 1], before[0])
+    return _rise(points[: peak + 1], first)
 
 
 def _overshooting(history: LossHistory, evidence: Evidence) -> Growth | None:
@@ -82,20 +81,21 @@ def _overshooting(history: LossHistory, evidence: Evidence) -> Growth | None:
     growth = _rise(points[: top + 1], history.first_losses[0])
     if evidence.training.is_snapshot:
         return growth if end > max(1, GROWN * abs(start)) else None
-    if history.passes >= LEAST_UPDATES and end > max(1, GROWN**3 * abs(start)):
+    has_soared = history.passes >= LEAST_PASSES and end > max(1, SOARED * abs(start))
+    if has_soared or _steps_overshoot(history, evidence, since=growth.first_pass - 1):
         return growth
+    return None
 
-    updates = [
-        update
-        for update in evidence.updates
-        if update.history is history and update.last_pass >= growth.first_pass - 1
-    ]
-    overshoots = [_overshoots(*pair) for pair in pairwise(updates)]
-    is_beyond_noise = end > max(history.first_losses[:5]) or not history.is_noisy
-    share = 0.25 if is_beyond_noise else 0.6
-    if history.passes < LEAST_UPDATES:
-        return growth if len(overshoots) > 2 and all(overshoots) else None
-    return growth if sum(overshoots) > share * len(overshoots) else None
+
+def _steps_overshoot(history: LossHistory, evidence: Evidence, since: int) -> bool:
+    """Say whether more steps overshoot than would by chance, on changing rows."""
+    updates = [x for x in evidence.updates if x.history is history]
+    pairs = [pair for pair in pairwise(updates) if pair[0].last_pass >= since]
+    count = sum(_overshoots(*pair) for pair in pairs)
+    if history.passes < LEAST_PASSES:
+        return count == len(pairs) > 2
+    may_be_noise = history.is_noisy and history.end <= max(history.first_losses[:5])
+    return count > (0.6 if may_be_noise else 0.25) * len(pairs)
 
 
 def _rise(points: list[LossPoint], first_loss: float) -> Growth:

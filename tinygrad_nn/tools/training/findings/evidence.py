@@ -97,8 +97,7 @@ class Evidence:
     def loss_left(self) -> float:
         """The share of the first loss that is left at the end."""
         history = self.history
-        # A mean of the first losses is no fair start if they have already shot up.
-        start = min(history.start, 10 * abs(history.first_losses[0]))
+        start = history.calm_start
         if start > 0:
             return history.end / start
         return 0.0 if history.end <= start else 1.0

@@ -11,7 +11,7 @@ from tinygrad_nn.tools.training.findings.finding import FindingKind, TrainingFin
 from tinygrad_nn.tools.training.findings.identical import identical
 from tinygrad_nn.tools.training.findings.leftover import leftover
 from tinygrad_nn.tools.training.findings.stale import stale
-from tinygrad_nn.tools.training.findings.sweeps import follows_gradients
+from tinygrad_nn.tools.training.findings.sweeps import is_training
 from tinygrad_nn.tools.training.findings.twice import twice
 from tinygrad_nn.tools.training.findings.untrained import untrained
 from tinygrad_nn.tools.training.findings.uphill import uphill
@@ -34,11 +34,6 @@ _FINDERS: list[tuple[Finder, set[FindingKind]]] = [
     (dead, set()),
 ]
 _RUNAWAYS = {"leftover", "stale", "uphill", "diverging"}  # which may end in a crash
-
-
-def is_training(evidence: Evidence) -> bool:
-    """Say whether weights were trained: backward() has other uses too."""
-    return bool(evidence.updates) and follows_gradients(evidence)
 
 
 def findings_of_training(evidence: Evidence) -> list[TrainingFinding]:

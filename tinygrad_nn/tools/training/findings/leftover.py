@@ -12,29 +12,18 @@ LEAST_LEFTOVERS = 3  # one step by hand before the loop may well leave one
 
 def leftover(evidence: Evidence) -> TrainingFinding | None:
     """Find gradients that moved a weight, were never cleared, and moved it again."""
-    if not any(any(update.carried) for update in evidence.updates[1:]):
-        return None
-    reuses: list[tuple[Update, set[int]]] = []
-    uncleared: set[int] = set()  # the places of gradients that have been used
-    for earlier, update in pairwise(evidence.updates):
-        if update.index != earlier.index + 1 or update.was_cleared:
-            uncleared = set()
-            continue
-        uncleared |= _moving(earlier)
-        uncleared = {i for i in uncleared if update.carried[i] == earlier.gradients[i]}
-        reused = {i for i in uncleared & _moving(update) if update.carried[i]}
-        if reused:
-            reuses.append((update, reused))
+    reuses = _reuses(evidence.updates)
     if len(reuses) < min(LEAST_LEFTOVERS, max(1, len(evidence.updates) - 2)):
         return None
-
     update, places = reuses[0]
-    reused = {i for _, each in reuses for i in each}
-    idle = set(range(len(evidence.weights))) - _moving(update)  # as behind a ReLU
-    groups = {evidence.weights[i].group for i in reused}
-    weights = [evidence.weights[i] for i in reused | idle]
-    names = evidence.names(weight for weight in weights if weight.group in groups)
     example = max(places, key=lambda i: abs(update.carried[i]))
+
+    reused = {evidence.weights[i] for _, each in reuses for i in each}
+    groups = {weight.group for weight in reused}
+    # A group's name may also stand for those of its weights that had no gradient.
+    pairs = zip(evidence.weights, update.gradients, strict=True)
+    idle = {x for x, gradient in pairs if gradient == 0 and x.group in groups}
+    names = evidence.names(reused | idle)
     return TrainingFinding(
         "leftover",
         names,
@@ -48,5 +37,24 @@ def leftover(evidence: Evidence) -> TrainingFinding | None:
     )
 
 
+def _reuses(updates: list[Update]) -> list[tuple[Update, set[int]]]:
+    """List each update that used old gradients again, with those gradients' places."""
+    if not any(any(update.carried) for update in updates[1:]):
+        return []  # as for most runs
+    reuses = []
+    uncleared: set[int] = set()  # the places of gradients that have been used
+    for earlier, update in pairwise(updates):
+        if update.index != earlier.index + 1 or update.was_cleared:
+            uncleared = set()
+            continue
+        uncleared |= _moving(earlier)
+        uncleared = {i for i in uncleared if update.carried[i] == earlier.gradients[i]}
+        reused = {i for i in uncleared & _moving(update) if update.carried[i]}
+        if reused:
+            reuses.append((update, reused))
+    return reuses
+
+
 def _moving(update: Update) -> set[int]:
+    """Give the places of the weights that an update moved."""
     return {i for i, move in enumerate(update.moves()) if move}

@@ -3,6 +3,10 @@
 from tinygrad_nn.tools.formatting import rounded
 from tinygrad_nn.tools.training.findings.evidence import FIRST_UPDATES, Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
+from tinygrad_nn.tools.training.run.training_record import Update
+from tinygrad_nn.tools.training.run.weights import Weight
+
+MOSTLY_UPHILL = 0.8
 
 
 def uphill(evidence: Evidence) -> TrainingFinding | None:
@@ -12,23 +16,15 @@ def uphill(evidence: Evidence) -> TrainingFinding | None:
     if is_log_likelihood or evidence.is_solved or evidence.training.is_snapshot:
         return None
     updates = evidence.updates[:FIRST_UPDATES]
-    rises: dict[str, list[float]] = {}  # of the result, by each move in each group
-    for update in updates:
-        for weight, rise in zip(evidence.weights, update.rises(), strict=True):
-            if rise:
-                rises.setdefault(weight.group, []).append(rise)
-    # An optimizer that fit() is given may come with momentum from earlier steps.
-    if len(updates) < (FIRST_UPDATES if evidence.training.is_meant_to_train else 1):
-        return None
+    if evidence.training.is_meant_to_train and len(updates) < FIRST_UPDATES:
+        return None  # an optimizer that fit() is given may come with momentum
+    rises = _rises_by_group(evidence.weights, updates)
     least = min(3, len(updates))
-    groups = [
-        group
-        for group, own in rises.items()
-        if len(own) >= least and own[0] > 0 and sum(own) > 0.6 * sum(map(abs, own))
-    ]
-    # Weight decay may well take a few weights uphill, while the loss falls.
-    if not groups or (len(groups) < len(rises) and evidence.loss_left < 1):
+    groups = [x for x in rises if len(rises[x]) >= least and _is_uphill(rises[x])]
+    if not groups:
         return None
+    if len(groups) < len(rises) and evidence.loss_left < 1:
+        return None  # weight decay may take a few weights uphill, while the loss falls
 
     weights = [weight for weight in evidence.weights if weight.group in groups]
     places = [evidence.place[weight] for weight in weights]
@@ -45,3 +41,21 @@ def uphill(evidence: Evidence) -> TrainingFinding | None:
         "That is right if you mean to make the result larger. To lower a loss, step "
         "against the gradient, as in p.data -= lr * p.grad: check each sign.",
     )
+
+
+def _rises_by_group(
+    weights: list[Weight], updates: list[Update]
+) -> dict[str, list[float]]:
+    """Give how much each move of each group's weights raised the result."""
+    rises: dict[str, list[float]] = {}
+    for update in updates:
+        for weight, rise in zip(weights, update.rises(), strict=True):
+            if rise:
+                rises.setdefault(weight.group, []).append(rise)
+    return rises
+
+
+def _is_uphill(rises: list[float]) -> bool:
+    """The first move has no momentum. Later ones may go against a noisy gradient."""
+    upwards = sum(rise for rise in rises if rise > 0)
+    return rises[0] > 0 and upwards > MOSTLY_UPHILL * sum(map(abs, rises))

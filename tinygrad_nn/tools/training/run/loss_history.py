@@ -13,8 +13,8 @@ class LossPoint:
     """The losses of some passes in a row."""
 
     first_pass: int
-    total: float = 0.0
-    count: int = 0
+    total: float
+    count: int
 
     @property
     def mean(self) -> float:
@@ -32,21 +32,18 @@ class LossHistory:
         self._passes_a_point = 1
 
     def add(self, pass_number: int, loss: float) -> None:
-        if not self.points or self.points[-1].count == self._passes_a_point:
-            self._begin_point(pass_number)
-            if len(self.first_losses) < _FIRST_KEPT:
-                self.first_losses.append(loss)
-        point = self.points[-1]
-        point.total += loss
-        point.count += 1
         self.last_loss = loss
-
-    def _begin_point(self, pass_number: int) -> None:
+        if self.points and self.points[-1].count < self._passes_a_point:
+            self.points[-1].total += loss
+            self.points[-1].count += 1
+            return
+        if len(self.first_losses) < _FIRST_KEPT:
+            self.first_losses.append(loss)
         if len(self.points) == MOST_POINTS:
             pairs = zip(self.points[::2], self.points[1::2], strict=True)
             self.points = list(map(merged, pairs))
             self._passes_a_point *= 2
-        self.points.append(LossPoint(pass_number))
+        self.points.append(LossPoint(pass_number, loss, count=1))
 
     @property
     def passes(self) -> int:
@@ -64,6 +61,11 @@ class LossHistory:
         count = max(1, len(self.points) // 4) if self.is_noisy else 1
         losses = self.first_losses[:count]
         return sum(losses) / len(losses)
+
+    @property
+    def calm_start(self) -> float:
+        """The same, but not raised much by a loss that shoots up at once."""
+        return min(self.start, 10 * abs(self.first_losses[0]))
 
     @property
     def end(self) -> float:

@@ -152,6 +152,7 @@ class RunRecord:
         """Note the weights as the program has left them, and let go of its nodes."""
         self._stop_listening()
         self._taken = {}
+        self._find_weights = _weights_around  # any other may hold the program's frames
         if self.trainings:
             self.trainings[-1].finish()
             self._surveyor = Surveyor(self.trainings[-1])
@@ -170,15 +171,14 @@ class RunRecord:
         if self.trainings[-1].surveys:
             self._drop_data()
             self._find_new_weights(graph, frame)
-        histories = self.trainings[-1].histories
-        if line not in histories:
-            histories[line] = LossHistory(source_line(*line) if line else "")
-            self._surveyor.survey_next_pass()  # to see which nodes last
-            self._surveyor.has_more_zeros()
         self._surveyor.survey(graph, self.passes)
         self._note_what_was_taken()
         if self.crash is None and not math.isfinite(graph.numbers[-1]):
             self.crash = silent_crash(graph, self.passes, self._names())
+        histories = self.trainings[-1].histories
+        if line not in histories:
+            self._surveyor.survey_next_pass()  # to see which leaves last
+            histories[line] = LossHistory(source_line(*line) if line else "")
         return histories[line]
 
     def _begin_training(self, reader: NodeReader, weights: dict[Weight, Any]) -> None:

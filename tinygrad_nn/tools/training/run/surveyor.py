@@ -4,7 +4,6 @@ A survey costs as much as a few passes. So they get further apart as training go
 unless the gradients show that something has changed.
 """
 
-import math
 from typing import Any
 
 from tinygrad_nn.tools.training.run.node_reader import recorded_source
@@ -54,13 +53,9 @@ class Surveyor:
         self._next_survey = self.passes
 
     def has_more_zeros(self) -> bool:
-        """Say whether many more gradients are 0 than ever before, as when ReLUs die."""
+        """Say whether many more gradients are 0 than at any survey, as ReLUs die."""
         gradients = self.training.read_gradients()
-        zeros = gradients.count(0.0)
-        if zeros <= self._most_zeros + len(gradients) / 8:
-            return False
-        self._most_zeros = zeros
-        return True
+        return gradients.count(0.0) > self._most_zeros + len(gradients) / 8
 
     def _note_idle_pass(self) -> bool:
         """No sentinel's gradient has changed, so this may be another model's pass."""
@@ -91,6 +86,7 @@ class Surveyor:
         training.surveys[MOST_SURVEYS - 1 :] = [survey]
 
         self._choose_sentinels()
+        self._most_zeros = max(self._most_zeros, training.read_gradients().count(0.0))
         self._numbers = {x: graph.numbers[node] for node, x in weight_at.items()}
         self._other_leaves = {
             id(graph.nodes[node]): graph.nodes[node]
@@ -103,7 +99,8 @@ class Surveyor:
         nodes = self.training.nodes_by_weight()
         written = self.training.written()
         trained = [node for x, node in nodes.items() if x in written or not written]
-        self._sentinels = trained[:: -math.ceil(len(trained) / MOST_SENTINELS) or 1]
+        stride = 1 + len(trained) // MOST_SENTINELS
+        self._sentinels = trained[::-stride]  # the last layer's are the least often 0
         gradient = self.training.reader.gradient
         self._sentinels_gradients = list(map(gradient, self._sentinels))
 

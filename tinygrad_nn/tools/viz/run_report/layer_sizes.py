@@ -12,7 +12,7 @@ class LayerSizes(NamedTuple):
     """Of a layer, or of a variable that is in none. Each size is a root mean square."""
 
     name: str
-    count: int  # type: ignore[assignment]
+    weight_count: int
     weights: list[float]
     gradients: list[float]
     updates: list[float]

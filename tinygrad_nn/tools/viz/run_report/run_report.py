@@ -7,7 +7,6 @@ from functools import cached_property
 
 from tinygrad_nn.tools.formatting import (
     aligned,
-    counted,
     printable,
     rounded,
     shorten,
@@ -16,7 +15,8 @@ from tinygrad_nn.tools.formatting import (
 )
 from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
-from tinygrad_nn.tools.training.findings.judging import findings_of_run, is_training
+from tinygrad_nn.tools.training.findings.judging import findings_of_run
+from tinygrad_nn.tools.training.findings.sweeps import is_training
 from tinygrad_nn.tools.training.run.loss_history import LossHistory
 from tinygrad_nn.tools.training.run.run_record import RunRecord
 from tinygrad_nn.tools.viz.run_report.layer_sizes import layer_sizes, shown_weights
@@ -25,9 +25,16 @@ WIDTH = 88
 MOST_ROWS = 24
 LOSSES_SHOWN = 7
 STUCK = 0.9  # of the first loss is left
+STUCK_ADVICE = (
+    "But the loss has not fallen much. If the updates are tiny beside the weights, "
+    "raise the learning rate or train for longer. If not, check that each row has its "
+    "own target, and that the model is large enough."
+)
 
 
 class RunReport:
+    """Judges a record as it stands. `trainings` has those that are worth showing."""
+
     def __init__(self, record: RunRecord) -> None:
         self.record = record
         evidence = [Evidence(training) for training in record.trainings]
@@ -111,16 +118,15 @@ class RunReport:
         names = shortened_apart([printable(layer.name) for layer in layers], 30)
         rows = [["size, first to last", "count", "weights", "gradients", "updates"]]
         for layer in layers[:MOST_ROWS]:
-            sizes = [
-                layer.weights,
-                layer.gradients,
-                layer.updates[:-1] or layer.updates,
-            ]
+            updates = layer.updates[:-1] or layer.updates  # the last may not have come
+            sizes = [layer.weights, layer.gradients, updates]
             spans = [f"{rounded(x[0])} to {rounded(x[-1])}" for x in sizes]
-            rows.append([names[printable(layer.name)], f"{layer.count:,}", *spans])
+            rows.append(
+                [names[printable(layer.name)], f"{layer.weight_count:,}", *spans]
+            )
         lines = aligned(rows)
         if len(layers) > MOST_ROWS:
-            lines.append(f"and {counted(len(layers) - MOST_ROWS, 'more')[:-1]}")
+            lines.append(f"and {len(layers) - MOST_ROWS:,} more")
         return textwrap.indent("\n".join(lines), "  ")
 
     def _described(self, finding: TrainingFinding, way_to_open: str) -> str:
@@ -156,27 +162,14 @@ class RunReport:
         return json.dumps(content, indent=2) + "\n"
 
 
-STUCK_ADVICE = (
-    "But the loss has not fallen much. If the updates are tiny beside the weights, "
-    "raise the learning rate or train for longer. If not, check that each row has its "
-    "own target, and that the model is large enough."
-)
-
-
 def _losses(history: LossHistory) -> str:
     """Give the loss at a few passes, evenly spread."""
     last = len(history.points) - 1
     places = sorted({i * last // (LOSSES_SHOWN - 1) for i in range(LOSSES_SHOWN)})
     points = [history.points[place] for place in places]
     are_means = points[0].count > 1
-    rows = [
-        [
-            "from pass" if are_means else "pass",
-            *(f"{point.first_pass:,}" for point in points),
-        ],
-        [
-            "mean loss" if are_means else "loss",
-            *(rounded(point.mean) for point in points),
-        ],
-    ]
+    passes = [f"{point.first_pass:,}" for point in points]
+    losses = [rounded(point.mean) for point in points]
+    headings = ["from pass", "mean loss"] if are_means else ["pass", "loss"]
+    rows = [[headings[0], *passes], [headings[1], *losses]]
     return textwrap.indent("\n".join(aligned(rows)), "  ")
