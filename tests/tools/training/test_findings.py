@@ -4,6 +4,7 @@ import math
 import random
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from micrograd.engine import Value as MicrogradValue
 
@@ -415,3 +416,68 @@ def test_each_model_of_a_sweep_is_judged_apart(V):
             train(net.parameters(), lambda net=net: mean_error(net), lr, steps=10)
     assert only_finding(run, "diverging").first_pass == 12
     assert str(run).startswith("3 models were trained in 30 backward passes.")
+
+
+def test_small_examples_may_come_before_the_model(V):
+    with watch_training(V) as run:
+        for number in range(3):
+            a = V(number)
+            (a * a).backward()
+        net = Net(V)
+        for _ in range(8):
+            mean_error(net).backward()
+            descend(net.parameters(), 0.01)
+    assert only_finding(run, "leftover").first_pass == 5
+    assert str(run).startswith("The loss went")
+
+
+def test_updates_that_stop_after_the_first(V):
+    net = Net(V)
+    used_up = iter(net.parameters())
+    with watch_training(V) as run:
+        for _ in range(20):
+            clear(net.parameters())
+            mean_error(net).backward()
+            descend(used_up)
+    assert only_finding(run, "untrained").first_pass == 2
+
+
+def test_a_model_that_is_made_inside_the_loop(V):
+    with watch_training(V) as run:
+        for _ in range(20):
+            net = Net(V)
+            train(net.parameters(), lambda net=net: mean_error(net), steps=1)
+    assert "made inside the loop" in only_finding(run, "untrained").text
+
+
+def test_a_rate_that_goes_below_zero_is_uphill(V):
+    w = V(0.0)
+    with watch_training(V) as run:
+        for step in range(40):
+            train([w], lambda: (w - 1) ** 2, lr=0.01 * (10.5 - step), steps=1)
+    assert only_finding(run, "uphill").first_pass == 12
+
+
+def test_a_loss_may_grow_as_its_rows_get_harder(V):
+    w = V(0.0)
+    with watch_training(V) as run:
+        for step in range(1, 60):
+            train([w], lambda target=step**1.5: (w - target) ** 2, lr=0.01, steps=1)
+    assert run.findings == [] and "has not fallen" in str(run)
+
+
+def test_a_late_divergence_has_its_own_pass():
+    w = Value(0.0)
+    with watch_training() as run:
+        train([w], lambda: (w - 1) ** 2, lr=1e-4, steps=1000)
+        train([w], lambda: (w - 1) ** 2, lr=2, steps=20)
+    assert only_finding(run, "diverging").first_pass == 1002
+
+
+def test_nodes_may_hold_arrays_that_change_in_place():
+    w = MicrogradValue(np.array(0.0))
+    with watch_training(MicrogradValue) as run:
+        for _ in range(8):
+            ((w - 1) ** 2).backward()
+            descend([w], 0.01)
+    assert only_finding(run, "leftover").names == ["w"]

@@ -599,6 +599,12 @@ def test_a_gate_that_is_off_and_equal_neurons_are_named(fit):
         assert finding.kind == kind and finding.names[0].startswith(name)
 
 
+def test_a_gradient_that_vanishes_is_named(fit):
+    model = nn.MLP(2, [2] * 7 + [1], "sigmoid", seed=0)
+    with pytest.warns(RuntimeWarning, match="vanishing"):
+        fit(model, X, Y, optimizer=optim.SGD(model.parameters(), 0.2), epochs=30)
+
+
 def test_a_softmax_of_ones_own_into_cross_entropy_is_named(fit):
     def forward(self, x):
         exps = [logit.exp() for logit in self.net(x)]
@@ -849,7 +855,7 @@ def test_a_numeric_error_says_how_its_operand_came_about(fit):
     model.w[0].data = 1.0
     with pytest.raises(NumericError) as error:
         fit(model, [1], [0], lambda out, t: (out - 0.75).log(), lr=0.2)
-    assert error.value.__notes__[-1].startswith("crash, from step")
+    assert error.value.__notes__[-1].startswith("crash, from step 2")
     assert "0.6 - 0.75 = -0.15" in error.value.__notes__[-1]
 
 

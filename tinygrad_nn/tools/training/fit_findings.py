@@ -26,11 +26,12 @@ from tinygrad_nn.tools.training.run.weights import Weight
 
 
 class FitWatch:
-    """Watches a trainer, for the length of a `with` block. `caller` has called fit()."""
+    """Watches a trainer during a `with` block. `caller` has called fit()."""
 
     def __init__(self, trainer: FitTrainer, caller: FrameType, is_native: bool) -> None:
         self._trainer = trainer
         self._caller = caller
+        self._first_step = getattr(trainer.optimizer, "steps", 0)
         self._record = RunRecord(self._find_weights)
         if not is_native:
             trainer.record = self._record
@@ -58,6 +59,8 @@ class FitWatch:
 
     def __exit__(self, kind: object, error: BaseException | None, *_: object) -> None:
         if isinstance(error, NumericError):
+            if self._trainer.record is None:  # so it has not counted the steps
+                self._record.passes = self._trainer.optimizer.steps - self._first_step
             self._record.note_error(error, [])
         self._record.finish()
 

@@ -12,7 +12,6 @@ from tinygrad_nn.tools.training.run.loss_history import LossHistory, LossPoint
 from tinygrad_nn.tools.training.run.training_record import Update
 
 GROWN = 5  # times as large as at the start
-SOARED = 100
 EXPLODED = 1000
 LEAST_PASSES = 8  # in fewer, a few hard rows look the same as overshooting
 
@@ -28,7 +27,7 @@ class Growth(NamedTuple):
 def diverging(evidence: Evidence) -> TrainingFinding | None:
     """Find a loss that has grown, where the steps go too far."""
     for history in evidence.training.histories.values():
-        growth = _explosion(history) or _overshooting(history, evidence)
+        growth = _explosion(history, evidence) or _overshooting(history, evidence)
         if growth is not None:
             return TrainingFinding(
                 "diverging",
@@ -43,12 +42,12 @@ def diverging(evidence: Evidence) -> TrainingFinding | None:
     return None
 
 
-def _explosion(history: LossHistory) -> Growth | None:
+def _explosion(history: LossHistory, evidence: Evidence) -> Growth | None:
     """Give a rise too large for any other cause, though the loss may sink again.
 
     It does so as ReLUs die. After a single leap, their death is the better finding.
     """
-    points = [point for point in history.points if not math.isnan(point.mean)]
+    points = [point for point in history.finest_points() if not math.isnan(point.mean)]
     losses = [point.mean for point in points]
     if not losses:
         return None
@@ -57,7 +56,10 @@ def _explosion(history: LossHistory) -> Growth | None:
     first = history.first_losses[0]
     peak = losses.index(max(losses))
     leaps = sum(b > 2 * a > 0 for a, b in pairwise([first, *losses[: peak + 1]]))
-    factor = EXPLODED if leaps > 2 else EXPLODED**2
+    has_overshot = evidence.training.is_snapshot or any(
+        _overshoots(*pair) for pair in pairwise(evidence.updates)
+    )
+    factor = EXPLODED if leaps > 2 and has_overshot else EXPLODED**2
     if losses[peak] <= max(EXPLODED, factor * abs(history.calm_start)):
         return None
     return _rise(points[: peak + 1], first)
@@ -81,8 +83,7 @@ def _overshooting(history: LossHistory, evidence: Evidence) -> Growth | None:
     growth = _rise(points[: top + 1], history.first_losses[0])
     if evidence.training.is_snapshot:
         return growth if end > max(1, GROWN * abs(start)) else None
-    has_soared = history.passes >= LEAST_PASSES and end > max(1, SOARED * abs(start))
-    if has_soared or _steps_overshoot(history, evidence, since=growth.first_pass - 1):
+    if _steps_overshoot(history, evidence, since=growth.first_pass - 1):
         return growth
     return None
 
@@ -100,7 +101,7 @@ def _steps_overshoot(history: LossHistory, evidence: Evidence, since: int) -> bo
 
 def _rise(points: list[LossPoint], first_loss: float) -> Growth:
     """Give the rise from the lowest of these points to the last."""
-    bottom = min(range(len(points)), key=lambda i: points[i].mean)
+    bottom = min(reversed(range(len(points))), key=lambda i: points[i].mean)
     low = points[bottom].mean if bottom else min(first_loss, points[0].mean)
     # A point of one pass is the low itself, and a mean may hold the rise's beginning.
     is_one_pass = points[bottom].count == 1

@@ -13,7 +13,7 @@ from tinygrad_nn.tools.training.findings.leftover import leftover
 from tinygrad_nn.tools.training.findings.stale import stale
 from tinygrad_nn.tools.training.findings.sweeps import is_training
 from tinygrad_nn.tools.training.findings.twice import twice
-from tinygrad_nn.tools.training.findings.untrained import untrained
+from tinygrad_nn.tools.training.findings.untrained import lost_updates, untrained
 from tinygrad_nn.tools.training.findings.uphill import uphill
 from tinygrad_nn.tools.training.findings.vanishing import vanishing
 from tinygrad_nn.tools.training.run.arithmetic_error import Crash
@@ -38,7 +38,12 @@ _RUNAWAYS = {"leftover", "stale", "uphill", "diverging"}  # which may end in a c
 
 def findings_of_training(evidence: Evidence) -> list[TrainingFinding]:
     """Give the findings on one model."""
-    if not evidence.updates or (evidence.moved and not is_training(evidence)):
+    if not evidence.updates:
+        return []
+    made_anew = lost_updates(evidence)
+    if made_anew is not None:  # then nothing else that was recorded means much
+        return [made_anew]
+    if evidence.moved and not is_training(evidence):
         return []
     findings = []
     effects: set[FindingKind] = set()
@@ -59,5 +64,5 @@ def findings_of_run(
         for finding in findings_of_training(evidence):
             findings.setdefault((finding.kind, finding.where), finding)
     has_a_cause = any(finding.kind in _RUNAWAYS for finding in findings.values())
-    crashes = [crash(error, has_a_cause)] if error else []
+    crashes = [crash(error, has_a_cause, trainings[-1:])] if error else []
     return [*findings.values(), *crashes]

@@ -8,8 +8,9 @@ from tinygrad_nn.tools.training.findings.evidence import (
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
 
 STALE_ADVICE = (
-    "A node keeps the number that it was made with. Work it out anew in each step. To "
-    "carry a state on, as an RNN does, take only its number: Value(h.data)."
+    "A node keeps the number that it was made with. Work it out anew in each step, and "
+    "begin each sum afresh. To carry a state on, as an RNN does, take only its number: "
+    "Value(h.data)."
 )
 
 
@@ -23,7 +24,11 @@ def stale(evidence: Evidence) -> TrainingFinding | None:
     return TrainingFinding(
         "stale",
         names,
-        max(sorted(lines), key=lines.__getitem__, default=""),
+        max(
+            sorted(lines),
+            key=lines.__getitem__,
+            default=evidence.line_that_uses(survey.stale),
+        ),
         survey.pass_number,
         f"A node that was made from {listed(names)} is used after a later update, "
         "and so still has its old number.",

@@ -7,6 +7,7 @@ from tinygrad_nn.tools.training.findings.evidence import FIRST_UPDATES, Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
 from tinygrad_nn.tools.training.run.weights import Weight
 
+AT_REST = 1e-6  # a gradient whose step may be too small for a float to show
 LEAST_PASSES = 10  # before we say that something never happens
 # Inputs, targets and constants get gradients too, and never move either. Where nothing
 # else tells them from weights, their names must.
@@ -21,7 +22,7 @@ _DATA_NAME = re.compile(
 
 def untrained(evidence: Evidence) -> TrainingFinding | None:
     """Find weights that get a gradient and never move, though not by design."""
-    if not evidence.moved:
+    if _has_stopped(evidence):
         return _nothing_moves(evidence)
     if all(map(_is_named_as_data, evidence.moved)):
         return None  # it is the input that is sought, as for an adversarial example
@@ -78,19 +79,25 @@ def _last_name(weight: Weight) -> str:
     return re.sub(r"\[\d+\]", "", weight.name).rpartition(".")[2]
 
 
-def _nothing_moves(evidence: Evidence) -> TrainingFinding | None:
-    """The same loss must come again, or it may be a table of derivatives."""
-    history = evidence.history
-    first, *later = history.first_losses
-    is_repeated = first in later or history.last_loss == first
+def _has_stopped(evidence: Evidence) -> bool:
+    """Say whether no weight has moved for most of the run, though it is not at rest."""
     training = evidence.training
+    losses = [loss for _, loss in evidence.history.last_losses]
     if training.is_snapshot:  # the weights may have moved, and been put back
-        is_sure = bool(later) and math.isclose(min(later), max(later))
-    else:
-        is_long = history.passes >= LEAST_PASSES
-        is_sure = training.is_meant_to_train or (is_long and is_repeated)
-    if not is_sure:
-        return None
+        is_flat = len(losses) > 1 and math.isclose(min(losses), max(losses))
+        return is_flat and not evidence.moved
+    if training.is_meant_to_train:
+        return not evidence.moved
+    last = evidence.updates[-1]
+    is_long = last.passes >= max(LEAST_PASSES, evidence.history.passes / 2)
+    # The same loss must come again, or it may be a table of derivatives.
+    is_repeated = losses[-last.passes :].count(losses[-1]) > 1
+    is_at_rest = evidence.moved and max(map(abs, last.gradients)) < AT_REST
+    return is_long and is_repeated and not is_at_rest and not evidence.is_solved
+
+
+def _nothing_moves(evidence: Evidence) -> TrainingFinding | None:
+    since = evidence.updates[-1].first_pass if evidence.moved else evidence.first_pass
     weights = {x for x in evidence.depths if evidence.gets_a_gradient(x)}
     if not weights:
         return None
@@ -99,9 +106,27 @@ def _nothing_moves(evidence: Evidence) -> TrainingFinding | None:
         "untrained",
         names,
         evidence.update_line(weights),
-        evidence.first_pass,
-        f"A gradient reaches {listed(names)}, but no weight has changed.",
-        "Either nothing sets their .data, as when `p -= ...` makes a new Value; or "
-        "the learning rate is 0; or the gradients are set to 0 before the update; or "
-        "the optimizer holds another model's parameters.",
+        since,
+        f"A gradient reaches {listed(names)}, but no weight has changed from one pass "
+        "to the next.",
+        "Either the loop never sets their .data, as with `p -= ...` or a generator "
+        "that is used up; or the learning rate is 0; or the gradients are set to 0 "
+        "before the update; or the optimizer holds another model's parameters.",
+    )
+
+
+def lost_updates(evidence: Evidence) -> TrainingFinding | None:
+    """Find a model that is made anew in each step, so that its updates are lost."""
+    if evidence.training.lost_updates < LEAST_PASSES:
+        return None
+    names = list(
+        dict.fromkeys(x.group for x in evidence.weights if x in evidence.depths)
+    )
+    return TrainingFinding(
+        "untrained",
+        names,
+        evidence.history.source,
+        evidence.first_pass + 1,
+        f"Each pass has new Values in {listed(names)}, and not the updated ones.",
+        "The model is made inside the loop. Make it once, before the loop.",
     )

@@ -1,5 +1,7 @@
 """uphill: the updates go with the gradient."""
 
+from itertools import takewhile
+
 from tinygrad_nn.tools.formatting import rounded
 from tinygrad_nn.tools.training.findings.evidence import FIRST_UPDATES, Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
@@ -18,13 +20,12 @@ def uphill(evidence: Evidence) -> TrainingFinding | None:
     updates = evidence.updates[:FIRST_UPDATES]
     if evidence.training.is_meant_to_train and len(updates) < FIRST_UPDATES:
         return None  # an optimizer that fit() is given may come with momentum
-    rises = _rises_by_group(evidence.weights, updates)
-    least = min(3, len(updates))
-    groups = [x for x in rises if len(rises[x]) >= least and _is_uphill(rises[x])]
+    groups = _uphill_groups(evidence, updates)
+    if not groups and evidence.loss_left > 0.5:
+        updates = _last_climb(evidence.updates)
+        groups = _uphill_groups(evidence, updates)
     if not groups:
         return None
-    if len(groups) < len(rises) and evidence.loss_left < 1:
-        return None  # weight decay may take a few weights uphill, while the loss falls
 
     weights = [weight for weight in evidence.weights if weight.group in groups]
     places = [evidence.place[weight] for weight in weights]
@@ -41,6 +42,26 @@ def uphill(evidence: Evidence) -> TrainingFinding | None:
         "That is right if you mean to make the result larger. To lower a loss, step "
         "against the gradient, as in p.data -= lr * p.grad: check each sign.",
     )
+
+
+def _uphill_groups(evidence: Evidence, updates: list[Update]) -> list[str]:
+    rises = _rises_by_group(evidence.weights, updates)
+    least = min(3, len(updates))
+    groups = [x for x in rises if len(rises[x]) >= least and _is_uphill(rises[x])]
+    if len(groups) < len(rises) and evidence.loss_left < 1:
+        return []  # weight decay may take a few weights uphill, while the loss falls
+    return groups
+
+
+def _last_climb(updates: list[Update]) -> list[Update]:
+    """Give the last updates, if many went straight uphill, as at a negative rate.
+
+    Momentum and weight decay also climb for a while, but seldom with every weight.
+    """
+    moving = [update for update in updates if update.before != update.after]
+    climb = list(takewhile(lambda x: min(x.rises()) >= 0, reversed(moving)))[::-1]
+    is_long = len(climb) >= FIRST_UPDATES
+    return climb if is_long and climb[-1].loss > 2 * abs(climb[0].loss) else []
 
 
 def _rises_by_group(

@@ -46,6 +46,9 @@ def vanishing(evidence: Evidence) -> TrainingFinding | None:
 
 def _gradient_size(evidence: Evidence, layer: list[Weight]) -> float:
     """Give the size of a layer's gradients over the first few updates."""
+    if evidence.training.is_snapshot and evidence.training.is_meant_to_train:
+        # By the end of a fit, the rows' gradients cancel. So go by one row's.
+        return size_of([evidence.surveys[0].gradients.get(x, 0.0) for x in layer])
     places = [evidence.place[weight] for weight in layer]
     return size_of([x.gradients[i] for x in evidence.updates[:4] for i in places])
 

@@ -118,6 +118,8 @@ def _origin_of(graph: PassGraph, node: int, names: Names) -> list[str]:
             sides.append(_call(graph.op_name(node), graph.operands(node)))
         steps.append(" = ".join([*sides, rounded(graph.numbers[node])]))
         inputs = graph.inputs[node]
+        if 0 < abs(graph.numbers[node]) < math.inf:  # then no input of 0 is to blame
+            inputs = [input for input in inputs if graph.numbers[input] != 0] or inputs
         results = [input for input in inputs if graph.inputs[input]]
         named = [input for input in inputs if id(graph.nodes[input]) in names]
         if not results and not named:

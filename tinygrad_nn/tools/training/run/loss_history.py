@@ -1,11 +1,14 @@
 """A loss over time, in bounded memory."""
 
+import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 MOST_POINTS = 400
 _FIRST_KEPT = 20  # losses, however long the run gets
+_LAST_KEPT = 200
 
 
 @dataclass(slots=True)
@@ -28,11 +31,14 @@ class LossHistory:
         self.source = source
         self.points: list[LossPoint] = []
         self.first_losses: list[float] = []
-        self.last_loss = 0.0
+        self.last_losses = deque[tuple[int, float]](maxlen=_LAST_KEPT)  # with passes
+        self.highest = -math.inf
         self._passes_a_point = 1
 
     def add(self, pass_number: int, loss: float) -> None:
-        self.last_loss = loss
+        self.last_losses.append((pass_number, loss))
+        if loss > self.highest:
+            self.highest = loss
         if self.points and self.points[-1].count < self._passes_a_point:
             self.points[-1].total += loss
             self.points[-1].count += 1
@@ -48,6 +54,18 @@ class LossHistory:
     @property
     def passes(self) -> int:
         return sum(point.count for point in self.points)
+
+    @property
+    def last_loss(self) -> float:
+        return self.last_losses[-1][1]
+
+    def finest_points(self) -> list[LossPoint]:
+        """Give the points, with the last passes each on its own."""
+        oldest, _ = self.last_losses[0]
+        starts = (x.first_pass for x in self.points if x.first_pass >= oldest)
+        seam = next(starts, math.inf)
+        singles = [LossPoint(n, loss, 1) for n, loss in self.last_losses if n >= seam]
+        return [x for x in self.points if x.first_pass < seam] + singles
 
     @property
     def is_noisy(self) -> bool:

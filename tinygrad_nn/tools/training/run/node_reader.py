@@ -2,8 +2,8 @@
 
 import math
 from array import array
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +21,16 @@ class NodeReader:
     inputs: Callable[[Any], Sequence[Any]]  # those that are nodes
     number_attribute: str = ""  # the one that an update sets, if there is one
     knows_inputs: bool = True  # an engine with a tape keeps none in its nodes
+
+    def for_numbers_like(self, numbers: Iterable[object]) -> "NodeReader":
+        """Give a reader that copies, if nodes hold arrays, which change in place."""
+        if not any(hasattr(kind, "__setitem__") for kind in set(map(type, numbers))):
+            return self
+        return replace(
+            self,
+            number=lambda node: float_or_nan(self.number(node)),
+            gradient=lambda node: float_or_nan(self.gradient(node)),
+        )
 
 
 def _inputs_of(node: Value) -> list[Value]:

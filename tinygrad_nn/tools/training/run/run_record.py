@@ -50,7 +50,7 @@ class RunRecord:
     def __init__(self, find_weights: WeightFinder = _weights_around) -> None:
         self.passes = 0
         self.trainings: list[TrainingRecord] = []
-        self.training_count = 0
+        self.models_left_out = 0
         self.crash: Crash | None = None
         self.failure = ""  # why the run could not be watched to its end
 
@@ -118,9 +118,10 @@ class RunRecord:
             history = self._survey(PassGraph(root, reader), frame, line)
             training = self.trainings[-1]
 
+        is_a_leap = loss > 2 * history.highest > 0
         history.add(self.passes, loss)
         if training.passes_to_skip:
-            training.passes_to_skip -= 1
+            training.passes_to_skip = 0 if is_a_leap else training.passes_to_skip - 1
             return
         training.note_pass(self.passes, history, loss, self._carried)
         is_early = self._surveyor.passes <= PASSES_LISTENED
@@ -184,8 +185,10 @@ class RunRecord:
     def _begin_training(self, reader: NodeReader, weights: dict[Weight, Any]) -> None:
         if self.trainings:
             self.trainings[-1].finish()
+            if not self.trainings[-1].update_count and self._surveyor.passes < 10:
+                del self.trainings[-1]  # it was only an example, as notebooks have
         training = TrainingRecord(reader, weights)
-        self.training_count += 1
+        self.models_left_out += len(self.trainings) == MOST_TRAININGS
         self.trainings[MOST_TRAININGS - 1 :] = [training]
         self._surveyor = Surveyor(training)
         self._carried = [0.0] * len(weights)
@@ -209,18 +212,18 @@ class RunRecord:
             return
         has_their_names = any(weight.name in new_names for weight in trained)
         if not in_graph or (has_their_names and not is_same_model):
-            self._replace_weights(found)
+            self._replace_weights(found, new_names)
         elif has_lasting_leaves:
             self._watch(training.nodes_by_weight() | new)
 
-    def _replace_weights(self, found: dict[Weight, Any]) -> None:
+    def _replace_weights(self, found: dict[Weight, Any], new_names: set[str]) -> None:
         """These are another model's, unless the program makes new ones at each step."""
         training = self.trainings[-1]
         by_name = {weight.name: node for weight, node in found.items()}
-        has_same_names = all(weight.name in by_name for weight in training.weights)
+        old_names = {weight.name for weight in training.weights}
+        has_same_names = new_names <= old_names <= by_name.keys()
         if has_same_names and (training.is_rebuilt or not training.update_count):
-            training.is_rebuilt = True
-            training.nodes = [by_name[weight.name] for weight in training.weights]
+            training.rebuild([by_name[weight.name] for weight in training.weights])
             self._carried = [0.0] * len(training.nodes)
         else:
             self._begin_training(training.reader, found)

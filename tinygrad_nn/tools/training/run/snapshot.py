@@ -54,7 +54,10 @@ def snapshot_of(
             graph = graph_with_gradients(root)
         except NumericError:  # the other rows must do
             continue
-        training.surveys.append(survey_of(graph, training.weights_in(graph), 1))
+        weight_at = training.weights_in(graph)
+        survey = survey_of(graph, weight_at, pass_number=1)
+        survey.gradients = {x: graph.gradients[node] for node, x in weight_at.items()}
+        training.surveys.append(survey)
     return training
 
 

@@ -34,6 +34,7 @@ class Survey:
     loss: float
     # Of each weight that the graph uses, other than in a penalty.
     depths: dict[Weight, int] = field(default_factory=dict)
+    gradients: dict[Weight, float] = field(default_factory=dict)  # of a snapshot's row
     # Those at which next to no gradient arrives, in any of their uses.
     blocked: set[Weight] = field(default_factory=set)
     flat_ops: dict[int, FlatOp] = field(default_factory=dict)  # that block, by depth

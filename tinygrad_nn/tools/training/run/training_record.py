@@ -7,6 +7,7 @@ then in short bursts that get further apart. That bounds both the time and the m
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 from tinygrad_nn.tools.training.run.loss_history import LossHistory
@@ -67,7 +68,7 @@ class TrainingRecord:
     """It is told of each pass. `nodes` has the engine's node for each of `weights`."""
 
     def __init__(self, reader: NodeReader, weights: Mapping[Weight, Any]) -> None:
-        self.reader = reader
+        self.reader = reader.for_numbers_like(map(reader.number, weights.values()))
         self.weights = list(weights)
         self.nodes = list(weights.values())
         self.histories: dict[object, LossHistory] = {}  # by the line's key
@@ -76,6 +77,7 @@ class TrainingRecord:
         self.passes_to_skip = 0
 
         self.is_rebuilt = False  # each update makes new nodes, as w = Value(w.data - d)
+        self.lost_updates = 0  # that went to nodes which the program then replaced
         self.is_meant_to_train = False  # a script may call backward() for other ends
         self.is_snapshot = False  # it has one update, from the start to the end
         self.passes_that_show_all = ROWS_THAT_SHOW_ALL  # as each may have only one row
@@ -85,6 +87,8 @@ class TrainingRecord:
 
         self._last_numbers: list[float] | None = None  # once it has finished
         self._first_numbers = self.read_numbers()
+        again = self.read_numbers()
+        self._numbers_are_stored = all(map(operator.is_, self._first_numbers, again))
         self._kept: list[Update] = []
         self._under_way: Update | None = None
         self._stride = 4 * BURST  # from the start of one burst to that of the next
@@ -97,6 +101,15 @@ class TrainingRecord:
         pairs = zip(self.nodes, self.weights, strict=True)
         places = graph.index_by_id
         return {places[id(node)]: x for node, x in pairs if id(node) in places}
+
+    def rebuild(self, nodes: list[Any]) -> None:
+        """Take new nodes for the same weights."""
+        old_numbers = self.read_numbers()
+        self.is_rebuilt = True
+        self.nodes = nodes
+        update = self._under_way
+        if update is not None and update.before != old_numbers != self.read_numbers():
+            self.lost_updates += 1
 
     def finish(self) -> None:
         """Keep the weights' numbers as they are now, and let go of the nodes."""
@@ -172,12 +185,13 @@ class TrainingRecord:
     def written(self) -> set[Weight]:
         """Give the weights that the program has set, if only to the same number.
 
-        Arithmetic makes a new float, so `is` tells what == cannot.
+        Arithmetic makes a new float, so `is` tells what == cannot, unless each reading
+        makes a new one too.
         """
-        triples = zip(
-            self.weights, self._first_numbers, self.read_numbers(), strict=True
-        )
-        return {weight for weight, first, now in triples if first is not now}
+        numbers = self.read_numbers()
+        differ = operator.is_not if self._numbers_are_stored else operator.ne
+        are_written = map(differ, self._first_numbers, numbers)
+        return set(compress(self.weights, are_written))
 
     def watch(self, weights: Mapping[Weight, Any]) -> None:
         """Watch these weights from now on. A new one counts as idle so far."""

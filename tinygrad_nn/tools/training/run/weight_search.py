@@ -111,11 +111,16 @@ def weights_of_model(
 def _by_preference(arrays: list[Array[Any]]) -> list[Array[Any]]:
     """Keep the order of the program, but put a flat list of parameters after any model.
 
-    It stays before single Values that come later, such as a loop's `p`.
+    It stays before single Values that come later, such as a loop's `p`. Last comes a
+    list that has other things between its leaves, as an engine's tape has.
     """
     last_list = max((i for i, x in enumerate(arrays) if len(x.items) > 1), default=0)
 
     def is_flat_list(array: Array[Any]) -> bool:
         return "param" in array.name and all(len(index) == 1 for index in array.items)
 
-    return sorted(arrays[: last_list + 1], key=is_flat_list) + arrays[last_list + 1 :]
+    def has_gaps(array: Array[Any]) -> bool:
+        return any(index[0] >= len(array.items) for index in array.items if index)
+
+    arrays = sorted(arrays[: last_list + 1], key=is_flat_list) + arrays[last_list + 1 :]
+    return sorted(arrays, key=has_gaps)

@@ -13,7 +13,7 @@ class LayerSizes(NamedTuple):
 
     name: str
     weight_count: int
-    weights: list[float]
+    weights: list[float]  # with one more, for the end of the run
     gradients: list[float]
     updates: list[float]
 
@@ -42,4 +42,6 @@ def layer_sizes(evidence: Evidence, weights: list[Weight]) -> list[LayerSizes]:
             layer.weights.append(size_of([update.before[i] for i in own]))
             layer.gradients.append(size_of([update.gradients[i] for i in own]))
             layer.updates.append(size_of([moves[i] for i in own]))
+    for layer, own in zip(layers, places.values(), strict=True):
+        layer.weights.append(size_of([evidence.last_numbers[i] for i in own]))
     return layers

@@ -66,9 +66,10 @@ class RunReport:
         evidence = self._main_training
         if self.findings or evidence is None:
             return not self.findings
-        is_short = evidence.training.update_count < 10
+        is_short = evidence.history.passes < 10
         has_opponents = len(evidence.training.histories) > 1  # as a GAN has
-        return is_short or has_opponents or evidence.loss_left < STUCK
+        is_no_loss = evidence.history.start < 0  # it may be meant to climb
+        return is_short or has_opponents or is_no_loss or evidence.loss_left < STUCK
 
     # As text
 
@@ -86,12 +87,13 @@ class RunReport:
         loss = f"from {about}{rounded(history.start)} to {rounded(history.end)}"
         if record.passes == 1:
             summary = f"The loss is {rounded(history.end)} in its one backward pass."
-        elif len(record.trainings) == 1:
+        elif len(self.trainings) == 1:
             summary = f"The loss went {loss} in {passes}."
         else:
-            summary = f"{record.training_count:,} models were trained in {passes}."
+            models = len(self.trainings) + record.models_left_out
+            summary = f"{models:,} models were trained in {passes}."
             summary += f" {'One' if self.findings else 'The last'} went {loss}."
-        if record.training_count > len(record.trainings):
+        if record.models_left_out:
             summary += f" Only {len(record.trainings)} of them were examined."
         return summary if self.findings else f"{summary} No fault was found."
 
@@ -118,7 +120,7 @@ class RunReport:
         names = shortened_apart([printable(layer.name) for layer in layers], 30)
         rows = [["size, first to last", "count", "weights", "gradients", "updates"]]
         for layer in layers[:MOST_ROWS]:
-            updates = layer.updates[:-1] or layer.updates  # the last may not have come
+            updates = layer.updates[:-1] or layer.updates  # the last may be to come
             sizes = [layer.weights, layer.gradients, updates]
             spans = [f"{rounded(x[0])} to {rounded(x[-1])}" for x in sizes]
             rows.append(

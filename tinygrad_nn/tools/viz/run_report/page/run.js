@@ -48,6 +48,10 @@ function curvesOfWeight(name, field) {
     }));
 }
 
+/** @param {RunFinding} finding @param {string} weight */
+const blames = ({ names }, weight) =>
+  names.some((name) => weight === name || [".", "["].some((x) => weight.startsWith(name + x)));
+
 /** The weight that is typed, or else the first whose name has that text in it. */
 function paintWeight() {
   const typed = plainWeightName(findInput("#run-weight").value).replace(/\.(data|grad)$/, "");
@@ -60,8 +64,10 @@ function paintWeight() {
     find("#run-gradient").replaceChildren();
     return;
   }
-  paintTimePlot(find("#run-number"), curvesOfWeight(name, "numbers"), run, choosePass);
-  paintTimePlot(find("#run-gradient"), curvesOfWeight(name, "gradients"), run, choosePass);
+  const findings = run.findings.filter((each) => !each.names.length || blames(each, name));
+  const itsRun = { ...run, findings };
+  paintTimePlot(find("#run-number"), curvesOfWeight(name, "numbers"), itsRun, choosePass);
+  paintTimePlot(find("#run-gradient"), curvesOfWeight(name, "gradients"), itsRun, choosePass);
   if (plainWeightName(name) !== typed) find("#run-number").append(`This is ${name}.`);
 }
 
@@ -73,8 +79,7 @@ function paintRun() {
 }
 
 function startRun() {
-  const blamed = run.findings.flatMap((finding) => finding.names);
-  const suspect = weightNames.find((name) => blamed.some((each) => name.startsWith(each)));
+  const suspect = weightNames.find((name) => run.findings.some((each) => blames(each, name)));
   findInput("#run-weight").value = suspect ?? weightNames[0] ?? "";
   find("#run-summary").textContent = run.summary;
   find("#run-findings").replaceChildren(...run.findings.map(findingCard), ...present([run.advice]));
