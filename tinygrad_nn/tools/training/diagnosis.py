@@ -1,5 +1,6 @@
 """diagnose(): how much gradient gets through each layer, and the findings."""
 
+import math
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,7 +22,8 @@ from tinygrad_nn.tools.training.run.weight_search import weights_of_model
 from tinygrad_nn.tools.training.run.weights import Weight
 from tinygrad_nn.tools.training.trainer import Loss, as_loss
 
-ROWS_SURVEYED = 4
+ROWS_SAMPLED = 16
+ROWS_SURVEYED = 3
 
 
 class LayerHealth(NamedTuple):
@@ -83,20 +85,24 @@ def diagnose(
     weights = weights_of_model(model, [], sys._getframe(1))
     layers = layers_of(model, weights)
 
+    # With no loss, gradients serve only the findings, and some of the rows will do.
+    differentiated = range(len(table)) if loss else _spread(len(table), ROWS_SAMPLED)
     gradients = dict.fromkeys(weights.values(), 0.0)
     mean_loss = 0.0
-    surveyed = []
+    surveyed: list[Value] = []
     for i, row in enumerate(table):
         output = model(row)
         layers.note_row(forward_order(one_root(output)))
+        if i not in differentiated:
+            continue
         if examples and loss:
             root = as_loss(loss(output, examples[i][1]))
         else:
             root = _stand_in_for_a_loss(output)
         for node, slope in zip(gradients, grad(root, gradients), strict=True):
-            gradients[node] += slope / len(table)
-        mean_loss += root.data / len(table)
-        if i % max(1, len(table) // ROWS_SURVEYED) == 0:
+            gradients[node] += slope / len(differentiated)
+        mean_loss += root.data / len(differentiated)
+        if len(surveyed) < ROWS_SURVEYED and (root.data or not surveyed):
             surveyed.append(root)
 
     diagnosis = Diagnosis(
@@ -111,6 +117,11 @@ def diagnose(
         print(diagnosis)
         diagnosis._printed_in_cell = _cell_number()
     return diagnosis
+
+
+def _spread(rows: int, most: int) -> range:
+    """Give the numbers of at most so many rows, evenly spread."""
+    return range(0, rows, math.ceil(rows / most))
 
 
 def _findings(

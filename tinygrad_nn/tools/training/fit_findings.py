@@ -6,7 +6,7 @@ from typing import Any, Self
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.training.findings.diverging import EXPLODED
-from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.findings.evidence import STALLED, STUCK, Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.findings.judging import findings_of_run
 from tinygrad_nn.tools.training.fit_trainer import FitTrainer
@@ -23,6 +23,8 @@ from tinygrad_nn.tools.training.run.weight_search import (
     weights_of_model,
 )
 from tinygrad_nn.tools.training.run.weights import Weight
+
+LARGE_MODEL = 5000  # parameters
 
 
 class FitWatch:
@@ -69,13 +71,19 @@ class FitWatch:
         trainer = self._trainer
         trainings = self._record.trainings
         if trainer.record is None and self._record.crash is None:
-            trainings = [self._snapshot()]
+            trainings = [] if self._has_learnt() else [self._snapshot()]
         is_batch_enough = trainer.batch_size >= ROWS_THAT_SHOW_ALL
         for training in trainings:
             training.is_meant_to_train = True
             if not (training.is_snapshot and is_batch_enough):
                 training.passes_that_show_all = trainer.steps_an_epoch
         return findings_of_run([Evidence(x) for x in trainings], self._record.crash)
+
+    def _has_learnt(self) -> bool:
+        """Say whether to spare a snapshot, which may take longer than the training."""
+        losses = self._trainer.history.loss
+        is_large = len(self._trainer.parameters) > LARGE_MODEL
+        return losses[-1] < losses[0] * (STUCK if is_large else STALLED)
 
     def _snapshot(self) -> TrainingRecord:
         """Machine code shows only the first weights, the last, and their gradients."""

@@ -95,7 +95,9 @@ def _steps_overshoot(history: LossHistory, evidence: Evidence, since: int) -> bo
     count = sum(_overshoots(*pair) for pair in pairs)
     if history.passes < LEAST_PASSES:
         return count == len(pairs) > 2
-    may_be_noise = history.is_noisy and history.end <= max(history.first_losses[:5])
+    means = [point.mean for point in history.smoothed()]
+    early = history.first_losses[:5] + means[: len(means) // 4]
+    may_be_noise = history.is_noisy and history.end <= max(early)
     return count > (0.6 if may_be_noise else 0.25) * len(pairs)
 
 

@@ -11,6 +11,7 @@ from tinygrad_nn.tools.training.run.weights import Weight, names_of
 
 SOLVED = 0.05  # of the first loss is left
 STALLED = 0.2
+STUCK = 0.9
 FIRST_UPDATES = 10  # later, momentum may carry a weight uphill for a while
 
 
@@ -97,7 +98,8 @@ class Evidence:
     def loss_left(self) -> float:
         """The share of the first loss that is left at the end."""
         history = self.history
-        start = history.calm_start
+        has_exploded = history.start > 100 * history.calm_start
+        start = history.calm_start if has_exploded else history.start
         if start > 0:
             return history.end / start
         return 0.0 if history.end <= start else 1.0

@@ -12,7 +12,7 @@ LEAST_PASSES = 10  # before we say that something never happens
 # Inputs, targets and constants get gradients too, and never move either. Where nothing
 # else tells them from weights, their names must.
 _WEIGHT_NAME = re.compile(
-    r"(?i:weight|bias|param|theta|emb|kernel|filter|table|layer|slope|intercept|coef)"
+    r"(?i:weight|bias|param|theta|emb|kernel|filter|layer|slope|intercept|coef)"
     r"|^([wWbUV](\d+|_.*)?|W[a-z]{1,3}|b[a-z]|[A-FO-SUV])$"
 )
 _DATA_NAME = re.compile(

@@ -1,18 +1,19 @@
 """The page of a training run: its findings and its curves, above a recorded pass."""
 
-import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from string import Template
 
 from tinygrad_nn.tools.formatting import printable
 from tinygrad_nn.tools.training.findings.evidence import Evidence
+from tinygrad_nn.tools.training.run.training_record import Update
 from tinygrad_nn.tools.training.run.weights import Weight
 from tinygrad_nn.tools.viz.player import Player, asset, embedded_json, page
 from tinygrad_nn.tools.viz.player.layout import Json
 from tinygrad_nn.tools.viz.run_report.layer_sizes import layer_sizes, shown_weights
 from tinygrad_nn.tools.viz.run_report.run_report import STUCK_ADVICE, RunReport
 
-MOST_WEIGHT_POINTS = 150_000  # weights times updates, which make about 2.5 MB
+MOST_WEIGHT_POINTS = 100_000  # weights times updates, which make about 2 MB
 LEAST_UPDATES = 8
 MOST_LAYERS = 64
 
@@ -99,8 +100,7 @@ def _layers(evidence: Evidence, weights: list[Weight]) -> list[Json]:
 
 def _weights(evidence: Evidence, weights: list[Weight], most_updates: int) -> Json:
     """Give each weight's number and gradient, at updates from the first to the last."""
-    stride = math.ceil(len(evidence.updates) / most_updates)
-    updates = [*evidence.updates[:-1:stride], evidence.updates[-1]]
+    updates = _spread(evidence.updates, most_updates)
     places = [evidence.place[weight] for weight in weights]
     return {
         "names": [printable(weight.name) for weight in weights],
@@ -108,6 +108,16 @@ def _weights(evidence: Evidence, weights: list[Weight], most_updates: int) -> Js
         "numbers": [_for_json([x.before[i] for x in updates], 5) for i in places],
         "gradients": [_for_json([x.gradients[i] for x in updates], 4) for i in places],
     }
+
+
+def _spread(updates: list[Update], most: int) -> list[Update]:
+    """Give up to `most` updates, evenly spread over the passes."""
+    if len(updates) <= most:
+        return updates
+    passes = [update.last_pass for update in updates]
+    span = passes[-1] - passes[0]
+    wanted = [passes[0] + span * i // (most - 1) for i in range(most)]
+    return [updates[i] for i in sorted({bisect_left(passes, x) for x in wanted})]
 
 
 def _for_json(numbers: Sequence[float], digits: int) -> list[float | None]:
