@@ -1,12 +1,13 @@
 """The findings on a call of fit(), from the same record and rules as a script's."""
 
+import math
 from types import FrameType
 from typing import Any, Self
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import NumericError
-from tinygrad_nn.tools.training.findings.diverging import EXPLODED
-from tinygrad_nn.tools.training.findings.evidence import STALLED, STUCK, Evidence
+from tinygrad_nn.tools.training.findings.diverging import EXPLODED, GROWN
+from tinygrad_nn.tools.training.findings.evidence import STALLED, Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.findings.judging import findings_of_run
 from tinygrad_nn.tools.training.fit_trainer import FitTrainer
@@ -71,7 +72,7 @@ class FitWatch:
         trainer = self._trainer
         trainings = self._record.trainings
         if trainer.record is None and self._record.crash is None:
-            trainings = [] if self._has_learnt() else [self._snapshot()]
+            trainings = self._snapshots()
         is_batch_enough = trainer.batch_size >= ROWS_THAT_SHOW_ALL
         for training in trainings:
             training.is_meant_to_train = True
@@ -79,30 +80,41 @@ class FitWatch:
                 training.passes_that_show_all = trainer.steps_an_epoch
         return findings_of_run([Evidence(x) for x in trainings], self._record.crash)
 
-    def _has_learnt(self) -> bool:
-        """Say whether to spare a snapshot, which may take longer than the training."""
-        losses = self._trainer.history.loss
-        is_large = len(self._trainer.parameters) > LARGE_MODEL
-        return losses[-1] < losses[0] * (STUCK if is_large else STALLED)
-
-    def _snapshot(self) -> TrainingRecord:
-        """Machine code shows only the first weights, the last, and their gradients."""
+    def _native_losses(self) -> list[tuple[int, float]]:
+        """Give a step and its loss for the start, and for the end of each epoch."""
         trainer = self._trainer
-        weights = self._own_weights()
-        first_numbers = dict(
-            zip(trainer.parameters, trainer.first_numbers, strict=False)
-        )
-        # One batch's loss is no fair start, unless the first epoch has dwarfed it.
+        # One batch's loss is no fair start, unless the epochs have dwarfed it.
         first_loss = trainer.history.loss[0]
         if max(trainer.history.loss) > EXPLODED**2 * abs(trainer.first_loss) > 0:
             first_loss = trainer.first_loss
         losses = [(1, first_loss)]
         for epoch, loss in enumerate(trainer.history.loss, 1):
             losses.append((min(trainer.steps, epoch * trainer.steps_an_epoch), loss))
-        return snapshot_of(
+        return losses
+
+    def _is_worth_a_snapshot(self, losses: list[tuple[int, float]]) -> bool:
+        """A snapshot may take longer than training in machine code has."""
+        _, first = losses[0]
+        _, last = losses[-1]
+        if len(self._trainer.parameters) <= LARGE_MODEL:
+            return last >= STALLED * first
+        is_flat = len(losses) > 2 and math.isclose(first, last)
+        return is_flat or last > GROWN * abs(first)
+
+    def _snapshots(self) -> list[TrainingRecord]:
+        """Give one or none. Machine code leaves only the last weights and gradients."""
+        trainer = self._trainer
+        losses = self._native_losses()
+        if not self._is_worth_a_snapshot(losses):
+            return []
+        weights = self._own_weights()
+        # A hook may have added parameters.
+        first = dict(zip(trainer.parameters, trainer.first_numbers, strict=False))
+        snapshot = snapshot_of(
             weights,
-            [first_numbers.get(node, node.data) for node in weights.values()],
+            [first.get(node, node.data) for node in weights.values()],
             [node.grad for node in weights.values()],
             losses,
             [trainer.telling_loss()],
         )
+        return [snapshot]

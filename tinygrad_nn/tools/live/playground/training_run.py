@@ -13,8 +13,7 @@ from tinygrad_nn.tools.live.playground.recipe import Recipe
 from tinygrad_nn.tools.live.playground.replay import Replay, Segment
 from tinygrad_nn.tools.live.playground.settings import Tuning
 from tinygrad_nn.tools.live.playground.updates import backward_pass
-from tinygrad_nn.tools.training.findings.evidence import Evidence
-from tinygrad_nn.tools.training.findings.finding import TrainingFinding
+from tinygrad_nn.tools.training.findings.evidence import SOLVED, Evidence
 from tinygrad_nn.tools.training.findings.judging import findings_of_training
 from tinygrad_nn.tools.training.run.snapshot import snapshot_of
 from tinygrad_nn.tools.training.trainer import Trainer
@@ -95,6 +94,10 @@ class TrainingRun:
         self._seconds = max(LEAST_SECONDS, min(MOST_SECONDS, seconds))
         if failure:
             frame["warnings"] = [_way_back(failure, replay.segments(self.step))]
+        else:
+            frame["warnings"] = self._findings(
+                frame["training"]["loss"], frame["states"]
+            )
         return frame | {
             "stopped": bool(failure),
             "settings": self.settings(),
@@ -118,10 +121,9 @@ class TrainingRun:
             grads, layer_grads = (
                 (views.grads(), views.layer_grads()) if self.step else ([], [])
             )
-            curve.note_losses(
-                self.step, training["loss"], held_out["loss"] if held_out else None
-            )
-            findings = self._findings(training["loss"], states)
+        curve.note_losses(
+            self.step, training["loss"], held_out["loss"] if held_out else None
+        )
         curve.note_dead(self.step, self._dead_among(states), self._dead_at)
         return shown | {
             "training": training,
@@ -129,27 +131,29 @@ class TrainingRun:
             "states": states,
             "grads": grads,
             "layer_grads": layer_grads,
-            "warnings": [finding.text for finding in findings],
         }
 
-    def _findings(self, loss: float, states: list[str]) -> list[TrainingFinding]:
-        """Judge the model as it stands, within replay.at(). Step 0 has no gradients."""
-        if self.step == 0:
+    def _findings(self, loss: float, states: list[str]) -> list[str]:
+        """Say what is wrong at the present step. At step 0 there are no gradients."""
+        first_loss = self.curve.points[0][1]
+        if self.step == 0 or loss < SOLVED * first_loss:
             return []
-        snapshot = snapshot_of(
-            self._weights,
-            self._first_numbers,
-            [node.grad for node in self._weights.values()],
-            [(0, self.curve.points[0][1]), (self.step, loss)],
-            [self.replay.trainer.telling_loss()],
-        )
+        with self.replay.at(self.step):
+            snapshot = snapshot_of(
+                self._weights,
+                self._first_numbers,
+                [node.grad for node in self._weights.values()],
+                [(0, first_loss), (self.step, loss)],
+                [self.replay.trainer.telling_loss()],
+            )
+            snapshot.finish()
         # A batch may have few rows, but the states are known on all.
         sound = self.views.sound_parameters(states)
         for survey in snapshot.surveys:
             survey.blocked = {
                 x for x in survey.blocked if self._weights[x] not in sound
             }
-        return findings_of_training(Evidence(snapshot))
+        return [finding.text for finding in findings_of_training(Evidence(snapshot))]
 
     def _dead_at(self, step: int) -> list[str]:
         with self.replay.at(step):

@@ -11,7 +11,6 @@ from tinygrad_nn.tools.training.run.weights import Weight, names_of
 
 SOLVED = 0.05  # of the first loss is left
 STALLED = 0.2
-STUCK = 0.9
 FIRST_UPDATES = 10  # later, momentum may carry a weight uphill for a while
 
 

@@ -13,7 +13,7 @@ from tinygrad_nn.tools.formatting import (
     shortened_apart,
     wrapped,
 )
-from tinygrad_nn.tools.training.findings.evidence import STUCK, Evidence
+from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.findings.judging import findings_of_run
 from tinygrad_nn.tools.training.findings.sweeps import is_training
@@ -24,6 +24,7 @@ from tinygrad_nn.tools.viz.run_report.layer_sizes import layer_sizes, shown_weig
 WIDTH = 88
 MOST_ROWS = 24
 LOSSES_SHOWN = 7
+STUCK = 0.9  # of the first loss is left
 STUCK_ADVICE = (
     "But the loss has not fallen much. If the updates are tiny beside the weights, "
     "raise the learning rate or train for longer. If not, check that each row has its "
