@@ -7,6 +7,7 @@ directions.py             measures many slopes at once, along random directions
 verdicts.py               decides from a measurement: pass, fail or unsure
 report.py                 what a check returns
 gradcheck.py              gradcheck(), which reads its arguments with inputs.py
+models.py                 finds the Values in any object among those
 op_rules.py               checks each op's derivative against its forward rule
 end_to_end.py             checks a whole function of Values
 handwritten.py            checks a gradient written by hand, for floats or arrays

@@ -14,6 +14,7 @@ from tinygrad_nn.tools.checking.inputs import (
     label_advice,
 )
 from tinygrad_nn.tools.checking.report import Report
+from tinygrad_nn.tools.formatting import shorten
 
 
 def gradcheck(
@@ -60,7 +61,10 @@ def gradcheck(
             if advice:
                 error.add_note(advice.strip())
             raise
-    left = ", ".join(chunk.name for chunk in read.chunks if chunk not in read.spans)
+    unchecked = [chunk.name for chunk in read.chunks if chunk not in read.spans]
+    for chunk in read.spans:
+        unchecked += chunk.names_left_out()
+    left = shorten(", ".join(unchecked), 200)
     endings = {
         "unsure": advice and f".{advice}",
         "pass": left and f" (not checked: {left})",

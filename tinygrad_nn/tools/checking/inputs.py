@@ -1,6 +1,6 @@
 """Read a function's arguments: their names, and the numbers in them.
 
-The numbers may be in lists, dicts, arrays and models.
+The numbers may be in lists, dicts, arrays and any other objects.
 """
 
 import inspect
@@ -13,8 +13,8 @@ from typing import Any
 from tinygrad_nn.arguments import as_list
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.containers import DictKey, Path, map_nested
-from tinygrad_nn.nn.module import Module
 from tinygrad_nn.ops import Op
+from tinygrad_nn.tools.checking.models import leaves_in, parameters_of
 
 Function = Callable[..., Any]
 Wrt = Iterable[str | int] | None
@@ -27,16 +27,16 @@ class Chunk:
     """
 
     def __init__(self, given: Any, path: tuple[Any, ...] = ()) -> None:
-        self.given, self.path, self.shape = given, path, tuple[int, ...]()
-        self.entries: list[Any] = [
-            given.parameters() if isinstance(given, Module) else given
-        ]
+        self.given = given
+        self.path = path
+        self.shape: tuple[int, ...] = ()
+        parameters = parameters_of(given)
+        self.is_model = bool(parameters)
+        self.entries: list[Any] = [parameters or given]
         self.is_array = hasattr(given, "__array__") and not isinstance(given, Number)
         if self.is_array:
-            self.entries, self.shape = (
-                given.__array__().ravel().tolist(),
-                tuple(given.shape),
-            )
+            self.entries = given.__array__().ravel().tolist()
+            self.shape = tuple(given.shape)
         kinds = set(map(type, self.entries))
         while kinds == {list} and len(set(map(len, self.entries))) == 1:
             self.shape += (len(self.entries[0]),)
@@ -55,11 +55,21 @@ class Chunk:
         )
 
     def entry_names(self) -> list[str]:
-        indices = itertools.product(
-            *([*map(str, range(length))] for length in self.shape)
-        )
-        name, comma = self.name, ", " if self.is_array else "]["
-        return [f"{name}[{comma.join(index)}]" if index else name for index in indices]
+        indices = itertools.product(*(map(str, range(length)) for length in self.shape))
+        comma = ", " if self.is_array else "]["
+        name = self.name
+        names = [f"{name}[{comma.join(index)}]" if index else name for index in indices]
+        if not self.is_model:
+            return names
+        paths = leaves_in(self.given)
+        pairs = zip(self.entries, names, strict=True)
+        return [f"{name}.{paths[x]}" if x in paths else other for x, other in pairs]
+
+    def names_left_out(self) -> list[str]:
+        """Name the leaves that a model holds, but its parameters() does not list."""
+        listed = set(self.entries) if self.is_model else set()
+        paths = leaves_in(self.given)
+        return [f"{self.name}.{paths[x]}" for x in paths if x not in listed]
 
     def holding(self, entries: Any) -> Any:
         """A new thing of the same kind, with other entries. A model stays itself."""
@@ -70,7 +80,7 @@ class Chunk:
         rows = as_list(entries, "gradcheck")
         for length in reversed(self.shape):
             rows = [rows[i : i + length] for i in range(0, len(rows), length)]
-        return self.given if isinstance(self.given, Module) else rows[0]
+        return self.given if self.is_model else rows[0]
 
 
 def map_chunks(
@@ -92,9 +102,10 @@ def map_chunks(
 
 
 def entries_of(tree: Any) -> list[Any]:
-    entries: list[Any] = []
-    map_chunks(tree, lambda chunk: entries.extend(chunk.entries))
-    return entries
+    """List the numbers in a function's result. A model in it is no result."""
+    chunks: list[Chunk] = []
+    map_chunks(tree, chunks.append)
+    return [x for chunk in chunks if not chunk.is_model for x in chunk.entries]
 
 
 class CannotCheck(ValueError):
@@ -179,8 +190,12 @@ class Inputs:
         new = {
             chunk: chunk.holding(entries[span]) for chunk, span in self.spans.items()
         }
-        return [
-            *(
-                self.given | map_chunks(self._trees, lambda c: new.get(c, c.given))
-            ).values()
-        ]
+
+        def filled(path: Path, leaf: Any) -> Any:
+            return new.get(leaf, leaf.given) if isinstance(leaf, Chunk) else leaf
+
+        return list((self.given | map_nested(self._trees, filled, _is_nest)).values())
+
+
+def _is_nest(thing: Any) -> bool:
+    return isinstance(thing, list | tuple | dict)

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
-from tinygrad_nn.nn.module import Module
 from tinygrad_nn.ops import Op, is_real
 from tinygrad_nn.tools.checking.inputs import (
     Chunk,
@@ -19,12 +18,13 @@ from tinygrad_nn.tools.checking.inputs import (
     parameter_names,
     parameters,
 )
+from tinygrad_nn.tools.checking.models import parameters_of
 from tinygrad_nn.tools.checking.properties.expression import arity
 from tinygrad_nn.tools.checking.properties.strategies import numbers
 
 Point = dict[str, Any]  # the arguments, by name
 Strategy = st.SearchStrategy[Any]
-Model = TypeVar("Model", bound=Module)
+Model = TypeVar("Model")
 # Hypothesis picks and shrinks this many numbers one by one. More come from a seed.
 FEW = 8
 DIGITS = 4  # of those, relative to their range: short to paste, and rarely tied
@@ -34,13 +34,13 @@ WEIGHTS = (-1, 1)  # larger ones saturate a deep model, which leaves no slope to
 def with_weights(model: Model, weights: Sequence[float]) -> Model:
     """A copy of `model` whose parameters have these numbers."""
     model = copy.deepcopy(model)
-    for parameter, weight in zip(model.parameters(), weights, strict=True):
+    for parameter, weight in zip(parameters_of(model), weights, strict=True):
         parameter.data = weight
     return model
 
 
 def holding(chunk: Chunk, entries: Sequence[float]) -> Any:
-    if isinstance(chunk.given, Module):
+    if chunk.is_model:
         return with_weights(chunk.given, entries)
     return chunk.holding(entries)
 
@@ -106,7 +106,7 @@ def strategy_for(name: str, domain: Any, is_moving: bool) -> Strategy:
     """
     if domain is None:
         return numbers()
-    if isinstance(domain, Module) and is_moving:
+    if is_moving and parameters_of(domain):
         return like(domain, *WEIGHTS)
     if is_real(domain) and is_moving:
         raise TypeError(

@@ -7,7 +7,6 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from tinygrad_nn.nn.module import Module
 from tinygrad_nn.tools.checking.inputs import Chunk, map_chunks
 from tinygrad_nn.tools.checking.properties.domains import Point
 
@@ -58,7 +57,7 @@ def pasteable(
         return ast.unparse(written[key]) if key in written else spare
 
     def literal(chunk: Chunk) -> Any:
-        if not isinstance(chunk.given, Module):
+        if not chunk.is_model:
             return (
                 _Code(f"np.array({chunk.given.tolist()})")
                 if chunk.is_array

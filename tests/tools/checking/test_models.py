@@ -1,0 +1,104 @@
+"""However the weights are held, each is checked, or is named as not checked."""
+
+import math
+from collections import deque, namedtuple
+from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tinygrad_nn import Value, gradcheck, nn
+from tinygrad_nn.testing import assert_gradients, with_weights
+
+Pair = namedtuple("Pair", "label content")
+
+
+@dataclass
+class Box:
+    content: object
+
+
+@dataclass(frozen=True, slots=True)
+class Sealed:
+    content: object
+
+
+class Model(nn.Module):
+    def __init__(self, content):
+        self.content = content
+
+
+class Listing:
+    """As micrograd's models are."""
+
+    def __init__(self, w, b):
+        self.w, self.b = w, b
+
+    def parameters(self):
+        return [self.w]
+
+
+def content(holder):
+    return holder.content
+
+
+def first(holder):
+    return holder[0]
+
+
+# How to put a thing into a holder, and how to get it out again.
+HOLDERS = [
+    (Box, content),
+    (Sealed, content),
+    (Model, content),
+    (lambda x: SimpleNamespace(content=x, name="text"), content),
+    (lambda x: Pair("text", x), content),
+    (lambda x: [x, "text"], first),
+    (lambda x: deque([x]), first),
+    (lambda x: {0: x}, first),
+    (lambda x: partial(max, x), lambda holder: holder.args[0]),
+]
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(HOLDERS), min_size=1, max_size=4), st.booleans())
+def test_a_wrong_gradient_never_passes_in_silence(holders, is_cut):
+    held = Value(0.5)
+    for put, _ in holders:
+        held = put(held)
+
+    def loss(held, x):
+        for _, get in reversed(holders):
+            held = get(held)
+        return x * (math.exp(held.data) if is_cut else held.exp())
+
+    assert gradcheck(loss, [held, 2.0]).verdict == ("fail" if is_cut else "pass")
+
+
+def test_the_table_names_each_weight_by_its_place():
+    report = gradcheck(lambda p, x: p.content[1] * x, [Box([Value(1), Value(3)]), 2.0])
+    slopes = {row.name: row.analytic for row in report.rows}
+    assert slopes == {"p.content0": 0, "p.content1": 2, "x": 3}
+
+
+def test_what_parameters_leaves_out_is_named():
+    model = Listing(Value(1.0), Value(2.0))
+    report = gradcheck(lambda m, x: m.w * x + m.b.data, [model, 2.0])
+    assert report and report.reason.endswith("(not checked: m.b)")
+
+
+def test_a_property_test_draws_the_weights_of_any_model():
+    box = Box(Value(0.0))
+
+    def loss(p, x):  # wrong only where the weight is above 0.5
+        w = p.content
+        return x * (Value(w.data) if w > 0.5 else w)
+
+    with pytest.raises(AssertionError, match=r"with_weights\(box, \[") as error:
+        assert_gradients(loss, box)
+    call = str(error.value).splitlines()[1]
+    scope = {"gradcheck": gradcheck, "with_weights": with_weights}
+    assert eval(call, scope, locals()).verdict == "fail" and box.content.data == 0
