@@ -152,9 +152,25 @@ def test_a_file_that_hangs_outside_python_or_takes_all_memory(tmp_path, monkeypa
     )
     if sys.platform == "linux":
         assert check_engine(path).findings[0].got == "It raises MemoryError"
-    monkeypatch.setattr(submission, "SECONDS", 1)
+        monkeypatch.setattr(submission, "SECONDS", 2)
+        path.write_text(changed(("self.grad = 1.0", "sum(range(10**12))")))
+        assert "2 s of processor time" in check_engine(path).findings[0].got
+    monkeypatch.setattr(submission, "PATIENCE", 1 / submission.SECONDS)
     path.write_text("import time\n" + changed(("self.grad = 1.0", "time.sleep(99)")))
-    assert check_engine(str(path)).findings[0].got == "It was still running after 1 s"
+    assert check_engine(str(path)).verdict == "unsure"
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_no_cell_of_the_marks_is_a_formula(separator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["a;=1+1;.py", "＝A1.py"]
+    for name in names:
+        (tmp_path / name).write_text("x = (")
+    main(["--check-engine", *names, "-o", "marks.csv"])
+    with open("marks.csv", encoding="utf-8-sig", newline="") as file:
+        cells = [x for row in csv.reader(file, delimiter=separator) for x in row]
+    assert any("1+1" in cell for cell in cells)
+    assert not any(cell.lstrip().startswith(("=", "＝")) for cell in cells)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import io
 import json
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,7 @@ from tinygrad_nn.tools.own_engine.check.submission import check_file
 from tinygrad_nn.tools.progress import is_watched
 from tinygrad_nn.tools.recording.code_cells import ENDINGS
 
+_FORMULA_START = re.compile(r'(^|[;\t\n])(?=[ "]*[-=+@＝＋－＠])')
 _NOT_HANDED_IN = ("__pycache__", "__MACOSX", "site-packages", "node_modules")
 
 
@@ -51,7 +53,7 @@ def mark(names: Sequence[str], require: Sequence[str], output: str | None) -> bo
     if not files:
         raise ValueError(f"found no .py or .ipynb file in {', '.join(names)}")
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(_usable_cores()) as pool:
         checks = pool.map(lambda path: check_file(path, required), files)
         reports = list(
             tqdm(checks, "checking", len(files), False, disable=not is_watched())
@@ -65,6 +67,13 @@ def mark(names: Sequence[str], require: Sequence[str], output: str | None) -> bo
     elif len(found) > 1:
         print("For each file's feedback, add -o marks.csv, or check that file alone.")
     return all(reports)
+
+
+def _usable_cores() -> int | None:
+    """In a container, that may be far fewer than the computer has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count()
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -115,8 +124,12 @@ def _as_csv(reports: list[EngineReport]) -> bytes:
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell such as "= in place of +=" as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    """Put a ' wherever a spreadsheet could begin a formula, as in "= in place of +=".
+
+    If it is opened with ; as the separator, a cell begins after each of those, and on
+    each new line too.
+    """
+    return _FORMULA_START.sub(r"\1'", cell)
 
 
 def _as_json(reports: list[EngineReport]) -> bytes:

@@ -6,6 +6,7 @@ That is no sandbox. Pyodide has no such processes.
 import os
 import pickle
 import platform
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -26,7 +27,9 @@ from tinygrad_nn.tools.own_engine.check.findings import EngineReport, Finding
 from tinygrad_nn.tools.own_engine.check.op_forms import Form
 from tinygrad_nn.tools.own_engine.check.required_ops import required_forms
 
-SECONDS, GIGABYTES = 15, 2
+SECONDS = 15  # of the processor's time, which does not depend on how busy it is
+PATIENCE = 8  # times as long by the clock, after which we give no verdict
+GIGABYTES = 2
 
 
 def check_file(path: Path, required: Sequence[Form]) -> EngineReport:
@@ -53,6 +56,7 @@ def _check_in_a_process(path: Path, required: Sequence[Form]) -> EngineReport:
             __name__,
             str(path.resolve()),
             str(result),
+            str(SECONDS),
         ]
         try:
             status = subprocess.call(
@@ -62,10 +66,16 @@ def _check_in_a_process(path: Path, required: Sequence[Form]) -> EngineReport:
                 stderr=subprocess.DEVNULL,
                 cwd=folder,
                 env=os.environ | environment,
-                timeout=SECONDS,
+                timeout=SECONDS * PATIENCE,
             )
         except subprocess.TimeoutExpired:
-            return _fault(f"It was still running after {SECONDS} s")
+            reason = (
+                f"nothing was checked: after {SECONDS * PATIENCE} s it was still "
+                "waiting for something, or this computer is too busy"
+            )
+            return EngineReport("unsure", reason)
+        if hasattr(signal, "SIGXCPU") and status == -signal.SIGXCPU:
+            return _fault(f"It was still running after {SECONDS} s of processor time")
         if not result.exists():
             return _fault(f"It ended Python, with status {status}")
         report: EngineReport = pickle.loads(result.read_bytes())
@@ -146,11 +156,13 @@ def _module_for(path: Path) -> ModuleType:
 
 
 if __name__ == "__main__":
-    with suppress(ImportError, ValueError):  # only Linux keeps to this limit
+    _, submitted, destination, seconds, *ops = sys.argv
+    with suppress(ImportError, ValueError):  # only Linux keeps to all these limits
         import resource
 
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (int(seconds), int(seconds) + 1))
         resource.setrlimit(resource.RLIMIT_DATA, (GIGABYTES << 30,) * 2)
-    _, submitted, destination, *ops = sys.argv
     found = _check_here(Path(submitted), required_forms(ops))
     Path(destination).write_bytes(pickle.dumps(found))
     os._exit(0)  # without waiting for any thread that the file has started
