@@ -60,7 +60,7 @@ def mazur():
 
 def page_data(view):
     html = getattr(view, "html", view)
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+    return json.loads(re.search(r'id="data" type=".*?">(.*?)</script>', html)[1])
 
 
 def press(page, keys):

@@ -16,6 +16,7 @@ def test_a_model_that_a_release_pickled_with_its_history_still_opens(release):
     assert predict(module, X) == pytest.approx(expected["module"], rel=1e-14)
     assert [p.label for p in module.parameters()] == expected["labels"]
     assert module.history.loss == expected["history"]
+    assert not module.history.findings and "loss=" in repr(module.history)
 
 
 @pytest.mark.parametrize(

@@ -402,3 +402,27 @@ def test_the_page_opens_at_the_first_wrong_step(run, show, tmp_path):
         assert "yours: 2 differ" in page.inner_text("#listing")
         page.click("text=Go to this step")
     assert "Look at Value.tanh" in page.inner_text("#mark")
+
+
+@pytest.mark.parametrize("guard, status", [("True", 1), ("node.requires_grad", 0)])
+def test_a_flag_that_the_engine_ignores_hides_no_gradient(run_script, guard, status):
+    script = f"""
+class Node:
+    def __init__(self, value, links=(), requires_grad=False):
+        self.value, self.links, self.grad = value, links, 0
+        self.requires_grad = requires_grad or any(x.requires_grad for x, _ in links)
+    def __add__(self, other):
+        return Node(self.value + other.value, [(self, 1), (other, 1)])
+    def __mul__(self, other):
+        return Node(self.value * other.value, [(self, 99), (other, 99)])
+    def backward(node, upstream=1):
+        if {guard}:
+            node.grad += upstream
+            for input, slope in node.links:
+                input.backward(upstream * slope)
+
+(Node(2.0) * Node(3.0) + Node(1.0)).backward()
+"""
+    found, out, _ = run_script(script)
+    assert found == status and "agrees" not in out
+    assert ("First wrong step" if status else "as it kept none") in out

@@ -160,6 +160,37 @@ def test_a_file_that_hangs_outside_python_or_takes_all_memory(tmp_path, monkeypa
     assert check_engine(str(path)).verdict == "unsure"
 
 
+@pytest.mark.parametrize("package", ["pkg", "micrograd"])
+def test_an_engine_in_a_package_is_loaded_as_python_would(package, tmp_path):
+    (folder := tmp_path / package).mkdir()
+    (folder / "__init__.py").write_text("from .engine import Value")
+    (folder / "rules.py").write_text(
+        f"import {package}\n"
+        "def lift(x):\n"
+        f"    return x if isinstance(x, {package}.Value) else {package}.Value(x)"
+    )
+    (folder / "engine.py").write_text(
+        f"from {package}.rules import lift\n"
+        "class Value:\n"
+        "    def __init__(self, data, links=()):\n"
+        "        self.data, self.grad, self.links = float(data), 0.0, links\n"
+        "    def __mul__(self, other):\n"
+        "        a, b = lift(self), lift(other)\n"
+        "        return Value(a.data * b.data, [(a, b.data), (b, a.data)])\n"
+        "    def backward(self, upstream=1.0):\n"
+        "        self.grad += upstream\n"
+        "        for node, slope in self.links:\n"
+        "            node.backward(upstream * slope)\n"
+    )
+    assert check_engine(folder / "engine.py").verdict == "pass"
+
+
+def test_an_import_may_share_its_cell_with_pip(tmp_path):
+    cells = "! pip install graphviz\nimport math", ENGINE.replace("import math", "")
+    (path := tmp_path / "a.ipynb").write_text(notebook(*cells))
+    assert check_engine(path).verdict == "pass"
+
+
 @pytest.mark.parametrize("separator", ",;")
 def test_no_cell_of_the_marks_is_a_formula(separator, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tinygrad_nn.arguments import as_row
@@ -38,7 +38,7 @@ class LayerHealth(NamedTuple):
 class Diagnosis(list[LayerHealth]):
     """The health of each layer. `findings` says what would keep it from learning."""
 
-    findings: list[TrainingFinding]
+    findings: Sequence[TrainingFinding] = ()
     _printed_in_cell: int | None = None
 
     def __repr__(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import NumericError
+from tinygrad_nn.optim import SGD, Adam
 from tinygrad_nn.tools.training.findings.diverging import EXPLODED, GROWN
 from tinygrad_nn.tools.training.findings.evidence import STALLED, Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
@@ -78,7 +79,10 @@ class FitWatch:
             training.is_meant_to_train = True
             if not (training.is_snapshot and is_batch_enough):
                 training.passes_that_show_all = trainer.steps_an_epoch
-        return findings_of_run([Evidence(x) for x in trainings], self._record.crash)
+        findings = findings_of_run([Evidence(x) for x in trainings], self._record.crash)
+        # Our optimizers have the right sign, though weight decay may pull uphill.
+        is_ours = type(trainer.optimizer) in (SGD, Adam)
+        return [x for x in findings if not (is_ours and x.kind == "uphill")]
 
     def _native_losses(self) -> list[tuple[int, float]]:
         """Give a step and its loss for the start, and for the end of each epoch."""

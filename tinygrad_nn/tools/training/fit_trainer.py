@@ -25,7 +25,7 @@ class History:
     # The loss after the epoch, if asked for.
     validation_loss: list[float] = field(default_factory=list)
     # Why it did not learn, if it did not. These are filled in at the end.
-    findings: list[TrainingFinding] = field(default_factory=list)
+    findings: Sequence[TrainingFinding] = ()
 
 
 class FitTrainer(Trainer):

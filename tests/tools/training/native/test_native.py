@@ -44,6 +44,9 @@ from tinygrad_nn.tools.training.findings.refusals import Refusal
 from tinygrad_nn.tools.training.native import train
 from tinygrad_nn.tools.training.native.compiler.machine import memory, run
 
+# Many of these models are odd on purpose, and would not learn.
+pytestmark = pytest.mark.filterwarnings(r"ignore:\w+, from step")
+
 mish = Op(
     "mish",
     lambda x: x * ops.tanh(ops.softplus(x)),
@@ -143,7 +146,6 @@ def test_random_mlps(lanes, seed):
     assert_agree(model, X, y, penalty=penalty, **options)
 
 
-@pytest.mark.filterwarnings("ignore:(dead|untrained|cut), from step")
 @settings(max_examples=150)
 @given(
     rng=st.randoms(use_true_random=True),
@@ -174,7 +176,6 @@ def test_random_graphs(rng, graph):
     )
 
 
-@pytest.mark.filterwarnings("ignore:(dead|untrained|cut), from step")
 @pytest.mark.parametrize("name", ops.PRIMITIVES)
 def test_every_op_with_its_tails_and_kinks(lanes, name):
     op = ops.PRIMITIVES[name]
@@ -353,7 +354,6 @@ def rarely(draw):
     return lambda self, x: self.w * x[0] * (draw(self) > 1e-9)
 
 
-@pytest.mark.filterwarnings("ignore:(dead|untrained|cut), from step")
 @pytest.mark.parametrize(
     "fn, cause",
     [

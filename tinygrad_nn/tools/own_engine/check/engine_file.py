@@ -128,6 +128,18 @@ class EngineFile:
                 return dict(reversed(found.items()))
         return {}
 
+    def imports_from(self, package: str) -> bool:
+        """Say whether the engine imports from that package, or by a relative name."""
+        for definition in self.needed():
+            match definition.tree:
+                case ast.ImportFrom(module, _, level):
+                    if level or str(module).partition(".")[0] == package:
+                        return True
+                case ast.Import(aliases):
+                    if any(x.name.partition(".")[0] == package for x in aliases):
+                        return True
+        return False
+
     def needed(self) -> list[Definition]:
         """What defines or changes the classes, and all it uses, in file order."""
         last = {name: self._all.index(each) for name, each in self.classes.items()}

@@ -12,9 +12,12 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
+from typing import Any
 
 from tinygrad_nn.tools.formatting import printable, shorten
 from tinygrad_nn.tools.own_engine.check.engine_file import (
@@ -92,13 +95,7 @@ def _check_here(path: Path, required: Sequence[Form]) -> EngineReport:
         file = EngineFile(path)
     except Unreadable as error:
         return _fault(str(error))
-    scope, errors = vars(_module_for(path)), dict[Definition, BaseException]()
-    for definition in file.needed():
-        try:
-            definition.run(scope)
-        except (Exception, SystemExit) as error:
-            # It may be of no account, as a plotting import is.
-            errors[definition] = error
+    scope, errors = _defined(file, path)
 
     reports = []
     for name in sorted(file.classes, key=lambda name: name != "Value"):
@@ -122,6 +119,42 @@ def _check_here(path: Path, required: Sequence[Form]) -> EngineReport:
     # gradient.
     kin = (report for other, report in reports if report and _are_siblings(cls, other))
     return first or next(kin, first)
+
+
+def _defined(
+    file: EngineFile, path: Path
+) -> tuple[dict[str, Any], dict[Definition, BaseException]]:
+    """Give the file's variables once its engine is defined, and what failed in that."""
+    module = _imported_from_its_package(file, path)
+    if module is not None:
+        return vars(module), {}
+    scope = vars(_module_for(path))
+    errors: dict[Definition, BaseException] = {}
+    for definition in file.needed():
+        try:
+            definition.run(scope)
+        except (Exception, SystemExit) as error:
+            # It may be of no account, as a plotting import is.
+            errors[definition] = error
+    return scope, errors
+
+
+def _imported_from_its_package(file: EngineFile, path: Path) -> ModuleType | None:
+    """Import a file as its author would, if its engine needs the rest of its package.
+
+    That may import the file in turn, which would else define a second class.
+    """
+    packages = list(takewhile(lambda x: (x / "__init__.py").exists(), path.parents))
+    if not packages or not file.imports_from(packages[-1].name):
+        return None
+    root = packages[-1].parent
+    parts = path.relative_to(root).with_suffix("").parts
+    sys.path.insert(0, str(root))  # before any installed package of that name
+    try:
+        module = import_module(".".join(parts).removesuffix(".__init__"))
+    except (Exception, SystemExit):  # run piece by piece, it says which piece fails
+        return None
+    return module if vars(module).keys() >= file.classes.keys() else None
 
 
 def _are_siblings(a: object, b: object) -> bool:

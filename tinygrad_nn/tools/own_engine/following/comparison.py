@@ -25,10 +25,6 @@ from tinygrad_nn.tools.own_engine.following.wrong_step import (
 )
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
-_NO_PASS = (
-    ". The gradients are ours alone, as no backward pass from here was seen to end"
-)
-
 
 @dataclass
 class Comparison(Overlay):
@@ -84,15 +80,23 @@ def compare(root: FollowedNode) -> Comparison:
         )
         found.mark = _as_mark(found.wrong, root.ours)
     else:
-        rest = f" and {counted(len(check.theirs), 'gradient')}" if check else _NO_PASS
-        reach = (
-            ", as far as it was followed" if any(x.is_unfollowed for x in order) else ""
-        )
-        found.remarks.append(
-            f"Your {name} agrees with ours in each value{rest}{reach}."
-        )
+        found.remarks.append(_agreement(name, order, check))
     found.remarks = [*map(printable, found.remarks + _remarks(order, check))]
     return found
+
+
+def _agreement(name: str, order: list[FollowedNode], check: PassCheck | None) -> str:
+    """Say what was compared, where nothing differs. To agree takes gradients too."""
+    is_whole = not any(followed.is_unfollowed for followed in order)
+    reach = "" if is_whole else ", as far as it was followed"
+    if check and check.theirs:
+        gradients = counted(len(check.theirs), "gradient")
+        return f"Your {name} agrees with ours in each value and {gradients}{reach}."
+    why = "it kept none" if check else "no backward pass from here was seen to end"
+    return (
+        f"Your {name} has the same values as ours{reach}. The gradients are ours "
+        f"alone, as {why}."
+    )
 
 
 def _as_mark(step: WrongStep, root: Value) -> Mark:

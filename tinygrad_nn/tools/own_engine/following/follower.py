@@ -315,7 +315,7 @@ class Follower:
                 raise
             finally:
                 is_seeded = bool(before.get(root)) or len(args) + len(kwargs) > 1
-                after = self._gradients(order, grads)
+                after = _those_meant(self._gradients(order, grads))
                 root.last_pass = Pass(before, after, is_seeded, error, self.failure)
                 self.failure = None
                 self.stopped_at = root if error else None
@@ -332,8 +332,7 @@ class Follower:
     ) -> dict[FollowedNode, float]:
         found = {}
         for followed in order:
-            is_kept = self.engine.keeps_inner_gradients or not followed.call
-            if is_kept and getattr(followed.theirs, "requires_grad", True):
+            if self.engine.keeps_inner_gradients or not followed.call:
                 try:
                     found[followed] = self.engine.gradient_of(followed.theirs, grads)
                 except (TypeError, AttributeError, ArithmeticError):
@@ -383,3 +382,12 @@ class Follower:
         return next(
             (pair for pair in found if not kinds or pair[1].kind in kinds), None
         )
+
+
+def _those_meant(gradients: dict[FollowedNode, float]) -> dict[FollowedNode, float]:
+    """Leave out nodes that ask for no gradient, unless they have got one anyway."""
+    return {
+        followed: gradient
+        for followed, gradient in gradients.items()
+        if gradient or getattr(followed.theirs, "requires_grad", True)
+    }
