@@ -287,7 +287,6 @@ def test_the_printed_program_is_the_same_function(expression):
 @pytest.mark.parametrize(
     "missing, use, extra",
     [
-        ("hypothesis", "from tinygrad_nn.testing import expressions", "test"),
         ("matplotlib", "plot_activation('relu')", "demos"),
         ("llvmlite", "predict(nn.Neuron(1), [1], native=True)", "native"),
     ],

@@ -121,7 +121,7 @@ def test_the_page_follows_a_weight_and_names_a_pass(run_script, show):
     plot = page.locator("#run-gradient svg")
     right_end = {"x": plot.bounding_box()["width"] - 5, "y": 60}
     plot.hover(position=right_end)
-    gradient = f"{4 * 1.1**29:.4g}"  # of b, whose error grows by a tenth at each step
+    gradient = f"{4 * 1.1**29:.3g}"  # of b, whose error grows by a tenth at each step
     expect(page.locator("#run-gradient .reading")).to_have_text(f"pass 30: −{gradient}")
     plot.click(position=right_end)
     expect(page.locator("#run-hint")).to_contain_text("-o run.html --backward 30")

@@ -481,3 +481,14 @@ def test_nodes_may_hold_arrays_that_change_in_place():
             ((w - 1) ** 2).backward()
             descend([w], 0.01)
     assert only_finding(run, "leftover").names == ["w"]
+
+
+def test_a_name_may_be_another_things_further_out():
+    def inner():
+        net = Net(Value)
+        train(net.layers[1].parameters(), lambda: mean_error(net))
+
+    net = Net(Value, (9,))
+    with watch_training() as run:
+        inner()
+    assert only_finding(run, "untrained").names == ["net.layers[0]"] and net

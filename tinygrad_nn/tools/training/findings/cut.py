@@ -2,9 +2,7 @@
 
 from collections import Counter
 
-from tinygrad_nn.tools.training.findings.evidence import (
-    Evidence,
-)
+from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
 from tinygrad_nn.tools.training.run.weights import Weight
 

@@ -3,9 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from tinygrad_nn.tools.training.findings.evidence import (
-    Evidence,
-)
+from tinygrad_nn.tools.training.findings.evidence import Evidence
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding, listed
 from tinygrad_nn.tools.training.run.weights import Weight
 

@@ -9,6 +9,7 @@ from tinygrad_nn.tools.training.run.weights import Weight
 
 AT_REST = 1e-6  # a gradient whose step may be too small for a float to show
 LEAST_PASSES = 10  # before we say that something never happens
+
 # Inputs, targets and constants get gradients too, and never move either. Where nothing
 # else tells them from weights, their names must.
 _WEIGHT_NAME = re.compile(

@@ -22,7 +22,10 @@ _SAYS_FROZEN = re.compile(r"frozen|freez|trainable", re.IGNORECASE)
 
 
 def variables_around(frame: FrameType | None) -> Variables:
-    """List the user's variables: this frame's globals, then each frame's, inwards."""
+    """List the user's variables: this frame's globals, then each frame's, inwards.
+
+    If two things have one name, the innermost keeps it.
+    """
     frames = []
     frame = users_frame(frame)
     while frame is not None:
@@ -32,7 +35,12 @@ def variables_around(frame: FrameType | None) -> Variables:
     for each in reversed(frames):
         scopes += [each.f_globals, each.f_locals]
     distinct = {id(scope): scope for scope in scopes}.values()
-    return [pair for scope in distinct for pair in of_the_user(scope)]
+    variables = [pair for scope in distinct for pair in of_the_user(scope)]
+    innermost = dict(variables)
+    return [
+        (name if innermost[name] is thing else f"{name} (outer)", thing)
+        for name, thing in variables
+    ]
 
 
 def find_weights(variables: Variables, reader: NodeReader) -> dict[Weight, Any]:

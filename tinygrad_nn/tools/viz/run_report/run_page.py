@@ -1,5 +1,6 @@
 """The page of a training run: its findings and its curves, above a recorded pass."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from string import Template
@@ -16,6 +17,7 @@ from tinygrad_nn.tools.viz.run_report.run_report import STUCK_ADVICE, RunReport
 MOST_WEIGHT_POINTS = 100_000  # weights times updates, which make about 2 MB
 LEAST_UPDATES = 8
 MOST_LAYERS = 64
+HUGE = 1e300  # an axis must be able to subtract two numbers
 
 
 def run_page(
@@ -105,8 +107,8 @@ def _weights(evidence: Evidence, weights: list[Weight], most_updates: int) -> Js
     return {
         "names": [printable(weight.name) for weight in weights],
         "passes": [update.last_pass for update in updates],
-        "numbers": [_for_json([x.before[i] for x in updates], 5) for i in places],
-        "gradients": [_for_json([x.gradients[i] for x in updates], 4) for i in places],
+        "numbers": [_for_json([x.before[i] for x in updates], 3) for i in places],
+        "gradients": [_for_json([x.gradients[i] for x in updates], 3) for i in places],
     }
 
 
@@ -121,5 +123,12 @@ def _spread(updates: list[Update], most: int) -> list[Update]:
 
 
 def _for_json(numbers: Sequence[float], digits: int) -> list[float | None]:
-    """Round them. JSON has no infinity, so None takes the place of one."""
-    return [float(f"{x:.{digits}g}") if abs(x) < 1e300 else None for x in numbers]
+    """Round them, but keep so many digits of how they differ, lest a curve get steps.
+
+    JSON has no infinity, so None takes the place of one.
+    """
+    finite = [x for x in numbers if abs(x) < HUGE] or [0.0]
+    spread = max(finite) - min(finite)
+    if spread:
+        digits += max(0, round(math.log10(max(map(abs, finite)) / spread)))
+    return [float(f"{x:.{digits}g}") if abs(x) < HUGE else None for x in numbers]
