@@ -102,3 +102,15 @@ def test_a_property_test_draws_the_weights_of_any_model():
     call = str(error.value).splitlines()[1]
     scope = {"gradcheck": gradcheck, "with_weights": with_weights}
     assert eval(call, scope, locals()).verdict == "fail" and box.content.data == 0
+
+
+def test_a_weight_that_an_op_made_is_named():
+    report = gradcheck(lambda p, x: p.content.data * x, [Box(Value(7) * 0.1), 2.0])
+    assert report.reason.endswith("(not checked: p.content)")
+
+
+def test_a_copy_that_uses_the_originals_weights_is_refused():
+    model = Listing(Value(1.0), None)
+    model.b = lambda: model.w * model.w.data
+    with pytest.raises(ValueError, match="still uses the original's weights"):
+        assert_gradients(lambda m, x: m.b() * x, model)

@@ -492,3 +492,29 @@ def test_a_name_may_be_another_things_further_out():
     with watch_training() as run:
         inner()
     assert only_finding(run, "untrained").names == ["net.layers[0]"] and net
+
+
+@pytest.mark.parametrize("lr, kind", [(-0.01, "uphill"), (1.1, "diverging")])
+def test_a_later_phase_is_blamed_by_its_own_line(V, lr, kind):
+    w = V(0.0)
+    with watch_training(V) as run:
+        train([w], lambda: (w - 1) ** 2, lr=0.01, steps=150)
+        for _ in range(15):
+            w.grad = 0
+            ((w - 1) ** 2).backward()
+            w.data = w.data - lr * w.grad
+    finding = only_finding(run, kind)
+    assert finding.where.endswith("w.data = w.data - lr * w.grad")
+    assert finding.first_pass == (151 if kind == "uphill" else 152)
+
+
+def test_the_summary_spans_the_lines_that_train_and_no_others(V):
+    w = V(0.0)
+    with watch_training(V) as run:
+        train([w], lambda: (w - 1) ** 2, lr=0.25, steps=2)
+        w.grad = 0
+        ((w - 1) ** 2).backward()
+        descend([w], 0.25)
+        for x in range(20):
+            (w * x).backward()
+    assert str(run).startswith("The loss went from 1 to 0.0625 in 23 backward passes.")

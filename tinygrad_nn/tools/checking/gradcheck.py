@@ -61,10 +61,7 @@ def gradcheck(
             if advice:
                 error.add_note(advice.strip())
             raise
-    unchecked = [chunk.name for chunk in read.chunks if chunk not in read.spans]
-    for chunk in read.spans:
-        unchecked += chunk.names_left_out()
-    left = shorten(", ".join(unchecked), 200)
+    left = shorten(", ".join(read.names_left_out()), 200)
     endings = {
         "unsure": advice and f".{advice}",
         "pass": left and f" (not checked: {left})",

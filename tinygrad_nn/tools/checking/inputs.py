@@ -13,6 +13,7 @@ from typing import Any
 from tinygrad_nn.arguments import as_list
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.containers import DictKey, Path, map_nested
+from tinygrad_nn.nn.module import named_members
 from tinygrad_nn.ops import Op
 from tinygrad_nn.tools.checking.models import leaves_in, parameters_of
 
@@ -64,12 +65,6 @@ class Chunk:
         paths = leaves_in(self.given)
         pairs = zip(self.entries, names, strict=True)
         return [f"{name}.{paths[x]}" if x in paths else other for x, other in pairs]
-
-    def names_left_out(self) -> list[str]:
-        """Name the leaves that a model holds, but its parameters() does not list."""
-        listed = set(self.entries) if self.is_model else set()
-        paths = leaves_in(self.given)
-        return [f"{self.name}.{paths[x]}" for x in paths if x not in listed]
 
     def holding(self, entries: Any) -> Any:
         """A new thing of the same kind, with other entries. A model stays itself."""
@@ -184,6 +179,15 @@ class Inputs:
             raise CannotCheck(
                 "gradcheck needs one or more inputs with a gradient to check"
             )
+
+    def names_left_out(self) -> list[str]:
+        """Name the numbers and the Values that `wrt` allows, but that are not moved."""
+        names = [chunk.name for chunk in self.chunks if chunk not in self.spans]
+        moved = {id(entry) for chunk in self.chunks for entry in chunk.entries}
+        for name in self._trees:
+            held = named_members(self.given[name], any_object=True)
+            names += [f"{name}.{path}" for path, x in held if id(x) not in moved]
+        return names
 
     def arguments(self, entries: Any) -> list[Any]:
         """With these entries, in copies that the user's functions may change."""

@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import FailedHealthCheck
 
+from tinygrad_nn.engine import forward_order
 from tinygrad_nn.ops import is_real
 from tinygrad_nn.tools.checking.finite_differences import OUTSIDE_DOMAIN
 from tinygrad_nn.tools.checking.gradcheck import gradcheck
@@ -20,6 +21,7 @@ from tinygrad_nn.tools.checking.inputs import (
     chosen,
     label_advice,
 )
+from tinygrad_nn.tools.checking.models import parameters_of
 from tinygrad_nn.tools.checking.properties.domains import (
     Point,
     Strategy,
@@ -71,7 +73,14 @@ def assert_gradients(
     options: dict[str, Any] = {} if order == 1 else {"order": order}
     options |= {} if gradient is None else {"gradient": gradient}
     options |= {} if wrt is None else {"wrt": moving}
-    search = _Search(lambda point: gradcheck(fn, list(point.values()), **options))
+
+    def check(point: Point) -> Report:
+        report = gradcheck(fn, list(point.values()), **options)
+        for name in moving:
+            _refuse_a_shallow_copy(name, said[name], point[name], report)
+        return report
+
+    search = _Search(check)
 
     def call_at(point: Point) -> str:
         return pasteable(call_in(caller), fn, point, said, options)
@@ -103,6 +112,20 @@ def assert_gradients(
         advice = _advice(search.points[0], moving, moving[0])
         _fail(f"too few points could be judged: {search.tally}\n{advice}")
     return search.tally
+
+
+def _refuse_a_shallow_copy(name: str, model: Any, copy: Any, report: Report) -> None:
+    """A function that a model holds is not copied, and goes on using the original."""
+    originals = parameters_of(model)
+    if not originals or report.root is None:
+        return
+    used = set(forward_order(report.root))
+    pairs = zip(originals, parameters_of(copy), strict=True)
+    if any(old in used and new not in used for old, new in pairs):
+        raise CannotCheck(
+            f"a copy of {name} still uses the original's weights, as a lambda that it "
+            "holds would: write that as a method, or call gradcheck on the model itself"
+        )
 
 
 class _Search:

@@ -96,8 +96,8 @@ def _dead_finding(
 def _cause_of_death(flat_op: FlatOp, was_alive: bool) -> str:
     if was_alive:
         return (
-            "They began alive, and steps that were too large took them there. Lower "
-            "the learning rate, and scale the inputs to about 1."
+            "They began alive. Most likely steps that were too large took them there. "
+            "Lower the learning rate, and scale the inputs to about 1."
         )
     if flat_op.name == "relu":
         return (

@@ -26,13 +26,13 @@ class Growth(NamedTuple):
 
 def diverging(evidence: Evidence) -> TrainingFinding | None:
     """Find a loss that has grown, where the steps go too far."""
-    for history in evidence.training.histories.values():
+    for history in evidence.training_lines:
         growth = _explosion(history, evidence) or _overshooting(history, evidence)
         if growth is not None:
             return TrainingFinding(
                 "diverging",
                 [],
-                evidence.update_line(evidence.moved),
+                evidence.update_line(evidence.moved, history),
                 growth.first_pass,
                 f"The steps overshoot: the loss grew from {rounded(growth.low)} to "
                 f"{rounded(growth.high)}.",

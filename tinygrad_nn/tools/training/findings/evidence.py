@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
-from tinygrad_nn.tools.training.run.loss_history import LossHistory
+from tinygrad_nn.tools.training.run.loss_history import LossHistory, joined
 from tinygrad_nn.tools.training.run.node_reader import as_floats
 from tinygrad_nn.tools.training.run.training_record import TrainingRecord, Update
 from tinygrad_nn.tools.training.run.weights import Weight, names_of
@@ -86,22 +87,35 @@ class Evidence:
 
     @property
     def first_pass(self) -> int:
-        return min(x.points[0].first_pass for x in self.training.histories.values())
+        return min(history.first_pass for history in self.training.histories.values())
+
+    @cached_property
+    def training_lines(self) -> list[LossHistory]:
+        """Those whose passes lead to updates. Another may only ask for a gradient."""
+        lines = [x.history for x in self.updates if x.before != x.after]
+        return list(dict.fromkeys(lines or self.training.histories.values()))
+
+    @property
+    def has_opponents(self) -> bool:
+        """Whether two lines train in turn, as a GAN's do."""
+        pairs = pairwise(self.training_lines)
+        return any(first.last_pass > second.first_pass for first, second in pairs)
 
     @cached_property
     def history(self) -> LossHistory:
-        """The loss of the line that ran the most passes."""
-        return max(self.training.histories.values(), key=lambda x: x.passes)
+        """The loss over all the lines that train, or of the busiest opponent."""
+        if self.has_opponents:
+            return max(self.training_lines, key=lambda history: history.passes)
+        return joined(self.training_lines)
 
     @cached_property
     def loss_left(self) -> float:
-        """The share of the first loss that is left at the end."""
-        history = self.history
-        has_exploded = history.start > 100 * history.calm_start
-        start = history.calm_start if has_exploded else history.start
-        if start > 0:
-            return history.end / start
-        return 0.0 if history.end <= start else 1.0
+        """The share of the first loss that is left at the end.
+
+        The last line may have a loss of another kind, so its own fall counts too.
+        """
+        last_phase = self.history if self.has_opponents else self.training_lines[-1]
+        return min(_share_left(self.history), _share_left(last_phase))
 
     @property
     def is_solved(self) -> bool:
@@ -111,14 +125,25 @@ class Evidence:
         chosen = set(weights)
         return names_of((x for x in self.weights if x in chosen), self.weights)
 
-    def update_line(self, weights: Iterable[Weight]) -> str:
-        """Give the line that sets most of these, or else that of backward()."""
-        lines = Counter(map(self.training.update_lines.get, weights))
-        del lines[None]
-        return max(
-            filter(None, lines), key=lines.__getitem__, default=self.history.source
-        )
+    def update_line(
+        self, weights: Iterable[Weight], history: LossHistory | None = None
+    ) -> str:
+        """Give the line that sets most of these after a history's passes.
+
+        If none is known, give the line of those passes.
+        """
+        history = history or self.history
+        lines = Counter(filter(None, map(history.update_lines.get, weights)))
+        return max(sorted(lines), key=lines.__getitem__, default=history.source)
 
     def line_that_uses(self, weights: Iterable[Weight]) -> str:
         lines = self.surveys[0].lines if self.surveys else {}
         return next(filter(None, map(lines.get, weights)), "")
+
+
+def _share_left(history: LossHistory) -> float:
+    has_exploded = history.start > 100 * history.calm_start
+    start = history.calm_start if has_exploded else history.start
+    if start > 0:
+        return history.end / start
+    return 0.0 if history.end < start or history.end == 0 else 1.0

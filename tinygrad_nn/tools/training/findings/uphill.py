@@ -1,5 +1,6 @@
 """uphill: the updates go with the gradient."""
 
+from collections.abc import Iterator
 from itertools import takewhile
 
 from tinygrad_nn.tools.formatting import rounded
@@ -13,20 +14,37 @@ MOSTLY_UPHILL = 0.8
 
 def uphill(evidence: Evidence) -> TrainingFinding | None:
     """Find groups of weights that move with their gradients, and not against them."""
-    history = evidence.history
-    is_log_likelihood = history.start < 0 and history.end > history.start
-    if is_log_likelihood or evidence.is_solved or evidence.training.is_snapshot:
+    if evidence.training.is_snapshot:
         return None
-    updates = evidence.updates[:FIRST_UPDATES]
-    if evidence.training.is_meant_to_train and len(updates) < FIRST_UPDATES:
-        return None  # an optimizer that fit() is given may come with momentum
-    groups = _uphill_groups(evidence, updates)
-    if not groups and evidence.loss_left > 0.5:
-        updates = _last_climb(evidence.updates)
+    for updates in _suspects(evidence):
         groups = _uphill_groups(evidence, updates)
-    if not groups:
-        return None
+        if groups:
+            return _finding(evidence, groups, updates)
+    return None
 
+
+def _suspects(evidence: Evidence) -> Iterator[list[Update]]:
+    """Yield stretches of updates: the first, the first at each later line, the last."""
+    history = evidence.history
+    if history.start < 0 and history.end > history.start:
+        return  # a log-likelihood
+    first = evidence.updates[:FIRST_UPDATES]
+    # An optimizer that fit() is given may come with momentum.
+    is_enough = len(first) == FIRST_UPDATES or not evidence.training.is_meant_to_train
+    if is_enough and not evidence.is_solved:
+        yield first
+    for line in evidence.training_lines[1:]:
+        updates = [x for x in evidence.updates if x.history is line][:FIRST_UPDATES]
+        has_risen = line.end > line.start > 0 and not evidence.has_opponents
+        if has_risen and len(updates) == FIRST_UPDATES:
+            yield updates
+    if evidence.loss_left > 0.5:
+        yield _last_climb(evidence.updates)
+
+
+def _finding(
+    evidence: Evidence, groups: list[str], updates: list[Update]
+) -> TrainingFinding:
     weights = [weight for weight in evidence.weights if weight.group in groups]
     places = [evidence.place[weight] for weight in weights]
     update = next(x for x in updates if max(map(x.rises().__getitem__, places)) > 0)
@@ -34,7 +52,7 @@ def uphill(evidence: Evidence) -> TrainingFinding | None:
     return TrainingFinding(
         "uphill",
         groups,
-        evidence.update_line(weights),
+        evidence.update_line(weights, update.history),
         update.last_pass,
         f"The updates of {listed(groups)} go with the gradient, which raises the "
         f"result. {evidence.weights[i].name} had a gradient of "

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tinygrad_nn.tools.training.run.weights import Weight
+
 MOST_POINTS = 400
 _FIRST_KEPT = 20  # losses, however long the run gets
 _LAST_KEPT = 200
@@ -29,6 +31,7 @@ class LossHistory:
 
     def __init__(self, source: str) -> None:
         self.source = source
+        self.update_lines: dict[Weight, str] = {}  # that then set each weight
         self.points: list[LossPoint] = []
         self.first_losses: list[float] = []
         self.last_losses = deque[tuple[int, float]](maxlen=_LAST_KEPT)  # with passes
@@ -50,6 +53,14 @@ class LossHistory:
             self.points = list(map(merged, pairs))
             self._passes_a_point *= 2
         self.points.append(LossPoint(pass_number, loss, count=1))
+
+    @property
+    def first_pass(self) -> int:
+        return self.points[0].first_pass
+
+    @property
+    def last_pass(self) -> int:
+        return self.last_losses[-1][0]
 
     @property
     def passes(self) -> int:
@@ -98,6 +109,19 @@ class LossHistory:
         parts = max(1, min(count // 5, 20)) if self.is_noisy else count
         ends = [count * part // parts for part in range(parts + 1)]
         return [merged(self.points[start:end]) for start, end in pairwise(ends)]
+
+
+def joined(phases: Sequence[LossHistory]) -> LossHistory:
+    """Give one history for lines that ran one after another, as cells do."""
+    whole = LossHistory(phases[0].source)
+    whole.update_lines = phases[0].update_lines
+    for phase in phases:
+        whole.points += phase.points
+        whole.first_losses += phase.first_losses[
+            : _FIRST_KEPT - len(whole.first_losses)
+        ]
+        whole.last_losses += phase.last_losses
+    return whole
 
 
 def _zigzags(losses: Sequence[float], least: float) -> float:

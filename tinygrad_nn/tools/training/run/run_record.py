@@ -124,9 +124,9 @@ class RunRecord:
             training.passes_to_skip = 0 if is_a_leap else training.passes_to_skip - 1
             return
         training.note_pass(self.passes, history, loss, self._carried)
-        is_early = self._surveyor.passes <= PASSES_LISTENED
-        if is_early and frame is not None and not training.update_lines:
-            self._update_listener = UpdateListener(training)
+        is_early = len(history.points) <= PASSES_LISTENED
+        if is_early and frame is not None and not history.update_lines:
+            self._update_listener = UpdateListener(training, history)
 
     def _looks_changed(self, loss: float) -> bool:
         if not math.isfinite(loss):
@@ -179,8 +179,15 @@ class RunRecord:
         histories = self.trainings[-1].histories
         if line not in histories:
             self._surveyor.survey_next_pass()  # to see which leaves last
+            self._begin_phase()
             histories[line] = LossHistory(source_line(*line) if line else "")
         return histories[line]
+
+    def _begin_phase(self) -> None:
+        training = self.trainings[-1]
+        if training.passes_to_skip:  # then the gradients were not read before this pass
+            self._carried = [0.0] * len(training.weights)
+        training.begin_phase()
 
     def _begin_training(self, reader: NodeReader, weights: dict[Weight, Any]) -> None:
         if self.trainings:

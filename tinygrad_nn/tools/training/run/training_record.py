@@ -20,6 +20,7 @@ MOST_UPDATES = 160
 MOST_NUMBERS = 300_000  # weights times updates, so a large model keeps fewer
 LEAST_UPDATES = 48
 BURST = 4  # updates in a row, which show how one leads to the next
+PHASE_UPDATES = 12
 ROWS_THAT_SHOW_ALL = 8  # on fewer, any ReLU may be off by chance
 
 
@@ -81,7 +82,6 @@ class TrainingRecord:
         self.is_meant_to_train = False  # a script may call backward() for other ends
         self.is_snapshot = False  # it has one update, from the start to the end
         self.passes_that_show_all = ROWS_THAT_SHOW_ALL  # as each may have only one row
-        self.update_lines: dict[Weight, str] = {}  # that set each weight
         # The weights behind the numbers that a line took out, before the first pass.
         self.taken: dict[str, set[Weight]] = {}
 
@@ -91,6 +91,7 @@ class TrainingRecord:
         self._numbers_are_stored = all(map(operator.is_, self._first_numbers, again))
         self._kept: list[Update] = []
         self._under_way: Update | None = None
+        self._phase_start = 0  # the index of the latest
         self._stride = 4 * BURST  # from the start of one burst to that of the next
 
     def nodes_by_weight(self) -> dict[Weight, Any]:
@@ -154,6 +155,11 @@ class TrainingRecord:
                 gradients=gradients,
             )
 
+    def begin_phase(self) -> None:
+        """Read the next few updates in a row, as another line has begun to train."""
+        self.passes_to_skip = 0
+        self._phase_start = self.update_count
+
     def add_update(self, update: Update) -> None:
         """Keep an update. If it ends a burst, plan to skip passes until the next."""
         self._under_way = None
@@ -173,7 +179,9 @@ class TrainingRecord:
         return max(LEAST_UPDATES, min(MOST_UPDATES, most))
 
     def _is_wanted(self, index: int) -> bool:
-        return index % self._stride < BURST or index < self._most_updates // 2
+        begins_a_phase = 0 <= index - self._phase_start < PHASE_UPDATES
+        is_early = index < self._most_updates // 2
+        return index % self._stride < BURST or is_early or begins_a_phase
 
     def updates(self) -> list[Update]:
         """List those that were kept, and any that is under way as if it ended now."""

@@ -5,16 +5,17 @@ from typing import Any
 
 from tinygrad_nn.tools.formatting import source_line
 from tinygrad_nn.tools.recording.user_code import users_frame
+from tinygrad_nn.tools.training.run.loss_history import LossHistory
 from tinygrad_nn.tools.training.run.training_record import TrainingRecord
 
 
 class UpdateListener:
-    """Fills in a record's update_lines, from now until the next forward pass begins.
+    """Fills in a history's update_lines, from now until the next forward pass begins.
 
     For that long, the engine's class has a __setattr__ of ours.
     """
 
-    def __init__(self, training: TrainingRecord) -> None:
+    def __init__(self, training: TrainingRecord, history: LossHistory) -> None:
         self._cls: Any = training.reader.cls
         attribute = training.reader.number_attribute
         pairs = zip(training.nodes, training.weights, strict=True)
@@ -30,7 +31,7 @@ class UpdateListener:
                 place = frame.f_code.co_filename, frame.f_lineno
                 if place not in lines:
                     lines[place] = source_line(*place)
-                training.update_lines.setdefault(weight, lines[place])
+                history.update_lines.setdefault(weight, lines[place])
             object.__setattr__(node, name, content)
 
         self._set_attribute = set_attribute

@@ -1,6 +1,7 @@
 """Find the leaves that a program's variables hold, and name them as the user would."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from types import FrameType
 from typing import Any
@@ -34,11 +35,11 @@ def variables_around(frame: FrameType | None) -> Variables:
     scopes = [each.f_globals for each in frames[:1]]
     for each in reversed(frames):
         scopes += [each.f_globals, each.f_locals]
+    innermost = ChainMap(*reversed(scopes))
     distinct = {id(scope): scope for scope in scopes}.values()
     variables = [pair for scope in distinct for pair in of_the_user(scope)]
-    innermost = dict(variables)
     return [
-        (name if innermost[name] is thing else f"{name} (outer)", thing)
+        (name if innermost.get(name) is thing else f"{name} (outer)", thing)
         for name, thing in variables
     ]
 

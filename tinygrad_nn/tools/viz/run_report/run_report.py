@@ -67,9 +67,9 @@ class RunReport:
         if self.findings or evidence is None:
             return not self.findings
         is_short = evidence.history.passes < 10
-        has_opponents = len(evidence.training.histories) > 1  # as a GAN has
         is_no_loss = evidence.history.start < 0  # it may be meant to climb
-        return is_short or has_opponents or is_no_loss or evidence.loss_left < STUCK
+        cannot_tell = is_short or is_no_loss or evidence.has_opponents
+        return cannot_tell or evidence.loss_left < STUCK
 
     # As text
 
@@ -120,7 +120,10 @@ class RunReport:
         names = shortened_apart([printable(layer.name) for layer in layers], 30)
         rows = [["size, first to last", "count", "weights", "gradients", "updates"]]
         for layer in layers[:MOST_ROWS]:
-            updates = layer.updates[:-1] or layer.updates  # the last may be to come
+            # Two models may take turns, and the last update may be still to come.
+            first = next(filter(None, layer.updates[:2]), 0.0)
+            last = next(filter(None, layer.updates[:-4:-1]), 0.0)
+            updates = [first, last]
             sizes = [layer.weights, layer.gradients, updates]
             spans = [f"{rounded(x[0])} to {rounded(x[-1])}" for x in sizes]
             rows.append(
