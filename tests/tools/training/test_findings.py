@@ -518,3 +518,14 @@ def test_the_summary_spans_the_lines_that_train_and_no_others(V):
         for x in range(20):
             (w * x).backward()
     assert str(run).startswith("The loss went from 1 to 0.0625 in 23 backward passes.")
+
+
+def test_an_input_may_climb_on_a_trained_model(V):
+    w, x = V(0.0), V(1.0)
+    with watch_training(V) as run:
+        train([w], lambda: (w * x - 1) ** 2, steps=10)
+        for _ in range(15):
+            x.grad = 0
+            ((w * x - 1) ** 2).backward()
+            x.data += 0.1 * x.grad
+    assert run.findings == []

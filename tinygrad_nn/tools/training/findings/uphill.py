@@ -18,7 +18,7 @@ def uphill(evidence: Evidence) -> TrainingFinding | None:
         return None
     for updates in _suspects(evidence):
         groups = _uphill_groups(evidence, updates)
-        if groups:
+        if groups and _move_the_same(evidence.updates[0], updates[0]):
             return _finding(evidence, groups, updates)
     return None
 
@@ -40,6 +40,12 @@ def _suspects(evidence: Evidence) -> Iterator[list[Update]]:
             yield updates
     if evidence.loss_left > 0.5:
         yield _last_climb(evidence.updates)
+
+
+def _move_the_same(first: Update, later: Update) -> bool:
+    """A trained model may well be used to climb on other leaves, such as its input."""
+    pairs = zip(first.moves(), later.moves(), strict=True)
+    return any(early and late for early, late in pairs)
 
 
 def _finding(
