@@ -101,9 +101,11 @@ class PassGraph:
         if isinstance(original, Value):
             pairs = zip(original.inputs, original.operands, strict=True)
             used = [number for input, number in pairs if type(input) is not float]
-            triples = zip(inputs, used, now, strict=True)
-            return used != now and any(
-                old_numbers.get(x) == a != b for x, a, b in triples
+            if used == now:
+                return False
+            return any(
+                operand != current and operand == old_numbers.get(input)
+                for input, operand, current in zip(inputs, used, now, strict=True)
             )
         if _op_that_gives(self.numbers[node], now):
             return False

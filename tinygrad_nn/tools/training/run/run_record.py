@@ -118,7 +118,7 @@ class RunRecord:
             history = self._survey(PassGraph(root, reader), frame, line)
             training = self.trainings[-1]
 
-        is_a_leap = loss > 2 * history.highest > 0
+        is_a_leap = history.highest > 0 and loss > 2 * history.highest
         history.add(self.passes, loss)
         if training.passes_to_skip:
             training.passes_to_skip = 0 if is_a_leap else training.passes_to_skip - 1
@@ -195,7 +195,8 @@ class RunRecord:
             if not self.trainings[-1].update_count and self._surveyor.passes < 10:
                 del self.trainings[-1]  # it was only an example, as notebooks have
         training = TrainingRecord(reader, weights)
-        self.models_left_out += len(self.trainings) == MOST_TRAININGS
+        if len(self.trainings) == MOST_TRAININGS:
+            self.models_left_out += 1
         self.trainings[MOST_TRAININGS - 1 :] = [training]
         self._surveyor = Surveyor(training)
         self._carried = [0.0] * len(weights)

@@ -73,7 +73,8 @@ def survey_of(
             for input in own:
                 survey.penalties[weight_at[input]] = graph.gradients[node]
         elif own:
-            depth += not graph.is_sum(node)  # a bias begins no new layer
+            if not graph.is_sum(node):  # a bias begins no new layer
+                depth += 1
             size = abs(graph.gradients[node])
             for input in own:
                 arriving[input] = arriving.get(input, 0.0) + size

@@ -109,7 +109,8 @@ class TrainingRecord:
         self.is_rebuilt = True
         self.nodes = nodes
         update = self._under_way
-        if update is not None and update.before != old_numbers != self.read_numbers():
+        was_updated = update is not None and update.before != old_numbers
+        if was_updated and self.read_numbers() != old_numbers:
             self.lost_updates += 1
 
     def finish(self) -> None:
