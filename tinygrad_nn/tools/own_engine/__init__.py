@@ -2,6 +2,7 @@
 
 interface.py  how to work such a class; discovery.py finds that out, by trying
 isolation.py  runs a little of its code, so that it neither prints nor hangs
+links.py      finds the nodes that one of its nodes holds
 check/        check_engine(), which names the mistakes in the class
 following/    follows a program that uses the class, and sets its pass beside ours
 marking.py    checks a whole class's homework

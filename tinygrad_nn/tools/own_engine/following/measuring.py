@@ -1,11 +1,9 @@
 """Run one of their ops again, alone and on new leaves, for its number or its slopes."""
 
-import gc
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from types import FunctionType, ModuleType
 from typing import Any
 
 from tinygrad_nn.ops import Op
@@ -15,15 +13,13 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     found_in,
     replace_each,
 )
-from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
+from tinygrad_nn.tools.own_engine.links import behind
 
 # This is relative, and wide enough for float32 and for an epsilon that guards a
 # division.
 TOLERANCE = 1e-3
 ROUNDING = 1e-6  # of float32, with a margin
-# As from a node to its closure, to a cell, to a list, to a pair, to an input.
-DEEPEST_LINK = 5
 
 
 def _results(
@@ -173,41 +169,3 @@ def _slope(followed: FollowedNode, point: list[float], i: int, claim: float) -> 
     slack = TOLERANCE * abs(claim) + 8 * precision * max(abs(y), 1.0) / h
     is_fair = len(sides) == 1 or min(sides) - slack <= claim <= max(sides) + slack
     return claim if is_fair and math.isfinite(claim) else sum(sides) / len(sides)
-
-
-def links_of(node: object, cls: type) -> list[Any]:
-    """The other nodes that it holds, wherever it holds them."""
-    found, things = dict[int, Any](), [node]
-    for _ in range(DEEPEST_LINK):
-        inside = [x for thing in things for x in _held_by(thing)]
-        found |= {id(x): x for x in inside if isinstance(x, cls) and x is not node}
-        things = [
-            x for x in inside if not isinstance(x, (cls, type, ModuleType, float, str))
-        ]
-    return list(found.values())
-
-
-def behind(nodes: list[Any], cls: type, stops: Container[int] = ()) -> Iterator[Any]:
-    """All that these nodes hold, and so on, but not past the nodes with those ids."""
-    stack, seen = list(nodes), set(map(id, nodes))
-    while stack:
-        for node in links_of(stack.pop(), cls):
-            if id(node) not in seen:
-                seen.add(id(node))
-                stack += [] if id(node) in stops else [node]
-                yield node
-
-
-def _held_by(thing: object) -> Sequence[object]:
-    if isinstance(thing, FunctionType):  # but not its globals
-        return (*(thing.__closure__ or ()), *(thing.__defaults__ or ()))
-    return gc.get_referents(thing)
-
-
-@unseen
-def links_are_inputs(engine: Engine) -> bool:
-    """In some engines a node holds its users instead, or a tape of all nodes."""
-    with suppress(Exception):
-        a, b = engine.make(1.0, "a"), engine.make(2.0, "b")
-        return bool(links_of(a * b, engine.cls)) and not links_of(a, engine.cls)
-    return False

@@ -7,9 +7,9 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
-from tinygrad_nn.tools.own_engine.following.measuring import links_are_inputs, links_of
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
+from tinygrad_nn.tools.own_engine.links import links_are_inputs, links_of
 from tinygrad_nn.tools.training.run.node_reader import NodeReader
 
 _FLAT_CONTAINERS = (list, tuple, set, frozenset)

@@ -18,10 +18,10 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
 )
 from tinygrad_nn.tools.own_engine.following.measuring import (
     follows_its_inputs,
-    links_of,
     measured_op,
     places_of,
 )
+from tinygrad_nn.tools.own_engine.links import links_of
 from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.value.parts import outwards
 

@@ -21,13 +21,13 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode, 
 from tinygrad_nn.tools.own_engine.following.measuring import (
     ROUNDING,
     TOLERANCE,
-    behind,
     is_cut,
     measured_op,
     passed_back,
     works_in_its_gradient,
 )
 from tinygrad_nn.tools.own_engine.following.op_matching import measure, our_op
+from tinygrad_nn.tools.own_engine.links import behind
 
 # The slopes of other ops may be a difference from 1.
 _EXACT = (ops.add, ops.sub, ops.mul, ops.div, ops.neg)
