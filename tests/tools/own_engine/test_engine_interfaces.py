@@ -1,10 +1,12 @@
 """check_engine takes engines as people write them."""
 
 import functools
+import json
+import subprocess
 import sys
 
 import pytest
-from learners import WRONG_TANH, defined
+from learners import ENGINE, WRONG_TANH, defined
 
 from tinygrad_nn import check_engine
 from tinygrad_nn.tools.own_engine import isolation
@@ -227,3 +229,22 @@ def test_required_ops():
         report.assert_pass()
     with pytest.raises(ValueError, match="did you mean sigmoid"):
         check_engine(cls, require=["sigmiod"])
+
+
+def test_coverage_still_counts_the_lines_after_a_check(tmp_path):
+    pytest.importorskip("coverage")
+    (tmp_path / "learner.py").write_text(ENGINE)
+    (tmp_path / "script.py").write_text(
+        "from learner import Value\n"
+        "from tinygrad_nn import check_engine\n"
+        "def test():\n"
+        "    report = check_engine(Value)\n"
+        "    assert report\n"
+        "test()\n"
+        "print('done')\n"
+    )
+    for command in ("run --include=script.py script.py", "json"):
+        arguments = [sys.executable, "-m", "coverage", *command.split()]
+        subprocess.run(arguments, cwd=tmp_path, check=True)
+    measured = json.loads((tmp_path / "coverage.json").read_text())
+    assert measured["files"]["script.py"]["missing_lines"] == []

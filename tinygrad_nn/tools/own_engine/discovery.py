@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from tinygrad_nn.tools.formatting import printable, shorten
 from tinygrad_nn.tools.own_engine.interface import Engine
-from tinygrad_nn.tools.own_engine.isolation import Endless, time_limit, unseen
+from tinygrad_nn.tools.own_engine.isolation import Endless, unseen, with_time_limit
 
 VALUE = re.compile(r"_?(data|value|val|v|number|num|x|item)")
 GRADIENT = re.compile(r"(get)?_?(grad|deriv|adj)(?!.*(fn|func|op))\w*|der|d|g")
@@ -73,8 +73,7 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
     for leaf in _ways_to_make(name, factory):
         engine = Engine(object, {name: factory}, leaf, gradient="", backward="")
         try:
-            with time_limit():
-                node = engine.make(A)
+            node = with_time_limit(engine.make, A)
         except _FAILURES as error:
             line = leaf.format(number=A, label="a")
             first_error = (
@@ -200,9 +199,10 @@ def _value(engine: Engine, node: object) -> float:
 
 
 def _forward(engine: Engine, lines: str) -> dict[str, Any]:
-    with suppress(*_FAILURES), time_limit():
-        scope = {"a": engine.make(A, "a"), "b": engine.make(B, "b")}
-        exec(lines, scope)
+    with suppress(*_FAILURES):
+        scope = {"a": with_time_limit(engine.make, A, "a")}
+        scope["b"] = with_time_limit(engine.make, B, "b")
+        with_time_limit(exec, lines, scope)
         return {} if isinstance(scope["y"], float | None) else scope
     return {}
 
@@ -251,8 +251,8 @@ def _ways_to_run_backward(engine: Engine, cls: type) -> Iterator[Engine]:
 def _tried(engine: Engine, lines: str) -> Iterator[tuple[_Fit, Engine]]:
     """Run backward, and see which of a leaf's numbers that has changed."""
     nodes, grads, (outer, inner) = _forward(engine, lines), None, _TRIALS[lines]
-    with suppress(*_FAILURES), time_limit():
-        grads = engine.run_backward(nodes["y"])
+    with suppress(*_FAILURES):
+        grads = with_time_limit(engine.run_backward, nodes["y"])
     returned = [("grads[{y}]", True)] if isinstance(grads, Mapping) else []
     for gradient, is_usual in [*_readings(nodes.get("a"), GRADIENT), *returned]:
         found = replace(engine, gradient=gradient)

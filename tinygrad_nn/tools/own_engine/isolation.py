@@ -6,8 +6,7 @@ import random
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import Context
 from functools import lru_cache, wraps
 from itertools import count
@@ -48,9 +47,14 @@ def unseen(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     return call
 
 
-@contextmanager
-def time_limit() -> Iterator[None]:
-    """It counts the processor's time, so a busy machine changes nothing."""
+def with_time_limit(function: Callable[..., Result], *args: object) -> Result:
+    """Give `function(*args)`, or raise Endless if it does not end.
+
+    It counts the processor's time, so a busy machine changes nothing.
+
+    This is no `with` block, because the tracer must be swapped and put back in one
+    frame. Coverage's tracer pairs each call with a return, and else loses its place.
+    """
     deadline, lines, debugger = time.process_time() + SECONDS, count(), sys.gettrace()
 
     def on_line(frame: FrameType, event: str, argument: object) -> Any:
@@ -66,7 +70,7 @@ def time_limit() -> Iterator[None]:
 
     sys.settrace(on_call)
     try:
-        yield
+        return function(*args)
     finally:
         sys.settrace(debugger)
 

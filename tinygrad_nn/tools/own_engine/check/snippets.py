@@ -2,7 +2,6 @@
 
 import math
 import traceback
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
@@ -10,7 +9,7 @@ from typing import Any
 
 from tinygrad_nn.tools.formatting import file_and_line, shorten
 from tinygrad_nn.tools.own_engine.interface import OURS, Engine
-from tinygrad_nn.tools.own_engine.isolation import Endless, time_limit
+from tinygrad_nn.tools.own_engine.isolation import Endless, with_time_limit
 from tinygrad_nn.tools.recording.user_code import is_users_file
 
 # Wide enough for float32, and for the 1e-8 that people add inside a log.
@@ -80,24 +79,27 @@ class Stuck(Exception):
 
 def run(snippet: Snippet, engine: Engine, is_known_to_end: bool = False) -> Outcome:
     outcome = Outcome(dict(engine.names))
-    scope = outcome.variables
     try:
-        # The time limit is slow.
-        with nullcontext() if is_known_to_end or engine is OURS else time_limit():
-            scope.update(
-                {name: engine.make(x, name) for name, x in snippet.leaves.items()}
-            )
-            exec(_compiled(snippet.lines), scope)
-            outcome.value = engine.value_of(scope["y"])
-            grads = engine.run_backward(scope["y"])
-            outcome.grads = {
-                x: engine.gradient_of(scope[x], grads) for x in snippet.leaves
-            }
+        if is_known_to_end or engine is OURS:  # the time limit is slow
+            _fill_in(outcome, snippet, engine)
+        else:
+            with_time_limit(_fill_in, outcome, snippet, engine)
     except Endless:
         raise Stuck(snippet, outcome.value is not None) from None
     except (Exception, SystemExit) as error:  # that is a finding, and not our failure
         outcome.error = error
     return outcome
+
+
+def _fill_in(outcome: Outcome, snippet: Snippet, engine: Engine) -> None:
+    """Run a snippet, and note each result as it comes, since the next may raise."""
+    scope = outcome.variables
+    for name, number in snippet.leaves.items():
+        scope[name] = engine.make(number, name)
+    exec(_compiled(snippet.lines), scope)
+    outcome.value = engine.value_of(scope["y"])
+    grads = engine.run_backward(scope["y"])
+    outcome.grads = {x: engine.gradient_of(scope[x], grads) for x in snippet.leaves}
 
 
 def close(got: float, right: float) -> bool:
