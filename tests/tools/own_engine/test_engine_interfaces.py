@@ -248,3 +248,21 @@ def test_coverage_still_counts_the_lines_after_a_check(tmp_path):
         subprocess.run(arguments, cwd=tmp_path, check=True)
     measured = json.loads((tmp_path / "coverage.json").read_text())
     assert measured["files"]["script.py"]["missing_lines"] == []
+
+
+def test_a_subclass_is_reported_under_its_own_name():
+    class Mine(defined(WRONG_TANH)["Value"]):
+        pass
+
+    assert check_engine(Mine).reason == "Mine has 1 mistake"
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [[], [WRONG_TANH], [("def backward", "def go")], [("= data, 0.0", "= 1, 0.0")]],
+)
+def test_a_long_name_is_shortened_in_the_heading(changes):
+    name = "V" * 245
+    report = check_engine(defined(*changes, ("Value", name))[name])
+    assert "V…" in report.reason and len(report.reason) < 160
+    assert all(name in finding.program for finding in report.findings)

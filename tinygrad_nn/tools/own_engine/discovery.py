@@ -14,7 +14,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from tinygrad_nn.tools.formatting import printable, shorten
-from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.interface import Engine, short_name
 from tinygrad_nn.tools.own_engine.isolation import Endless, unseen, with_time_limit
 
 VALUE = re.compile(r"_?(data|value|val|v|number|num|x|item)")
@@ -81,10 +81,9 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
             )
             continue
         if found := _with_value(engine, node):
-            return _with_backward(found, type(node))
-    problem = shorten(
-        f"no way was found to make a {name} that holds a number{first_error}", 300
-    )
+            return _with_backward(replace(found, leaf_class=type(node)), type(node))
+    problem = f"no way was found to make a {name} that holds a number{first_error}"
+    problem = shorten(problem.replace(name, short_name(name)), 300)
     raise UnknownInterface(name, problem, ["value", "leaf"])
 
 
@@ -96,7 +95,9 @@ def require_backward(engine: Engine) -> None:
     if not any(_forward(engine, lines) for lines in _TRIALS):
         # Nothing more could be tried.
         lacking, problem = ["ops"], f"found {engine}, but neither a * b nor a + b works"
-    raise UnknownInterface(engine.name, problem, lacking)
+    for name in engine.names:
+        problem = problem.replace(name, short_name(name))
+    raise UnknownInterface(engine.cls.__name__, problem, lacking)
 
 
 def backward_functions(cls: type) -> dict[str, FunctionType]:

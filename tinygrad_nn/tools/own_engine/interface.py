@@ -8,6 +8,12 @@ from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import as_result
+from tinygrad_nn.tools.formatting import printable, shorten
+
+
+def short_name(name: str) -> str:
+    """Give a class's name as a heading can show it."""
+    return shorten(printable(name), 40)
 
 
 @dataclass(frozen=True)
@@ -28,10 +34,12 @@ class Engine:
     # Whether these lines have been seen to give a right gradient.
     is_proven: bool = False
     keeps_inner_gradients: bool = True  # PyTorch's way is to keep only the leaves'
+    leaf_class: type | None = None  # it may be a subclass of `cls`
 
     @property
     def name(self) -> str:
-        return self.cls.__name__
+        """The name to call the engine by: its leaves' class's, fit for a heading."""
+        return short_name((self.leaf_class or self.cls).__name__)
 
     @property
     def backward_name(self) -> str:

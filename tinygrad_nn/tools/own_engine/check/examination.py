@@ -481,7 +481,10 @@ class _Examination:
                 f"too little could be checked: {name} needs a * b to build graphs with"
             )
             return replace(
-                report, verdict="unsure", reason=reason, advice=adapter(name, ["ops"])
+                report,
+                verdict="unsure",
+                reason=reason,
+                advice=adapter(self.engine.cls.__name__, ["ops"]),
             )
         return replace(
             report, verdict="pass", reason=f"{name} gave the right values and gradients"

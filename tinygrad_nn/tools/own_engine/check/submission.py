@@ -29,6 +29,7 @@ from tinygrad_nn.tools.own_engine.check.examination import examine
 from tinygrad_nn.tools.own_engine.check.findings import EngineReport, Finding
 from tinygrad_nn.tools.own_engine.check.op_forms import Form
 from tinygrad_nn.tools.own_engine.check.required_ops import required_forms
+from tinygrad_nn.tools.own_engine.interface import short_name
 
 SECONDS = 15  # of the processor's time, which does not depend on how busy it is
 PATIENCE = 8  # times as long by the clock, after which we give no verdict
@@ -102,7 +103,7 @@ def _check_here(path: Path, required: Sequence[Form]) -> EngineReport:
         definition = file.classes[name]
         if failure := errors.get(definition):
             report = _fault(
-                f"Defining {name}, at {definition.where}, raises {failure!r}"
+                f"Defining {short_name(name)}, at {definition.where}, raises {failure!r}"
             )
         else:
             report = examine(scope[name], required)
