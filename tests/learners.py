@@ -45,6 +45,51 @@ def sort(node, order, seen):
 """
 WRONG_TANH = ("1 - t * t", "1 - t")
 
+# The lecture's engine, before it has a backward().
+RULES_ONLY = """
+class Value:
+    def __init__(self, data, inputs=()):
+        self.data, self.grad, self.inputs = data, 0.0, inputs
+        self._backward = lambda: None
+
+    def __add__(self, other):
+        out = Value(self.data + other.data, (self, other))
+
+        def rule():
+            self.grad += out.grad
+            other.grad += out.grad
+            # more
+
+        out._backward = rule
+        return out
+
+    def __mul__(self, other):
+        out = Value(self.data * other.data, (self, other))
+
+        def rule():
+            self.grad += other.data * out.grad
+            other.grad += self.data * out.grad
+            # more
+
+        out._backward = rule
+        return out
+"""
+WHOLE_PASS = """
+    def backward(self):
+        order = []
+
+        def visit(node):
+            if node not in order:
+                for x in node.inputs:
+                    visit(x)
+                order.append(node)
+
+        visit(self)
+        self.grad = 1.0
+        for node in reversed(order):
+            node._backward()
+"""
+
 
 def changed(*changes, text=ENGINE):
     for old, new in changes:
@@ -53,8 +98,8 @@ def changed(*changes, text=ENGINE):
     return text
 
 
-def defined(*changes, more=""):
+def defined(*changes, more="", text=ENGINE):
     """The names in the changed engine's file."""
     scope = {"__name__": "learner"}
-    exec(compile(changed(*changes) + more, "learner.py", "exec"), scope)
+    exec(compile(changed(*changes, text=text) + more, "learner.py", "exec"), scope)
     return scope

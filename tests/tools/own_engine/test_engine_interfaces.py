@@ -264,5 +264,5 @@ def test_a_subclass_is_reported_under_its_own_name():
 def test_a_long_name_is_shortened_in_the_heading(changes):
     name = "V" * 245
     report = check_engine(defined(*changes, ("Value", name))[name])
-    assert "V…" in report.reason and len(report.reason) < 160
+    assert "V…" in report.reason and len(report.reason) < 200
     assert all(name in finding.program for finding in report.findings)

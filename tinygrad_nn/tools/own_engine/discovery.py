@@ -15,7 +15,19 @@ from typing import Any, NamedTuple
 
 from tinygrad_nn.tools.formatting import printable, shorten
 from tinygrad_nn.tools.own_engine.interface import Engine, short_name
-from tinygrad_nn.tools.own_engine.isolation import Endless, unseen, with_time_limit
+from tinygrad_nn.tools.own_engine.isolation import unseen, with_time_limit
+from tinygrad_nn.tools.own_engine.rules import (
+    find_rule,
+    is_recursive_rule,
+    run_by_its_caller,
+)
+from tinygrad_nn.tools.own_engine.trials import (
+    FAILURES,
+    A,
+    Trial,
+    is_near,
+    possible_trials,
+)
 
 VALUE = re.compile(r"_?(data|value|val|v|number|num|x|item)")
 GRADIENT = re.compile(r"(get)?_?(grad|deriv|adj)(?!.*(fn|func|op))\w*|der|d|g")
@@ -30,10 +42,6 @@ _FILLERS = {
     r"grad_?fn|back|func|fn$": "None",
     r"grad|deriv": "0.0",
 }
-# Two ops in a row, with the slopes of y in a and in h, at A and B.
-A, B = 0.75, 1.25
-_TRIALS = {"h = a * b; y = h * b": (B * B, B), "h = a + b; y = h + a + h": (3.0, 2.0)}
-_FAILURES = (Exception, SystemExit, Endless)
 _ADAPTERS = {
     "value": ["{0}.data = property(lambda self: self.VALUE)"],
     "gradient": ["{0}.grad = property(lambda self: self.GRADIENT)"],
@@ -74,14 +82,16 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
         engine = Engine(object, {name: factory}, leaf, gradient="", backward="")
         try:
             node = with_time_limit(engine.make, A)
-        except _FAILURES as error:
+        except FAILURES as error:
             line = leaf.format(number=A, label="a")
             first_error = (
                 first_error or f": {line} raises {type(error).__name__}: {error}"
             )
             continue
         if found := _with_value(engine, node):
-            return _with_backward(replace(found, leaf_class=type(node)), type(node))
+            found = replace(found, leaf_class=type(node))
+            trials = possible_trials(found)
+            return _with_rule(_with_backward(found, type(node), trials), trials)
     problem = f"no way was found to make a {name} that holds a number{first_error}"
     problem = shorten(problem.replace(name, short_name(name)), 300)
     raise UnknownInterface(name, problem, ["value", "leaf"])
@@ -92,9 +102,14 @@ def require_backward(engine: Engine) -> None:
         return
     lacking = [part for part in ("gradient", "backward") if not getattr(engine, part)]
     problem = f"found {engine}, but no {' and no '.join(lacking)} that works"
-    if not any(_forward(engine, lines) for lines in _TRIALS):
+    if not possible_trials(engine):
         # Nothing more could be tried.
         lacking, problem = ["ops"], f"found {engine}, but neither a * b nor a + b works"
+    elif engine.gradient and not engine.rule and not _names_of_passes(engine):
+        problem = (
+            f"{engine.name} has {engine.gradient.format(y='')}, but nothing was found "
+            "that fills it in: no backward(), and no rule such as _backward on a result"
+        )
     for name in engine.names:
         problem = problem.replace(name, short_name(name))
     raise UnknownInterface(engine.cls.__name__, problem, lacking)
@@ -176,9 +191,9 @@ def _readings(node: object, pattern: re.Pattern[str]) -> Iterator[tuple[str, boo
 
 def _with_value(engine: Engine, leaf: object) -> Engine | None:
     """An op's result may differ in class from a leaf. The name must serve for both."""
-    nodes = [leaf, *(x["y"] for lines in _TRIALS if (x := _forward(engine, lines)))][:2]
+    nodes = [leaf, *(x.build(engine).get("y") for x in possible_trials(engine))][:2]
     candidates = (replace(engine, value=value) for value, _ in _readings(leaf, VALUE))
-    found = [each for each in candidates if _is_near(_value(each, leaf), A)]
+    found = [each for each in candidates if is_near(_value(each, leaf), A)]
     found.sort(key=lambda each: math.isnan(_value(each, nodes[-1])))
     shared = (
         kind for kind in type(leaf).__mro__[-2::-1] if isinstance(nodes[-1], kind)
@@ -199,15 +214,6 @@ def _value(engine: Engine, node: object) -> float:
         return math.nan
 
 
-def _forward(engine: Engine, lines: str) -> dict[str, Any]:
-    with suppress(*_FAILURES):
-        scope = {"a": with_time_limit(engine.make, A, "a")}
-        scope["b"] = with_time_limit(engine.make, B, "b")
-        with_time_limit(exec, lines, scope)
-        return {} if isinstance(scope["y"], float | None) else scope
-    return {}
-
-
 class _Fit(NamedTuple):
     """How well a way to run backward and to read a gradient did."""
 
@@ -215,7 +221,7 @@ class _Fit(NamedTuple):
     reaches_a_leaf: bool
 
 
-def _with_backward(engine: Engine, cls: type) -> Engine:
+def _with_backward(engine: Engine, cls: type, trials: list[Trial]) -> Engine:
     """Take the way that gives right gradients.
 
     Failing that, take one that gives any, or else the most usual.
@@ -223,15 +229,40 @@ def _with_backward(engine: Engine, cls: type) -> Engine:
     usual = [line for line, is_usual in _readings(engine.make(A), GRADIENT) if is_usual]
     attributes = [line for line in usual if not line.endswith(")")]
     engine = replace(engine, gradient=attributes[0] if attributes else "")
-    trials, fits = [lines for lines in _TRIALS if _forward(engine, lines)], []
+    fits: list[tuple[_Fit, Engine]] = []
     for candidate in _ways_to_run_backward(engine, cls):
-        fits += [found for lines in trials for found in _tried(candidate, lines)]
+        fits += [found for trial in trials for found in _tried(candidate, trial)]
         if any(fit.is_right for fit, _ in fits):
             break
         if re.fullmatch(r"{y}\.back(ward|prop)\(\)", candidate.backward):
             # With so usual a name, it is just wrong.
             fits.append((_Fit(False, False), candidate))
     return max(fits, key=lambda pair: pair[0])[1] if fits else engine
+
+
+def _with_rule(engine: Engine, trials: list[Trial]) -> Engine:
+    """Give the engine with its rule, and with what it leaves to its caller."""
+    engine = replace(engine, rule=find_rule(engine, trials))
+    name = engine.backward_name
+    if name and is_recursive_rule(engine, trials, name):
+        engine = replace(engine, rule=engine.rule or name, caller_seeds=True)
+    elif engine.rule and not name and _names_of_passes(engine) <= {engine.rule}:
+        # If it has a pass that we could not run, ours must not stand in for that.
+        engine = run_by_its_caller(engine, trials)
+    if engine.caller_seeds:
+        for trial in trials:
+            for fit, tried in _tried(engine, trial):
+                if fit.is_right and tried.gradient == engine.gradient:
+                    return tried
+    return engine
+
+
+def _names_of_passes(engine: Engine) -> set[str]:
+    """Give the methods and functions that are named like a backward pass."""
+    cls = engine.leaf_class or engine.cls
+    methods = [x for x in _matching(BACKWARD, dir(cls)) if callable(getattr(cls, x))]
+    names = [*methods, *backward_functions(cls)]
+    return {name for name in names if not GRADIENT.fullmatch(name)}
 
 
 def _ways_to_run_backward(engine: Engine, cls: type) -> Iterator[Engine]:
@@ -247,26 +278,28 @@ def _ways_to_run_backward(engine: Engine, cls: type) -> Iterator[Engine]:
         if arguments := {1: "{y}", 2: "{y}, 1.0"}.get(needs):
             names = {**engine.names, name: function}
             yield replace(engine, names=names, backward=f"{name}({arguments})")
+    # Each node may hold a pass of its own, which is handed the gradient.
+    leaf = engine.make(A)
+    for name in _matching(BACKWARD, getattr(leaf, "__dict__", ())):
+        held = getattr(leaf, name)
+        if callable(held) and len(_parameters(held)) == 1:
+            yield replace(engine, backward=f"{{y}}.{name}(1.0)")
 
 
-def _tried(engine: Engine, lines: str) -> Iterator[tuple[_Fit, Engine]]:
+def _tried(engine: Engine, trial: Trial) -> Iterator[tuple[_Fit, Engine]]:
     """Run backward, and see which of a leaf's numbers that has changed."""
-    nodes, grads, (outer, inner) = _forward(engine, lines), None, _TRIALS[lines]
-    with suppress(*_FAILURES):
+    nodes, grads, (outer, inner) = trial.build(engine), None, trial[1:]
+    with suppress(*FAILURES):
         grads = with_time_limit(engine.run_backward, nodes["y"])
     returned = [("grads[{y}]", True)] if isinstance(grads, Mapping) else []
     for gradient, is_usual in [*_readings(nodes.get("a"), GRADIENT), *returned]:
         found = replace(engine, gradient=gradient)
-        with suppress(*_FAILURES):
+        with suppress(*FAILURES):
             numbers = [found.gradient_of(nodes[name], grads) for name in "ah"]
-            fit = _Fit(_is_near(numbers[0], outer), bool(numbers[0]))
+            fit = _Fit(is_near(numbers[0], outer), bool(numbers[0]))
             if fit.is_right or (is_usual and any(numbers)):
-                keeps = not fit.is_right or _is_near(numbers[1], inner)
+                keeps = not fit.is_right or is_near(numbers[1], inner)
                 yield (
                     fit,
                     replace(found, is_proven=fit.is_right, keeps_inner_gradients=keeps),
                 )
-
-
-def _is_near(got: float, right: float) -> bool:
-    return math.isclose(got, right, rel_tol=1e-3)

@@ -35,6 +35,12 @@ class Engine:
     is_proven: bool = False
     keeps_inner_gradients: bool = True  # PyTorch's way is to keep only the leaves'
     leaf_class: type | None = None  # it may be a subclass of `cls`
+    # The attribute or method by which one node passes its gradient to its inputs, when
+    # it is called with no argument, such as "_backward". Empty if there is none.
+    rule: str = ""
+    # Early in the lecture, the program does part of the pass. Then we do that part.
+    caller_seeds: bool = False  # it sets the root's gradient to 1
+    caller_loops: bool = False  # it also calls `backward`, the rule, on each node
 
     @property
     def name(self) -> str:
@@ -47,9 +53,19 @@ class Engine:
 
     @property
     def backward_line(self) -> str:
-        return ("grads = " if "grads[" in self.gradient else "") + self.backward.format(
-            y="y"
-        )
+        """The line that runs the pass from y, or the lines if the caller does part."""
+        return self.backward_lines("outputs_first(y)")
+
+    def backward_lines(self, nodes: str) -> str:
+        """Write the pass from y. If the caller loops, `nodes` is what it loops over."""
+        call = self.backward.format(y="y")
+        if "grads[" in self.gradient:
+            return f"grads = {call}"
+        if not self.caller_seeds:
+            return call
+        if self.caller_loops:
+            call = f"for node in {nodes}: {self.backward.format(y='node')}"
+        return f"{self.gradient_line('y', 1.0)}\n{call}"
 
     def gradient_line(self, y: str, gradient: float) -> str:
         """The line that sets a node's gradient by hand."""
@@ -57,7 +73,12 @@ class Engine:
 
     def __str__(self) -> str:
         leaf = self.leaf.format(number=2.0, label="y")
-        lines = [f"y = {leaf}", self.value, self.backward_line, self.gradient]
+        lines = [
+            f"y = {leaf}",
+            self.value,
+            *self.backward_line.split("\n"),
+            self.gradient,
+        ]
         return ", ".join(line.format(y="y") for line in lines if line)
 
     def make(self, number: float, label: str = "a") -> Any:
@@ -67,7 +88,14 @@ class Engine:
         return _number(self._functions["value"](node))
 
     def run_backward(self, root: object) -> object:
+        """Run a whole pass, with the caller's part, and give what it returns."""
+        if self.caller_seeds:
+            exec(self.backward_line, {**self.names, "y": root})
+            return None
         return self._functions["backward"](root)
+
+    def set_gradient(self, node: object, gradient: float) -> None:
+        exec(self.gradient_line("y", gradient), {"y": node})
 
     def gradient_of(self, node: object, grads: object = None) -> float:
         """`grads` is what backward returned. A gradient that was never set is 0."""

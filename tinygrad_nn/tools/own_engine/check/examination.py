@@ -332,7 +332,7 @@ class _Examination:
         return "lost" if all(adds) else "overwrite"
 
     def _check_shared_nodes(self) -> None:
-        if self._walk_is_wrong:
+        if self._walk_is_wrong or self.engine.caller_loops:  # that loop is ours
             return
         if not (signs := self._joiners(set())):
             self.postponed.add(self.walk)
@@ -476,7 +476,7 @@ class _Examination:
         )
         if findings:
             return report
-        if postponed:  # with no op at all, backward() itself is
+        if postponed or not checked:
             reason = (
                 f"too little could be checked: {name} needs a * b to build graphs with"
             )
@@ -486,9 +486,10 @@ class _Examination:
                 reason=reason,
                 advice=adapter(self.engine.cls.__name__, ["ops"]),
             )
-        return replace(
-            report, verdict="pass", reason=f"{name} gave the right values and gradients"
-        )
+        reason = f"{name} gave the right values and gradients"
+        if self.engine.caller_loops:
+            reason += f", with our own loop over each node's {self.engine.rule}()"
+        return replace(report, verdict="pass", reason=reason)
 
     def _missing(self, form: Form, slips: dict[str, str]) -> Finding:
         snippet = Snippet({x: IN_EVERY_DOMAIN[x] for x in form.operands}, form.lines)

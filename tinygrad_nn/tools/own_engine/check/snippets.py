@@ -2,7 +2,7 @@
 
 import math
 import traceback
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from tinygrad_nn.tools.formatting import file_and_line, shorten
 from tinygrad_nn.tools.own_engine.interface import OURS, Engine
 from tinygrad_nn.tools.own_engine.isolation import Endless, with_time_limit
+from tinygrad_nn.tools.own_engine.rules import outputs_first
 from tinygrad_nn.tools.recording.user_code import is_users_file
 
 # Wide enough for float32, and for the 1e-8 that people add inside a log.
@@ -29,7 +30,26 @@ class Snippet:
             for x, n in self.leaves.items()
         ]
         last = [engine.backward_line] if backward else []
+        if backward and engine.caller_loops:
+            last = [self._loop_by_hand(engine)]
         return "\n".join([*leaves, *self.lines, *last])
+
+    def _loop_by_hand(self, engine: Engine) -> str:
+        """Write the caller's loop over nodes by name, so that it can be pasted.
+
+        If an op makes nodes that have no name, a comment says what to loop over.
+        """
+        forward_only = replace(engine, backward="", gradient="", caller_seeds=False)
+        variables = run(self, forward_only).variables
+        names = {id(node): name for name, node in variables.items()}
+        order = outputs_first(variables.get("y"), engine.cls)
+        if all(id(node) in names for node in order):
+            listed = ", ".join(names[id(node)] for node in order)
+            return engine.backward_lines(f"[{listed}]")
+        comment = (
+            "# outputs_first(y) lists each node before its inputs"
+        )
+        return f"{comment}\n{engine.backward_line}"
 
 
 @dataclass
