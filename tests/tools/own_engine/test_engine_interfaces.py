@@ -164,14 +164,8 @@ Value.__pow__ = power
     "changes, mistakes",
     [
         (REMEMBERS, {("memory", "backward")}),
-        (
-            LAST_USER_ONLY,
-            {("lost", op) for op in ("__add__", "__mul__", "tanh", "relu")},
-        ),
-        (
-            [("x.grad +=", "x.grad =")],
-            {("overwrite", op) for op in ("__add__", "__mul__", "tanh", "relu")},
-        ),
+        (LAST_USER_ONLY, {("lost", "backward")}),
+        ([("x.grad +=", "x.grad =")], {("overwrite", "backward")}),
         ([("        self.grad = 1.0", "        exit()")], {("raises", "backward")}),
         (
             [("        self.grad = 1.0", "        while True: pass")],

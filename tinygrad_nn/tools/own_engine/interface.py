@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -66,6 +66,11 @@ class Engine:
         if self.caller_loops:
             call = f"for node in {nodes}: {self.backward.format(y='node')}"
         return f"{self.gradient_line('y', 1.0)}\n{call}"
+
+    @cached_property
+    def forward_only(self) -> "Engine":
+        """The same engine with no backward pass, for a look at its values alone."""
+        return replace(self, backward="", gradient="", caller_seeds=False)
 
     def gradient_line(self, y: str, gradient: float) -> str:
         """The line that sets a node's gradient by hand."""

@@ -6,8 +6,9 @@ import random
 import sys
 import time
 import warnings
-from collections.abc import Callable
-from contextvars import Context
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import Context, ContextVar
 from functools import lru_cache, wraps
 from itertools import count
 from types import CodeType, FrameType
@@ -19,6 +20,8 @@ from tinygrad_nn.tools.recording.user_code import is_users_file
 SECONDS, LINES = 1.0, 20_000
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+_calls: ContextVar[list[CodeType] | None] = ContextVar("calls", default=None)
 
 
 class Endless(BaseException):
@@ -56,6 +59,7 @@ def with_time_limit(function: Callable[..., Result], *args: object) -> Result:
     frame. Coverage's tracer pairs each call with a return, and else loses its place.
     """
     deadline, lines, debugger = time.process_time() + SECONDS, count(), sys.gettrace()
+    calls = _calls.get()
 
     def on_line(frame: FrameType, event: str, argument: object) -> Any:
         if next(lines) > LINES and time.process_time() > deadline:
@@ -65,6 +69,8 @@ def with_time_limit(function: Callable[..., Result], *args: object) -> Result:
     def on_call(frame: FrameType, event: str, argument: object) -> Any:
         if not is_users_file(frame.f_code.co_filename):
             return None
+        if calls is not None:
+            calls.append(frame.f_code)
         frame.f_trace_opcodes = _jumps_in_place(frame.f_code)
         return on_line
 
@@ -73,6 +79,17 @@ def with_time_limit(function: Callable[..., Result], *args: object) -> Result:
         return function(*args)
     finally:
         sys.settrace(debugger)
+
+
+@contextmanager
+def noting_calls() -> Iterator[list[CodeType]]:
+    """Give a list that gets each function of theirs that runs under a time limit."""
+    calls: list[CodeType] = []
+    token = _calls.set(calls)
+    try:
+        yield calls
+    finally:
+        _calls.reset(token)
 
 
 @lru_cache(1024)

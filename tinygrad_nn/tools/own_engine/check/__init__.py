@@ -6,6 +6,7 @@ required_ops.py  the ops that a homework asked for
 snippets.py      runs a few lines on one class
 op_survey.py     which ops a class has, and which of them are built on others
 examination.py   which lines to run, and what each difference means
+blame.py         tells one op's mistake from one in code that the ops share
 findings.py      each mistake in a learner's words, and the report
 engine_file.py   takes the engine out of a script or a notebook
 submission.py    checks such a file in a process of its own

@@ -11,6 +11,7 @@ from numbers import Number
 from typing import Any
 
 from tinygrad_nn.tools.formatting import counted, printable, shorten
+from tinygrad_nn.tools.own_engine.check import blame
 from tinygrad_nn.tools.own_engine.check.findings import (
     EngineReport,
     Finding,
@@ -89,6 +90,7 @@ class _Examination:
         self.cut: set[Feature] = set()
         # A line that makes up for a root that is not seeded.
         self.seeding: tuple[str, ...] = ()
+        self.wrong_values: dict[Feature, Outcome] = {}
         self.outcomes: list[Outcome] = []  # kept, so that no address is used twice
 
     def report(self) -> EngineReport:
@@ -108,6 +110,10 @@ class _Examination:
             for op in self.features
             if not self._faults(op.method) and not self._inherits(op)
         ]
+        self._blame_a_shared_helper(ops)
+        if self._faults("__init__"):  # every graph is made of such nodes
+            self.postponed.update(op.method for op in ops)
+            return
         primitives = [op for op in ops if not op.uses]
         self._check_start(primitives)
         sound = [
@@ -126,6 +132,68 @@ class _Examination:
                 self._check_gradients([op])
         for op in ops if not self.findings else ():
             self._check_in_company(op)
+        self._blame_the_pass_for_habits()
+
+    def _blame_a_shared_helper(self, working: list[Feature]) -> None:
+        """Ops that all fail through one function have one mistake between them."""
+        for kind in ("raises", "value", "cut"):
+            failing = {
+                op: got
+                for op, got in self.wrong_values.items()
+                if kind in self._faults(op.method)
+            }
+            helper = blame.shared_helper(self.engine, failing, working)
+            if helper:
+                self._move_blame(kind, [op.method for op in failing], helper)
+
+    def _blame_the_pass_for_habits(self) -> None:
+        """A habit of every op is not the ops' own, unless they set the gradients."""
+        ops = [op for op in self.local if not op.uses]
+        for kind in ("overwrite", "lost", "upstream", "gradient"):
+            failing = [op for op in ops if kind in self._faults(op.method)]
+            if any(op.method not in self.postponed for op in ops if op not in failing):
+                continue
+            if failing and not any(map(self._sets_gradients_itself, failing)):
+                self._move_blame(kind, [op.method for op in failing], self.walk)
+
+    def _sets_gradients_itself(self, op: Feature) -> bool:
+        result = self._run(Snippet(self.leaves[op], op.lines)).variables.get("y")
+        return blame.sets_gradients_itself(self.engine, result)
+
+    def _move_blame(self, kind: Any, methods: list[str], shared: str) -> None:
+        methods = list(dict.fromkeys(methods))
+        findings = [self.findings.pop((kind, method)) for method in methods]
+        moved = replace(findings[0], ops=(shared,), shared_by=tuple(methods))
+        self.findings[kind, shared] = moved
+        self.postponed.update(methods)
+
+    def _note_shared(
+        self, kind: Kind, ops: list[Feature], trial: tuple[Snippet, Outcome, Outcome]
+    ) -> None:
+        kind = "raises" if trial[1].error else kind
+        self._note(kind, self.walk, *trial)
+        methods = tuple(dict.fromkeys(op.method for op in ops))
+        finding = self.findings[kind, self.walk]
+        self.findings[kind, self.walk] = replace(finding, shared_by=methods)
+
+    def _leaf_is_at_fault(self, numbers: list[float]) -> bool:
+        number = blame.number_that_a_leaf_spoils(self.engine, numbers)
+        if number is None:
+            return False
+        snippet = Snippet({"y": number}, ())
+        got = run(snippet, self.engine.forward_only)
+        kind: Kind = "raises" if got.value is None else "value"
+        finding = Finding(
+            kind,
+            ("__init__",),
+            snippet.text(self.engine, False),
+            self.engine.value.format(y="y"),
+            got.complaint if got.value is None else got.value,
+            number,
+            got.where,
+        )
+        self.findings.setdefault((kind, "__init__"), finding)
+        return True
 
     def _check_value(self, op: Feature) -> None:
         trials = [
@@ -150,6 +218,9 @@ class _Examination:
                 shown += " (is a return missing?)" if y is None else ""
             else:
                 kind, shown = "raises", got.complaint
+            if self._leaf_is_at_fault([*snippet.leaves.values(), right.value]):
+                return
+            self.wrong_values[op] = got
             text, quantity = (
                 snippet.text(self.engine, False),
                 self.engine.value.format(y="y"),
@@ -178,12 +249,18 @@ class _Examination:
                 self.seeding = by_hand.lines[-1:]
                 return
         symptoms = {(got.complaint, any(got.grads.values())) for _, got, _ in trials}
-        if len({op.method for op in ops}) > 1 and len(symptoms) == 1:
-            if not symptoms.pop()[1]:
-                self._note("cut", self.walk, *trials[0])
-            elif len({op.method for op in ops}) > 2 and not any(agreed):
-                # It takes more than two, since two could be chance.
-                self._note("start", self.walk, *trials[0])
+        if all(agreed) or len(symptoms) > 1:
+            return
+        gradients = {x for _, got, _ in trials for x in got.grads.values()}
+        # An op with a slope of 1 is right even if no slope is ever read.
+        if any(agreed) and gradients != {1.0}:
+            return
+        wrong = [x for x, is_right in zip(trials, agreed, strict=True) if not is_right]
+        if all(blame.own_rule_is_wrong(self.engine, x[0], x[2]) for x in wrong):
+            return
+        kind: Kind = "derivative" if any(agreed) else "start"
+        failing = [x for x, is_right in zip(ops, agreed, strict=True) if not is_right]
+        self._note_shared(kind if any(gradients) else "cut", failing, wrong[0])
 
     def _is_right_alone(self, op: Feature) -> bool:
         snippet, right = next(op.snippets())
@@ -261,10 +338,12 @@ class _Examination:
                 if failed := [got for got in runs if not got.grads.get(x)]:
                     lost.setdefault(op.method, (snippet, failed[0], op.right(snippet)))
                     is_erratic |= len(failed) < RUNS
-        is_everywhere = len(lost) > 1 and all(op.method in lost for op in ops)
+        is_everywhere = all(op.method in lost for op in ops)
         for method, trial in lost.items():
-            if is_erratic or is_everywhere:
+            if is_erratic:
                 self._note("order", self.walk, *trial)
+            elif is_everywhere:
+                self._note_shared("order", ops, trial)
             else:
                 self._note("cut", method, *trial)
                 self.cut.update(op for op in ops if op.method == method)

@@ -111,14 +111,30 @@ class Finding:
     got: float | str  # a number, or words for what came in its place
     expected: float | None = None
     where: str = ""  # the file and line that raised, if one did
+    # Ops that all fail in this way. They are not blamed, since none was seen to work.
+    shared_by: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
-        return _WORDS[self.kind][0].format(", ".join(self.ops))
+        place = ", ".join(self.ops)
+        if self.shared_by and self.kind != "start":
+            place += " or other code that the ops share"
+        return _WORDS[self.kind][0].format(place)
 
     @property
     def why(self) -> str:
-        return _WORDS[self.kind][1]
+        advice = _WORDS[self.kind][1]
+        if not self.shared_by:
+            return advice
+        if len(self.shared_by) == 1:
+            return (
+                f"{advice} It shows only through {self.shared_by[0]}, so the mistake "
+                f"may be there, in {self.ops[0]}, in __init__ or in a helper."
+            )
+        return (
+            f"{advice} It shows alike through {', '.join(self.shared_by)}, so look "
+            f"first at what they share: {self.ops[0]}, a helper, or what a node holds."
+        )
 
     def __str__(self) -> str:
         lines = [_wrap(self.title), textwrap.indent(self.program, " " * 4)]

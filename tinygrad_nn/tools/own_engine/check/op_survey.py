@@ -47,7 +47,7 @@ def survey(engine: Engine) -> list[Feature]:
     """The forms that an engine has, each after those that it is built on."""
     cls = type(engine.make(1.0))
     # Leave out the backward pass, which may use ops of its own accord.
-    engine = replace(engine, backward="", gradient="", caller_seeds=False)
+    engine = engine.forward_only
     forms = [form for form in FORMS if _has(cls, form.method)]
     methods = {form.method: inspect.unwrap(getattr(cls, form.method)) for form in forms}
     errors, calls = {}, {}

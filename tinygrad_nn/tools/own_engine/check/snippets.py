@@ -2,7 +2,7 @@
 
 import math
 import traceback
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -39,16 +39,13 @@ class Snippet:
 
         If an op makes nodes that have no name, a comment says what to loop over.
         """
-        forward_only = replace(engine, backward="", gradient="", caller_seeds=False)
-        variables = run(self, forward_only).variables
+        variables = run(self, engine.forward_only).variables
         names = {id(node): name for name, node in variables.items()}
         order = outputs_first(variables.get("y"), engine.cls)
         if all(id(node) in names for node in order):
             listed = ", ".join(names[id(node)] for node in order)
             return engine.backward_lines(f"[{listed}]")
-        comment = (
-            "# outputs_first(y) lists each node before its inputs"
-        )
+        comment = "# outputs_first(y) lists each node before its inputs"
         return f"{comment}\n{engine.backward_line}"
 
 
