@@ -11,7 +11,7 @@ from numbers import Number
 from typing import Any
 
 from tinygrad_nn.tools.formatting import counted, printable, shorten
-from tinygrad_nn.tools.own_engine.check import blame
+from tinygrad_nn.tools.own_engine.check import blame, in_place
 from tinygrad_nn.tools.own_engine.check.findings import (
     EngineReport,
     Finding,
@@ -91,12 +91,14 @@ class _Examination:
         # A line that makes up for a root that is not seeded.
         self.seeding: tuple[str, ...] = ()
         self.wrong_values: dict[Feature, Outcome] = {}
+        self.in_place_uses: list[in_place.InPlace] = []
         self.outcomes: list[Outcome] = []  # kept, so that no address is used twice
 
     def report(self) -> EngineReport:
         try:
             self.features = survey(self.engine)
             self._check_all()
+            self._check_in_place()
         except Stuck as stuck:
             return self._summary_of_endless(stuck)
         return self._summary()
@@ -133,6 +135,67 @@ class _Examination:
         for op in ops if not self.findings else ():
             self._check_in_company(op)
         self._blame_the_pass_for_habits()
+
+    def _check_in_place(self) -> None:
+        """Such an operator may be built on any other op, so it comes last."""
+        self.in_place_uses = in_place.in_place_uses(self.engine)
+        is_sound = not self.findings
+        for use in self.in_place_uses:
+            if self._faults(use.method):
+                continue
+            if not self._faults("__init__") and in_place.changes_its_operand(
+                self.engine, use
+            ):
+                self._note_change_in_place(use)
+            elif is_sound:
+                self._check_in_place_as_an_op(use)
+            else:
+                self.postponed.add(use.method)
+
+    def _note_change_in_place(self, use: in_place.InPlace) -> None:
+        """A wrong gradient shows best why it matters. Else the number shows it."""
+        snippet = use.alone()
+        got, right = self._run(snippet), run(snippet, OURS)
+        if not got.error and not got.agrees_with(right):
+            self._note("in_place", use.method, snippet, got, right)
+            return
+        snippet = use.looking_back()
+        value = run(snippet, self.engine.forward_only).value
+        assert value is not None
+        self.findings["in_place", use.method] = Finding(
+            "in_place",
+            (use.method,),
+            snippet.text(self.engine, False),
+            self.engine.value.format(y="y"),
+            value,
+            snippet.leaves["a"],
+        )
+
+    def _check_in_place_as_an_op(self, use: in_place.InPlace) -> None:
+        snippet = use.alone()
+        got, right = self._run(snippet), run(snippet, OURS)
+        assert right.value is not None
+        if got.value is None or not close(got.value, right.value):
+            shown: float | str = got.complaint if got.value is None else got.value
+            is_raised = "y" not in got.variables or isinstance(
+                got.variables["y"], self.engine.cls
+            )
+            kind: Kind = "raises" if got.value is None and is_raised else "value"
+            if got.variables.get("y", 0) is None:
+                shown = f"y is None, not a {self.engine.name} (is a return missing?)"
+            text = snippet.text(self.engine, False)
+            quantity = self.engine.value.format(y="y")
+            self.findings[kind, use.method] = Finding(
+                kind, (use.method,), text, quantity, shown, right.value, got.where
+            )
+        elif not got.agrees_with(right):
+            kind = "derivative" if all(got.grads.values()) else "cut"
+            self._note(kind, use.method, snippet, got, right)
+        elif signs := self._joiners(set()):
+            snippet = use.twice(signs[-1])
+            got, right = self._run(snippet), run(snippet, OURS)
+            if not got.agrees_with(right):
+                self._note("gradient", use.method, snippet, got, right)
 
     def _blame_a_shared_helper(self, working: list[Feature]) -> None:
         """Ops that all fail through one function have one mistake between them."""
@@ -526,6 +589,7 @@ class _Examination:
         present = dict.fromkeys(
             form.method for form in FORMS if form.template in templates
         )
+        present |= dict.fromkeys(use.method for use in self.in_place_uses)
         absent = [form for form in self.required if form.template not in templates]
         findings = merged(
             [*self.findings.values(), *(self._missing(f, slips) for f in absent)]

@@ -11,7 +11,7 @@ from tinygrad_nn.tools.formatting import printable
 Kind = Literal[
     "value", "swapped", "raises", "seed", "derivative", "cut", "upstream",
     "overwrite", "order", "revisit", "start", "equality", "gradient", "lost", "memory",
-    "endless", "missing", "file",
+    "in_place", "endless", "missing", "file",
 ]  # fmt: skip
 _WORDS: dict[Kind, tuple[str, str]] = {
     "value": (
@@ -86,6 +86,12 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "An earlier graph is run again in {}",
         "Each call must start with an empty list and set. A default such as order=[] "
         "is made only once, and so is a global or a class's attribute.",
+    ),
+    "in_place": (
+        "A node is changed in place by {}",
+        "A node stands for one step, and others may still need its number. Return a "
+        "new one, or delete this method: Python then takes y += b for y = y + b. "
+        "To update a weight, change its number, as in w.data -= step.",
     ),
     "endless": (
         "No end to {}",
