@@ -5,7 +5,7 @@ import json
 import sys
 
 import pytest
-from learners import ENGINE, WRONG_TANH, changed
+from learners import ENGINE, WRONG_TANH, changed, defined
 
 from tinygrad_nn import check_engine
 from tinygrad_nn.tools.cli import main
@@ -71,7 +71,7 @@ FILES = {
     "cut short.ipynb": (LECTURE[:99], "fail", "is cut short"),
     "ends.py": (
         "import os\n" + changed(("self.grad = 1.0", "os._exit(3)")),
-        "fail",
+        "unsure",
         "with status 3",
     ),
     "empty.ipynb": (notebook(), "unsure", "no class like an engine's"),
@@ -111,7 +111,7 @@ def test_a_whole_class(run, tmp_path):
         files, "class", "--require", "+", "*", "-", "tanh", "-o", "marks.csv"
     )
     assert (
-        status == 1 and "11 files: 2 pass, 7 fail, 2 unsure" in out and "c.zip" in out
+        status == 1 and "11 files: 2 pass, 6 fail, 3 unsure" in out and "c.zip" in out
     )
     with open("marks.csv", encoding="utf-8-sig", newline="") as file:
         rows = {row["file"].replace("\\", "/")[6:]: row for row in csv.DictReader(file)}
@@ -151,13 +151,60 @@ def test_a_file_that_hangs_outside_python_or_takes_all_memory(tmp_path, monkeypa
         changed(("t = math", "bytearray(3 << 30); t = math"))
     )
     if sys.platform == "linux":
-        assert check_engine(path).findings[0].got == "It raises MemoryError"
+        report = check_engine(path)
+        assert report.verdict == "unsure" and "more memory" in report.reason
         monkeypatch.setattr(submission, "SECONDS", 2)
         path.write_text(changed(("self.grad = 1.0", "sum(range(10**12))")))
-        assert "2 s of processor time" in check_engine(path).findings[0].got
+        report = check_engine(path)
+        assert report.verdict == "unsure" and "2 s of processor time" in report.reason
     monkeypatch.setattr(submission, "PATIENCE", 1 / submission.SECONDS)
     path.write_text("import time\n" + changed(("self.grad = 1.0", "time.sleep(99)")))
     assert check_engine(str(path)).verdict == "unsure"
+
+
+IN_RELU = ("def relu(self):", "def relu(self):\n        import no_such")
+SHIFTED = changed(("math.tanh(self.data)", "math.tanh(self.data + SHIFT)"))
+BEYOND_US = {
+    "in a method": changed(IN_RELU),
+    "in the pass": changed(("self.grad = 1.0", "import no_such")),
+    "in __init__": "import no_such\n" + changed(("= data,", "= no_such.f(data),")),
+    "a base": "import no_such\n" + changed(("Value:", "Value(no_such.Node):")),
+    "a base's base": "from no_such import Node\nclass Base(Node): pass\n"
+    + changed(("Value:", "Value(Base):")),
+    "a constant": "import no_such\nSHIFT = no_such.zero\n" + SHIFTED,
+    "a star": "from no_such import *\n" + SHIFTED,
+    "an added method": ENGINE + "import no_such\nValue.exp = no_such.exp",
+    "a data file": "SHIFT = float(open('no_such.txt').read())\n" + SHIFTED,
+    "a loop that we skip": "for no_such in [0]:\n    SHIFT = no_such\n" + SHIFTED,
+}
+
+
+@pytest.mark.parametrize("case", BEYOND_US)
+def test_what_fails_only_here_is_unsure(case, tmp_path):
+    (path := tmp_path / "a.py").write_text(BEYOND_US[case])
+    report = check_engine(path, require=["exp"] if "added" in case else [])
+    assert report.verdict == "unsure" and not report.findings
+    assert "no_such" in report.reason or "which we do not run" in report.reason
+
+
+def test_a_missing_package_hides_no_mistake_in_another_op():
+    assert check_engine(defined(IN_RELU)["Value"]).verdict == "unsure"
+    report = check_engine(defined(IN_RELU, WRONG_TANH)["Value"])
+    assert [finding.ops for finding in report.findings] == [("tanh",)]
+    assert "relu could not be checked" in str(report) and "relu" in report.postponed
+
+
+@pytest.mark.parametrize("start", ["import no_such\n", "SHIFT = 1 / 0\n"])
+def test_a_name_that_its_author_lacks_too_is_a_mistake(start, tmp_path):
+    (path := tmp_path / "a.py").write_text(start + SHIFTED)
+    assert check_engine(path).findings[0].ops == ("tanh",)
+
+
+def test_a_package_beside_a_script_comes_before_an_installed_one(tmp_path):
+    (tmp_path / "micrograd").mkdir()
+    (tmp_path / "micrograd/__init__.py").write_text("SHIFT = 0.0")
+    (path := tmp_path / "a.py").write_text("from micrograd import SHIFT\n" + SHIFTED)
+    assert check_engine(path)
 
 
 @pytest.mark.parametrize("package", ["pkg", "micrograd"])

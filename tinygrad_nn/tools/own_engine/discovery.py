@@ -78,6 +78,7 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
     name = getattr(factory, "__name__", "")
     name = name if name.isidentifier() and name not in "abchky" else "make"
     first_error = ""
+    cause = None
     for leaf in _ways_to_make(name, factory):
         engine = Engine(object, {name: factory}, leaf, gradient="", backward="")
         try:
@@ -87,6 +88,7 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
             first_error = (
                 first_error or f": {line} raises {type(error).__name__}: {error}"
             )
+            cause = cause or error
             continue
         if found := _with_value(engine, node):
             found = replace(found, leaf_class=type(node))
@@ -94,7 +96,7 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
             return _with_rule(_with_backward(found, type(node), trials), trials)
     problem = f"no way was found to make a {name} that holds a number{first_error}"
     problem = shorten(problem.replace(name, short_name(name)), 300)
-    raise UnknownInterface(name, problem, ["value", "leaf"])
+    raise UnknownInterface(name, problem, ["value", "leaf"]) from cause
 
 
 def require_backward(engine: Engine) -> None:

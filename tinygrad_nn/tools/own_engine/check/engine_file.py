@@ -65,6 +65,22 @@ class Definition:
     def where(self) -> str:
         return file_and_line(self.file, self.tree.lineno)
 
+    @property
+    def imports_all(self) -> bool:
+        """Whether it is `from module import *`, which may bind any name."""
+        return isinstance(self.tree, ast.ImportFrom) and self.tree.names[0].name == "*"
+
+    @property
+    def binds(self) -> set[str]:
+        """The globals that it sets, or that a function in it declares global."""
+        inner = [x for x in ast.walk(self.tree) if isinstance(x, ast.Global)]
+        return self.sets.union(*(x.names for x in inner))
+
+    def adds_to(self, name: str) -> bool:
+        """Say whether it may give that class methods, by setattr or a decorator."""
+        is_adding = isinstance(self.tree, ast.For | ast.Expr | ast.FunctionDef)
+        return is_adding and name in self.reads
+
     def run(self, scope: dict[str, object]) -> None:
         module = ast.Module([self.tree], [])  # an annotation may name what is not run
         exec(
@@ -86,6 +102,8 @@ class EngineFile:
         try:
             cells = read_cells(path)
         except ValueError as error:
+            if isinstance(error.__context__, OSError):  # no fault of what is in it
+                raise OSError(error) from None
             raise Unreadable(error) from None
         for cell in cells:
             # A script that was exported from a notebook may keep lines such as !pip.
@@ -127,6 +145,11 @@ class EngineFile:
             if found:
                 return dict(reversed(found.items()))
         return {}
+
+    def left_out(self) -> list[Definition]:
+        """List the statements that we do not run, though Python would."""
+        needed = self.needed()
+        return [each for each in self._all if each not in needed]
 
     def imports_from(self, package: str) -> bool:
         """Say whether the engine imports from that package, or by a relative name."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from tinygrad_nn.tools.formatting import counted, printable, shorten
 from tinygrad_nn.tools.own_engine.check import blame, in_place
+from tinygrad_nn.tools.own_engine.check.excuses import Excuse, excuse_for
 from tinygrad_nn.tools.own_engine.check.findings import (
     EngineReport,
     Finding,
@@ -63,21 +64,30 @@ HIDDEN_AT_THE_ROOT: set[Kind] = {"upstream", "overwrite", "lost"}
 
 @unseen
 def examine(
-    engine: Engine | Callable[..., Any], required: Sequence[Form] = ()
+    engine: Engine | Callable[..., Any],
+    required: Sequence[Form] = (),
+    excuse: Excuse = excuse_for,
 ) -> EngineReport:
     try:
         require_backward(
             engine := engine if isinstance(engine, Engine) else find_engine(engine)
         )
     except UnknownInterface as error:
+        if excuse(error.__cause__):
+            reason = f"nothing was checked: {excuse(error.__cause__)}"
+            return EngineReport("unsure", reason)
         return EngineReport(
             "unsure", f"nothing was checked: {error}", advice=error.__notes__[0]
         )
-    return _Examination(engine, required).report()
+    return _Examination(engine, required, excuse).report()
 
 
 class _Examination:
-    def __init__(self, engine: Engine, required: Sequence[Form]) -> None:
+    def __init__(
+        self, engine: Engine, required: Sequence[Form], excuse: Excuse
+    ) -> None:
+        self.excuse = excuse
+        self.excuses: dict[str, str] = {}  # by the words for each error that has one
         self.engine, self.required, self.features = engine, required, list[Feature]()
         # The method that holds a fault of the whole pass.
         self.walk = engine.backward_name
@@ -245,6 +255,7 @@ class _Examination:
             return False
         snippet = Snippet({"y": number}, ())
         got = run(snippet, self.engine.forward_only)
+        self._note_excuse(got)
         kind: Kind = "raises" if got.value is None else "value"
         finding = Finding(
             kind,
@@ -514,7 +525,19 @@ class _Examination:
 
     def _run(self, snippet: Snippet, is_known_to_end: bool = False) -> Outcome:
         self.outcomes.append(run(self._seeded(snippet), self.engine, is_known_to_end))
+        self._note_excuse(self.outcomes[-1])
         return self.outcomes[-1]
+
+    def _note_excuse(self, got: Outcome) -> None:
+        if reason := self.excuse(got.error):
+            self.excuses[got.complaint] = reason
+
+    def _set_excused_aside(self) -> list[Finding]:
+        excused = [x for x in self.findings.values() if x.got in self.excuses]
+        for finding in excused:
+            del self.findings[finding.kind, finding.ops[0]]
+            self.postponed.update(finding.ops)
+        return excused
 
     def _run_often(self, snippet: Snippet) -> list[Outcome]:
         return [self._run(snippet, is_known_to_end=k > 0) for k in range(RUNS)]
@@ -581,6 +604,7 @@ class _Examination:
         self.findings.setdefault((kind, method), finding)
 
     def _summary(self) -> EngineReport:
+        excused = self._set_excused_aside()
         name, slips = (
             printable(self.engine.name),
             near_misses(type(self.engine.make(1.0))),
@@ -617,8 +641,14 @@ class _Examination:
         report = replace(
             report, unknown=unknown, interface=str(self.engine), advice=advice
         )
+        unchecked = "; ".join(
+            f"{', '.join(x.ops)} could not be checked: {self.excuses[str(x.got)]}"
+            for x in merged(excused)
+        )
         if findings:
-            return report
+            return replace(report, advice=f"{advice}\n{unchecked}".strip())
+        if excused:
+            return replace(report, verdict="unsure", reason=unchecked)
         if postponed or not checked:
             reason = (
                 f"too little could be checked: {name} needs a * b to build graphs with"
@@ -651,6 +681,7 @@ class _Examination:
         )
 
     def _summary_of_endless(self, stuck: Stuck) -> EngineReport:
+        self._set_excused_aside()
         ops = (form.method for form in FORMS if form.lines == stuck.snippet.lines)
         method = self.walk if stuck.is_in_backward else next(ops, "the forward pass")
         text = stuck.snippet.text(self.engine, stuck.is_in_backward)

@@ -6,12 +6,14 @@ That is no sandbox. Pyodide has no such processes.
 import os
 import pickle
 import platform
+import re
 import signal
 import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
@@ -26,6 +28,7 @@ from tinygrad_nn.tools.own_engine.check.engine_file import (
     Unreadable,
 )
 from tinygrad_nn.tools.own_engine.check.examination import examine
+from tinygrad_nn.tools.own_engine.check.excuses import excuse_for
 from tinygrad_nn.tools.own_engine.check.findings import EngineReport, Finding
 from tinygrad_nn.tools.own_engine.check.op_forms import Form
 from tinygrad_nn.tools.own_engine.check.required_ops import required_forms
@@ -79,11 +82,18 @@ def _check_in_a_process(path: Path, required: Sequence[Form]) -> EngineReport:
             )
             return EngineReport("unsure", reason)
         if hasattr(signal, "SIGXCPU") and status == -signal.SIGXCPU:
-            return _fault(f"It was still running after {SECONDS} s of processor time")
+            return _unchecked(
+                f"it was still running after {SECONDS} s of processor time"
+            )
         if not result.exists():
-            return _fault(f"It ended Python, with status {status}")
+            # The system, a library or our limit on memory may as well have ended it.
+            return _unchecked(f"Python ended, with status {status}")
         report: EngineReport = pickle.loads(result.read_bytes())
         return report
+
+
+def _unchecked(cause: str) -> EngineReport:
+    return EngineReport("unsure", f"nothing was checked: {printable(cause)}")
 
 
 def _fault(cause: str) -> EngineReport:
@@ -96,19 +106,26 @@ def _check_here(path: Path, required: Sequence[Form]) -> EngineReport:
         file = EngineFile(path)
     except Unreadable as error:
         return _fault(str(error))
+    except OSError as error:
+        return _unchecked(str(error))
     scope, errors = _defined(file, path)
+    excuse = partial(_excuse, file, errors)
 
     reports = []
     for name in sorted(file.classes, key=lambda name: name != "Value"):
         definition = file.classes[name]
-        if failure := errors.get(definition):
-            report = _fault(
-                f"Defining {short_name(name)}, at {definition.where}, raises {failure!r}"
-            )
+        # The class itself, or a line that adds to it.
+        parts = [x for x in errors if name in x.sets | x.changes or x.adds_to(name)]
+        excuses = [_excuse_for_failing(file, errors, part) for part in parts]
+        if definition in errors and not excuses[parts.index(definition)]:
+            cause = f"at {definition.where}, raises {errors[definition]!r}"
+            report = _fault(f"Defining {short_name(name)}, {cause}")
+        elif any(excuses):
+            report = _unchecked(max(excuses, key=bool))
         else:
-            report = examine(scope[name], required)
+            report = examine(scope[name], required, excuse)
             report = replace(report, reason=f"{report.reason} ({definition.where})")
-        reports.append((scope.get(name), _excused(report, errors)))
+        reports.append((scope.get(name), report))
     if not reports:
         return EngineReport(
             "unsure", "nothing was checked: it has no class like an engine's"
@@ -163,27 +180,50 @@ def _are_siblings(a: object, b: object) -> bool:
     return is_class and getattr(a, "__bases__") == getattr(b, "__bases__") != (object,)  # noqa: B009
 
 
-def _excused(
-    report: EngineReport, errors: dict[Definition, BaseException]
-) -> EngineReport:
-    """A package that this computer lacks is no mistake of the student's."""
-    said = " ".join([report.reason, *(str(finding.got) for finding in report.findings)])
-    for definition, error in errors.items():
-        is_missed = any(
-            f"name '{name}' is not defined" in said for name in definition.sets
-        )
-        if isinstance(error, ImportError) and is_missed:
-            reason = (
-                f"nothing was checked: {definition.where} fails on this "
-                f"computer: {error}"
-            )
-            return EngineReport("unsure", printable(reason))
-    return report
+def _excuse(
+    file: EngineFile,
+    errors: dict[Definition, BaseException],
+    error: BaseException | None,
+) -> str:
+    """Also excuse a name that Python would have bound on the author's computer."""
+    found = re.match(r"name '(\w+)' is not defined", str(error))
+    if not isinstance(error, NameError) or not found:
+        return excuse_for(error)
+    for definition in errors:
+        if found[1] in definition.sets or definition.imports_all:
+            others = {x: errors[x] for x in errors if x is not definition}
+            if reason := _excuse_for_failing(
+                file, others, definition, errors[definition]
+            ):
+                return reason
+    for definition in file.left_out():
+        if found[1] in definition.binds:
+            return f"it needs {found[1]} from {definition.where}, which we do not run"
+    return ""
+
+
+def _excuse_for_failing(
+    file: EngineFile,
+    errors: dict[Definition, BaseException],
+    definition: Definition,
+    error: BaseException | None = None,
+) -> str:
+    """A statement runs here without its author's packages, files and keyboard."""
+    error = error or errors[definition]
+    if isinstance(error, ImportError | OSError | EOFError):
+        cause = f"{definition.where} fails on this computer: {error}"
+        return printable(shorten(cause, 300))
+    return _excuse(file, errors, error)
 
 
 def _module_for(path: Path) -> ModuleType:
-    """Its neighbours come last, so that one student's random.py is not another's."""
-    sys.path += [str(path.parent), str(path.parent.parent)]
+    """Its neighbours come before installed packages, as they do for its author.
+
+    They come after Python's own, so that one student's random.py is not another's.
+    """
+    installed = [i for i, x in enumerate(sys.path) if x.endswith("-packages")]
+    sys.path.insert(min(installed, default=len(sys.path)), str(path.parent))
+    sys.path.append(str(path.parent.parent))
     module = sys.modules["submission"] = ModuleType("submission")
     module.__file__, module.__package__ = str(path), path.parent.name
     return module
