@@ -40,7 +40,7 @@ def _held_by(thing: object) -> Sequence[object]:
 
 
 def behind(nodes: list[Any], cls: type, stops: Container[int] = ()) -> Iterator[Any]:
-    """Yield these nodes' links, and theirs in turn, but none past the ids in `stops`."""
+    """Yield the links of these nodes, and so on, but none past the ids in `stops`."""
     stack = list(nodes)
     seen = {id(node) for node in nodes}
     while stack:
