@@ -67,6 +67,15 @@ def test_a_reload_keeps_the_place_in_a_program(show):
         assert [text(page, part) for part in ("#path", "#step", "#count")] == before
 
 
+def test_the_place_is_kept_even_if_the_page_never_hears_that_it_goes(show):
+    deaf = "<script>onpagehide = (event) => event.stopImmediatePropagation()</script>"
+    page = show(diamond().html.replace("<script", deaf + "<script", 1))
+    press(page, "→ →")
+    page.click("#back")
+    page.reload()
+    assert text(page, "#count") == "1 / 9"
+
+
 def test_keys_step_through_both_passes(show):
     page = show(diamond())
     assert text(page, "h1") == "y = tanh(x) · x − 2 = −1.769" and page.is_visible(

@@ -39,9 +39,8 @@ function openCell(nearer) {
  * @property {{ row: number, now: FrameIndex, level: number, selected?: string }} [inScene]
  */
 
-const bookmarkKey = () => `place ${location.pathname} ${pageKey()}`;
-
-function keepPlace() {
+/** @param {string} key */
+function keepPlace(key) {
   /** @type {Bookmark} */
   const bookmark = {};
   if (program) {
@@ -53,14 +52,18 @@ function keepPlace() {
     const { now, level } = player.timeline;
     bookmark.inScene = { row: player.stage.row, now, level, selected: player.selected?.name };
   }
-  tabMemory.keep(bookmarkKey(), bookmark);
+  tabMemory.keep(key, bookmark);
 }
 
 /** Go back to where the user stood before a reload, and keep that place from now on. */
 function resumePlace() {
+  const key = `place ${location.pathname} ${pageKey()}`;
   /** @type {Bookmark} */
-  const { inProgram, inScene } = tabMemory.recall(bookmarkKey()) ?? {};
-  addEventListener("pagehide", keepPlace);
+  const { inProgram, inScene } = tabMemory.recall(key) ?? {};
+  // After each move too: what is stored as a page goes may come too late for the next.
+  for (const type of ["keyup", "click", "change", "pagehide"]) {
+    addEventListener(type, () => keepPlace(key));
+  }
   if (program && inProgram) {
     program.isFinished = inProgram.isFinished;
     program.goTo(inProgram.place, program.program.levels[inProgram.level]);
