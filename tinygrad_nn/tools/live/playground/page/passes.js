@@ -16,7 +16,7 @@ function enterPass({ player, row, step }) {
     "At the end of the pass, choose a weight to see its update.";
   loadPlayer(player);
   if (isReloaded) resumePlace();
-  else addEventListener("pagehide", keepPlace);
+  else keepPlaceFromNowOn();
   isReloaded = false;
 }
 

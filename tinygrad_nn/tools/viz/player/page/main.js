@@ -39,8 +39,11 @@ function openCell(nearer) {
  * @property {{ row: number, now: FrameIndex, level: number, selected?: string }} [inScene]
  */
 
-/** @param {string} key */
-function keepPlace(key) {
+/** @type {string | undefined} */
+let knownKey; // it takes a hash of all the page's data
+const bookmarkKey = () => (knownKey ??= `place ${location.pathname} ${pageKey()}`);
+
+function keepPlace() {
   /** @type {Bookmark} */
   const bookmark = {};
   if (program) {
@@ -52,18 +55,19 @@ function keepPlace(key) {
     const { now, level } = player.timeline;
     bookmark.inScene = { row: player.stage.row, now, level, selected: player.selected?.name };
   }
-  tabMemory.keep(key, bookmark);
+  tabMemory.keep(bookmarkKey(), bookmark);
+}
+
+/** After each move too: what is stored as a page goes may come too late for the next. */
+function keepPlaceFromNowOn() {
+  for (const type of ["keyup", "click", "change", "pagehide"]) addEventListener(type, keepPlace);
 }
 
 /** Go back to where the user stood before a reload, and keep that place from now on. */
 function resumePlace() {
-  const key = `place ${location.pathname} ${pageKey()}`;
   /** @type {Bookmark} */
-  const { inProgram, inScene } = tabMemory.recall(key) ?? {};
-  // After each move too: what is stored as a page goes may come too late for the next.
-  for (const type of ["keyup", "click", "change", "pagehide"]) {
-    addEventListener(type, () => keepPlace(key));
-  }
+  const { inProgram, inScene } = tabMemory.recall(bookmarkKey()) ?? {};
+  keepPlaceFromNowOn();
   if (program && inProgram) {
     program.isFinished = inProgram.isFinished;
     program.goTo(inProgram.place, program.program.levels[inProgram.level]);
