@@ -37,7 +37,7 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
 from tinygrad_nn.tools.own_engine.following.node_readers import reader_of
 from tinygrad_nn.tools.own_engine.following.number_reads import NumberReads
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind, our_op
-from tinygrad_nn.tools.own_engine.following.wrapping import OPERATORS, Role, Wrapping
+from tinygrad_nn.tools.own_engine.wrapping import OPERATORS, Role, Wrapping
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.links import links_are_inputs
 from tinygrad_nn.tools.recording.events import Unheard
