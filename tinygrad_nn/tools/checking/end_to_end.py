@@ -26,14 +26,11 @@ from tinygrad_nn.tools.checking.finite_differences import (
     OUTSIDE_DOMAIN,
     PRECISE,
 )
-from tinygrad_nn.tools.checking.inputs import (
-    CannotCheck,
-    Inputs,
-    entries_of,
-    parameters,
-)
+from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs
+from tinygrad_nn.tools.checking.number_blocks import entries_of
 from tinygrad_nn.tools.checking.op_rules import audit
 from tinygrad_nn.tools.checking.report import FURTHER, Report
+from tinygrad_nn.tools.checking.signatures import parameters
 from tinygrad_nn.tools.checking.verdicts import FEW, Prior, compare
 from tinygrad_nn.tools.formatting import source_line
 from tinygrad_nn.tools.recording.foreign import refuse_another_engine

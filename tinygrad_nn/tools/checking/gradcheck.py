@@ -6,14 +6,9 @@ from typing import Any
 
 from tinygrad_nn.tools.checking.end_to_end import check_graph
 from tinygrad_nn.tools.checking.handwritten import check_handwritten
-from tinygrad_nn.tools.checking.inputs import (
-    CannotCheck,
-    Function,
-    Inputs,
-    Wrt,
-    label_advice,
-)
+from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs, label_advice
 from tinygrad_nn.tools.checking.report import Report
+from tinygrad_nn.tools.checking.signatures import Function, Wrt
 from tinygrad_nn.tools.formatting import shorten
 
 

@@ -14,15 +14,10 @@ from tinygrad_nn.tools.checking.directions import (
     random_weights,
 )
 from tinygrad_nn.tools.checking.finite_differences import EPSILON, PRECISE, SAFETY
-from tinygrad_nn.tools.checking.inputs import (
-    Chunk,
-    Function,
-    Inputs,
-    entries_of,
-    map_chunks,
-    parameter_names,
-)
+from tinygrad_nn.tools.checking.inputs import Inputs
+from tinygrad_nn.tools.checking.number_blocks import Chunk, entries_of, map_chunks
 from tinygrad_nn.tools.checking.report import FURTHER, Report, Row, place_of
+from tinygrad_nn.tools.checking.signatures import Function, parameter_names
 from tinygrad_nn.tools.checking.verdicts import Prior, compare
 
 

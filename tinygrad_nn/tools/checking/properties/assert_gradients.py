@@ -14,13 +14,7 @@ from tinygrad_nn.engine import forward_order
 from tinygrad_nn.ops import is_real
 from tinygrad_nn.tools.checking.finite_differences import OUTSIDE_DOMAIN
 from tinygrad_nn.tools.checking.gradcheck import gradcheck
-from tinygrad_nn.tools.checking.inputs import (
-    CannotCheck,
-    Function,
-    Wrt,
-    chosen,
-    label_advice,
-)
+from tinygrad_nn.tools.checking.inputs import CannotCheck, label_advice
 from tinygrad_nn.tools.checking.models import parameters_of
 from tinygrad_nn.tools.checking.properties.domains import (
     Point,
@@ -34,6 +28,7 @@ from tinygrad_nn.tools.checking.properties.singular_points import (
 )
 from tinygrad_nn.tools.checking.properties.tally import SINGULAR, Tally
 from tinygrad_nn.tools.checking.report import Report
+from tinygrad_nn.tools.checking.signatures import Function, Wrt, chosen
 
 Outcome = Report | Exception  # of the check at one point
 

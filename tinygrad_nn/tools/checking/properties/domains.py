@@ -11,16 +11,16 @@ from typing import Any, TypeVar
 from hypothesis import strategies as st
 
 from tinygrad_nn.ops import Op, is_real
-from tinygrad_nn.tools.checking.inputs import (
-    Chunk,
+from tinygrad_nn.tools.checking.models import parameters_of
+from tinygrad_nn.tools.checking.number_blocks import Chunk
+from tinygrad_nn.tools.checking.properties.expression import arity
+from tinygrad_nn.tools.checking.properties.strategies import numbers
+from tinygrad_nn.tools.checking.signatures import (
     Function,
     input_names,
     parameter_names,
     parameters,
 )
-from tinygrad_nn.tools.checking.models import parameters_of
-from tinygrad_nn.tools.checking.properties.expression import arity
-from tinygrad_nn.tools.checking.properties.strategies import numbers
 
 Point = dict[str, Any]  # the arguments, by name
 Strategy = st.SearchStrategy[Any]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from tinygrad_nn.tools.checking.inputs import Chunk, map_chunks
+from tinygrad_nn.tools.checking.number_blocks import Chunk, map_chunks
 from tinygrad_nn.tools.checking.properties.domains import Point
 
 

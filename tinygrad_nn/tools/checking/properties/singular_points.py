@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from tinygrad_nn.arguments import number_of
-from tinygrad_nn.tools.checking.inputs import Chunk, map_chunks
+from tinygrad_nn.tools.checking.number_blocks import Chunk, map_chunks
 from tinygrad_nn.tools.checking.properties.domains import Point, holding
 
 Runs = Callable[[Point], bool]  # whether the code has a value and a gradient there
