@@ -15,9 +15,9 @@ from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.functional import dot, mean
 from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.checking.directions import (
-    FINEST,
-    NARROW,
-    Numbers,
+    FINEST_STEP,
+    NARROW_STEP,
+    SparseVector,
     Surface,
     random_weights,
 )
@@ -30,8 +30,12 @@ from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs
 from tinygrad_nn.tools.checking.number_blocks import entries_of
 from tinygrad_nn.tools.checking.op_rules import audit
 from tinygrad_nn.tools.checking.report import FURTHER, Report
-from tinygrad_nn.tools.checking.signatures import parameters
-from tinygrad_nn.tools.checking.verdicts import FEW, Prior, compare
+from tinygrad_nn.tools.checking.signatures import positional_parameters
+from tinygrad_nn.tools.checking.verdicts import (
+    MOST_MEASURED_ALONE,
+    ClaimEvidence,
+    compare,
+)
 from tinygrad_nn.tools.formatting import source_line
 from tinygrad_nn.tools.recording.foreign import refuse_another_engine
 from tinygrad_nn.value.hooks import on_data_use
@@ -42,9 +46,13 @@ def check_graph(inputs: Inputs, order: int) -> Report:
     # Unless wrt= names it, an array of integers holds labels, and True or False is a
     # flag.
     fixed = {
-        c for c in inputs.chunks if c.is_whole and (c.is_array or type(c.given) is bool)
+        c
+        for c in inputs.blocks
+        if c.is_integer and (c.is_array or type(c.given) is bool)
     }
-    inputs.move(c for c in inputs.chunks if c not in fixed or c in inputs.named)
+    inputs.select(
+        c for c in inputs.blocks if c not in fixed or c in inputs.named_in_wrt
+    )
     pairs = zip(inputs.entries, inputs.names, strict=True)
     leaves = [x if isinstance(x, Value) else Value(x, name) for x, name in pairs]
     names = {
@@ -56,7 +64,8 @@ def check_graph(inputs: Inputs, order: int) -> Report:
     # place for one.
     is_closed = all(isinstance(x, Value) for x in inputs.given.values())
     is_closed &= all(
-        isinstance(p.default, bool | str | None) for p in parameters(inputs.fn)
+        isinstance(p.default, bool | str | None)
+        for p in positional_parameters(inputs.fn)
     )
 
     def build() -> Any:
@@ -64,7 +73,7 @@ def check_graph(inputs: Inputs, order: int) -> Report:
             inputs.fn() if is_closed else inputs.fn(*inputs.arguments(leaves))
         )
 
-    def slope_along(direction: Numbers) -> Any:
+    def slope_along(direction: SparseVector) -> Any:
         slopes = grad(build(), [first.leaves[i] for i in direction], create_graph=True)
         return dot(slopes, direction.values())
 
@@ -77,8 +86,8 @@ def check_graph(inputs: Inputs, order: int) -> Report:
         # For order 2, each input in turn or, as that takes their number squared, a
         # random mix.
         directions = [(name, {i: 1.0}) for i, name in enumerate(first.names)]
-        if len(names) > FEW:
-            directions = [("all", first.surface.direction(range(len(names))))]
+        if len(names) > MOST_MEASURED_ALONE:
+            directions = [("all", first.surface.random_direction(range(len(names))))]
         for name, direction in directions if order == 2 and not first.undefined else []:
             if report.verdict != "fail":
                 both = {leaf: f"{name}, {other}" for leaf, other in names.items()}
@@ -150,7 +159,7 @@ class _Gradient:
         )
         # With a fault, the table only needs one wrong input to show it.
         known = (
-            [Prior(kin=range(len(self.leaves)))] * len(self.leaves)
+            [ClaimEvidence(siblings=range(len(self.leaves)))] * len(self.leaves)
             if fault
             else self._known()
         )
@@ -179,14 +188,16 @@ class _Gradient:
                 )
         return ""
 
-    def _known(self) -> list[Prior]:
+    def _known(self) -> list[ClaimEvidence]:
         """Where the graph follows its inputs, only audit() can fault a gradient."""
         is_intact, known = self._is_intact(), []
         for i, leaf in enumerate(self.leaves):
             (doubt, obstacle), slack = self.doubts[leaf], PRECISE * abs(self.claims[i])
             obstacle = "" if (is_sure := doubt <= slack) else obstacle
             doubt = math.inf if is_intact or self.undefined else doubt
-            known.append(Prior(slack, doubt, obstacle, is_proven=is_sure and is_intact))
+            known.append(
+                ClaimEvidence(slack, doubt, obstacle, is_proven=is_sure and is_intact)
+            )
         return known
 
     def _unrecorded(self, i: int) -> str:
@@ -225,7 +236,7 @@ class _Gradient:
         return FURTHER.join([f"{cut}, as in math.exp(x.data) or Value(x.data)", *lines])
 
     def _moved(
-        self, read: Callable[[Value], Any], direction: Numbers, distance: float
+        self, read: Callable[[Value], Any], direction: SparseVector, distance: float
     ) -> Any:
         """What `read` makes of the graph, while the leaves are moved."""
         with _restored([self.leaves[i] for i in direction]):
@@ -235,12 +246,16 @@ class _Gradient:
 
     def _is_intact(self) -> bool:
         """Whether ops, wiring and constants are seen to stay as the leaves move."""
-        free = self.surface.direction(range(len(self.leaves)))
+        free = self.surface.random_direction(range(len(self.leaves)))
         gentle = {
             i: entry * min(1.0, abs(self.leaves[i].data) or 1.0)
             for i, entry in free.items()
         }
-        for direction, step in (free, NARROW), (gentle, NARROW), (gentle, FINEST):
+        for direction, step in (
+            (free, NARROW_STEP),
+            (gentle, NARROW_STEP),
+            (gentle, FINEST_STEP),
+        ):
             with suppress(*OUTSIDE_DOMAIN):
                 shapes = [
                     self._moved(self._shape, direction, side * step) for side in (-1, 1)

@@ -30,7 +30,7 @@ ROUGH = 1e-3  # an error this small, relative to the slope, shows that there is 
 # An error this small, relative to the slope, is not worth another halving.
 CONVERGED = 1e-10
 SAFETY = 4  # a slope is wrong only beyond this many error estimates
-CLEARLY = 100  # what is this many times the rounding is not rounding
+CLEAR_MARGIN = 100  # what is this many times the rounding is not rounding
 HALVINGS = 6  # of the step, for one extrapolation
 OUTSIDE_DOMAIN = (ArithmeticError, ValueError, AssertionError)
 OBSTACLES = EDGE, KINK, COARSE = (
@@ -51,13 +51,15 @@ class Slope(NamedTuple):
     cancellation: float = 0.0
     is_smooth: bool = False  # whether only rounding is left in the error
     # The slope on one stair, if coarse rounding makes a staircase.
-    tread: float | None = None
+    stair_slope: float | None = None
 
     def differs_from(self, other: float, slack: float = 0.0) -> bool:
         return abs(other - self.value) > SAFETY * (self.error + slack)
 
     def refutes(self, claim: float, slack: float = 0.0) -> bool:
-        if self.tread is not None and math.isclose(claim, self.tread, rel_tol=ROUGH):
+        if self.stair_slope is not None and math.isclose(
+            claim, self.stair_slope, rel_tol=ROUGH
+        ):
             # The stairs may be meant, as those of floor(x) are at a large x.
             return False
         slack += self.cancellation + PRECISE / SAFETY * abs(self.value)
@@ -74,17 +76,17 @@ class Slope(NamedTuple):
             return f"{what} is {KINK}, where the slopes on the two sides differ"
         cause = (
             ""
-            if self.tread is None
+            if self.stair_slope is None
             else ": it rounds coarsely, by float32 or by cancellation"
         )
         return f"floats have {COARSE} to measure the slope of {what}{cause}"
 
     @property
-    def settled(self) -> bool:
+    def is_significant(self) -> bool:
         return self.error < ROUGH * abs(self.value)
 
     @property
-    def flat(self) -> bool:
+    def is_flat(self) -> bool:
         return self.steepness == 0 and self.value == 0
 
 
@@ -102,7 +104,7 @@ class Curve:
         self.finest_step = math.ldexp(math.ulp(x), HALVINGS + 1)
         self._heights: dict[float, float] = {}
 
-    def glance(self, steps: Iterable[float], claim: float) -> Slope:
+    def measure_quickly(self, steps: Iterable[float], claim: float) -> Slope:
         """Try a few steps until one confirms or contradicts `claim`.
 
         If none does, give the best.
@@ -116,17 +118,21 @@ class Curve:
             best = slope if slope.error < best.error else best
         return best
 
-    def miss(self, slope: Slope, claim: float) -> float:
+    def error_bound(self, slope: Slope, claim: float) -> float:
         """How far the true slope could be from `claim`."""
         miss = abs(claim - slope.value) + slope.error
         if not math.isfinite(miss):
             return math.inf
         # A zero has no relative error to speak of. At a peak, compare with the slopes
         # around it.
-        is_zero = abs(claim) <= CLEARLY * EPSILON * slope.steepness * abs(self.x)
-        is_flat = slope.flat and slope.error <= PRECISE * max(1, abs(self.y))
+        is_zero = abs(claim) <= CLEAR_MARGIN * EPSILON * slope.steepness * abs(self.x)
+        is_flat = slope.is_flat and slope.error <= PRECISE * max(1, abs(self.y))
         is_peak = miss <= PRECISE * slope.steepness
-        return 0.0 if is_zero and slope.tread is None and (is_flat or is_peak) else miss
+        return (
+            0.0
+            if is_zero and slope.stair_slope is None and (is_flat or is_peak)
+            else miss
+        )
 
     def rounding(self, *heights: float) -> float:
         return self.epsilon * max(map(abs, heights)) + self.noise
@@ -169,7 +175,7 @@ class Curve:
         value, error = slopes[-1], truncation + rounding
         gap = (
             abs(gaps[-1])
-            if abs(gaps[-1]) > max(CLEARLY * rounding, widest_gap / 2)
+            if abs(gaps[-1]) > max(CLEAR_MARGIN * rounding, widest_gap / 2)
             else 0.0
         )
         is_precise = error <= PRECISE * abs(value)
@@ -180,7 +186,7 @@ class Curve:
             0.0 if is_precise and ROUGH * widest_gap > error else EPSILON * self.scale
         )
         cancellation = (self.epsilon * abs(x * value) + inner) / h
-        is_smooth = is_precise or error <= CLEARLY * rounding
+        is_smooth = is_precise or error <= CLEAR_MARGIN * rounding
         return Slope(value, error, step, steepness, gap, cancellation, is_smooth)
 
 

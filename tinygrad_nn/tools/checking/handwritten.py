@@ -8,45 +8,47 @@ from typing import Any
 
 from tinygrad_nn.ops import NumericError, as_float, as_result
 from tinygrad_nn.tools.checking.directions import (
-    NARROW,
-    Numbers,
+    NARROW_STEP,
+    SparseVector,
     Surface,
     random_weights,
 )
 from tinygrad_nn.tools.checking.finite_differences import EPSILON, PRECISE, SAFETY
 from tinygrad_nn.tools.checking.inputs import Inputs
-from tinygrad_nn.tools.checking.number_blocks import Chunk, entries_of, map_chunks
+from tinygrad_nn.tools.checking.number_blocks import NumberBlock, entries_of, map_blocks
 from tinygrad_nn.tools.checking.report import FURTHER, Report, Row, place_of
-from tinygrad_nn.tools.checking.signatures import Function, parameter_names
-from tinygrad_nn.tools.checking.verdicts import Prior, compare
+from tinygrad_nn.tools.checking.signatures import Function, required_names
+from tinygrad_nn.tools.checking.verdicts import ClaimEvidence, compare
 
 
 def check_handwritten(inputs: Inputs, gradient: Function) -> Report:
     # Whole numbers may be labels. They turn into floats only if they are given a
     # gradient.
-    inputs.move(
-        [c for c in inputs.chunks if c in inputs.named or not c.is_whole]
-        or inputs.chunks
+    inputs.select(
+        [c for c in inputs.blocks if c in inputs.named_in_wrt or not c.is_integer]
+        or inputs.blocks
     )
     if (run := _Run(inputs, gradient)).claims.keys() != inputs.spans.keys():
-        inputs.move(run.claims)
+        inputs.select(run.claims)
         run = _Run(inputs, gradient)
     culprit, claims, known = (
         (gradient, run.gradient_arguments()),
         list[float](),
-        list[Prior](),
+        list[ClaimEvidence](),
     )
-    for chunk, span in inputs.spans.items():
-        if fault := _wrong_shape(chunk, run.claims[chunk]):
+    for block, span in inputs.spans.items():
+        if fault := _wrong_shape(block, run.claims[block]):
             return Report("fail", fault + place_of(gradient), (), culprit=culprit)
-        claims += map(as_result, run.claims[chunk].entries)
+        claims += map(as_result, run.claims[block].entries)
         # The entries of one array come from the same sums, and so share their rounding.
         slack = (
             SAFETY
             * EPSILON
             * max(filter(math.isfinite, map(abs, claims[span])), default=0.0)
         )
-        known += [Prior(slack, kin=range(span.start, span.stop))] * len(chunk.entries)
+        known += [ClaimEvidence(slack, siblings=range(span.start, span.stop))] * len(
+            block.entries
+        )
     surface = Surface(run.line, run.point, run.y, dict(enumerate(claims)))
     # This is what cancels in the sum.
     surface.noise = EPSILON * (sum(map(abs, run.outputs)) - abs(run.y))
@@ -86,7 +88,8 @@ class _Run:
             self.claims = self._match(gradient(*self.gradient_arguments()))
         except ArithmeticError:
             self.claims = {
-                c: Chunk(c.holding([math.nan] * len(c.entries))) for c in inputs.spans
+                c: NumberBlock(c.with_entries([math.nan] * len(c.entries)))
+                for c in inputs.spans
             }
 
     def _height(self, point: Any) -> float:
@@ -94,7 +97,7 @@ class _Run:
         outputs = [result] if isinstance(result, float) else entries_of(result)
         return as_result(sum(map(operator.mul, self.weights, outputs)))
 
-    def line(self, direction: Numbers) -> Function:
+    def line(self, direction: SparseVector) -> Function:
         if np := sys.modules.get("numpy"):  # the same sum as below, far quicker
             start, step = np.array(self.point), np.zeros(len(self.point))
             step[list(direction)] = list(direction.values())
@@ -110,9 +113,10 @@ class _Run:
         Those are their weights in the sum.
         """
         arguments, weights = self.inputs.arguments(self.point), iter(self.weights)
-        if len(parameter_names(self.gradient)) > len(arguments):
-            upstream = map_chunks(
-                self.result, lambda c: c.holding([next(weights) for _ in c.entries])
+        if len(required_names(self.gradient)) > len(arguments):
+            upstream = map_blocks(
+                self.result,
+                lambda c: c.with_entries([next(weights) for _ in c.entries]),
             )
             return [*arguments, upstream]
         if len(self.weights) > 1:
@@ -120,14 +124,16 @@ class _Run:
             raise TypeError(f"the function has several results, so gradient= {advice}")
         return arguments
 
-    def _match(self, result: Any) -> dict[Chunk, Chunk]:
+    def _match(self, result: Any) -> dict[NumberBlock, NumberBlock]:
         """It gives a gradient for each argument, or for each that moves.
 
         A single gradient may come bare.
         """
-        moving = list(dict.fromkeys(chunk.path[0] for chunk in self.inputs.spans))
+        moving = list(dict.fromkeys(block.path[0] for block in self.inputs.spans))
         shape = (
-            (len(result),) if isinstance(result, list | tuple) else Chunk(result).shape
+            (len(result),)
+            if isinstance(result, list | tuple)
+            else NumberBlock(result).shape
         )
         # An array of shape (1, 3) is no tuple.
         count = shape[0] if shape and (shape[0] > 1 or not shape[1:]) else 0
@@ -143,7 +149,7 @@ class _Run:
                 f"gradient= must return a tuple with one for each of {moving}"
             )
         found = [
-            {c: claim for c in self.inputs.chunks if (claim := _at(c, x))}
+            {c: claim for c in self.inputs.blocks if (claim := _at(c, x))}
             for x in readings
         ]
         return max(
@@ -152,19 +158,19 @@ class _Run:
         )
 
 
-def _at(chunk: Chunk, gradients: Any) -> Chunk | None:
-    """What stands in the chunk's place. None says that it has no gradient."""
+def _at(block: NumberBlock, gradients: Any) -> NumberBlock | None:
+    """What stands in the block's place. None says that it has no gradient."""
     try:
-        for key in chunk.path:
+        for key in block.path:
             if (gradients := gradients[key]) is None:
                 return None
     except (LookupError, TypeError):
-        return None if chunk.is_whole else Chunk(None)
-    return Chunk(list(gradients) if isinstance(gradients, tuple) else gradients)
+        return None if block.is_integer else NumberBlock(None)
+    return NumberBlock(list(gradients) if isinstance(gradients, tuple) else gradients)
 
 
-def _wrong_shape(chunk: Chunk, claim: Chunk) -> str:
-    name, right, got, hint = chunk.name, chunk.shape, claim.shape, ""
+def _wrong_shape(block: NumberBlock, claim: NumberBlock) -> str:
+    name, right, got, hint = block.name, block.shape, claim.shape, ""
     if not claim.is_numbers:
         return f"the gradient of {name} is missing, or is not made of numbers"
     if got == right[::-1]:
@@ -179,15 +185,17 @@ def _wrong_shape(chunk: Chunk, claim: Chunk) -> str:
 
 
 def _fault(name: str, rows: tuple[Row, ...], span: slice, surface: Surface) -> str:
-    """Name a chunk's worst measured entry, and the slip that explains them all."""
+    """Name a block's worst measured entry, and the slip that explains them all."""
     if not (wrong := [row for row in rows[span] if row.verdict == "fail"]):
         return ""
     worst, slips = max(wrong, key=lambda row: abs(row.analytic - row.numeric)), []
     factor = worst.analytic / (worst.numeric or math.nan)
     if factor and math.isfinite(ratio := max(abs(factor), 1 / abs(factor))):
-        direction = surface.direction(range(span.start, span.stop))
+        direction = surface.random_direction(range(span.start, span.stop))
         claim = sum(rows[i].analytic * entry for i, entry in direction.items()) / factor
-        slope = surface.along(direction).glance([NARROW, NARROW / 256], claim)
+        slope = surface.along(direction).measure_quickly(
+            [NARROW_STEP, NARROW_STEP / 256], claim
+        )
         precision = SAFETY * (PRECISE + worst.uncertainty / abs(worst.numeric))
         if is_whole := math.isclose(ratio, round(ratio), rel_tol=precision):
             ratio = round(ratio)

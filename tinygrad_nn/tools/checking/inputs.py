@@ -10,8 +10,13 @@ from typing import Any
 from tinygrad_nn.arguments import as_list
 from tinygrad_nn.nn.containers import Path, map_nested
 from tinygrad_nn.nn.module import named_members
-from tinygrad_nn.tools.checking.number_blocks import Chunk, map_chunks
-from tinygrad_nn.tools.checking.signatures import Function, Wrt, chosen, input_names
+from tinygrad_nn.tools.checking.number_blocks import NumberBlock, map_blocks
+from tinygrad_nn.tools.checking.signatures import (
+    Function,
+    Wrt,
+    chosen_names,
+    input_names,
+)
 
 
 class CannotCheck(ValueError):
@@ -27,33 +32,33 @@ def label_advice(given: dict[str, Any], moving: list[str]) -> str:
 
 
 class Inputs:
-    """A function's arguments by name, and the chunks in those that `wrt` allows."""
+    """A function's arguments by name, and the blocks in those that `wrt` allows."""
 
     def __init__(self, fn: Function, given: Any, wrt: Wrt) -> None:
         given = [given] if isinstance(given, dict) else as_list(given, "gradcheck")
-        names, self.chunks = input_names(fn, len(given)), list[Chunk]()
+        names, self.blocks = input_names(fn, len(given)), list[NumberBlock]()
         self.fn, self.given = fn, dict(zip(names, given, strict=True))
-        self._trees = map_chunks(
-            {name: self.given[name] for name in chosen(names, wrt)}, lambda c: c
+        self._trees = map_blocks(
+            {name: self.given[name] for name in chosen_names(names, wrt)}, lambda c: c
         )
-        map_chunks(self._trees, self.chunks.append)
-        self.named = {
-            chunk for chunk in self.chunks if wrt is not None and len(chunk.path) == 1
+        map_blocks(self._trees, self.blocks.append)
+        self.named_in_wrt = {
+            block for block in self.blocks if wrt is not None and len(block.path) == 1
         }
 
-    def move(self, chunks: Iterable[Chunk]) -> None:
-        """Choose the chunks to differentiate, and lay their entries end to end."""
+    def select(self, blocks: Iterable[NumberBlock]) -> None:
+        """Choose the blocks to differentiate, and lay their entries end to end."""
         self.entries, self.names, self.spans = (
             list[Any](),
             list[str](),
-            dict[Chunk, slice](),
+            dict[NumberBlock, slice](),
         )
-        for chunk in chunks:
-            self.spans[chunk] = slice(
-                len(self.entries), len(self.entries) + len(chunk.entries)
+        for block in blocks:
+            self.spans[block] = slice(
+                len(self.entries), len(self.entries) + len(block.entries)
             )
-            self.entries += chunk.entries
-            self.names += chunk.entry_names()
+            self.entries += block.entries
+            self.names += block.entry_names()
         if not self.entries:
             raise CannotCheck(
                 "gradcheck needs one or more inputs with a gradient to check"
@@ -61,8 +66,8 @@ class Inputs:
 
     def names_left_out(self) -> list[str]:
         """Name the numbers and the Values that `wrt` allows, but that are not moved."""
-        names = [chunk.name for chunk in self.chunks if chunk not in self.spans]
-        moved = {id(entry) for chunk in self.chunks for entry in chunk.entries}
+        names = [block.name for block in self.blocks if block not in self.spans]
+        moved = {id(entry) for block in self.blocks for entry in block.entries}
         for name in self._trees:
             held = named_members(self.given[name], any_object=True)
             names += [f"{name}.{path}" for path, x in held if id(x) not in moved]
@@ -71,11 +76,12 @@ class Inputs:
     def arguments(self, entries: Any) -> list[Any]:
         """With these entries, in copies that the user's functions may change."""
         new = {
-            chunk: chunk.holding(entries[span]) for chunk, span in self.spans.items()
+            block: block.with_entries(entries[span])
+            for block, span in self.spans.items()
         }
 
         def filled(path: Path, leaf: Any) -> Any:
-            return new.get(leaf, leaf.given) if isinstance(leaf, Chunk) else leaf
+            return new.get(leaf, leaf.given) if isinstance(leaf, NumberBlock) else leaf
 
         return list((self.given | map_nested(self._trees, filled, _is_nest)).values())
 

@@ -11,7 +11,7 @@ from tinygrad_nn.nn.containers import DictKey, Path, map_nested
 from tinygrad_nn.tools.checking.models import leaves_in, parameters_of
 
 
-class Chunk:
+class NumberBlock:
     """A number, an array, a regular nested list, or a model's parameters.
 
     It is found at a `path` of keys.
@@ -36,7 +36,7 @@ class Chunk:
         self.is_numbers = bool(kinds) and all(
             issubclass(kind, Number | Value) for kind in kinds
         )
-        self.is_whole = all(issubclass(kind, Integral) for kind in kinds)
+        self.is_integer = all(issubclass(kind, Integral) for kind in kinds)
 
     @property
     def name(self) -> str:
@@ -56,7 +56,7 @@ class Chunk:
         pairs = zip(self.entries, names, strict=True)
         return [f"{name}.{paths[x]}" if x in paths else other for x, other in pairs]
 
-    def holding(self, entries: Any) -> Any:
+    def with_entries(self, entries: Any) -> Any:
         """A new thing of the same kind, with other entries. A model stays itself."""
         if self.is_array:
             import numpy as np  # only here, as it is optional
@@ -68,26 +68,28 @@ class Chunk:
         return self.given if self.is_model else rows[0]
 
 
-def map_chunks(
-    tree: Any, change: Callable[[Chunk], Any], path: tuple[Any, ...] = ()
+def map_blocks(
+    tree: Any, change: Callable[[NumberBlock], Any], path: tuple[Any, ...] = ()
 ) -> Any:
-    """Give the same lists, tuples and dicts, with change(chunk) for each chunk."""
+    """Give the same lists, tuples and dicts, with change(block) for each block."""
 
     def is_branch(thing: Any) -> bool:
         if isinstance(thing, list):
-            return not Chunk(thing).is_numbers
+            return not NumberBlock(thing).is_numbers
         return isinstance(thing, dict | tuple)
 
     def change_leaf(inner_path: Path, leaf: Any) -> Any:
         keys = [x.key if isinstance(x, DictKey) else x for x in inner_path]
-        chunk = leaf if isinstance(leaf, Chunk) else Chunk(leaf, (*path, *keys))
-        return change(chunk) if chunk.is_numbers else leaf
+        block = (
+            leaf if isinstance(leaf, NumberBlock) else NumberBlock(leaf, (*path, *keys))
+        )
+        return change(block) if block.is_numbers else leaf
 
     return map_nested(tree, change_leaf, is_branch)
 
 
 def entries_of(tree: Any) -> list[Any]:
     """List the numbers in a function's result. A model in it is no result."""
-    chunks: list[Chunk] = []
-    map_chunks(tree, chunks.append)
-    return [x for chunk in chunks if not chunk.is_model for x in chunk.entries]
+    blocks: list[NumberBlock] = []
+    map_blocks(tree, blocks.append)
+    return [x for block in blocks if not block.is_model for x in block.entries]

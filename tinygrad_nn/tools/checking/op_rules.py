@@ -8,10 +8,10 @@ from contextlib import suppress
 from tinygrad_nn.derivatives import nodes_between
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import NumericError, Symbol
-from tinygrad_nn.tools.checking.directions import WIDE, Numbers, Surface
+from tinygrad_nn.tools.checking.directions import WIDE_STEP, SparseVector, Surface
 from tinygrad_nn.tools.checking.finite_differences import Slope
 from tinygrad_nn.tools.checking.report import Report, WrongEdge, place_of
-from tinygrad_nn.tools.checking.verdicts import Judge, Prior
+from tinygrad_nn.tools.checking.verdicts import ClaimEvidence, SlopeComparison
 from tinygrad_nn.tools.progress import with_progress
 
 TAIL = 8  # beyond this operand, a function such as tanh is too level to measure
@@ -34,12 +34,12 @@ def audit(root: Value, leaves: Sequence[Value]) -> tuple[Doubts, Report | None]:
     nodes = list(nodes_between(root, leaves))
     for node, inputs in with_progress(nodes, len(nodes), "ops"):
         call, (doubt, obstacle) = _Call(node, node.operands, inputs), doubts[node]
-        found = Judge(call.surface, call.known)
+        found = SlopeComparison(call.surface, call.known)
         for i, claim in call.claims.items():
             verdict, slope = found.verdicts[i], found.slopes.get(i)
             if slope and (failure := call.failure(i, verdict, slope)) is not None:
                 return doubts, failure
-            miss = call.surface.bounds[i] if verdict == "unsure" else 0.0
+            miss = call.surface.error_bounds[i] if verdict == "unsure" else 0.0
             if doubt and (claim or miss):  # none passes through an exact zero
                 doubts[inputs[i]] = max(
                     doubts[inputs[i]], (doubt * (abs(claim) + miss), obstacle)
@@ -82,13 +82,15 @@ class _Call:
             i: sum([slopes[p] for p in ps]) for i, ps in self.positions.items()
         }
         is_excused = is_extreme and not math.isfinite(sum(self.claims.values()))
-        self.known = [Prior(doubt=math.inf if is_excused else 0.0)] * len(inputs)
+        self.known = [ClaimEvidence(doubt=math.inf if is_excused else 0.0)] * len(
+            inputs
+        )
         self.surface = Surface(
             self._line, operands, self.op.evaluate(operands), self.claims
         )
-        self.surface.step = WIDE  # one op is cheap and mostly smooth
+        self.surface.step = WIDE_STEP  # one op is cheap and mostly smooth
 
-    def _line(self, direction: Numbers) -> Callable[[float], float]:
+    def _line(self, direction: SparseVector) -> Callable[[float], float]:
         entries = {
             p: entry
             for i, entry in direction.items()
@@ -120,9 +122,11 @@ class _Call:
                 call = _Call(
                     self.node, [x * shrink for x in call.operands], self.inputs
                 )
-                slope = call.surface.axis(i).glance([WIDE], call.claims[i])
+                slope = call.surface.axis(i).measure_quickly(
+                    [WIDE_STEP], call.claims[i]
+                )
         if call is not self and slope.refutes(call.claims[i]):
-            found = Judge(call.surface, call.known)
+            found = SlopeComparison(call.surface, call.known)
             verdict, slope = found.verdicts[i], found.slopes.get(i, slope)
         if verdict != "fail":
             return None

@@ -6,7 +6,12 @@ that they stand on. A fast wave looks level to steps that are multiples of its l
 
 import math
 
-from tinygrad_nn.tools.checking.finite_differences import CLEARLY, EPSILON, Curve, Slope
+from tinygrad_nn.tools.checking.finite_differences import (
+    CLEAR_MARGIN,
+    EPSILON,
+    Curve,
+    Slope,
+)
 
 FLOAT32_EPSILON = 2.0**-23
 # This is relative. A stair that is wider, and tall, is a real jump, as in floor().
@@ -42,16 +47,16 @@ def hidden_slope(curve: Curve, chain: list[Slope], best: Slope) -> float:
     """How much slope the steps of `chain`, from the finest up, may have skipped."""
     x, y = curve.x, curve.y
     near, far = (abs(curve.height(x + chain[0].step / k) - y) for k in (4, 1))
-    if near > max(far / 2, CLEARLY * curve.rounding(y, curve.scale)):
+    if near > max(far / 2, CLEAR_MARGIN * curve.rounding(y, curve.scale)):
         return math.inf  # a jump, or a slope too steep to tell from one
     if curve.epsilon == FLOAT32_EPSILON and curve.epsilon * abs(x) > 1:
         return math.inf  # whole waves fit on one stair
-    settled = [slope for slope in chain if slope.settled]
+    settled = [slope for slope in chain if slope.is_significant]
     is_sparse = max(curve.finest_step, curve.epsilon * abs(x)) > FINE_DETAIL
     if (
         is_sparse
         and len(settled) < LONG_AGREEMENT
-        and not all(slope.flat for slope in chain)
+        and not all(slope.is_flat for slope in chain)
     ):
         # Where floats are far apart, a wave can pass for a gentle curve.
         return math.inf
@@ -60,7 +65,7 @@ def hidden_slope(curve: Curve, chain: list[Slope], best: Slope) -> float:
         for s in settled
         if best.differs_from(s.value, s.error)
     ]
-    if best.flat:  # it may be a tail that float32 has rounded away
+    if best.is_flat:  # it may be a tail that float32 has rounded away
         size = max(1.0, abs(y)) if _fits_float32(y) else 1.0
         hidden.append(FLOAT32_EPSILON * size / max(1.0, best.step))
     return max(hidden, default=0.0)
@@ -74,24 +79,27 @@ def _first_stair(curve: Curve, offsets: list[float]) -> tuple[float, float] | No
     x, y, last_bend = curve.x, curve.y, math.inf
     for offset in [offset / k for offset in offsets for k in (2, 1)]:
         near, far = curve.height(x + offset / 2) - y, curve.height(x + offset) - y
-        if not (bend := abs(far - 2 * near)) <= CLEARLY * curve.rounding(y, y + far):
+        if not (bend := abs(far - 2 * near)) <= CLEAR_MARGIN * curve.rounding(
+            y, y + far
+        ):
             is_tiny = (
-                bend <= CLEARLY * curve.rounding(1.0, y) * FLOAT32_EPSILON / EPSILON
+                bend
+                <= CLEAR_MARGIN * curve.rounding(1.0, y) * FLOAT32_EPSILON / EPSILON
             )
             is_narrow = abs(offset) <= WIDEST_STAIR * abs(x)
             # A smooth bend grows by only a few times when the offset doubles.
-            is_sudden = bend > CLEARLY * last_bend and (is_tiny or is_narrow)
-            tread = 2 * near / offset
+            is_sudden = bend > CLEAR_MARGIN * last_bend and (is_tiny or is_narrow)
+            stair_slope = 2 * near / offset
             return (
-                (bend, tread)
-                if is_sudden and _jumps(curve, offset, tread, bend)
+                (bend, stair_slope)
+                if is_sudden and _jumps(curve, offset, stair_slope, bend)
                 else None
             )
         last_bend = bend
     return None
 
 
-def _jumps(curve: Curve, offset: float, tread: float, bend: float) -> bool:
+def _jumps(curve: Curve, offset: float, stair_slope: float, bend: float) -> bool:
     """Close in on where the curve leaves its line.
 
     Past a jump it is far off the line, and past a kink it is not.
@@ -100,10 +108,10 @@ def _jumps(curve: Curve, offset: float, tread: float, bend: float) -> bool:
     for _ in range(BISECTIONS):
         nearer = offset - (width := width / 2)
         if (
-            gap := abs(curve.height(curve.x + nearer) - curve.y - tread * nearer)
-        ) > bend / CLEARLY:
+            gap := abs(curve.height(curve.x + nearer) - curve.y - stair_slope * nearer)
+        ) > bend / CLEAR_MARGIN:
             offset, distance = nearer, gap
-    return distance > 2 * bend / CLEARLY
+    return distance > 2 * bend / CLEAR_MARGIN
 
 
 def _fits_float32(x: float) -> bool:

@@ -3,7 +3,7 @@
 import math
 
 from tinygrad_nn.tools.checking.finite_differences import (
-    CLEARLY,
+    CLEAR_MARGIN,
     EPSILON,
     ROUGH,
     Curve,
@@ -18,12 +18,12 @@ from tinygrad_nn.tools.checking.rounding_and_aliasing import (
 EXPONENTS = range(-46, 12, 2)
 
 
-def scan(curve: Curve) -> Slope:
+def sweep(curve: Curve) -> Slope:
     sizes = {math.frexp(size)[1] // 2 * 2 for size in (1.0, curve.x, curve.size)}
     exponents = sorted({size + shift for size in sizes for shift in EXPONENTS})
     # Only finite steps are kept.
     steps = [2.0**e for e in exponents if e < 1023 and 2.0**e >= curve.finest_step]
-    tread = allow_for_stairs(curve, steps) if steps else None
+    stair_slope = allow_for_stairs(curve, steps) if steps else None
     slopes = [
         slope for slope in map(curve.extrapolate, steps) if math.isfinite(slope.error)
     ]
@@ -38,11 +38,13 @@ def scan(curve: Curve) -> Slope:
         if any(s.differs_from(slope.value, slack + s.cancellation) for s in chain):
             break
         chain.append(slope)
-        if slope.gap > CLEARLY * slope.cancellation:  # larger steps all cross this kink
+        if (
+            slope.gap > CLEAR_MARGIN * slope.cancellation
+        ):  # larger steps all cross this kink
             break
     best = min(chain, key=lambda s: s.error)
-    kinks = [slope for slope in slopes if 0 < slope.gap < CLEARLY**2 * best.error]
-    if kinks and not best.settled and curve.epsilon == EPSILON:
+    kinks = [slope for slope in slopes if 0 < slope.gap < CLEAR_MARGIN**2 * best.error]
+    if kinks and not best.is_significant and curve.epsilon == EPSILON:
         # Its step may span several kinks, and blur them.
         kink = max(kinks, key=lambda s: s.error)
         return kink._replace(
@@ -56,6 +58,6 @@ def scan(curve: Curve) -> Slope:
     if curve.x and abs(best.value) < ROUGH * abs(curve.y):  # of terms like y/x
         cancellation += EPSILON * abs(curve.y / curve.x)
     if not best.differs_from(0.0):  # of terms like y
-        cancellation += CLEARLY * EPSILON * max(1.0, abs(curve.y))
+        cancellation += CLEAR_MARGIN * EPSILON * max(1.0, abs(curve.y))
     cancellation += hidden_slope(curve, chain, best)
-    return best._replace(gap=0.0, cancellation=cancellation, tread=tread)
+    return best._replace(gap=0.0, cancellation=cancellation, stair_slope=stair_slope)

@@ -28,7 +28,7 @@ from tinygrad_nn.tools.checking.properties.singular_points import (
 )
 from tinygrad_nn.tools.checking.properties.tally import SINGULAR, Tally
 from tinygrad_nn.tools.checking.report import Report
-from tinygrad_nn.tools.checking.signatures import Function, Wrt, chosen
+from tinygrad_nn.tools.checking.signatures import Function, Wrt, chosen_names
 
 Outcome = Report | Exception  # of the check at one point
 
@@ -64,7 +64,7 @@ def assert_gradients(
     """
     __tracebackhide__ = True
     caller, said = sys._getframe(1), domains_of(fn, domains, named)
-    moving = chosen(list(said), wrt)
+    moving = chosen_names(list(said), wrt)
     options: dict[str, Any] = {} if order == 1 else {"order": order}
     options |= {} if gradient is None else {"gradient": gradient}
     options |= {} if wrt is None else {"wrt": moving}

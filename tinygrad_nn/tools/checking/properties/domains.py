@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 
 from tinygrad_nn.ops import Op, is_real
 from tinygrad_nn.tools.checking.models import parameters_of
-from tinygrad_nn.tools.checking.number_blocks import Chunk
+from tinygrad_nn.tools.checking.number_blocks import NumberBlock
 from tinygrad_nn.tools.checking.properties.expression import arity
 from tinygrad_nn.tools.checking.properties.strategies import numbers
 from tinygrad_nn.tools.checking.signatures import (
     Function,
     input_names,
-    parameter_names,
-    parameters,
+    positional_parameters,
+    required_names,
 )
 
 Point = dict[str, Any]  # the arguments, by name
@@ -39,10 +39,10 @@ def with_weights(model: Model, weights: Sequence[float]) -> Model:
     return model
 
 
-def holding(chunk: Chunk, entries: Sequence[float]) -> Any:
-    if chunk.is_model:
-        return with_weights(chunk.given, entries)
-    return chunk.holding(entries)
+def with_entries(block: NumberBlock, entries: Sequence[float]) -> Any:
+    if block.is_model:
+        return with_weights(block.given, entries)
+    return block.with_entries(entries)
 
 
 def like(example: Any, low: float = -10, high: float = 10) -> Strategy:
@@ -55,14 +55,14 @@ def like(example: Any, low: float = -10, high: float = 10) -> Strategy:
         return example
     if _is_range(example):
         return _numbers(*example)
-    chunk = Chunk(example)
+    block = NumberBlock(example)
     if (
-        chunk.is_numbers
-        and not (chunk.is_array and chunk.is_whole)
+        block.is_numbers
+        and not (block.is_array and block.is_integer)
         and type(example) is not bool
     ):
-        return _rows(len(chunk.entries), low, high).map(
-            lambda entries: holding(chunk, entries)
+        return _rows(len(block.entries), low, high).map(
+            lambda entries: with_entries(block, entries)
         )
     if isinstance(example, dict):
         return st.fixed_dictionaries(
@@ -78,13 +78,13 @@ def domains_of(
     fn: Function, domains: Sequence[Any], named: dict[str, Any]
 ) -> dict[str, Any]:
     """One for each argument, by name: None where the user gave none."""
-    names = [p.name for p in parameters(fn) if p.kind < p.VAR_POSITIONAL]
+    names = [p.name for p in positional_parameters(fn) if p.kind < p.VAR_POSITIONAL]
     if unknown := [name for name in named if name not in names]:
         raise TypeError(
             f"the function has no input named {unknown[0]}; it has {', '.join(names)}"
         )
     required = (
-        arity(fn) if isinstance(fn, Op) and not domains else len(parameter_names(fn))
+        arity(fn) if isinstance(fn, Op) and not domains else len(required_names(fn))
     )
     count = max([required, len(domains), *(names.index(name) + 1 for name in named)])
     if not count:
@@ -93,7 +93,9 @@ def domains_of(
         )
     names = input_names(fn, count)
     defaults = {
-        p.name: st.just(p.default) for p in parameters(fn) if p.default is not p.empty
+        p.name: st.just(p.default)
+        for p in positional_parameters(fn)
+        if p.default is not p.empty
     }
     given = defaults | dict(zip(names, domains, strict=False)) | named
     return {name: given.get(name) for name in names}

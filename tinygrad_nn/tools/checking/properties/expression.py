@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tinygrad_nn.ops import BUILT_IN, OPERATORS, Number, Op
-from tinygrad_nn.tools.checking.signatures import parameter_names
+from tinygrad_nn.tools.checking.signatures import required_names
 
 # An op, and its arguments: an int refers to an input or an earlier line; a float is a
 # constant.
@@ -19,7 +19,7 @@ def arity(op: Op) -> int:
     return (
         len(op.derivative)
         if isinstance(op.derivative, tuple)
-        else len(parameter_names(op)) or 3
+        else len(required_names(op)) or 3
     )
 
 

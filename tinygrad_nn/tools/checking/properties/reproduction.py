@@ -7,7 +7,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from tinygrad_nn.tools.checking.number_blocks import Chunk, map_chunks
+from tinygrad_nn.tools.checking.number_blocks import NumberBlock, map_blocks
 from tinygrad_nn.tools.checking.properties.domains import Point
 
 
@@ -56,29 +56,29 @@ def pasteable(
         spare = name if name.isidentifier() else key or "fn"
         return ast.unparse(written[key]) if key in written else spare
 
-    def literal(chunk: Chunk) -> Any:
-        if not chunk.is_model:
+    def literal(block: NumberBlock) -> Any:
+        if not block.is_model:
             return (
-                _Code(f"np.array({chunk.given.tolist()})")
-                if chunk.is_array
-                else chunk.given
+                _Code(f"np.array({block.given.tolist()})")
+                if block.is_array
+                else block.given
             )
-        model = written.get(chunk.name)
+        model = written.get(block.name)
         if (
             isinstance(model, ast.Call)
             and ast.unparse(model.func).endswith("like")
             and model.args
         ):
             model = model.args[0]
-        words = ast.unparse(model) if model else chunk.name
-        return _Code(f"with_weights({words}, {[p.data for p in chunk.entries]})")
+        words = ast.unparse(model) if model else block.name
+        return _Code(f"with_weights({words}, {[p.data for p in block.entries]})")
 
     def argument(name: str) -> Any:
         is_fixed = name in written and point[name] is domains[name]
         return (
             _Code(ast.unparse(written[name]))
             if is_fixed
-            else map_chunks(point[name], literal, (name,))
+            else map_blocks(point[name], literal, (name,))
         )
 
     terms = [function(None, fn), repr([*map(argument, point)])]

@@ -9,11 +9,11 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from tinygrad_nn.arguments import number_of
-from tinygrad_nn.tools.checking.number_blocks import Chunk, map_chunks
-from tinygrad_nn.tools.checking.properties.domains import Point, holding
+from tinygrad_nn.tools.checking.number_blocks import NumberBlock, map_blocks
+from tinygrad_nn.tools.checking.properties.domains import Point, with_entries
 
 Runs = Callable[[Point], bool]  # whether the code has a value and a gradient there
-Choice = Callable[[Chunk], bool]  # whether a chunk is nudged
+Choice = Callable[[NumberBlock], bool]  # whether a block is nudged
 Path = tuple[Any, ...]
 # A share of the way to the middle of other points, so that it stays within the ranges.
 NUDGE = 1e-4
@@ -48,7 +48,7 @@ def _discrete(points: list[Point]) -> set[Path]:
     drawn: dict[Path, list[float]] = defaultdict(list)
     for point in points:
         _each(
-            point, lambda chunk: drawn[chunk.path].extend(map(number_of, chunk.entries))
+            point, lambda block: drawn[block.path].extend(map(number_of, block.entries))
         )
     return {
         path
@@ -67,9 +67,9 @@ def _neighbours(
     # A label must not move, but what looks like one may be the very number that is
     # singular.
     choices: list[Choice] = [
-        lambda chunk: chunk.path[0] in moving and not chunk.is_whole,
-        lambda chunk: not chunk.is_whole,
-        lambda chunk: chunk.path[0] in moving,
+        lambda block: block.path[0] in moving and not block.is_integer,
+        lambda block: not block.is_integer,
+        lambda block: block.path[0] in moving,
     ]
     rng = random.Random(0)
     samples = [rng.sample(others, min(SAMPLE, len(others))) for _ in range(TRIES)]
@@ -83,19 +83,19 @@ def _neighbours(
 def _nudged(
     point: Point, others: list[Point], moves: Choice, labels: set[Path], share: float
 ) -> Point:
-    chunks: list[Chunk] = []
+    blocks: list[NumberBlock] = []
     for other in others:
-        _each(other, chunks.append)
+        _each(other, blocks.append)
 
-    def nudge(chunk: Chunk) -> Any:
+    def nudge(block: NumberBlock) -> Any:
         rows = [
-            c.entries for c in chunks if (c.path, c.shape) == (chunk.path, chunk.shape)
+            c.entries for c in blocks if (c.path, c.shape) == (block.path, block.shape)
         ]
-        if not rows or not moves(chunk) or chunk.path in labels:
-            return chunk.given
+        if not rows or not moves(block) or block.path in labels:
+            return block.given
         columns = ([*map(number_of, xs)] for xs in zip(*rows, strict=True))
-        pairs = zip(map(number_of, chunk.entries), columns, strict=True)
-        return holding(chunk, [x + share * _way(x, column) for x, column in pairs])
+        pairs = zip(map(number_of, block.entries), columns, strict=True)
+        return with_entries(block, [x + share * _way(x, column) for x, column in pairs])
 
     return _each(point, nudge)
 
@@ -112,5 +112,5 @@ def _way(x: float, others: list[float]) -> float:
     return way / max(1.0, width / (WIDEST * max(1.0, abs(x))))
 
 
-def _each(point: Point, change: Callable[[Chunk], Any]) -> Point:
-    return {name: map_chunks(x, change, (name,)) for name, x in point.items()}
+def _each(point: Point, change: Callable[[NumberBlock], Any]) -> Point:
+    return {name: map_blocks(x, change, (name,)) for name, x in point.items()}
