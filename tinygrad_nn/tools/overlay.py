@@ -25,12 +25,23 @@ class Viewable:
 
 
 @dataclass
+class Sentence:
+    """Words for a view to fill in, with its own names and digits.
+
+    Each of `terms` goes where its key is in braces: a Value as its name, and a float as
+    its number.
+    """
+
+    words: str
+    terms: dict[str, Value | float]
+
+
+@dataclass
 class Mark:
     """A step for the views to bring out: a node's op, or its edge to one `input`.
 
-    A view fills in `sentence` with its own names and digits. It writes {expected} and
-    {found} with enough digits to tell them apart, and each of `terms` by its key: a
-    Value as its name, and a float as its number.
+    A view fills in `sentence` from `terms`, as for a Sentence. It writes {expected} and
+    {found} with enough digits to tell them apart.
     """
 
     title: str
@@ -61,7 +72,7 @@ class Overlay(Viewable):
 
     root: Value
     mark: Mark | None = None
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[str | Sentence] = field(default_factory=list)
     others: OtherNumbers = field(default_factory=OtherNumbers)
     ignores_grad: bool = False  # show the pass's gradients, whatever each .grad holds
 

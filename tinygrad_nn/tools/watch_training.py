@@ -10,13 +10,13 @@ from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.saving.files import FileName, write_file
-from tinygrad_nn.tools.own_engine.following.follower import PassListener
+from tinygrad_nn.tools.own_engine.following.backward_calls import PassListener
 from tinygrad_nn.tools.own_engine.following.watching import watching
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import ForeignNode
 from tinygrad_nn.tools.recording.passes import RecordedPass, in_place_of_backward
 from tinygrad_nn.tools.recording.tracker import tracking
-from tinygrad_nn.tools.recording.user_code import users_frame
+from tinygrad_nn.tools.recording.user_code import FileLine, users_frame
 from tinygrad_nn.tools.training.findings.finding import TrainingFinding
 from tinygrad_nn.tools.training.run.node_reader import OUR_READER
 from tinygrad_nn.tools.training.run.run_record import RunRecord
@@ -123,9 +123,7 @@ class _FirstPassListener(PassListener):
             record.after_pass(OUR_READER, root, users_frame(caller))
         self._keep_if_first(root)
 
-    def after_their_pass(
-        self, root: ForeignNode | None, frame: FrameType | None
-    ) -> None:
+    def after_their_pass(self, root: ForeignNode | None, line: FileLine | None) -> None:
         self._keep_if_first(root)
 
     def _keep_if_first(self, root: Value | ForeignNode | None) -> None:

@@ -71,7 +71,9 @@ def run(request: Json, tell: Callable[[str], None]) -> Json:
         "places": [_choice(place) for place in run.passes.places.values()],
         "written": _written(folder, given),
     }
-    if run.show_error is not None:
+    if run.last_word is not None and run.last_word.mistakes():
+        reply["note"] = run.last_word.text()
+    elif run.show_error is not None:
         reply["note"] = f"The pass cannot be shown: {explained(run.show_error)}."
     elif run.problem():
         reply["note"] = f"{run.problem()}."

@@ -14,7 +14,7 @@ from learners import ENGINE, WRONG_TANH, changed, defined
 
 from tinygrad_nn import Value, draw, explain, player, track_source
 from tinygrad_nn.tools.cli import main
-from tinygrad_nn.tools.own_engine.following import followed_nodes
+from tinygrad_nn.tools.own_engine.following import dropped_nodes, followed_nodes
 from tinygrad_nn.tools.viz.graph.description import overlay_of
 
 MODEL = """
@@ -28,6 +28,7 @@ print("the end")
 """
 SLOPE = 2 * (math.tanh(0.75) - 1)  # of that loss, in h
 AGREES = "Your Value agrees with ours in each value and"
+NO_MISTAKE = "The check of every op finds no mistake in Value."
 
 
 @pytest.fixture
@@ -49,7 +50,8 @@ def run(tmp_path, monkeypatch, capsys):
 def test_a_right_engine_gets_the_same_view_as_ours_and_is_told_so(run):
     status, out = run(ENGINE + MODEL)
     ours = run("from tinygrad_nn import Value" + "\n" * ENGINE.count("\n") + MODEL)[1]
-    assert status == 0 and out.replace(f" {AGREES} 8 gradients.", "", 1) == ours != out
+    verdicts = f" {AGREES} 8 gradients. {NO_MISTAKE}"
+    assert status == 0 and out.replace(verdicts, "", 1) == ours != out
 
 
 def test_the_first_wrong_step_has_the_line_the_op_both_numbers_the_method_and_the_cause(
@@ -106,15 +108,38 @@ def test_other_mistakes(run, change, words):
     assert status == 1 and words in out, out
 
 
-def test_a_graph_that_is_run_again_shows_in_the_second_pass(run):
+def test_a_pass_that_is_right_by_luck_is_not_the_last_word(run, tmp_path):
     default = ("backward(self)", "backward(self, order=[], seen=set())")
     text = (
         changed(default, ("sort(self, [], set())", "sort(self, order, seen)")) + MODEL
     )
-    assert (
-        run(text)[0] == 0
-        and "an earlier graph is run again" in run(text, "--backward", "2")[1]
-    )
+    found = "1 mistake, which this pass does not show: an earlier graph is run again"
+    status, out = run(text, "-o", "model.html")
+    assert status == 1 and found in out and "First wrong step" not in out
+    assert found in (tmp_path / "model.html").read_text("utf-8")
+    status, out = run(text, "--backward", "2")
+    assert "Cause: an earlier graph is run again" in out and "every op" not in out
+
+
+def test_the_check_of_every_op_leaves_an_engines_tape_alone_while_the_script_runs(run):
+    script = """
+tape = []
+class Value:
+    def __init__(self, data, links=()):
+        self.data, self.grad = data, 0.0
+        tape.append((self, links))
+    def __mul__(self, other):
+        return Value(self.data * other.data, [(self, other.data), (other, self.data)])
+    def backward(self):
+        self.grad = 1.0
+        for node, links in reversed(tape):
+            for input, slope in links:
+                input.grad += slope * node.grad
+a = Value(3.0)
+(a * a).backward()
+print("a.grad is", a.grad, "here")
+"""
+    assert "a.grad is 6.0 here" in run(script)[1]
 
 
 OWN_METHOD = """
@@ -137,24 +162,6 @@ LEAVES_ONLY = (
     "x.grad += local * node.grad\n            node.grad *= not node.links",
 )
 FAIR = {
-    "leftovers on leaves": (
-        [],
-        "",
-        ["--backward", "3"],
-        "not set to 0 after the last pass",
-    ),
-    "leftovers inside": (
-        [],
-        "y = (h := a * a) * 2; y.backward(); y = h * a",
-        ["--backward", "2"],
-        "",
-    ),
-    "the same graph twice": (
-        [],
-        "y = (a * a).tanh(); y.backward()",
-        ["--backward", "2"],
-        "",
-    ),
     "its own side of a kink": (
         [("self.data > 0", "self.data >= 0")],
         "y = (a - 0.5).relu() * a + a",
@@ -210,35 +217,20 @@ FAIR = {
         [],
         "",
     ),
-    "a node by hand": (
-        [],
-        "y = Value(a.data * 2, [(a, 2)]) * a",
-        [],
-        "not followed further back",
-    ),
     "detach": (
         [],
         "Value.detach = lambda x: Value(x.data)\ny = a.detach() * a",
         [],
         "",
     ),
-    "dropout": (
-        [],
-        "import random\nValue.drop = lambda x: x * (random.random() < 0.5)\n"
-        "y = sum(a.drop() for _ in range(20))",
-        [],
-        "",
-    ),
-    "relu gives its input, or a plain 0": (
-        [("return Value(max(self.data, 0),", "return self if self.data > 0 else 0 #")],
+    "relu gives its input": (
+        [
+            (
+                "return Value(max(self.data, 0),",
+                "return self if self.data > 0 else Value(0) #",
+            )
+        ],
         "y = a.relu() * a + (a * -1).relu()",
-        [],
-        "",
-    ),
-    "a mask": (
-        [],
-        "Value.exp = lambda x: Value(math.exp(x.data), [(x, math.exp(x.data))])\n"
-        "y = (a + -math.inf).exp() + a.exp()",
         [],
         "",
     ),
@@ -266,6 +258,120 @@ def test_what_is_no_mistake(run, case):
     model = f"a = Value(0.5)\n{lines}\ny.backward()" if lines else MODEL
     status, out = run(changed(*changes) + model, *arguments)
     assert status == 0 and AGREES in out and words in out, out
+
+
+def test_an_op_that_gives_a_plain_0_for_a_slope_of_0_is_no_wrong_step(run):
+    plain = ("return Value(max(self.data, 0),", "return self if self.data > 0 else 0 #")
+    lines = "a = Value(0.5)\ny = a.relu() * a + (a * -1).relu()\ny.backward()"
+    out = run(changed(plain) + lines)[1]
+    assert AGREES in out and "does not show: the graph is cut in relu" in out
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "y = Value(a.data * 2, [(a, 2)]) * a",
+        "import random\nValue.drop = lambda x: x * (random.random() < 0.5)\n"
+        "y = sum(a.drop() for _ in range(20))",
+        "Value.exp = lambda x: Value(math.exp(x.data), [(x, math.exp(x.data))])\n"
+        "y = (a + -math.inf).exp() + a.exp()",
+    ],
+    ids=["a node by hand", "dropout", "a mask"],
+)
+def test_a_pass_that_was_not_followed_whole_is_not_said_to_agree(run, lines):
+    status, out = run(f"{ENGINE}a = Value(0.5)\n{lines}\ny.backward()")
+    assert status == 0 and "agrees" not in out
+    assert "as far as it was followed" in out and "not followed further back" in out
+
+
+@pytest.mark.parametrize(
+    "lines, number, words",
+    [
+        (
+            "h = w * w\n(h * 3).backward()\n(h * 5).backward()",
+            2,
+            "h.grad was already 3, from an earlier pass or set by hand. Your pass sent "
+            "that on to its inputs as well. So w.grad is 44, where 32 is right.",
+        ),
+        ("y = w * w * 3\ny.backward()\ny.backward()", 2, "w.grad is 36, where 24 is"),
+        ("h = w * w\nh.grad = 7\n(h * 3).backward()", 1, "w.grad is 40, where 12 is"),
+        (
+            "w.grad = 100\n(w * w).backward()",
+            1,
+            "w.grad was already 100, from an earlier pass or set by hand. This pass "
+            "added 4, so yours is 104.",
+        ),
+    ],
+)
+def test_a_gradient_from_before_the_pass_is_shown_and_explained(
+    run, lines, number, words
+):
+    script = f"{ENGINE}w = Value(2.0)\n{lines}\nprint(f'your grad {{w.grad:g}}')"
+    status, out = run(script, "--backward", str(number))
+    printed = re.match(r"your grad \d+", out)[0]
+    assert status == 0 and "agrees" not in out and words in out, out
+    assert out.count(printed) == 2
+
+
+CLAMPED_LOG = """
+def log(self):
+    x = max(self.data, 1e-7)
+    return Value(math.log(x), [(self, 1 / x)])
+Value.log = log
+"""
+
+
+@pytest.mark.parametrize("number", [1e-9, 0.0, -1.0])
+def test_a_clamp_that_acts_is_said_to_be_one(run, number):
+    lines = f"a = Value({number})\nh = (a * 1).log()\n(h * 2).backward()"
+    status, out = run(ENGINE + CLAMPED_LOG + lines)
+    assert status == 0 and "agrees" not in out and "your grad 2e+07" in out, out
+    assert re.search(r"a \S+ 0 your grad", out)  # the clamped log is flat there
+    assert "A guard, such as a clamp, acts in the op that made h" in out
+    assert (
+        "First wrong step" in run(ENGINE + CLAMPED_LOG.replace("1 /", "2 /") + lines)[1]
+    )
+
+
+MICROGRAD = "from micrograd.engine import Value\n"
+
+
+def test_a_number_that_is_changed_before_backward_is_no_fault_of_the_class(run):
+    pytest.importorskip("micrograd")
+    lines = "a = Value(2.0)\nb = Value(3.0)\ny = a * b * b\na.data = 5.0\ny.backward()"
+    status, out = run(MICROGRAD + lines)
+    assert status == 0 and "agrees" not in out and "First wrong step" not in out
+    assert "The number in a was changed from 2 to 5" in out and "your grad 21" in out
+    assert AGREES in run(ENGINE + lines)[1]  # which keeps its slopes from the start
+
+
+def test_an_op_that_changes_a_number_is_at_fault(run):
+    pytest.importorskip("micrograd")
+    lines = """
+def doubled(x):
+    y = x * 2
+    x.data = 7.0
+    return y
+class Spoiling(Value):
+    doubled = doubled
+a = Spoiling(2.0)
+y = a * a + a.doubled()
+y.backward()
+"""
+    status, out = run(MICROGRAD + lines)
+    assert status == 1 and "It changes the number in its input" in out, out
+
+
+def test_an_op_whose_package_is_missing_is_not_blamed(run):
+    engine = changed(("math.tanh", "np.tanh"))
+    cells = ["import no_such_package as np", engine, "Value(1.0).tanh().backward()"]
+    cells += ["(Value(2.0) * 3).backward()"]
+    cells = [{"cell_type": "code", "source": text} for text in cells]
+    status, out = run(json.dumps({"cells": cells}), name="model.ipynb")
+    assert status == 0 and "First wrong step" not in out
+    assert "The check of every op is unsure: tanh could not be checked" in out
+    out = run(json.dumps({"cells": cells[:3]}), name="model.ipynb")[1]
+    assert "First wrong step" not in out and "no_such_package" in out
 
 
 @pytest.mark.parametrize(
@@ -362,15 +468,31 @@ def test_in_python_each_view_takes_their_values():
     assert "agrees" not in explain(y)
 
 
-def test_a_long_training_run_keeps_only_its_last_passes(monkeypatch):
-    monkeypatch.setattr(followed_nodes, "MOST_KEPT", 50)
-    cls = defined()["Value"]
+SLOTS = (
+    "    def __init__",
+    '    __slots__ = ("data", "grad", "links")\n    def __init__',
+)
+CYCLE = ("= data, 0.0, links", "= data, 0.0, links\n        self.itself = self")
+SLOTS_AND_CYCLE = [SLOTS, ('"links")', '"links", "itself")'), CYCLE]
+
+
+@pytest.mark.parametrize("changes", [[], [SLOTS], [CYCLE], SLOTS_AND_CYCLE])
+def test_graphs_that_the_program_drops_are_dropped(monkeypatch, changes):
+    monkeypatch.setattr(dropped_nodes, "LEAST_BETWEEN_SWEEPS", 400)
+    monkeypatch.setattr(dropped_nodes, "OBJECTS_FOR_A_NODE", 10**9)
+    monkeypatch.setattr(dropped_nodes.sweeper, "_next_sweep", 0)
+    scope = defined(*changes, more=OWN_FUNCTIONS)
+    cls, softsign = scope["Value"], scope["softsign"]
     with track_source(cls):
-        w = cls(1.0)
-        for _ in range(200):
-            (y := w * w + 1).backward()
-            w.data *= 0.99
-    assert len(followed_nodes.followed_nodes) < 60 and not overlay_of(y).mark
+        w = cls(0.5)
+        kept = softsign(w * w)
+        for _ in range(300):
+            y = softsign(softsign(w * cls(2.0)) + 1) * w
+        y = y + kept
+        y.backward()
+    alive = [x for x in followed_nodes.followed_nodes.values() if type(x.theirs) is cls]
+    assert len(alive) < 600
+    assert AGREES in explain(y)
 
 
 @pytest.mark.parametrize("model, count", [("network", 18), ("transformer", 4)])
@@ -404,8 +526,11 @@ def test_the_page_opens_at_the_first_wrong_step(run, show, tmp_path):
     assert "Look at Value.tanh" in page.inner_text("#mark")
 
 
-@pytest.mark.parametrize("guard, status", [("True", 1), ("node.requires_grad", 0)])
-def test_a_flag_that_the_engine_ignores_hides_no_gradient(run_script, guard, status):
+@pytest.mark.parametrize(
+    "guard, words",
+    [("True", "First wrong step"), ("node.requires_grad", "as it kept none")],
+)
+def test_a_flag_that_the_engine_ignores_hides_no_gradient(run_script, guard, words):
     script = f"""
 class Node:
     def __init__(self, value, links=(), requires_grad=False):
@@ -423,6 +548,5 @@ class Node:
 
 (Node(2.0) * Node(3.0) + Node(1.0)).backward()
 """
-    found, out, _ = run_script(script)
-    assert found == status and "agrees" not in out
-    assert ("First wrong step" if status else "as it kept none") in out
+    status, out, _ = run_script(script)
+    assert status == 1 and "agrees" not in out and words in out

@@ -7,7 +7,7 @@ from helpers import page_data
 from learners import ENGINE
 
 from tinygrad_nn import Value, explain, nn, player, track_source
-from tinygrad_nn.tools.own_engine.following import followed_nodes
+from tinygrad_nn.tools.own_engine.following import dropped_nodes
 
 OURS = "from tinygrad_nn import Value\n"
 START = (
@@ -96,7 +96,7 @@ def test_a_weight_that_each_step_makes_anew_is_no_cut(run_script, engine, which)
 def test_what_lies_behind_a_cut_is_named_in_a_large_program_too(
     run_script, monkeypatch
 ):
-    monkeypatch.setattr(followed_nodes, "MOST_KEPT", 0)
+    monkeypatch.setattr(dropped_nodes.sweeper, "_next_sweep", 3)
     out = run_script(f"{ENGINE}{START}loss = w * h.data\nloss.backward()")[1]
     assert "no gradient gets back to x, u or h." in out
 

@@ -38,6 +38,13 @@ def central_difference(f: Callable[[float], float], x: float, h: float = 1e-5) -
     return (f(x + h) - f(x - h)) / (2 * h)
 
 
+def one_sided_slopes(
+    f: Callable[[float], float], x: float, y: float, h: float
+) -> tuple[float, float]:
+    """Give the slopes of the chords from (x, y) to the right, and to the left."""
+    return (f(x + h) - y) / h, (y - f(x - h)) / h
+
+
 EPSILON = math.ulp(1.0)  # the rounding of a float, relative to its size
 UNDERFLOW = 1e-320  # the rounding of the smallest floats, which is not relative
 
@@ -207,10 +214,7 @@ class Curve:
         widest_gap = 0.0
         for halvings in range(MOST_CHORDS):
             h = step / 2**halvings
-            ahead = self.height(self.x + h)
-            behind = self.height(self.x - h)
-            right = (ahead - self.y) / h
-            left = (self.y - behind) / h
+            right, left = one_sided_slopes(self.height, self.x, self.y, h)
             if not math.isfinite(right + left):
                 return None
             steepness = max(steepness, abs(right), abs(left))
@@ -222,6 +226,8 @@ class Curve:
 
             # At a kink, each side's slope is half of the gap from the central one.
             truncation = slopes.last_change() + gaps.last_change() + gap / 2
+            ahead = self.height(self.x + h)
+            behind = self.height(self.x - h)
             rounding = self.rounding(ahead, behind, self.y) / h + UNDERFLOW
             if truncation <= max(rounding, CONVERGED * abs(slope)):
                 break

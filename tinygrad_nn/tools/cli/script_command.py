@@ -76,6 +76,7 @@ class ScriptCommand:
         self._player: Player | None = None  # if that is what was written
         self._has_written = False
         self._run_text = ""  # the report on the whole run
+        self._has_other_mistakes = False  # in its own engine, beside any wrong step
 
     def run(self, owns_process: bool) -> int:
         """Run the script, print what there is to say, and give the exit status.
@@ -88,6 +89,7 @@ class ScriptCommand:
             gc.freeze()  # so that the script's collections pass over our modules
         with nullcontext() if owns_process else restoring_process(), self._notices():
             self._run.run()
+        self._check_every_op()
         self._report_run()
         status = self._report_errors()
         if not owns_process:
@@ -128,14 +130,28 @@ class ScriptCommand:
         output.write_content(text.encode(), self._options, self._folder)
         self._has_written = True
 
+    def _check_every_op(self) -> None:
+        """Add what that finds in the script's own engine, to the text and any page."""
+        last_word = self._run.last_word
+        if last_word is None or self._run.was_interrupted or not last_word.text():
+            return
+        text = last_word.text()
+        self._has_other_mistakes = bool(last_word.mistakes())
+        if self._has_other_mistakes:
+            text += " --check-engine gives a small program that shows each."
+        self._paragraphs.append(text)
+        if self._has_other_mistakes and self._player is not None:
+            self._player = self._player.with_note(last_word.text())
+
     def _report_run(self) -> None:
         """Judge the whole run, now that it has ended. A page gets that too."""
         report = RunReport(self._run.record)
         self._run_text = "" if report.is_empty else report.text(self._way_to_open)
+        has_news = not report.is_empty or self._has_other_mistakes
         try:
             if self._format == "json":
                 self._write(report.json())
-            elif self._format == "html" and not report.is_empty:
+            elif self._format == "html" and has_news:
                 command = self._command("-o", self._options.output, "--backward", "N")
                 shown = self._run.shown_number
                 self._write(run_page(report, self._player, shown, command))
@@ -183,7 +199,7 @@ class ScriptCommand:
 
         if run.was_interrupted:
             return 130
-        if run.has_a_wrong_step:
+        if run.has_a_wrong_step or self._has_other_mistakes:
             return 1
         return 2 if any(problems) else 0
 

@@ -9,7 +9,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import Context
 from pathlib import Path
 from types import FrameType
@@ -18,10 +18,12 @@ from tinygrad_nn.engine import Value, forward_order
 from tinygrad_nn.tools import debugger, recording
 from tinygrad_nn.tools.debugger.stand_in_code import RUNNER
 from tinygrad_nn.tools.formatting import counted
-from tinygrad_nn.tools.overlay import Overlay
-from tinygrad_nn.tools.own_engine import following
-from tinygrad_nn.tools.own_engine.following.follower import PassListener
+from tinygrad_nn.tools.overlay import Overlay, Viewable
+from tinygrad_nn.tools.own_engine import following, wrapping
+from tinygrad_nn.tools.own_engine.following.backward_calls import PassListener
+from tinygrad_nn.tools.own_engine.following.comparison import Comparison
 from tinygrad_nn.tools.own_engine.following.watching import watching
+from tinygrad_nn.tools.own_engine.following.wording import LastWord
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method
 from tinygrad_nn.tools.recording.marks import (
@@ -38,10 +40,19 @@ from tinygrad_nn.tools.recording.passes import (
 )
 from tinygrad_nn.tools.recording.script import Script, restoring_process
 from tinygrad_nn.tools.recording.tracker import Tracker, using
-from tinygrad_nn.tools.recording.user_code import is_users_file, users_frame
+from tinygrad_nn.tools.recording.user_code import (
+    FileLine,
+    is_users_file,
+    line_of,
+    users_frame,
+)
 from tinygrad_nn.tools.training import run as training_run
 from tinygrad_nn.tools.training.run.node_reader import OUR_READER
 from tinygrad_nn.tools.training.run.run_record import RunRecord
+
+# A recording makes many objects that last, and Python would search them all for cycles
+# again and again.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 _FIT = "tinygrad_nn.tools.training.trainer"  # where fit() calls backward()
 _ONE_ROW = "This pass is for one row of the data, since fit takes a pass for each row."
@@ -51,6 +62,7 @@ _OBSERVERS = (
     os.path.dirname(__file__),
     *debugger.__path__,
     *following.__path__,
+    wrapping.__file__,
     *recording.__path__,
     *training_run.__path__,
 )
@@ -75,6 +87,7 @@ class ScriptRun(PassListener):
         self.record = RunRecord()
         self.has_shown = False
         self.has_a_wrong_step = False  # in its own engine, in the pass that was shown
+        self.last_word: LastWord | None = None  # on that engine, for after the run
         self.shown_number = 0  # of that pass, or of the latest that may be shown
         self.show_error: Exception | None = None  # what `show` has raised
         self.errors: dict[int, BaseException] = {}  # that it did not catch, by cell
@@ -103,10 +116,13 @@ class ScriptRun(PassListener):
             marks_calling(self._on_mark),
             in_place_of_backward(self._on_backward),
         ):
+            self._watch.failed_imports = self.script.failed_imports
             self._set_recording(True)
             try:
                 for cell, error in self.script.run():
                     self._on_error(cell, error)
+                with suppress(KeyboardInterrupt):  # it has ended, and needs no stop
+                    self._watch.end_passes_by_hand()
                 for error in self._stop, *self.errors.values():
                     release_frames(error)
             finally:
@@ -122,13 +138,13 @@ class ScriptRun(PassListener):
         ran_to_its_end = self.script.is_notebook or not self.errors
         if self.was_interrupted or not ran_to_its_end:
             return ""
-        if count == 0:
+        if count == 0 and not self.has_shown:
             return (
                 f"{name} ran to its end, and never called backward() in its main "
                 "thread, on a Value of tinygrad_nn or of an engine that could be "
                 "followed"
             )
-        if self.passes.wanted is not None and count < self.passes.wanted:
+        if self.passes.wanted is not None and 0 < count < self.passes.wanted:
             return f"{name} calls backward() only {counted(count, 'time')}"
         return ""
 
@@ -144,25 +160,23 @@ class ScriptRun(PassListener):
         with Unheard():
             self.record.after_pass(OUR_READER, root, frame)
         is_fit = caller is not frame and caller.f_globals.get("__name__") == _FIT
-        self._on_pass(root, frame, [_ONE_ROW] if is_fit else [])
+        self._on_pass(root, line_of(frame), [_ONE_ROW] if is_fit else [])
 
     def _run_our_pass(self, root: Value, backward: Backward) -> None:
         with Unheard():
             backward(root)
 
-    def after_their_pass(
-        self, root: ForeignNode | None, frame: FrameType | None
-    ) -> None:
-        self._on_pass(root, frame, [])
+    def after_their_pass(self, root: ForeignNode | None, line: FileLine | None) -> None:
+        self._on_pass(root, line, [])
 
     def _on_pass(
         self,
         root: Value | ForeignNode | None,
-        frame: FrameType | None,
+        line: FileLine | None,
         remarks: list[str],
     ) -> None:
         passes = self.passes
-        place = passes.add(frame)
+        place = passes.add(line)
         is_past = passes.wanted is not None and passes.count > passes.wanted
         if is_past or os.getpid() != self._process:  # a forked copy of the script
             return
@@ -221,8 +235,12 @@ class ScriptRun(PassListener):
         self._watch.see_ops(is_on)
         if is_on:
             self._tracker.start()
+            self._thresholds = gc.get_threshold()
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         else:
             self._tracker.stop()
+            if gc.get_threshold()[0] == OBJECTS_BETWEEN_COLLECTIONS:  # and not its own
+                gc.set_threshold(*self._thresholds)
 
     # Showing
 
@@ -237,8 +255,13 @@ class ScriptRun(PassListener):
         elif self._wrong_step is not None:
             self._tracker.note_program(self.script.scope)
             self._show_recorded(self._wrong_step)
+        elif passes.count == 0 and (self.script.is_notebook or not self.errors):
+            root = self._watch.graph_on_paper()
+            if root is not None:
+                self._tracker.note_program(self.script.scope)
+                self._show_recorded(root)
 
-    def _show_recorded(self, recorded: RecordedPass | Overlay) -> None:
+    def _show_recorded(self, recorded: Viewable) -> None:
         """Nothing that goes wrong here reaches the script, but for Ctrl-C."""
         context = Context()  # in which nothing is recorded
         try:
@@ -247,6 +270,8 @@ class ScriptRun(PassListener):
                 context.run(self._show, overlay)
             self.has_shown = True
             self.has_a_wrong_step = overlay.mark is not None
+            if isinstance(overlay, Comparison):
+                self.last_word = overlay.last_word
         except Exception as error:
             self.show_error = error
         self._unshown = None

@@ -1,74 +1,88 @@
-"""Wrap an engine's methods and its backward function, and unwrap them again."""
+"""Put code of ours into someone's class for a while, and take it out again.
+
+A method gets a wrapper. An attribute that each node holds, such as .data, gets a
+descriptor, which is told of every read.
+"""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial, wraps
+from inspect import getattr_static, isdatadescriptor
 from types import FunctionType
-from typing import Any, Literal
+from typing import Any
 
-from tinygrad_nn.tools.own_engine.interface import Engine
-from tinygrad_nn.tools.recording.foreign import foreign_classes
+Function = Callable[..., Any]
 
-Role = Literal["backward", "constructor", "op"]
-_SIGNS = ["add", "sub", "mul", "truediv", "pow"]
-OPERATORS = {
-    "__neg__",
-    "__abs__",
-    *(f"__{how}{x}__" for x in _SIGNS for how in ("", "r", "i")),
-}
+# Is given a method's name and the method. Gives its wrapper, or None to leave it alone.
+WrapperMaker = Callable[[str, FunctionType], Function | None]
+
+# Is given a node and what it holds in an attribute. Gives what the reader is to get.
+OnRead = Callable[[Any, Any], Any]
+
+_NOTHING: Any = object()
 
 
 class Wrapping:
-    """`makers` has a maker for each role to watch.
+    """Wraps a class, with its bases and its subclasses, from put_on() to take_off().
 
-    A maker makes a wrapper from a name and a function.
+    `function` is one more to wrap, under any name that it has in one of the `scopes`.
     """
 
     def __init__(
         self,
-        engine: Engine,
-        scope: dict[str, Any],
-        makers: dict[Role, Callable[..., Any]],
+        cls: type,
+        make_wrapper: WrapperMaker,
+        attributes: Mapping[str, OnRead] | None = None,
+        function: object = None,
+        scopes: Sequence[dict[str, Any]] = (),
     ) -> None:
-        self._engine, self._makers, self._is_on = engine, makers, False
-        # The backward function, if it is no method.
-        function = self._function = engine.names.get(engine.backward_name)
-        self._scopes = (
-            [function.__globals__, scope] if type(function) is FunctionType else []
-        )
-        self._originals: dict[Any, Any] = {}  # by their wrappers
-        self._wrappers: dict[tuple[str, Any], Any] = {}
+        self._cls = cls
+        self._make_wrapper = make_wrapper
+        self._attributes = attributes or {}
+        self._function = function
+        self._scopes = scopes
+        self._is_on = False
+        self._wrappers: dict[tuple[str, Any], Any] = {}  # by name and original
+        self._originals: dict[Any, Any] = {}  # by wrapper
+        self._descriptors: list[WatchedAttribute] = []
+
+    def __enter__(self) -> None:
+        self.put_on()
+
+    def __exit__(self, *error: object) -> None:
+        self.take_off()
 
     def put_on(self) -> None:
         self._is_on = True
-        for owner in self._classes():
-            foreign_classes.add(owner)
-            for name, x in list(vars(owner).items()):
-                if (role := self._role(name, x)) and role in self._makers:
-                    setattr(owner, name, self._wrapper(name, x, role))
+        for owner in family_of(self._cls):
+            for name, member in list(vars(owner).items()):
+                if isinstance(member, FunctionType | staticmethod):
+                    wrapper = self._wrapper(name, member)
+                    if wrapper is not member:
+                        setattr(owner, name, wrapper)
+            for name, on_read in self._attributes.items():
+                is_overridden = name in vars(owner) and issubclass(owner, self._cls)
+                if owner is self._cls or is_overridden:
+                    self._descriptors.append(WatchedAttribute(owner, name, on_read))
         for scope in self._scopes:
-            for name in [name for name, x in scope.items() if x is self._function]:
-                scope[name] = self._wrapper(name, self._function, "backward")
+            for name, thing in list(scope.items()):
+                if thing is self._function:
+                    scope[name] = self._wrapper(name, thing)
 
     def take_off(self) -> None:
-        """Find the wrappers by looking.
-
-        The program may have added, replaced or copied methods meanwhile.
-        """
+        """Look for the wrappers, since the program may have copied or replaced some."""
         self._is_on = False
-        places: list[tuple[Any, Callable[[str, Any], None]]]
-        places = [(vars(owner), partial(setattr, owner)) for owner in self._classes()]
-        for attributes, put in places + [
-            (scope, scope.__setitem__) for scope in self._scopes
-        ]:
-            for name, x in list(attributes.items()):
-                if type(x) in (FunctionType, staticmethod) and x in self._originals:
-                    put(name, self._originals[x])
+        while self._descriptors:
+            self._descriptors.pop().take_off()
+        for owner in family_of(self._cls):
+            self._unwrap(vars(owner), partial(setattr, owner))
+        for scope in self._scopes:
+            self._unwrap(scope, scope.__setitem__)
 
     @contextmanager
     def taken_off(self) -> Iterator[None]:
-        """With a wrapper at each level, their recursion would go only half as deep."""
+        """Within the block, the class is as its author wrote it."""
         was_on = self._is_on
         self.take_off()
         try:
@@ -77,32 +91,85 @@ class Wrapping:
             if was_on:
                 self.put_on()
 
-    def _role(self, name: str, x: object) -> Role | None:
-        if not isinstance(x, FunctionType | staticmethod):
-            return None
-        if self._engine.backward_name in (name, x.__name__):
-            return "backward"
-        if name == "__init__":
-            return "constructor"
-        return (
-            "op"
-            if type(x) is FunctionType and (name in OPERATORS or name[0] != "_")
-            else None
-        )
+    def _wrapper(self, name: str, original: Any) -> Any:
+        """Give what to put in a function's place, which may be the function itself."""
+        if (name, original) in self._wrappers:
+            return self._wrappers[name, original]
+        is_static = isinstance(original, staticmethod)
+        function = original.__func__ if is_static else original
+        wrapper: Any = self._make_wrapper(name, function)
+        if wrapper is None:
+            return original
+        wrapper = wraps(function)(wrapper)
+        if is_static:
+            wrapper = staticmethod(wrapper)
+        self._wrappers[name, original] = wrapper
+        self._originals[wrapper] = original
+        return wrapper
 
-    def _classes(self) -> list[type]:
-        family = [self._engine.cls]
-        for kind in family:  # the list grows as we go
-            family += type.__subclasses__(kind)
-        kinds = dict.fromkeys(base for kind in family for base in kind.__mro__)
-        return [
-            kind for kind in kinds if kind.__module__ not in sys.stdlib_module_names
-        ]
+    def _unwrap(
+        self, names: Mapping[str, Any], put: Callable[[str, Any], None]
+    ) -> None:
+        for name, thing in list(names.items()):
+            if type(thing) in (FunctionType, staticmethod) and thing in self._originals:
+                put(name, self._originals[thing])
 
-    def _wrapper(self, name: str, original: Any, role: Role) -> Any:
-        if (name, original) not in self._wrappers:
-            function = original.__func__ if type(original) is staticmethod else original
-            wrapper: Any = wraps(function)(self._makers[role](name, function))
-            wrapper = wrapper if function is original else staticmethod(wrapper)
-            self._wrappers[name, original], self._originals[wrapper] = wrapper, original
-        return self._wrappers[name, original]
+
+def family_of(cls: type) -> list[type]:
+    """List a class, its subclasses and all their bases, but none of Python's own."""
+    descendants = [cls]
+    for each in descendants:  # the list grows as we go
+        descendants += type.__subclasses__(each)
+    family = dict.fromkeys(base for each in descendants for base in each.__mro__)
+    return [each for each in family if each.__module__ not in sys.stdlib_module_names]
+
+
+class WatchedAttribute:
+    """Stands in a class for an attribute, and leaves what it holds where it was."""
+
+    def __init__(self, owner: type, name: str, on_read: OnRead) -> None:
+        self._owner = owner
+        self._name = name
+        self._on_read = on_read
+        self._is_inherited = name not in vars(owner)
+        # What the class had: a slot, a method, a default for its nodes, or nothing.
+        self.__wrapped__: Any = getattr_static(owner, name, _NOTHING)
+        self._is_slot = isdatadescriptor(self.__wrapped__)
+        setattr(owner, name, self)
+
+    def take_off(self) -> None:
+        if vars(self._owner).get(self._name) is not self:  # the program has replaced it
+            return
+        if self._is_inherited:
+            delattr(self._owner, self._name)
+        else:
+            setattr(self._owner, self._name, self.__wrapped__)
+
+    def __get__(self, node: Any, cls: type) -> Any:
+        if node is None:
+            return self._from_the_class(node, cls)
+        held = _NOTHING if self._is_slot else node.__dict__.get(self._name, _NOTHING)
+        if held is _NOTHING:
+            held = self._from_the_class(node, cls)
+        return self._on_read(node, held)
+
+    def _from_the_class(self, node: Any, cls: type) -> Any:
+        original = self.__wrapped__
+        if original is _NOTHING:
+            message = f"{cls.__name__!r} object has no attribute {self._name!r}"
+            raise AttributeError(message, name=self._name, obj=node)
+        if hasattr(original, "__get__"):
+            return original.__get__(node, cls)
+        return original
+
+    def __set__(self, node: Any, thing: Any) -> None:
+        if self._is_slot:
+            self.__wrapped__.__set__(node, thing)
+        else:
+            node.__dict__[self._name] = thing
+
+    def __delete__(self, node: Any) -> None:
+        if self._is_slot:
+            self.__wrapped__.__delete__(node)
+        else:
+            del node.__dict__[self._name]

@@ -66,8 +66,10 @@ def with_its_graph(node: Value | ForeignNode) -> Value:
 
 def refuse_another_engine(*things: object) -> None:
     """Raise for a node of another engine, and say what can be done with one."""
-    for cls in map(type, things):
-        if hasattr(cls, "backward") and not issubclass(cls, Value):
+    for thing in things:
+        cls = type(thing)
+        has_a_pass = hasattr(cls, "backward") or hasattr(thing, "_backward")
+        if has_a_pass and not issubclass(cls, Value):
             name = cls.__name__
             raise TypeError(
                 f"this {name} is not tinygrad_nn's Value. To see its graph, build that "

@@ -15,7 +15,13 @@ from types import FrameType
 from tinygrad_nn.engine import Value, forward_order, serials
 from tinygrad_nn.tools.formatting import counted, file_and_line, printable
 from tinygrad_nn.tools.overlay import Overlay, Viewable
-from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method, value_of
+from tinygrad_nn.tools.recording.foreign import (
+    ForeignNode,
+    original_of,
+    running_method,
+    value_of,
+)
+from tinygrad_nn.tools.recording.user_code import FileLine
 
 _PASSES_THAT_SHOW_A_LOOP = 2  # at one place
 VALUES_RECORDED_AHEAD = 20_000  # so many cost well under a second
@@ -80,6 +86,7 @@ class RecordedPass(Viewable):
 
     def __init__(self, root: Value | ForeignNode, remarks: list[str]) -> None:
         self._root = root
+        self._original = original_of(root)  # which keeps another engine's graph alive
         self._remarks = remarks
         self.nodes = forward_order(value_of(root))
         self.began = -(2**63)  # a leaf with a lower serial is from an earlier pass
@@ -127,13 +134,12 @@ class Passes:
         self._serials: list[int] = []  # one from the end of each of the last passes
         self._longest_wait = 0  # the most passes between making a node and using it
 
-    def add(self, frame: FrameType | None) -> Place:
-        """Count a pass that the user's `frame` has just run, and give its place."""
+    def add(self, line: FileLine | None) -> Place:
+        """Count a pass that the user's `line` has just run, and give its place."""
         self.count += 1
         self._serials.append(next(serials))
         if len(self._serials) > 2 * _MOST_SERIALS:
             del self._serials[:_MOST_SERIALS]
-        line = (frame.f_code.co_filename, frame.f_lineno) if frame else None
         place = self.places.get(line)
         if place is None:
             where = file_and_line(*line) if line else "an installed package"

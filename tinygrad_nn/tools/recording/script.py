@@ -8,7 +8,7 @@ import inspect
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -37,6 +37,9 @@ class Script:
             self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         else:
             self.scope["__file__"] = str(path.absolute())
+
+        # The names that a notebook goes on without.
+        self.failed_imports: dict[str, ImportError] = {}
 
     def become_main(self) -> None:
         """Give it this process's arguments, __main__ and import path, for good.
@@ -93,8 +96,14 @@ class Script:
         """Later cells may well do without one package, such as that for plots."""
         for node in cell.parse().body:
             if isinstance(node, ast.Import | ast.ImportFrom):
-                with suppress(Exception):
+                try:
                     exec(ast.unparse(node), self.scope)
+                except ImportError as error:
+                    for alias in node.names:
+                        name = alias.asname or alias.name.partition(".")[0]
+                        self.failed_imports[name] = error.with_traceback(None)
+                except Exception:
+                    continue
 
 
 def _keep_result(cell: ast.Module) -> None:

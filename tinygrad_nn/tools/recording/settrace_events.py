@@ -163,7 +163,8 @@ class Unheard:
 
     def __exit__(self, *error: object) -> None:
         if self._has_muted:
-            self._events.take_back(sys._getframe(1))  # a debugger may have started
+            if "bdb" in sys.modules or sys.gettrace() is not None:
+                self._events.take_back(sys._getframe(1))  # a debugger may have started
             self._events.unmute()
 
 

@@ -8,6 +8,8 @@ from types import FrameType, FunctionType
 
 import tinygrad_nn
 
+FileLine = tuple[str, int]  # a file, and the number of a line in it
+
 _LIBRARIES = (
     # The standard library, which in Pyodide is a zip file.
     os.path.dirname(os.__file__) + os.sep,
@@ -31,6 +33,11 @@ def users_frame(frame: FrameType | None) -> FrameType | None:
     while frame is not None and not is_users_file(frame.f_code.co_filename):
         frame = frame.f_back
     return frame
+
+
+def line_of(frame: FrameType | None) -> FileLine | None:
+    """Give the line that a frame is at now."""
+    return None if frame is None else (frame.f_code.co_filename, frame.f_lineno)
 
 
 def is_users(code: FunctionType | type) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 
+from tinygrad_nn.tools.checking.finite_differences import one_sided_slopes
 from tinygrad_nn.tools.viz.player.curves import Tangent
 
 TOLERANCE = 0.02  # within which a measured slope agrees with the gradient
@@ -19,16 +20,19 @@ def nudge_in_words(
     """`names` are those of fn's input and of its result."""
     (x, y, gradient), (name, result), tiny = tangent, names, size / 1000
 
+    def height(x: float) -> float:
+        with suppress(Exception):  # however the function says that x is out of bounds
+            return fn(x)
+        return math.nan
+
     def slopes(size: float) -> dict[float, float]:
         """The slope for each nudge: to the right, and then to the left.
 
         A nudge that leaves the domain is left out.
         """
-        found = {}
-        for nudge in size, -size:
-            with suppress(Exception):  # however the function says so
-                found[nudge] = (fn(x + nudge) - y) / nudge
-        return found
+        right, left = one_sided_slopes(height, x, y, size)
+        found = {size: right, -size: left}
+        return {nudge: slope for nudge, slope in found.items() if not math.isnan(slope)}
 
     def miss(slopes: dict[float, float]) -> float:
         return max(abs(slope - gradient) for slope in slopes.values())

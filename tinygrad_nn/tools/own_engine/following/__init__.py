@@ -1,12 +1,21 @@
 """Follow someone else's engine: for each of its nodes, make a Value for the views.
 
-followed_nodes.py  one of their nodes, with that Value and the call that made it
-watching.py        finds the engines in a program, and leaves them as they were
-follower.py        notes each outermost call of an engine, by wrapping.py and callers.py
-number_reads.py    notes where the program takes the number out of a node
-node_readers.py    reads their nodes for the record of a training run
-op_matching.py     gives each of those Values its op and its inputs
-measuring.py       runs one of their ops again, alone, to measure it
-wrong_step.py      finds the first wrong step of their pass
-comparison.py      all that, as an overlay for the views
+While their program runs:
+
+watching.py         finds the engines in the program
+follower.py         wraps one of them, and joins the next four files
+forward_calls.py    notes each op and each new leaf; callers.py, the functions around it
+backward_calls.py   notes their gradients before and after a backward pass
+passes_by_hand.py   sees a pass in a program's own calls of each node's rule
+node_readers.py     reads their nodes for the record of a training run
+followed_nodes.py   what is noted: a node, with its Value and the call that made it
+dropped_nodes.py    lets go of the nodes that the program has dropped
+
+When a pass is to be shown:
+
+op_matching.py      gives each of those Values its op and its inputs
+measuring.py        runs one of their ops again, alone, to measure it
+chain_rule.py       holds each of their gradients to the chain rule
+pass_check.py       finds the first wrong step; wrong_step.py says whose fault it is
+comparison.py       all that, as an overlay for the views, in the words of wording.py
 """

@@ -1,6 +1,6 @@
 """The functions that were running when a node was built.
 
-One may be an op, as def gelu(x) is.
+One of them may be the op that the node stands for, as `def gelu(x)` is.
 """
 
 import inspect
@@ -14,44 +14,68 @@ DEEPEST = 3  # an op may build its node through a helper, or a helper's helper
 
 @dataclass(slots=True)
 class Caller:
+    """One call of a function, with all that is needed to make it again."""
+
     code: CodeType
-    scope: dict[str, Any]
-    variables: dict[str, Any]
-    alike: int  # how many nodes with the same number it had built before this one
+    scope: dict[str, Any]  # its globals
+    variables: dict[str, Any]  # its arguments, and those of its closure
+    earlier_twins: int  # nodes with the same number that it had built before this one
 
-    def again(self) -> tuple[FunctionType, inspect.BoundArguments]:
-        """The function and its arguments. A frame has only the function's code."""
-        cells = tuple(
-            CellType(self.variables.get(name)) for name in self.code.co_freevars
-        )
-        function = FunctionType(self.code, self.scope, closure=cells)
-        signature = inspect.signature(function)
-        arguments = signature.bind_partial()
-        arguments.apply_defaults()  # for a deleted *args or **kwargs
-        arguments.arguments |= {
-            x: self.variables[x] for x in signature.parameters if x in self.variables
-        }
-        return function, arguments
+    def function(self) -> FunctionType:
+        """Give a function like the one that was called. A frame has only its code."""
+        cells = [CellType(self.variables.get(name)) for name in self.code.co_freevars]
+        return FunctionType(self.code, self.scope, closure=tuple(cells))
+
+    def arguments(self) -> inspect.BoundArguments:
+        signature = inspect.signature(self.function())
+        bound = signature.bind_partial()
+        bound.apply_defaults()  # for a deleted *args or **kwargs
+        for name in signature.parameters:
+            if name in self.variables:
+                bound.arguments[name] = self.variables[name]
+        return bound
 
 
-class Callers:
+class CallerFinder:
+    """Finds each node's callers, and counts the nodes that each of them builds."""
+
     def __init__(self) -> None:
-        self._built: dict[FrameType, Counter[float]] = {}
+        self._numbers_built: dict[FrameType, Counter[float]] = {}
 
-    def of(self, number: float, frame: FrameType | None) -> list[Caller]:
-        """From `frame` outwards. A comprehension belongs to its function."""
-        callers, built = list[Caller](), {}
-        while (
-            frame
-            and frame.f_code.co_flags & inspect.CO_OPTIMIZED
-            and len(callers) < DEEPEST
-        ):
-            if ".0" not in (variables := dict(frame.f_locals)):
-                counts = built[frame] = self._built.get(frame, Counter())
+    def callers(self, number: float, frame: FrameType | None) -> list[Caller]:
+        """List those of a new node with that number, from `frame` outwards."""
+        callers: list[Caller] = []
+        numbers_built = {}
+        while frame is not None and _is_function(frame) and len(callers) < DEEPEST:
+            if not _is_comprehension(frame):
+                built = self._numbers_built.get(frame) or Counter()
+                variables = _arguments_and_closure(frame)
                 callers.append(
-                    Caller(frame.f_code, frame.f_globals, variables, counts[number])
+                    Caller(frame.f_code, frame.f_globals, variables, built[number])
                 )
-                counts[number] += 1
+                built[number] += 1
+                numbers_built[frame] = built
             frame = frame.f_back
-        self._built = built
+        self._numbers_built = numbers_built
         return callers
+
+
+def _is_function(frame: FrameType) -> bool:
+    return bool(frame.f_code.co_flags & inspect.CO_OPTIMIZED)
+
+
+def _is_comprehension(frame: FrameType) -> bool:
+    """Say whether this frame is only a part of its caller's line."""
+    return frame.f_code.co_varnames[:1] == (".0",)
+
+
+def _arguments_and_closure(frame: FrameType) -> dict[str, Any]:
+    """Leave out its other variables, which may hold the graph of an earlier step."""
+    code = frame.f_code
+    count = code.co_argcount + code.co_kwonlyargcount
+    for star in inspect.CO_VARARGS, inspect.CO_VARKEYWORDS:
+        if code.co_flags & star:
+            count += 1
+    variables = frame.f_locals
+    names = code.co_varnames[:count] + code.co_freevars
+    return {name: variables[name] for name in names if name in variables}

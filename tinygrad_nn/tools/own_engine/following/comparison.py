@@ -1,28 +1,21 @@
-"""Set a followed graph beside ours.
-
-Show what agrees, what differs, and where it first goes wrong.
-"""
+"""Set a followed graph beside ours: what agrees, what differs, and where it begins."""
 
 import math
 from contextlib import suppress
 from dataclasses import dataclass
 
 from tinygrad_nn import ops
-from tinygrad_nn.derivatives import backward_steps
 from tinygrad_nn.engine import Value
-from tinygrad_nn.tools.formatting import counted, printable
-from tinygrad_nn.tools.overlay import Mark, OtherNumbers, Overlay
+from tinygrad_nn.tools.overlay import OtherNumbers, Overlay
 from tinygrad_nn.tools.own_engine.check.snippets import close
+from tinygrad_nn.tools.own_engine.following import wording
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
+    TheirPass,
 )
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
-from tinygrad_nn.tools.own_engine.following.wrong_step import (
-    PassCheck,
-    WrongStep,
-    checked,
-    wrong_value,
-)
+from tinygrad_nn.tools.own_engine.following.pass_check import PassCheck, check_pass
+from tinygrad_nn.tools.own_engine.following.wrong_step import WrongStep, wrong_value
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
 
@@ -31,6 +24,7 @@ class Comparison(Overlay):
     """An overlay that marks the first wrong step, and has their numbers beside ours."""
 
     wrong: WrongStep | None = None
+    last_word: wording.LastWord | None = None
 
 
 @unseen
@@ -49,165 +43,107 @@ def ready_for_a_pass(root: FollowedNode) -> list[FollowedNode]:
 
 @unseen
 def compare(root: FollowedNode) -> Comparison:
-    follower, observed = root.follower, root.last_pass
-    if observed and observed.failure:
-        # Their graph lacks that op, so show ours up to it.
-        root, observed = observed.failure, None
-    name = follower.engine.name
+    """Compare the values behind `root`, and the gradients of its last pass."""
+    their_pass = root.last_pass
+    if their_pass is not None and their_pass.failure is not None:
+        root = their_pass.failure  # their graph lacks that op, so show ours up to it
+        their_pass = None
     order = ready_for_a_pass(root)
+    check = None
+    if their_pass is not None and _can_be_judged(root, their_pass):
+        check = _checked(order, their_pass)
 
-    found = Comparison(
-        root.ours, wrong=next(filter(None, map(wrong_value, order)), None)
-    )
-    if (
-        observed
-        and observed.error
-        and not any(x.kind == "raises" for x in follower.findings)
-    ):
-        observed = None  # a graph too deep for their recursion, say
-    check = checked(order, observed) if observed else None
-    found.wrong = found.wrong or (check.wrong if check else None)
-    if check:
-        with suppress(ops.NumericError):  # each view says so in its own way
-            root.ours.backward()
-    if found.wrong:
-        differing = (x for x in order if x.call and not close(x.number, x.ours.data))
-        found.others = OtherNumbers(
-            name="yours",
-            prefix="your",
-            data={x.ours: x.number for x in differing},
-            grads=check.differences() if check else {},
-        )
-        found.mark = _as_mark(found.wrong, root.ours)
-    else:
-        found.remarks.append(_agreement(name, order, check))
-    found.remarks = [*map(printable, found.remarks + _remarks(order, check))]
-    return found
+    comparison = Comparison(root.ours, wrong=_first_wrong_step(order, check))
+    comparison.others = _their_numbers(order, check, comparison.wrong)
+    comparison.remarks = wording.remarks(order, check, comparison.wrong)
+    comparison.last_word = wording.LastWord(root.follower, their_pass, comparison.wrong)
+    if comparison.wrong is not None:
+        comparison.mark = wording.mark_on(comparison.wrong, root.ours)
+    return comparison
 
 
-def _agreement(name: str, order: list[FollowedNode], check: PassCheck | None) -> str:
-    """Say what was compared, where nothing differs. To agree takes gradients too."""
-    is_whole = not any(followed.is_unfollowed for followed in order)
-    reach = "" if is_whole else ", as far as it was followed"
-    if check and check.theirs:
-        gradients = counted(len(check.theirs), "gradient")
-        return f"Your {name} agrees with ours in each value and {gradients}{reach}."
-    why = "it kept none" if check else "no backward pass from here was seen to end"
-    return (
-        f"Your {name} has the same values as ours{reach}. The gradients are ours "
-        f"alone, as {why}."
-    )
+def _can_be_judged(root: FollowedNode, their_pass: TheirPass) -> bool:
+    """A pass may raise by no mistake, as on a graph too deep for its recursion."""
+    if their_pass.error is None:
+        return True
+    return any(finding.kind == "raises" for finding in root.follower.report.findings)
 
 
-def _as_mark(step: WrongStep, root: Value) -> Mark:
-    mark = Mark(
-        "First wrong step",
-        step.node,
-        step.input,
-        _sentence(step),
-        step.should,
-        step.did,
-    )
-    if step.input is not None:
-        mark.terms["input"] = step.input
-        mark.terms["short"] = step.input if step.short is None else step.short
-        if step.kind == "total":
-            mark.terms["share"] = _share_of(step, root)
-    mark.advice = _advice(step)
-    mark.code = step.code
-    if step.cause:
-        mark.example = f"{step.cause.program}\n# {step.cause.result}"
-    return mark
+def _checked(order: list[FollowedNode], their_pass: TheirPass) -> PassCheck:
+    """Check their pass, and leave our gradients in the Values."""
+    _run_our_pass(order)
+    our_ops = [followed.ours.op for followed in order]
+    check = check_pass(order, their_pass)
+    has_taken_their_ops = our_ops != [followed.ours.op for followed in order]
+    if has_taken_their_ops:
+        _run_our_pass(order)
+    return check
 
 
-def _sentence(step: WrongStep) -> str:
-    """Give what it should have done and what it did, for a view to fill in."""
-    is_number = not isinstance(step.did, str)  # or else such words as "it raises ..."
-    if step.kind == "value":
-        did = "it gave {found}" if is_number else "{found}"
-        return "It should give {expected}, but " + did + "."
-    if step.input is None:
-        return "Its own gradient should be {expected}, but it is {found}."
-    if step.kind == "share":
-        did = "it passed {found}" if is_number else "{found}"
-        return "It should pass {expected} back to {input}, but " + did + "."
-    if step.short is step.input:
-        return (
-            "It should pass {share} back to {input}. With its other uses that makes "
-            "{input}.grad {expected}, but yours is {found}."
-        )
-    return (
-        "It passed {share} back to {input}, but that went no further: {short}.grad "
-        "should be {expected}, and yours is {found}."
-    )
-
-
-def _share_of(step: WrongStep, root: Value) -> float:
-    """Give what our pass sends along the step's edge."""
-    share = 0.0
+def _run_our_pass(order: list[FollowedNode]) -> None:
+    for followed in order:
+        followed.ours.grad = 0.0
     with suppress(ops.NumericError):  # each view says so in its own way
-        for ours in backward_steps(root):
-            if ours.node is step.node and ours.input is step.input:
-                share += ours.contribution
-    return share
+        order[-1].ours.backward()
 
 
-def _advice(step: WrongStep) -> str:
-    sentences = [f"Look at {step.method}."] if step.method else []
-    cause = step.cause
-    if cause is None:
-        sentences.append(step.why)
-    else:
-        sentences.append(f"Cause: {cause.title[0].lower()}{cause.title[1:]}.")
-        if cause.kind not in ("derivative", "value", "raises"):
-            sentences.append(cause.why)
-    return " ".join(sentences).strip()
+def _first_wrong_step(
+    order: list[FollowedNode], check: PassCheck | None
+) -> WrongStep | None:
+    for followed in order:
+        if followed.wrong_result is not None:
+            return wrong_value(followed)
+    return None if check is None else check.wrong
+
+
+def _their_numbers(
+    order: list[FollowedNode], check: PassCheck | None, wrong: WrongStep | None
+) -> OtherNumbers:
+    """Give those that differ from ours."""
+    others = OtherNumbers(name="yours", prefix="your")
+    if wrong is not None:
+        for followed in order:
+            if followed.call and not close(followed.number, followed.ours.data):
+                others.data[followed.ours] = followed.number
+    if check is not None and (wrong is not None or wording.reservations(check)):
+        others.grads = _differing_gradients(check, with_leftovers=wrong is None)
+    return others
+
+
+def _differing_gradients(check: PassCheck, with_leftovers: bool) -> dict[Value, float]:
+    chain_rule = check.chain_rule
+    differing = {}
+    for followed, gradient in chain_rule.added.items():
+        if with_leftovers:
+            gradient += chain_rule.leftovers.get(followed, 0.0)
+        ours = followed.ours.grad
+        if math.isclose(gradient, ours):
+            continue
+        if not abs(gradient - ours) <= chain_rule.total(followed).slack:  # or is NaN
+            differing[followed.ours] = gradient
+    return differing
 
 
 def _refuse_what_is_no_number(root: FollowedNode, order: list[FollowedNode]) -> None:
-    used = (
-        x
-        for followed in order
-        if followed.call
-        for x, n in followed.call.numbers.items()
-        if math.isnan(n)
-    )
-    first = next(used, None) if math.isfinite(root.number) else root
-    while (
-        first
-        and first.call
-        and (earlier := set(first.call.numbers) - set(first.inputs))
-    ):
-        first = min(earlier, key=lambda followed: followed.ours.serial)
-    if first:
-        what = (
-            "is infinite"
-            if math.isinf(first.number)
-            else "is NaN, or is no single real number"
-        )
-        where = f", made at {first.ours.source}" if first.ours.source else ""
-        raise ValueError(
-            f"cannot follow a {root.follower.engine.name} that {what}{where}"
-        )
+    """Raise if the root is infinite or a NaN is used, and say where that began."""
+    node = _first_nan(order) if math.isfinite(root.number) else root
+    if node is None:
+        return
+    while node.call is not None:
+        earlier = set(node.call.numbers) - set(node.inputs)  # those that are not finite
+        if not earlier:
+            break
+        node = min(earlier, key=lambda followed: followed.ours.serial)
+    is_infinite = math.isinf(node.number)
+    what = "is infinite" if is_infinite else "is NaN, or is no single real number"
+    where = f", made at {node.ours.source}" if node.ours.source else ""
+    raise ValueError(f"cannot follow a {root.follower.engine.name} that {what}{where}")
 
 
-def _remarks(order: list[FollowedNode], check: PassCheck | None) -> list[str]:
-    remarks = []
-    if measured := [
-        x.ours.op.name for x in order if x.ours.op and x.ours.op not in ops.BUILT_IN
-    ]:
-        names = ", ".join(dict.fromkeys(measured))
-        remarks.append(f"Slopes were measured from your own code for: {names}.")
-    if unfollowed := [x.ours for x in order if x.is_unfollowed]:
-        where = f", as at {unfollowed[0].source}" if unfollowed[0].source else ""
-        remarks.append(
-            "Shown as leaves, and not followed further back: "
-            f"{counted(len(unfollowed), 'node')} made before this pass, "
-            f"or by code that could not be measured alone{where}."
-        )
-    if check and check.has_leftovers:
-        remarks.append(
-            "Some of your gradients were not set to 0 after the last pass, "
-            "so this one adds to them. Only this pass's share is shown."
-        )
-    return remarks
+def _first_nan(order: list[FollowedNode]) -> FollowedNode | None:
+    for followed in order:
+        if followed.call is not None:
+            for input, number in followed.call.numbers.items():
+                if math.isnan(number):
+                    return input
+    return None

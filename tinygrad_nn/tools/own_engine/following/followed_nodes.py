@@ -1,14 +1,11 @@
-"""A node of someone's engine.
-
-With it go the Value that stands for it and the call that made it.
-"""
+"""What is noted of someone's engine: its nodes, its calls and its backward passes."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.containers import Path, map_nested
@@ -19,9 +16,6 @@ from tinygrad_nn.tools.recording.foreign import ForeignNode, foreign_nodes
 if TYPE_CHECKING:
     from tinygrad_nn.tools.own_engine.following.follower import Follower
 
-# Past this many followed nodes, a backward() forgets those of the passes before it.
-MOST_KEPT = 100_000
-
 
 @dataclass(slots=True, eq=False, repr=False)
 class TheirCall:
@@ -31,28 +25,32 @@ class TheirCall:
     function: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    # Their numbers for those followed nodes, at the time.
-    numbers: dict[FollowedNode, float]
+    numbers: dict[FollowedNode, float]  # what each of those nodes held at the time
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class FollowedNode(ForeignNode):
+    """One of their nodes, and the Value that stands for it."""
+
     follower: Follower
-    theirs: Any  # it is kept alive, so that no other object gets its id
+    theirs: Any  # or None, once the program has dropped it
     number: float  # theirs, when it was made
-    ours: Value  # it gets its op only when a view or a backward() needs it
-    call: TheirCall | None
-    place: int = 0  # among the call's results
-    callers: Sequence[Caller] = ()  # until it is settled
-    is_settled: bool = False
-    # It has inputs, but what made it from them is not known.
-    is_unfollowed: bool = False
-    # What their op gave in place of the right number.
-    wrong_result: float | str | None = None
-    last_pass: Pass | None = None
+    ours: Value
+    call: TheirCall | None  # the one that made it; None for a leaf
+    place: int = 0  # among that call's results
+    callers: Sequence[Caller] = ()  # the functions around that call
+
+    # `ours` is a leaf until a view or a pass needs more. Then these are filled in.
+    is_connected: bool = False
+    arguments: Sequence[FollowedNode | float] = ()  # in the order of our op's inputs
+    operands: tuple[float, ...] = ()  # their numbers for those
+    is_unfollowed: bool = False  # it has inputs, but what made it is not known
+    wrong_result: float | str | None = None  # what it was in place of the right number
+
+    last_pass: TheirPass | None = None  # if it has been the root of one
 
     def connect(self) -> None:
-        if not self.is_settled:
+        if not self.is_connected:
             self.follower.connect(self)
 
     def overlay(self) -> Overlay:
@@ -66,39 +64,38 @@ class FollowedNode(ForeignNode):
 
     @property
     def inputs(self) -> list[FollowedNode]:
-        """An infinite one, such as a mask, counts as a constant."""
-        return (
-            [x for x, n in self.call.numbers.items() if math.isfinite(n)]
-            if self.call
-            else []
-        )
+        """The nodes that its call took. An infinite one, as in a mask, is left out."""
+        if self.call is None:
+            return []
+        numbers = self.call.numbers
+        return [node for node in numbers if math.isfinite(numbers[node])]
 
 
-@dataclass
-class Pass:
-    """Their gradients around one backward(). Nodes that keep none are left out."""
+# How a program gets its gradients: by the engine's whole pass, by calling each node's
+# rule itself, or by working them out on paper and setting each one.
+Way = Literal["backward", "rules", "on paper"]
 
+
+@dataclass(eq=False)
+class TheirPass:
+    """Their gradients around one backward pass. A node that keeps none is left out."""
+
+    way: Way
     before: dict[FollowedNode, float]
     after: dict[FollowedNode, float]
-    is_seeded_by_hand: bool
-    error: Exception | None
-    failure: FollowedNode | None  # the first op before it that gave no node
+    numbers: dict[FollowedNode, float]  # what each node held when the pass began
+    is_seeded_by_hand: bool = True
+    not_reached: int = 0  # how many nodes a pass by hand has not come to
+    error: Exception | None = None  # with which it ended
+    failure: FollowedNode | None = None  # the first op before it that gave no node
 
 
-# By the id of their node. Nothing but a Follower adds to it.
+# By the id of their node.
 followed_nodes = cast(dict[int, FollowedNode], foreign_nodes)
-
-
-def keep_only(recent: list[FollowedNode]) -> None:
-    if len(followed_nodes) > MOST_KEPT + len(recent):
-        followed_nodes.clear()
-        followed_nodes.update((id(followed.theirs), followed) for followed in recent)
 
 
 def replace_each(thing: Any, kind: type, change: Callable[[Any], object]) -> Any:
     """Give a copy of some arguments, with change(x) for each x of that kind in them."""
-    if type(thing) is tuple and all(isinstance(x, kind) for x in thing):  # as most are
-        return tuple(map(change, thing))
 
     def change_leaf(path: Path, leaf: object) -> object:
         return change(leaf) if isinstance(leaf, kind) else leaf

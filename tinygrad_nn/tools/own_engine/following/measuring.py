@@ -1,171 +1,218 @@
-"""Run one of their ops again, alone and on new leaves, for its number or its slopes."""
+"""Run one of their ops again, alone and on new leaves, for its number or its slopes.
+
+An op that we do not know has no derivative of ours to be compared with. So its slope is
+measured: move one input by a small step h to each side, and divide the change in the
+result by h. Their own slope stands if it lies between those two, which allows for any
+choice at a kink.
+"""
 
 import math
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from tinygrad_nn.ops import Op
+from tinygrad_nn.tools.checking.finite_differences import one_sided_slopes
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
     followed_nodes,
     found_in,
     replace_each,
 )
+from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
 from tinygrad_nn.tools.own_engine.links import behind
 
-# This is relative, and wide enough for float32 and for an epsilon that guards a
-# division.
+# This is relative, and wide enough for float32 and for an epsilon in a divisor.
 TOLERANCE = 1e-3
-ROUNDING = 1e-6  # of float32, with a margin
+
+# Inputs far apart, at one of which any true op gives another number than it did.
+_OTHER_INPUTS = (0.7, -1.3, 0.01, 30.0)
 
 
-def _results(
+class Rerun(NamedTuple):
+    """What one of their calls gave when it was made again."""
+
+    results: list[Any]
+    leaves: list[Any]  # one for each of the followed node's inputs
+
+
+def _rerun(
     followed: FollowedNode, numbers: Sequence[float] = (), after_an_op: bool = False
-) -> tuple[list[Any], list[Any]]:
-    """The nodes that its call gives, and the leaves that stood for its inputs."""
-    call, engine, inputs = followed.call, followed.follower.engine, followed.inputs
+) -> Rerun:
+    """Make a node's call again, with these `numbers` if any are given.
+
+    With `after_an_op`, each leaf is multiplied by 1 on its way in.
+    """
+    call = followed.call
     assert call
-    at = call.numbers | dict(zip(inputs, numbers, strict=False))
-    leaves = {
-        x: engine.make(number, f"x{i}") for i, (x, number) in enumerate(at.items())
-    }
-    given = {
-        x: leaf * engine.make(1.0) if after_an_op else leaf
-        for x, leaf in leaves.items()
-    }
-    args, kwargs = replace_each((call.args, call.kwargs), FollowedNode, given.get)
-    return found_in(call.function(*args, **kwargs), engine.cls), [
-        leaves[x] for x in inputs
-    ]
+    engine = followed.follower.engine
+    inputs = followed.inputs
+    point = call.numbers | dict(zip(inputs, numbers, strict=False))
+    leaves = {}
+    given = {}
+    for i, (input, number) in enumerate(point.items()):
+        leaf = engine.make(number, f"x{i}")
+        leaves[input] = leaf
+        given[input] = leaf * engine.make(1.0) if after_an_op else leaf
+    args = replace_each(call.args, FollowedNode, given.get)
+    kwargs = replace_each(call.kwargs, FollowedNode, given.get)
+    results = found_in(call.function(*args, **kwargs), engine.cls)
+    return Rerun(results, [leaves[input] for input in inputs])
+
+
+# Its forward rule
 
 
 @unseen
-def places_of(followed: FollowedNode) -> list[int]:
-    """Which results have its number when its call runs again.
+def places_with_its_number(followed: FollowedNode) -> list[int]:
+    """List the results that have a node's number, when its call is made again.
 
-    None, if that call has other inputs.
+    There are none if the call also uses nodes that are not among its arguments.
     """
     engine = followed.follower.engine
     try:
-        results = _results(followed)[0]
-        if followed.follower.has_links and any(
-            id(x) in followed_nodes for x in behind(results, engine.cls)
-        ):
+        results = _rerun(followed).results
+        used = behind(results, engine.cls) if followed.follower.has_links else ()
+        if any(id(node) in followed_nodes for node in used):
             return []
-        return [
-            place
-            for place, x in enumerate(results)
-            if engine.value_of(x) == followed.number
-        ]
+        numbers = [engine.value_of(result) for result in results]
     except Exception:
         return []
+    return [place for place, x in enumerate(numbers) if x == followed.number]
 
 
-def follows_its_inputs(followed: FollowedNode) -> bool:
-    """A helper that is handed the number does not."""
-    points = (
-        [x + 0.25 * i for i in range(len(followed.inputs))]
-        for x in (0.7, -1.3, 0.01, 30.0)
-    )
-    return any(number_at(followed, point) != followed.number for point in points)
+def depends_on_its_inputs(followed: FollowedNode) -> bool:
+    """Say whether other inputs give another number.
+
+    They do not for a helper that is handed the number, and only builds the node.
+    """
+    for start in _OTHER_INPUTS:
+        numbers = [start + i / 4 for i in range(len(followed.inputs))]
+        if number_at(followed, numbers) != followed.number:
+            return True
+    return False
 
 
 @unseen
 def number_at(followed: FollowedNode, numbers: Sequence[float]) -> float:
-    """NaN if their code raises there."""
+    """Give what their op makes of other numbers, or NaN if it raises there."""
     try:
-        return followed.follower.engine.value_of(
-            _results(followed, numbers)[0][followed.place]
-        )
+        result = _rerun(followed, numbers).results[followed.place]
+        return followed.follower.engine.value_of(result)
     except Exception:
         return math.nan
+
+
+@unseen
+def changes_its_inputs(followed: FollowedNode) -> bool:
+    """Say whether their op leaves another number in one of its inputs."""
+    assert followed.call
+    with suppress(Exception):
+        after = map(followed.follower.engine.value_of, _rerun(followed).leaves)
+        return list(after) != [followed.call.numbers[x] for x in followed.inputs]
+    return False
+
+
+# Its backward rule
 
 
 @unseen
 def passed_back(
     followed: FollowedNode, upstream: float = 1.0, after_an_op: bool = False
 ) -> list[float]:
-    """What each input gets when the op's result has that gradient.
+    """Give what each input gets when the op's result has the gradient `upstream`.
 
     Their code may raise.
     """
     engine = followed.follower.engine
     for is_seeded_by_hand in (False, True):
-        results, leaves = _results(followed, (), after_an_op)
-        result = results[followed.place]
-        root = result if upstream == 1 else result * engine.make(upstream, "upstream")
+        rerun = _rerun(followed, after_an_op=after_an_op)
+        root = rerun.results[followed.place]
+        if upstream != 1:
+            root = root * engine.make(upstream, "upstream")
         if is_seeded_by_hand:
             with suppress(Exception):
-                exec(engine.gradient_line("y", 1.0), {"y": root})
+                engine.set_gradient(root, 1.0)
         grads = engine.run_backward(root)
-        shares = [engine.gradient_of(leaf, grads) for leaf in leaves]
+        shares = [engine.gradient_of(leaf, grads) for leaf in rerun.leaves]
         if any(shares) or engine.gradient_of(root, grads):
             break
     return shares
 
 
 def is_cut(followed: FollowedNode) -> bool:
-    """Whether its inputs get their shares, but the pass then never comes to them."""
+    """Say whether its inputs get their shares, but the pass never goes on to them."""
     with suppress(Exception):
-        pairs = zip(
-            passed_back(followed), passed_back(followed, after_an_op=True), strict=True
-        )
-        return any(direct and not further for direct, further in pairs)
+        direct = passed_back(followed)
+        further = passed_back(followed, after_an_op=True)
+        return any(a and not b for a, b in zip(direct, further, strict=True))
     return False
 
 
 @unseen
 def works_in_its_gradient(followed: FollowedNode) -> bool:
-    """Whether the op keeps a working number in its result's own gradient.
-
-    It would do so once it has used that gradient.
-    """
+    """Say whether the op leaves a working number in its own result's gradient."""
+    engine = followed.follower.engine
     with suppress(Exception):
-        engine, result = followed.follower.engine, _results(followed)[0][followed.place]
-        return engine.gradient_of(result, engine.run_backward(result)) not in (0, 1)
+        result = _rerun(followed).results[followed.place]
+        grads = engine.run_backward(result)
+        return engine.gradient_of(result, grads) not in (0, 1)
     return False
 
 
+# Both, as an Op
+
+
 def measured_op(followed: FollowedNode) -> Op:
-    """An Op that runs their code. Each slope is theirs if a measurement allows it."""
+    """Give an Op that runs their code, and has its slopes at the node's own inputs."""
     assert followed.call
 
+    def forward(*numbers: float) -> float:
+        return number_at(followed, numbers)
+
     @cache
-    @unseen
-    def slopes(*numbers: float) -> tuple[float, ...]:
-        claims = [math.nan] * len(numbers)
-        with suppress(Exception):
-            claims = passed_back(followed)
-        assert followed.call
-        point = [followed.call.numbers[x] for x in followed.inputs]
-        return tuple(
-            _slope(followed, point, i, claim) for i, claim in enumerate(claims)
-        )
+    def derivative(*numbers: float) -> tuple[float, ...]:
+        return measured_slopes(followed)
 
-    return Op(
-        followed.call.name.strip("_"),
-        lambda *numbers: number_at(followed, numbers),
-        slopes,
-    )
+    return Op(followed.call.name.strip("_"), forward, derivative)
 
 
-def _slope(followed: FollowedNode, point: list[float], i: int, claim: float) -> float:
-    """At a kink, any slope between the left one and the right one is a fair choice."""
-    x, y = point[i], followed.number
-    is_float32 = (
-        followed.follower.engine.value_of(followed.follower.engine.make(0.1)) != 0.1
-    )
-    precision = 2.0 ** (-23 if is_float32 else -52)
-    h = precision ** (1 / 3) * (abs(x) or 1.0)
-    heights = (
-        number_at(followed, [*point[:i], x + side, *point[i + 1 :]]) for side in (h, -h)
-    )
-    sides = [(height - y) / side for height, side in zip(heights, (h, -h), strict=True)]
-    if not (sides := [*filter(math.isfinite, sides)]):
+@unseen
+def measured_slopes(followed: FollowedNode) -> tuple[float, ...]:
+    """Give their op's slope in each input: their own, if a measurement allows it."""
+    claims = [math.nan] * len(followed.inputs)
+    with suppress(Exception):
+        claims = passed_back(followed)
+    return tuple(_slope(followed, i, claim) for i, claim in enumerate(claims))
+
+
+def _slope(followed: FollowedNode, i: int, claim: float) -> float:
+    assert followed.call
+    point = [followed.call.numbers[input] for input in followed.inputs]
+
+    def height(x: float) -> float:
+        return number_at(followed, [*point[:i], x, *point[i + 1 :]])
+
+    precision = _precision_of(followed.follower.engine)
+    # This step balances the error from the curve's bend against that from rounding. At
+    # 0 it is shorter, so as to stay inside a clamp at 1e-7 or so.
+    step = precision ** (1 / 3) * abs(point[i]) or precision ** (1 / 2)
+    sides = one_sided_slopes(height, point[i], followed.number, step)
+    slopes = [slope for slope in sides if math.isfinite(slope)]
+    if not slopes:
         return claim
-    slack = TOLERANCE * abs(claim) + 8 * precision * max(abs(y), 1.0) / h
-    is_fair = len(sides) == 1 or min(sides) - slack <= claim <= max(sides) + slack
-    return claim if is_fair and math.isfinite(claim) else sum(sides) / len(sides)
+    rounding = 8 * precision * max(abs(followed.number), 1.0) / step
+    slack = TOLERANCE * abs(claim) + rounding
+    is_between = min(slopes) - slack <= claim <= max(slopes) + slack
+    is_at_an_edge = len(slopes) == 1  # of its domain, where one side says too little
+    if math.isfinite(claim) and (is_between or is_at_an_edge):
+        return claim
+    return sum(slopes) / len(slopes)
+
+
+def _precision_of(engine: Engine) -> float:
+    """Give the gap between 1 and the next number that a node can hold."""
+    is_float32 = engine.value_of(engine.make(0.1)) != 0.1
+    return 2.0**-23 if is_float32 else 2.0**-52

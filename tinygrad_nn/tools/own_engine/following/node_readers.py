@@ -43,26 +43,37 @@ def reader_of(engine: Engine, last_result: Callable[[], object]) -> NodeReader:
     )
 
 
+def attribute_read_by(line: str) -> str:
+    """Give "data" for the line "{y}.data", and "" for one that does more than that."""
+    match = re.fullmatch(r"\{y\}\.(\w+)", line)
+    return match[1] if match else ""
+
+
 def _plain_attribute(line: str, leaf: object) -> str:
     """Give the attribute that a line reads, if it holds a plain number, or else ""."""
-    match = re.fullmatch(r"\{y\}\.(\w+)", line)
-    if match is None or type(getattr(leaf, match[1], None)) not in (float, int):
-        return ""
-    return match[1]
+    name = attribute_read_by(line)
+    return name if type(getattr(leaf, name, None)) in (float, int) else ""
 
 
 def _input_reader(engine: Engine) -> Callable[[Any], Sequence[Any]]:
-    """Most engines keep a node's inputs in one attribute, which saves a search."""
+    """Give a function that lists a node's inputs."""
     cls = engine.cls
+    name = _attribute_with_inputs(engine)
+
+    def read_attribute(node: object) -> list[Any]:
+        return [x for x in getattr(node, name, None) or () if isinstance(x, cls)]
+
+    return read_attribute if name else lambda node: links_of(node, cls)
+
+
+def _attribute_with_inputs(engine: Engine) -> str:
+    """Most engines keep a node's inputs in one attribute, which saves a search."""
     a = engine.make(1.0, "a")
     b = engine.make(2.0, "b")
     product = a * b
     for name in dir(product):
         with suppress(Exception):  # a property may raise
             held = getattr(product, name)
-            is_flat = type(held) in _FLAT_CONTAINERS
-            if is_flat and set(map(id, held)) == {id(a), id(b)}:
-                return lambda node: [
-                    x for x in getattr(node, name, None) or () if isinstance(x, cls)
-                ]
-    return lambda node: links_of(node, cls)
+            if type(held) in _FLAT_CONTAINERS and set(map(id, held)) == {id(a), id(b)}:
+                return name
+    return ""

@@ -1,15 +1,19 @@
-"""Give each followed node its op and its inputs.
+"""Give the Value of each followed node its op and its inputs.
 
-The op is one of ours if it matches one, and else a measured one.
+The op is one of ours if their method has its name and gives its number. Any other is
+measured: see measuring.py.
 """
 
 import inspect
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from tinygrad_nn import ops
+from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Helper, NumericError, Op, is_real
 from tinygrad_nn.tools.own_engine.check.snippets import close
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
@@ -17,9 +21,9 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     TheirCall,
 )
 from tinygrad_nn.tools.own_engine.following.measuring import (
-    follows_its_inputs,
+    depends_on_its_inputs,
     measured_op,
-    places_of,
+    places_with_its_number,
 )
 from tinygrad_nn.tools.own_engine.links import links_of
 from tinygrad_nn.tools.recording.program_parts import Line
@@ -28,153 +32,183 @@ from tinygrad_nn.value.parts import outwards
 _OTHER_NAMES = {"truediv": "div", "ln": "log"}
 
 
-class Known(NamedTuple):
-    """One of our ops, with their call's arguments, and its result for their numbers."""
+class Match(NamedTuple):
+    """An op that stands for one of their calls."""
 
     op: Op
-    arguments: list[FollowedNode | float]
-    number: float
+    arguments: Sequence[FollowedNode | float]  # in the order of the op's inputs
+    operands: tuple[float, ...]  # their numbers for those
+    number: float  # the op's result
 
-    def slopes(self, call: TheirCall) -> dict[int, float]:
-        try:
-            inputs = [
-                x.ours if isinstance(x, FollowedNode) else x for x in self.arguments
-            ]
-            return self.op.slopes(inputs, their_operands(call, self.arguments))
-        except (ArithmeticError, ValueError):
-            return {}
-
-
-def our_op(call: TheirCall) -> Known | None:
-    op, is_reflected = _op_named(call.name, len(call.args))
-    if (
-        not op
-        or call.kwargs
-        or not all(type(x) is FollowedNode or _is_number(x) for x in call.args)
-    ):
-        return None
-    try:
-        arguments = [x if type(x) is FollowedNode else float(x) for x in call.args]
-        arguments = arguments[::-1] if is_reflected else arguments
-        return Known(op, arguments, op.evaluate(their_operands(call, arguments)))
-    except (TypeError, ArithmeticError):
-        # It takes other arguments, or has a guard of its own.
-        return None
-
-
-def _is_number(x: object) -> bool:
-    return is_real(x) or getattr(x, "shape", None) == ()
-
-
-def their_operands(
-    call: TheirCall, arguments: list[FollowedNode | float]
-) -> list[float]:
-    return [call.numbers[x] if isinstance(x, FollowedNode) else x for x in arguments]
+    def has_a_slope(self) -> bool:
+        with suppress(ArithmeticError, ValueError):
+            slopes = self.op.slopes(_as_our_inputs(self.arguments), self.operands)
+            return any(slopes.values())
+        return False
 
 
 @cache
-def _op_named(method: str, arguments: int) -> tuple[Op | None, bool]:
+def op_named(method: str, argument_count: int) -> Op | None:
+    """Give our op for a method such as tanh or __rmul__, if we have one."""
     name = method.strip("_").lower()
-    name = name[1:] if method.startswith(("__r", "__i")) else name
+    if method.startswith(("__r", "__i")):
+        name = name[1:]
     op = ops.PRIMITIVES.get(_OTHER_NAMES.get(name, name))
-    if op and not isinstance(op, Helper):
-        with suppress(TypeError):  # log(x, base) is not our log
-            inspect.signature(op.rules[0]).bind(*range(arguments))
-            return op, method.startswith("__r")
-    return None, False
+    if op is None or isinstance(op, Helper):
+        return None
+    try:
+        inspect.signature(op.rules[0]).bind(*range(argument_count))
+    except TypeError:  # log(x, base) is not our log
+        return None
+    return op
+
+
+def match(call: TheirCall) -> Match | None:
+    """Run our op of that name on a call's numbers. Give None if that cannot be done."""
+    op = op_named(call.name, len(call.args))
+    if op is None or call.kwargs:
+        return None
+    arguments = call.args[::-1] if call.name.startswith("__r") else call.args
+    operands = []
+    for argument in arguments:
+        if type(argument) is FollowedNode:
+            operands.append(call.numbers[argument])
+        elif is_real(argument) or getattr(argument, "shape", None) == ():
+            operands.append(argument)
+        else:
+            return None
+    try:
+        floats = tuple(map(float, operands))
+        return Match(op, arguments, floats, op.evaluate(floats))
+    except (TypeError, ArithmeticError):  # theirs has other arguments, or a guard
+        return None
 
 
 def followed_behind(root: FollowedNode) -> list[FollowedNode]:
-    """The followed nodes that `root` depends on, in the order they were made."""
-    found: dict[FollowedNode, None] = {}
-    new: dict[FollowedNode, Known] = {}
-    stack = [root]
-    while stack:
-        if (followed := stack.pop()) not in found:
-            found[followed] = None
-            if not followed.is_settled and (known := _settle(followed)):
-                new[followed] = known
-            stack += followed.inputs
-    order = sorted(found, key=lambda followed: followed.ours.serial)
-    for followed in order:
-        if followed in new:
-            _give(followed, new[followed])
-    return order
+    """List `root` and all that it depends on, the oldest first, each one connected."""
+    nodes = [root]
+    seen = {root}
+    matches: dict[FollowedNode, Match | None] = {}
+    for followed in nodes:  # the list grows as we go
+        if not followed.is_connected:
+            matches[followed] = _identify(followed)
+        for input in followed.inputs:
+            if input not in seen:
+                seen.add(input)
+                nodes.append(input)
+    nodes.sort(key=attrgetter("ours.serial"))
+    for followed in nodes:
+        matched = matches.get(followed)
+        if matched is not None:
+            _connect(followed, matched)
+    return nodes
 
 
-def measure(followed: FollowedNode) -> None:
-    """Take their own way with this op, in place of ours."""
-    _give(followed, _measured(followed))
+def use_their_op(followed: FollowedNode) -> None:
+    """Have a node's Value run their op, in place of ours of the same name."""
+    _connect(followed, _measured(followed))
 
 
-def _settle(followed: FollowedNode) -> Known | None:
+def _identify(followed: FollowedNode) -> Match | None:
     """Decide what op a followed node is. None makes it a leaf."""
-    follower, callers = followed.follower, followed.callers
-    followed.is_settled, followed.callers = True, ()
+    callers = followed.callers
+    followed.callers = ()
+    followed.is_connected = True
     if not math.isfinite(followed.number):
         return None
-    if known := _as_known(followed):
-        return known
+    matched = _our_op(followed)
+    if matched is not None:
+        return matched
+
+    follower = followed.follower
     links = links_of(followed.theirs, follower.engine.cls) if follower.has_links else []
-    is_op = followed.call and (
-        links or not follower.has_links or not _is_detached(followed)
-    )
-    if is_op and followed.place in places_of(followed) and follows_its_inputs(followed):
+    is_a_copy = follower.has_links and not links and _has_an_inputs_number(followed)
+    if followed.call is not None and not is_a_copy and _can_be_run_again(followed):
         return _measured(followed)
-    for caller in callers if links else ():
-        function, bound = caller.again()
-        followed.call = follower.call_of(
+    if not links:
+        followed.call = None
+        return None
+
+    # It was built by hand, from its inputs' numbers. A function that did so is its op.
+    for caller in callers:
+        function = caller.function()
+        bound = caller.arguments()
+        followed.call = follower.forward_calls.call_of(
             function.__name__, function, bound.args, bound.kwargs
         )
-        if followed.inputs and (places := places_of(followed)[caller.alike :]):
-            followed.place = places[0]
-            if follows_its_inputs(followed):
-                return _as_known(followed) or _measured(followed)
-    followed.call, followed.is_unfollowed = None, bool(links)
-    if links:  # it was built by hand from its inputs' numbers, which cuts nothing
-        for part in outwards(followed.ours.part):
-            if isinstance(part, Line):
-                part.taken = ()
+        places = places_with_its_number(followed) if followed.inputs else []
+        if len(places) > caller.earlier_twins:
+            followed.place = places[caller.earlier_twins]
+            if depends_on_its_inputs(followed):
+                return _our_op(followed) or _measured(followed)
+    _leave_unfollowed(followed)
     return None
 
 
-def _as_known(followed: FollowedNode) -> Known | None:
+def _our_op(followed: FollowedNode) -> Match | None:
     """A number unlike ours is their own convention, unless check_engine faults it."""
-    if not followed.call or not (known := our_op(followed.call)):
+    call = followed.call
+    matched = None if call is None else match(call)
+    if call is None or matched is None:
         return None
-    if close(followed.number, known.number):
-        return known
-    if followed.follower.finding_in(followed.call.name, "value", "swapped"):
+    if followed.number == matched.number or close(followed.number, matched.number):
+        return matched
+    if followed.follower.mistake_in(call.name, "value", "swapped"):
         followed.wrong_result = followed.number
-        return known
+        return matched
     return None
 
 
-def _is_detached(followed: FollowedNode) -> bool:
-    """Of a node that holds no other: a copy is meant to, and any other op was cut."""
-    return bool(followed.call and followed.number in followed.call.numbers.values())
+def _has_an_inputs_number(followed: FollowedNode) -> bool:
+    """Such a node is meant to hold no inputs, as from detach(). Any other was cut."""
+    call = followed.call
+    return call is not None and followed.number in call.numbers.values()
 
 
-def _measured(followed: FollowedNode) -> Known:
-    return Known(measured_op(followed), [*followed.inputs], followed.number)
+def _can_be_run_again(followed: FollowedNode) -> bool:
+    is_repeatable = followed.place in places_with_its_number(followed)
+    return is_repeatable and depends_on_its_inputs(followed)
 
 
-def _give(followed: FollowedNode, known: Known) -> None:
-    """Our numbers follow from our own, so a wrong one of theirs goes no further."""
+def _leave_unfollowed(followed: FollowedNode) -> None:
+    followed.call = None
+    followed.is_unfollowed = True
+    for part in outwards(followed.ours.part):
+        if isinstance(part, Line):
+            part.taken = ()  # it holds its inputs, so their numbers cut nothing
+
+
+def _measured(followed: FollowedNode) -> Match:
     assert followed.call
-    node, theirs = followed.ours, their_operands(followed.call, known.arguments)
-    node.op, node._data = known.op, known.number
-    node.inputs = tuple(
-        x.ours if isinstance(x, FollowedNode) else x for x in known.arguments
-    )
-    node.operands = tuple(
-        x.ours.data
-        if isinstance(x, FollowedNode) and x.call and number == x.number
-        else number
-        for x, number in zip(known.arguments, theirs, strict=True)
-    )
-    if list(node.operands) != theirs:
-        try:
-            node._data = known.op.evaluate(node.operands)
-        except NumericError:
-            node.operands = tuple(theirs)
+    inputs = followed.inputs
+    operands = tuple(followed.call.numbers[input] for input in inputs)
+    return Match(measured_op(followed), inputs, operands, followed.number)
+
+
+def _connect(followed: FollowedNode, matched: Match) -> None:
+    """Our numbers follow from our own, so a wrong one of theirs goes no further."""
+    followed.arguments = matched.arguments
+    followed.operands = matched.operands
+    node = followed.ours
+    node.op = matched.op
+    node.inputs = _as_our_inputs(matched.arguments)
+    node.operands = matched.operands
+    node._data = matched.number
+
+    our_operands = list(matched.operands)
+    for position, input in enumerate(matched.arguments):
+        if not isinstance(input, FollowedNode) or input.call is None:
+            continue
+        if our_operands[position] == input.number:  # the program has not changed it
+            our_operands[position] = input.ours._data
+    if tuple(our_operands) != matched.operands:
+        with suppress(NumericError):
+            node._data = matched.op.evaluate(our_operands)
+            node.operands = tuple(our_operands)
+
+
+def _as_our_inputs(
+    arguments: Sequence[FollowedNode | float],
+) -> tuple[Value | float, ...]:
+    inputs = [x.ours if isinstance(x, FollowedNode) else float(x) for x in arguments]
+    return tuple(inputs)

@@ -1,25 +1,26 @@
-"""Follow the engines that a program uses, for as long as it runs."""
+"""Find the engines that a program uses, and follow them for as long as it runs."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from types import FrameType, FunctionType
 from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.overlay import Overlay
+from tinygrad_nn.tools.own_engine.check.excuses import excuse_for
 from tinygrad_nn.tools.own_engine.discovery import (
     UnknownInterface,
     backward_functions,
     find_engine,
 )
-from tinygrad_nn.tools.own_engine.following.follower import (
-    Audience,
-    Follower,
-    PassListener,
-)
+from tinygrad_nn.tools.own_engine.following.backward_calls import PassListener
+from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode
+from tinygrad_nn.tools.own_engine.following.follower import Audience, Follower
+from tinygrad_nn.tools.own_engine.following.passes_by_hand import graph_on_paper
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute
 from tinygrad_nn.tools.recording.foreign import foreign_nodes, running_method
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 from tinygrad_nn.tools.training.run.node_reader import NodeReader
@@ -27,19 +28,23 @@ from tinygrad_nn.tools.training.run.run_record import RunRecord
 
 
 class Watch:
-    """`scope` is the program's."""
+    """Has a Follower for each engine of the program whose globals are `scope`."""
 
     def __init__(self, scope: dict[str, Any]) -> None:
+        self.followers: dict[type, Follower] = {}
+        # The names that the program lacks, since their imports failed.
+        self.failed_imports: Mapping[str, ImportError] = {}
         self._scope = scope
         self._audience: Audience = {}
-        self.followers: dict[type, Follower] = {}
         self._op_watchers = 0
         self._is_asked_by_the_program = False
-        # Each class, as it was when it was last tried.
-        self._seen: dict[type, list[object]] = {}
-        self._replaced = set[type]()
-        self._modules = set[str]()
-        self._classes: dict[type, None] = {}
+
+        self._modules_seen: set[str] = set()
+        # Each class that may be an engine, with its state when it was last tried.
+        self._candidates: dict[type, list[object] | None] = {}
+        self._replaced: set[type] = set()  # by a later class
+
+    # Following
 
     @contextmanager
     def telling(self, listener: PassListener, record: RunRecord) -> Iterator[None]:
@@ -57,7 +62,7 @@ class Watch:
     def follow(self, factory: Callable[..., Any]) -> None:
         """Follow an engine that the program names, as in track_source(MyValue)."""
         self._is_asked_by_the_program = True
-        engine = find_engine(factory)
+        engine = self._find_engine(factory)
         if not issubclass(engine.cls, Value):
             self._follow(engine)
 
@@ -69,8 +74,15 @@ class Watch:
                 self.followers.pop(cls).stop()
                 self._replaced.add(cls)
         if engine.cls not in self.followers:
-            self.followers[engine.cls] = Follower(engine, self._scope, self._audience)
-        self.followers[engine.cls].start(engine, self._op_watchers > 0)
+            follower = Follower(engine, self._scope, self._audience, self._excuse)
+            self.followers[engine.cls] = follower
+        self.followers[engine.cls].start(engine, sees_ops=self._op_watchers > 0)
+
+    def _excuse(self, error: BaseException | None) -> str:
+        """An op that uses np is not at fault if NumPy could not be imported."""
+        if isinstance(error, NameError) and error.name in self.failed_imports:
+            return excuse_for(self.failed_imports[str(error.name)])
+        return excuse_for(error)
 
     def see_ops(self, is_on: bool) -> None:
         """Begin or end seeing each op, and not only each pass. Such calls may nest."""
@@ -86,75 +98,105 @@ class Watch:
         if not self._is_asked_by_the_program:
             foreign_nodes.clear()
 
+    # What there is to show, if the program runs no whole pass
+
+    def end_passes_by_hand(self) -> None:
+        for follower in list(self.followers.values()):
+            follower.passes_by_hand.end_pass()
+
+    def graph_on_paper(self) -> FollowedNode | None:
+        """Give the last graph whose gradients the program works out for itself."""
+        roots = filter(None, map(graph_on_paper, self.followers.values()))
+        return max(roots, key=lambda root: root.ours.serial, default=None)
+
     def take_wrong_step(self) -> Overlay | None:
         """Give the first wrong step behind an error, if there is one, and forget it."""
         found = None
         for follower in self.followers.values():
-            stop = follower.failure or follower.stopped_at
-            follower.failure = None
-            follower.stopped_at = None
-            if stop is not None and found is None:
+            root = follower.forward_calls.failure or follower.root_of_failed_pass
+            follower.forward_calls.failure = None
+            follower.root_of_failed_pass = None
+            if root is not None and found is None:
                 with suppress(ValueError):  # its graph cannot be followed
-                    comparison = follower.compare(stop)
+                    comparison = follower.compare(root)
                     found = comparison if comparison.wrong else None
         return found
 
+    # Finding the engines
+
     def look(self, frame: FrameType) -> None:
         """Follow each engine that this frame has just defined, imported or changed."""
-        new = set(sys.modules) - self._modules
-        self._modules |= new
-        modules = (getattr(sys.modules[name], "__dict__", {}) for name in sorted(new))
-        scopes = [
-            x for x in modules if is_users_file(str(x.get("__file__") or "<frozen "))
-        ]
-        things = (
-            x
-            for scope in (*scopes, frame.f_globals, frame.f_locals)
-            for x in scope.values()
-        )
-        self._classes |= dict.fromkeys(filter(_may_be_an_engine, things))
-        for cls in self._classes:
-            if cls not in self._replaced and self._seen.get(cls) != self._state_of(cls):
+        modules = self._new_modules_of_the_user()
+        for scope in (*modules, frame.f_globals, frame.f_locals):
+            for thing in list(scope.values()):
+                if _may_be_an_engine(thing):
+                    self._candidates.setdefault(thing, None)
+        for cls, state in self._candidates.items():
+            if cls not in self._replaced and state != self._state_of(cls):
                 with suppress(UnknownInterface):
                     self._try(cls)
-                self._seen[cls] = self._state_of(cls)
+                self._candidates[cls] = self._state_of(cls)
+
+    def _new_modules_of_the_user(self) -> list[dict[str, Any]]:
+        """List the globals of those that were imported since the last look."""
+        new = set(sys.modules) - self._modules_seen
+        self._modules_seen |= new
+        scopes = [getattr(sys.modules[name], "__dict__", {}) for name in sorted(new)]
+        with_a_file = [scope for scope in scopes if scope.get("__file__")]
+        return [x for x in with_a_file if is_users_file(str(x["__file__"]))]
 
     def _try(self, cls: type) -> None:
-        """Of an engine's classes, keep the one that works best.
+        """Of an engine's classes, follow the one that works best.
 
         A Constant, for example, has no gradient.
         """
-        engine = find_engine(cls)
-        known = self.followers.get(engine.cls)
-        is_same = known and cls in known.engine.names.values()
-        if engine.gradient and (
-            not known or is_same or engine.is_proven > known.engine.is_proven
-        ):
-            self._follow(engine)
+        engine = self._find_engine(cls)
+        if not engine.gradient:
+            return
+        follower = self.followers.get(engine.cls)
+        if follower is not None and cls not in follower.engine.names.values():
+            is_better = engine.is_proven and not follower.engine.is_proven
+            if not is_better:
+                return
+        self._follow(engine)
+
+    def _find_engine(self, factory: Callable[..., Any]) -> Engine:
+        """Try a class as its author wrote it, with nothing of ours in it."""
+        with ExitStack() as stack:
+            for follower in self.followers.values():
+                stack.enter_context(follower.wrapping.taken_off())
+            return find_engine(factory)
 
     def _state_of(self, cls: type) -> list[object]:
-        """Its methods.
-
-        Until it has worked, any new name may be the helper that it was lacking.
-        """
-        functions = [x for kind in cls.__mro__ for x in vars(kind).values()]
-        functions += backward_functions(cls).values()
-        state = [
-            getattr(x, "__wrapped__", x) for x in functions if type(x) is FunctionType
-        ]
+        """Give what differs whenever a class is worth another try: its functions."""
+        members = [member for base in cls.__mro__ for member in vars(base).values()]
+        members += backward_functions(cls).values()
+        state: list[object] = []
+        for member in members:
+            original = _without_wrapper(member)
+            if type(original) is FunctionType:
+                state.append(original)
         works = any(
-            issubclass(cls, x) and f.engine.is_proven for x, f in self.followers.items()
+            issubclass(cls, followed_class) and follower.engine.is_proven
+            for followed_class, follower in self.followers.items()
         )
-        return state if works else [*state, len(self._scope)]
+        if not works:  # any new name may be the helper that it was lacking
+            state.append(len(self._scope))
+        return state
+
+
+def _without_wrapper(member: object) -> object:
+    """Give what one of our wrappers stands for, and run no code of the user's."""
+    if type(member) is FunctionType or isinstance(member, WatchedAttribute):
+        return vars(member).get("__wrapped__", member)
+    return member
 
 
 def _may_be_an_engine(thing: object) -> bool:
     if not isinstance(thing, type) or issubclass(thing, Value) or not is_users(thing):
         return False
-    return any(
-        type(getattr(thing, name, None)) is FunctionType
-        for name in ("__add__", "__mul__")
-    )
+    operators = (getattr(thing, name, None) for name in ("__add__", "__mul__"))
+    return any(type(operator) is FunctionType for operator in operators)
 
 
 _watch: ContextVar[Watch | None] = ContextVar("watch", default=None)

@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 from tinygrad_nn.tools.formatting import source_line
+from tinygrad_nn.tools.recording.user_code import FileLine, line_of
 from tinygrad_nn.tools.training.run.arithmetic_error import (
     Crash,
     crash_of,
@@ -34,7 +35,6 @@ MOST_TRAININGS = 12  # the first ones are kept, and the latest
 PASSES_LISTENED = 64  # for the lines that set the weights
 NODES_KEPT_A_LINE = 8  # of those whose numbers it took
 
-Line = tuple[str, int]  # a file, and a number in it
 WeightFinder = Callable[[NodeReader, FrameType | None], dict[Weight, Any]]
 
 
@@ -112,7 +112,7 @@ class RunRecord:
         if not self.trainings or self.trainings[-1].reader.cls is not reader.cls:
             self._begin_training(reader, self._find_weights(reader, frame))
         training = self.trainings[-1]
-        line = (frame.f_code.co_filename, frame.f_lineno) if frame else None
+        line = line_of(frame)
         history = training.histories.get(line)
         if self._surveyor.is_due() or history is None or self._looks_changed(loss):
             history = self._survey(PassGraph(root, reader), frame, line)
@@ -166,7 +166,7 @@ class RunRecord:
     # Keeping up with the weights
 
     def _survey(
-        self, graph: PassGraph, frame: FrameType | None, line: Line | None
+        self, graph: PassGraph, frame: FrameType | None, line: FileLine | None
     ) -> LossHistory:
         """Find any new weights, survey the graph, and give the line's history."""
         if self.trainings[-1].surveys:

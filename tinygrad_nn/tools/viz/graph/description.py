@@ -102,7 +102,20 @@ class Graph:
         self._shown: dict[Value, str] = {}
 
         self._cuts = cuts_in(nodes, names.parts, variables)
-        self.notes = [*self.overlay.remarks, *map(str, self._cuts)]  # for every view
+        self.notes = [*self.overlay_remarks(), *map(str, self._cuts)]  # for every view
+
+    def overlay_remarks(self) -> list[str]:
+        return [
+            x if isinstance(x, str) else x.words.format_map(self.written(x.terms))
+            for x in self.overlay.remarks
+        ]
+
+    def written(self, terms: dict[str, Value | float]) -> dict[str, str]:
+        """Give each Value as its name, and each float as its number."""
+        return {
+            key: self.name(x) if isinstance(x, Value) else self.text.number(x)
+            for key, x in terms.items()
+        }
 
     def name(self, node: Value) -> str:
         if node not in self._shown:

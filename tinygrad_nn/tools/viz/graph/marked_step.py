@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import printable, printable_code, shorten
 from tinygrad_nn.tools.overlay import Mark
 from tinygrad_nn.tools.viz.graph.description import Graph
@@ -45,12 +44,7 @@ def marked_step(graph: Graph) -> MarkedStep | None:
 
 def _sentence(graph: Graph, mark: Mark) -> str:
     expected, found = _told_apart(graph.text.digits, mark.expected, mark.found)
-    words = {"expected": expected, "found": found}
-    for key, term in mark.terms.items():
-        if isinstance(term, Value):
-            words[key] = graph.name(term)
-        else:
-            words[key] = graph.text.number(term)
+    words = {"expected": expected, "found": found} | graph.written(mark.terms)
     return mark.sentence.format_map(words)
 
 

@@ -61,6 +61,12 @@ class Player:
     def html(self) -> str:
         return page(self.title, self.data)
 
+    def with_note(self, note: str) -> "Player":
+        """Give the same page, with more to say under its picture."""
+        data = json.loads(self.data)
+        data["note"] = f"{data.get('note', '')} {note}".strip()
+        return Player(self.title, data)
+
     def save(self, path: FileName) -> str:
         file = Path(path).expanduser()
         if file.suffix.lower() not in (".html", ".htm", ""):

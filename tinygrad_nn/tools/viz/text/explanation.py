@@ -133,9 +133,11 @@ def _with_notes(displays: list[str], graph: Graph) -> Latex:
 
 def overlay_in_words(overlay: Overlay, digits: int, ascii: bool) -> list[str]:
     """Give an overlay's mark or remarks, for a command that wrote a view to a file."""
-    if not overlay.mark:  # then no node needs its name
-        return overlay.remarks
-    return _overlay_paragraphs(Graph(overlay, digits=digits), overlay.remarks, ascii)
+    plain = [remark for remark in overlay.remarks if isinstance(remark, str)]
+    if not overlay.mark and plain == overlay.remarks:  # then no node needs its name
+        return plain
+    graph = Graph(overlay, digits=digits)
+    return _overlay_paragraphs(graph, graph.overlay_remarks(), ascii)
 
 
 def needs_ascii() -> bool:

@@ -1,0 +1,171 @@
+"""The early stages of the usual lecture, in which the program does part of the pass."""
+
+import pytest
+from learners import changed
+
+from tinygrad_nn import explain, track_source
+
+RULES = """
+class Value:
+    def __init__(self, data, inputs=()):
+        self.data = data
+        self.grad = 0.0
+        self.inputs = inputs
+        self._backward = lambda: None
+
+    def __add__(self, other):
+        out = Value(self.data + other.data, (self, other))
+        def rule():
+            self.grad += out.grad
+            other.grad += out.grad
+            pass
+        out._backward = rule
+        return out
+
+    def __mul__(self, other):
+        out = Value(self.data * other.data, (self, other))
+        def rule():
+            self.grad += other.data * out.grad
+            other.grad += self.data * out.grad
+            pass
+        out._backward = rule
+        return out
+"""
+AS_A_METHOD = """
+class Value:
+    def __init__(self, data, links=()):
+        self.data, self.grad, self.links = data, 0.0, links
+
+    def __add__(self, other):
+        return Value(self.data + other.data, [(self, 1), (other, 1)])
+
+    def __mul__(self, other):
+        return Value(self.data * other.data, [(self, other.data), (other, self.data)])
+
+    def _backward(self):
+        for input, slope in self.links:
+            input.grad += slope * self.grad
+"""
+WITH_A_PASS = (
+    RULES
+    + """
+    def backward(self):
+        order = []
+        def visit(node):
+            if node not in order:
+                for input in node.inputs:
+                    visit(input)
+                order.append(node)
+        visit(self)
+        self.grad = 1.0
+        for node in reversed(order):
+            node._backward()
+"""
+)
+NO_RULES = changed(("out._backward = rule", ""), ("self._backward =", "#"), text=RULES)
+GRAPH = (
+    "a = Value(3.0)\nb = Value(2.0)\nh = a * b\nk = h + a\ny = k * h\ny.grad = 1.0\n"
+)
+AGREES = "agrees with ours in each value and 5 gradients"
+
+
+@pytest.fixture
+def run(run_script):
+    def run(text, *arguments):
+        status, out, error = run_script(text, *arguments)
+        return status, " ".join((out + error).split())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "engine", [RULES, AS_A_METHOD, WITH_A_PASS], ids=["rules", "method", "pass"]
+)
+@pytest.mark.parametrize(
+    "calls",
+    [
+        "for node in (y, k, h, b, a):\n    node._backward()",
+        "y._backward()\nk._backward()\na._backward()\nh._backward()",
+    ],
+)
+def test_rules_that_are_called_by_hand_make_one_pass(run, engine, calls):
+    status, out = run(f"{engine}{GRAPH}{calls}\nprint(a.grad, b.grad)")
+    assert status == 0 and out.startswith("36.0 45.0") and AGREES in out, out
+    assert "backward passes" not in out
+
+
+def test_a_wrong_rule_is_named(run):
+    engine = changed(("other.grad += self", "other.grad = self"), text=RULES)
+    lines = "a = Value(3.0)\nh = a * a\ny = h * a\ny.grad = 1.0\n"
+    status, out = run(f"{engine}{lines}for node in (y, h): node._backward()")
+    assert status == 1 and "Cause: = in place of += in __mul__" in out, out
+
+
+def test_calls_in_the_wrong_order_are_no_fault_of_the_class(run):
+    status, out = run(f"{WITH_A_PASS}{GRAPH}for node in (y, h, k): node._backward()")
+    assert status == 1 and "so look at the calls" in out and "Look at Value" not in out
+
+
+def test_a_pass_that_stops_halfway_says_how_far_it_came(run):
+    lines = "a = Value(3.0)\nh = a * a\ny = h + h\ny.grad = 1.0\ny._backward()\n"
+    for ending in "", "z = a + a":
+        status, out = run(RULES + lines + ending)
+        assert status == 0 and "agrees" not in out, out
+        assert "and 2 gradients too. Yours is still 0 at 1 node." in out
+
+
+def test_a_rule_that_calls_its_inputs_rules_is_a_whole_pass(run):
+    recursion = ("pass", "self._backward(), other._backward()")
+    engine = changed(recursion, ("_backward", "backward"), text=RULES)
+    lines = "y = Value(2.0) * Value(3.0) + Value(1.0)\ny.grad = 1.0\ny.backward()"
+    status, out = run(engine + lines)
+    assert status == 1 and AGREES in out and "not show: a node is visited twice" in out
+    status, out = run(f"{engine}{GRAPH}y.backward()")
+    assert status == 1 and "Cause: a node is visited twice" in out, out
+
+
+def test_a_training_loop_of_such_passes_is_counted_and_judged(run):
+    loop = """
+w = Value(3.0)
+for step in range(300):
+    h = w * Value(0.5)
+    loss = h * h
+    w.grad = 0.0
+    loss.grad = 1.0
+    for node in (loss, h):
+        node._backward()
+    w.data += 0.01 * w.grad
+"""
+    status, out = run(WITH_A_PASS + loop, "--backward", "250")
+    assert status == 0 and "This is backward pass 250" in out and "agrees" in out
+    assert "made 300 backward passes" in out and "Uphill" in out, out
+
+
+@pytest.mark.parametrize(
+    "lines, status, words",
+    [
+        ("k.grad = 6; h.grad = 15; a.grad = 36; b.grad = 45", 0, "by hand are right"),
+        ("k.grad = 6; h.grad = 15", 0, "3 gradients too. Yours is still 0 at 2 nodes"),
+        ("k.grad = 6; h.grad = 9", 1, "makes h.grad 15, but yours is 9. That gradient"),
+        ("y.grad = 0.0", 0, "The gradients are ours alone"),
+    ],
+)
+def test_gradients_that_are_all_set_by_hand(run, lines, status, words):
+    found, out = run(NO_RULES + GRAPH + lines)
+    assert found == status and words in out and "Look at" not in out, out
+
+
+def test_in_python_a_view_shows_a_pass_as_far_as_it_has_come():
+    scope = {"__name__": "learner"}
+    exec(RULES, scope)
+    before = dict(vars(scope["Value"]))
+    with track_source(scope["Value"]):
+        a = scope["Value"](3.0)
+        h = a * a
+        y = h * h
+        y.grad = 1.0
+        y._backward()
+        assert "still 0 at 1 node" in explain(y)
+        h._backward()
+    assert "agrees with ours in each value and 3 gradients" in explain(y)
+    assert dict(vars(scope["Value"])) == before

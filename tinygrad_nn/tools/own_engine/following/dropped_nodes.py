@@ -1,0 +1,70 @@
+"""Let go of the nodes that a program has dropped.
+
+We know a node by its id, and must hold it so that no other object gets that id. A weak
+reference would do, but a class with __slots__ allows none. So from time to time we let
+go of them all, have Python collect its garbage, and take back those that are left.
+"""
+
+import gc
+
+from tinygrad_nn.tools.own_engine.following.followed_nodes import (
+    FollowedNode,
+    followed_nodes,
+)
+from tinygrad_nn.tools.own_engine.links import links_of
+
+LEAST_BETWEEN_SWEEPS = 10_000  # new nodes
+# A sweep takes time for each object in the process, so it waits longer in a large one.
+OBJECTS_FOR_A_NODE = 6
+NEWEST = 100  # so many nodes may be in a function that has yet to give them links
+
+
+class Sweeper:
+    """Keeps the table of followed nodes in proportion to the nodes that are alive."""
+
+    def __init__(self) -> None:
+        self._next_sweep = LEAST_BETWEEN_SWEEPS  # at so many followed nodes
+
+    def sweep_if_due(self) -> None:
+        if len(followed_nodes) < self._next_sweep:
+            return
+        _forget_callers_of_leaves()
+        while True:
+            count = len(followed_nodes)
+            objects = _keep_the_living()
+            # The arguments of a dropped node's callers go only in the next round.
+            if len(followed_nodes) >= 0.9 * count:
+                break
+        wait = max(LEAST_BETWEEN_SWEEPS, objects // OBJECTS_FOR_A_NODE)
+        self._next_sweep = len(followed_nodes) + wait
+
+
+def _forget_callers_of_leaves() -> None:
+    """Callers explain a node that has links. A leaf's would hold earlier graphs."""
+    for followed in list(followed_nodes.values())[:-NEWEST]:
+        cls = followed.follower.engine.cls
+        if followed.callers and not links_of(followed.theirs, cls):
+            followed.callers = ()
+
+
+def _keep_the_living() -> int:
+    """Keep only the nodes that something else holds. Give the number of all objects."""
+    by_id: dict[int, FollowedNode] = dict(followed_nodes)
+    for followed in by_id.values():
+        followed.theirs = None
+    gc.collect()
+    objects = gc.get_objects()
+    for thing in objects:
+        # An id that has just been freed may have gone to some other object.
+        if id(thing) in by_id:
+            followed = by_id[id(thing)]
+            if isinstance(thing, followed.follower.engine.cls):
+                followed.theirs = thing
+    followed_nodes.clear()
+    for key, followed in by_id.items():
+        if followed.theirs is not None:
+            followed_nodes[key] = followed
+    return len(objects)
+
+
+sweeper = Sweeper()

@@ -1,0 +1,234 @@
+"""Note each op that a program asks of its engine, and each leaf that it makes.
+
+Only the outermost call counts. So `a - b` is one op, even if it is built on + and *.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from contextvars import Context
+from itertools import count
+from types import FrameType, FunctionType
+from typing import TYPE_CHECKING, Any
+
+from tinygrad_nn.engine import Value
+from tinygrad_nn.ops import is_real
+from tinygrad_nn.tools.formatting import shorten, source_line
+from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
+from tinygrad_nn.tools.own_engine.following.callers import CallerFinder
+from tinygrad_nn.tools.own_engine.following.dropped_nodes import sweeper
+from tinygrad_nn.tools.own_engine.following.followed_nodes import (
+    FollowedNode,
+    TheirCall,
+    followed_nodes,
+    found_in,
+    replace_each,
+)
+from tinygrad_nn.tools.own_engine.following.op_matching import match, op_named
+from tinygrad_nn.tools.recording.events import Unheard
+from tinygrad_nn.tools.recording.foreign import running_method
+from tinygrad_nn.tools.recording.user_code import is_users_file
+from tinygrad_nn.value.hooks import on_data_use
+
+if TYPE_CHECKING:
+    from tinygrad_nn.tools.own_engine.following.follower import Follower
+
+# For nodes that were made before the following began. They come before all others.
+_early_serials = count(-(2**61))
+_NO_KEYWORDS: dict[str, Any] = {}  # one for all calls, as there are many
+
+
+class ForwardCalls:
+    """Makes the wrappers that see an engine's forward pass."""
+
+    def __init__(self, follower: Follower) -> None:
+        self._follower = follower
+        self._caller_finder = CallerFinder()
+        # For each method, itself and those that it has called, as an ordered set.
+        self.methods_used_by: dict[str, dict[str, None]] = defaultdict(dict)
+        self.failure: FollowedNode | None = None  # the first op that gave no node
+
+    # The wrappers
+
+    def as_op(self, name: str, method: FunctionType) -> Callable[..., Any]:
+        self.methods_used_by[name] |= {name: None, method.__name__: None}
+
+        def op(*args: Any, **kwargs: Any) -> Any:
+            outer = running_method.get()
+            if outer == "":
+                with Unheard():
+                    return self._run_op(name, method, args, kwargs, sys._getframe(1))
+            if outer == name:
+                # With a wrapper at each level, its recursion would go half as deep.
+                with self._follower.wrapping.taken_off():
+                    return method(*args, **kwargs)
+            if outer is not None:
+                self.methods_used_by[outer] |= self.methods_used_by[name]
+            return method(*args, **kwargs)
+
+        return op
+
+    def as_constructor(self, method: FunctionType) -> Callable[..., Any]:
+        def construct(node: Any, /, *args: Any, **kwargs: Any) -> None:
+            if running_method.get() != "":
+                method(node, *args, **kwargs)
+                return
+            with Unheard():
+                token = running_method.set("__init__")
+                try:
+                    method(node, *args, **kwargs)
+                finally:
+                    running_method.reset(token)
+                self._note_constructed(node, args, kwargs, sys._getframe(1))
+
+        return construct
+
+    def on_number_read(self, node: object, number: object) -> object:
+        """Do for their nodes what the property Value.data does for ours."""
+        if running_method.get() == "":
+            listener = on_data_use.get()
+            file = sys._getframe(2).f_code.co_filename  # past the descriptor
+            # We read it too, in lines that are compiled from a string.
+            if listener is not None and file != "<string>" and is_users_file(file):
+                listener(self.followed_node_for(node))
+        return number
+
+    # What they note
+
+    def _run_op(
+        self,
+        name: str,
+        method: FunctionType,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        caller: FrameType,
+    ) -> Any:
+        self._follower.passes_by_hand.end_pass()
+        sweeper.sweep_if_due()
+        token = running_method.set(name)
+        try:
+            call = self.call_of(name, method, args, kwargs)
+            try:
+                result = method(*args, **kwargs)
+            except Exception as error:
+                self._note_failure(call, error)
+                raise
+        finally:
+            running_method.reset(token)
+
+        made = self._note_result(call, result)
+        if op_named(name, len(args)) is None:
+            self._note_taken_number(args, result, caller)
+            for followed in made:  # it may be a helper, which was handed the number
+                followed.callers = self._caller_finder.callers(followed.number, caller)
+        return result
+
+    def _note_constructed(
+        self, node: object, args: Any, kwargs: dict[str, Any], caller: FrameType
+    ) -> None:
+        cls = self._follower.engine.cls
+        if not isinstance(node, cls):  # it only shares a base class
+            return
+        sweeper.sweep_if_due()
+        call = None
+        if args and found_in(args[0], cls):  # an op may be a class, as in Tanh(x)
+            call = self.call_of(type(node).__name__, type(node), args, kwargs)
+        followed = self._add(node, call)
+        followed.callers = self._caller_finder.callers(followed.number, caller)
+
+    def call_of(
+        self, name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> TheirCall:
+        """Describe a call that is about to be made."""
+        cls = self._follower.engine.cls
+        numbers: dict[FollowedNode, float] = {}
+
+        def use(node: object) -> FollowedNode:
+            followed = followed_nodes.get(id(node)) or self.followed_node_for(node)
+            number = self._follower.number_of(node)
+            numbers[followed] = number
+            if followed.call is None and math.isfinite(number):
+                followed.ours._data = number  # training may have moved it
+            return followed
+
+        arguments = []
+        for argument in args:
+            if isinstance(argument, cls):
+                arguments.append(use(argument))
+            elif type(argument) in (float, int):
+                arguments.append(argument)
+            else:
+                arguments.append(replace_each(argument, cls, use))
+        keywords = replace_each(kwargs, cls, use) if kwargs else _NO_KEYWORDS
+        return TheirCall(name, function, tuple(arguments), keywords, numbers)
+
+    def followed_node_for(self, node: object) -> FollowedNode:
+        """Give what is noted of a node. One that is new to us counts as a leaf."""
+        followed = followed_nodes.get(id(node))
+        if followed is None:
+            followed = Context().run(self._add, node, None)  # so it belongs to no line
+            followed.ours.serial = next(_early_serials)
+        return followed
+
+    def _add(
+        self, node: object, call: TheirCall | None, place: int = 0
+    ) -> FollowedNode:
+        number = self._follower.number_of(node)
+        ours = Value(number if math.isfinite(number) else 0.0)
+        followed = FollowedNode(self._follower, node, number, ours, call, place)
+        followed_nodes[id(node)] = followed
+        return followed
+
+    def _note_result(self, call: TheirCall, result: object) -> list[FollowedNode]:
+        """Follow the new nodes in a call's result, and list them."""
+        nodes = found_in(result, self._follower.engine.cls)
+        if not nodes and result is not NotImplemented:
+            self._note_failure(call, result)
+        made = []
+        for place, node in enumerate(nodes):
+            if id(node) not in followed_nodes or self._was_changed(node, call):
+                made.append(self._add(node, call, place))
+        return made
+
+    def _was_changed(self, node: object, call: TheirCall) -> bool:
+        """An op may give back its input: as it was, like relu, or changed in place."""
+        followed = followed_nodes[id(node)]
+        if followed not in call.numbers:
+            return False
+        return call.numbers[followed] != self._follower.number_of(node)
+
+    def _note_taken_number(self, args: Any, result: Any, caller: FrameType) -> None:
+        """A method such as item() or detach() takes the number out of its node."""
+        follower = self._follower
+        if isinstance(result, follower.engine.cls):
+            is_taken = not follower.reader.inputs(result)
+        else:
+            is_taken = is_real(result)
+        if is_taken and args:
+            source = source_line(caller.f_code.co_filename, caller.f_lineno)
+            for record in follower.audience.values():
+                record.note_taken(args[0], source)
+
+    def _note_failure(self, call: TheirCall, result: object) -> None:
+        """Note an op that gave no node, but an error or something else.
+
+        It is no mistake to refuse an operand, or to give a plain 0 for a slope of 0.
+        """
+        follower = self._follower
+        matched = match(call)
+        if self.failure is not None or matched is None:
+            return
+        if isinstance(result, Exception):
+            is_wrong = follower.mistake_in(call.name, "raises") is not None
+            got = f"it {complaint_about(result)}"
+        else:
+            is_wrong = not is_real(result) or matched.has_a_slope()
+            name = follower.engine.name
+            got = f"it gave {shorten(repr(result), 30)}, which is no {name}"
+        if is_wrong:
+            ours = Value(matched.number)
+            self.failure = FollowedNode(follower, None, matched.number, ours, call)
+            self.failure.wrong_result = got
