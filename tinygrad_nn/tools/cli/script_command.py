@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tinygrad_nn.arguments import positive_count
 from tinygrad_nn.tools.cli import output
-from tinygrad_nn.tools.cli.scripts import ScriptRun, users_traceback
+from tinygrad_nn.tools.cli.scripts import ScriptRun, pausing_the_collector, users_traceback
 from tinygrad_nn.tools.formatting import printable
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.recording.foreign import foreign_nodes
@@ -89,8 +89,9 @@ class ScriptCommand:
             gc.freeze()  # so that the script's collections pass over our modules
         with nullcontext() if owns_process else restoring_process(), self._notices():
             self._run.run()
-        self._check_every_op()
-        self._report_run()
+        with pausing_the_collector():
+            self._check_every_op()
+            self._report_run()
         status = self._report_errors()
         if not owns_process:
             self._print_result(os.getpid())

@@ -354,7 +354,8 @@ class Tracker:
         """Give the user's frame that called the package. It may be a comprehension."""
         frame: FrameType | None = sys._getframe(2)
         while frame is not None and frame is not self._outside:
-            if self.is_users(frame.f_code.co_filename):
+            file = frame.f_code.co_filename
+            if is_users_file(file) or file == self._top_file:
                 return frame
             frame = frame.f_back
         return None

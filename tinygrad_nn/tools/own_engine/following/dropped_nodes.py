@@ -6,6 +6,7 @@ go of them all, have Python collect its garbage, and take back those that are le
 """
 
 import gc
+from itertools import compress
 
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
@@ -54,12 +55,12 @@ def _keep_the_living() -> int:
         followed.theirs = None
     gc.collect()
     objects = gc.get_objects()
-    for thing in objects:
+    is_known = map(by_id.__contains__, map(id, objects))
+    for thing in compress(objects, is_known):
+        followed = by_id[id(thing)]
         # An id that has just been freed may have gone to some other object.
-        if id(thing) in by_id:
-            followed = by_id[id(thing)]
-            if isinstance(thing, followed.follower.engine.cls):
-                followed.theirs = thing
+        if isinstance(thing, followed.follower.engine.cls):
+            followed.theirs = thing
     followed_nodes.clear()
     for key, followed in by_id.items():
         if followed.theirs is not None:

@@ -69,6 +69,7 @@ class Follower:
         self._scope = scope
         self._excuse = excuse
         self.sees_ops = False
+        self._number_attribute = ""  # if the number is in each node's __dict__
         self.forward_calls = ForwardCalls(self)
         self.passes_by_hand = PassesByHand(self)
         self.wrapping = self._new_wrapping()
@@ -84,6 +85,10 @@ class Follower:
         self.engine = engine
         self.sees_ops = sees_ops
         foreign_classes.update(family_of(engine.cls))
+        self._number_attribute = ""
+        name = attribute_read_by(engine.value)
+        if engine.cls.__dictoffset__ and self._is_held_by_each_node(name):
+            self._number_attribute = name
         self.wrapping = self._new_wrapping()
         self.wrapping.put_on()
 
@@ -165,6 +170,10 @@ class Follower:
     def number_of(self, node: object) -> float:
         """Give a node's number, or NaN if it has none. A view will then refuse it."""
         try:
+            if self._number_attribute:  # this goes past our descriptor, for speed
+                number = node.__dict__.get(self._number_attribute)
+                if type(number) is float:
+                    return number
             return self.engine.value_of(node)
         except (TypeError, AttributeError, ArithmeticError):
             return math.nan

@@ -261,12 +261,11 @@ class Graph:
 
     @cached_property
     def _as_used(self) -> dict[object, float]:
-        pairs = (
-            pair
-            for n in reversed(self.nodes)
-            for pair in zip(n.inputs, n.operands, strict=True)
-        )
-        return dict(pairs)
+        """The number that each node had when it was first used."""
+        numbers: dict[object, float] = {}
+        for node in reversed(self.nodes):
+            numbers.update(zip(node.inputs, node.operands, strict=True))
+        return numbers
 
     def number(self, x: Value | float) -> float:
         """A node's number in the forward pass, even if its .data has changed since."""

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.labels import owner_of
@@ -16,6 +17,7 @@ from tinygrad_nn.tools.viz.graph.outline import Block, Outline
 
 MOST_IN_TURNS = 150  # blocks; a loop with more shows one for each turn
 MOST_GIVEN = 8
+_SERIAL = attrgetter("serial")
 
 
 class Level:
@@ -28,68 +30,62 @@ class Level:
 
     def __init__(self, outline: Outline, block: Block | None = None) -> None:
         """By default it is the top level."""
-        is_open = set() if block else set(outline.models())
-        gives_all = not block and outline.graph.is_tracked
-        self.outline, self._names = outline, outline.graph.names
-        self.block = block = block or outline.top()
-        turns = {
-            b
-            for b in _flat(block, set(), all_turns=True)
-            for b in b.path()
-            if _is_turn(b)
-        }
-        self.blocks = _flat(block, is_open | turns)
-        if len(_flat(block, turns)) > MOST_IN_TURNS:
-            self.blocks = _flat(
-                block, is_open | {b for b in turns if len(b.children) == 1}
-            )
+        self.outline = outline
+        self._names = outline.graph.names
+        self.block = block or outline.top()
+        self.blocks = _steps_of(self.block, set() if block else set(outline.models()))
 
-        starts = [each.start for each in self.blocks]
         users: dict[Value, list[int]] = defaultdict(list)
         for k, each in enumerate(self.blocks):
             for x in each.inputs:
                 users[x].append(k)
-        outside = [x for x in users if outline.place.get(x, -1) < block.start]
+        outside = sorted(users.keys() & self.block.inputs.keys(), key=_SERIAL)
         self.given: list[Array[Value]] = []
         self.reads: list[list[Array[Value]]] = [[] for _ in self.blocks]
-        for array in self._grouped(
-            sorted(outside, key=lambda x: x.serial), "inputs", gives_all
-        ):
-            values = array.items.values()
-            if gives_all or any(
-                x.op or (users[x][1:] and not owner_of(x)) for x in values
-            ):
+        gives_all = not block and outline.graph.is_tracked
+        for array in self._grouped(outside, "inputs", gives_all):
+            if gives_all or _is_given(array, users):
                 self.given.append(array)
-                continue
-            taken: dict[int, dict[Index, Value]] = defaultdict(dict)
-            for index, x in array.items.items():
-                for k in users[x]:
-                    taken[k][index] = x
-            for k, items in taken.items():
-                self.reads[k].append(replace(array, items=items))
+            else:
+                self._add_reads(array, users)
         if len(self.given) > MOST_GIVEN:
-            rest = [
-                x
-                for array in self.given[MOST_GIVEN - 1 :]
-                for x in array.items.values()
-            ]
+            last = self.given[MOST_GIVEN - 1 :]
+            rest = [x for array in last for x in array.items.values()]
             self.given[MOST_GIVEN - 1 :] = [_in_a_row("other inputs", rest)]
+        self.uses = self._uses(users)
 
-        number = {
-            x: i for i, array in enumerate(self.given) for x in array.items.values()
-        }
-        for x in users.keys() - outside:
-            number[x] = len(self.given) + bisect_right(starts, outline.place[x]) - 1
-        self.uses = [
-            sorted({number[x] for x in b.inputs if x in number}) for b in self.blocks
-        ]
+    def _add_reads(self, array: Array[Value], users: dict[Value, list[int]]) -> None:
+        """Give each block the part of an array that it takes."""
+        taken: dict[int, dict[Index, Value]] = defaultdict(dict)
+        for index, x in array.items.items():
+            for k in users[x]:
+                taken[k][index] = x
+        for k, items in taken.items():
+            is_whole = len(items) == len(array.items)
+            self.reads[k].append(array if is_whole else replace(array, items=items))
+
+    def _uses(self, users: dict[Value, list[int]]) -> list[list[int]]:
+        """List, for each block, the given arrays and the blocks that it takes from."""
+        uses: list[set[int]] = [set() for _ in self.blocks]
+        for number, array in enumerate(self.given):
+            for x in array.items.values():
+                for k in users[x]:
+                    uses[k].add(number)
+        starts = [each.start for each in self.blocks]
+        for x in users.keys() - self.block.inputs.keys():
+            maker = bisect_right(starts, self.outline.place[x]) - 1
+            for k in users[x]:
+                uses[k].add(len(self.given) + maker)
+        return [sorted(numbers) for numbers in uses]
 
     def made(self, block: Block) -> list[Array[Value]]:
         """The variables that a block set, and then its other results."""
         arrays = self._names.set_by[block.part] if isinstance(block.part, Line) else []
         named = {x for array in arrays for x in array.items.values()}
         others = [x for x in self.outline.results(block) if x not in named]
-        return _summed_up_by_layer([*arrays, *self._grouped(others, "")])
+        if others:
+            arrays = [*arrays, *self._grouped(others, "")]
+        return _summed_up_by_layer(arrays)
 
     def _grouped(
         self, nodes: Sequence[Value], nameless: str, by_layer: bool = False
@@ -97,16 +93,18 @@ class Level:
         """By the variable that holds them."""
         by_name: dict[tuple[str, str], Array[Value]] = {}
         loose: dict[str, list[Value]] = defaultdict(list)
+        homes = self._names.home
         for x in nodes:
-            layer = ""
-            if by_layer and x.op is None and x in self._names.home:
-                layer = _layer_of(self._names.home[x][0])
-            if layer or owner_of(x):
-                loose[layer or "weights"].append(x)
-            elif x in self._names.home:
-                home, index = self._names.home[x]
-                empty = Array[Value](home.name, {}, run=home.run)
-                by_name.setdefault((home.name, home.run), empty).items[index] = x
+            if by_layer and x.op is None and x in homes and _layer_of(homes[x][0]):
+                loose[_layer_of(homes[x][0])].append(x)
+            elif x.label and owner_of(x):
+                loose["weights"].append(x)
+            elif x in homes:
+                home, index = homes[x]
+                key = (home.name, home.run)
+                if key not in by_name:
+                    by_name[key] = Array(home.name, {}, run=home.run)
+                by_name[key].items[index] = x
             else:
                 loose[nameless].append(x)
         found = list(by_name.values())
@@ -124,12 +122,29 @@ class Level:
 
         A lone turn is no turn.
         """
-        path = block.path()[len(self.block.path()) : -1]
+        path = block.path[len(self.block.path) : -1]
         return [each for each in path if _is_turn(each) and each.runs > 1]
 
     def title(self, block: Block) -> str:
         numbers = ".".join(str(turn.number) for turn in self.turns(block))
         return f"{block.title}, turn {numbers}" if numbers else block.title
+
+
+def _steps_of(block: Block, opened: set[Block]) -> list[Block]:
+    """List the blocks of a level. It has the lines of each turn, if there is room."""
+    innermost = _flat(block, set(), all_turns=True)
+    turns = {outer for each in innermost for outer in each.path if _is_turn(outer)}
+    if len(innermost) > MOST_IN_TURNS:
+        turns = {turn for turn in turns if len(turn.children) == 1}
+    return _flat(block, opened | turns)
+
+
+def _is_given(array: Array[Value], users: dict[Value, list[int]]) -> bool:
+    """Say whether it has an op's result, or a leaf that blocks share and no model owns."""
+    for x in array.items.values():
+        if x.op or (len(users[x]) > 1 and not owner_of(x)):
+            return True
+    return False
 
 
 def _layer_of(array: Array[Value]) -> str:
@@ -139,6 +154,8 @@ def _layer_of(array: Array[Value]) -> str:
 
 def _summed_up_by_layer(arrays: list[Array[Value]]) -> list[Array[Value]]:
     """Give the arrays, with one in place of all the weights of each layer."""
+    if not any(map(_layer_of, arrays)):
+        return arrays
     groups: dict[object, list[Array[Value]]] = defaultdict(list)
     for array in arrays:
         groups[_layer_of(array) or array].append(array)

@@ -47,9 +47,9 @@ class Names:
     ) -> None:
         self._by_key = {key_of(node): replacements.get(node, node) for node in nodes}
         self.parts: dict[Part, None] = {}  # each after those that it is in
-        for node in nodes:
+        for innermost in dict.fromkeys(node.part for node in nodes):
             new = []
-            for part in outwards(node.part):
+            for part in outwards(innermost):
                 if part in self.parts:
                     break
                 new.append(part)

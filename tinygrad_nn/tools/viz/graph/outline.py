@@ -6,7 +6,9 @@ Each block is a stretch of the order of its nodes.
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import takewhile
+from functools import cached_property
+from itertools import chain, takewhile
+from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn import Layer
@@ -67,7 +69,7 @@ class Block:
             self.part.name if isinstance(self.part, Line | Turn) else self.name,
         }
         turns = takewhile(
-            lambda b: isinstance(b.part, Turn), reversed(self.path()[:-1])
+            lambda b: isinstance(b.part, Turn), reversed(self.path[:-1])
         )
         numbers = ".".join(
             reversed([str(turn.number) for turn in turns if turn.runs > 1])
@@ -81,8 +83,9 @@ class Block:
         ]
         return {name.replace(",", "") + run for name in names for run in runs}
 
+    @cached_property
     def path(self) -> list["Block"]:
-        """The blocks from the whole graph down to this one."""
+        """The blocks from the whole graph down to this one, once all are in place."""
         path = [self]
         while path[-1].parent:
             path.append(path[-1].parent)
@@ -114,14 +117,19 @@ class Outline:
                 if isinstance(x, Value):
                     self._last_use[x] = i
         for block in reversed(self.blocks):
-            used: list[Iterable[object]] = [child.inputs for child in block.children]
-            used = used or [node.inputs for node in self.nodes_of(block)]
-            block.inputs = {
-                x: None
-                for xs in used
-                for x in xs
-                if isinstance(x, Value) and self.place.get(x, -1) < block.start
-            }
+            block.inputs = self._inputs_of(block)
+
+    def _inputs_of(self, block: Block) -> dict[Value, None]:
+        """Give what a block uses and did not make. Its children must have theirs."""
+        if len(block.children) == 1:
+            return block.children[0].inputs
+        used: list[Iterable[Any]] = [child.inputs for child in block.children]
+        if not used:
+            used = [node.inputs for node in self.nodes_of(block)]
+        inputs = dict.fromkeys(chain.from_iterable(used))
+        for node in self.nodes_of(block):
+            inputs.pop(node, None)
+        return {x: None for x in inputs if type(x) is not float}
 
     def _nest(self) -> None:
         open_blocks, last = [self.whole], None
@@ -208,7 +216,7 @@ class Outline:
         """The blocks that hold the marked step, if any, the outermost first."""
         mark = self.graph.overlay.mark
         return (
-            self.block_of[mark.node].path()
+            self.block_of[mark.node].path
             if mark and mark.node in self.block_of
             else []
         )

@@ -6,8 +6,8 @@ There is one for each row, time step, token and penalty.
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from tinygrad_nn.engine import Value
@@ -21,7 +21,7 @@ MOST_IN_A_BLOCK = 8  # results of one line or call; the smaller ones are added u
 DEEPEST = 6
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Share:
     """One share of a gradient.
 
@@ -33,8 +33,8 @@ class Share:
     amount: float
     nearer: Value | None = None
     slope: float = 0.0
-    parts: list["Share"] = field(default_factory=list)
-    uses: list["Share"] = field(default_factory=list)  # the single ones that it sums
+    parts: Sequence["Share"] = ()
+    uses: Sequence["Share"] = ()  # the single ones that it sums
     title: str = ""
     text: str = ""  # the amount, in enough digits for its list to add up
 
@@ -44,7 +44,7 @@ class Shares:
 
     def __init__(self, outline: Outline, most: int) -> None:
         self._outline, self._graph, self._most = outline, outline.graph, most
-        self._equations, self._path = Equations(self._graph), cache(Block.path)
+        self._equations = Equations(self._graph)
         self._title = cache(self._title_of)
         self._line_title = cache(self._title_of_line)
         self._nearer: dict[Value, tuple[Value, float]] = {}
@@ -63,42 +63,44 @@ class Shares:
         """All the nodes that a share can lead to."""
         return (node for node, (nearer, _) in self._nearer.items() if nearer is node)
 
-    def of(self, node: Value) -> list[Share]:
+    def of(self, node: Value) -> Sequence[Share]:
         uses: dict[tuple[Block, Value], Share] = {}
         for edge in reversed(self._graph.arriving[node]):
             nearer, slope = self._nearer[edge.node]
             block = self._outline.block_of[edge.node]
-            use = uses.setdefault((block, nearer), Share(block, 0.0, nearer))
+            if (block, nearer) not in uses:
+                uses[block, nearer] = Share(block, 0.0, nearer)
+            use = uses[block, nearer]
             use.amount += edge.contribution
             use.slope += slope * edge.local
         # Begin in the innermost block that holds the node and all its uses.
-        outer = self._path(self._outline.block_of.get(node, self._outline.whole))
+        outer = self._outline.block_of.get(node, self._outline.whole).path
         last = max((use.block.stop for use in uses.values()), default=0)
         start = next(block for block in reversed(outer) if block.stop >= last)
         whole = Share(start, self._graph.gradients[node], parts=[*uses.values()])
         work = [(whole, 0)]
         while work:
             share, depth = work.pop()
-            share.parts = self._split(share.parts, len(self._path(share.block)))
+            share.parts = self._split(share.parts, len(share.block.path))
             if len(share.parts) == 1 and share.parts[0].parts:  # all are in one block
                 [only] = share.parts
-                share.parts = self._split(only.parts, len(self._path(only.block)))
+                share.parts = self._split(only.parts, len(only.block.path))
             self._write(share)
             for part in share.parts:
                 part.parts = part.parts if depth < DEEPEST else []
                 work += [(part, depth + 1)] if part.parts else []
         return whole.parts
 
-    def _split(self, uses: list[Share], depth: int) -> list[Share]:
+    def _split(self, uses: Sequence[Share], depth: int) -> Sequence[Share]:
         """Group the uses by the turns and calls that repeat. Open any other block."""
-        if not uses or len(self._path(uses[0].block)) <= depth:
+        if not uses or len(uses[0].block.path) <= depth:
             return uses
         found, work = [], [(uses, depth)]
         while work:
             uses, depth = work.pop()
             groups: dict[Block, list[Share]] = defaultdict(list)
             for use in uses:
-                groups[self._path(use.block)[depth]].append(use)
+                groups[use.block.path[depth]].append(use)
             names = Counter(block.name for block in groups)
             for block, own in groups.items():
                 is_repeated = names[block.name] > 1 or block.runs > 1 == len(own)
@@ -155,14 +157,14 @@ class Shares:
             return self._graph.name(variable)
         return self._title(block)
 
-    def _title_within_turn(self, turn: Block, uses: list[Share]) -> str:
+    def _title_within_turn(self, turn: Block, uses: Sequence[Share]) -> str:
         """Give "line 6, turn 2" if all uses are on line 6, and else the turn's own."""
         titles = {self._line_title(turn, use.block) for use in uses}
         return titles.pop() if len(titles) == 1 else self._title(turn)
 
     def _title_of_line(self, turn: Block, block: Block) -> str:
         """Give the title of the outermost line of `turn` that holds `block`."""
-        inwards = self._path(block)[len(self._path(turn)) - 1 :]
+        inwards = block.path[len(turn.path) - 1 :]
         numbers: list[str] = []
         for each in inwards:
             if isinstance(each.part, Line) and numbers:
@@ -189,7 +191,7 @@ class Shares:
             return title
         outer = [
             b
-            for b in self._path(block)[:-1]
+            for b in block.path[:-1]
             if b.runs > 1 and not isinstance(b.part, Line)
         ]
         return (

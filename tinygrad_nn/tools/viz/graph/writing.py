@@ -55,6 +55,13 @@ _is_plain = lru_cache(4096)(
 )
 
 
+@lru_cache(4096)  # a weight, or a slope, is written once for each of its uses
+def _in_digits(x: float, digits: int) -> str:
+    """Give significant digits, so that nothing small is shown as 0."""
+    x += 0.0  # which turns -0.0 into 0.0
+    return f"{x:.0f}" if 10**digits <= abs(x) + 0.5 < 1e6 else f"{x:.{digits}g}"
+
+
 class Writer:
     """Another notation has to change only the templates and the methods under them."""
 
@@ -87,7 +94,7 @@ class Writer:
         return f"{self.write(base, ATOM)}^{self.write(exponent, ATOM)}"
 
     def number(self, x: float) -> str:
-        return self.numeral(self.digits_of(Rounded(x)))[0]
+        return self.numeral(_in_digits(x, self.digits))[0]
 
     def given(self, x: float) -> str:
         return self.write(Constant(x))
@@ -109,12 +116,10 @@ class Writer:
         return written
 
     def digits_of(self, term: Rounded) -> str:
-        """Significant digits, so that nothing small is shown as 0."""
-        # Adding 0.0 turns -0.0 into 0.0.
-        x, digits = term.number + 0.0, self.digits + term.extra
+        x = term.number
         if isinstance(term, Constant) and float(f"{x:.{MOST_GIVEN_DIGITS}g}") == x:
-            digits = MOST_GIVEN_DIGITS
-        return f"{x:.0f}" if 10**digits <= abs(x) + 0.5 < 1e6 else f"{x:.{digits}g}"
+            return _in_digits(x, MOST_GIVEN_DIGITS)
+        return _in_digits(x, self.digits + term.extra)
 
     def _written(self, term: Number) -> tuple[str, int]:
         if isinstance(term, Rounded):

@@ -47,7 +47,7 @@ def draw_parts(
     names, to_the_mark = _much_read(level), level.outline.path_to_the_mark()
     frames: list[Block] = []  # the opened parts and turns that the last box was in
     for k, block in enumerate(level.blocks[first:], first):
-        around = block.path()[len(level.block.path()) : -1]
+        around = block.path[len(level.block.path) : -1]
         around = [
             b for b in around if len(b.children) > 1 and (b.runs > 1 or not b.code)
         ]

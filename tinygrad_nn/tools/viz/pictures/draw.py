@@ -93,7 +93,7 @@ def _draw_program(
     elif around is not None:
         users = (x for x in outline.nodes if any(y is around for y in x.inputs))
         user = around if around.op else next(users, around)
-        path = outline.block_of[user].path()
+        path = outline.block_of[user].path
         block = next((each for each in path if outline.chain(each)), path[-2:][0])
         which = f"This is {block.title}." if block.name else ""
     else:

@@ -83,20 +83,34 @@ class Arrays:
 
     def __init__(self, graph: Graph, cells: Cells) -> None:
         self._graph, self._cells = graph, cells.number
-        self._numbers: dict[object, int] = {}
+        self._numbers: dict[object, int | None] = {}
         self.data: list[Json] = []
 
     def numbers(self, arrays: Iterable[Array[Value]]) -> list[int]:
+        """List the places in `data` of these arrays, and add those that are new."""
         found = []
         for array in arrays:
-            if items := {
-                i: x for i, x in sorted(array.items.items()) if x in self._cells
-            }:
-                key = array.name, array.run, *items, *map(id, items.values())
-                found.append(self._numbers.setdefault(key, len(self.data)))
-                if found[-1] == len(self.data):
-                    self.data.append(self._describe(replace(array, items=items)))
+            as_given = _key_of(array.name + array.run, array.items)
+            if as_given not in self._numbers:
+                self._numbers[as_given] = self._number_of(array)
+            number = self._numbers[as_given]
+            if number is not None:
+                found.append(number)
         return found
+
+    def _number_of(self, array: Array[Value]) -> int | None:
+        """Give the number for those of its Values that are cells, if any is."""
+        pairs = sorted(array.items.items())
+        items = {index: x for index, x in pairs if x in self._cells}
+        if not items:
+            return None
+        key = _key_of(array.name + array.run, items)
+        if key not in self._numbers:
+            self._numbers[key] = len(self.data)
+            is_whole = list(items) == list(array.items)
+            shown = array if is_whole else replace(array, items=items)
+            self.data.append(self._describe(shown))
+        return self._numbers[key]
 
     def _describe(self, array: Array[Value]) -> Json:
         lists: dict[Index, dict[int, int]] = defaultdict(dict)
@@ -119,3 +133,7 @@ class Arrays:
             "size": self._graph.text.number(float(f"{size:.2g}")),
             "exponent": round(math.log10(size), 2) if size else None,
         }
+
+
+def _key_of(name: str, items: dict[Index, Value]) -> object:
+    return name, tuple(items), tuple(map(id, items.values()))

@@ -5,6 +5,7 @@ It holds the levels, and the scenes that their innermost steps open.
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import printable
@@ -80,9 +81,8 @@ class ProgramPage:
             for each in (*made.values(), *taken, graph.names.arrays)
             for array in each
         )
-        nodes = [
-            x for array in arrays for x in array.items.values() if x in graph.gradients
-        ]
+        held = chain.from_iterable(array.items.values() for array in arrays)
+        nodes = [x for x in dict.fromkeys(held) if x in graph.gradients]
         nodes += [
             x
             for scene in self._scenes.values()
@@ -100,7 +100,7 @@ class ProgramPage:
         program["arrays"] = table.data
         if self._opened:
             inner = self._outline.inside(self._opened)
-            if steps := [block for block in inner.path() if block in self._places]:
+            if steps := [block for block in inner.path if block in self._places]:
                 program["opened"] = self._places[steps[-1]]
         if self._around is not None:
             program["around"] = cells.number[self._around]
@@ -228,7 +228,7 @@ class ProgramPage:
         runs, rank = Counter[object](), {}
         for block in dict.fromkeys(steps):
             code = tuple(
-                outer.name for outer in self._ends[block].path()[-3:] if outer.part
+                outer.name for outer in self._ends[block].path[-3:] if outer.part
             )
             rank[block] = not self._is_asked_for(block), runs[code]
             runs[code] += 1
