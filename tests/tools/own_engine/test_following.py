@@ -15,7 +15,6 @@ from learners import ENGINE, WRONG_TANH, changed, defined
 from tinygrad_nn import Value, draw, explain, player, track_source
 from tinygrad_nn.tools.cli import main
 from tinygrad_nn.tools.own_engine.following import dropped_nodes, followed_nodes
-from tinygrad_nn.tools.viz.graph.description import overlay_of
 
 MODEL = """
 W = [Value(0.5), Value(-0.25)]

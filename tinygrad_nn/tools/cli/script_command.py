@@ -15,7 +15,11 @@ from pathlib import Path
 
 from tinygrad_nn.arguments import positive_count
 from tinygrad_nn.tools.cli import output
-from tinygrad_nn.tools.cli.scripts import ScriptRun, pausing_the_collector, users_traceback
+from tinygrad_nn.tools.cli.scripts import (
+    ScriptRun,
+    pausing_the_collector,
+    users_traceback,
+)
 from tinygrad_nn.tools.formatting import printable
 from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.recording.foreign import foreign_nodes
@@ -107,7 +111,7 @@ class ScriptCommand:
         del self._run
         foreign_nodes.clear()
         gc.unfreeze()
-        gc.collect()
+        gc.enable()  # so that Python collects the garbage as soon as this has returned
 
     def _show(self, overlay: Overlay) -> None:
         options = self._options

@@ -236,7 +236,7 @@ class ScriptRun(PassListener):
         if is_on:
             self._tracker.start()
             self._thresholds = gc.get_threshold()
-            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, 50)
         else:
             self._tracker.stop()
             if gc.get_threshold()[0] == OBJECTS_BETWEEN_COLLECTIONS:  # and not its own

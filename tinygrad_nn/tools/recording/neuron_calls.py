@@ -54,6 +54,8 @@ def one_root(outputs: Number) -> Value:
 def neuron_calls(nodes: Sequence[Value]) -> list[NeuronCall]:
     """In the order in which they were made. `nodes` is a graph in forward order."""
     calls: dict[Part, NeuronCall] = {}
+    if not any(node.op is ops.dot for node in nodes):  # which each Neuron has
+        return []
     uses = Counter(x for node in nodes for x in node.inputs if type(x) is not float)
     linear: dict[object, NeuronCall] = {}
 

@@ -264,11 +264,12 @@ class Tracker:
         self._idle_events = 0
         self._catch_up_if_needed()
         stack = self._stack
+        part = current_part.get()
+        if stack and part is None and stack[-1].has_part and stack[-1].line:
+            return stack[-1].line  # as for all but the first Value of a line
         first_new = len(stack)
         while first_new and not stack[first_new - 1].has_part:
             first_new -= 1
-
-        part = current_part.get()
         if first_new:
             # If its line began the current part, as a layer's call, we are in that.
             running = stack[first_new - 1]

@@ -130,7 +130,7 @@ def _refuse_what_is_no_number(root: FollowedNode, order: list[FollowedNode]) -> 
     if node is None:
         return
     while node.call is not None:
-        earlier = set(node.call.numbers) - set(node.inputs)  # those that are not finite
+        earlier = set(node.call.nodes) - set(node.inputs)  # those that are not finite
         if not earlier:
             break
         node = min(earlier, key=lambda followed: followed.ours.serial)
@@ -142,7 +142,7 @@ def _refuse_what_is_no_number(root: FollowedNode, order: list[FollowedNode]) -> 
 
 def _first_nan(order: list[FollowedNode]) -> FollowedNode | None:
     for followed in order:
-        if followed.call is not None:
+        if followed.call is not None and math.isnan(sum(followed.call.held)):
             for input, number in followed.call.numbers.items():
                 if math.isnan(number):
                     return input

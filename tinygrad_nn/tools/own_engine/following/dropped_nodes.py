@@ -30,6 +30,7 @@ class Sweeper:
         if len(followed_nodes) < self._next_sweep:
             return
         _forget_callers_of_leaves()
+        at_first = len(followed_nodes)
         while True:
             count = len(followed_nodes)
             objects = _keep_the_living()
@@ -37,6 +38,8 @@ class Sweeper:
             if len(followed_nodes) >= 0.9 * count:
                 break
         wait = max(LEAST_BETWEEN_SWEEPS, objects // OBJECTS_FOR_A_NODE)
+        if len(followed_nodes) >= 0.9 * at_first:  # so it is building one large graph
+            wait *= 4
         self._next_sweep = len(followed_nodes) + wait
 
 

@@ -25,7 +25,12 @@ class TheirCall:
     function: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    numbers: dict[FollowedNode, float]  # what each of those nodes held at the time
+    nodes: tuple[FollowedNode, ...]  # those, in their order, and with any repeats
+    held: tuple[float, ...]  # the number that each held at the time
+
+    @property
+    def numbers(self) -> dict[FollowedNode, float]:
+        return dict(zip(self.nodes, self.held, strict=True))
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -40,8 +45,8 @@ class FollowedNode(ForeignNode):
     place: int = 0  # among that call's results
     callers: Sequence[Caller] = ()  # the functions around that call
 
-    # `ours` is a leaf until a view or a pass needs more. Then these are filled in.
-    is_connected: bool = False
+    # `ours` is a leaf until op_matching.py has connected it, and filled these in.
+    is_connected: bool = False  # if it is, so are all the nodes behind it
     arguments: Sequence[FollowedNode | float] = ()  # in the order of our op's inputs
     operands: tuple[float, ...] = ()  # their numbers for those
     is_unfollowed: bool = False  # it has inputs, but what made it is not known
@@ -67,8 +72,8 @@ class FollowedNode(ForeignNode):
         """The nodes that its call took. An infinite one, as in a mask, is left out."""
         if self.call is None:
             return []
-        numbers = self.call.numbers
-        return [node for node in numbers if math.isfinite(numbers[node])]
+        numbers = self.call.numbers.items()
+        return [node for node, number in numbers if math.isfinite(number)]
 
 
 # How a program gets its gradients: by the engine's whole pass, by calling each node's

@@ -171,9 +171,9 @@ class Follower:
         """Give a node's number, or NaN if it has none. A view will then refuse it."""
         try:
             if self._number_attribute:  # this goes past our descriptor, for speed
-                number = node.__dict__.get(self._number_attribute)
-                if type(number) is float:
-                    return number
+                number: Any = node.__dict__.get(self._number_attribute)
+                if type(number) in (float, int):
+                    return float(number)
             return self.engine.value_of(node)
         except (TypeError, AttributeError, ArithmeticError):
             return math.nan

@@ -10,6 +10,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from contextvars import Context
+from functools import partial
 from itertools import count
 from types import FrameType, FunctionType
 from typing import TYPE_CHECKING, Any
@@ -27,7 +28,11 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     found_in,
     replace_each,
 )
-from tinygrad_nn.tools.own_engine.following.op_matching import match, op_named
+from tinygrad_nn.tools.own_engine.following.op_matching import (
+    connect_if_plain,
+    match,
+    op_named,
+)
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.user_code import is_users_file
@@ -119,8 +124,15 @@ class ForwardCalls:
         finally:
             running_method.reset(token)
 
+        is_ours_by_name = op_named(name, len(args)) is not None
+        is_a_new_node = isinstance(result, self._follower.engine.cls)
+        is_a_new_node = is_a_new_node and id(result) not in followed_nodes
+        if is_ours_by_name and is_a_new_node:  # as nearly all are
+            connect_if_plain(self._add(result, call))
+            return result
+
         made = self._note_result(call, result)
-        if op_named(name, len(args)) is None:
+        if not is_ours_by_name:
             self._note_taken_number(args, result, caller)
             for followed in made:  # it may be a helper, which was handed the number
                 followed.callers = self._caller_finder.callers(followed.number, caller)
@@ -144,26 +156,33 @@ class ForwardCalls:
     ) -> TheirCall:
         """Describe a call that is about to be made."""
         cls = self._follower.engine.cls
-        numbers: dict[FollowedNode, float] = {}
-
-        def use(node: object) -> FollowedNode:
-            followed = followed_nodes.get(id(node)) or self.followed_node_for(node)
-            number = self._follower.number_of(node)
-            numbers[followed] = number
-            if followed.call is None and math.isfinite(number):
-                followed.ours._data = number  # training may have moved it
-            return followed
-
+        nodes: list[FollowedNode] = []
+        held: list[float] = []
         arguments = []
         for argument in args:
             if isinstance(argument, cls):
-                arguments.append(use(argument))
-            elif type(argument) in (float, int):
-                arguments.append(argument)
-            else:
-                arguments.append(replace_each(argument, cls, use))
-        keywords = replace_each(kwargs, cls, use) if kwargs else _NO_KEYWORDS
-        return TheirCall(name, function, tuple(arguments), keywords, numbers)
+                argument = self._use(nodes, held, argument)
+            elif type(argument) not in (float, int):
+                argument = replace_each(argument, cls, partial(self._use, nodes, held))
+            arguments.append(argument)
+        keywords = _NO_KEYWORDS
+        if kwargs:
+            keywords = replace_each(kwargs, cls, partial(self._use, nodes, held))
+        return TheirCall(
+            name, function, tuple(arguments), keywords, tuple(nodes), tuple(held)
+        )
+
+    def _use(
+        self, nodes: list[FollowedNode], held: list[float], node: object
+    ) -> FollowedNode:
+        """Add one of a call's nodes and its number to those lists."""
+        followed = followed_nodes.get(id(node)) or self.followed_node_for(node)
+        number = self._follower.number_of(node)
+        if followed.call is None and math.isfinite(number):
+            followed.ours._data = number  # training may have moved it
+        nodes.append(followed)
+        held.append(number)
+        return followed
 
     def followed_node_for(self, node: object) -> FollowedNode:
         """Give what is noted of a node. One that is new to us counts as a leaf."""
@@ -196,7 +215,7 @@ class ForwardCalls:
     def _was_changed(self, node: object, call: TheirCall) -> bool:
         """An op may give back its input: as it was, like relu, or changed in place."""
         followed = followed_nodes[id(node)]
-        if followed not in call.numbers:
+        if followed not in call.nodes:
             return False
         return call.numbers[followed] != self._follower.number_of(node)
 

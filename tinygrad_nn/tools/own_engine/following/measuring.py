@@ -111,7 +111,8 @@ def changes_its_inputs(followed: FollowedNode) -> bool:
     assert followed.call
     with suppress(Exception):
         after = map(followed.follower.engine.value_of, _rerun(followed).leaves)
-        return list(after) != [followed.call.numbers[x] for x in followed.inputs]
+        before = followed.call.numbers
+        return list(after) != [before[input] for input in followed.inputs]
     return False
 
 
@@ -190,7 +191,8 @@ def measured_slopes(followed: FollowedNode) -> tuple[float, ...]:
 
 def _slope(followed: FollowedNode, i: int, claim: float) -> float:
     assert followed.call
-    point = [followed.call.numbers[input] for input in followed.inputs]
+    numbers = followed.call.numbers
+    point = [numbers[input] for input in followed.inputs]
 
     def height(x: float) -> float:
         return number_at(followed, [*point[:i], x, *point[i + 1 :]])

@@ -6,10 +6,10 @@ measured: see measuring.py.
 
 import inspect
 import math
+import operator
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from operator import attrgetter
 from typing import NamedTuple
 
 from tinygrad_nn import ops
@@ -30,6 +30,7 @@ from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.value.parts import outwards
 
 _OTHER_NAMES = {"truediv": "div", "ln": "log"}
+_SERIAL = operator.attrgetter("ours.serial")
 
 
 class Match(NamedTuple):
@@ -41,8 +42,9 @@ class Match(NamedTuple):
     number: float  # the op's result
 
     def has_a_slope(self) -> bool:
+        inputs = [x.ours if isinstance(x, FollowedNode) else x for x in self.arguments]
         with suppress(ArithmeticError, ValueError):
-            slopes = self.op.slopes(_as_our_inputs(self.arguments), self.operands)
+            slopes = self.op.slopes(inputs, self.operands)
             return any(slopes.values())
         return False
 
@@ -68,40 +70,81 @@ def match(call: TheirCall) -> Match | None:
     op = op_named(call.name, len(call.args))
     if op is None or call.kwargs:
         return None
-    arguments = call.args[::-1] if call.name.startswith("__r") else call.args
-    operands = []
-    for argument in arguments:
-        if type(argument) is FollowedNode:
-            operands.append(call.numbers[argument])
-        elif is_real(argument) or getattr(argument, "shape", None) == ():
-            operands.append(argument)
-        else:
-            return None
+    arguments = call.args
+    operands = _operands_of(call)
+    if operands is None:
+        return None
+    if call.name.startswith("__r"):
+        arguments = arguments[::-1]
+        operands = operands[::-1]
     try:
-        floats = tuple(map(float, operands))
-        return Match(op, arguments, floats, op.evaluate(floats))
+        return Match(op, arguments, operands, op.evaluate(operands))
     except (TypeError, ArithmeticError):  # theirs has other arguments, or a guard
         return None
+
+
+def _operands_of(call: TheirCall) -> tuple[float, ...] | None:
+    """Give a number for each argument, or None if one is neither node nor number."""
+    if len(call.args) == len(call.nodes) and all(
+        map(operator.is_, call.args, call.nodes)
+    ):
+        return call.held
+    operands = []
+    held = iter(call.held)
+    for argument in call.args:
+        if type(argument) is FollowedNode:
+            operands.append(next(held))
+        elif is_real(argument) or getattr(argument, "shape", None) == ():
+            with suppress(TypeError, OverflowError):
+                operands.append(float(argument))
+        else:
+            return None
+    return tuple(operands) if len(operands) == len(call.args) else None
+
+
+def connect_if_plain(followed: FollowedNode) -> None:
+    """Connect a new node at once, for speed, if none of their code must run."""
+    call = followed.call
+    assert call
+    for input in call.nodes:
+        if not input.is_connected and not _connect_if_a_leaf(input):
+            return
+    matched = match(call)
+    if matched is not None and math.isclose(followed.number, matched.number):
+        followed.is_connected = True
+        _connect(followed, matched)
+
+
+def _connect_if_a_leaf(followed: FollowedNode) -> bool:
+    """Say whether this is a true leaf. By its first use, a node has its links."""
+    follower = followed.follower
+    if followed.call is not None:
+        return False
+    if follower.has_links and links_of(followed.theirs, follower.engine.cls):
+        return False
+    followed.callers = ()
+    followed.is_connected = True
+    return True
 
 
 def followed_behind(root: FollowedNode) -> list[FollowedNode]:
     """List `root` and all that it depends on, the oldest first, each one connected."""
     nodes = [root]
     seen = {root}
-    matches: dict[FollowedNode, Match | None] = {}
+    matches: dict[FollowedNode, Match] = {}
     for followed in nodes:  # the list grows as we go
-        if not followed.is_connected:
-            matches[followed] = _identify(followed)
-        for input in followed.inputs:
-            if input not in seen:
+        arguments = followed.arguments
+        matched = None if followed.is_connected else _identify(followed)
+        if matched is not None:
+            matches[followed] = matched
+            arguments = matched.arguments
+        for input in arguments:
+            if type(input) is FollowedNode and input not in seen:
                 seen.add(input)
                 nodes.append(input)
-    nodes.sort(key=attrgetter("ours.serial"))
-    for followed in nodes:
-        matched = matches.get(followed)
-        if matched is not None:
-            _connect(followed, matched)
-    return nodes
+    for followed in sorted(matches, key=_SERIAL):
+        _connect(followed, matches[followed])
+    return sorted(nodes, key=_SERIAL)
 
 
 def use_their_op(followed: FollowedNode) -> None:
@@ -151,7 +194,7 @@ def _our_op(followed: FollowedNode) -> Match | None:
     matched = None if call is None else match(call)
     if call is None or matched is None:
         return None
-    if followed.number == matched.number or close(followed.number, matched.number):
+    if close(followed.number, matched.number):
         return matched
     if followed.follower.mistake_in(call.name, "value", "swapped"):
         followed.wrong_result = followed.number
@@ -162,7 +205,7 @@ def _our_op(followed: FollowedNode) -> Match | None:
 def _has_an_inputs_number(followed: FollowedNode) -> bool:
     """Such a node is meant to hold no inputs, as from detach(). Any other was cut."""
     call = followed.call
-    return call is not None and followed.number in call.numbers.values()
+    return call is not None and followed.number in call.held
 
 
 def _can_be_run_again(followed: FollowedNode) -> bool:
@@ -181,7 +224,8 @@ def _leave_unfollowed(followed: FollowedNode) -> None:
 def _measured(followed: FollowedNode) -> Match:
     assert followed.call
     inputs = followed.inputs
-    operands = tuple(followed.call.numbers[input] for input in inputs)
+    numbers = followed.call.numbers
+    operands = tuple(numbers[input] for input in inputs)
     return Match(measured_op(followed), inputs, operands, followed.number)
 
 
@@ -190,25 +234,22 @@ def _connect(followed: FollowedNode, matched: Match) -> None:
     followed.arguments = matched.arguments
     followed.operands = matched.operands
     node = followed.ours
+    inputs: list[Value | float] = []
+    our_operands = []
+    for argument, number in zip(matched.arguments, matched.operands, strict=True):
+        if not isinstance(argument, FollowedNode):
+            inputs.append(number)
+        else:
+            inputs.append(argument.ours)
+            if argument.call is not None and number == argument.number:
+                number = argument.ours._data  # unless the program has changed theirs
+        our_operands.append(number)
+
     node.op = matched.op
-    node.inputs = _as_our_inputs(matched.arguments)
+    node.inputs = tuple(inputs)
     node.operands = matched.operands
     node._data = matched.number
-
-    our_operands = list(matched.operands)
-    for position, input in enumerate(matched.arguments):
-        if not isinstance(input, FollowedNode) or input.call is None:
-            continue
-        if our_operands[position] == input.number:  # the program has not changed it
-            our_operands[position] = input.ours._data
     if tuple(our_operands) != matched.operands:
         with suppress(NumericError):
             node._data = matched.op.evaluate(our_operands)
             node.operands = tuple(our_operands)
-
-
-def _as_our_inputs(
-    arguments: Sequence[FollowedNode | float],
-) -> tuple[Value | float, ...]:
-    inputs = [x.ours if isinstance(x, FollowedNode) else float(x) for x in arguments]
-    return tuple(inputs)

@@ -140,7 +140,7 @@ def _steps_of(block: Block, opened: set[Block]) -> list[Block]:
 
 
 def _is_given(array: Array[Value], users: dict[Value, list[int]]) -> bool:
-    """Say whether it has an op's result, or a leaf that blocks share and no model owns."""
+    """Say whether it has an op's result, or a shared leaf that no model owns."""
     for x in array.items.values():
         if x.op or (len(users[x]) > 1 and not owner_of(x)):
             return True

@@ -68,9 +68,7 @@ class Block:
             self.name,
             self.part.name if isinstance(self.part, Line | Turn) else self.name,
         }
-        turns = takewhile(
-            lambda b: isinstance(b.part, Turn), reversed(self.path[:-1])
-        )
+        turns = takewhile(lambda b: isinstance(b.part, Turn), reversed(self.path[:-1]))
         numbers = ".".join(
             reversed([str(turn.number) for turn in turns if turn.runs > 1])
         )
@@ -216,9 +214,7 @@ class Outline:
         """The blocks that hold the marked step, if any, the outermost first."""
         mark = self.graph.overlay.mark
         return (
-            self.block_of[mark.node].path
-            if mark and mark.node in self.block_of
-            else []
+            self.block_of[mark.node].path if mark and mark.node in self.block_of else []
         )
 
     def results(self, block: Block) -> list[Value]:

@@ -5,6 +5,7 @@ Each path adds the product of its local derivatives.
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from tinygrad_nn import ops
@@ -58,19 +59,28 @@ class PathCounts:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self.count: dict[Value, int] = defaultdict(int, {graph.root: 1})
         self._open = {graph.root}  # some path to each of these has no factor of 0
+        # For any other node, the first few edges with a slope of 0 on its paths.
         self._blocks: dict[Value, dict[Edge, None]] = defaultdict(dict)
         for edge in graph.edges:
-            self.count[edge.input] = min(
-                self.MOST_COUNTED, self.count[edge.input] + self.count[edge.node]
-            )
-            if edge.node in self._open and edge.local:
+            if edge.local and edge.node in self._open:
                 self._open.add(edge.input)
-            elif len(blocks := self._blocks[edge.input]) < 3:
-                blocks |= (
-                    {edge: None} if edge.node in self._open else self._blocks[edge.node]
-                )
+            elif edge.input not in self._open:
+                self._note_block(edge)
+
+    def _note_block(self, edge: Edge) -> None:
+        blocks = self._blocks[edge.input]
+        if len(blocks) < 3:
+            is_the_block = edge.node in self._open
+            blocks |= {edge: None} if is_the_block else self._blocks[edge.node]
+
+    @cached_property
+    def count(self) -> dict[Value, int]:
+        count = defaultdict(int, {self._graph.root: 1})
+        for edge in self._graph.edges:
+            paths = count[edge.input] + count[edge.node]
+            count[edge.input] = min(self.MOST_COUNTED, paths)
+        return count
 
     def why_zero(self, node: Value) -> str:
         """Say why a node's gradient is 0."""

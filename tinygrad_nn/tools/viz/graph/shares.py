@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import shorten
@@ -87,8 +88,10 @@ class Shares:
                 share.parts = self._split(only.parts, len(only.block.path))
             self._write(share)
             for part in share.parts:
-                part.parts = part.parts if depth < DEEPEST else []
-                work += [(part, depth + 1)] if part.parts else []
+                if depth >= DEEPEST:
+                    part.parts = ()
+                elif part.parts:
+                    work.append((part, depth + 1))
         return whole.parts
 
     def _split(self, uses: Sequence[Share], depth: int) -> Sequence[Share]:
@@ -101,36 +104,32 @@ class Shares:
             groups: dict[Block, list[Share]] = defaultdict(list)
             for use in uses:
                 groups[use.block.path[depth]].append(use)
-            names = Counter(block.name for block in groups)
+            repeated_names = _repeated([block.name for block in groups])
             for block, own in groups.items():
-                is_repeated = names[block.name] > 1 or block.runs > 1 == len(own)
-                if block.children and not is_repeated and (own[1:] or len(groups) == 1):
+                is_single = len(own) == 1
+                is_repeated = block.name in repeated_names
+                is_repeated = is_repeated or (is_single and block.runs > 1)
+                is_worth_opening = not is_single or len(groups) == 1
+                if block.children and is_worth_opening and not is_repeated:
                     work.append((own, depth + 1))
-                elif own[1:]:
+                elif is_single:
+                    [use] = own
                     found.append(
-                        Share(
-                            block,
-                            math.fsum(use.amount for use in own),
-                            parts=own,
-                            uses=own,
-                        )
+                        Share(block, use.amount, use.nearer, use.slope, (), own)
                     )
                 else:
-                    found.append(
-                        Share(
-                            block, own[0].amount, own[0].nearer, own[0].slope, uses=own
-                        )
-                    )
-        return sorted(found, key=lambda share: share.block.start)
+                    amount = math.fsum([use.amount for use in own])
+                    found.append(Share(block, amount, parts=own, uses=own))
+        return sorted(found, key=attrgetter("block.start"))
 
     def _write(self, share: Share) -> None:
         """Give its parts their titles and digits, and add up those that do not fit."""
         parts = share.parts
         is_one_block = len(parts) > 1 and parts[0].block is parts[-1].block
         titles = [self._short_title(part) for part in parts]
-        counts = Counter(titles)
+        repeated_titles = set() if is_one_block else _repeated(titles)
         for part, title in zip(parts, titles, strict=True):
-            is_unclear = counts[title] > 1 and not is_one_block
+            is_unclear = title in repeated_titles
             part.title = self._title(part.block, True) if is_unclear else title
         if len(parts) > (most := MOST_IN_A_BLOCK if is_one_block else self._most):
             ranked = sorted(parts, key=lambda part: -abs(part.amount))
@@ -142,7 +141,7 @@ class Shares:
         if len(parts) > 1:
             self._equations.sharpen(amounts, sum, share.amount)
         for part, amount in zip(parts, amounts, strict=True):
-            part.text = self._graph.text.write(amount)
+            part.text = self._graph.text.number(amount.number, amount.extra)
 
     def _short_title(self, share: Share) -> str:
         """Give a share the title that its step has among the rows, where it has one."""
@@ -190,10 +189,15 @@ class Shares:
         if not with_context:
             return title
         outer = [
-            b
-            for b in block.path[:-1]
-            if b.runs > 1 and not isinstance(b.part, Line)
+            b for b in block.path[:-1] if b.runs > 1 and not isinstance(b.part, Line)
         ]
         return (
             f"{outer[-1].title} › {title}" if outer else f"{title} (run {block.number})"
         )
+
+
+def _repeated(names: list[str]) -> set[str]:
+    """Give the names that come more than once."""
+    if len(set(names)) == len(names):  # as in most lists, which are short
+        return set()
+    return {name for name, count in Counter(names).items() if count > 1}

@@ -93,8 +93,8 @@ class Writer:
     def power(self, base: Number, exponent: Number) -> str:
         return f"{self.write(base, ATOM)}^{self.write(exponent, ATOM)}"
 
-    def number(self, x: float) -> str:
-        return self.numeral(_in_digits(x, self.digits))[0]
+    def number(self, x: float, extra_digits: int = 0) -> str:
+        return self.numeral(_in_digits(x, self.digits + extra_digits))[0]
 
     def given(self, x: float) -> str:
         return self.write(Constant(x))

@@ -114,7 +114,8 @@ def player(
             f"the player shows at most {MOST_NODES:,} nodes, not {max_nodes:,}"
         )
     overlay = overlay_of(root)
-    if is_tracked := fold and not quiz and overlay.root.source is not None:
+    is_tracked = fold and not quiz and overlay.root.source is not None
+    if is_tracked:
         _check_size(forward_order(overlay.root))  # before the work of describing it
     graph = Graph(overlay, names, digits, features, fold)
     centre = graph.find(around, "around")

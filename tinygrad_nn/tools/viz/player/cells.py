@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import printable, shorten, size_of
@@ -33,6 +34,8 @@ class Cells:
             known |= dict.fromkeys(self._shares.stops())
         self.number = {node: i for i, node in enumerate(known)}
         self._titles: dict[str, int] = {}
+        write = outline.graph.text.write
+        self._factor = cache(lambda slope: write(Rounded(slope), PRODUCT))
 
     def data(self, homes: Mapping[Value, list[int]]) -> Json:
         graph, place = self._outline.graph, self._outline.place
@@ -70,9 +73,10 @@ class Cells:
         start: list[object] = [self._title(share.title), share.text]
         if share.nearer is None:
             return [*start, [*map(self._share, share.parts)]]
-        graph = self._outline.graph
-        nearer = self.number.get(share.nearer, graph.name(share.nearer))
-        return [*start, nearer, graph.text.write(Rounded(share.slope), PRODUCT)]
+        nearer: int | str | None = self.number.get(share.nearer)
+        if nearer is None:
+            nearer = self._outline.graph.name(share.nearer)
+        return [*start, nearer, self._factor(share.slope)]
 
     def _title(self, title: str) -> int:
         return self._titles.setdefault(title, len(self._titles))

@@ -110,7 +110,7 @@ def by_use(outline: Outline, node: Value, most: int) -> tuple[str, Rows]:
     shares = Shares(outline, most).of(node)
     is_short = sum(1 + len(share.parts) for share in shares) <= most
 
-    def rows(shares: list[Share], indent: str) -> Iterator[list[str]]:
+    def rows(shares: Sequence[Share], indent: str) -> Iterator[list[str]]:
         for share in shares:
             working = ""
             if share.nearer is not None:
