@@ -132,3 +132,13 @@ def test_two_ops_that_misuse_a_working_constructor_are_named():
     ]
     report = report_on(ENGINE, ALL, *changes)
     assert named(report) == {("raises", "tanh"), ("raises", "relu")}
+
+
+def test_an_op_that_is_built_on_working_ones_answers_for_its_own_cut():
+    forgets = """
+    def __neg__(self):
+        out = self * Value(-1.0)
+        out.inputs = ()
+        return out
+"""
+    assert named(report_on(CLOSURES + forgets, ALL)) == {("cut", "__neg__")}

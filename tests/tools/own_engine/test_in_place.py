@@ -39,6 +39,7 @@ def test_a_right_one_passes(method):
     [
         ("self.data += other.data", "in_place"),
         ("self + other", "value"),
+        ("return self.data + other.data", "cut"),
         ("return self * other", "value"),
         ("return slef + other", "raises"),
         ("return Value(self.data + other.data)", "cut"),

@@ -191,8 +191,11 @@ class _Examination:
                 got.variables["y"], self.engine.cls
             )
             kind: Kind = "raises" if got.value is None and is_raised else "value"
-            if got.variables.get("y", 0) is None:
-                shown = f"y is None, not a {self.engine.name} (is a return missing?)"
+            if got.value is None and not is_raised:
+                y = got.variables["y"]
+                kind = "cut" if isinstance(y, Number) else "value"
+                shown = f"y is {shorten(repr(y), 30)}, not a {self.engine.name}"
+                shown += " (is a return missing?)" if y is None else ""
             text = snippet.text(self.engine, False)
             quantity = self.engine.value.format(y="y")
             self.findings[kind, use.method] = Finding(
@@ -412,7 +415,7 @@ class _Examination:
                 if failed := [got for got in runs if not got.grads.get(x)]:
                     lost.setdefault(op.method, (snippet, failed[0], op.right(snippet)))
                     is_erratic |= len(failed) < RUNS
-        is_everywhere = all(op.method in lost for op in ops)
+        is_everywhere = all(op.method in lost and not op.uses for op in ops)
         for method, trial in lost.items():
             if is_erratic:
                 self._note("order", self.walk, *trial)
