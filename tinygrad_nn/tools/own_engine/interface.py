@@ -4,35 +4,32 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import CodeType
 from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import as_result
 from tinygrad_nn.tools.formatting import printable, shorten
 
-
-def short_name(name: str) -> str:
-    """Give a class's name as a heading can show it."""
-    return shorten(printable(name), 40)
+# How to read a gradient if the pass returns them all, in a dict.
+IN_A_DICT = "grads[{y}]"
 
 
 @dataclass(frozen=True)
 class Engine:
-    """Each line is Python, so a report can show just what was run.
+    """Someone's class, with the lines of Python by which it is used.
 
-    {y} stands for a node.
+    We run those very lines, so a report can show just what was run. In each, {y} stands
+    for a node. A line that was not found is empty.
     """
 
     cls: type  # every node is one of these
-    # The class, its factory or its backward function, for the lines.
-    names: Mapping[str, object]
-    leaf: str = "Value({number})"  # it may also take a {label}
+    names: Mapping[str, object]  # what the lines refer to, such as the class
+    leaf: str = "Value({number})"  # it may also take a "{label}"
     value: str = "{y}.data"
-    # This is grads[{y}] if backward returns a dict, and empty if none was found.
     gradient: str = "{y}.grad"
-    backward: str = "{y}.backward()"  # empty if none was found
-    # Whether these lines have been seen to give a right gradient.
-    is_proven: bool = False
+    backward: str = "{y}.backward()"
+    is_proven: bool = False  # these lines have been seen to give a right gradient
     keeps_inner_gradients: bool = True  # PyTorch's way is to keep only the leaves'
     leaf_class: type | None = None  # it may be a subclass of `cls`
     # The attribute or method by which one node passes its gradient to its inputs, when
@@ -43,13 +40,27 @@ class Engine:
     caller_loops: bool = False  # it also calls `backward`, the rule, on each node
 
     @property
+    def own_class(self) -> type:
+        """The class that its user makes leaves of."""
+        return self.leaf_class or self.cls
+
+    @property
     def name(self) -> str:
-        """The name to call the engine by: its leaves' class's, fit for a heading."""
-        return short_name((self.leaf_class or self.cls).__name__)
+        """That class's name, fit for a heading."""
+        return short_name(self.own_class.__name__)
 
     @property
     def backward_name(self) -> str:
-        return self.backward.partition("(")[0].rpartition(".")[2]
+        """The name of the method or function that `backward` calls."""
+        called = self.backward.partition("(")[0]
+        return called.rpartition(".")[2]
+
+    @cached_property
+    def forward_only(self) -> "Engine":
+        """The same engine with no backward pass, for a look at its values alone."""
+        return replace(self, backward="", gradient="", caller_seeds=False)
+
+    # Writing its lines
 
     @property
     def backward_line(self) -> str:
@@ -59,7 +70,7 @@ class Engine:
     def backward_lines(self, nodes: str) -> str:
         """Write the pass from y. If the caller loops, `nodes` is what it loops over."""
         call = self.backward.format(y="y")
-        if "grads[" in self.gradient:
+        if self.gradient == IN_A_DICT:
             return f"grads = {call}"
         if not self.caller_seeds:
             return call
@@ -67,80 +78,101 @@ class Engine:
             call = f"for node in {nodes}: {self.backward.format(y='node')}"
         return f"{self.gradient_line('y', 1.0)}\n{call}"
 
-    @cached_property
-    def forward_only(self) -> "Engine":
-        """The same engine with no backward pass, for a look at its values alone."""
-        return replace(self, backward="", gradient="", caller_seeds=False)
-
     def gradient_line(self, y: str, gradient: float) -> str:
-        """The line that sets a node's gradient by hand."""
+        """Write the line that sets the gradient of the node called `y` by hand."""
         return f"{self.gradient.format(y=y)} = {gradient}"
 
     def __str__(self) -> str:
-        leaf = self.leaf.format(number=2.0, label="y")
         lines = [
-            f"y = {leaf}",
-            self.value,
-            *self.backward_line.split("\n"),
-            self.gradient,
+            "y = " + self.leaf.format(number=2.0, label="y"),
+            self.value.format(y="y"),
+            *self.backward_line.splitlines(),
+            self.gradient.format(y="y"),
         ]
-        return ", ".join(line.format(y="y") for line in lines if line)
+        return ", ".join(line for line in lines if line)
+
+    # Running them
 
     def make(self, number: float, label: str = "a") -> Any:
-        return self._functions["leaf"](number=number, label=label)
+        """Make a leaf."""
+        return self._make(number, label)
 
     def value_of(self, node: object) -> float:
-        return _number(self._functions["value"](node))
+        return _as_float(self._read_value(node))
 
     def run_backward(self, root: object) -> object:
         """Run a whole pass, with the caller's part, and give what it returns."""
         if self.caller_seeds:
-            exec(self.backward_line, {**self.names, "y": root})
+            exec(self._pass_by_hand, {**self.names, "y": root})
             return None
-        return self._functions["backward"](root)
+        return self._call_backward(root)
+
+    def gradient_of(self, node: object, grads: object = None) -> float:
+        """Give a node's gradient, 0 if it has none. `grads` is what the pass gave."""
+        if self.gradient != IN_A_DICT:
+            found = self._read_gradient(node)
+        elif isinstance(grads, Mapping):
+            found = grads.get(node)
+        else:
+            found = None
+        if found is None:
+            return 0.0
+        if isinstance(found, self.cls):  # as it is for higher derivatives
+            return self.value_of(found)
+        return _as_float(found)
 
     def set_gradient(self, node: object, gradient: float) -> None:
         exec(self.gradient_line("y", gradient), {"y": node})
 
-    def gradient_of(self, node: object, grads: object = None) -> float:
-        """`grads` is what backward returned. A gradient that was never set is 0."""
-        if "grads[" in self.gradient:
-            found = grads.get(node) if isinstance(grads, Mapping) else None
-        else:
-            found = self._functions["gradient"](node)
-        if isinstance(found, self.cls):  # for higher derivatives
-            return self.value_of(found)
-        return 0.0 if found is None else _number(found)
+    # Each line is compiled once, since it may run for every node of a large graph.
 
     @cached_property
-    def _functions(self) -> dict[str, Callable[..., Any]]:
-        lines = {
-            line: getattr(self, line)
-            for line in ("leaf", "value", "gradient", "backward")
-        }
-        lines["leaf"] = self.leaf.replace('"{label}"', "label")
-        return {
-            name: eval(
-                "lambda y=0, number=0, label=0: "
-                f"{line.format(y='y', number='number') or None}",
-                dict(self.names),
-            )
-            for name, line in lines.items()
-        }
+    def _make(self) -> Callable[[float, str], Any]:
+        line = self.leaf.replace('"{label}"', "label").format(number="number")
+        return self._function("number, label", line)
+
+    @cached_property
+    def _read_value(self) -> Callable[[object], Any]:
+        return self._function("y", self.value.format(y="y"))
+
+    @cached_property
+    def _read_gradient(self) -> Callable[[object], Any]:
+        return self._function("y", self.gradient.format(y="y"))
+
+    @cached_property
+    def _call_backward(self) -> Callable[[object], Any]:
+        return self._function("y", self.backward.format(y="y"))
+
+    @cached_property
+    def _pass_by_hand(self) -> CodeType:
+        return compile(self.backward_line, "<string>", "exec")
+
+    def _function(self, parameters: str, line: str) -> Callable[..., Any]:
+        """Make a function that gives the line's result. An empty line gives None."""
+        source = f"lambda {parameters}: {line or None}"
+        function: Callable[..., Any] = eval(source, dict(self.names))
+        return function
 
 
 OURS = Engine(Value, {"Value": Value})
 
 
-def _number(x: Any) -> float:
-    if type(x) is float:
-        return x
-    if not hasattr(x, "item"):  # NumPy's numbers and arrays of one have it
+def short_name(name: str) -> str:
+    """Give a class's name as a heading can show it."""
+    return shorten(printable(name), 40)
+
+
+def _as_float(number: Any) -> float:
+    """Give their number as a float. It may be NumPy's, or an array of one."""
+    if type(number) is float:
+        return number
+    if hasattr(number, "item"):
+        with suppress(AttributeError, ValueError, TypeError):
+            return as_result(number.item())
+    else:
         with suppress(TypeError):
-            return as_result(x)
-    with suppress(AttributeError, ValueError, TypeError):
-        return as_result(x.item())
+            return as_result(number)
     raise TypeError(
         "a value and a gradient must be single numbers, "
-        f"but one is a {type(x).__name__}"
+        f"but one is a {type(number).__name__}"
     )

@@ -10,14 +10,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import Context, ContextVar
 from functools import lru_cache, wraps
-from itertools import count
 from types import CodeType, FrameType
 from typing import Any, ParamSpec, TypeVar
 
 from tinygrad_nn.tools.recording.user_code import is_users_file
 
-# Code never ends if it passes both. A slow import takes the time but not the lines.
-SECONDS, LINES = 1.0, 20_000
+# Code counts as endless if it passes both. A slow import takes the time, but it runs
+# few lines of the user's own.
+SECONDS = 1.0
+LINES = 20_000
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -25,27 +27,31 @@ _calls: ContextVar[list[CodeType] | None] = ContextVar("calls", default=None)
 
 
 class Endless(BaseException):
-    """Their `except Exception` does not catch it."""
+    """Their code has run for too long. Their `except Exception` does not catch this."""
 
 
 def unseen(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Nothing is printed, tracked or followed in it.
+    """Give a version of a function that leaves no trace in the user's program.
 
-    It always draws the same random numbers.
+    Nothing is printed, tracked or followed in it. It always draws the same random
+    numbers, and the program's own go on as if it had not run.
     """
 
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        streams, state = (sys.stdin, sys.stdout, sys.stderr), random.getstate()
-        # Replace stdin too, since exit() closes it.
-        sys.stdin, sys.stdout, sys.stderr = (io.StringIO() for _ in streams)
+        streams = (sys.stdin, sys.stdout, sys.stderr)
+        random_state = random.getstate()
+        sys.stdin = io.StringIO()  # this too, since exit() closes it
+        sys.stdout = io.StringIO()
+        sys.stderr = io.StringIO()
         random.seed(0)
         try:
             with warnings.catch_warnings(action="ignore"):
+                # Our tools are switched on by context variables, so give it none.
                 return Context().run(function, *args, **kwargs)
         finally:
             sys.stdin, sys.stdout, sys.stderr = streams
-            random.setstate(state)
+            random.setstate(random_state)
 
     return call
 
@@ -58,13 +64,9 @@ def with_time_limit(function: Callable[..., Result], *args: object) -> Result:
     This is no `with` block, because the tracer must be swapped and put back in one
     frame. Coverage's tracer pairs each call with a return, and else loses its place.
     """
-    deadline, lines, debugger = time.process_time() + SECONDS, count(), sys.gettrace()
+    deadline = time.process_time() + SECONDS
     calls = _calls.get()
-
-    def on_line(frame: FrameType, event: str, argument: object) -> Any:
-        if next(lines) > LINES and time.process_time() > deadline:
-            raise Endless
-        return on_line
+    lines_run = 0
 
     def on_call(frame: FrameType, event: str, argument: object) -> Any:
         if not is_users_file(frame.f_code.co_filename):
@@ -74,11 +76,19 @@ def with_time_limit(function: Callable[..., Result], *args: object) -> Result:
         frame.f_trace_opcodes = _jumps_in_place(frame.f_code)
         return on_line
 
+    def on_line(frame: FrameType, event: str, argument: object) -> Any:
+        nonlocal lines_run
+        lines_run += 1
+        if lines_run > LINES and time.process_time() > deadline:
+            raise Endless
+        return on_line
+
+    other_tracer = sys.gettrace()  # a debugger's, or coverage's
     sys.settrace(on_call)
     try:
         return function(*args)
     finally:
-        sys.settrace(debugger)
+        sys.settrace(other_tracer)
 
 
 @contextmanager
@@ -94,7 +104,8 @@ def noting_calls() -> Iterator[list[CodeType]]:
 
 @lru_cache(1024)
 def _jumps_in_place(code: CodeType) -> bool:
-    """As `while True: pass` does, which never begins a line."""
+    """Say whether code has a loop that never begins a line, as `while True: pass`."""
     return any(
-        "JUMP" in x.opname and x.argval == x.offset for x in dis.get_instructions(code)
+        "JUMP" in instruction.opname and instruction.argval == instruction.offset
+        for instruction in dis.get_instructions(code)
     )
