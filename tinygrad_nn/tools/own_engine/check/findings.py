@@ -3,102 +3,116 @@
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tinygrad_nn.tools.checking.report import Verdict
-from tinygrad_nn.tools.formatting import printable
+from tinygrad_nn.tools.formatting import printable, shorten
 
 Kind = Literal[
     "value", "swapped", "raises", "seed", "derivative", "cut", "upstream",
     "overwrite", "order", "revisit", "start", "equality", "gradient", "lost", "memory",
     "in_place", "endless", "missing", "file",
 ]  # fmt: skip
-_WORDS: dict[Kind, tuple[str, str]] = {
-    "value": (
+
+# These do not show in the last op of a graph, so an op with one can still end a graph.
+HIDDEN_AT_THE_ROOT: set[Kind] = {"upstream", "overwrite", "lost"}
+
+
+class _Words(NamedTuple):
+    """What a report says of one kind of mistake."""
+
+    title: str  # with {} for the methods that have it
+    advice: str
+
+
+_WORDS: dict[Kind, _Words] = {
+    "value": _Words(
         "Wrong value in {}",
         "The forward pass already gives the wrong number, "
         "before any gradient is computed.",
     ),
-    "swapped": (
+    "swapped": _Words(
         "Swapped operands in {}",
         "Python calls this method with the right-hand operand as self, "
         "so other must come first.",
     ),
-    "raises": ("An error in {}", "This program is valid, so it should run to the end."),
-    "seed": (
+    "raises": _Words(
+        "An error in {}", "This program is valid, so it should run to the end."
+    ),
+    "seed": _Words(
         "The root is not seeded in {}",
         "Every gradient is a multiple of the result's own, "
         "so set self.grad = 1 before the pass.",
     ),
-    "derivative": (
+    "derivative": _Words(
         "Wrong derivative in {}",
         "With one op in the graph, an input's gradient is just that op's "
         "local derivative.",
     ),
-    "cut": (
+    "cut": _Words(
         "The graph is cut in {}",
         "No gradient gets through: the result must keep all its inputs, "
         "and its backward rule.",
     ),
-    "upstream": (
+    "upstream": _Words(
         "Forgotten upstream gradient in {}",
         "The chain rule multiplies the whole local derivative by the result's .grad.",
     ),
-    "overwrite": (
+    "overwrite": _Words(
         "= in place of += in {}",
         "A value that is used twice gets a gradient from each use, "
         "and they must add up.",
     ),
-    "lost": (
+    "lost": _Words(
         "A use is lost in {}",
         "Gradients do add up, but a value that is used twice hears from only one of "
         "its uses, so look for a place that remembers only one: an attribute, "
         "a set or a dict.",
     ),
-    "order": (
+    "order": _Words(
         "No topological order in {}",
         "A node must wait until all that use it have added to its .grad, so sort the "
         "graph and walk it in reverse (a set has no order, so this may show only in "
         "some runs). If you do, see that each op gives its rule to its result, "
         "and not to an input.",
     ),
-    "revisit": (
+    "revisit": _Words(
         "A node is visited twice in {}",
         "A shared node passes its gradient on again at each visit, so list each node "
         "once, in topological order, and walk that list in reverse.",
     ),
-    "start": (
+    "start": _Words(
         "Every op's gradient is wrong after {}",
         "Each .grad must start at 0 and the root's at 1, "
         "and each node's own rule must run once.",
     ),
-    "equality": (
+    "equality": _Words(
         "Equal nodes are taken for one in {}",
         "A set goes by __eq__ and __hash__, so these must tell apart two nodes with "
         "the same data.",
     ),
-    "gradient": (
+    "gradient": _Words(
         "Wrong gradient through {}",
         "It is right alone but not in a larger graph, "
         "so look for state that nodes share.",
     ),
-    "memory": (
+    "memory": _Words(
         "An earlier graph is run again in {}",
         "Each call must start with an empty list and set. A default such as order=[] "
         "is made only once, and so is a global or a class's attribute.",
     ),
-    "in_place": (
+    "in_place": _Words(
         "A node is changed in place by {}",
         "A node stands for one step, and others may still need its number. Return a "
         "new one, or delete this method: Python then takes y += b for y = y + b. "
         "To update a weight, change its number, as in w.data -= step.",
     ),
-    "endless": (
+    "endless": _Words(
         "No end to {}",
         "Look for a loop that nothing stops. The rest is checked once that is mended.",
     ),
-    "missing": ("Missing: {}", "The homework asks for it."),
-    "file": (
+    "missing": _Words("Missing: {}", "The homework asks for it."),
+    "file": _Words(
         "The file could not be checked",
         "The engine is checked once that is mended.",
     ),
@@ -122,14 +136,16 @@ class Finding:
 
     @property
     def title(self) -> str:
+        """Its heading, such as "Wrong derivative in tanh"."""
         place = ", ".join(self.ops)
-        if self.shared_by and self.kind != "start":
+        if self.shared_by and self.kind != "start":  # whose title already says so
             place += " or other code that the ops share"
-        return _WORDS[self.kind][0].format(place)
+        return _WORDS[self.kind].title.format(place)
 
     @property
     def why(self) -> str:
-        advice = _WORDS[self.kind][1]
+        """The advice under it."""
+        advice = _WORDS[self.kind].advice
         if not self.shared_by:
             return advice
         if len(self.shared_by) == 1:
@@ -142,33 +158,48 @@ class Finding:
             f"first at what they share: {self.ops[0]}, a helper, or what a node holds."
         )
 
-    def __str__(self) -> str:
-        lines = [_wrap(self.title), textwrap.indent(self.program, " " * 4)]
-        return "\n".join(
-            filter(None, [*lines, _wrap(self.result, "  "), _wrap(self.why, "  ")])
-        )
-
     @property
     def result(self) -> str:
+        """A sentence on what the program gives, and what it should."""
         if self.expected is None:
             return f"{printable(self.got)}."
-        right = f"{self.expected + 0.0:.6g}"
-        if isinstance(self.got, str):
-            where = f" ({self.where})" if self.where else ""
-            return f"{printable(self.got + where)}; {self.quantity} should be {right}."
-        return f"{self.quantity} is {self.got + 0.0:.6g}, but should be {right}."
+        right = _written(self.expected)
+        if not isinstance(self.got, str):
+            return f"{self.quantity} is {_written(self.got)}, but should be {right}."
+        words = self.got
+        if self.where:
+            words += f" ({self.where})"
+        return f"{printable(words)}; {self.quantity} should be {right}."
+
+    def __str__(self) -> str:
+        parts = [
+            _wrap(self.title),
+            textwrap.indent(self.program, "    "),
+            _wrap(self.result, indent="  "),
+            _wrap(self.why, indent="  "),
+        ]
+        return "\n".join(part for part in parts if part)
 
 
 def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """A habit or an error that several ops share is one mistake."""
+    """Give one finding for each mistake, though several ops may have that mistake."""
     found: dict[object, Finding] = {}
     for finding in findings:
-        is_habit = finding.kind in ("overwrite", "lost", "upstream")
-        key = finding.got if finding.kind in ("raises", "missing") else finding
-        key = finding.kind if is_habit else key
-        first = found.setdefault(key, replace(finding, ops=()))
-        found[key] = replace(first, ops=first.ops + finding.ops)
+        key = _mistake_behind(finding)
+        if key in found:
+            found[key] = replace(found[key], ops=found[key].ops + finding.ops)
+        else:
+            found[key] = finding
     return tuple(found.values())
+
+
+def _mistake_behind(finding: Finding) -> object:
+    """Give a key that is the same for findings of one habit, or of one error."""
+    if finding.kind in ("overwrite", "lost", "upstream"):
+        return finding.kind
+    if finding.kind in ("raises", "missing"):
+        return finding.got
+    return finding
 
 
 @dataclass(frozen=True)
@@ -200,30 +231,41 @@ class EngineReport:
 
     @property
     def notes(self) -> list[str]:
-        """What was checked, and what was not."""
-        lists = {
-            "Used as": [self.interface] if self.interface else [],
-            "Checked": self.checked,
-            "To check again once that is mended": self.postponed,
-            "Not in this class, so not checked": self.missing,
-            "Its own, and checked only when a script that uses them "
-            "is followed": self.unknown,
+        """Lines on what was checked, and what was not."""
+        untried = "Its own, and checked only when a script that uses them is followed"
+        contents = {
+            "Used as": self.interface,
+            "Checked": ", ".join(self.checked),
+            "To check again once that is mended": ", ".join(self.postponed),
+            "Not in this class, so not checked": ", ".join(self.missing),
+            untried: ", ".join(self.unknown),
         }
-        return [
-            f"{title}: {', '.join(names)}" for title, names in lists.items() if names
-        ]
+        return [f"{title}: {text}" for title, text in contents.items() if text]
 
     def __repr__(self) -> str:
-        heading = "\n".join(
-            [printable(self.file), _wrap(f"{self.verdict}: {self.reason}")]
-        )
-        parts = [
-            heading,
-            *map(str, self.findings),
-            self.advice,
-            "\n".join(map(_wrap, self.notes)),
-        ]
-        return "\n\n".join(filter(None, parts)).strip()
+        verdict = _wrap(f"{self.verdict}: {self.reason}")
+        heading = f"{printable(self.file)}\n{verdict}"
+        findings = [str(finding) for finding in self.findings]
+        notes = "\n".join(_wrap(note) for note in self.notes)
+        parts = [heading, *findings, self.advice, notes]
+        return "\n\n".join(part for part in parts if part).strip()
+
+
+def nothing_checked(cause: str, advice: str = "") -> EngineReport:
+    """Give the report for when we could not try an engine, which is no mistake."""
+    reason = f"nothing was checked: {printable(cause)}"
+    return EngineReport("unsure", reason, advice=advice)
+
+
+def faulty_file(cause: str) -> EngineReport:
+    """Give the report on a file from which no Python could get an engine."""
+    words = printable(shorten(cause, 300))
+    finding = Finding("file", ops=(), program="", quantity="", got=words)
+    return EngineReport("fail", "no engine could be run from it", (finding,))
+
+
+def _written(number: float) -> str:
+    return f"{number + 0.0:.6g}"  # adding 0.0 takes the sign off -0.0
 
 
 def _wrap(text: str, indent: str = "") -> str:
