@@ -1,7 +1,8 @@
 """Work with a Value class that a learner has written.
 
 interface.py  how to work such a class; discovery.py finds that out, by trying
-trials.py     the small graphs that it tries
+guesses.py    the ways that it tries, from a class's names and signatures
+trials.py     the small graphs that it tries them on
 rules.py      finds one node's backward rule, for engines that have no whole pass
 isolation.py  runs a little of its code, so that it neither prints nor hangs
 links.py      finds the nodes that one of its nodes holds

@@ -1,26 +1,22 @@
-"""Find how to work a class, by trying the usual names.
+"""Find how to work a class, by trying out guesses on small graphs.
 
-Checking and following both start here.
+Checking and following both start here. First comes a way to make a leaf, then a way to
+read its number, then a pass together with the gradient that it sets, and last the rule.
 """
 
-import inspect
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from types import FunctionType
 from typing import Any, NamedTuple
 
 from tinygrad_nn.tools.formatting import printable, shorten
-from tinygrad_nn.tools.own_engine.interface import Engine, short_name
+from tinygrad_nn.tools.own_engine import guesses, rules
+from tinygrad_nn.tools.own_engine.guesses import Reading, backward_functions
+from tinygrad_nn.tools.own_engine.interface import IN_A_DICT, Engine, short_name
 from tinygrad_nn.tools.own_engine.isolation import unseen, with_time_limit
-from tinygrad_nn.tools.own_engine.rules import (
-    find_rule,
-    is_recursive_rule,
-    run_by_its_caller,
-)
 from tinygrad_nn.tools.own_engine.trials import (
     FAILURES,
     A,
@@ -29,19 +25,18 @@ from tinygrad_nn.tools.own_engine.trials import (
     possible_trials,
 )
 
-VALUE = re.compile(r"_?(data|value|val|v|number|num|x|item)")
-GRADIENT = re.compile(r"(get)?_?(grad|deriv|adj)(?!.*(fn|func|op))\w*|der|d|g")
-BACKWARD = re.compile(
-    r"(run_|full_|do_)?back\w*|propagate\w*|reverse\w*|auto_?(grad|diff)|differentiate"
-    r"|((compute|calc|calculate|get)_)?(grad|grads|gradients?)"
-)
-# What to give a constructor's other parameters, by their names. Any other gets a label.
-_FILLERS = {
-    r"(requires?|needs?|with)_?grad|trainable": "True",
-    r"child|parent|prev|input|dep|arg|operand|creator|source|local|edge": "()",
-    r"grad_?fn|back|func|fn$": "None",
-    r"grad|deriv": "0.0",
-}
+__all__ = [
+    "UnknownInterface",
+    "adapter",
+    "backward_functions",
+    "find_engine",
+    "require_backward",
+]
+
+# With so usual a name it is the pass, even if it does not work.
+_USUAL_PASS = re.compile(r"{y}\.back(ward|prop)\(\)")
+
+# For each part that we may fail to find, lines that would supply it. {0} is the class.
 _ADAPTERS = {
     "value": ["{0}.data = property(lambda self: self.VALUE)"],
     "gradient": ["{0}.grad = property(lambda self: self.GRADIENT)"],
@@ -55,253 +50,211 @@ _ADAPTERS = {
 
 
 def adapter(name: str, lacking: Iterable[str]) -> str:
-    lines = (f"    {line.format(name)}" for part in lacking for line in _ADAPTERS[part])
-    return "\n".join(
-        ["These lines would do, with your own names for the capitals:", *lines]
-    )
+    """Write lines that would give the class of that name the parts that it lacks."""
+    lines = ["These lines would do, with your own names for the capitals:"]
+    for part in lacking:
+        lines += [f"    {line.format(name)}" for line in _ADAPTERS[part]]
+    return "\n".join(lines)
 
 
 class UnknownInterface(TypeError):
-    """Nothing fits. That is our failure, and no mistake of the class's."""
+    """No guess fits. That is our failure, and no mistake of the class's."""
 
     def __init__(self, name: str, problem: str, lacking: Iterable[str]) -> None:
         super().__init__(printable(problem))
-        self.add_note(adapter(name, lacking))
+        self.advice = adapter(name, lacking)
+        self.add_note(self.advice)
 
 
 @unseen
 def find_engine(factory: Callable[..., Any]) -> Engine:
-    """`factory` is a class, or a function from a number to a leaf.
+    """Give the way to work a class, or a function that makes a leaf from a number.
 
-    It may have no backward yet.
+    It may have no backward pass yet. Raise UnknownInterface if it makes no leaf.
     """
-    name = getattr(factory, "__name__", "")
-    name = name if name.isidentifier() and name not in "abchky" else "make"
-    first_error = ""
-    cause = None
-    for leaf in _ways_to_make(name, factory):
-        engine = Engine(object, {name: factory}, leaf, gradient="", backward="")
+    name = _name_for(factory)
+    errors: dict[str, BaseException] = {}  # by the line that raised each
+    for line in guesses.ways_to_make(name, factory):
+        guess = Engine(object, {name: factory}, leaf=line, gradient="", backward="")
         try:
-            node = with_time_limit(engine.make, A)
+            leaf = with_time_limit(guess.make, A)
         except FAILURES as error:
-            line = leaf.format(number=A, label="a")
-            first_error = (
-                first_error or f": {line} raises {type(error).__name__}: {error}"
-            )
-            cause = cause or error
+            errors[line.format(number=A, label="a")] = error
             continue
-        if found := _with_value(engine, node):
-            found = replace(found, leaf_class=type(node))
-            trials = possible_trials(found)
-            return _with_rule(_with_backward(found, type(node), trials), trials)
-    problem = f"no way was found to make a {name} that holds a number{first_error}"
-    problem = shorten(problem.replace(name, short_name(name)), 300)
-    raise UnknownInterface(name, problem, ["value", "leaf"]) from cause
+        trials = possible_trials(guess)
+        engine = _with_value(guess, leaf, trials)
+        if engine:
+            engine = _with_backward(engine, trials)
+            return _with_rule(engine, trials)
+    raise _no_leaf(name, errors)
 
 
 def require_backward(engine: Engine) -> None:
-    if engine.backward and engine.gradient:
+    """Raise UnknownInterface unless both a pass and a gradient were found."""
+    lacking = []
+    if not engine.gradient:
+        lacking.append("gradient")
+    if not engine.backward:
+        lacking.append("backward")
+    if not lacking:
         return
-    lacking = [part for part in ("gradient", "backward") if not getattr(engine, part)]
-    problem = f"found {engine}, but no {' and no '.join(lacking)} that works"
+
+    has_rule_or_pass = engine.rule or guesses.names_of_passes(engine.own_class)
     if not possible_trials(engine):
-        # Nothing more could be tried.
-        lacking, problem = ["ops"], f"found {engine}, but neither a * b nor a + b works"
-    elif engine.gradient and not engine.rule and not _names_of_passes(engine):
+        lacking = ["ops"]  # without those, nothing more could be tried
+        problem = f"found {engine}, but neither a * b nor a + b works"
+    elif engine.gradient and not has_rule_or_pass:
         problem = (
             f"{engine.name} has {engine.gradient.format(y='')}, but nothing was found "
             "that fills it in: no backward(), and no rule such as _backward on a result"
         )
+    else:
+        problem = f"found {engine}, but no {' and no '.join(lacking)} that works"
     for name in engine.names:
         problem = problem.replace(name, short_name(name))
     raise UnknownInterface(engine.cls.__name__, problem, lacking)
 
 
-def backward_functions(cls: type) -> dict[str, FunctionType]:
-    """Those with a usual name, in the modules that define the class's methods."""
-    methods = (
-        x
-        for kind in cls.__mro__
-        for x in vars(kind).values()
-        if type(x) is FunctionType
-    )
-    scopes = {
-        id(x.__globals__): x.__globals__ for x in map(inspect.unwrap, methods)
-    }.values()
-    found = {
-        name: scope[name] for scope in scopes for name in _matching(BACKWARD, scope)
-    }
-    return {
-        name: inspect.unwrap(x) for name, x in found.items() if type(x) is FunctionType
-    }
+# A leaf and its number
 
 
-def _ways_to_make(name: str, factory: Callable[..., Any]) -> Iterator[str]:
-    parameters = _parameters(factory)
-    places = [
-        p for p in parameters if p.kind is not p.KEYWORD_ONLY or VALUE.fullmatch(p.name)
-    ]
-    taker = next((p for p in places if VALUE.fullmatch(p.name)), None) or next(
-        (p for p in places if not re.search("label|name", p.name)), None
-    )
-    arguments, is_by_position = [], True
-    for p in parameters:
-        filler = next(
-            (x for key, x in _FILLERS.items() if re.search(key, p.name)), '"{label}"'
-        )
-        if p is taker or p.default is p.empty or (filler == "True" and not p.default):
-            keyword = (
-                "" if is_by_position and p.kind is not p.KEYWORD_ONLY else f"{p.name}="
-            )
-            arguments.append(keyword + ("{number}" if p is taker else filler))
-        else:
-            is_by_position = False
-    line = f"{name}({', '.join(arguments) if taker else '{number}'})"
-    yield line
-    yield line.replace("{number}", "[{number}]")
+def _name_for(factory: Callable[..., Any]) -> str:
+    """Give our lines' name for it: its own, unless they use that for a node."""
+    name = getattr(factory, "__name__", "")
+    if name.isidentifier() and name not in ("a", "b", "c", "h", "k", "y"):
+        return name
+    return "make"
 
 
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    with suppress(ValueError, TypeError):  # some built-in classes have no signature
-        found = inspect.signature(function).parameters.values()
-        return [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    return []
+def _no_leaf(name: str, errors: dict[str, BaseException]) -> UnknownInterface:
+    """Give the error for a factory that makes no leaf, with the first it raised."""
+    problem = f"no way was found to make a {name} that holds a number"
+    cause = None
+    if errors:
+        line, cause = next(iter(errors.items()))
+        problem += f": {line} raises {type(cause).__name__}: {cause}"
+    problem = shorten(problem.replace(name, short_name(name)), 300)
+    error = UnknownInterface(name, problem, ["value", "leaf"])
+    error.__cause__ = cause
+    return error
 
 
-def _matching(usual: re.Pattern[str], names: Iterable[str]) -> list[str]:
-    """The commonest first, and then the shortest."""
-    found = (name for name in names if usual.fullmatch(name))
-    return sorted(
-        found, key=lambda name: (name not in ("data", "grad", "backward"), len(name))
-    )
+def _with_value(engine: Engine, leaf: object, trials: list[Trial]) -> Engine | None:
+    """Give the engine with its classes and its `value` line, if any line reads a leaf.
 
-
-def _readings(node: object, pattern: re.Pattern[str]) -> Iterator[tuple[str, bool]]:
-    """Each attribute or usual method that might give a number.
-
-    With each comes whether its name is a usual one.
+    An op's result may differ in class from a leaf, so prefer a line that reads both.
     """
-    names = [name for name in dir(node) if not name.startswith("__")]
-    usual = _matching(pattern, names)
-    for name in dict.fromkeys([*usual, *names]):
-        with suppress(Exception):  # a property may raise
-            if not callable(getattr(node, name)):
-                yield f"{{y}}.{name}", name in usual
-            elif name in usual:
-                yield f"{{y}}.{name}()", True
+    result = trials[0].build(engine).get("y") if trials else leaf
+    engine = replace(engine, cls=_class_of_all(leaf, result), leaf_class=type(leaf))
+    readings = guesses.ways_to_read(leaf, guesses.VALUE)
+    candidates = [replace(engine, value=reading.line) for reading in readings]
+    fitting = [each for each in candidates if is_near(_value_or_nan(each, leaf), A)]
+    for each in fitting:
+        if not math.isnan(_value_or_nan(each, result)):
+            return each
+    return fitting[0] if fitting else None
 
 
-def _with_value(engine: Engine, leaf: object) -> Engine | None:
-    """An op's result may differ in class from a leaf. The name must serve for both."""
-    nodes = [leaf, *(x.build(engine).get("y") for x in possible_trials(engine))][:2]
-    candidates = (replace(engine, value=value) for value, _ in _readings(leaf, VALUE))
-    found = [each for each in candidates if is_near(_value(each, leaf), A)]
-    found.sort(key=lambda each: math.isnan(_value(each, nodes[-1])))
-    shared = (
-        kind for kind in type(leaf).__mro__[-2::-1] if isinstance(nodes[-1], kind)
-    )
-    family = next(
-        (x for x in shared if {"__add__", "__mul__"} & vars(x).keys()), type(leaf)
-    )
-    is_abstract = family.__module__ in sys.stdlib_module_names  # as numbers.Real is
-    return (
-        replace(found[0], cls=type(leaf) if is_abstract else family) if found else None
-    )
+def _class_of_all(leaf: object, result: object) -> type:
+    """Give the most basic class that has ops, and that both these nodes belong to."""
+    for base in reversed(type(leaf).__mro__):
+        has_ops = "__add__" in vars(base) or "__mul__" in vars(base)
+        if has_ops and isinstance(result, base):
+            is_pythons = base.__module__ in sys.stdlib_module_names  # as numbers.Real
+            return type(leaf) if is_pythons else base
+    return type(leaf)
 
 
-def _value(engine: Engine, node: object) -> float:
+def _value_or_nan(engine: Engine, node: object) -> float:
     try:
         return engine.value_of(node)
     except Exception:
         return math.nan
 
 
-class _Fit(NamedTuple):
-    """How well a way to run backward and to read a gradient did."""
+# The pass and the gradient
 
-    is_right: bool
+
+class _Fit(NamedTuple):
+    """One way to run a pass and to read a gradient, and how well it did."""
+
+    engine: Engine  # it is proven if the gradient was right
     reaches_a_leaf: bool
 
 
-def _with_backward(engine: Engine, cls: type, trials: list[Trial]) -> Engine:
-    """Take the way that gives right gradients.
+def _with_backward(engine: Engine, trials: list[Trial]) -> Engine:
+    """Give the engine with the pass and the gradient that work best.
 
-    Failing that, take one that gives any, or else the most usual.
+    Those give right gradients. Failing that, they give any, or have the usual names.
     """
-    usual = [line for line, is_usual in _readings(engine.make(A), GRADIENT) if is_usual]
-    attributes = [line for line in usual if not line.endswith(")")]
-    engine = replace(engine, gradient=attributes[0] if attributes else "")
-    fits: list[tuple[_Fit, Engine]] = []
-    for candidate in _ways_to_run_backward(engine, cls):
-        fits += [found for trial in trials for found in _tried(candidate, trial)]
-        if any(fit.is_right for fit, _ in fits):
+    engine = replace(engine, gradient=_usual_gradient(engine))
+    fits = []
+    for guess in guesses.ways_to_run_backward(engine):
+        for trial in trials:
+            fits += _try_pass(guess, trial)
+        if any(fit.engine.is_proven for fit in fits):
             break
-        if re.fullmatch(r"{y}\.back(ward|prop)\(\)", candidate.backward):
-            # With so usual a name, it is just wrong.
-            fits.append((_Fit(False, False), candidate))
-    return max(fits, key=lambda pair: pair[0])[1] if fits else engine
+        if _USUAL_PASS.fullmatch(guess.backward):
+            fits.append(_Fit(guess, reaches_a_leaf=False))
+    if not fits:
+        return engine
+    best = max(fits, key=lambda fit: (fit.engine.is_proven, fit.reaches_a_leaf))
+    return best.engine
+
+
+def _usual_gradient(engine: Engine) -> str:
+    """Give the line for a leaf's attribute that is named like a gradient, or ""."""
+    for reading in guesses.ways_to_read(engine.make(A), guesses.GRADIENT):
+        is_method = reading.line.endswith(")")
+        if reading.has_usual_name and not is_method:
+            return reading.line
+    return ""
+
+
+def _try_pass(engine: Engine, trial: Trial) -> list[_Fit]:
+    """Run a pass, and list the ways of reading a gradient that then seem to work."""
+    nodes = trial.build(engine)
+    returned = None
+    with suppress(*FAILURES):
+        returned = with_time_limit(engine.run_backward, nodes["y"])
+    readings = guesses.ways_to_read(nodes.get("a"), guesses.GRADIENT)
+    if isinstance(returned, Mapping):
+        readings.append(Reading(IN_A_DICT, has_usual_name=True))
+
+    fits = []
+    for reading in readings:
+        guess = replace(engine, gradient=reading.line)
+        try:
+            a_grad = guess.gradient_of(nodes["a"], returned)
+            h_grad = guess.gradient_of(nodes["h"], returned)
+        except FAILURES:
+            continue
+        if is_near(a_grad, trial.a_grad):
+            keeps_inner = is_near(h_grad, trial.h_grad)
+            proven = replace(guess, is_proven=True, keeps_inner_gradients=keeps_inner)
+            fits.append(_Fit(proven, reaches_a_leaf=True))
+        elif reading.has_usual_name and (a_grad or h_grad):
+            fits.append(_Fit(guess, reaches_a_leaf=bool(a_grad)))
+    return fits
+
+
+# The rule, and the caller's part
 
 
 def _with_rule(engine: Engine, trials: list[Trial]) -> Engine:
     """Give the engine with its rule, and with what it leaves to its caller."""
-    engine = replace(engine, rule=find_rule(engine, trials))
-    name = engine.backward_name
-    if name and is_recursive_rule(engine, trials, name):
-        engine = replace(engine, rule=engine.rule or name, caller_seeds=True)
-    elif engine.rule and not name and _names_of_passes(engine) <= {engine.rule}:
-        # If it has a pass that we could not run, ours must not stand in for that.
-        engine = run_by_its_caller(engine, trials)
-    if engine.caller_seeds:
+    engine = replace(engine, rule=rules.find_rule(engine, trials))
+    if engine.backward:
+        name = engine.backward_name
+        if rules.is_recursive_rule(engine, trials, name):
+            engine = replace(engine, rule=engine.rule or name, caller_seeds=True)
+    elif engine.rule and guesses.names_of_passes(engine.own_class) <= {engine.rule}:
+        # If it had a pass that we could not run, our loop must not stand in for that.
+        engine = rules.run_by_its_caller(engine, trials)
+
+    if engine.caller_seeds:  # only now can its gradients be right
         for trial in trials:
-            for fit, tried in _tried(engine, trial):
-                if fit.is_right and tried.gradient == engine.gradient:
-                    return tried
+            for fit in _try_pass(engine, trial):
+                if fit.engine.is_proven and fit.engine.gradient == engine.gradient:
+                    return fit.engine
     return engine
-
-
-def _names_of_passes(engine: Engine) -> set[str]:
-    """Give the methods and functions that are named like a backward pass."""
-    cls = engine.leaf_class or engine.cls
-    methods = [x for x in _matching(BACKWARD, dir(cls)) if callable(getattr(cls, x))]
-    names = [*methods, *backward_functions(cls)]
-    return {name for name in names if not GRADIENT.fullmatch(name)}
-
-
-def _ways_to_run_backward(engine: Engine, cls: type) -> Iterator[Engine]:
-    for name in _matching(BACKWARD, dir(cls)):
-        if callable(method := getattr(cls, name)):
-            needs = sum(p.default is p.empty for p in _parameters(method))
-            is_static = not isinstance(inspect.getattr_static(cls, name), FunctionType)
-            arguments = {1: "{y}" if is_static else "", 2: "1.0", 0: ""}.get(needs)
-            if arguments is not None:
-                yield replace(engine, backward=f"{{y}}.{name}({arguments})")
-    for name, function in backward_functions(cls).items():
-        needs = sum(p.default is p.empty for p in _parameters(function))
-        if arguments := {1: "{y}", 2: "{y}, 1.0"}.get(needs):
-            names = {**engine.names, name: function}
-            yield replace(engine, names=names, backward=f"{name}({arguments})")
-    # Each node may hold a pass of its own, which is handed the gradient.
-    leaf = engine.make(A)
-    for name in _matching(BACKWARD, getattr(leaf, "__dict__", ())):
-        held = getattr(leaf, name)
-        if callable(held) and len(_parameters(held)) == 1:
-            yield replace(engine, backward=f"{{y}}.{name}(1.0)")
-
-
-def _tried(engine: Engine, trial: Trial) -> Iterator[tuple[_Fit, Engine]]:
-    """Run backward, and see which of a leaf's numbers that has changed."""
-    nodes, grads, (outer, inner) = trial.build(engine), None, trial[1:]
-    with suppress(*FAILURES):
-        grads = with_time_limit(engine.run_backward, nodes["y"])
-    returned = [("grads[{y}]", True)] if isinstance(grads, Mapping) else []
-    for gradient, is_usual in [*_readings(nodes.get("a"), GRADIENT), *returned]:
-        found = replace(engine, gradient=gradient)
-        with suppress(*FAILURES):
-            numbers = [found.gradient_of(nodes[name], grads) for name in "ah"]
-            fit = _Fit(is_near(numbers[0], outer), bool(numbers[0]))
-            if fit.is_right or (is_usual and any(numbers)):
-                keeps = not fit.is_right or is_near(numbers[1], inner)
-                yield (
-                    fit,
-                    replace(found, is_proven=fit.is_right, keeps_inner_gradients=keeps),
-                )

@@ -1,29 +1,28 @@
-"""Take the engine out of a script or a notebook.
+"""Pick out the statements of a script or a notebook that make up its engine.
 
-Run its classes and what they use, and no more.
+Those are its classes and what they use, and so not its training loop.
 """
-
-import __future__
 
 import ast
 import re
-import symtable
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from tinygrad_nn.tools.formatting import file_and_line
-from tinygrad_nn.tools.own_engine.discovery import BACKWARD
+from tinygrad_nn.tools.own_engine.check.statements import (
+    IMPORTS,
+    Statement,
+    statements_of,
+)
+from tinygrad_nn.tools.own_engine.guesses import BACKWARD
 from tinygrad_nn.tools.recording.code_cells import CodeCell, read_cells
 
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_DEFINITIONS = (
-    ast.FunctionDef,
-    ast.ClassDef,
-    ast.Assign,
-    ast.AnnAssign,
-    ast.Pass,
-    *_IMPORTS,
+# What an engine's class has in its source, from the surest sign to the weakest.
+_SIGNS_OF_AN_ENGINE = (
+    "__(add|mul)__",
+    r"\bdef back(ward|prop)\(",
+    "grad|deriv|adjoint",
 )
 
 
@@ -31,201 +30,151 @@ class Unreadable(Exception):
     """The file has a fault that keeps its engine from being defined."""
 
 
-@dataclass(eq=False)
-class Definition:
-    """A statement at the top of the file."""
-
-    file: str
-    tree: ast.stmt
-    sets: set[str]  # the globals that it binds
-    # The names whose attributes or items it sets, as `Value.exp = exp` does.
-    changes: set[str]
-    reads: set[str]
-
-    @classmethod
-    def of(cls, file: str, tree: ast.stmt) -> "Definition":
-        top = symtable.symtable(ast.unparse(tree), file, "exec")
-        sets = {
-            x.get_name()
-            for x in top.get_symbols()
-            if x.is_assigned() or x.is_imported()
-        }
-        reads, tables = set(), [top]
-        for table in tables:  # the list grows as we go
-            used = (x for x in table.get_symbols() if x.is_referenced())
-            reads |= {x.get_name() for x in used if table is top or x.is_global()}
-            tables += table.get_children()
-        targets = tree.targets if isinstance(tree, ast.Assign) else []
-        changes = {re.split(r"[.[]", ast.unparse(x))[0] for x in targets} - sets
-        if isinstance(tree, ast.FunctionDef):  # it may give a class its operators
-            changes = set(re.findall(r"(\w+)\.__\w+__ = ", ast.unparse(tree)))
-        return cls(file, tree, sets, changes, reads)
-
-    @property
-    def where(self) -> str:
-        return file_and_line(self.file, self.tree.lineno)
-
-    @property
-    def imports_all(self) -> bool:
-        """Whether it is `from module import *`, which may bind any name."""
-        return isinstance(self.tree, ast.ImportFrom) and self.tree.names[0].name == "*"
-
-    @property
-    def binds(self) -> set[str]:
-        """The globals that it sets, or that a function in it declares global."""
-        inner = [x for x in ast.walk(self.tree) if isinstance(x, ast.Global)]
-        return self.sets.union(*(x.names for x in inner))
-
-    def adds_to(self, name: str) -> bool:
-        """Say whether it may give that class methods, by setattr or a decorator."""
-        is_adding = isinstance(self.tree, ast.For | ast.Expr | ast.FunctionDef)
-        return is_adding and name in self.reads
-
-    def run(self, scope: dict[str, object]) -> None:
-        module = ast.Module([self.tree], [])  # an annotation may name what is not run
-        exec(
-            compile(module, self.file, "exec", __future__.annotations.compiler_flag),
-            scope,
-        )
+class _BrokenCell(NamedTuple):
+    cell: CodeCell
+    error: SyntaxError
+    place: int  # how many statements come before it
 
 
 class EngineFile:
-    """`classes` has the last definition of each class that may be an engine.
-
-    The latest comes first.
-    """
+    """A file, read but not run. Making one may raise Unreadable, or OSError."""
 
     def __init__(self, path: Path) -> None:
-        self._all: list[Definition] = []
-        # With each error goes how many definitions came before it.
-        broken: dict[CodeCell, tuple[int, SyntaxError]] = {}
-        try:
-            cells = read_cells(path)
-        except ValueError as error:
-            if isinstance(error.__context__, OSError):  # no fault of what is in it
-                raise OSError(error) from None
-            raise Unreadable(error) from None
-        for cell in cells:
+        self._statements: list[Statement] = []
+        broken = []
+        for cell in _cells_of(path):
             # A script that was exported from a notebook may keep lines such as !pip.
             as_code = cell._replace(is_ipython=True).with_file_as_code()
             try:
-                self._all += [
-                    Definition.of(cell.name, x) for x in _flat(as_code.parse().body)
-                ]
+                self._statements += statements_of(as_code.parse(), cell.name)
             except SyntaxError as error:
-                broken[cell] = len(self._all), error
-        self.classes = self._classes()
-        # A notebook may well have unfinished cells, but an older version must not be
-        # marked.
-        for cell, (place, fault) in broken.items():
-            names = set(re.findall(r"^\s*class\s+(\w+)", cell.text, re.MULTILINE))
-            later = {name for each in self._all[place:] for name in each.sets}
-            if not self.classes or any(name in self.classes for name in names - later):
-                where = file_and_line(cell.name, fault.lineno or 1)
-                raise Unreadable(f"Python cannot read {where}: {fault.msg}")
+                broken.append(_BrokenCell(cell, error, len(self._statements)))
 
-    def _classes(self) -> dict[str, Definition]:
-        classes = [(x, x.tree) for x in self._all if isinstance(x.tree, ast.ClassDef)]
-        patched = {name for each in self._all for name in each.changes}
-        for marks in (
-            "__(add|mul)__",
-            r"\bdef back(ward|prop)\(",
-            "grad|deriv|adjoint",
-        ):
-            found: dict[str, Definition] = {}
-            for each, tree in classes:
-                is_kin = {"Value", *found} & {tree.name, *map(ast.unparse, tree.bases)}
-                if (
-                    is_kin
-                    or tree.name in patched
-                    or re.search(marks, ast.unparse(tree))
-                ):
-                    found.pop(tree.name, None)
-                    found[tree.name] = each
-            if found:
-                return dict(reversed(found.items()))
+        # The last definition of each class that may be an engine, the latest first.
+        self.classes = self._engine_classes()
+
+        for each in broken:
+            if self._may_hold_the_engine(each):
+                where = file_and_line(each.cell.name, each.error.lineno or 1)
+                raise Unreadable(f"Python cannot read {where}: {each.error.msg}")
+
+    def _engine_classes(self) -> dict[str, Statement]:
+        for sign in _SIGNS_OF_AN_ENGINE:
+            classes = self._classes_with(sign)
+            if classes:
+                return dict(reversed(classes.items()))
         return {}
 
-    def left_out(self) -> list[Definition]:
-        """List the statements that we do not run, though Python would."""
-        needed = self.needed()
-        return [each for each in self._all if each not in needed]
+    def _classes_with(self, sign: str) -> dict[str, Statement]:
+        """Give the classes that have that sign, or are added to, and their subclasses.
 
-    def imports_from(self, package: str) -> bool:
-        """Say whether the engine imports from that package, or by a relative name."""
-        for definition in self.needed():
-            match definition.tree:
-                case ast.ImportFrom(module, _, level):
-                    if level or str(module).partition(".")[0] == package:
-                        return True
-                case ast.Import(aliases):
-                    if any(x.name.partition(".")[0] == package for x in aliases):
-                        return True
-        return False
+        A class called Value always counts.
+        """
+        added_to = {name for each in self._statements for name in each.changes}
+        found: dict[str, Statement] = {}
+        for statement in self._statements:
+            tree = statement.tree
+            if not isinstance(tree, ast.ClassDef):
+                continue
+            family = [tree.name, *(ast.unparse(base) for base in tree.bases)]
+            is_related = any(name == "Value" or name in found for name in family)
+            if (
+                is_related
+                or tree.name in added_to
+                or re.search(sign, ast.unparse(tree))
+            ):
+                found.pop(tree.name, None)  # so that it moves to the end
+                found[tree.name] = statement
+        return found
 
-    def needed(self) -> list[Definition]:
-        """What defines or changes the classes, and all it uses, in file order."""
-        last = {name: self._all.index(each) for name, each in self.classes.items()}
-        # A later import of the same name, to compare with, would take the engine's
-        # place.
-        usable = [
-            x
-            for i, x in enumerate(self._all)
-            if all(i <= last.get(n, i) for n in x.sets)
-        ]
-        functions = [x for x in usable if isinstance(x.tree, ast.FunctionDef)]
-        setting = (x for x in functions if x.changes or "setattr" in x.reads)
-        setters = {"setattr", *(name for each in setting for name in each.sets)}
-        backwards = [
-            x for x in usable if isinstance(x.tree, (ast.FunctionDef, *_IMPORTS))
-        ]
-        names = {
-            *self.classes,
-            *(n for x in backwards for n in x.sets if BACKWARD.fullmatch(n)),
-        }
+    def _may_hold_the_engine(self, broken: _BrokenCell) -> bool:
+        """Say whether a cell with a syntax error may have the engine's last version.
 
-        def is_needed(each: Definition) -> bool:
-            match each.tree:
-                case ast.ImportFrom(names=[ast.alias("*")]):
-                    return True
-                case ast.FunctionDef(decorator_list=[_, *_]):
-                    # It may add itself to a class.
-                    return bool((each.sets | each.reads) & (names | setters))
-                case ast.For() | ast.Expr():
-                    # No other loop or call counts: that is training.
-                    return bool(each.reads & setters)
-            is_definition = all(
-                isinstance(x, _DEFINITIONS) for x in _branches(each.tree)
+        A notebook may well have unfinished cells, but we must not mark an old version.
+        """
+        if not self.classes:
+            return True
+        names = re.findall(r"^\s*class\s+(\w+)", broken.cell.text, re.MULTILINE)
+        later = self._statements[broken.place :]
+        set_later = {name for each in later for name in each.sets}
+        return any(name in self.classes and name not in set_later for name in names)
+
+    @cached_property
+    def needed(self) -> list[Statement]:
+        """What defines or changes the classes, and all that it uses, in file order."""
+        usable = self._usable()
+        setters = _setters(usable)
+        names = {*self.classes, *_backward_functions(usable)}
+        found: set[Statement] = set()
+        while True:
+            new = [
+                x for x in usable if x not in found and _is_needed(x, names, setters)
+            ]
+            if not new:
+                return [each for each in usable if each in found]
+            for statement in new:
+                found.add(statement)
+                names |= statement.reads
+
+    @property
+    def left_out(self) -> list[Statement]:
+        """The statements that we do not run, though Python would."""
+        return [each for each in self._statements if each not in self.needed]
+
+    def _usable(self) -> list[Statement]:
+        """List all but the statements that would take an engine's name from it.
+
+        A later `from tinygrad_nn import Value`, to compare with, is one of those.
+        """
+        usable = []
+        defined: set[str] = set()
+        for statement in self._statements:
+            if not statement.sets & defined:
+                usable.append(statement)
+            defined.update(
+                x for x in statement.sets if self.classes.get(x) is statement
             )
-            return is_definition and bool((each.sets | each.changes) & names)
-
-        found: set[Definition] = set()
-        while new := [each for each in usable if each not in found and is_needed(each)]:
-            found.update(new)
-            names.update(*(each.reads for each in new))
-        return [each for each in usable if each in found]
+        return usable
 
 
-def _branches(tree: ast.stmt) -> list[ast.stmt]:
-    """The statements in an `if` or a `try`. Any other is its own only branch."""
-    match tree:
-        case ast.If(_, body, orelse):
-            return [x for each in (*body, *orelse) for x in _branches(each)]
-        case ast.Try(body, handlers, orelse):
-            inner = [*body, *(x for handler in handlers for x in handler.body), *orelse]
-            return [x for each in inner for x in _branches(each)]
-    return [tree]
+def _cells_of(path: Path) -> list[CodeCell]:
+    try:
+        return read_cells(path)
+    except ValueError as error:
+        if isinstance(error.__context__, OSError):  # no fault of what is in the file
+            raise OSError(error) from None
+        raise Unreadable(error) from None
 
 
-def _flat(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """A choice between definitions stays whole.
+def _setters(statements: list[Statement]) -> set[str]:
+    """Name the functions that may add methods to a class when they are called."""
+    names = {"setattr"}
+    for each in statements:
+        is_function = isinstance(each.tree, ast.FunctionDef)
+        if is_function and (each.changes or "setattr" in each.reads):
+            names |= each.sets
+    return names
 
-    Other blocks give up the definitions that they hold.
-    """
-    for tree in body:
-        branches = _branches(tree)
-        is_choice = all(
-            isinstance(x, _DEFINITIONS) and type(x) is not ast.ClassDef
-            for x in branches
-        )
-        yield from [tree] if is_choice else branches
+
+def _backward_functions(statements: list[Statement]) -> set[str]:
+    """Name the functions, defined or imported, that may be the backward pass."""
+    names: set[str] = set()
+    for each in statements:
+        if isinstance(each.tree, (ast.FunctionDef, *IMPORTS)):
+            names.update(name for name in each.sets if BACKWARD.fullmatch(name))
+    return names
+
+
+def _is_needed(statement: Statement, names: set[str], setters: set[str]) -> bool:
+    """Say whether a statement may define one of these names, or add to one."""
+    tree = statement.tree
+    if statement.imports_all:
+        return True
+    if isinstance(tree, ast.FunctionDef) and tree.decorator_list:
+        # Its decorator may add it to a class.
+        return bool((statement.sets | statement.reads) & (names | setters))
+    if isinstance(tree, ast.For | ast.Expr):
+        # No other loop or call counts: that is training.
+        return bool(statement.reads & setters)
+    touched = statement.sets | statement.changes
+    return statement.only_defines and bool(touched & names)
