@@ -10,21 +10,114 @@ import traceback
 from dataclasses import replace
 from types import CodeType, FunctionType
 
-from tinygrad_nn.tools.own_engine.check.op_survey import IN_EVERY_DOMAIN, Feature
-from tinygrad_nn.tools.own_engine.check.snippets import Outcome, Snippet, close, run
+from tinygrad_nn.tools.own_engine.check.evidence import Evidence, methods_of
+from tinygrad_nn.tools.own_engine.check.op_survey import IN_EVERY_DOMAIN, FoundOp
+from tinygrad_nn.tools.own_engine.check.snippets import (
+    Comparison,
+    Outcome,
+    Snippet,
+    run,
+)
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import noting_calls
 from tinygrad_nn.tools.recording.user_code import is_users_file
 
+# In the forward pass
 
-def sets_gradients_itself(engine: Engine, result: object) -> bool:
+
+def blame_a_shared_helper(
+    evidence: Evidence, wrong: dict[FoundOp, Outcome], working: list[FoundOp]
+) -> None:
+    """Give ops that all fail through one function just one finding, which names it."""
+    for kind in ("raises", "value", "cut"):
+        failing = {op: wrong[op] for op in wrong if kind in evidence.faults(op.method)}
+        if len(methods_of(failing)) < 2:  # one op may as well misuse its helper
+            continue
+        helper = _shared_helper(evidence.engine, failing, working)
+        if helper:
+            evidence.move_blame(kind, list(failing), helper)
+
+
+def _shared_helper(
+    engine: Engine, failing: dict[FoundOp, Outcome], working: list[FoundOp]
+) -> str:
+    """Name a function, if any, that these all fail through and no working op calls."""
+    cleared = {code for op in working for code in _calls_of(engine, op)}
+    methods = [inspect.unwrap(getattr(engine.own_class, op.method)) for op in failing]
+    own_code = {getattr(method, "__code__", None) for method in methods}
+    suspects = [_suspects(engine, op, got) for op, got in failing.items()]
+    for code in suspects[0]:
+        if code in cleared or code in own_code:
+            continue
+        has_a_name = code.co_name.isidentifier()  # which "<lambda>" is not
+        if has_a_name and all(code in each for each in suspects):
+            return code.co_name
+    return ""
+
+
+def _suspects(engine: Engine, op: FoundOp, got: Outcome) -> list[CodeType]:
+    """List the function in which an op raised, or else all that it calls.
+
+    Those that make a leaf are left out, since a leaf was seen to hold its number.
+    """
+    if got.error and "y" not in got.variables:
+        stack = [x.f_code for x, _ in traceback.walk_tb(got.error.__traceback__)]
+        theirs = [code for code in stack if is_users_file(code.co_filename)]
+        return theirs[-1:]
+    for_a_leaf = _calls_in(engine, Snippet({"y": 1.0}, lines=()))
+    return [code for code in _calls_of(engine, op) if code not in for_a_leaf]
+
+
+def _calls_of(engine: Engine, op: FoundOp) -> list[CodeType]:
+    return _calls_in(engine, Snippet(IN_EVERY_DOMAIN, op.lines))
+
+
+def _calls_in(engine: Engine, snippet: Snippet) -> list[CodeType]:
+    """List their functions that a snippet's forward pass calls."""
+    with noting_calls() as calls:
+        run(snippet, engine.forward_only)
+    return calls
+
+
+# In the backward pass
+
+
+def own_rule_is_wrong(engine: Engine, comparison: Comparison) -> bool:
+    """Say whether an op's own rule goes wrong alone, on gradients that we set."""
+    if not engine.rule:
+        return False
+    snippet = comparison.snippet
+    zeroing = [engine.gradient_line(leaf, 0.0) for leaf in snippet.leaves]
+    rule_alone = replace(
+        engine, backward=f"{{y}}.{engine.rule}()", caller_seeds=True, caller_loops=False
+    )
+    got = run(snippet.followed_by(*zeroing), rule_alone)
+    return _sets_gradients_itself(engine, got) and not got.agrees_with(comparison.right)
+
+
+def blame_the_pass_for_habits(evidence: Evidence) -> None:
+    """Blame the pass for a mistake that all ops show, unless they set the gradients."""
+    ops = [op for op in evidence.slopes if not op.uses]
+    for kind in ("overwrite", "lost", "upstream", "gradient"):
+        failing = [op for op in ops if kind in evidence.faults(op.method)]
+        others = [op for op in ops if op not in failing]
+        if not failing or any(op.method not in evidence.postponed for op in others):
+            continue
+        outcomes = [evidence.alone(op)[0].got for op in failing]
+        if not any(_sets_gradients_itself(evidence.engine, got) for got in outcomes):
+            evidence.move_blame(kind, failing, evidence.backward)
+
+
+def _sets_gradients_itself(engine: Engine, got: Outcome) -> bool:
     """Say whether an op's result holds a function that assigns to a gradient.
 
     If it does not, then `+=` and the chain rule are written somewhere else.
     """
+    result = got.variables.get("y")
     attribute = engine.gradient.removeprefix("{y}.")
+    slots = getattr(result, "__slots__", ())
     for name in dir(result):
-        if hasattr(type(result), name) and name not in getattr(result, "__slots__", ()):
+        if hasattr(type(result), name) and name not in slots:  # all nodes share it
             continue
         held = getattr(result, name, None)
         if isinstance(held, FunctionType) and _assigns_to(attribute, held):
@@ -37,68 +130,3 @@ def _assigns_to(attribute: str, function: FunctionType) -> bool:
         instruction.opname == "STORE_ATTR" and instruction.argval == attribute
         for instruction in dis.get_instructions(function)
     )
-
-
-def own_rule_is_wrong(engine: Engine, snippet: Snippet, right: Outcome) -> bool:
-    """Say whether one op's own rule goes wrong with no pass, on gradients set by hand."""
-    if not engine.rule:
-        return False
-    zeroing = [engine.gradient_line(leaf, 0.0) for leaf in snippet.leaves]
-    rule_alone = replace(
-        engine, backward=f"{{y}}.{engine.rule}()", caller_seeds=True, caller_loops=False
-    )
-    got = run(replace(snippet, lines=(*snippet.lines, *zeroing)), rule_alone)
-    is_its_own = sets_gradients_itself(engine, got.variables.get("y"))
-    return is_its_own and not got.agrees_with(right)
-
-
-def number_that_a_leaf_spoils(engine: Engine, numbers: list[float]) -> float | None:
-    """Give the first of these numbers that a new leaf cannot hold, if there is one."""
-    for number in numbers:
-        value = run(Snippet({"y": number}, ()), engine.forward_only).value
-        if value is None or not close(value, number):
-            return number
-    return None
-
-
-def shared_helper(
-    engine: Engine, failing: dict[Feature, Outcome], working: list[Feature]
-) -> str:
-    """Name a function that these ops all fail in or through, and no working op calls.
-
-    Give "" if there is none, or if that could be chance because just one op fails.
-    """
-    if len({op.method for op in failing}) < 2:
-        return ""
-    suspects = [_suspects(engine, op, got) for op, got in failing.items()]
-    cleared = {code for op in working for code in _calls_of(engine, op)}
-    cls = engine.leaf_class or engine.cls
-    for op in failing:
-        method = inspect.unwrap(getattr(cls, op.method))
-        cleared.add(getattr(method, "__code__", None))  # type: ignore[arg-type]
-    for code in suspects[0]:
-        is_common = all(code in each for each in suspects)
-        if is_common and code not in cleared and code.co_name.isidentifier():
-            return code.co_name
-    return ""
-
-
-def _suspects(engine: Engine, op: Feature, got: Outcome) -> list[CodeType]:
-    """List the functions that may have made an op fail."""
-    if got.error and "y" not in got.variables:
-        frames = [frame for frame, _ in traceback.walk_tb(got.error.__traceback__)]
-        theirs = [x.f_code for x in frames if is_users_file(x.f_code.co_filename)]
-        return theirs[-1:]
-    for_a_leaf = _calls_in(engine, Snippet({"y": 1.0}, ()))
-    return [code for code in _calls_of(engine, op) if code not in for_a_leaf]
-
-
-def _calls_of(engine: Engine, op: Feature) -> list[CodeType]:
-    return _calls_in(engine, Snippet(IN_EVERY_DOMAIN, op.lines))
-
-
-def _calls_in(engine: Engine, snippet: Snippet) -> list[CodeType]:
-    """List their functions that a snippet's forward pass calls."""
-    with noting_calls() as calls:
-        run(snippet, engine.forward_only)
-    return calls

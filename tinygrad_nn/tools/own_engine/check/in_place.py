@@ -5,8 +5,11 @@ Without them, Python takes `y += b` for `y = y + b`, and that is what they must 
 
 from typing import NamedTuple
 
+from tinygrad_nn.tools.own_engine.check.evidence import Evidence, joining_signs
+from tinygrad_nn.tools.own_engine.check.findings import Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import REFUSALS
 from tinygrad_nn.tools.own_engine.check.snippets import Snippet, close, run
+from tinygrad_nn.tools.own_engine.check.value_checks import note_wrong_value
 from tinygrad_nn.tools.own_engine.interface import Engine
 
 SIGNS = {
@@ -25,6 +28,7 @@ class InPlace(NamedTuple):
     operand: str  # "b" or "4"
 
     def alone(self) -> Snippet:
+        """Use it once, as in `y = a; y += b`."""
         return self._snippet(*self._lines("y"))
 
     def looking_back(self) -> Snippet:
@@ -46,10 +50,9 @@ class InPlace(NamedTuple):
 
 def in_place_uses(engine: Engine) -> list[InPlace]:
     """List the ways in which a class's own in-place operators can be used."""
-    cls = engine.leaf_class or engine.cls
     uses = []
     for method in SIGNS:
-        if not callable(getattr(cls, method, None)):
+        if not callable(getattr(engine.own_class, method, None)):
             continue
         both = [InPlace(method, "b"), InPlace(method, "4")]
         errors = {use: run(use.alone(), engine.forward_only).error for use in both}
@@ -59,8 +62,46 @@ def in_place_uses(engine: Engine) -> list[InPlace]:
     return uses
 
 
-def changes_its_operand(engine: Engine, use: InPlace) -> bool:
-    """Say whether the node on the left of the operator has another number after it."""
+def check_in_place(evidence: Evidence, uses: list[InPlace]) -> None:
+    """Check these uses. Each may be built on any other op, so that comes first."""
+    rest_is_sound = not evidence.findings
+    for use in uses:
+        if evidence.faults(use.method):
+            continue
+        if not evidence.faults("__init__") and _blame_a_change(evidence, use):
+            continue
+        if rest_is_sound:
+            _check_as_an_op(evidence, use)
+        else:
+            evidence.postponed.add(use.method)
+
+
+def _blame_a_change(evidence: Evidence, use: InPlace) -> bool:
+    """Blame the operator if it changes the node on its left, and say if so."""
     snippet = use.looking_back()
-    value = run(snippet, engine.forward_only).value
-    return value is not None and not close(value, snippet.leaves["a"])
+    before = snippet.leaves["a"]
+    after = evidence.run_forward(snippet).value
+    if after is None or close(after, before):
+        return False
+    # A wrong gradient shows best why that matters. Else the number itself shows it.
+    comparison = evidence.compare(use.alone())
+    if comparison.got.error or comparison.has_right_gradients:
+        evidence.note_value("in_place", use.method, snippet, after, before)
+    else:
+        evidence.note_gradient("in_place", use.method, comparison)
+    return True
+
+
+def _check_as_an_op(evidence: Evidence, use: InPlace) -> None:
+    """Check the value and gradients of an operator that makes a new node."""
+    alone = evidence.compare(use.alone())
+    signs = joining_signs(evidence.sound_ops())
+    if not alone.has_right_value:
+        note_wrong_value(evidence, use.method, alone)
+    elif not alone.has_right_gradients:
+        kind: Kind = "derivative" if all(alone.got.grads.values()) else "cut"
+        evidence.note_gradient(kind, use.method, alone)
+    elif signs:
+        twice = evidence.compare(use.twice(signs[-1]))  # by * if there is one
+        if not twice.has_right_gradients:
+            evidence.note_gradient("gradient", use.method, twice)

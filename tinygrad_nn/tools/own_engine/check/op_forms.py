@@ -5,32 +5,44 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Form:
-    """One way to use a method: `a * b` and `a * 3.0` are two forms of `__mul__`."""
+    """One way to use a method: `a * b` and `a * 4` are two forms of `__mul__`."""
 
     method: str
-    template: str
-    # How our engine may write it, if not in the same way.
+    template: str  # with {a}, and perhaps {b}, for its inputs
+    # What a class may mean by it, in our engine's terms, if that is not the template.
     meanings: tuple[str, ...] = ()
     is_common: bool = True  # worth a mention when a class lacks it
 
     def write(self, a: str = "a", b: str = "b") -> str:
+        """Write it as an expression in the variables of those names."""
         return self.template.format(a=a, b=b)
 
     @property
     def lines(self) -> tuple[str, ...]:
+        """The lines of a snippet that has this op alone."""
         return (f"y = {self.write()}",)
 
     @property
-    def operands(self) -> str:
-        return "ab" if "{b}" in self.template else "a"
+    def is_binary(self) -> bool:
+        """Whether it takes two Values. `a * 4` takes one."""
+        return "{b}" in self.template
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return ("a", "b") if self.is_binary else ("a",)
 
 
 def _operator(name: str, sign: str) -> list[Form]:
+    """List an operator's forms: with two Values, and with a number on either side."""
     return [
-        Form(f"__{name}__", f"{{a}} {sign} {{b}}"),
-        Form(f"__{name}__", f"{{a}} {sign} 4"),
-        Form(f"__r{name}__", f"5 {sign} {{a}}"),
+        Form(f"__{name}__", "{a} " + sign + " {b}"),
+        Form(f"__{name}__", "{a} " + sign + " 4"),
+        Form(f"__r{name}__", "5 " + sign + " {a}"),
     ]
+
+
+def _method(name: str, *meanings: str, is_common: bool = False) -> Form:
+    return Form(name, "{a}." + name + "()", meanings, is_common)
 
 
 _COMMON = "exp log tanh relu sigmoid"
@@ -49,24 +61,14 @@ FORMS = [
     Form("__pow__", "{a} ** -1"),
     Form("__pow__", "{a} ** 0.5"),
     Form("__neg__", "-{a}"),
-    *[Form(name, f"{{a}}.{name}()") for name in _COMMON.split()],
-    *[Form(name, f"{{a}}.{name}()", is_common=False) for name in _RARER.split()],
+    *[_method(name, is_common=True) for name in _COMMON.split()],
+    *[_method(name) for name in _RARER.split()],
     Form("__abs__", "abs({a})", is_common=False),
-    Form("abs", "{a}.abs()", ("abs({a})",), is_common=False),
-    Form(
-        "gelu",
-        "{a}.gelu()",
-        ("{a}.gelu()", _GELU_BY_TANH, _GELU_BY_SIGMOID),
-        is_common=False,
-    ),
+    _method("abs", "abs({a})"),
+    _method("gelu", "{a}.gelu()", _GELU_BY_TANH, _GELU_BY_SIGMOID),
     # Each class picks its own k, the factor on the negative side.
-    Form("leaky_relu", "{a}.leaky_relu()", ("{a}.leaky_relu({k})",), is_common=False),
-    Form(
-        "elu",
-        "{a}.elu()",
-        ("{a}.relu() + {k} * (-(-{a}).relu()).expm1()",),
-        is_common=False,
-    ),
+    _method("leaky_relu", "{a}.leaky_relu({k})"),
+    _method("elu", "{a}.relu() + {k} * (-(-{a}).relu()).expm1()"),
 ]
 # At 0 these have a kink, where any choice is right, or their usual rule takes log(0).
 NOT_AT_ZERO = {"relu", "leaky_relu", "elu", "abs", "__abs__", "__pow__"}

@@ -3,110 +3,157 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import wraps
+from dataclasses import dataclass
+from functools import cached_property, wraps
 from numbers import Number
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from tinygrad_nn.tools.own_engine.check.op_forms import FORMS, NOT_AT_ZERO, Form
 from tinygrad_nn.tools.own_engine.check.snippets import Outcome, Snippet, close, run
 from tinygrad_nn.tools.own_engine.interface import OURS, Engine
 
-POINTS = [(3.0, 2.0), (0.7, 1.3), (-0.6, 2.5), (-1.5, -0.4), (0.0, 2.0)]
+# The leaves at which each op is tried.
+POINTS = [
+    {"a": 3.0, "b": 2.0},
+    {"a": 0.7, "b": 1.3},
+    {"a": -0.6, "b": 2.5},
+    {"a": -1.5, "b": -0.4},
+    {"a": 0.0, "b": 2.0},
+]
 IN_EVERY_DOMAIN = {"a": 0.7, "b": 1.3}
 # How a class turns down a kind of operand that it was not written for.
 REFUSALS = (TypeError, AttributeError, AssertionError, ValueError)
 
 
+class Example(NamedTuple):
+    """An op alone at one point, and what it should give there."""
+
+    snippet: Snippet
+    right: Outcome
+
+
 @dataclass(frozen=True)
-class Feature(Form):
+class FoundOp(Form):
     """A form that the class has."""
 
     meaning: str = ""  # how our engine writes it, if not in the same way
     uses: frozenset[str] = frozenset()  # the other methods that it is built on
 
-    def right(self, snippet: Snippet) -> Outcome:
-        """Run a snippet with this form in it on our engine."""
+    def run_on_ours(self, snippet: Snippet) -> Outcome:
+        """Give the right outcome of a snippet that has this op in it."""
         lines = snippet.lines
-        for x in "ach" if self.meaning else "":
-            ours = f"(lambda a: {self.meaning})({x})"
-            lines = tuple(line.replace(self.write(x), ours) for line in lines)
-        return run(replace(snippet, lines=lines), OURS)
+        if self.meaning:
+            for name in ("a", "c", "h"):  # all that a snippet may apply it to
+                ours = f"(lambda a: {self.meaning})({name})"
+                lines = tuple(line.replace(self.write(name), ours) for line in lines)
+        return run(Snippet(snippet.leaves, lines), OURS)
 
-    def snippets(self) -> Iterator[tuple[Snippet, Outcome]]:
-        """The op alone at each point with a derivative, and the right outcome."""
+    @cached_property
+    def examples(self) -> list[Example]:
+        """The op alone, at each point where it has a derivative."""
+        examples = []
         for point in POINTS:
-            snippet = Snippet(dict(zip(self.operands, point, strict=False)), self.lines)
-            right = self.right(snippet)
-            if not right.error and (point[0] or self.method not in NOT_AT_ZERO):
-                yield snippet, right
+            if point["a"] == 0 and self.method in NOT_AT_ZERO:
+                continue
+            snippet = Snippet({x: point[x] for x in self.operands}, self.lines)
+            right = self.run_on_ours(snippet)
+            if not right.error:
+                examples.append(Example(snippet, right))
+        return examples
 
 
-def survey(engine: Engine) -> list[Feature]:
-    """The forms that an engine has, each after those that it is built on."""
-    cls = type(engine.make(1.0))
-    # Leave out the backward pass, which may use ops of its own accord.
-    engine = engine.forward_only
+class _Attempt(NamedTuple):
+    """What came of using one form."""
+
+    error: BaseException | None
+    called: set[str]  # the ops' methods that ran
+
+
+def survey(engine: Engine) -> list[FoundOp]:
+    """List the forms that an engine has, each after those that it is built on."""
+    engine = engine.forward_only  # a backward pass may use ops of its own accord
+    cls = engine.own_class
     forms = [form for form in FORMS if _has(cls, form.method)]
-    methods = {form.method: inspect.unwrap(getattr(cls, form.method)) for form in forms}
-    errors, calls = {}, {}
-    with _watching(cls, methods) as called:
+    functions = {x.method: inspect.unwrap(getattr(cls, x.method)) for x in forms}
+
+    attempts = {}
+    with _watching(cls, functions) as called:
         for form in forms:
             called.clear()
-            outcome = run(Snippet(IN_EVERY_DOMAIN, form.lines), engine)
-            is_plain = isinstance(outcome.variables.get("y"), Number)
-            errors[form] = (
-                outcome.error if outcome.value is None and not is_plain else None
-            )
-            calls[form] = set(called)
-    features = []
+            error = _error_in(form, engine)
+            attempts[form] = _Attempt(error, set(called))
+
+    found = []
     for form in forms:
-        another_works = any(
-            not errors[other] for other in forms if other.method == form.method
-        )
-        is_optional = form.write() == "a ** b" or (
-            another_works and form.operands == "a"
-        )
-        if not isinstance(
-            errors[form], (NotImplementedError, *(REFUSALS if is_optional else ()))
-        ):
-            # After __radd__ = __add__, the two are one function.
-            original = next(
-                name for name in methods if methods[name] is methods[form.method]
-            )
-            uses = frozenset({original, *calls[form]} - {form.method})
-            features.append(
-                Feature(**vars(form), meaning=_meaning(engine, form), uses=uses)
-            )
-    return sorted(features, key=lambda feature: len(feature.uses))
+        if _is_turned_down(form, attempts):
+            continue
+        uses = attempts[form].called | {_first_name(form.method, functions)}
+        uses.discard(form.method)
+        meaning = _meaning(form, engine)
+        found.append(FoundOp(**vars(form), meaning=meaning, uses=frozenset(uses)))
+    return sorted(found, key=lambda op: len(op.uses))
 
 
 def _has(cls: type, name: str) -> bool:
-    """A method that requires more arguments, as log(base) does, is not our op."""
+    """Say whether a class has that op. One that needs more, as log(base), is not it."""
     method = getattr(cls, name, None)
-    if inspect.isfunction(method) and not name.startswith("__"):
-        parameters = list(inspect.signature(method).parameters.values())[1:]
-        return all(p.default is not p.empty or "VAR" in p.kind.name for p in parameters)
-    return callable(method)
+    if name.startswith("__") or not inspect.isfunction(method):
+        return callable(method)
+    after_self = list(inspect.signature(method).parameters.values())[1:]
+    return all(
+        x.default is not x.empty or x.kind in (x.VAR_POSITIONAL, x.VAR_KEYWORD)
+        for x in after_self
+    )
 
 
-def _meaning(engine: Engine, form: Form) -> str:
-    """Where conventions differ, take the one that the class follows."""
+def _error_in(form: Form, engine: Engine) -> BaseException | None:
+    """Give the error that keeps a form from giving any number, even a plain one."""
+    outcome = run(Snippet(IN_EVERY_DOMAIN, form.lines), engine)
+    if outcome.value is not None or isinstance(outcome.variables.get("y"), Number):
+        return None
+    return outcome.error
 
-    def at_minus_one(expression: str, engine: Engine) -> float:
-        return run(Snippet({"a": -1.0}, (f"y = {expression}",)), engine).value or 0.0
 
+def _is_turned_down(form: Form, attempts: dict[Form, _Attempt]) -> bool:
+    """Say whether a form's error means that the class does not offer that form."""
+    error = attempts[form].error
+    if isinstance(error, NotImplementedError):
+        return True
+    if not isinstance(error, REFUSALS):
+        return False
+    if form.write() == "a ** b":  # an exponent need not be a Value
+        return True
+    # Nor need an operator take a plain number, if it works in another form.
+    same_method = [other for other in attempts if other.method == form.method]
+    return not form.is_binary and any(not attempts[x].error for x in same_method)
+
+
+def _first_name(method: str, functions: dict[str, object]) -> str:
+    """Give the first name of a method's function: `__radd__ = __add__` makes two."""
+    return next(name for name in functions if functions[name] is functions[method])
+
+
+def _meaning(form: Form, engine: Engine) -> str:
+    """Where conventions differ, give the one that the class follows. Else give ""."""
     if not form.meanings:
         return ""
-    theirs = at_minus_one(form.write(), engine)
-    k = theirs / at_minus_one(form.meanings[0].format(a="a", k=1), OURS)
-    meanings = [
-        meaning.format(a="a", k=k if k > 0 else 0.01) for meaning in form.meanings
-    ]
-    return next(
-        (m for m in meanings if close(theirs, at_minus_one(m, OURS))), meanings[0]
-    )
+    theirs = _at_minus_one(form.write(), engine)
+    usual = form.meanings[0]
+    k = theirs / _at_minus_one(usual.format(a="a", k=1), OURS)
+    if not k > 0:  # that is no convention, so take PyTorch's and let the check fail
+        k = 0.01
+    for template in form.meanings:
+        meaning = template.format(a="a", k=k)
+        if close(theirs, _at_minus_one(meaning, OURS)):
+            return meaning
+    return usual.format(a="a", k=k)
+
+
+def _at_minus_one(expression: str, engine: Engine) -> float:
+    """Give an expression's value at a = -1, or 0 if it has none."""
+    snippet = Snippet({"a": -1.0}, (f"y = {expression}",))
+    return run(snippet, engine).value or 0.0
 
 
 @contextmanager

@@ -1,7 +1,4 @@
-"""The ops that a homework asked for.
-
-Also the methods that are no op of ours, or that just miss being one.
-"""
+"""Match names to the ops that we know: a homework's names, and a class's methods'."""
 
 import difflib
 import re
@@ -20,73 +17,87 @@ _SIGNS = {
     "**": "a ** 4",
     "^": "a ** 4",
 }
+_OUR_METHODS = {form.method for form in FORMS}
+# Names that mean something to Python, and so are no misspelling of ours.
 _PYTHONS = {*dir(float), "__iadd__", "__isub__", "__imul__", "__itruediv__", "__ipow__"}
+_NOT_AN_OP = re.compile(r"_|.*(grad|back|topo|zero|item|draw|print|plot|graph|trace)")
 
 
 def required_forms(require: Iterable[str]) -> list[Form]:
-    """Each is a sign, a method's name or a use such as a + 4.
+    """List the forms that a homework asks for, or raise ValueError for an unknown one.
 
-    A name may come with or without its underscores.
+    Each item is a sign, a use such as "a + 4", or a method's name with or without its
+    underscores. It may also be several of those, between commas or spaces.
     """
-    known = {form.write(): form for form in FORMS}
-    for form in FORMS:
-        if form.write() != "a ** b":  # a power with a plain exponent will do
-            known = {form.method: form, _bare(form.method): form} | known
-    known |= {sign: known[written] for sign, written in _SIGNS.items()} | {
-        "truediv": known["div"]
-    }
-    items = (
-        [require]
-        if isinstance(require, str)
-        else [str(item).strip() for item in require]
-    )
-    names = [
-        x
-        for item in items
-        for x in ([item] if item in known else re.findall(r"[^\s,]+", item))
-    ]
+    known = _forms_by_name()
+    if isinstance(require, str):
+        items = [require]
+    else:
+        items = [str(item).strip() for item in require]
+
+    names = []
+    for item in items:
+        if item in known:
+            names.append(item)
+        else:
+            names += re.findall(r"[^\s,]+", item)
+
     for name in names:
         if name not in known:
-            near = _nearest(name, known)
-            advice = (
-                f"did you mean {near}?"
-                if near
-                else 'give ops such as + "*" "**" and tanh'
-            )
+            advice = 'give ops such as + "*" "**" and tanh'
+            nearest = _nearest(name, known)
+            if nearest:
+                advice = f"did you mean {nearest}?"
             raise ValueError(f"no op that can be required is called {name!r}: {advice}")
     return list(dict.fromkeys(known[name] for name in names))
 
 
-def near_misses(cls: type) -> dict[str, str]:
-    """For each method that a class lacks, its own that looks like a slip for it.
+def _forms_by_name() -> dict[str, Form]:
+    """Give every way to name a form. A method's name stands for its first form."""
+    known = {form.write(): form for form in FORMS}
+    for form in FORMS:
+        if form.write() != "a ** b":  # a power with a plain exponent will do
+            known.setdefault(form.method, form)
+            known.setdefault(_bare(form.method), form)
+    for sign, written in _SIGNS.items():
+        known[sign] = known[written]
+    known["truediv"] = known["div"]
+    return known
 
-    For example, tahn looks like a slip for tanh.
-    """
+
+def misspellings(cls: type) -> dict[str, str]:
+    """Map each op that a class lacks to its method that looks meant for it, as tahn."""
     ours = {_bare(form.method): form.method for form in FORMS}
     found = {}
-    for name in sorted(set(dir(cls)) - _PYTHONS - {form.method for form in FORMS}):
-        near = _nearest(_bare(name), ours)
-        if near and callable(getattr(cls, name, None)) and not hasattr(cls, ours[near]):
-            found[ours[near]] = name
+    for name in sorted(set(dir(cls)) - _PYTHONS - _OUR_METHODS):
+        if not callable(getattr(cls, name, None)):
+            continue
+        nearest = _nearest(_bare(name), ours)
+        if nearest and not hasattr(cls, ours[nearest]):
+            found[ours[nearest]] = name
     return found
 
 
 def own_methods(engine: Engine) -> list[str]:
-    """Those that may be ops, and that we do not know."""
-    cls, known = type(engine.make(1.0)), {*dir(Value), *(form.method for form in FORMS)}
-    others = r"_|.*(grad|back|topo|zero|item|draw|print|plot|graph|trace)"
-    names = (x for x in dir(cls) if x not in known and not re.match(others, x))
+    """List a class's methods that may be ops, and that we do not know."""
+    cls = engine.own_class
+    known = {*dir(Value), *_OUR_METHODS}
+    names = [x for x in dir(cls) if x not in known and not _NOT_AN_OP.match(x)]
     return [name for name in names if type(getattr(cls, name, None)) is FunctionType]
 
 
 def _nearest(name: str, names: Iterable[str]) -> str:
-    """Two letters swapped are the likeliest slip.
+    """Give the one of `names` that was most likely meant, or "" if none is near.
 
-    So tahn is tanh, though it is nearer to tan.
+    Swapped letters are the likeliest slip. So tahn is tanh, though it is nearer to tan.
     """
     near = difflib.get_close_matches(name, names, cutoff=0.72)
-    return max(near, key=lambda each: sorted(each) == sorted(name), default="")
+    for each in near:
+        if sorted(each) == sorted(name):
+            return each
+    return near[0] if near else ""
 
 
 def _bare(method: str) -> str:
+    """Give a method's name as people say it: "div" for __truediv__."""
     return method.strip("_").lower().replace("truediv", "div")
