@@ -11,7 +11,7 @@ required_ops.py     the ops that a homework asked for, and misspelt ones
 snippets.py         runs a few lines on one class
 
 The checks:
-evidence.py         what they have found so far
+engine_evidence.py  what they have found so far
 value_checks.py     each op's number
 gradient_checks.py  what each op passes back
 pass_checks.py      how the pass starts, and how it walks a graph
@@ -22,7 +22,7 @@ verdict.py          sums up the evidence in a report
 
 For an engine in a file:
 submission.py       checks it in a process of its own
-statements.py       splits the file into statements
+top_level.py        splits the file into its top-level statements
 engine_file.py      picks out those that make up the engine
 loading.py          runs them
 """

@@ -10,7 +10,7 @@ import traceback
 from dataclasses import replace
 from types import CodeType, FunctionType
 
-from tinygrad_nn.tools.own_engine.check.evidence import Evidence, methods_of
+from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence, methods_of
 from tinygrad_nn.tools.own_engine.check.op_survey import IN_EVERY_DOMAIN, FoundOp
 from tinygrad_nn.tools.own_engine.check.snippets import (
     Comparison,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tinygrad_nn.tools.formatting import file_and_line
-from tinygrad_nn.tools.own_engine.check.statements import (
+from tinygrad_nn.tools.own_engine.check.top_level import (
     IMPORTS,
     Statement,
     statements_of,

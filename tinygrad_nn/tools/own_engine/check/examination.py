@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tinygrad_nn.tools.own_engine.check import blame, gradient_checks, pass_checks
-from tinygrad_nn.tools.own_engine.check.evidence import Evidence
+from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence
 from tinygrad_nn.tools.own_engine.check.excuses import Excuse, excuse_for
 from tinygrad_nn.tools.own_engine.check.findings import (
     HIDDEN_AT_THE_ROOT,

@@ -4,7 +4,7 @@ First the op is alone, then it has another op before it, then one after it, and 
 inputs are used twice. Each of those graphs shows one more kind of mistake.
 """
 
-from tinygrad_nn.tools.own_engine.check.evidence import (
+from tinygrad_nn.tools.own_engine.check.engine_evidence import (
     NEUTRAL,
     Evidence,
     Slopes,

@@ -5,7 +5,7 @@ Without them, Python takes `y += b` for `y = y + b`, and that is what they must 
 
 from typing import NamedTuple
 
-from tinygrad_nn.tools.own_engine.check.evidence import Evidence, joining_signs
+from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence, joining_signs
 from tinygrad_nn.tools.own_engine.check.findings import Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import REFUSALS
 from tinygrad_nn.tools.own_engine.check.snippets import Snippet, close, run

@@ -11,7 +11,7 @@ from typing import Any
 from tinygrad_nn.tools.formatting import printable, shorten
 from tinygrad_nn.tools.own_engine.check.engine_file import EngineFile
 from tinygrad_nn.tools.own_engine.check.excuses import excuse_for
-from tinygrad_nn.tools.own_engine.check.statements import Statement
+from tinygrad_nn.tools.own_engine.check.top_level import Statement
 
 
 class LoadedFile:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from tinygrad_nn.tools.own_engine.check.blame import own_rule_is_wrong
-from tinygrad_nn.tools.own_engine.check.evidence import Evidence, joining_signs
+from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence, joining_signs
 from tinygrad_nn.tools.own_engine.check.findings import Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import FoundOp
 from tinygrad_nn.tools.own_engine.check.snippets import Comparison, Snippet, run

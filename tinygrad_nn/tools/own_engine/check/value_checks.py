@@ -3,7 +3,7 @@
 from numbers import Number
 
 from tinygrad_nn.tools.formatting import shorten
-from tinygrad_nn.tools.own_engine.check.evidence import Evidence
+from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence
 from tinygrad_nn.tools.own_engine.check.findings import Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import FoundOp
 from tinygrad_nn.tools.own_engine.check.snippets import (

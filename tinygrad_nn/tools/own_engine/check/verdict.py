@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tinygrad_nn.tools.formatting import counted
-from tinygrad_nn.tools.own_engine.check.evidence import Evidence
+from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence
 from tinygrad_nn.tools.own_engine.check.excuses import Excuse
 from tinygrad_nn.tools.own_engine.check.findings import EngineReport, Finding, merged
 from tinygrad_nn.tools.own_engine.check.op_forms import FORMS, Form
