@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from tinygrad_nn.tools.formatting import printable, shorten
 from tinygrad_nn.tools.own_engine import guesses, rules
-from tinygrad_nn.tools.own_engine.guesses import Reading, backward_functions
+from tinygrad_nn.tools.own_engine.guesses import WayToRead, backward_functions
 from tinygrad_nn.tools.own_engine.interface import IN_A_DICT, Engine, short_name
 from tinygrad_nn.tools.own_engine.isolation import unseen, with_time_limit
 from tinygrad_nn.tools.own_engine.trials import (
@@ -219,7 +219,7 @@ def _try_pass(engine: Engine, trial: Trial) -> list[_Fit]:
         returned = with_time_limit(engine.run_backward, nodes["y"])
     readings = guesses.ways_to_read(nodes.get("a"), guesses.GRADIENT)
     if isinstance(returned, Mapping):
-        readings.append(Reading(IN_A_DICT, has_usual_name=True))
+        readings.append(WayToRead(IN_A_DICT, has_usual_name=True))
 
     fits = []
     for reading in readings:

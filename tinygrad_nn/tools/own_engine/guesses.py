@@ -93,14 +93,14 @@ def _filler_for(parameter: Parameter) -> str:
 # Reading a node
 
 
-class Reading(NamedTuple):
+class WayToRead(NamedTuple):
     """A line that may give one of a node's numbers."""
 
     line: str
     has_usual_name: bool
 
 
-def ways_to_read(node: object, usual_name: re.Pattern[str]) -> list[Reading]:
+def ways_to_read(node: object, usual_name: re.Pattern[str]) -> list[WayToRead]:
     """List all of a node's attributes, and its methods that have a usual name."""
     names = [name for name in dir(node) if not name.startswith("__")]
     usual = _matching(usual_name, names)
@@ -109,9 +109,9 @@ def ways_to_read(node: object, usual_name: re.Pattern[str]) -> list[Reading]:
     for name in usual + others:
         with suppress(Exception):  # a property may raise
             if not callable(getattr(node, name)):
-                readings.append(Reading(f"{{y}}.{name}", name in usual))
+                readings.append(WayToRead(f"{{y}}.{name}", name in usual))
             elif name in usual:
-                readings.append(Reading(f"{{y}}.{name}()", has_usual_name=True))
+                readings.append(WayToRead(f"{{y}}.{name}()", has_usual_name=True))
     return readings
 
 

@@ -10,10 +10,13 @@ import traceback
 from dataclasses import replace
 from types import CodeType, FunctionType
 
-from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence, methods_of
+from tinygrad_nn.tools.own_engine.check.engine_evidence import (
+    EngineEvidence,
+    methods_of,
+)
 from tinygrad_nn.tools.own_engine.check.op_survey import IN_EVERY_DOMAIN, FoundOp
 from tinygrad_nn.tools.own_engine.check.snippets import (
-    Comparison,
+    ComparedRun,
     Outcome,
     Snippet,
     run,
@@ -26,7 +29,7 @@ from tinygrad_nn.tools.recording.user_code import is_users_file
 
 
 def blame_a_shared_helper(
-    evidence: Evidence, wrong: dict[FoundOp, Outcome], working: list[FoundOp]
+    evidence: EngineEvidence, wrong: dict[FoundOp, Outcome], working: list[FoundOp]
 ) -> None:
     """Give ops that all fail through one function just one finding, which names it."""
     for kind in ("raises", "value", "cut"):
@@ -82,7 +85,7 @@ def _calls_in(engine: Engine, snippet: Snippet) -> list[CodeType]:
 # In the backward pass
 
 
-def own_rule_is_wrong(engine: Engine, comparison: Comparison) -> bool:
+def own_rule_is_wrong(engine: Engine, comparison: ComparedRun) -> bool:
     """Say whether an op's own rule goes wrong alone, on gradients that we set."""
     if not engine.rule:
         return False
@@ -95,7 +98,7 @@ def own_rule_is_wrong(engine: Engine, comparison: Comparison) -> bool:
     return _sets_gradients_itself(engine, got) and not got.agrees_with(comparison.right)
 
 
-def blame_the_pass_for_habits(evidence: Evidence) -> None:
+def blame_the_pass_for_habits(evidence: EngineEvidence) -> None:
     """Blame the pass for a mistake that all ops show, unless they set the gradients."""
     ops = [op for op in evidence.slopes if not op.uses]
     for kind in ("overwrite", "lost", "upstream", "gradient"):

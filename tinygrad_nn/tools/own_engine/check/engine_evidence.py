@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tinygrad_nn.tools.own_engine.check.findings import Finding, Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import FoundOp
 from tinygrad_nn.tools.own_engine.check.snippets import (
-    Comparison,
+    ComparedRun,
     Outcome,
     Snippet,
     run,
@@ -31,7 +31,7 @@ class Slopes(NamedTuple):
     local: dict[str, float]  # its own local derivatives, which may be wrong
 
 
-class Evidence:
+class EngineEvidence:
     """The runs of one engine, and the mistakes that they have shown."""
 
     def __init__(self, engine: Engine) -> None:
@@ -44,7 +44,7 @@ class Evidence:
         # come in a new order in a set.
         self.outcomes: list[Outcome] = []
         self.seeding: tuple[str, ...] = ()  # a line to add, if the pass forgets it
-        self._alone: dict[FoundOp, list[Comparison]] = {}
+        self._alone: dict[FoundOp, list[ComparedRun]] = {}
 
     # Running snippets
 
@@ -67,16 +67,16 @@ class Evidence:
         self.outcomes.append(outcome)
         return outcome
 
-    def compare(self, snippet: Snippet, op: FoundOp | None = None) -> Comparison:
+    def compare(self, snippet: Snippet, op: FoundOp | None = None) -> ComparedRun:
         """Run a snippet on both engines. Give `op` if it may have its own meaning."""
         right = op.run_on_ours(snippet) if op else run(snippet, OURS)
-        return Comparison(snippet, self.run(snippet), right)
+        return ComparedRun(snippet, self.run(snippet), right)
 
-    def alone(self, op: FoundOp) -> list[Comparison]:
+    def alone(self, op: FoundOp) -> list[ComparedRun]:
         """Compare an op alone at each of its points. Several checks read these runs."""
         if op not in self._alone:
             self._alone[op] = [
-                Comparison(snippet, self.run(snippet), right)
+                ComparedRun(snippet, self.run(snippet), right)
                 for snippet, right in op.examples
             ]
         return self._alone[op]
@@ -107,7 +107,7 @@ class Evidence:
         self,
         kind: Kind,
         method: str,
-        comparison: Comparison,
+        comparison: ComparedRun,
         leaf: str = "",
         shared_by: Iterable[FoundOp] = (),
     ) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tinygrad_nn.tools.formatting import file_and_line
 from tinygrad_nn.tools.own_engine.check.top_level import (
     IMPORTS,
-    Statement,
+    TopLevelStatement,
     statements_of,
 )
 from tinygrad_nn.tools.own_engine.guesses import BACKWARD
@@ -40,7 +40,7 @@ class EngineFile:
     """A file, read but not run. Making one may raise Unreadable, or OSError."""
 
     def __init__(self, path: Path) -> None:
-        self._statements: list[Statement] = []
+        self._statements: list[TopLevelStatement] = []
         broken = []
         for cell in _cells_of(path):
             # A script that was exported from a notebook may keep lines such as !pip.
@@ -58,20 +58,20 @@ class EngineFile:
                 where = file_and_line(each.cell.name, each.error.lineno or 1)
                 raise Unreadable(f"Python cannot read {where}: {each.error.msg}")
 
-    def _engine_classes(self) -> dict[str, Statement]:
+    def _engine_classes(self) -> dict[str, TopLevelStatement]:
         for sign in _SIGNS_OF_AN_ENGINE:
             classes = self._classes_with(sign)
             if classes:
                 return dict(reversed(classes.items()))
         return {}
 
-    def _classes_with(self, sign: str) -> dict[str, Statement]:
+    def _classes_with(self, sign: str) -> dict[str, TopLevelStatement]:
         """Give the classes that have that sign, or are added to, and their subclasses.
 
         A class called Value always counts.
         """
         added_to = {name for each in self._statements for name in each.changes}
-        found: dict[str, Statement] = {}
+        found: dict[str, TopLevelStatement] = {}
         for statement in self._statements:
             tree = statement.tree
             if not isinstance(tree, ast.ClassDef):
@@ -100,12 +100,12 @@ class EngineFile:
         return any(name in self.classes and name not in set_later for name in names)
 
     @cached_property
-    def needed(self) -> list[Statement]:
+    def needed(self) -> list[TopLevelStatement]:
         """What defines or changes the classes, and all that it uses, in file order."""
         usable = self._usable()
         setters = _setters(usable)
         names = {*self.classes, *_backward_functions(usable)}
-        found: set[Statement] = set()
+        found: set[TopLevelStatement] = set()
         while True:
             new = [
                 x for x in usable if x not in found and _is_needed(x, names, setters)
@@ -117,11 +117,11 @@ class EngineFile:
                 names |= statement.reads
 
     @property
-    def left_out(self) -> list[Statement]:
+    def left_out(self) -> list[TopLevelStatement]:
         """The statements that we do not run, though Python would."""
         return [each for each in self._statements if each not in self.needed]
 
-    def _usable(self) -> list[Statement]:
+    def _usable(self) -> list[TopLevelStatement]:
         """List all but the statements that would take an engine's name from it.
 
         A later `from tinygrad_nn import Value`, to compare with, is one of those.
@@ -146,7 +146,7 @@ def _cells_of(path: Path) -> list[CodeCell]:
         raise Unreadable(error) from None
 
 
-def _setters(statements: list[Statement]) -> set[str]:
+def _setters(statements: list[TopLevelStatement]) -> set[str]:
     """Name the functions that may add methods to a class when they are called."""
     names = {"setattr"}
     for each in statements:
@@ -156,7 +156,7 @@ def _setters(statements: list[Statement]) -> set[str]:
     return names
 
 
-def _backward_functions(statements: list[Statement]) -> set[str]:
+def _backward_functions(statements: list[TopLevelStatement]) -> set[str]:
     """Name the functions, defined or imported, that may be the backward pass."""
     names: set[str] = set()
     for each in statements:
@@ -165,7 +165,9 @@ def _backward_functions(statements: list[Statement]) -> set[str]:
     return names
 
 
-def _is_needed(statement: Statement, names: set[str], setters: set[str]) -> bool:
+def _is_needed(
+    statement: TopLevelStatement, names: set[str], setters: set[str]
+) -> bool:
     """Say whether a statement may define one of these names, or add to one."""
     tree = statement.tree
     if statement.imports_all:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tinygrad_nn.tools.own_engine.check import blame, gradient_checks, pass_checks
-from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence
+from tinygrad_nn.tools.own_engine.check.engine_evidence import EngineEvidence
 from tinygrad_nn.tools.own_engine.check.excuses import Excuse, excuse_for
 from tinygrad_nn.tools.own_engine.check.findings import (
     HIDDEN_AT_THE_ROOT,
@@ -49,7 +49,7 @@ def examine(
             return nothing_checked(reason)
         return nothing_checked(str(error), advice=error.advice)
 
-    evidence = Evidence(engine)
+    evidence = EngineEvidence(engine)
     try:
         ops = survey(engine)
         working = _check_forward(evidence, ops)
@@ -62,7 +62,7 @@ def examine(
     return report_on(evidence, ops, in_place_methods, required, excuse)
 
 
-def _check_forward(evidence: Evidence, ops: list[FoundOp]) -> list[FoundOp]:
+def _check_forward(evidence: EngineEvidence, ops: list[FoundOp]) -> list[FoundOp]:
     """Check each op's value, and list the ops whose gradients are worth a check."""
     wrong = {}
     for op in ops:
@@ -76,7 +76,7 @@ def _check_forward(evidence: Evidence, ops: list[FoundOp]) -> list[FoundOp]:
     return working
 
 
-def _check_backward(evidence: Evidence, ops: list[FoundOp]) -> None:
+def _check_backward(evidence: EngineEvidence, ops: list[FoundOp]) -> None:
     """Check the pass, and the gradients of these ops."""
     if evidence.faults("__init__"):  # every graph is made of such nodes
         evidence.postpone(ops)
@@ -98,7 +98,7 @@ def _check_backward(evidence: Evidence, ops: list[FoundOp]) -> None:
     blame.blame_the_pass_for_habits(evidence)
 
 
-def _is_ready(evidence: Evidence, op: FoundOp) -> bool:
+def _is_ready(evidence: EngineEvidence, op: FoundOp) -> bool:
     """Say whether all that an op is built on is sound so far. If not, postpone it."""
     if evidence.inherits_a_fault(op):
         evidence.postpone([op])

@@ -6,16 +6,16 @@ inputs are used twice. Each of those graphs shows one more kind of mistake.
 
 from tinygrad_nn.tools.own_engine.check.engine_evidence import (
     NEUTRAL,
-    Evidence,
+    EngineEvidence,
     Slopes,
     joining_signs,
 )
 from tinygrad_nn.tools.own_engine.check.findings import HIDDEN_AT_THE_ROOT, Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import FoundOp
-from tinygrad_nn.tools.own_engine.check.snippets import Comparison, Snippet, close
+from tinygrad_nn.tools.own_engine.check.snippets import ComparedRun, Snippet, close
 
 
-def check_gradients(evidence: Evidence, ops: list[FoundOp]) -> None:
+def check_gradients(evidence: EngineEvidence, ops: list[FoundOp]) -> None:
     """Check these ops, each stage for all of them before the next."""
     if evidence.pass_is_wrong:
         evidence.postpone(ops)
@@ -39,7 +39,7 @@ def check_gradients(evidence: Evidence, ops: list[FoundOp]) -> None:
         _check_accumulation(evidence, op)
 
 
-def _keep_slopes(evidence: Evidence, op: FoundOp) -> None:
+def _keep_slopes(evidence: EngineEvidence, op: FoundOp) -> None:
     """Keep a point at which all of an op's inputs get a gradient, for later checks."""
     for snippet, got, right in evidence.alone(op):
         if got.grads and all(got.grads.values()) and all(right.grads.values()):
@@ -47,7 +47,7 @@ def _keep_slopes(evidence: Evidence, op: FoundOp) -> None:
             return
 
 
-def _check_derivative(evidence: Evidence, op: FoundOp) -> Kind | None:
+def _check_derivative(evidence: EngineEvidence, op: FoundOp) -> Kind | None:
     """Check an op alone, and give the kind of its mistake if it has one."""
     comparisons = evidence.alone(op)
     wrong = [each for each in comparisons if not each.has_right_gradients]
@@ -61,12 +61,12 @@ def _check_derivative(evidence: Evidence, op: FoundOp) -> Kind | None:
     return kind
 
 
-def _check_chains(evidence: Evidence, ops: list[FoundOp]) -> list[FoundOp]:
+def _check_chains(evidence: EngineEvidence, ops: list[FoundOp]) -> list[FoundOp]:
     """Put another op before each input, and list the ops that cut the graph there.
 
     If the gradient is lost behind every op, or in only some runs, the pass is at fault.
     """
-    lost: dict[str, Comparison] = {}  # the first for each method
+    lost: dict[str, ComparedRun] = {}  # the first for each method
     is_erratic = False
     for op in ops:
         for sign in joining_signs(evidence.sound_ops(HIDDEN_AT_THE_ROOT)):
@@ -77,7 +77,7 @@ def _check_chains(evidence: Evidence, ops: list[FoundOp]) -> list[FoundOp]:
                 if not failed:
                     continue
                 right = op.run_on_ours(snippet)
-                lost.setdefault(op.method, Comparison(snippet, failed[0], right))
+                lost.setdefault(op.method, ComparedRun(snippet, failed[0], right))
                 if len(failed) < len(runs):
                     is_erratic = True
 
@@ -96,14 +96,14 @@ def _check_chains(evidence: Evidence, ops: list[FoundOp]) -> list[FoundOp]:
     return [op for op in ops if op.method in lost]
 
 
-def _chain(evidence: Evidence, op: FoundOp, sign: str, leaf: str) -> Snippet:
+def _chain(evidence: EngineEvidence, op: FoundOp, sign: str, leaf: str) -> Snippet:
     """Give the op with `leaf + 0` or `leaf * 1` in place of that leaf."""
     leaves = {**evidence.slopes[op].leaves, "c": NEUTRAL[sign]}
     last = op.write(a="h") if leaf == "a" else op.write(b="h")
     return Snippet(leaves, (f"h = {leaf} {sign} c", f"y = {last}"))
 
 
-def _check_upstream(evidence: Evidence, op: FoundOp) -> None:
+def _check_upstream(evidence: EngineEvidence, op: FoundOp) -> None:
     """Put another op after it, so that its result's gradient is neither 0 nor 1."""
     slopes = evidence.slopes[op]
     for last in evidence.sound_ops(HIDDEN_AT_THE_ROOT):
@@ -123,13 +123,13 @@ def _check_upstream(evidence: Evidence, op: FoundOp) -> None:
         for leaf, local in slopes.local.items():
             gradient = got.grads.get(leaf)
             if got.error or (gradient and not close(gradient, upstream * local)):
-                comparison = Comparison(snippet, got, right)
+                comparison = ComparedRun(snippet, got, right)
                 evidence.note_gradient("upstream", op.method, comparison, leaf)
         return
     evidence.postpone([op])
 
 
-def _check_one_input_on_both_sides(evidence: Evidence, op: FoundOp) -> None:
+def _check_one_input_on_both_sides(evidence: EngineEvidence, op: FoundOp) -> None:
     """Check a binary op as in `a * a`, which needs no other op to use a leaf twice."""
     if not op.is_binary or "derivative" in evidence.faults(op.method):
         return
@@ -139,7 +139,7 @@ def _check_one_input_on_both_sides(evidence: Evidence, op: FoundOp) -> None:
         evidence.note_gradient(_why_a_use_is_lost(evidence, op), op.method, comparison)
 
 
-def _check_accumulation(evidence: Evidence, op: FoundOp) -> None:
+def _check_accumulation(evidence: EngineEvidence, op: FoundOp) -> None:
     """Use the op twice on the same leaves: with = for +=, they get only one share."""
     signs = joining_signs(evidence.sound_ops(HIDDEN_AT_THE_ROOT))
     if not signs or evidence.pass_is_wrong:
@@ -160,7 +160,7 @@ def _check_accumulation(evidence: Evidence, op: FoundOp) -> None:
             evidence.note_gradient(kind, op.method, comparison, leaf)
 
 
-def _why_a_use_is_lost(evidence: Evidence, op: FoundOp) -> Kind:
+def _why_a_use_is_lost(evidence: EngineEvidence, op: FoundOp) -> Kind:
     """Give "overwrite", unless the op does add to a gradient that was there before."""
     slopes = evidence.slopes[op]
     earlier = [evidence.engine.gradient_line(leaf, 10.0) for leaf in slopes.leaves]
@@ -171,7 +171,7 @@ def _why_a_use_is_lost(evidence: Evidence, op: FoundOp) -> Kind:
     return "lost"
 
 
-def check_in_a_larger_graph(evidence: Evidence, op: FoundOp) -> None:
+def check_in_a_larger_graph(evidence: EngineEvidence, op: FoundOp) -> None:
     """Use an op at two points in one graph, for mistakes that have no other check."""
     signs = joining_signs(evidence.sound_ops())
     if not signs:

@@ -5,7 +5,10 @@ Without them, Python takes `y += b` for `y = y + b`, and that is what they must 
 
 from typing import NamedTuple
 
-from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence, joining_signs
+from tinygrad_nn.tools.own_engine.check.engine_evidence import (
+    EngineEvidence,
+    joining_signs,
+)
 from tinygrad_nn.tools.own_engine.check.findings import Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import REFUSALS
 from tinygrad_nn.tools.own_engine.check.snippets import Snippet, close, run
@@ -62,7 +65,7 @@ def in_place_uses(engine: Engine) -> list[InPlace]:
     return uses
 
 
-def check_in_place(evidence: Evidence, uses: list[InPlace]) -> None:
+def check_in_place(evidence: EngineEvidence, uses: list[InPlace]) -> None:
     """Check these uses. Each may be built on any other op, so that comes first."""
     rest_is_sound = not evidence.findings
     for use in uses:
@@ -76,7 +79,7 @@ def check_in_place(evidence: Evidence, uses: list[InPlace]) -> None:
             evidence.postponed.add(use.method)
 
 
-def _blame_a_change(evidence: Evidence, use: InPlace) -> bool:
+def _blame_a_change(evidence: EngineEvidence, use: InPlace) -> bool:
     """Blame the operator if it changes the node on its left, and say if so."""
     snippet = use.looking_back()
     before = snippet.leaves["a"]
@@ -92,7 +95,7 @@ def _blame_a_change(evidence: Evidence, use: InPlace) -> bool:
     return True
 
 
-def _check_as_an_op(evidence: Evidence, use: InPlace) -> None:
+def _check_as_an_op(evidence: EngineEvidence, use: InPlace) -> None:
     """Check the value and gradients of an operator that makes a new node."""
     alone = evidence.compare(use.alone())
     signs = joining_signs(evidence.sound_ops())

@@ -11,7 +11,7 @@ from typing import Any
 from tinygrad_nn.tools.formatting import printable, shorten
 from tinygrad_nn.tools.own_engine.check.engine_file import EngineFile
 from tinygrad_nn.tools.own_engine.check.excuses import excuse_for
-from tinygrad_nn.tools.own_engine.check.top_level import Statement
+from tinygrad_nn.tools.own_engine.check.top_level import TopLevelStatement
 
 
 class LoadedFile:
@@ -19,7 +19,7 @@ class LoadedFile:
 
     def __init__(self, file: EngineFile, path: Path) -> None:
         self.file = file
-        self.errors: dict[Statement, BaseException] = {}
+        self.errors: dict[TopLevelStatement, BaseException] = {}
         module = _import_from_its_package(file, path)
         if module is None:
             module = _new_module(path)
@@ -35,7 +35,7 @@ class LoadedFile:
                 self.errors[statement] = error
 
     def excuse(
-        self, error: BaseException | None, seen: Collection[Statement] = ()
+        self, error: BaseException | None, seen: Collection[TopLevelStatement] = ()
     ) -> str:
         """Say why an error is no mistake of the file's author, or give "" if it is.
 
@@ -57,7 +57,7 @@ class LoadedFile:
         return ""
 
     def excuse_for_failing(
-        self, statement: Statement, seen: Collection[Statement] = ()
+        self, statement: TopLevelStatement, seen: Collection[TopLevelStatement] = ()
     ) -> str:
         """Say why a statement may fail only here, or give "" if it would anywhere.
 

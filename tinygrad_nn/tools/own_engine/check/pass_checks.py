@@ -3,10 +3,13 @@
 from collections.abc import Hashable
 
 from tinygrad_nn.tools.own_engine.check.blame import own_rule_is_wrong
-from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence, joining_signs
+from tinygrad_nn.tools.own_engine.check.engine_evidence import (
+    EngineEvidence,
+    joining_signs,
+)
 from tinygrad_nn.tools.own_engine.check.findings import Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import FoundOp
-from tinygrad_nn.tools.own_engine.check.snippets import Comparison, Snippet, run
+from tinygrad_nn.tools.own_engine.check.snippets import ComparedRun, Snippet, run
 from tinygrad_nn.tools.own_engine.interface import OURS
 
 # Graphs that use an inner node h more than once, smallest first. @ stands for + or *.
@@ -28,7 +31,7 @@ _SHARED_NODES = [
 ]
 
 
-def check_start(evidence: Evidence, ops: list[FoundOp]) -> None:
+def check_start(evidence: EngineEvidence, ops: list[FoundOp]) -> None:
     """Look for the faults of a pass that would else be laid on each of these ops."""
     _check_seed(evidence, ops)
     if not evidence.seeding:
@@ -43,7 +46,7 @@ def check_start(evidence: Evidence, ops: list[FoundOp]) -> None:
         _check_equality(evidence, signs[0])
 
 
-def _check_seed(evidence: Evidence, ops: list[FoundOp]) -> None:
+def _check_seed(evidence: EngineEvidence, ops: list[FoundOp]) -> None:
     """Find a pass that is right only once the root's gradient is set by hand."""
     seeding = evidence.engine.gradient_line("y", 1.0)
     for op in ops:
@@ -57,7 +60,7 @@ def _check_seed(evidence: Evidence, ops: list[FoundOp]) -> None:
             return
 
 
-def _check_that_any_op_works(evidence: Evidence, ops: list[FoundOp]) -> None:
+def _check_that_any_op_works(evidence: EngineEvidence, ops: list[FoundOp]) -> None:
     """Blame what the ops share if they all fail alike, and not by their own rules."""
     first = {op: evidence.alone(op)[0] for op in ops}
     failing = [op for op in ops if not first[op].has_right_gradients]
@@ -81,7 +84,7 @@ def _check_that_any_op_works(evidence: Evidence, ops: list[FoundOp]) -> None:
         evidence.note_gradient(kind, evidence.backward, comparison, shared_by=failing)
 
 
-def _check_memory(evidence: Evidence, op: FoundOp) -> None:
+def _check_memory(evidence: EngineEvidence, op: FoundOp) -> None:
     """Run two passes over the same leaves, zeroed between, as a training loop does."""
     engine = evidence.engine
     once, right = op.examples[0]
@@ -91,11 +94,11 @@ def _check_memory(evidence: Evidence, op: FoundOp) -> None:
     )
     got = evidence.run(twice)
     if not got.error and not got.agrees_with(right):
-        comparison = Comparison(twice, got, right)
+        comparison = ComparedRun(twice, got, right)
         evidence.note_gradient("memory", evidence.backward, comparison)
 
 
-def _check_equality(evidence: Evidence, sign: str) -> None:
+def _check_equality(evidence: EngineEvidence, sign: str) -> None:
     """Find a pass that takes two nodes with the same number for one."""
     lines = (f"h = a {sign} b", f"k = a {sign} b", f"y = h {sign} k")
     comparison = evidence.compare(Snippet({"a": 3.0, "b": 2.0}, lines))
@@ -107,7 +110,7 @@ def _check_equality(evidence: Evidence, sign: str) -> None:
         evidence.note_gradient("equality", evidence.backward, comparison)
 
 
-def check_shared_nodes(evidence: Evidence) -> None:
+def check_shared_nodes(evidence: EngineEvidence) -> None:
     """Check that a node passes its gradient on once, after all its uses have added."""
     if evidence.pass_is_wrong or evidence.engine.caller_loops:  # that loop is ours
         return
@@ -125,6 +128,6 @@ def check_shared_nodes(evidence: Evidence) -> None:
             # Every path adds a positive share, so too much means one counted twice.
             is_too_much = sum(got.grads.values()) > sum(right.grads.values())
             kind: Kind = "revisit" if is_too_much else "order"
-            comparison = Comparison(snippet, got, right)
+            comparison = ComparedRun(snippet, got, right)
             evidence.note_gradient(kind, evidence.backward, comparison)
             return

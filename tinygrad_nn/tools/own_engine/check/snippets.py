@@ -91,7 +91,7 @@ class Outcome:
         return ""
 
 
-class Comparison(NamedTuple):
+class ComparedRun(NamedTuple):
     """One snippet, with what their engine gave for it and what ours did."""
 
     snippet: Snippet

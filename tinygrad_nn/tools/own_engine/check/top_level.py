@@ -22,7 +22,7 @@ _DEFINITIONS = (
 
 
 @dataclass(eq=False)
-class Statement:
+class TopLevelStatement:
     """A statement at the top of a file, which can be run by itself."""
 
     file: str
@@ -80,7 +80,7 @@ class Statement:
         exec(compile(module, self.file, "exec", flags), scope)
 
 
-def statements_of(module: ast.Module, file: str) -> list[Statement]:
+def statements_of(module: ast.Module, file: str) -> list[TopLevelStatement]:
     """List a module's statements, with those in an `if` or a `try` taken out of it.
 
     A choice between definitions stays whole, as when an import has a fallback.
@@ -109,7 +109,7 @@ def _branches(tree: ast.stmt) -> list[ast.stmt]:
     return [branch for each in inner for branch in _branches(each)]
 
 
-def _statement(tree: ast.stmt, file: str) -> Statement:
+def _statement(tree: ast.stmt, file: str) -> TopLevelStatement:
     source = ast.unparse(tree)
     top = symtable.symtable(source, file, "exec")
     bound = [x for x in top.get_symbols() if x.is_assigned() or x.is_imported()]
@@ -122,7 +122,7 @@ def _statement(tree: ast.stmt, file: str) -> Statement:
         changes -= sets
     elif isinstance(tree, ast.FunctionDef):  # it may give a class its operators
         changes.update(re.findall(r"(\w+)\.__\w+__ = ", source))
-    return Statement(file, tree, sets, _globals_read(top), changes)
+    return TopLevelStatement(file, tree, sets, _globals_read(top), changes)
 
 
 def _globals_read(top: symtable.SymbolTable) -> set[str]:

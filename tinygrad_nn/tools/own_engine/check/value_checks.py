@@ -3,11 +3,11 @@
 from numbers import Number
 
 from tinygrad_nn.tools.formatting import shorten
-from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence
+from tinygrad_nn.tools.own_engine.check.engine_evidence import EngineEvidence
 from tinygrad_nn.tools.own_engine.check.findings import Kind
 from tinygrad_nn.tools.own_engine.check.op_survey import FoundOp
 from tinygrad_nn.tools.own_engine.check.snippets import (
-    Comparison,
+    ComparedRun,
     Outcome,
     Snippet,
     close,
@@ -16,7 +16,7 @@ from tinygrad_nn.tools.own_engine.check.snippets import (
 from tinygrad_nn.tools.own_engine.interface import OURS
 
 
-def check_value(evidence: Evidence, op: FoundOp) -> Outcome | None:
+def check_value(evidence: EngineEvidence, op: FoundOp) -> Outcome | None:
     """Check an op's number at each point. If that blames it, give the wrong run."""
     comparisons = evidence.alone(op)
     wrong = [each for each in comparisons if not each.has_right_value]
@@ -31,7 +31,7 @@ def check_value(evidence: Evidence, op: FoundOp) -> Outcome | None:
 
 
 def note_wrong_value(
-    evidence: Evidence, method: str, comparison: Comparison, kind: Kind = "value"
+    evidence: EngineEvidence, method: str, comparison: ComparedRun, kind: Kind = "value"
 ) -> None:
     """Note what came in place of the right y: another number, no node, or an error."""
     snippet, got, right = comparison
@@ -50,20 +50,20 @@ def note_wrong_value(
         evidence.note_value("raises", method, snippet, words, right.value, got.where)
 
 
-def _blame_the_constructor(evidence: Evidence, comparison: Comparison) -> bool:
+def _blame_the_constructor(evidence: EngineEvidence, comparison: ComparedRun) -> bool:
     """Blame __init__ if a leaf cannot hold a number of this snippet, and say if so."""
     assert comparison.right.value is not None
     for number in [*comparison.snippet.leaves.values(), comparison.right.value]:
         snippet = Snippet({"y": number}, lines=())
         got = evidence.run_forward(snippet)
-        leaf_alone = Comparison(snippet, got, right=Outcome({}, value=number))
+        leaf_alone = ComparedRun(snippet, got, right=Outcome({}, value=number))
         if not leaf_alone.has_right_value:
             note_wrong_value(evidence, "__init__", leaf_alone)
             return True
     return False
 
 
-def _is_swapped(op: FoundOp, comparison: Comparison) -> bool:
+def _is_swapped(op: FoundOp, comparison: ComparedRun) -> bool:
     """Say whether a reflected op, such as `5 - a`, gave the number of `a - 5`."""
     got = comparison.got.value
     if not op.method.startswith("__r") or got is None:

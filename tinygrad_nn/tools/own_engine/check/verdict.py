@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tinygrad_nn.tools.formatting import counted
-from tinygrad_nn.tools.own_engine.check.engine_evidence import Evidence
+from tinygrad_nn.tools.own_engine.check.engine_evidence import EngineEvidence
 from tinygrad_nn.tools.own_engine.check.excuses import Excuse
 from tinygrad_nn.tools.own_engine.check.findings import EngineReport, Finding, merged
 from tinygrad_nn.tools.own_engine.check.op_forms import FORMS, Form
@@ -25,7 +25,7 @@ class _Sorted(NamedTuple):
 
 
 def report_on(
-    evidence: Evidence,
+    evidence: EngineEvidence,
     ops: list[FoundOp],
     in_place_methods: list[str],
     required: Sequence[Form],
@@ -56,7 +56,9 @@ def report_on(
     return _with_verdict(report, engine, found.excuses)
 
 
-def report_on_endless(evidence: Evidence, stuck: Stuck, excuse: Excuse) -> EngineReport:
+def report_on_endless(
+    evidence: EngineEvidence, stuck: Stuck, excuse: Excuse
+) -> EngineReport:
     """Give the report on an engine whose check stopped at a snippet with no end."""
     engine = evidence.engine
     if stuck.is_in_backward:
@@ -93,7 +95,7 @@ def _with_verdict(report: EngineReport, engine: Engine, excuses: str) -> EngineR
     return replace(report, verdict="pass", reason=reason)
 
 
-def _sort_findings(evidence: Evidence, excuse: Excuse) -> _Sorted:
+def _sort_findings(evidence: EngineEvidence, excuse: Excuse) -> _Sorted:
     """Set apart the findings whose error has an excuse, such as a missing package."""
     reasons: dict[float | str, str] = {  # by the words that a finding has for the error
         got.complaint: excuse(got.error) for got in evidence.outcomes if got.error
