@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from tinygrad_nn.tools.formatting import printable, shorten
 from tinygrad_nn.tools.own_engine import guesses, rules
-from tinygrad_nn.tools.own_engine.guesses import WayToRead, backward_functions
+from tinygrad_nn.tools.own_engine.guesses import WayToRead
 from tinygrad_nn.tools.own_engine.interface import IN_A_DICT, Engine, short_name
 from tinygrad_nn.tools.own_engine.isolation import unseen, with_time_limit
 from tinygrad_nn.tools.own_engine.trials import (
@@ -24,14 +24,6 @@ from tinygrad_nn.tools.own_engine.trials import (
     is_near,
     possible_trials,
 )
-
-__all__ = [
-    "UnknownInterface",
-    "adapter",
-    "backward_functions",
-    "find_engine",
-    "require_backward",
-]
 
 # With so usual a name it is the pass, even if it does not work.
 _USUAL_PASS = re.compile(r"{y}\.back(ward|prop)\(\)")

@@ -143,7 +143,8 @@ def ways_to_run_backward(engine: Engine) -> Iterator[Engine]:
 
 
 def _backward_methods(cls: type) -> list[str]:
-    return [x for x in _matching(BACKWARD, dir(cls)) if callable(getattr(cls, x))]
+    names = _matching(BACKWARD, dir(cls))
+    return [name for name in names if callable(getattr(cls, name, None))]
 
 
 def _arguments_for_method(cls: type, name: str) -> str | None:

@@ -164,8 +164,8 @@ def short_name(name: str) -> str:
 
 def _as_float(number: Any) -> float:
     """Give their number as a float. It may be NumPy's, or an array of one."""
-    if type(number) is float:
-        return number
+    if type(number) in (float, int):
+        return float(number)
     if hasattr(number, "item"):
         with suppress(AttributeError, ValueError, TypeError):
             return as_result(number.item())

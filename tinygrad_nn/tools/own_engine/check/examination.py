@@ -11,7 +11,6 @@ from tinygrad_nn.tools.own_engine.check import blame, gradient_checks, pass_chec
 from tinygrad_nn.tools.own_engine.check.engine_evidence import EngineEvidence
 from tinygrad_nn.tools.own_engine.check.excuses import Excuse, excuse_for
 from tinygrad_nn.tools.own_engine.check.findings import (
-    HIDDEN_AT_THE_ROOT,
     EngineReport,
     nothing_checked,
 )
@@ -29,7 +28,6 @@ from tinygrad_nn.tools.own_engine.discovery import (
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
-__all__ = ["HIDDEN_AT_THE_ROOT", "examine"]
 
 
 @unseen

@@ -1,10 +1,9 @@
 """Find which ops a class has, what it means by each, and which are built on others."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Container
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import cached_property
 from numbers import Number
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 from tinygrad_nn.tools.own_engine.check.op_forms import FORMS, NOT_AT_ZERO, Form
 from tinygrad_nn.tools.own_engine.check.snippets import Outcome, Snippet, close, run
 from tinygrad_nn.tools.own_engine.interface import OURS, Engine
+from tinygrad_nn.tools.own_engine.wrapping import Wrapping
 
 # The leaves at which each op is tried.
 POINTS = [
@@ -78,7 +78,8 @@ def survey(engine: Engine) -> list[FoundOp]:
     functions = {x.method: inspect.unwrap(getattr(cls, x.method)) for x in forms}
 
     attempts = {}
-    with _watching(cls, functions) as called:
+    called: set[str] = set()
+    with _noting_calls(cls, functions, called):
         for form in forms:
             called.clear()
             error = _error_in(form, engine)
@@ -156,32 +157,17 @@ def _at_minus_one(expression: str, engine: Engine) -> float:
     return run(snippet, engine).value or 0.0
 
 
-@contextmanager
-def _watching(cls: type, methods: Iterable[str]) -> Iterator[set[str]]:
-    """Note which of `methods` are called.
+def _noting_calls(cls: type, methods: Container[str], called: set[str]) -> Wrapping:
+    """Give a wrapping that adds each of `methods` to `called` whenever it runs.
 
     That shows, for example, that `a - b` is built on `+` and `*`.
     """
-    called: set[str] = set()
 
-    def watched(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(method)
-        def call(*args: Any, **kwargs: Any) -> Any:
+    def make_wrapper(name: str, method: FunctionType) -> Callable[..., Any] | None:
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
             called.add(name)
             return method(*args, **kwargs)
 
-        return call
+        return wrapper if name in methods else None
 
-    originals = [
-        (owner, name, method)
-        for name in methods
-        for owner in cls.__mro__
-        if isinstance(method := vars(owner).get(name), FunctionType)
-    ]
-    try:
-        for owner, name, method in originals:
-            setattr(owner, name, watched(name, method))
-        yield called
-    finally:
-        for owner, name, method in originals:
-            setattr(owner, name, method)
+    return Wrapping(cls, make_wrapper)

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tinygrad_nn import ops
-from tinygrad_nn.tools.own_engine.check.examination import HIDDEN_AT_THE_ROOT
+from tinygrad_nn.tools.own_engine.check.findings import HIDDEN_AT_THE_ROOT
 from tinygrad_nn.tools.own_engine.check.snippets import complaint_about
 from tinygrad_nn.tools.own_engine.following.chain_rule import ChainRule, Slopes
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (

@@ -12,13 +12,13 @@ from tinygrad_nn.tools.overlay import Overlay
 from tinygrad_nn.tools.own_engine.check.excuses import excuse_for
 from tinygrad_nn.tools.own_engine.discovery import (
     UnknownInterface,
-    backward_functions,
     find_engine,
 )
 from tinygrad_nn.tools.own_engine.following.backward_calls import PassListener
 from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode
 from tinygrad_nn.tools.own_engine.following.follower import Audience, Follower
 from tinygrad_nn.tools.own_engine.following.passes_by_hand import graph_on_paper
+from tinygrad_nn.tools.own_engine.guesses import backward_functions
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute
 from tinygrad_nn.tools.recording.foreign import foreign_nodes, running_method

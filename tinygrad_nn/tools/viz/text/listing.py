@@ -3,7 +3,7 @@
 They show its lines or parts with their gradients, and a gradient's shares.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import printable, shorten, shortened_apart, size_of
