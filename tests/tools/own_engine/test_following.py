@@ -120,25 +120,54 @@ def test_a_pass_that_is_right_by_luck_is_not_the_last_word(run, tmp_path):
     assert "Cause: an earlier graph is run again" in out and "every op" not in out
 
 
-def test_the_check_of_every_op_leaves_an_engines_tape_alone_while_the_script_runs(run):
-    script = """
-tape = []
+@pytest.mark.parametrize(
+    "start, tape",
+    [
+        ("tape = []", "tape"),
+        ("class Tape:\n    entries = []", "Tape.entries"),
+        ("class Tape: ...\ntape = Tape()\ntape.entries = []", "tape.entries"),
+    ],
+)
+def test_our_trials_leave_no_trace_on_an_engines_tape_or_its_counter(run, start, tape):
+    script = f"""{start}
+made = 0
 class Value:
     def __init__(self, data, links=()):
+        global made
+        made += 1
         self.data, self.grad = data, 0.0
-        tape.append((self, links))
+        {tape}.append((self, links))
     def __mul__(self, other):
         return Value(self.data * other.data, [(self, other.data), (other, self.data)])
+    def cube(self):
+        return Value(self.data**3, [(self, 3 * self.data**2)])
     def backward(self):
         self.grad = 1.0
-        for node, links in reversed(tape):
+        for node, links in reversed({tape}):
             for input, slope in links:
                 input.grad += slope * node.grad
-a = Value(3.0)
-(a * a).backward()
-print("a.grad is", a.grad, "here")
+a = Value(1.0)
+(a * a).cube().backward()
+print("it has", a.grad, made, len({tape}), "here")
 """
-    assert "a.grad is 6.0 here" in run(script)[1]
+    out = run(script)[1]
+    assert "it has 6.0 3 3 here" in out and f"{AGREES} 3 gradients" in out, out
+
+
+def test_a_flag_of_any_name_may_ask_for_a_gradient(run):
+    flag = (
+        "links=()):",
+        "links=(), learns=False):\n        self.learns = learns or links",
+    )
+    guard = ("x.grad += local", "x.grad += bool(x.learns) * local")
+    lines = "a = Value(3.0, learns=True)\n(a * a).backward()"
+    status, out = run(changed(flag, guard) + lines)
+    assert status == 0 and AGREES in out and NO_MISTAKE in out, out
+
+
+def test_a_long_label_is_shortened_in_a_heading(run):
+    lines = "a = Value(0.5)\ny = a.tanh()\ny.label = 'x' * 245\ny.backward()"
+    assert "x" * 100 not in run(changed(WRONG_TANH) + lines)[1]
 
 
 OWN_METHOD = """

@@ -3,7 +3,7 @@
 import pytest
 from learners import changed
 
-from tinygrad_nn import explain, track_source
+from tinygrad_nn import check_engine, explain, track_source
 
 RULES = """
 class Value:
@@ -111,7 +111,7 @@ def test_a_pass_that_stops_halfway_says_how_far_it_came(run):
     for ending in "", "z = a + a":
         status, out = run(RULES + lines + ending)
         assert status == 0 and "agrees" not in out, out
-        assert "and 2 gradients too. Yours is still 0 at 1 node." in out
+        assert "and 2 gradients too. Your program gives none to 1 node," in out
 
 
 def test_a_rule_that_calls_its_inputs_rules_is_a_whole_pass(run):
@@ -145,7 +145,7 @@ for step in range(300):
     "lines, status, words",
     [
         ("k.grad = 6; h.grad = 15; a.grad = 36; b.grad = 45", 0, "by hand are right"),
-        ("k.grad = 6; h.grad = 15", 0, "3 gradients too. Yours is still 0 at 2 nodes"),
+        ("k.grad = 6; h.grad = 15", 0, "3 gradients too. Your program gives none to 2"),
         ("k.grad = 6; h.grad = 9", 1, "makes h.grad 15, but yours is 9. That gradient"),
         ("y.grad = 0.0", 0, "The gradients are ours alone"),
     ],
@@ -165,7 +165,64 @@ def test_in_python_a_view_shows_a_pass_as_far_as_it_has_come():
         y = h * h
         y.grad = 1.0
         y._backward()
-        assert "still 0 at 1 node" in explain(y)
+        assert "gives none to 1 node" in explain(y)
         h._backward()
     assert "agrees with ours in each value and 3 gradients" in explain(y)
     assert dict(vars(scope["Value"])) == before
+
+
+def test_gradients_from_a_pass_that_we_do_not_know_are_not_taken_for_set_by_hand(run):
+    unknown = "    def sweep(self):\n        self.grad = 99.0\n"
+    status, out = run(f"{NO_RULES}{unknown}y = Value(2.0) * Value(3.0)\ny.sweep()")
+    assert status == 0 and "The gradients are ours alone" in out, out
+
+
+def test_a_method_called_backward_that_does_one_step_is_played_and_not_blamed(run):
+    engine = changed(("_backward", "backward"), text=AS_A_METHOD)
+    status, out = run(f"{engine}{GRAPH}for node in (y, k, h): node.backward()")
+    assert status == 0 and AGREES in out, out
+    assert "is unsure" in out and "may be meant to run a whole pass" in out
+
+
+def test_a_pass_that_results_hold_in_place_of_the_classes_is_one_pass(run):
+    script = """
+class Value:
+    def __init__(self, data):
+        self.data, self.grad = data, 0.0
+    def backward(self, upstream):
+        self.grad += upstream
+    def __mul__(self, other):
+        out = Value(self.data * other.data)
+        def backward(upstream):
+            out.grad += upstream
+            self.backward(upstream * other.data)
+            other.backward(upstream * self.data)
+        out.backward = backward
+        return out
+a = Value(3.0)
+(a * a * Value(2.0) * Value(4.0)).backward(1.0)
+"""
+    status, out = run(script)
+    assert status == 0 and "each value and 6 gradients" in out and "passes" not in out
+
+
+def test_ops_whose_own_rules_are_right_are_not_blamed_for_the_pass():
+    twice = (
+        "    visit(input)\n                order",
+        "    visit(input)\n                    order",
+    )
+    scope = {"__name__": "learner"}
+    negation = """
+    def __neg__(self):
+        out = Value(-self.data, (self,))
+        def rule():
+            self.grad -= out.grad
+        out._backward = rule
+        return out
+"""
+    exec(
+        changed(twice, ("self.grad = 1.0", "pass"), text=WITH_A_PASS + negation), scope
+    )
+    findings = check_engine(scope["Value"]).findings
+    assert {finding.ops for finding in findings} == {("backward",)}
+    assert [finding.kind for finding in findings] == ["seed", "derivative"]

@@ -26,7 +26,7 @@ from tinygrad_nn.tools.own_engine.trials import (
 )
 
 # With so usual a name it is the pass, even if it does not work.
-_USUAL_PASS = re.compile(r"{y}\.back(ward|prop)\(\)")
+_USUAL_PASS = re.compile(r"{y}\.back(ward|prop)\w*\(\)")
 
 # For each part that we may fail to find, lines that would supply it. {0} is the class.
 _ADAPTERS = {
@@ -76,9 +76,23 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
         trials = possible_trials(guess)
         engine = _with_value(guess, leaf, trials)
         if engine:
-            engine = _with_backward(engine, trials)
-            return _with_rule(engine, trials)
+            lines = guesses.ways_with_a_flag_set(line, factory)
+            return _with_pass(engine, trials, other_leaves=lines)
     raise _no_leaf(name, errors)
+
+
+def _with_pass(engine: Engine, trials: list[Trial], other_leaves: list[str]) -> Engine:
+    """Give the engine with all its lines. Another leaf serves only if proven."""
+    found = _with_rule(_with_backward(engine, trials), trials)
+    for leaf in other_leaves:
+        if not found.is_proven:
+            other = _with_rule(
+                _with_backward(replace(engine, leaf=leaf), trials), trials
+            )
+            found = other if other.is_proven else found
+    result = trials[0].build(found).get("y") if trials else None
+    is_held = found.backward_name in getattr(result, "__dict__", ())
+    return replace(found, nodes_hold_backward=is_held)
 
 
 def require_backward(engine: Engine) -> None:
@@ -240,6 +254,8 @@ def _with_rule(engine: Engine, trials: list[Trial]) -> Engine:
         name = engine.backward_name
         if rules.is_recursive_rule(engine, trials, name):
             engine = replace(engine, rule=engine.rule or name, caller_seeds=True)
+        elif not engine.rule and rules.is_one_step(engine, trials):
+            engine = rules.run_by_its_caller(replace(engine, rule=name), trials)
     elif engine.rule and guesses.names_of_passes(engine.own_class) <= {engine.rule}:
         # If it had a pass that we could not run, our loop must not stand in for that.
         engine = rules.run_by_its_caller(engine, trials)

@@ -41,6 +41,13 @@ def ways_to_make(name: str, factory: Callable[..., Any]) -> list[str]:
     return [line, line.replace("{number}", "[{number}]")]
 
 
+def ways_with_a_flag_set(line: str, factory: Callable[..., Any]) -> list[str]:
+    """List that line with each flag in turn set: one may ask for a gradient."""
+    flags = [x for x in _parameters(factory) if x.default is False]
+    unset = [flag.name for flag in flags if not _must_be_given(flag)]
+    return [f"{line.removesuffix(')')}, {name}=True)" for name in unset]
+
+
 def _arguments_for(factory: Callable[..., Any]) -> list[str]:
     """Write the number, and whatever else a constructor needs, as its arguments."""
     parameters = _parameters(factory)

@@ -32,6 +32,7 @@ class Engine:
     is_proven: bool = False  # these lines have been seen to give a right gradient
     keeps_inner_gradients: bool = True  # PyTorch's way is to keep only the leaves'
     leaf_class: type | None = None  # it may be a subclass of `cls`
+    nodes_hold_backward: bool = False  # each has a closure, and not the class a method
     # The attribute or method by which one node passes its gradient to its inputs, when
     # it is called with no argument, such as "_backward". Empty if there is none.
     rule: str = ""

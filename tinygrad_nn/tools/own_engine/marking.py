@@ -125,9 +125,9 @@ def _usable_cores() -> int | None:
 
 
 def _why(report: EngineReport) -> str:
-    """Say in one line why a file did not pass."""
+    """Say in one line why a file did not pass, or what one that did still lacks."""
     if report.verdict == "pass":
-        return ""
+        return " ".join(report.advice.split())
     causes = []
     for finding in report.findings:
         causes.append(str(finding.got) if finding.kind == "file" else finding.title)

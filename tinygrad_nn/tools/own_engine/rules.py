@@ -40,6 +40,29 @@ def is_recursive_rule(engine: Engine, trials: list[Trial], name: str) -> bool:
     return any(_calls_itself(engine, trial, name) for trial in trials)
 
 
+def is_one_step(engine: Engine, trials: list[Trial]) -> bool:
+    """Say whether what is named like a pass does only the root's step, as a rule."""
+    name = engine.backward_name
+    if engine.backward != f"{{y}}.{name}()" or not trials:
+        return False
+    seeded = replace(engine, rule=name, caller_seeds=True)
+    for trial in trials:
+        if _seeds(engine, trial, name) or _goes_on(seeded, trial):
+            return False
+        if _reaches_h(engine, trial) or not _reaches_h(seeded, trial):
+            return False  # a rule passes on the gradient that it finds, and only that
+    return True
+
+
+def _reaches_h(engine: Engine, trial: Trial) -> bool:
+    """Say whether a pass gives any gradient to the root's input."""
+    nodes = trial.build(engine)
+    with suppress(*FAILURES):
+        with_time_limit(engine.run_backward, nodes["y"])
+        return engine.gradient_of(nodes["h"]) != 0
+    return False
+
+
 def run_by_its_caller(engine: Engine, trials: list[Trial]) -> Engine:
     """Give an engine that has only a rule, with the rest of the pass done for it.
 

@@ -1,7 +1,7 @@
 """Put code of ours into someone's class for a while, and take it out again.
 
 A method gets a wrapper. An attribute that each node holds, such as .data, gets a
-descriptor, which is told of every read.
+descriptor, which is told whenever that is read or set.
 """
 
 import sys
@@ -20,12 +20,16 @@ WrapperMaker = Callable[[str, FunctionType], Function | None]
 # Is given a node and what it holds in an attribute. Gives what the reader is to get.
 OnRead = Callable[[Any, Any], Any]
 
+# Is given a node, one of whose attributes has just been set.
+OnSet = Callable[[Any], None]
+
 _NOTHING: Any = object()
 
 
 class Wrapping:
     """Wraps a class, with its bases and its subclasses, from put_on() to take_off().
 
+    `on_read` and `on_set` have a listener for each attribute to watch, by its name.
     `function` is one more to wrap, under any name that it has in one of the `scopes`.
     """
 
@@ -33,13 +37,15 @@ class Wrapping:
         self,
         cls: type,
         make_wrapper: WrapperMaker,
-        attributes: Mapping[str, OnRead] | None = None,
+        on_read: Mapping[str, OnRead] | None = None,
+        on_set: Mapping[str, OnSet] | None = None,
         function: object = None,
         scopes: Sequence[dict[str, Any]] = (),
     ) -> None:
         self._cls = cls
         self._make_wrapper = make_wrapper
-        self._attributes = attributes or {}
+        self._on_read = on_read or {}
+        self._on_set = on_set or {}
         self._function = function
         self._scopes = scopes
         self._is_on = False
@@ -61,10 +67,11 @@ class Wrapping:
                     wrapper = self._wrapper(name, member)
                     if wrapper is not member:
                         setattr(owner, name, wrapper)
-            for name, on_read in self._attributes.items():
+            for name in self._on_read.keys() | self._on_set.keys():
                 is_overridden = name in vars(owner) and issubclass(owner, self._cls)
                 if owner is self._cls or is_overridden:
-                    self._descriptors.append(WatchedAttribute(owner, name, on_read))
+                    listeners = (self._on_read.get(name), self._on_set.get(name))
+                    self._descriptors.append(WatchedAttribute(owner, name, *listeners))
         for scope in self._scopes:
             for name, thing in list(scope.items()):
                 if thing is self._function:
@@ -127,10 +134,13 @@ def family_of(cls: type) -> list[type]:
 class WatchedAttribute:
     """Stands in a class for an attribute, and leaves what it holds where it was."""
 
-    def __init__(self, owner: type, name: str, on_read: OnRead) -> None:
+    def __init__(
+        self, owner: type, name: str, on_read: OnRead | None, on_set: OnSet | None
+    ) -> None:
         self._owner = owner
         self._name = name
         self._on_read = on_read
+        self._on_set = on_set
         self._is_inherited = name not in vars(owner)
         # What the class had: a slot, a method, a default for its nodes, or nothing.
         self.__wrapped__: Any = getattr_static(owner, name, _NOTHING)
@@ -151,7 +161,7 @@ class WatchedAttribute:
         held = _NOTHING if self._is_slot else node.__dict__.get(self._name, _NOTHING)
         if held is _NOTHING:
             held = self._from_the_class(node, cls)
-        return self._on_read(node, held)
+        return held if self._on_read is None else self._on_read(node, held)
 
     def _from_the_class(self, node: Any, cls: type) -> Any:
         original = self.__wrapped__
@@ -167,6 +177,8 @@ class WatchedAttribute:
             self.__wrapped__.__set__(node, thing)
         else:
             node.__dict__[self._name] = thing
+        if self._on_set is not None:
+            self._on_set(node)
 
     def __delete__(self, node: Any) -> None:
         if self._is_slot:

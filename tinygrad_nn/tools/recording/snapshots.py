@@ -48,7 +48,7 @@ class Snapshots:
         if self._global_names is None:
             self._global_names = [
                 name
-                for name in _global_names_in(self._frame.f_code)
+                for name in global_names_in(self._frame.f_code)
                 if name in scope and not isinstance(scope[name], _DEFINITIONS)
             ]
         return {name: scope.get(name, NOT_SET) for name in (*self._global_names, *more)}
@@ -78,7 +78,7 @@ class Snapshots:
 
 
 @lru_cache(1024)
-def _global_names_in(code: CodeType) -> set[str]:
+def global_names_in(code: CodeType) -> set[str]:
     """Give the globals that a function reads or sets, in its comprehensions too."""
     names = set()
     codes = [] if code.co_name == "<module>" else [code]

@@ -89,13 +89,23 @@ def own_rule_is_wrong(engine: Engine, comparison: ComparedRun) -> bool:
     """Say whether an op's own rule goes wrong alone, on gradients that we set."""
     if not engine.rule:
         return False
-    snippet = comparison.snippet
+    got = _rule_alone(engine, comparison.snippet)
+    return _sets_gradients_itself(engine, got) and not got.agrees_with(comparison.right)
+
+
+def own_rule_is_right(engine: Engine, comparison: ComparedRun) -> bool:
+    """Say whether it goes right alone, which clears the op."""
+    if not engine.rule:
+        return False
+    return _rule_alone(engine, comparison.snippet).agrees_with(comparison.right)
+
+
+def _rule_alone(engine: Engine, snippet: Snippet) -> Outcome:
     zeroing = [engine.gradient_line(leaf, 0.0) for leaf in snippet.leaves]
     rule_alone = replace(
         engine, backward=f"{{y}}.{engine.rule}()", caller_seeds=True, caller_loops=False
     )
-    got = run(snippet.followed_by(*zeroing), rule_alone)
-    return _sets_gradients_itself(engine, got) and not got.agrees_with(comparison.right)
+    return run(snippet.followed_by(*zeroing), rule_alone)
 
 
 def blame_the_pass_for_habits(evidence: EngineEvidence) -> None:

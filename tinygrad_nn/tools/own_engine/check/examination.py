@@ -29,7 +29,6 @@ from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
 
-
 @unseen
 def examine(
     engine: Engine | Callable[..., Any],

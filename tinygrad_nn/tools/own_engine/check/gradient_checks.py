@@ -4,6 +4,7 @@ First the op is alone, then it has another op before it, then one after it, and 
 inputs are used twice. Each of those graphs shows one more kind of mistake.
 """
 
+from tinygrad_nn.tools.own_engine.check.blame import own_rule_is_right
 from tinygrad_nn.tools.own_engine.check.engine_evidence import (
     NEUTRAL,
     EngineEvidence,
@@ -57,6 +58,11 @@ def _check_derivative(evidence: EngineEvidence, op: FoundOp) -> Kind | None:
     for leaf in op.operands:
         if not any(each.got.grads.get(leaf) for each in comparisons):
             kind = "cut"
+    if not op.uses and all(own_rule_is_right(evidence.engine, x) for x in wrong):
+        evidence.note_gradient(kind, evidence.backward, wrong[0], shared_by=[op])
+        evidence.postpone([op])
+        evidence.slopes.pop(op, None)  # so that no later check relies on it
+        return None
     evidence.note_gradient(kind, op.method, wrong[0])
     return kind
 

@@ -47,14 +47,18 @@ def check_start(evidence: EngineEvidence, ops: list[FoundOp]) -> None:
 
 
 def _check_seed(evidence: EngineEvidence, ops: list[FoundOp]) -> None:
-    """Find a pass that is right only once the root's gradient is set by hand."""
+    """Find a pass that works only once the root's gradient is set by hand."""
     seeding = evidence.engine.gradient_line("y", 1.0)
     for op in ops:
         comparison = evidence.alone(op)[0]
         if comparison.has_right_gradients:
             continue
         seeded = evidence.run(comparison.snippet.followed_by(seeding))
-        if seeded.agrees_with(comparison.right):
+        gave_nothing = not comparison.got.error and not any(
+            comparison.got.grads.values()
+        )
+        comes_alive = gave_nothing and any(seeded.grads.values())
+        if comes_alive or seeded.agrees_with(comparison.right):
             evidence.note_gradient("seed", evidence.backward, comparison)
             evidence.seed_from_now_on()
             return

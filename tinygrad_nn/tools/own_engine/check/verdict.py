@@ -90,9 +90,14 @@ def _with_verdict(report: EngineReport, engine: Engine, excuses: str) -> EngineR
         advice = adapter(engine.cls.__name__, ["ops"])
         return replace(report, verdict="unsure", reason=reason, advice=advice)
     reason = f"{engine.name} gave the right values and gradients"
-    if engine.caller_loops:
-        reason += f", with our own loop over each node's {engine.rule}()"
-    return replace(report, verdict="pass", reason=reason)
+    if not engine.caller_loops:
+        return replace(report, verdict="pass", reason=reason)
+    reason += f", with our own loop over each node's {engine.rule}()"
+    if hasattr(engine.own_class, engine.rule) and not engine.rule.startswith("_"):
+        reason += ". But that does only one step, and may be meant to run a whole pass"
+        return replace(report, verdict="unsure", reason=reason)
+    advice = f"{report.advice}\n{engine.name} has no backward pass of its own.".strip()
+    return replace(report, verdict="pass", reason=reason, advice=advice)
 
 
 def _sort_findings(evidence: EngineEvidence, excuse: Excuse) -> _Sorted:

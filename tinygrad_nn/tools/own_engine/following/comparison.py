@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tinygrad_nn import ops
 from tinygrad_nn.engine import Value
+from tinygrad_nn.tools.formatting import shorten
 from tinygrad_nn.tools.overlay import OtherNumbers, Overlay
 from tinygrad_nn.tools.own_engine.check.snippets import close
 from tinygrad_nn.tools.own_engine.following import wording
@@ -17,6 +18,8 @@ from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.pass_check import PassCheck, check_pass
 from tinygrad_nn.tools.own_engine.following.wrong_step import WrongStep, wrong_value
 from tinygrad_nn.tools.own_engine.isolation import unseen
+
+LONGEST_LABEL = 40  # some engines label each node with its whole formula
 
 
 @dataclass
@@ -36,7 +39,7 @@ def ready_for_a_pass(root: FollowedNode) -> list[FollowedNode]:
         theirs = followed.theirs
         label = getattr(theirs, "label", None) or getattr(theirs, "name", None)
         is_a_name = isinstance(label, str) and not label.isdigit()
-        followed.ours.label = str(label) if is_a_name else ""
+        followed.ours.label = shorten(str(label), LONGEST_LABEL) if is_a_name else ""
         followed.ours.grad = 0.0
     return order
 

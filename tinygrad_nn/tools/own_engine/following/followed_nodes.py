@@ -52,6 +52,7 @@ class FollowedNode(ForeignNode):
     is_unfollowed: bool = False  # it has inputs, but what made it is not known
     wrong_result: float | str | None = None  # what it was in place of the right number
 
+    has_gradient_by_hand: bool = False  # whether the program itself has set it
     last_pass: TheirPass | None = None  # if it has been the root of one
 
     def connect(self) -> None:

@@ -33,7 +33,8 @@ from tinygrad_nn.tools.own_engine.following.node_readers import (
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.passes_by_hand import PassesByHand
 from tinygrad_nn.tools.own_engine.interface import Engine
-from tinygrad_nn.tools.own_engine.wrapping import OnRead, Wrapping, family_of
+from tinygrad_nn.tools.own_engine.shared_state import SharedState
+from tinygrad_nn.tools.own_engine.wrapping import OnRead, OnSet, Wrapping, family_of
 from tinygrad_nn.tools.recording.foreign import foreign_classes, running_method
 from tinygrad_nn.tools.training.run.node_reader import NodeReader
 from tinygrad_nn.tools.training.run.run_record import RunRecord
@@ -81,7 +82,8 @@ class Follower:
         self.stop()
         if engine is not self.engine:
             vars(self).pop("reader", None)
-        vars(self).pop("report", None)  # the program may have changed the class
+        for outdated in "report", "shared_state":  # it may have changed the class
+            vars(self).pop(outdated, None)
         self.engine = engine
         self.sees_ops = sees_ops
         foreign_classes.update(family_of(engine.cls))
@@ -109,8 +111,14 @@ class Follower:
         scopes = []
         if type(function) is FunctionType:
             scopes = [function.__globals__, self._scope]
-        attributes = self._attributes_to_watch()
-        return Wrapping(engine.cls, self._wrapper_for, attributes, function, scopes)
+        return Wrapping(
+            engine.cls,
+            self._wrapper_for,
+            on_read=self._attributes_to_hear_read(),
+            on_set=self._attributes_to_hear_set(),
+            function=function,
+            scopes=scopes,
+        )
 
     @property
     def _pass_name(self) -> str:
@@ -133,7 +141,7 @@ class Follower:
             return self.forward_calls.as_op(name, function)
         return None
 
-    def _attributes_to_watch(self) -> dict[str, OnRead]:
+    def _attributes_to_hear_read(self) -> dict[str, OnRead]:
         engine = self.engine
         attributes: dict[str, OnRead] = {}
         number = attribute_read_by(engine.value)
@@ -143,12 +151,20 @@ class Follower:
         is_likely = engine.caller_loops or self.passes_by_hand.has_seen_one
         if engine.rule and (self.sees_ops or is_likely):
             attributes[engine.rule] = self.passes_by_hand.on_rule_read
-        is_function = self._pass_name in engine.names
-        if self._is_held_by_each_node(self._pass_name) and not is_function:
+        if self._pass_name and engine.nodes_hold_backward:
             attributes[self._pass_name] = self._on_pass_read
         elif engine.rule == self._pass_name:  # a method, which has its wrapper
             attributes.pop(engine.rule, None)
         return attributes
+
+    def _attributes_to_hear_set(self) -> dict[str, OnSet]:
+        """With no pass of its own, an engine may get its gradients from the program."""
+        engine = self.engine
+        gradient = attribute_read_by(engine.gradient)
+        has_a_pass = engine.backward and not engine.caller_seeds
+        if self.sees_ops and not has_a_pass and self._is_held_by_each_node(gradient):
+            return {gradient: self.passes_by_hand.on_gradient_set}
+        return {}
 
     def _is_held_by_each_node(self, name: str) -> bool:
         """Say whether this is a plain attribute, and no method or property."""
@@ -180,7 +196,12 @@ class Follower:
 
     @cached_property
     def reader(self) -> NodeReader:
-        return reader_of(self.engine, lambda: self.last_result)
+        with self.shared_state.set_aside():
+            return reader_of(self.engine, lambda: self.last_result)
+
+    @cached_property
+    def shared_state(self) -> SharedState:
+        return SharedState(self.engine.cls, *self.engine.names.values())
 
     @property
     def has_links(self) -> bool:
@@ -203,13 +224,14 @@ class Follower:
     def compare(self, root: FollowedNode) -> Comparison:
         """Give the graph behind one of this engine's nodes, set beside ours."""
         self.passes_by_hand.note_pass_so_far()
-        return compare(root)
+        with self.shared_state.set_aside():
+            return compare(root)
 
     # What check_engine finds
 
     @cached_property
     def report(self) -> EngineReport:
-        with self.wrapping.taken_off():
+        with self.wrapping.taken_off(), self.shared_state.set_aside():
             return examine(self.engine, excuse=self._excuse)
 
     def mistake_in(self, name: str, *kinds: Kind) -> Mistake | None:

@@ -7,10 +7,10 @@ choice at a kink.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, wraps
+from typing import Any, Concatenate, NamedTuple
 
 from tinygrad_nn.ops import Op
 from tinygrad_nn.tools.checking.finite_differences import one_sided_slopes
@@ -21,7 +21,7 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     replace_each,
 )
 from tinygrad_nn.tools.own_engine.interface import Engine
-from tinygrad_nn.tools.own_engine.isolation import unseen
+from tinygrad_nn.tools.own_engine.isolation import Arguments, Result, unseen
 from tinygrad_nn.tools.own_engine.links import behind
 
 # This is relative, and wide enough for float32 and for an epsilon in a divisor.
@@ -36,6 +36,22 @@ class Rerun(NamedTuple):
 
     results: list[Any]
     leaves: list[Any]  # one for each of the followed node's inputs
+
+
+def _aside(
+    measure: Callable[Concatenate[FollowedNode, Arguments], Result],
+) -> Callable[Concatenate[FollowedNode, Arguments], Result]:
+    """Give a measurement that the program cannot tell was made."""
+
+    @unseen
+    @wraps(measure)
+    def call(
+        followed: FollowedNode, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        with followed.follower.shared_state.set_aside():
+            return measure(followed, *args, **kwargs)
+
+    return call
 
 
 def _rerun(
@@ -65,7 +81,7 @@ def _rerun(
 # Its forward rule
 
 
-@unseen
+@_aside
 def places_with_its_number(followed: FollowedNode) -> list[int]:
     """List the results that have a node's number, when its call is made again.
 
@@ -95,7 +111,7 @@ def depends_on_its_inputs(followed: FollowedNode) -> bool:
     return False
 
 
-@unseen
+@_aside
 def number_at(followed: FollowedNode, numbers: Sequence[float]) -> float:
     """Give what their op makes of other numbers, or NaN if it raises there."""
     try:
@@ -105,7 +121,7 @@ def number_at(followed: FollowedNode, numbers: Sequence[float]) -> float:
         return math.nan
 
 
-@unseen
+@_aside
 def changes_its_inputs(followed: FollowedNode) -> bool:
     """Say whether their op leaves another number in one of its inputs."""
     assert followed.call
@@ -119,7 +135,7 @@ def changes_its_inputs(followed: FollowedNode) -> bool:
 # Its backward rule
 
 
-@unseen
+@_aside
 def passed_back(
     followed: FollowedNode, upstream: float = 1.0, after_an_op: bool = False
 ) -> list[float]:
@@ -152,7 +168,7 @@ def is_cut(followed: FollowedNode) -> bool:
     return False
 
 
-@unseen
+@_aside
 def works_in_its_gradient(followed: FollowedNode) -> bool:
     """Say whether the op leaves a working number in its own result's gradient."""
     engine = followed.follower.engine
@@ -180,7 +196,7 @@ def measured_op(followed: FollowedNode) -> Op:
     return Op(followed.call.name.strip("_"), forward, derivative)
 
 
-@unseen
+@_aside
 def measured_slopes(followed: FollowedNode) -> tuple[float, ...]:
     """Give their op's slope in each input: their own, if a measurement allows it."""
     claims = [math.nan] * len(followed.inputs)

@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING, Any
 from tinygrad_nn.tools.own_engine.following.backward_calls import (
     PassUnderWay,
     gradients_of,
-    numbers_of,
 )
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
@@ -26,6 +25,7 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     followed_nodes,
 )
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
+from tinygrad_nn.tools.own_engine.links import links_of
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.user_code import users_frame
@@ -44,6 +44,10 @@ class PassesByHand:
         # The nodes of that pass, by id: those whose rules have run, and their inputs.
         self._done: dict[int, object] = {}
         self._waiting: dict[int, object] = {}
+
+    def on_gradient_set(self, node: object) -> None:
+        if running_method.get() == "" and id(node) in followed_nodes:
+            followed_nodes[id(node)].has_gradient_by_hand = True
 
     def on_rule_read(self, node: object, rule: Callable[..., Any]) -> Any:
         """Give what the reader is to call in place of a node's rule."""
@@ -80,16 +84,19 @@ class PassesByHand:
     def _begins_a_pass(self, node: object) -> bool:
         if id(node) in self._waiting or id(node) in self._done:
             return False
-        reader = self._follower.reader
-        return bool(reader.inputs(node)) and bool(reader.gradient(node))
+        return bool(self._follower.reader.gradient(node)) and bool(self._inputs(node))
+
+    def _inputs(self, node: object) -> list[object]:
+        """List all that a node's rule may reach, whatever its attributes say."""
+        follower = self._follower
+        return links_of(node, follower.engine.cls) if follower.has_links else []
 
     def _note_call(self, node: object) -> None:
         if self._waiting.pop(id(node), None) is None:
             return
         self._done[id(node)] = node
-        inputs_of = self._follower.reader.inputs
-        for input in inputs_of(node):
-            if id(input) not in self._done and inputs_of(input):
+        for input in self._inputs(node):
+            if id(input) not in self._done and self._inputs(input):
                 self._waiting[id(input)] = input
 
     def note_pass_so_far(self) -> None:
@@ -128,7 +135,8 @@ def graph_on_paper(follower: Follower) -> FollowedNode | None:
     """
     own = (x for x in followed_nodes.values() if x.follower is follower)
     results = [followed for followed in own if followed.call is not None]
-    gradients = gradients_of(results, follower)
+    given = [followed for followed in results if followed.has_gradient_by_hand]
+    gradients = gradients_of(given, follower)
     seeded = [followed for followed in gradients if gradients[followed]]
     if not seeded:
         has_a_pass = follower.engine.backward and not follower.engine.caller_seeds
@@ -136,12 +144,12 @@ def graph_on_paper(follower: Follower) -> FollowedNode | None:
 
     root = seeded[-1]
     order = followed_behind(root)
-    after = {node: x for node, x in gradients_of(order, follower).items() if x}
+    after = gradients_of([x for x in order if x.has_gradient_by_hand], follower)
     root.last_pass = TheirPass(
         "on paper",
         before=dict.fromkeys(after, 0.0),
         after=after,
-        numbers=numbers_of(order, follower),
+        numbers={},
         not_reached=len(order) - len(after),
     )
     return root

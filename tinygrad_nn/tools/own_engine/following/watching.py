@@ -20,6 +20,7 @@ from tinygrad_nn.tools.own_engine.following.follower import Audience, Follower
 from tinygrad_nn.tools.own_engine.following.passes_by_hand import graph_on_paper
 from tinygrad_nn.tools.own_engine.guesses import backward_functions
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.shared_state import SharedState
 from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute
 from tinygrad_nn.tools.recording.foreign import foreign_nodes, running_method
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
@@ -161,8 +162,10 @@ class Watch:
         self._follow(engine)
 
     def _find_engine(self, factory: Callable[..., Any]) -> Engine:
-        """Try a class as its author wrote it, with nothing of ours in it."""
+        """Try a class as its author wrote it, and leave no trace of that."""
         with ExitStack() as stack:
+            functions = backward_functions(factory) if isinstance(factory, type) else {}
+            stack.enter_context(SharedState(factory, *functions.values()).set_aside())
             for follower in self.followers.values():
                 stack.enter_context(follower.wrapping.taken_off())
             return find_engine(factory)

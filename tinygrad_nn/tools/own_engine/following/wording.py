@@ -67,7 +67,10 @@ def _verdict(order: list[FollowedNode], check: PassCheck | None) -> str:
         return f"No step of your {name} is wrong{reach}, but some gradients differ."
     if not_reached:
         rest = counted(not_reached, "node")
-        return f"{same_values}, and {gradients} too. Yours is still 0 at {rest}."
+        return (
+            f"{same_values}, and {gradients} too. Your program gives none to {rest}, "
+            "so there the gradients are ours alone."
+        )
     if not is_followed_whole:
         return f"{same_values}, and the same {gradients} there."
     if check.their_pass.way == "on paper":
@@ -247,8 +250,7 @@ def _in_lower_case(title: str) -> str:
 class LastWord:
     """What the check of every op adds to a pass, which may be right only by luck.
 
-    That check runs their code many times. On an engine with a tape, that would change
-    the program's own gradients. So ask for it only once the program has ended.
+    Ask for it once the program has ended, when the class has all its methods.
     """
 
     def __init__(
