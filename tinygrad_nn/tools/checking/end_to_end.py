@@ -29,7 +29,7 @@ from tinygrad_nn.tools.checking.finite_differences import (
 from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs
 from tinygrad_nn.tools.checking.number_blocks import entries_of
 from tinygrad_nn.tools.checking.op_rules import audit
-from tinygrad_nn.tools.checking.report import FURTHER, Report
+from tinygrad_nn.tools.checking.report import NEXT_LINE, Report
 from tinygrad_nn.tools.checking.signatures import positional_parameters
 from tinygrad_nn.tools.checking.verdicts import (
     MOST_MEASURED_ALONE,
@@ -233,7 +233,9 @@ class _Gradient:
             f"the graph was cut: {name} reaches the result by a way that "
             "is not recorded"
         )
-        return FURTHER.join([f"{cut}, as in math.exp(x.data) or Value(x.data)", *lines])
+        return NEXT_LINE.join(
+            [f"{cut}, as in math.exp(x.data) or Value(x.data)", *lines]
+        )
 
     def _moved(
         self, read: Callable[[Value], Any], direction: SparseVector, distance: float

@@ -16,7 +16,7 @@ from tinygrad_nn.tools.checking.directions import (
 from tinygrad_nn.tools.checking.finite_differences import EPSILON, PRECISE, SAFETY
 from tinygrad_nn.tools.checking.inputs import Inputs
 from tinygrad_nn.tools.checking.number_blocks import NumberBlock, entries_of, map_blocks
-from tinygrad_nn.tools.checking.report import FURTHER, Report, Row, place_of
+from tinygrad_nn.tools.checking.report import NEXT_LINE, Report, Row, place_of
 from tinygrad_nn.tools.checking.signatures import Function, required_names
 from tinygrad_nn.tools.checking.verdicts import ClaimEvidence, compare
 
@@ -57,7 +57,7 @@ def check_handwritten(inputs: Inputs, gradient: Function) -> Report:
     faults = [
         _fault(c.name, report.rows, span, surface) for c, span in inputs.spans.items()
     ]
-    reason = FURTHER.join(filter(None, faults)) + place_of(gradient)
+    reason = NEXT_LINE.join(filter(None, faults)) + place_of(gradient)
     return replace(report, reason=reason, culprit=culprit)
 
 

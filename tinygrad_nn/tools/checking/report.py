@@ -1,8 +1,9 @@
-"""What gradcheck() returns, and the lines of source that it quotes."""
+"""What gradcheck() returns: a report to test, print, draw or debug."""
 
 import inspect
 import math
 import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -18,21 +19,23 @@ from tinygrad_nn.tools.overlay import (
 )
 
 Verdict = Literal["pass", "fail", "unsure"]
-_MOST_ROWS = 40
-FURTHER = "\n      "  # begins a further line of a reason
+NEXT_LINE = "\n      "  # begins a further line of a reason
+_MOST_ROWS_SHOWN = 40
 
 
 class Row(NamedTuple):
+    """One input's derivative, beside its measured slope."""
+
     name: str
-    analytic: float
-    numeric: float  # NaN if this input was not measured alone
+    analytic: float  # what the code under test gave
+    numeric: float  # the measured slope, or NaN if this input was not measured alone
     uncertainty: float  # of that measurement
     verdict: Verdict
-    reason: str = ""
+    reason: str = ""  # why it is unsure, if that is known
 
 
 class WrongEdge(NamedTuple):
-    """The derivative of `node` by its input at `position`."""
+    """The wrong derivative of `node` in its input at `position`."""
 
     node: Value
     position: int
@@ -40,9 +43,16 @@ class WrongEdge(NamedTuple):
     measured: float  # NaN far out in a tail, where the fault only shows nearer in
 
 
+class RuleCall(NamedTuple):
+    """A derivative rule, and arguments for which it is wrong."""
+
+    rule: Callable[..., Any]
+    arguments: Sequence[Any]
+
+
 @dataclass(frozen=True)
 class Report(Viewable):
-    """True only if the verdict is "pass".
+    """The outcome of a check, which is true only if the verdict is "pass".
 
     Print it for the reason and a row for each input.
     """
@@ -51,12 +61,18 @@ class Report(Viewable):
     reason: str
     rows: tuple[Row, ...]
     op: Op | None = None  # the op whose derivative is wrong, if one is
-    # The root of the graph that was checked.
+    # The root of the graph that was checked. With gradient=, there is none.
     root: Value | None = field(default=None, compare=False)
     # The first wrong edge, going backwards.
     wrong_edge: WrongEdge | None = field(default=None, compare=False)
-    # A rule and its arguments.
-    culprit: tuple[Any, Any] | None = field(default=None, compare=False)
+    # The call that debug() steps into.
+    culprit: RuleCall | None = field(default=None, compare=False)
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.verdict}: {self.reason}", *_table(self.rows)])
 
     def debug(self) -> None:
         """Start pdb inside the wrong rule, at the failing numbers."""
@@ -65,7 +81,7 @@ class Report(Viewable):
         if self.culprit is None:
             raise ValueError(f"this report blames no rule: {self.reason}")
         rule, arguments = self.culprit
-        # This works at a debugger's prompt too.
+        # Unlike a plain call, this works at a debugger's prompt too.
         sys.call_tracing(pdb.runcall, (rule, *arguments))
 
     def overlay(self) -> Overlay:
@@ -75,7 +91,7 @@ class Report(Viewable):
                 "a check with gradient= has no graph to show: print the report"
             )
         overlay = Overlay(self.root, ignores_grad=True)  # a check leaves none behind
-        reason = " ".join(self.reason.split())
+        reason = " ".join(self.reason.split())  # in one line
         if self.wrong_edge is None:
             overlay.remarks.append(printable(f"{self.verdict}: {reason}"))
         else:
@@ -86,23 +102,23 @@ class Report(Viewable):
         return overlay
 
     def _mark_on(self, edge: WrongEdge, reason: str) -> Mark:
-        assert self.op and self.culprit
+        """Give what the views should say of the wrong edge."""
+        assert self.op is not None and self.culprit is not None
         rule, _ = self.culprit
-        input = edge.node.inputs[edge.position]
         place = name_with_place(f"the derivative of {self.op.name}", rule)
         advice = f"Look at {place}."
-        if not math.isfinite(edge.measured):
-            advice += f" Nearer in, {reason}"
         if math.isnan(edge.measured):
             sentence = (
                 "Its rule gives {found} as its slope in {input}, which is too flat to "
                 "measure here."
             )
+            advice += f" Nearer in, {reason}"
         else:
             sentence = (
                 "Its slope in {input} is {expected}, but its derivative rule gives "
                 "{found}."
             )
+        input = edge.node.inputs[edge.position]
         return Mark(
             title="First wrong step",
             node=edge.node,
@@ -115,44 +131,53 @@ class Report(Viewable):
             code=source_of(rule),
         )
 
-    def __bool__(self) -> bool:
-        return self.verdict == "pass"
 
-    def __repr__(self) -> str:
-        rows = list(self.rows)
-        if len(rows) > _MOST_ROWS:
-            # Show the worst of those that were measured alone.
-            rows.sort(key=lambda row: (math.isnan(row.numeric), row.verdict == "pass"))
-        shown = [row._replace(name=printable(row.name)) for row in rows[:_MOST_ROWS]]
-        width = max([len("input"), *(len(row.name) for row in shown)])
-        lines = [f"{self.verdict}: {self.reason}"]
-        if shown:
-            lines.append(
-                f"  {'input':{width}}  {'analytic':>15}  {'numeric':>15}  uncertainty"
-            )
-        for name, analytic, numeric, uncertainty, verdict, _ in shown:
-            numbers = f"{_cell(analytic, '.8g'):>15}  {_cell(numeric, '.8g'):>15}"
-            lines.append(
-                f"  {name:{width}}  {numbers}  "
-                f"{_cell(uncertainty, '.0e'):>11}  {verdict}"
-            )
-        if len(rows) > _MOST_ROWS:
-            lines.append(f"  ... and {len(rows) - _MOST_ROWS:,} more in .rows")
-        if any(math.isnan(row.numeric) and not row.reason for row in rows):
-            lines.append(
-                "  Inputs with no numeric slope were measured together, or not at all."
-            )
-        return "\n".join(lines)
+def _table(rows: Sequence[Row]) -> list[str]:
+    """Give the lines of a report's table. Of many rows, it shows the worst measured."""
+    if not rows:
+        return []
+    shown = rows
+    if len(rows) > _MOST_ROWS_SHOWN:
+        shown = sorted(rows, key=_measured_and_not_passed_first)[:_MOST_ROWS_SHOWN]
+    names = [printable(row.name) for row in shown]
+    width = max(map(len, ["input", *names]))
+
+    def line(name: str, analytic: str, numeric: str, uncertainty: str) -> str:
+        return f"  {name:{width}}  {analytic:>15}  {numeric:>15}  {uncertainty:>11}"
+
+    lines = [line("input", "analytic", "numeric", "uncertainty")]
+    for name, row in zip(names, shown, strict=True):
+        analytic = _cell(row.analytic, ".8g")
+        numeric = _cell(row.numeric, ".8g")
+        uncertainty = _cell(row.uncertainty, ".0e")
+        lines.append(f"{line(name, analytic, numeric, uncertainty)}  {row.verdict}")
+
+    if len(rows) > len(shown):
+        lines.append(f"  ... and {len(rows) - len(shown):,} more in .rows")
+    if any(math.isnan(row.numeric) and not row.reason for row in rows):
+        lines.append(
+            "  Inputs with no numeric slope were measured together, or not at all."
+        )
+    return lines
 
 
-def place_of(fn: Any) -> str:
-    """Where a function begins, if it is written in Python.
-
-    A partial holds its own function in .func.
-    """
-    code = getattr(inspect.unwrap(getattr(fn, "func", fn)), "__code__", None)
-    return FURTHER + source_line(code.co_filename, code.co_firstlineno) if code else ""
+def _measured_and_not_passed_first(row: Row) -> tuple[bool, bool]:
+    return math.isnan(row.numeric), row.verdict == "pass"
 
 
 def _cell(number: float, spec: str) -> str:
-    return format(number + 0.0, spec) if math.isfinite(number) else "-"
+    if not math.isfinite(number):
+        return "-"
+    return format(number + 0.0, spec)  # adding 0 turns -0 into 0
+
+
+def place_of(fn: Any) -> str:
+    """Give a further line for a reason, which quotes the first line of `fn`.
+
+    It is "" if `fn` is not written in Python.
+    """
+    fn = getattr(fn, "func", fn)  # a partial holds its function there
+    code = getattr(inspect.unwrap(fn), "__code__", None)
+    if code is None:
+        return ""
+    return NEXT_LINE + source_line(code.co_filename, code.co_firstlineno)
