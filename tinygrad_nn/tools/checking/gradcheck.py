@@ -11,6 +11,8 @@ from tinygrad_nn.tools.checking.report import Report
 from tinygrad_nn.tools.checking.signatures import Function, Wrt
 from tinygrad_nn.tools.formatting import shorten
 
+_LONGEST_LIST_OF_NAMES = 200  # characters
+
 
 def gradcheck(
     fn: Function,
@@ -30,35 +32,51 @@ def gradcheck(
     >>> gradcheck(lambda x, y: x * y, [3.0, 2.0], gradient=lambda x, y: (y, -x)).verdict
     'fail'
     """
-    if order not in ((1, 2) if gradient is None else (1,)):
+    _check_arguments(inputs, order, gradient)
+    arguments = Inputs(fn, inputs, wrt)
+    # Without either option, an integer that was meant as a label becomes a Value.
+    advice = ""
+    if gradient is None and not wrt:
+        advice = label_advice(arguments.given, list(arguments.given))
+
+    try:
+        report = _run_check(arguments, order, gradient)
+    except TypeError as error:  # as when a Value is used as an index
+        if advice:
+            error.add_note(advice)
+        raise
+
+    left_out = arguments.names_left_out()
+    if report.verdict == "pass" and left_out:
+        names = shorten(", ".join(left_out), _LONGEST_LIST_OF_NAMES)
+        return replace(report, reason=f"{report.reason} (not checked: {names})")
+    if report.verdict == "unsure" and advice:
+        return replace(report, reason=f"{report.reason}. {advice}")
+    return report
+
+
+def _check_arguments(inputs: Any, order: int, gradient: Function | None) -> None:
+    """Raise if gradcheck was called in a way that cannot work."""
+    orders = (1, 2) if gradient is None else (1,)
+    if order not in orders:
         raise CannotCheck(
             f"order is 1 or 2, and gradient= gives first derivatives: got {order}"
         )
-    if gradient is not None and not callable(gradient):
+    if gradient is None:
+        return
+    if not callable(gradient):
         raise TypeError(
             "gradient= takes a function of the inputs, such as lambda W, b: (dW, db)"
         )
-    if gradient and hasattr(inputs, "shape"):
+    if hasattr(inputs, "shape"):
         raise TypeError(
             "gradcheck takes a list of inputs: for one array, write [array]"
         )
-    read = Inputs(fn, inputs, wrt)
-    advice = label_advice(read.given, [] if gradient or wrt else [*read.given])
-    # Steps may leave a function's domain.
+
+
+def _run_check(inputs: Inputs, order: int, gradient: Function | None) -> Report:
+    # Steps may leave a function's domain, of which NumPy would warn.
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        try:
-            report = (
-                check_handwritten(read, gradient)
-                if gradient
-                else check_graph(read, order)
-            )
-        except TypeError as error:  # as when a Value is used as an index
-            if advice:
-                error.add_note(advice.strip())
-            raise
-    left = shorten(", ".join(read.names_left_out()), 200)
-    endings = {
-        "unsure": advice and f".{advice}",
-        "pass": left and f" (not checked: {left})",
-    }
-    return replace(report, reason=report.reason + endings.get(report.verdict, ""))
+        if gradient is None:
+            return check_graph(inputs, order)
+        return check_handwritten(inputs, gradient)

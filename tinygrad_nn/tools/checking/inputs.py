@@ -1,7 +1,4 @@
-"""Read a function's arguments: their names, and the numbers in them.
-
-The numbers may be in lists, dicts, arrays and any other objects.
-"""
+"""The inputs of one check: which numbers move, and how they reach the function."""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -23,68 +20,91 @@ class CannotCheck(ValueError):
     """The check was set up wrongly. No other point would do better."""
 
 
-def label_advice(given: dict[str, Any], moving: list[str]) -> str:
-    others = [name for name in moving if not isinstance(given[name], Integral)]
-    labels = [name for name in moving if name not in others]
-    return (
-        f" If {labels[0]} is a label, pass wrt={others}." if labels and others else ""
-    )
-
-
 class Inputs:
-    """A function's arguments by name, and the blocks in those that `wrt` allows."""
+    """A function, its arguments by name, and the blocks in those that `wrt` allows.
+
+    select() then picks the blocks to differentiate, and arguments() gives the arguments
+    with other numbers in those.
+    """
 
     def __init__(self, fn: Function, given: Any, wrt: Wrt) -> None:
-        given = [given] if isinstance(given, dict) else as_list(given, "gradcheck")
-        names, self.blocks = input_names(fn, len(given)), list[NumberBlock]()
-        self.fn, self.given = fn, dict(zip(names, given, strict=True))
-        self._trees = map_blocks(
-            {name: self.given[name] for name in chosen_names(names, wrt)}, lambda c: c
-        )
-        map_blocks(self._trees, self.blocks.append)
-        self.named_in_wrt = {
-            block for block in self.blocks if wrt is not None and len(block.path) == 1
-        }
+        if isinstance(given, dict):  # it is the only argument
+            given = [given]
+        given = as_list(given, "gradcheck")
+        names = input_names(fn, len(given))
+        self.fn = fn
+        self.given = dict(zip(names, given, strict=True))
+
+        self.blocks: list[NumberBlock] = []
+        allowed = {name: self.given[name] for name in chosen_names(names, wrt)}
+        # Those arguments again, with a NumberBlock in the place of each block.
+        self._templates = map_blocks(allowed, self._add_block)
+
+        # A block that is a whole argument, and is listed, is surely no label.
+        self.named_in_wrt: set[NumberBlock] = set()
+        if wrt is not None:
+            self.named_in_wrt = {block for block in self.blocks if len(block.path) == 1}
+
+        # The selected entries, end to end, with their names and each block's place.
+        self.entries: list[Any] = []
+        self.names: list[str] = []
+        self.spans: dict[NumberBlock, slice] = {}
+
+    def _add_block(self, block: NumberBlock) -> NumberBlock:
+        self.blocks.append(block)
+        return block
 
     def select(self, blocks: Iterable[NumberBlock]) -> None:
-        """Choose the blocks to differentiate, and lay their entries end to end."""
-        self.entries, self.names, self.spans = (
-            list[Any](),
-            list[str](),
-            dict[NumberBlock, slice](),
-        )
+        """Choose the blocks to differentiate, in place of any earlier choice."""
+        self.entries = []
+        self.names = []
+        self.spans = {}
         for block in blocks:
-            self.spans[block] = slice(
-                len(self.entries), len(self.entries) + len(block.entries)
-            )
+            start = len(self.entries)
             self.entries += block.entries
             self.names += block.entry_names()
+            self.spans[block] = slice(start, len(self.entries))
         if not self.entries:
             raise CannotCheck(
                 "gradcheck needs one or more inputs with a gradient to check"
             )
 
+    def arguments(self, entries: Any) -> list[Any]:
+        """Give the function's arguments, with `entries` in place of the selected ones.
+
+        Their lists and arrays are new each time, so the user's code may change them.
+        """
+
+        def fill(path: Path, leaf: Any) -> Any:
+            if not isinstance(leaf, NumberBlock):
+                return leaf
+            if leaf in self.spans:
+                return leaf.with_entries(entries[self.spans[leaf]])
+            return leaf.given
+
+        filled = map_nested(self._templates, fill, _is_container)
+        return list((self.given | filled).values())
+
     def names_left_out(self) -> list[str]:
-        """Name the numbers and the Values that `wrt` allows, but that are not moved."""
+        """Name the numbers and the Values that `wrt` allows, but that do not move."""
         names = [block.name for block in self.blocks if block not in self.spans]
-        moved = {id(entry) for block in self.blocks for entry in block.entries}
-        for name in self._trees:
-            held = named_members(self.given[name], any_object=True)
-            names += [f"{name}.{path}" for path, x in held if id(x) not in moved]
+        # An object may hold other Values than its parameters, such as an op's result.
+        in_blocks = {id(entry) for block in self.blocks for entry in block.entries}
+        for name in self._templates:
+            for path, value in named_members(self.given[name], any_object=True):
+                if id(value) not in in_blocks:
+                    names.append(f"{name}.{path}")
         return names
 
-    def arguments(self, entries: Any) -> list[Any]:
-        """With these entries, in copies that the user's functions may change."""
-        new = {
-            block: block.with_entries(entries[span])
-            for block, span in self.spans.items()
-        }
 
-        def filled(path: Path, leaf: Any) -> Any:
-            return new.get(leaf, leaf.given) if isinstance(leaf, NumberBlock) else leaf
-
-        return list((self.given | map_nested(self._trees, filled, _is_nest)).values())
-
-
-def _is_nest(thing: Any) -> bool:
+def _is_container(thing: Any) -> bool:
     return isinstance(thing, list | tuple | dict)
+
+
+def label_advice(given: dict[str, Any], moving: list[str]) -> str:
+    """Suggest wrt= if some of the `moving` arguments are integers, or else give ""."""
+    integers = [name for name in moving if isinstance(given[name], Integral)]
+    others = [name for name in moving if name not in integers]
+    if integers and others:
+        return f"If {integers[0]} is a label, pass wrt={others}."
+    return ""

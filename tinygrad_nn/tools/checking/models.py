@@ -1,4 +1,4 @@
-"""Any object that holds Values is a model to the checks: ours, or the user's own."""
+"""Find the Values in a model. To the checks, that is any object that holds some."""
 
 from collections.abc import Iterable
 from numbers import Number
@@ -7,12 +7,12 @@ from typing import Any
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.module import named_members
 
-_NO_MODELS = (Value, Number, str, list, tuple, dict, type, type(None))
+_NEVER_MODELS = (Value, Number, str, list, tuple, dict, type, type(None))
 
 
 def leaves_in(thing: Any) -> dict[Value, str]:
     """Give the leaves in an object's attributes, at any depth, each with its path."""
-    if isinstance(thing, _NO_MODELS) or hasattr(thing, "__array__"):
+    if isinstance(thing, _NEVER_MODELS) or hasattr(thing, "__array__"):
         return {}
     members = named_members(thing, any_object=True)
     return {node: path for path, node in members if node.op is None}
@@ -23,10 +23,17 @@ def parameters_of(thing: Any) -> list[Value]:
 
     That is what its parameters() gives, if it has that method, and else all its leaves.
     """
+    return _listed_parameters(thing) or list(leaves_in(thing))
+
+
+def _listed_parameters(thing: Any) -> list[Value]:
+    """Give each Value of thing.parameters() once, or none if it gives anything else."""
     if not callable(getattr(type(thing), "parameters", None)):
-        return list(leaves_in(thing))
-    parameters = thing.parameters()
-    listed = list(parameters) if isinstance(parameters, Iterable) else []
-    if listed and all(isinstance(parameter, Value) for parameter in listed):
-        return list(dict.fromkeys(listed))
-    return list(leaves_in(thing))
+        return []
+    returned = thing.parameters()
+    if not isinstance(returned, Iterable):
+        return []
+    parameters = list(returned)
+    if not all(isinstance(parameter, Value) for parameter in parameters):
+        return []
+    return list(dict.fromkeys(parameters))

@@ -227,7 +227,7 @@ def _advice(point: Point, moving: list[str], name: str) -> str:
         "Mend the code, or draw only inputs for which it is defined, "
         f"as in {name}={domain}."
     )
-    return advice + label_advice(point, moving)
+    return f"{advice} {label_advice(point, moving)}".strip()
 
 
 def _fail(message: str, outcome: Outcome | None = None) -> NoReturn:
