@@ -28,13 +28,13 @@ from tinygrad_nn.tools.checking.finite_differences import (
 )
 from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs
 from tinygrad_nn.tools.checking.number_blocks import entries_of
-from tinygrad_nn.tools.checking.op_rules import audit
+from tinygrad_nn.tools.checking.op_rules import check_ops
 from tinygrad_nn.tools.checking.report import NEXT_LINE, Report
 from tinygrad_nn.tools.checking.signatures import positional_parameters
 from tinygrad_nn.tools.checking.verdicts import (
     MOST_MEASURED_ALONE,
     ClaimEvidence,
-    compare,
+    compare_gradient,
 )
 from tinygrad_nn.tools.formatting import source_line
 from tinygrad_nn.tools.recording.foreign import refuse_another_engine
@@ -144,7 +144,7 @@ class _Gradient:
             noise = EPSILON * sum(
                 abs(node.data * node.grad) for node in nodes if node.op
             )
-            self.doubts, self.failure = audit(self.root, self.leaves)
+            self.doubts, self.failure = check_ops(self.root, self.leaves)
         point, y = [leaf.data for leaf in self.leaves], self.root.data
         self.surface = Surface(
             lambda d: partial(self._moved, number_of, d), point, y, self.claims
@@ -164,7 +164,8 @@ class _Gradient:
             else self._known()
         )
         report = replace(
-            compare(self.surface, self.names, known, bool(fault)), root=self.root
+            compare_gradient(self.surface, self.names, known, bool(fault)),
+            root=self.root,
         )
         if self.failure is not None:
             return replace(self.failure, rows=report.rows, root=self.root)
@@ -189,7 +190,7 @@ class _Gradient:
         return ""
 
     def _known(self) -> list[ClaimEvidence]:
-        """Where the graph follows its inputs, only audit() can fault a gradient."""
+        """Where the graph follows its inputs, only check_ops() can fault a gradient."""
         is_intact, known = self._is_intact(), []
         for i, leaf in enumerate(self.leaves):
             (doubt, obstacle), slack = self.doubts[leaf], PRECISE * abs(self.claims[i])

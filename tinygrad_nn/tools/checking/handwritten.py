@@ -18,7 +18,7 @@ from tinygrad_nn.tools.checking.inputs import Inputs
 from tinygrad_nn.tools.checking.number_blocks import NumberBlock, entries_of, map_blocks
 from tinygrad_nn.tools.checking.report import NEXT_LINE, Report, Row, place_of
 from tinygrad_nn.tools.checking.signatures import Function, required_names
-from tinygrad_nn.tools.checking.verdicts import ClaimEvidence, compare
+from tinygrad_nn.tools.checking.verdicts import ClaimEvidence, compare_gradient
 
 
 def check_handwritten(inputs: Inputs, gradient: Function) -> Report:
@@ -52,7 +52,7 @@ def check_handwritten(inputs: Inputs, gradient: Function) -> Report:
     surface = Surface(run.line, run.point, run.y, dict(enumerate(claims)))
     # This is what cancels in the sum.
     surface.noise = EPSILON * (sum(map(abs, run.outputs)) - abs(run.y))
-    if (report := compare(surface, inputs.names, known)).verdict != "fail":
+    if (report := compare_gradient(surface, inputs.names, known)).verdict != "fail":
         return report
     faults = [
         _fault(c.name, report.rows, span, surface) for c, span in inputs.spans.items()

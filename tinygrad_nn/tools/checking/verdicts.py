@@ -1,194 +1,231 @@
-"""The one policy for verdicts.
+"""Decide whether each claimed slope passes, fails or is unsure.
 
-It serves for an op's rule, a graph's gradient, and a gradient written by hand.
+This one policy serves for an op's rule, a graph's gradient and a hand-written one. For
+a claim c, and a slope s that is measured with an error e:
+
+    pass    if |c - s| + e ≤ |c| / 1,000,000
+            or if no difference shows, and |c - s| + e is within the tolerance
+            or if no difference shows, and the claim is proven in another way
+    fail    if |c - s| > 4·(e + all that rounding could explain), and there is no kink
+    unsure  otherwise
+
+The tolerance is a millionth of a typical claim in the same check. It is for slopes such
+as 0, which cannot be measured to a millionth of themselves.
+
+A few steps are enough for most passes. The first failure always takes a sweep through
+steps of every size (step_sweep.py), as a false alarm costs more than the calls do. Many
+inputs are first tested in groups (group_testing.py).
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tinygrad_nn.tools.checking.directions import WIDE_STEP, Surface
-from tinygrad_nn.tools.checking.finite_differences import PRECISE, Slope
+from tinygrad_nn.tools.checking.finite_differences import PRECISE, Curve, Slope
+from tinygrad_nn.tools.checking.group_testing import GroupSearch
 from tinygrad_nn.tools.checking.inputs import CannotCheck
 from tinygrad_nn.tools.checking.report import Report, Row, Verdict
 from tinygrad_nn.tools.checking.step_sweep import sweep
 from tinygrad_nn.tools.progress import with_progress
 
-MOST_MEASURED_ALONE = 20  # up to this many inputs, each is measured alone
-# With more inputs than that: how long to look for a fault once one is unsure.
-CALLS_TO_SETTLE = 1500
-# How long to look for further faults once the verdict is known.
-CALLS_TO_EXPLAIN = 300
-# Repeats before a function is blamed. A coin flip inside it will rarely hide this long.
-REPEATS = 10
+MOST_MEASURED_ALONE = 20  # more inputs than this are tested in groups
+
+# When to stop testing groups, in calls of the function.
+_CALLS_WHILE_UNSURE = 1500  # an input is unsure, but another might yet fail
+_CALLS_ONCE_DECIDED = 300  # the verdict is known, and more would only fill the table
+
+# Calls at the point before a gradient is blamed. A coin flip rarely hides for so long.
+_REPEATS = 10
+
+# Relative to a number. This step is long enough to cross many stairs of float32.
+_LONG_STEP = WIDE_STEP / 2
 
 
 class ClaimEvidence(NamedTuple):
-    """What is known of a claim, apart from its measured slope."""
+    """What is known of a claim before its slope is measured."""
 
-    slack: float = 0.0  # what rounding may have done to it
-    doubt: float = 0.0  # it fails only if it is further off than this, too
-    obstacle: str = ""  # the cause of that doubt
-    is_proven: bool = False  # it passes unless the slope is seen to differ
-    siblings: Iterable[
-        int
-    ] = ()  # the inputs that need no look once this one has failed
+    rounding: float = 0.0  # how far rounding may have moved the claim
+    # How much further off it must be to fail. If this is infinite, it cannot fail.
+    leeway: float = 0.0
+    obstacle: str = ""  # what to report if it is unsure, where that is known already
+    is_proven: bool = False  # if so, it passes unless the slope is seen to differ
+    siblings: Iterable[int] = ()  # the inputs that need no look once this one fails
+
+    @property
+    def can_fail(self) -> bool:
+        return self.leeway < math.inf
+
+
+def compare_gradient(
+    surface: Surface,
+    names: list[str],
+    evidence: list[ClaimEvidence],
+    has_failed: bool = False,
+) -> Report:
+    """Give the report on the whole gradient of a user's function.
+
+    Its verdict is that of its worst row. The arguments are as for SlopeComparison, with
+    a name for each input.
+    """
+    comparison = SlopeComparison(surface, evidence, has_failed)
+    comparison.run()
+    rows = tuple(comparison.row(i, name) for i, name in enumerate(names))
+    not_passed = [row for row in rows if row.verdict != "pass"]
+    if not not_passed:
+        _require_the_same_result(surface, repeats=1)
+        return Report("pass", "every derivative agrees", rows)
+
+    _require_the_same_result(surface, _REPEATS)
+    worst = max(not_passed, key=lambda row: (row.verdict == "fail", row.reason != ""))
+    return Report(worst.verdict, worst.reason or "the gradient is no number here", rows)
+
+
+def _require_the_same_result(surface: Surface, repeats: int) -> None:
+    """Raise if the function is random or keeps state, as then it has no slope."""
+    height_at = surface.line({})
+    for _ in range(repeats):
+        again = height_at(0.0)
+        if again != surface.y:
+            raise CannotCheck(
+                "the function gave different results on the same input "
+                f"({surface.y} and {again}): it must not be random or keep state"
+            )
 
 
 class SlopeComparison:
-    """Decide each claim about a surface's slopes.
+    """Compares a surface's claims with measured slopes. run() fills in `verdicts`.
 
-    If there are many, decide only enough to settle the verdict.
+    `evidence` has an entry for each input. `has_failed` says that the check is already
+    known to fail, after which less care is needed.
     """
 
     def __init__(
-        self, surface: Surface, known: list[ClaimEvidence], failed: bool = False
+        self, surface: Surface, evidence: list[ClaimEvidence], has_failed: bool = False
     ) -> None:
-        self.surface, self.known, self.has_failed = surface, known, failed
+        self.surface = surface
+        self.evidence = evidence
+        self.has_failed = has_failed
+        self.tolerance = PRECISE * _typical_size(surface.claims.values())
         self.verdicts: dict[int, Verdict] = dict.fromkeys(surface.claims, "unsure")
         self.slopes: dict[int, Slope] = {}  # of the inputs that were measured alone
-        # A slope too small to measure, such as 0, is held to a millionth of a typical
-        # one.
-        sizes = sorted(filter(math.isfinite, map(abs, surface.claims.values()))) or [
-            0.0
+
+    def run(self) -> None:
+        """Decide each claim. Of many, decide only enough to settle the verdict."""
+        claims = self.surface.claims
+        if len(claims) > MOST_MEASURED_ALONE:
+            self._decide_in_groups()
+            return
+        for i in with_progress(claims, len(claims), "inputs"):
+            self.verdicts[i] = self._decide_alone(i)
+
+    def _decide_in_groups(self) -> None:
+        """Pass what can be passed in groups, and measure only the suspects alone."""
+        claims = self.surface.claims
+        goals = {}
+        for i, claim in claims.items():
+            if self.evidence[i].is_proven:
+                goals[i] = math.inf  # any agreement will do
+            else:
+                goals[i] = PRECISE * abs(claim)
+        search = GroupSearch(self.surface, goals, self.tolerance)
+
+        for i in with_progress(search.suspects(), len(claims), "inputs"):
+            verdict = self._decide_alone(i)
+            self.verdicts[i] = verdict
+            if verdict == "fail":
+                search.skip(self.evidence[i].siblings)
+                search.limit_calls(_CALLS_ONCE_DECIDED)
+            elif verdict == "unsure" and self.evidence[i].can_fail:
+                search.limit_calls(_CALLS_WHILE_UNSURE)
+            elif verdict == "unsure":
+                search.limit_calls(_CALLS_ONCE_DECIDED)
+
+        # An input's own measurement overrules that of its group.
+        for i in search.passed.difference(self.slopes):
+            self.verdicts[i] = "pass"
+
+    def _decide_alone(self, i: int) -> Verdict:
+        """Measure the slope in input `i`, and give the verdict on its claim."""
+        claim = self.surface.claims[i]
+        curve = self.surface.axis(i)
+        steps = [
+            self.surface.first_step,
+            _LONG_STEP * abs(curve.x),
+            _LONG_STEP * curve.scale,
         ]
-        self.tolerance = PRECISE * min(
-            sizes[-1], max(1.0, sizes[(len(sizes) - 1) // 2])
-        )
-        alone = (
-            surface.claims
-            if len(surface.claims) <= MOST_MEASURED_ALONE
-            else self._suspects(surface)
-        )
-        for i in with_progress(alone, len(surface.claims), "inputs"):
-            self.verdicts[i] = self._judge(i)
-
-    def _suspects(self, surface: Surface) -> Iterator[int]:
-        """Pass inputs in groups, halving those that resist.
-
-        Yield the ones that are left on their own.
-        """
-        claims, bounds, known, most_calls = (
-            surface.claims,
-            surface.error_bounds,
-            self.known,
-            math.inf,
-        )
-        goals = {
-            i: math.inf if known[i].is_proven else PRECISE * abs(claims[i])
-            for i in claims
-        }
-        # Like sizes go together. Groups that disagree come before those that are only
-        # blurred.
-        disputed = [(sorted(claims, key=lambda i: -abs(claims[i])), surface.step)]
-        blurred: list[tuple[list[int], float]] = []
-        while (disputed or blurred) and surface.calls < most_calls:
-            group, step = (disputed or blurred).pop()
-            if len(group := [i for i in group if i in goals]) == 1:
-                yield (i := group[0])
-                for done in known[i].siblings if self.verdicts[i] == "fail" else ():
-                    goals.pop(done, None)
-                if self.verdicts[i] != "pass":
-                    is_open = self.verdicts[i] == "unsure" and known[i].doubt < math.inf
-                    most_calls = min(
-                        most_calls, CALLS_TO_SETTLE if is_open else CALLS_TO_EXPLAIN
-                    )
-            elif group:
-                agrees, next_step = surface.measure(group, step)
-                rest = [i for i in group if not (agrees and bounds[i] <= goals[i])]
-                loose = {
-                    i for i in rest if not (agrees and bounds[i] <= self.tolerance)
-                }
-                self.verdicts.update(
-                    (i, "unsure" if i in loose else "pass") for i in group
-                )
-                if loose:
-                    halves = rest[len(rest) // 2 :], rest[: len(rest) // 2]
-                    (blurred if agrees else disputed).extend(
-                        (half, next_step) for half in halves
-                    )
-                elif step < WIDE_STEP or len(rest) < 0.75 * len(group):
-                    # Try again without the large, which drown the small.
-                    blurred.append((rest, WIDE_STEP))
-
-    def _judge(self, i: int) -> Verdict:
-        """Measure one input alone: at a glance if that will do, else by a sweep."""
-        curve, claim, known = (
-            self.surface.axis(i),
-            self.surface.claims[i],
-            self.known[i],
-        )
-        far = abs(curve.x) * WIDE_STEP / 2
-        slope = curve.measure_quickly(
-            [self.surface.step, far, curve.scale * WIDE_STEP / 2], claim
-        )
-
-        def agrees(tolerance: float) -> bool:
-            is_close = known.is_proven or curve.error_bound(slope, claim) <= tolerance
-            is_consistent = not slope.differs_from(claim, known.slack)
-            return slope.confirms(claim) or (is_close and is_consistent)
-
-        may_be_a_stair = slope.is_flat and slope.step < far / 2 and not known.is_proven
-        # Ops are cheap.
-        is_enough = agrees(0.0 if self.surface.step == WIDE_STEP else self.tolerance)
-        if may_be_a_stair or not (
-            is_enough or (self.has_failed and slope.confirms(slope.value))
-        ):
+        slope = curve.measure_quickly(steps, claim)
+        if self._needs_a_sweep(i, curve, slope):
             slope = sweep(curve)
-        self.slopes[i], self.surface.error_bounds[i] = (
-            slope,
-            curve.error_bound(slope, claim),
-        )
-        if agrees(self.tolerance):
+        self.slopes[i] = slope
+        self.surface.error_bounds[i] = curve.error_bound(slope, claim)
+
+        if self._passes(i, curve, slope, self.tolerance):
             return "pass"
-        is_wrong = slope.refutes(claim, known.slack + known.doubt)
-        if not math.isfinite(claim) and known.doubt < math.inf:
-            # Any one slope that does not exist may spoil a whole gradient, so try them
-            # all.
-            whole = sweep(
-                self.surface.along(
-                    self.surface.random_direction(range(len(self.known)))
-                )
-            )
-            is_wrong = all(s.is_significant or s.is_flat for s in (slope, whole))
-        self.has_failed |= is_wrong
-        return "fail" if is_wrong else "unsure"
+        if self._fails(i, slope):
+            self.has_failed = True
+            return "fail"
+        return "unsure"
+
+    def _needs_a_sweep(self, i: int, curve: Curve, slope: Slope) -> bool:
+        """Say whether a quick measurement is too little to decide by."""
+        is_short_step = slope.step < _LONG_STEP * abs(curve.x) / 2
+        if slope.is_flat and is_short_step and not self.evidence[i].is_proven:
+            return True  # it may have seen only one stair of float32
+        if self.has_failed and slope.is_precise:
+            return False  # good enough for a row of the table
+        # Where a sweep costs little, do not settle for the tolerance without one.
+        tolerance = 0.0 if self.surface.is_cheap else self.tolerance
+        return not self._passes(i, curve, slope, tolerance)
+
+    def _passes(self, i: int, curve: Curve, slope: Slope, tolerance: float) -> bool:
+        claim = self.surface.claims[i]
+        evidence = self.evidence[i]
+        if slope.confirms(claim):
+            return True
+        if slope.differs_from(claim, evidence.rounding):
+            return False
+        return evidence.is_proven or curve.error_bound(slope, claim) <= tolerance
+
+    def _fails(self, i: int, slope: Slope) -> bool:
+        claim = self.surface.claims[i]
+        evidence = self.evidence[i]
+        if math.isfinite(claim) or not evidence.can_fail:
+            return slope.refutes(claim, evidence.rounding + evidence.leeway)
+
+        # The claim is no number. One slope that does not exist may rightly spoil a
+        # whole gradient, so it is wrong only if there is a slope as all inputs move.
+        every_input = range(len(self.surface.point))
+        direction = self.surface.random_direction(every_input)
+        slope_in_all = sweep(self.surface.along(direction))
+        return _exists(slope) and _exists(slope_in_all)
 
     def row(self, i: int, name: str) -> Row:
-        claim, verdict, slope = (
-            self.surface.claims[i],
-            self.verdicts[i],
-            self.slopes.get(i),
-        )
+        """Give the row of the report for input `i`."""
+        claim = self.surface.claims[i]
+        verdict = self.verdicts[i]
+        slope = self.slopes.get(i)
         if slope is None:
             return Row(name, claim, math.nan, self.surface.error_bounds[i], verdict)
-        if verdict != "unsure" or (
-            not math.isfinite(claim) and (slope.is_significant or slope.is_flat)
-        ):
+
+        lacks_only_a_claim = not math.isfinite(claim) and _exists(slope)
+        if verdict != "unsure" or lacks_only_a_claim:
             return Row(name, claim, slope.value, slope.error, verdict)
-        reason = self.known[i].obstacle or slope.obstacle(f"the function in {name}")
-        return Row(
-            name, claim, slope.value, slope.error + slope.cancellation, verdict, reason
-        )
+
+        reason = self.evidence[i].obstacle or slope.obstacle(f"the function in {name}")
+        uncertainty = slope.error + slope.cancellation
+        return Row(name, claim, slope.value, uncertainty, verdict, reason)
 
 
-def compare(
-    surface: Surface, names: list[str], known: list[ClaimEvidence], failed: bool = False
-) -> Report:
-    """Judge the whole gradient of a user's function, which must be repeatable."""
-    rows = tuple(
-        map(SlopeComparison(surface, known, failed).row, surface.claims, names)
-    )
-    hindered = [row for row in rows if row.verdict != "pass"]
-    for again in map(surface.line({}), [0.0] * (REPEATS if hindered else 1)):
-        if again != surface.y:
-            fault = (
-                f"gave different results on the same input ({surface.y} and {again})"
-            )
-            raise CannotCheck(
-                f"the function {fault}: it must not be random or keep state"
-            )
-    if not hindered:
-        return Report("pass", "every derivative agrees", rows)
-    worst = max(hindered, key=lambda row: (row.verdict == "fail", bool(row.reason)))
-    return Report(worst.verdict, worst.reason or "the gradient is no number here", rows)
+def _typical_size(claims: Iterable[float]) -> float:
+    """Give the median size of the claims, raised to 1, but no more than the largest."""
+    sizes = sorted([abs(claim) for claim in claims if math.isfinite(claim)])
+    if not sizes:
+        return 0.0
+    median = sizes[(len(sizes) - 1) // 2]
+    return min(sizes[-1], max(1.0, median))
+
+
+def _exists(slope: Slope) -> bool:
+    """Say whether the measurement shows that the function has a slope, if only 0."""
+    return slope.is_significant or slope.is_flat
