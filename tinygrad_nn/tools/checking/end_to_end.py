@@ -1,18 +1,32 @@
-"""Check a function of Values from end to end: backward() against measured slopes."""
+"""Check a function of Values from end to end: backward() against measured slopes.
+
+The gradient that backward() gives is right if three things hold:
+
+1. Each op's derivative is right. op_rules.py measures that.
+2. backward() applies the chain rule. It is compared with grad(), which does so too.
+3. The graph is the whole story. It is taken to be "intact" if its ops, wiring and
+   constants stay the same when all the inputs move a little. Value(x.data) would not.
+
+Then the slope of the whole function is measured, and compared with the gradient. If all
+three hold, the gradient is proven, and passes unless a difference shows. So x + 1e18
+passes, though rounding hides its slope. If only 1 and 2 hold and the slope differs,
+graph_cuts.py finds out why.
+
+Several results are first summed with random weights. For second derivatives, the same
+check is run on the function x ↦ gradient(x) · d, whose gradient is the Hessian times d.
+"""
 
 import math
-import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import copy_context
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from tinygrad_nn.arguments import number_of
-from tinygrad_nn.derivatives import grad, nodes_between
+from tinygrad_nn.derivatives import grad
 from tinygrad_nn.engine import Value, forward_order
-from tinygrad_nn.functional import dot, mean
+from tinygrad_nn.functional import dot
 from tinygrad_nn.ops import NumericError
 from tinygrad_nn.tools.checking.directions import (
     FINEST_STEP,
@@ -26,256 +40,279 @@ from tinygrad_nn.tools.checking.finite_differences import (
     OUTSIDE_DOMAIN,
     PRECISE,
 )
+from tinygrad_nn.tools.checking.graph_cuts import explain_unrecorded_path, structure_of
 from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs
-from tinygrad_nn.tools.checking.number_blocks import entries_of
+from tinygrad_nn.tools.checking.number_blocks import NumberBlock, entries_of
 from tinygrad_nn.tools.checking.op_rules import check_ops
-from tinygrad_nn.tools.checking.report import NEXT_LINE, Report
+from tinygrad_nn.tools.checking.report import Report
 from tinygrad_nn.tools.checking.signatures import positional_parameters
 from tinygrad_nn.tools.checking.verdicts import (
     MOST_MEASURED_ALONE,
     ClaimEvidence,
     compare_gradient,
 )
-from tinygrad_nn.tools.formatting import source_line
 from tinygrad_nn.tools.recording.foreign import refuse_another_engine
-from tinygrad_nn.value.hooks import on_data_use
 
 
 def check_graph(inputs: Inputs, order: int) -> Report:
+    """Give the report on a function of Values, for derivatives up to `order`."""
     refuse_another_engine(*inputs.given.values())
-    # Unless wrt= names it, an array of integers holds labels, and True or False is a
-    # flag.
-    fixed = {
-        c
-        for c in inputs.blocks
-        if c.is_integer and (c.is_array or type(c.given) is bool)
-    }
-    inputs.select(
-        c for c in inputs.blocks if c not in fixed or c in inputs.named_in_wrt
-    )
-    pairs = zip(inputs.entries, inputs.names, strict=True)
-    leaves = [x if isinstance(x, Value) else Value(x, name) for x, name in pairs]
-    names = {
-        x: str(x.label or name) for x, name in zip(leaves, inputs.names, strict=True)
-    }
-    if any(leaf.op for leaf in leaves):
-        raise CannotCheck("a Value among gradcheck's inputs must be a leaf")
-    # A function can reach existing leaves by itself, as a model does. A flag is no
-    # place for one.
-    is_closed = all(isinstance(x, Value) for x in inputs.given.values())
-    is_closed &= all(
-        isinstance(p.default, bool | str | None)
-        for p in positional_parameters(inputs.fn)
-    )
+    inputs.select(block for block in inputs.blocks if _is_checked(block, inputs))
+    leaves = _leaves_for(inputs)
+    names = {}
+    for leaf, name in zip(leaves, inputs.names, strict=True):
+        names[leaf] = str(leaf.label or name)
+    takes_no_arguments = _reaches_its_leaves_itself(inputs)
 
     def build() -> Any:
-        return _as_one_value(
-            inputs.fn() if is_closed else inputs.fn(*inputs.arguments(leaves))
-        )
-
-    def slope_along(direction: SparseVector) -> Any:
-        slopes = grad(build(), [first.leaves[i] for i in direction], create_graph=True)
-        return dot(slopes, direction.values())
+        if takes_no_arguments:
+            return _as_one_value(inputs.fn())
+        return _as_one_value(inputs.fn(*inputs.arguments(leaves)))
 
     with _restored(leaves):
-        report = (first := _Gradient(build, names)).report()
-        if report and names.keys().isdisjoint(forward_order(first.root)):
-            rows = tuple(row._replace(verdict="unsure") for row in report.rows)
-            reason = "nothing was checked: no input reaches the result"
-            return replace(report, verdict="unsure", reason=reason, rows=rows)
-        # For order 2, each input in turn or, as that takes their number squared, a
-        # random mix.
-        directions = [(name, {i: 1.0}) for i, name in enumerate(first.names)]
-        if len(names) > MOST_MEASURED_ALONE:
-            directions = [("all", first.surface.random_direction(range(len(names))))]
-        for name, direction in directions if order == 2 and not first.undefined else []:
-            if report.verdict != "fail":
-                both = {leaf: f"{name}, {other}" for leaf, other in names.items()}
-                second = _Gradient(partial(slope_along, direction), both).report()
-                report = replace(
-                    report if second else second, rows=report.rows + second.rows
-                )
-    return report
+        check = _GraphCheck(build, names)
+        report = check.report()
+        if report.verdict == "pass" and not check.uses_a_leaf():
+            return _nothing_checked(report)
+        if order == 2 and not check.backward_error:
+            return _add_second_derivatives(report, check)
+        return report
+
+
+def _is_checked(block: NumberBlock, inputs: Inputs) -> bool:
+    """Say whether to differentiate a block. Labels and flags must be named in wrt=."""
+    return block in inputs.named_in_wrt or not block.is_labels_or_flag
+
+
+def _leaves_for(inputs: Inputs) -> list[Value]:
+    """Give a leaf for each selected entry: a new one, or the user's own Value."""
+    leaves = []
+    for entry, name in zip(inputs.entries, inputs.names, strict=True):
+        if isinstance(entry, Value):
+            leaves.append(entry)
+        else:
+            leaves.append(Value(entry, name))
+    if any(leaf.op is not None for leaf in leaves):
+        raise CannotCheck("a Value among gradcheck's inputs must be a leaf")
+    return leaves
+
+
+def _reaches_its_leaves_itself(inputs: Inputs) -> bool:
+    """Say whether the inputs are existing Values that the function has no place for.
+
+    It then reaches them as a model does. An optional flag is no place for a Value.
+    """
+    if not all(isinstance(argument, Value) for argument in inputs.given.values()):
+        return False
+    defaults = [parameter.default for parameter in positional_parameters(inputs.fn)]
+    return all(isinstance(default, bool | str | None) for default in defaults)
 
 
 def _as_one_value(result: object) -> Any:
-    """Several results are summed with random weights, so mistakes cannot cancel."""
-    entries = [result] if isinstance(result, Value) else entries_of(result)
-    if not any(isinstance(x, Value) for x in entries):
+    """Give the one result, or a sum with random weights, so mistakes cannot cancel."""
+    if isinstance(result, Value):
+        return result
+    entries = entries_of(result)
+    if not any(isinstance(entry, Value) for entry in entries):
         refuse_another_engine(result)
-        problem = (
-            "the function must return one Value or several, "
-            f"got {type(result).__name__}"
-        )
         raise TypeError(
-            f"{problem}. For a function of plain numbers, give its gradient= as well"
+            "the function must return one Value or several, "
+            f"got {type(result).__name__}. "
+            "For a function of plain numbers, give its gradient= as well"
         )
-    return (
-        entries[0] if len(entries) == 1 else dot(random_weights(len(entries)), entries)
-    )
+    if len(entries) == 1:
+        return entries[0]
+    return dot(random_weights(len(entries)), entries)
 
 
 @contextmanager
 def _restored(nodes: Sequence[Value]) -> Iterator[None]:
-    saved = [(node.data, node.grad) for node in nodes]
+    """After the block, each node has the .data and .grad that it had before."""
+    saved = [(node, node.data, node.grad) for node in nodes]
     try:
         yield
     finally:
-        for node, (data, gradient) in zip(nodes, saved, strict=True):
-            node.data, node.grad = data, gradient
+        for node, data, gradient in saved:
+            node.data = data
+            node.grad = gradient
 
 
-class _Gradient:
-    """The gradient is right if every op is, and the graph is the whole story."""
+def _nothing_checked(report: Report) -> Report:
+    """Turn a pass that rests on no evidence into "unsure"."""
+    rows = tuple(row._replace(verdict="unsure") for row in report.rows)
+    reason = "nothing was checked: no input reaches the result"
+    return replace(report, verdict="unsure", reason=reason, rows=rows)
+
+
+class _GraphCheck:
+    """The check of one gradient: that of the result of build(), in the named leaves.
+
+    Making one runs backward() and checks each op. report() does the rest.
+    """
 
     def __init__(self, build: Callable[[], Value], names: dict[Value, str]) -> None:
-        self.build, self.leaves, self.names = build, list(names), list(names.values())
-        self.root, self.undefined = build(), ""
-        with _restored([*self.leaves, *(nodes := forward_order(self.root))]):
-            for leaf in self.leaves:
-                leaf.grad = 0.0
-            try:
-                self.root.backward()
-            except NumericError as error:
-                self.undefined = f"at the edge of a domain, {error}"
-            self.claims = dict(
-                enumerate(math.nan if self.undefined else x.grad for x in names)
-            )
-            noise = EPSILON * sum(
-                abs(node.data * node.grad) for node in nodes if node.op
-            )
-            self.doubts, self.failure = check_ops(self.root, self.leaves)
-        point, y = [leaf.data for leaf in self.leaves], self.root.data
-        self.surface = Surface(
-            lambda d: partial(self._moved, number_of, d), point, y, self.claims
-        )
-        self.surface.noise = noise
+        self.build = build
+        self.leaves = list(names)
+        self.names = list(names.values())
+        self.root = build()
+        self.backward_error = ""  # why there is no gradient, if there is none
 
-    def report(self) -> Report:
-        fault = (
-            self.failure.reason
-            if self.failure is not None
-            else self._fault_in_backward()
-        )
-        # With a fault, the table only needs one wrong input to show it.
-        known = (
-            [ClaimEvidence(siblings=range(len(self.leaves)))] * len(self.leaves)
-            if fault
-            else self._known()
-        )
-        report = replace(
-            compare_gradient(self.surface, self.names, known, bool(fault)),
-            root=self.root,
-        )
-        if self.failure is not None:
-            return replace(self.failure, rows=report.rows, root=self.root)
-        if fault or report.verdict == "fail":
-            fault = fault or self._unrecorded(
-                [row.verdict for row in report.rows].index("fail")
-            )
-            return replace(
-                report, verdict="fail", reason=f"every op is right, but {fault}"
-            )
-        return replace(report, reason=self.undefined or report.reason)
+        nodes = forward_order(self.root)
+        with _restored([*self.leaves, *nodes]):
+            self.claims = self._run_backward()
+            # Each op rounds its result, and its gradient carries that to the root.
+            effects = [abs(node.data * node.grad) for node in nodes if node.op]
+            noise = EPSILON * sum(effects)
+            self.op_findings = check_ops(self.root, self.leaves)
 
-    def _fault_in_backward(self) -> str:
-        for i, right in enumerate(
-            [] if self.undefined else grad(self.root, self.leaves)
-        ):
-            if not math.isclose(self.claims[i], right, rel_tol=PRECISE):
-                left = f"{self.claims[i]:.8g} in {self.names[i]}.grad"
-                return (
-                    f"backward() leaves {left}, where the chain rule gives {right:.8g}"
-                )
-        return ""
+        point = [leaf.data for leaf in self.leaves]
+        self.surface = Surface(self._line, point, self.root.data, self.claims, noise)
 
-    def _known(self) -> list[ClaimEvidence]:
-        """Where the graph follows its inputs, only check_ops() can fault a gradient."""
-        is_intact, known = self._is_intact(), []
-        for i, leaf in enumerate(self.leaves):
-            (doubt, obstacle), slack = self.doubts[leaf], PRECISE * abs(self.claims[i])
-            obstacle = "" if (is_sure := doubt <= slack) else obstacle
-            doubt = math.inf if is_intact or self.undefined else doubt
-            known.append(
-                ClaimEvidence(slack, doubt, obstacle, is_proven=is_sure and is_intact)
-            )
-        return known
+    def _run_backward(self) -> SparseVector:
+        """Give the gradient that backward() leaves, or NaNs if it raises."""
+        for leaf in self.leaves:
+            leaf.grad = 0.0
+        try:
+            # recording/passes.py tells a check's pass by this module's name.
+            self.root.backward()
+        except NumericError as error:
+            self.backward_error = f"at the edge of a domain, {error}"
+            return dict.fromkeys(range(len(self.leaves)), math.nan)
+        return {i: leaf.grad for i, leaf in enumerate(self.leaves)}
 
-    def _unrecorded(self, i: int) -> str:
-        """Say why input `i` moves the result in a way that its graph does not show."""
-        leaf, name, reads = (
-            self.leaves[i],
-            self.names[i],
-            dict[tuple[str, int], list[Value]](),
-        )
-
-        def note_read(node: Value) -> None:
-            frame = sys._getframe(2)  # past the property
-            if not frame.f_globals.get("__name__", "").startswith("tinygrad_nn."):
-                reads.setdefault((frame.f_code.co_filename, frame.f_lineno), []).append(
-                    node
-                )
-
-        (watching := copy_context()).run(on_data_use.set, note_read)
-        rebuilt = set(forward_order(watching.run(self.build)))
-        for node, _ in nodes_between(self.root, [leaf]):
-            if node in rebuilt and node.op:
-                stale = node.label or node.source or node.op.describe(node.operands)
-                return (
-                    f"{stale} is stale: it was computed from {name} before "
-                    "the function ran"
-                )
-        lines = [
-            source_line(*line)
-            for line in reads
-            if leaf in forward_order(mean(reads[line]))
-        ]
-        cut = (
-            f"the graph was cut: {name} reaches the result by a way that "
-            "is not recorded"
-        )
-        return NEXT_LINE.join(
-            [f"{cut}, as in math.exp(x.data) or Value(x.data)", *lines]
-        )
-
-    def _moved(
-        self, read: Callable[[Value], Any], direction: SparseVector, distance: float
-    ) -> Any:
-        """What `read` makes of the graph, while the leaves are moved."""
+    @contextmanager
+    def _leaves_moved(self, direction: SparseVector, distance: float) -> Iterator[None]:
+        """Within the block, the leaves are `distance` along `direction`."""
         with _restored([self.leaves[i] for i in direction]):
             for i, entry in direction.items():
                 self.leaves[i].data += distance * entry
-            return read(self.build())
+            yield
+
+    def _line(self, direction: SparseVector) -> Callable[[float], float]:
+        """Give the result as a function of the distance moved in `direction`."""
+
+        def height_at(distance: float) -> float:
+            with self._leaves_moved(direction, distance):
+                return number_of(self.build())
+
+        return height_at
+
+    def uses_a_leaf(self) -> bool:
+        """Say whether any of the leaves is in the graph."""
+        return not set(self.leaves).isdisjoint(forward_order(self.root))
+
+    def report(self) -> Report:
+        """Measure the whole function, and give the verdict with its cause."""
+        op_failure = self.op_findings.failure
+        if op_failure is not None:
+            rows = self._compare_after_a_fault().rows
+            return replace(op_failure, rows=rows, root=self.root)
+
+        fault = self._fault_in_backward()
+        if fault:
+            return self._fail_despite_right_ops(self._compare_after_a_fault(), fault)
+
+        report = compare_gradient(self.surface, self.names, self._evidence())
+        if report.verdict == "fail":
+            i = [row.verdict for row in report.rows].index("fail")
+            leaf = self.leaves[i]
+            fault = explain_unrecorded_path(self.build, self.root, leaf, self.names[i])
+            return self._fail_despite_right_ops(report, fault)
+        reason = self.backward_error or report.reason
+        return replace(report, reason=reason, root=self.root)
+
+    def _compare_after_a_fault(self) -> Report:
+        """Measure for the table's sake. One wrong input is enough to show the fault."""
+        count = len(self.leaves)
+        evidence = [ClaimEvidence(siblings=range(count))] * count
+        return compare_gradient(self.surface, self.names, evidence, has_failed=True)
+
+    def _fail_despite_right_ops(self, report: Report, fault: str) -> Report:
+        reason = f"every op is right, but {fault}"
+        return replace(report, verdict="fail", reason=reason, root=self.root)
+
+    def _fault_in_backward(self) -> str:
+        """Say where backward() departs from the chain rule, or give "" if nowhere."""
+        if self.backward_error:
+            return ""
+        for i, expected in enumerate(grad(self.root, self.leaves)):
+            claim = self.claims[i]
+            if not math.isclose(claim, expected, rel_tol=PRECISE):
+                return (
+                    f"backward() leaves {claim:.8g} in {self.names[i]}.grad, "
+                    f"where the chain rule gives {expected:.8g}"
+                )
+        return ""
+
+    def _evidence(self) -> list[ClaimEvidence]:
+        """Give what the ops and the graph say of each claim, if no op has failed."""
+        is_intact = self._is_intact()
+        evidence = []
+        for i, leaf in enumerate(self.leaves):
+            doubt = self.op_findings.doubts[leaf]
+            rounding = PRECISE * abs(self.claims[i])
+            ops_are_sure = doubt.size <= rounding
+            obstacle = "" if ops_are_sure else doubt.obstacle
+            leeway = doubt.size
+            if is_intact or self.backward_error:
+                leeway = math.inf  # only an op could be to blame, and none is
+            is_proven = ops_are_sure and is_intact
+            evidence.append(ClaimEvidence(rounding, leeway, obstacle, is_proven))
+        return evidence
 
     def _is_intact(self) -> bool:
-        """Whether ops, wiring and constants are seen to stay as the leaves move."""
-        free = self.surface.random_direction(range(len(self.leaves)))
-        gentle = {
-            i: entry * min(1.0, abs(self.leaves[i].data) or 1.0)
-            for i, entry in free.items()
-        }
-        for direction, step in (
-            (free, NARROW_STEP),
-            (gentle, NARROW_STEP),
-            (gentle, FINEST_STEP),
-        ):
-            with suppress(*OUTSIDE_DOMAIN):
-                shapes = [
-                    self._moved(self._shape, direction, side * step) for side in (-1, 1)
-                ]
-                return shapes == [self._shape(self.root)] * 2
+        """Say whether ops, wiring and constants are seen to stay as the leaves move."""
+        usual = self.surface.random_direction(range(len(self.leaves)))
+        # If that leaves the domain, move each small input in proportion to its size.
+        gentle = dict(usual)
+        for i, leaf in enumerate(self.leaves):
+            if 0 < abs(leaf.data) < 1:
+                gentle[i] *= abs(leaf.data)
+
+        moves = [(usual, NARROW_STEP), (gentle, NARROW_STEP), (gentle, FINEST_STEP)]
+        for direction, step in moves:
+            try:
+                behind = self._structure_at(direction, -step)
+                ahead = self._structure_at(direction, step)
+            except OUTSIDE_DOMAIN:
+                continue
+            here = structure_of(self.root, self.leaves)
+            return behind == here and ahead == here
         return False
 
-    def _shape(self, root: Value) -> list[object]:
-        """All of a graph but the numbers that it works out from the leaves."""
-        index: dict[object, int] = {leaf: i for i, leaf in enumerate(self.leaves)}
-        shape: list[object] = [index.get(root)]
-        for node in forward_order(root):
-            if node not in index:
-                index[node] = len(index)
-                fresh = node.operands == tuple(map(number_of, node.inputs))
-                wiring = [
-                    (index[x],) if isinstance(x, Value) else x for x in node.inputs
-                ]
-                shape.append((node.op, wiring, fresh) if node.op else node.data)
-        return shape
+    def _structure_at(self, direction: SparseVector, distance: float) -> list[object]:
+        with self._leaves_moved(direction, distance):
+            return structure_of(self.build(), self.leaves)
+
+
+def _add_second_derivatives(report: Report, first: _GraphCheck) -> Report:
+    """Give `report` with rows for the second derivatives, up to the first failure."""
+
+    def slope_along(direction: SparseVector) -> Any:
+        leaves = [first.leaves[i] for i in direction]
+        slopes = grad(first.build(), leaves, create_graph=True)
+        return dot(slopes, direction.values())
+
+    for direction_name, direction in _second_order_directions(first):
+        if report.verdict == "fail":
+            break
+        names = {}
+        for leaf, name in zip(first.leaves, first.names, strict=True):
+            names[leaf] = f"{direction_name}, {name}"
+        second = _GraphCheck(partial(slope_along, direction), names).report()
+        rows = report.rows + second.rows
+        if second.verdict != "pass":
+            report = second
+        report = replace(report, rows=rows)
+    return report
+
+
+def _second_order_directions(first: _GraphCheck) -> list[tuple[str, SparseVector]]:
+    """List the directions whose slopes to differentiate again, each with its name.
+
+    Each input in turn makes n² rows, so many inputs get one random mix instead.
+    """
+    count = len(first.leaves)
+    if count > MOST_MEASURED_ALONE:
+        return [("all", first.surface.random_direction(range(count)))]
+    return [(name, {i: 1.0}) for i, name in enumerate(first.names)]

@@ -1,0 +1,99 @@
+"""Find where a graph is not the whole story of how its result depends on its leaves.
+
+That happens in two ways. A graph is cut where code takes a Value's .data and computes
+with the bare number. A node is stale if it was computed before the function ran, so
+that it does not move with the leaves.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from typing import NamedTuple
+
+from tinygrad_nn.arguments import number_of
+from tinygrad_nn.derivatives import nodes_between
+from tinygrad_nn.engine import Value, forward_order
+from tinygrad_nn.functional import mean
+from tinygrad_nn.tools.checking.report import NEXT_LINE
+from tinygrad_nn.tools.formatting import source_line
+from tinygrad_nn.value.hooks import on_data_use
+
+
+def structure_of(root: Value, leaves: Sequence[Value]) -> list[object]:
+    """Give all of a graph but the numbers that it works out from `leaves`.
+
+    It is only for comparing with that of another run, in which the leaves have moved.
+    A cut then shows as a constant that differs, and a stale node as one whose operands
+    are no longer its inputs' numbers.
+    """
+    index: dict[object, int] = {leaf: i for i, leaf in enumerate(leaves)}
+    structure: list[object] = [index.get(root)]  # the root may itself be a leaf
+    for node in forward_order(root):
+        if node in index:
+            continue
+        index[node] = len(index)
+        if node.op is None:
+            structure.append(node.data)
+            continue
+
+        wiring: list[object] = []
+        for input in node.inputs:
+            if isinstance(input, Value):
+                wiring.append((index[input],))  # in a tuple, so that it is no constant
+            else:
+                wiring.append(input)
+        is_fresh = node.operands == tuple(map(number_of, node.inputs))
+        structure.append((node.op, wiring, is_fresh))
+    return structure
+
+
+def explain_unrecorded_path(
+    build: Callable[[], Value], root: Value, leaf: Value, name: str
+) -> str:
+    """Say why `leaf`, called `name`, moves the result in a way that no graph shows.
+
+    `root` is what build() gave before. It is run once more, to see what it does.
+    """
+    run = _run_and_note_reads(build)
+
+    # A node that is in the graphs of two runs was made by neither.
+    nodes_again = set(forward_order(run.root))
+    for node, _ in nodes_between(root, [leaf]):
+        if node in nodes_again and node.op is not None:
+            stale = node.label or node.source or node.op.describe(node.operands)
+            return (
+                f"{stale} is stale: it was computed from {name} before the function ran"
+            )
+
+    lines = [
+        f"the graph was cut: {name} reaches the result by a way that is not recorded, "
+        "as in math.exp(x.data) or Value(x.data)"
+    ]
+    for (file, line_number), nodes_read in run.reads.items():
+        # The mean only joins their graphs, so that one walk covers them all.
+        if leaf in forward_order(mean(nodes_read)):
+            lines.append(source_line(file, line_number))
+    return NEXT_LINE.join(lines)
+
+
+class _RunWithReads(NamedTuple):
+    """A function's result, and the Values whose .data the user's code used for it."""
+
+    root: Value
+    reads: dict[tuple[str, int], list[Value]]  # by file and line number
+
+
+def _run_and_note_reads(build: Callable[[], Value]) -> _RunWithReads:
+    reads = defaultdict(list)
+
+    def note_read(node: Value) -> None:
+        frame = sys._getframe(2)  # the caller of the property .data
+        module = frame.f_globals.get("__name__", "")
+        if not module.startswith("tinygrad_nn."):
+            reads[frame.f_code.co_filename, frame.f_lineno].append(node)
+
+    context = copy_context()  # so that the listener is gone afterwards
+    context.run(on_data_use.set, note_read)
+    root = context.run(build)
+    return _RunWithReads(root, reads)
