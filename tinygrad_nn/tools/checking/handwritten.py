@@ -1,219 +1,185 @@
-"""Check a hand-written gradient, for a function of floats or NumPy arrays."""
+"""Check a hand-written gradient, for a function of floats or NumPy arrays.
+
+There are no ops to look at, so the only evidence is the slope of the whole function.
+The inputs' entries are laid end to end as one point, the gradient's entries likewise as
+the claims, and verdicts.py compares them with measured slopes.
+
+A function with several results y is checked as the sum w · y, with random weights w.
+The gradient of that sum is what a layer's backward function gives when it is passed w
+as the gradient of its results, so one check covers all of them.
+
+returned_gradients.py matches what `gradient` returns with the inputs, and
+common_mistakes.py says what is wrong after a failure.
+"""
 
 import math
 import operator
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from tinygrad_nn.ops import NumericError, as_float, as_result
-from tinygrad_nn.tools.checking.directions import (
-    NARROW_STEP,
-    SparseVector,
-    Surface,
-    random_weights,
-)
-from tinygrad_nn.tools.checking.finite_differences import EPSILON, PRECISE, SAFETY
+from tinygrad_nn.tools.checking.common_mistakes import describe_mistake
+from tinygrad_nn.tools.checking.directions import SparseVector, Surface, random_weights
+from tinygrad_nn.tools.checking.finite_differences import EPSILON, SAFETY
 from tinygrad_nn.tools.checking.inputs import Inputs
 from tinygrad_nn.tools.checking.number_blocks import NumberBlock, entries_of, map_blocks
-from tinygrad_nn.tools.checking.report import NEXT_LINE, Report, Row, place_of
+from tinygrad_nn.tools.checking.report import NEXT_LINE, Report, RuleCall, place_of
+from tinygrad_nn.tools.checking.returned_gradients import (
+    BlockGradients,
+    match_gradients,
+    shape_mistake,
+)
 from tinygrad_nn.tools.checking.signatures import Function, required_names
 from tinygrad_nn.tools.checking.verdicts import ClaimEvidence, compare_gradient
 
 
 def check_handwritten(inputs: Inputs, gradient: Function) -> Report:
-    # Whole numbers may be labels. They turn into floats only if they are given a
-    # gradient.
-    inputs.select(
-        [c for c in inputs.blocks if c in inputs.named_in_wrt or not c.is_integer]
-        or inputs.blocks
-    )
-    if (run := _Run(inputs, gradient)).claims.keys() != inputs.spans.keys():
-        inputs.select(run.claims)
-        run = _Run(inputs, gradient)
-    culprit, claims, known = (
-        (gradient, run.gradient_arguments()),
-        list[float](),
-        list[ClaimEvidence](),
-    )
-    for block, span in inputs.spans.items():
-        if fault := _wrong_shape(block, run.claims[block]):
-            return Report("fail", fault + place_of(gradient), (), culprit=culprit)
-        claims += map(as_result, run.claims[block].entries)
-        # The entries of one array come from the same sums, and so share their rounding.
-        slack = (
-            SAFETY
-            * EPSILON
-            * max(filter(math.isfinite, map(abs, claims[span])), default=0.0)
-        )
-        known += [ClaimEvidence(slack, siblings=range(span.start, span.stop))] * len(
-            block.entries
-        )
-    surface = Surface(run.line, run.point, run.y, dict(enumerate(claims)))
-    # This is what cancels in the sum.
-    surface.noise = EPSILON * (sum(map(abs, run.outputs)) - abs(run.y))
-    if (report := compare_gradient(surface, inputs.names, known)).verdict != "fail":
-        return report
-    faults = [
-        _fault(c.name, report.rows, span, surface) for c, span in inputs.spans.items()
+    """Give the report on `gradient`, as the gradient of the inputs' function."""
+    # Integers may be labels, so at first they stay as they are, unless that is all.
+    not_labels = [
+        block
+        for block in inputs.blocks
+        if not block.is_integer or block in inputs.named_in_wrt
     ]
-    reason = NEXT_LINE.join(filter(None, faults)) + place_of(gradient)
-    return replace(report, reason=reason, culprit=culprit)
+    inputs.select(not_labels or inputs.blocks)
+    function = _FlatFunction(inputs)
+    gradients = function.call_gradient(gradient)
+
+    # What is checked in the end is whatever was given a gradient.
+    if gradients.keys() != inputs.spans.keys():
+        inputs.select(gradients)
+        function = _FlatFunction(inputs)
+        gradients = function.call_gradient(gradient)
+
+    report = _compare(function, gradients)
+    if report.verdict != "fail":
+        return report
+    culprit = RuleCall(gradient, function.arguments_for(gradient))
+    return replace(report, reason=report.reason + place_of(gradient), culprit=culprit)
 
 
-class _Run:
-    """Both functions, at the inputs. Several results are summed with random weights."""
+class _FlatFunction:
+    """The user's function, as one from a flat list of floats to one float.
 
-    def __init__(self, inputs: Inputs, gradient: Function) -> None:
-        self.inputs, self.gradient, self.point = (
-            inputs,
-            gradient,
-            [*map(as_float, inputs.entries)],
-        )
-        self.result = inputs.fn(*inputs.arguments(self.point))
-        self.outputs = [*map(as_result, entries_of(self.result))]
-        if not self.outputs:
-            raise TypeError(
-                f"the function must return numbers, got {type(self.result).__name__}"
-            )
-        self.weights = (
-            random_weights(len(self.outputs)) if len(self.outputs) > 1 else [1.0]
-        )
+    That list holds the selected entries of the inputs, and `point` is where they are.
+    """
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.point = list(map(as_float, inputs.entries))
+        self._result = inputs.fn(*inputs.arguments(self.point))
+        outputs = list(map(as_result, entries_of(self._result)))
+        if not outputs:
+            kind = type(self._result).__name__
+            raise TypeError(f"the function must return numbers, got {kind}")
+
+        self._weights = [1.0]
+        if len(outputs) > 1:
+            self._weights = random_weights(len(outputs))
         self.y = self._height(self.point)
         if not math.isfinite(self.y) or not all(map(math.isfinite, self.point)):
             raise NumericError(
                 f"the function gives {self.y}: it and its inputs must be finite"
             )
-        try:
-            self.claims = self._match(gradient(*self.gradient_arguments()))
-        except ArithmeticError:
-            self.claims = {
-                c: NumberBlock(c.with_entries([math.nan] * len(c.entries)))
-                for c in inputs.spans
-            }
+        # What cancels in the sum still leaves its rounding there.
+        self.noise = EPSILON * (sum(map(abs, outputs)) - abs(self.y))
 
     def _height(self, point: Any) -> float:
+        """Give the weighted sum of the function's results at `point`."""
         result = self.inputs.fn(*self.inputs.arguments(point))
+        # One float is the usual result, and needs no search.
         outputs = [result] if isinstance(result, float) else entries_of(result)
-        return as_result(sum(map(operator.mul, self.weights, outputs)))
+        return as_result(sum(map(operator.mul, self._weights, outputs)))
 
-    def line(self, direction: SparseVector) -> Function:
-        if np := sys.modules.get("numpy"):  # the same sum as below, far quicker
-            start, step = np.array(self.point), np.zeros(len(self.point))
-            step[list(direction)] = list(direction.values())
-            return lambda distance: self._height(start + distance * step)
+    def line(self, direction: SparseVector) -> Callable[[float], float]:
+        """Give the height as a function of the distance moved in `direction`."""
+        np = sys.modules.get("numpy")
+        if np is not None:  # the same sum as below, but far quicker
+            start = np.array(self.point)
+            entries = np.zeros(len(self.point))
+            entries[list(direction)] = list(direction.values())
+            return lambda distance: self._height(start + distance * entries)
+
         pairs = [(x, direction.get(i, 0.0)) for i, x in enumerate(self.point)]
-        return lambda distance: self._height(
-            [x + distance * entry for x, entry in pairs]
-        )
 
-    def gradient_arguments(self) -> list[Any]:
-        """If it takes one more argument, that is the gradient of the results.
+        def height_at(distance: float) -> float:
+            return self._height([x + distance * entry for x, entry in pairs])
 
-        Those are their weights in the sum.
-        """
-        arguments, weights = self.inputs.arguments(self.point), iter(self.weights)
-        if len(required_names(self.gradient)) > len(arguments):
-            upstream = map_blocks(
-                self.result,
-                lambda c: c.with_entries([next(weights) for _ in c.entries]),
+        return height_at
+
+    def call_gradient(self, gradient: Function) -> BlockGradients:
+        """Give what `gradient` claims at the point: NaNs, if its arithmetic fails."""
+        try:
+            returned = gradient(*self.arguments_for(gradient))
+            return match_gradients(self.inputs, returned)
+        except ArithmeticError:
+            gradients = {}
+            for block in self.inputs.spans:
+                nans = [math.nan] * len(block.entries)
+                gradients[block] = NumberBlock(block.with_entries(nans))
+            return gradients
+
+    def arguments_for(self, gradient: Function) -> list[Any]:
+        """Give the function's arguments, and `dout` if `gradient` takes one more."""
+        arguments = self.inputs.arguments(self.point)
+        if len(required_names(gradient)) > len(arguments):
+            return [*arguments, self._gradient_of_results()]
+        if len(self._weights) > 1:
+            raise TypeError(
+                "the function has several results, so gradient= must take their "
+                "gradient too, as in lambda x, dout: 2 * x * dout"
             )
-            return [*arguments, upstream]
-        if len(self.weights) > 1:
-            advice = "must take their gradient too, as in lambda x, dout: 2 * x * dout"
-            raise TypeError(f"the function has several results, so gradient= {advice}")
         return arguments
 
-    def _match(self, result: Any) -> dict[NumberBlock, NumberBlock]:
-        """It gives a gradient for each argument, or for each that moves.
+    def _gradient_of_results(self) -> Any:
+        """Give the results' weights in the sum, in the shape of those results."""
+        weights = iter(self._weights)
 
-        A single gradient may come bare.
-        """
-        moving = list(dict.fromkeys(block.path[0] for block in self.inputs.spans))
-        shape = (
-            (len(result),)
-            if isinstance(result, list | tuple)
-            else NumberBlock(result).shape
-        )
-        # An array of shape (1, 3) is no tuple.
-        count = shape[0] if shape and (shape[0] > 1 or not shape[1:]) else 0
-        readings = [{moving[0]: result}] if len(moving) == 1 else []
-        for names in moving, list(self.inputs.given):
-            readings += (
-                [dict(zip(names, result, strict=True))] if count == len(names) else []
-            )
-        # A dict goes by the arguments' names.
-        readings += [result] if isinstance(result, dict) else []
-        if not readings:
-            raise TypeError(
-                f"gradient= must return a tuple with one for each of {moving}"
-            )
-        found = [
-            {c: claim for c in self.inputs.blocks if (claim := _at(c, x))}
-            for x in readings
-        ]
-        return max(
-            found,
-            key=lambda x: sum(len(c.entries) for c in x if not _wrong_shape(c, x[c])),
-        )
+        def weights_for(block: NumberBlock) -> Any:
+            return block.with_entries([next(weights) for _ in block.entries])
+
+        return map_blocks(self._result, weights_for)
 
 
-def _at(block: NumberBlock, gradients: Any) -> NumberBlock | None:
-    """What stands in the block's place. None says that it has no gradient."""
-    try:
-        for key in block.path:
-            if (gradients := gradients[key]) is None:
-                return None
-    except (LookupError, TypeError):
-        return None if block.is_integer else NumberBlock(None)
-    return NumberBlock(list(gradients) if isinstance(gradients, tuple) else gradients)
+def _compare(function: _FlatFunction, gradients: BlockGradients) -> Report:
+    """Give the report on these gradients: on their shapes, and then their numbers."""
+    inputs = function.inputs
+    claims: list[float] = []
+    evidence: list[ClaimEvidence] = []
+    for block, span in inputs.spans.items():
+        mistake = shape_mistake(block, gradients[block])
+        if mistake:
+            return Report("fail", mistake, rows=())
+        block_claims = list(map(as_result, gradients[block].entries))
+        claims += block_claims
+        evidence += [_evidence_for(block_claims, span)] * len(block_claims)
 
-
-def _wrong_shape(block: NumberBlock, claim: NumberBlock) -> str:
-    name, right, got, hint = block.name, block.shape, claim.shape, ""
-    if not claim.is_numbers:
-        return f"the gradient of {name} is missing, or is not made of numbers"
-    if got == right[::-1]:
-        hint = ": it is transposed"
-    elif math.prod(got) > math.prod(right):
-        hint = f": where {name} is broadcast, its gradient must be summed"
-    return (
-        ""
-        if got == right
-        else f"the gradient of {name} has shape {got}, not {right}{hint}"
+    surface = Surface(
+        function.line,
+        function.point,
+        function.y,
+        dict(enumerate(claims)),
+        function.noise,
     )
+    report = compare_gradient(surface, inputs.names, evidence)
+    if report.verdict != "fail":
+        return report
+
+    mistakes = []
+    for block, span in inputs.spans.items():
+        if any(row.verdict == "fail" for row in report.rows[span]):
+            mistakes.append(describe_mistake(block.name, span, report.rows, surface))
+    return replace(report, reason=NEXT_LINE.join(mistakes))
 
 
-def _fault(name: str, rows: tuple[Row, ...], span: slice, surface: Surface) -> str:
-    """Name a block's worst measured entry, and the slip that explains them all."""
-    if not (wrong := [row for row in rows[span] if row.verdict == "fail"]):
-        return ""
-    worst, slips = max(wrong, key=lambda row: abs(row.analytic - row.numeric)), []
-    factor = worst.analytic / (worst.numeric or math.nan)
-    if factor and math.isfinite(ratio := max(abs(factor), 1 / abs(factor))):
-        direction = surface.random_direction(range(span.start, span.stop))
-        claim = sum(rows[i].analytic * entry for i, entry in direction.items()) / factor
-        slope = surface.along(direction).measure_quickly(
-            [NARROW_STEP, NARROW_STEP / 256], claim
-        )
-        precision = SAFETY * (PRECISE + worst.uncertainty / abs(worst.numeric))
-        if is_whole := math.isclose(ratio, round(ratio), rel_tol=precision):
-            ratio = round(ratio)
-        # Any one number is some multiple of another, so a single entry needs a whole
-        # one.
-        if math.isclose(claim, slope.value, rel_tol=precision) and (
-            is_whole or len(direction) > 1
-        ):
-            large = f"large (a missing 1/{ratio}?)" if is_whole else "large"
-            size = f"is {ratio:.6g} times too {'small' if abs(factor) < 1 else large}"
-            slips = (["has its sign flipped"] if factor < 0 else []) + (
-                [size] if ratio > 1 else []
-            )
-    numbers = (
-        f"{worst.analytic + 0.0:.8g} for {worst.name}, "
-        f"but the slope is {worst.numeric:.8g}"
-    )
-    return (
-        f"the gradient of {name} {' and '.join(slips) or 'is wrong'}: "
-        f"it gives {numbers}"
-    )
+def _evidence_for(claims: list[float], span: slice) -> ClaimEvidence:
+    """Give what is known of each claim of one block, whose place is `span`.
+
+    They come from the same sums, so each may round as the largest does. They also come
+    from the same line of code, so one wrong entry is enough to name.
+    """
+    sizes = [abs(claim) for claim in claims if math.isfinite(claim)]
+    rounding = SAFETY * EPSILON * max(sizes, default=0.0)
+    return ClaimEvidence(rounding, siblings=range(span.start, span.stop))
