@@ -1,43 +1,33 @@
 """assert_gradients(): a whole property test in one line."""
 
-import math
 import sys
-from collections.abc import Callable
 from numbers import Integral
 from typing import Any, NoReturn
 
-from hypothesis import HealthCheck, Phase, given, settings
-from hypothesis import strategies as st
-from hypothesis.errors import FailedHealthCheck
-
 from tinygrad_nn.engine import forward_order
 from tinygrad_nn.ops import is_real
-from tinygrad_nn.tools.checking.finite_differences import OUTSIDE_DOMAIN
 from tinygrad_nn.tools.checking.gradcheck import gradcheck
 from tinygrad_nn.tools.checking.inputs import CannotCheck, label_advice
 from tinygrad_nn.tools.checking.models import parameters_of
 from tinygrad_nn.tools.checking.properties.domains import (
     Point,
-    Strategy,
     domains_of,
     strategy_for,
 )
-from tinygrad_nn.tools.checking.properties.reproduction import call_in, pasteable
+from tinygrad_nn.tools.checking.properties.point_search import (
+    Outcome,
+    PointSearch,
+    cause_of,
+)
+from tinygrad_nn.tools.checking.properties.reproduction import CallWriter
 from tinygrad_nn.tools.checking.properties.singular_points import (
     point_in_singular_interval,
 )
-from tinygrad_nn.tools.checking.properties.tally import SINGULAR, Tally
+from tinygrad_nn.tools.checking.properties.tally import Tally
 from tinygrad_nn.tools.checking.report import Report
 from tinygrad_nn.tools.checking.signatures import Function, Wrt, chosen_names
 
-Outcome = Report | Exception  # of the check at one point
-
-
-class _Wrong(Exception):
-    """Carries a failing point and its report out through Hypothesis.
-
-    Hypothesis then shrinks the point.
-    """
+_MOST_POINTS_PER_PASS = 10  # with fewer passes than one in so many, little was tested
 
 
 def assert_gradients(
@@ -50,7 +40,7 @@ def assert_gradients(
     wrt: Wrt = None,
     **named: Any,
 ) -> Tally:
-    """Run gradcheck on inputs that Hypothesis picks.
+    """Run gradcheck on inputs that Hypothesis picks, and give the count of passes.
 
     It raises AssertionError if one fails.
 
@@ -62,55 +52,43 @@ def assert_gradients(
     >>> assert_gradients(lambda x, y: x.log() * y, x=(0.1, 100)).passed > 100
     True
     """
-    __tracebackhide__ = True
-    caller, said = sys._getframe(1), domains_of(fn, domains, named)
-    moving = chosen_names(list(said), wrt)
-    options: dict[str, Any] = {} if order == 1 else {"order": order}
-    options |= {} if gradient is None else {"gradient": gradient}
-    options |= {} if wrt is None else {"wrt": moving}
+    __tracebackhide__ = True  # pytest then shows the user's line, and not ours
+    domain_of = domains_of(fn, domains, named)
+    moving = chosen_names(list(domain_of), wrt)
+    strategies = {}
+    for name, domain in domain_of.items():
+        strategies[name] = strategy_for(name, domain, is_moving=name in moving)
+
+    # Only what the user set goes to gradcheck, so that the call to paste is short.
+    options: dict[str, Any] = {}
+    if order != 1:
+        options["order"] = order
+    if gradient is not None:
+        options["gradient"] = gradient
+    if wrt is not None:
+        options["wrt"] = moving
 
     def check(point: Point) -> Report:
         report = gradcheck(fn, list(point.values()), **options)
         for name in moving:
-            _refuse_a_shallow_copy(name, said[name], point[name], report)
+            _refuse_a_shallow_copy(name, domain_of[name], point[name], report)
         return report
 
-    search = _Search(check)
+    search = PointSearch(check)
+    search.run(strategies, max_examples)
 
-    def call_at(point: Point) -> str:
-        return pasteable(call_in(caller), fn, point, said, options)
-
-    drawn = {
-        name: strategy_for(name, domain, name in moving)
-        for name, domain in said.items()
-    }
-    if wrong := search.run(drawn, max_examples):
-        point, report = wrong
-        _fail(
-            "wrong gradient. The smallest call that shows it:\n"
-            f"{call_at(point)}\n{report}",
-            report,
-        )
-    if inside := point_in_singular_interval(
-        search.singular, search.points, moving, search.runs
-    ):
-        outcome = search.outcome(inside)
-        problem = "no value or no gradient on a whole stretch of the range, as here:"
-        lines = [
-            problem,
-            call_at(inside),
-            _cause(outcome),
-            _advice(inside, moving, search.blame(inside)),
-        ]
-        _fail("\n".join(lines), outcome)
-    if search.tally.passed < search.tally.total / 10:
-        advice = _advice(search.points[0], moving, moving[0])
-        _fail(f"too few points could be judged: {search.tally}\n{advice}")
+    writer = CallWriter(sys._getframe(1), fn, domain_of, options)
+    _require_right_gradients(search, writer)
+    _require_no_singular_interval(search, writer, moving)
+    _require_enough_passes(search, moving)
     return search.tally
 
 
 def _refuse_a_shallow_copy(name: str, model: Any, copy: Any, report: Report) -> None:
-    """A function that a model holds is not copied, and goes on using the original."""
+    """Raise if the check of a model's copy used the weights of the model itself.
+
+    A function that a model holds is not copied, and goes on using the original.
+    """
     originals = parameters_of(model)
     if not originals or report.root is None:
         return
@@ -123,116 +101,69 @@ def _refuse_a_shallow_copy(name: str, model: Any, copy: Any, report: Report) -> 
         )
 
 
-class _Search:
-    """Check the points that Hypothesis picks, and keep what came of them."""
-
-    def __init__(self, check: Callable[[Point], Report]) -> None:
-        self.check, self.tally = check, Tally()
-        self.points: list[Point] = []
-        self.singular: list[Point] = []  # with no value, or no gradient
-
-    def run(
-        self, drawn: dict[str, Strategy], count: int
-    ) -> tuple[Point, Report] | None:
-        """Give the simplest point with a wrong gradient, if any, and its report."""
-        __tracebackhide__ = True
-        repeatably = settings(
-            max_examples=count,
-            deadline=None,
-            derandomize=True,
-            database=None,
-            report_multiple_bugs=False,
-            suppress_health_check=list(HealthCheck),
-            phases=[Phase.generate, Phase.shrink],
-        )
-
-        def gradients_agree(arguments: tuple[Any, ...]) -> None:
-            __tracebackhide__ = True
-            self._visit(dict(zip(drawn, arguments, strict=True)))
-
-        try:
-            repeatably(given(st.tuples(*drawn.values()))(gradients_agree))()
-        except _Wrong as wrong:
-            return wrong.args[0], wrong.args[1]
-        except FailedHealthCheck as error:
-            # Our health checks are off, so this is an enclosing test's.
-            raise RuntimeError(
-                "assert_gradients picks its own points, so it cannot run inside "
-                "@given. Call it from a plain test, or write: "
-                'assert gradcheck(fn, point).verdict != "fail"'
-            ) from error
-        return None
-
-    def runs(self, point: Point) -> bool:
-        try:
-            return _has_gradient(self.outcome(point))
-        except (TypeError, LookupError):  # a label has been moved
-            return False
-
-    def blame(self, point: Point) -> str:
-        """An input with which the code runs again if it alone changes.
-
-        Labels tend to be last.
-        """
-        singular = set(map(id, self.singular))
-        sound = [other for other in self.points if id(other) not in singular][-5:]
-        helps = (
-            x
-            for x in reversed(point)
-            if any(self.runs(point | {x: p[x]}) for p in sound)
-        )
-        return next(helps, next(iter(point)))
-
-    def _visit(self, point: Point) -> None:
-        self.points.append(point)
-        outcome = self.outcome(point)
-        if isinstance(outcome, Report) and outcome.verdict == "fail":
-            raise _Wrong(point, outcome)
-        if not _has_gradient(outcome):
-            self.singular.append(point)
-            self.tally.add(_cause(outcome), SINGULAR)
-        elif outcome:
-            self.tally.passed += 1
-        else:
-            self.tally.add(_cause(outcome))
-
-    def outcome(self, point: Point) -> Outcome:
-        try:
-            return self.check(point)
-        except CannotCheck:
-            raise
-        except OUTSIDE_DOMAIN as error:
-            return error
+def _require_right_gradients(search: PointSearch, writer: CallWriter) -> None:
+    __tracebackhide__ = True
+    wrong = search.counterexample
+    if wrong is None:
+        return
+    lines = [
+        "wrong gradient. The smallest call that shows it:",
+        writer.call_at(wrong.point),
+        str(wrong.report),
+    ]
+    _fail(lines, wrong.report)
 
 
-def _has_gradient(outcome: Outcome) -> bool:
-    return isinstance(outcome, Report) and all(
-        math.isfinite(row.analytic) for row in outcome.rows
+def _require_no_singular_interval(
+    search: PointSearch, writer: CallWriter, moving: list[str]
+) -> None:
+    __tracebackhide__ = True
+    point = point_in_singular_interval(
+        search.singular, search.points, moving, search.is_defined_at
     )
+    if point is None:
+        return
+    outcome = search.outcome_at(point)
+    lines = [
+        "no value or no gradient on a whole stretch of the range, as here:",
+        writer.call_at(point),
+        cause_of(outcome),
+        _advice(point, moving, search.input_to_blame(point)),
+    ]
+    _fail(lines, outcome)
 
 
-def _cause(outcome: Outcome) -> str:
-    return (
-        outcome.reason
-        if isinstance(outcome, Report)
-        else f"{type(outcome).__name__}: {outcome}"
-    )
+def _require_enough_passes(search: PointSearch, moving: list[str]) -> None:
+    __tracebackhide__ = True
+    tally = search.tally
+    if tally.passed < tally.total / _MOST_POINTS_PER_PASS:
+        advice = _advice(search.points[0], moving, moving[0])
+        _fail([f"too few points could be judged: {tally}", advice])
 
 
 def _advice(point: Point, moving: list[str], name: str) -> str:
-    domain = "(low, high)" if is_real(point[name]) else "like(example, low, high)"
+    """Say how to narrow the domain of the input `name`, in the form that suits it."""
     if isinstance(point[name], Integral):
         domain = "st.sampled_from([...])"
+    elif is_real(point[name]):
+        domain = "(low, high)"
+    else:
+        domain = "like(example, low, high)"
     advice = (
         "Mend the code, or draw only inputs for which it is defined, "
         f"as in {name}={domain}."
     )
-    return f"{advice} {label_advice(point, moving)}".strip()
+    about_labels = label_advice(point, moving)
+    if about_labels:
+        return f"{advice} {about_labels}"
+    return advice
 
 
-def _fail(message: str, outcome: Outcome | None = None) -> NoReturn:
-    """At the `pytest --pdb` prompt, report.debug() steps into the wrong rule."""
+def _fail(lines: list[str], outcome: Outcome | None = None) -> NoReturn:
+    """Raise an AssertionError, which has the outcome as its .report or as its cause."""
+    # `pytest --pdb` stops here, where the user can type report.debug().
     report = outcome if isinstance(outcome, Report) else None
-    error: Any = AssertionError(message)
+    cause = outcome if isinstance(outcome, Exception) else None
+    error: Any = AssertionError("\n".join(lines))
     error.report = report
-    raise error from (outcome if isinstance(outcome, Exception) else None)
+    raise error from cause

@@ -1,11 +1,12 @@
-"""Turn what the user says of each input into a strategy.
+"""Turn what the user says of each input into a Hypothesis strategy.
 
-That may be a range, an example or a strategy.
+What they say is the input's domain: a range, an example or a strategy.
 """
 
 import copy
 import random
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from hypothesis import strategies as st
@@ -18,104 +19,122 @@ from tinygrad_nn.tools.checking.properties.strategies import numbers
 from tinygrad_nn.tools.checking.signatures import (
     Function,
     input_names,
-    positional_parameters,
+    named_parameters,
     required_names,
 )
 
 Point = dict[str, Any]  # the arguments, by name
 Strategy = st.SearchStrategy[Any]
 Model = TypeVar("Model")
-# Hypothesis picks and shrinks this many numbers one by one. More come from a seed.
-FEW = 8
-DIGITS = 4  # of those, relative to their range: short to paste, and rarely tied
-WEIGHTS = (-1, 1)  # larger ones saturate a deep model, which leaves no slope to measure
+
+# Larger weights saturate a deep model, which leaves no slope to measure.
+_RANGE_OF_WEIGHTS = (-1, 1)
+
+# Hypothesis picks and shrinks this many numbers one by one. For more, it picks a seed.
+_MOST_DRAWN_SINGLY = 8
+_LARGEST_SEED = 2**16
+# Numbers from a seed lie on a grid of so many steps: short to paste, and rarely tied.
+_GRID_STEPS = 10**4
 
 
 def with_weights(model: Model, weights: Sequence[float]) -> Model:
-    """A copy of `model` whose parameters have these numbers."""
+    """Give a copy of `model` whose parameters have these numbers."""
     model = copy.deepcopy(model)
     for parameter, weight in zip(parameters_of(model), weights, strict=True):
         parameter.data = weight
     return model
 
 
-def with_entries(block: NumberBlock, entries: Sequence[float]) -> Any:
+def copy_with_entries(block: NumberBlock, entries: Sequence[float]) -> Any:
+    """Give a new thing like the block's, with these entries. A model is copied too."""
     if block.is_model:
         return with_weights(block.given, entries)
     return block.with_entries(entries)
 
 
 def like(example: Any, low: float = -10, high: float = 10) -> Strategy:
-    """A strategy for arrays, lists, dicts or models shaped like `example`, in a range.
+    """Give a strategy for arrays, lists, dicts or models shaped like `example`.
 
-    A range or a strategy inside a list or a dict is drawn as it says. Integer arrays
-    stay.
+    Their numbers are from `low` to `high`. A range or a strategy inside a list or a
+    dict is drawn as it says. Arrays of integers, True and False stay as they are.
     """
     if isinstance(example, st.SearchStrategy):
         return example
     if _is_range(example):
-        return _numbers(*example)
+        return _numbers_in_range(*example)
+
     block = NumberBlock(example)
-    if (
-        block.is_numbers
-        and not (block.is_array and block.is_integer)
-        and type(example) is not bool
-    ):
-        return _rows(len(block.entries), low, high).map(
-            lambda entries: with_entries(block, entries)
-        )
+    if block.is_numbers and not block.is_labels_or_flag:
+        entries = _lists_of_numbers(len(block.entries), low, high)
+        return entries.map(partial(copy_with_entries, block))
+
     if isinstance(example, dict):
-        return st.fixed_dictionaries(
-            {key: like(x, low, high) for key, x in example.items()}
-        )
+        by_key = {key: like(item, low, high) for key, item in example.items()}
+        return st.fixed_dictionaries(by_key)
     if isinstance(example, list | tuple):
-        make = getattr(example, "_make", type(example))
-        return st.tuples(*(like(x, low, high) for x in example)).map(make)
+        items = [like(item, low, high) for item in example]
+        make = getattr(example, "_make", type(example))  # a named tuple has _make
+        return st.tuples(*items).map(make)
     return st.just(example)
 
 
 def domains_of(
-    fn: Function, domains: Sequence[Any], named: dict[str, Any]
+    fn: Function, by_position: Sequence[Any], by_name: dict[str, Any]
 ) -> dict[str, Any]:
-    """One for each argument, by name: None where the user gave none."""
-    names = [p.name for p in positional_parameters(fn) if p.kind < p.VAR_POSITIONAL]
-    if unknown := [name for name in named if name not in names]:
-        raise TypeError(
-            f"the function has no input named {unknown[0]}; it has {', '.join(names)}"
-        )
-    required = (
-        arity(fn) if isinstance(fn, Op) and not domains else len(required_names(fn))
-    )
-    count = max([required, len(domains), *(names.index(name) + 1 for name in named)])
-    if not count:
+    """Give the domain of each argument of `fn`, in order: None if the user gave none.
+
+    But an argument that has a default then keeps it.
+    """
+    names = input_names(fn, _count_of_arguments(fn, by_position, by_name))
+    domains = {}
+    for parameter in named_parameters(fn):
+        if parameter.default is not parameter.empty:
+            domains[parameter.name] = st.just(parameter.default)
+    domains.update(zip(names, by_position, strict=False))
+    domains.update(by_name)
+    return {name: domains.get(name) for name in names}
+
+
+def _count_of_arguments(
+    fn: Function, by_position: Sequence[Any], by_name: dict[str, Any]
+) -> int:
+    """Give how many to pass: all that `fn` needs, and up to the last with a domain."""
+    if isinstance(fn, Op) and not by_position:
+        count = arity(fn)
+    else:
+        count = max(len(required_names(fn)), len(by_position))
+
+    names = [parameter.name for parameter in named_parameters(fn)]
+    for name in by_name:
+        if name not in names:
+            raise TypeError(
+                f"the function has no input named {name}; it has {', '.join(names)}"
+            )
+        count = max(count, names.index(name) + 1)
+    if count == 0:
         raise TypeError(
             "cannot tell how many inputs the function takes: give a range for each"
         )
-    names = input_names(fn, count)
-    defaults = {
-        p.name: st.just(p.default)
-        for p in positional_parameters(fn)
-        if p.default is not p.empty
-    }
-    given = defaults | dict(zip(names, domains, strict=False)) | named
-    return {name: given.get(name) for name in names}
+    return count
 
 
 def strategy_for(name: str, domain: Any, is_moving: bool) -> Strategy:
-    """An example stands for all of its shape if it is differentiated.
+    """Give the strategy for one argument, which `is_moving` if it is differentiated.
 
-    Otherwise it stands for itself.
+    If so, an example stands for all of its shape. Otherwise it stands for itself.
     """
     if domain is None:
         return numbers()
-    if is_moving and parameters_of(domain):
-        return like(domain, *WEIGHTS)
-    if is_real(domain) and is_moving:
+    if not is_moving:
+        return like(domain) if _is_drawn(domain) else st.just(domain)
+    if parameters_of(domain):
+        return like(domain, *_RANGE_OF_WEIGHTS)
+    if is_real(domain):
         raise TypeError(
             f"{name} takes a (low, high) range or strategy, got {domain!r}. "
             "To pass it as it is, name the other inputs in wrt="
         )
-    return like(domain) if is_moving or _is_drawn(domain) else st.just(domain)
+    return like(domain)
 
 
 def _is_range(domain: Any) -> bool:
@@ -123,29 +142,31 @@ def _is_range(domain: Any) -> bool:
 
 
 def _is_drawn(domain: Any) -> bool:
-    """Whether it is a range or a strategy, or holds one."""
-    if isinstance(domain, list | dict):
-        return any(
-            map(_is_drawn, domain.values() if isinstance(domain, dict) else domain)
-        )
+    """Say whether it is a range or a strategy, or holds one."""
+    if isinstance(domain, dict):
+        return any(map(_is_drawn, domain.values()))
+    if isinstance(domain, list):
+        return any(map(_is_drawn, domain))
     return _is_range(domain) or isinstance(domain, st.SearchStrategy)
 
 
-def _numbers(low: float, high: float) -> Strategy:
-    if not low <= high:
+def _numbers_in_range(low: float, high: float) -> Strategy:
+    """Give numbers(), once the user's range is seen to be one."""
+    if not low <= high:  # also if one is NaN
         raise TypeError(
             f"each input takes a (low, high) range or strategy, got {(low, high)}"
         )
     return numbers(low, high)
 
 
-def _rows(count: int, low: float, high: float) -> Strategy:
-    number = _numbers(low, high)
-    if count <= FEW:
+def _lists_of_numbers(count: int, low: float, high: float) -> Strategy:
+    """Give a strategy for lists of `count` numbers in a range."""
+    number = _numbers_in_range(low, high)
+    if count <= _MOST_DRAWN_SINGLY:
         return st.lists(number, min_size=count, max_size=count)
 
-    def spread(seed: int) -> list[float]:
-        shares = random.Random(seed).choices(range(1, 10**DIGITS), k=count)
-        return [(low * (10**DIGITS - k) + high * k) / 10**DIGITS for k in shares]
+    def numbers_from(seed: int) -> list[float]:
+        places = random.Random(seed).choices(range(1, _GRID_STEPS), k=count)
+        return [(low * (_GRID_STEPS - k) + high * k) / _GRID_STEPS for k in places]
 
-    return st.integers(0, 2**16).map(spread)
+    return st.integers(0, _LARGEST_SEED).map(numbers_from)

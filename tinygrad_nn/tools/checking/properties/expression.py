@@ -9,28 +9,30 @@ from typing import Any
 from tinygrad_nn.ops import BUILT_IN, OPERATORS, Number, Op
 from tinygrad_nn.tools.checking.signatures import required_names
 
-# An op, and its arguments: an int refers to an input or an earlier line; a float is a
-# constant.
+# One line of a program: an op, and its arguments. A float among those is a constant. An
+# int is the index of a variable: first come the inputs, and then each line's result.
 Assignment = tuple[Op, tuple[int | float, ...]]
+
+_ARITY_IF_ANY = 3  # for an op such as mean, which takes any number of inputs
 
 
 def arity(op: Op) -> int:
-    """How many inputs to give an op: three, if it takes any number."""
-    return (
-        len(op.derivative)
-        if isinstance(op.derivative, tuple)
-        else len(required_names(op)) or 3
-    )
+    """Give how many inputs to call an op with."""
+    if isinstance(op.derivative, tuple):  # a rule for each input
+        return len(op.derivative)
+    return len(required_names(op)) or _ARITY_IF_ANY
 
 
-def run_line(line: Assignment, known: Sequence[Number]) -> Number:
+def run_line(line: Assignment, variables: Sequence[Number]) -> Number:
+    """Give the result of one line, from the inputs and the results before it."""
     op, arguments = line
-    return op(*(known[a] if isinstance(a, int) else a for a in arguments))
+    operands = [variables[x] if isinstance(x, int) else x for x in arguments]
+    return op(*operands)
 
 
 @dataclass(frozen=True, repr=False)
 class Expression:
-    """A function, with `inputs` in its domain.
+    """A function, with a point in its domain as `inputs`.
 
     Check it with `gradcheck(e, e.inputs)`.
     """
@@ -38,39 +40,51 @@ class Expression:
     lines: tuple[Assignment, ...]
     inputs: tuple[float, ...]
 
-    def __call__(self, *xs: Number) -> Number:
-        known = list(xs)
+    def __call__(self, *inputs: Number) -> Number:
+        variables = list(inputs)
         for line in self.lines:
-            known.append(run_line(line, known))
-        return known[-1]
+            variables.append(run_line(line, variables))
+        return variables[-1]
 
     def __repr__(self) -> str:
-        """A program to paste. Your own ops appear under their names."""
+        """Give a program to paste. Your own ops appear under their names."""
         names = [f"x{i}" for i in range(len(self.inputs))]
-        text = [
+        program = [
             "from tinygrad_nn import gradcheck, ops",
             "",
             f"def f({', '.join(names)}):",
         ]
-        for i, (op, arguments) in enumerate(self.lines, 1):
-            terms = [names[a] if isinstance(a, int) else repr(a) for a in arguments]
-            names.append(f"v{i}")
-            text.append(f"    v{i} = {_call(op, terms)}")
-        text += [
+        for number, (op, arguments) in enumerate(self.lines, start=1):
+            terms = [names[x] if isinstance(x, int) else repr(x) for x in arguments]
+            names.append(f"v{number}")
+            program.append(f"    v{number} = {_write_call(op, terms)}")
+        program += [
             f"    return {names[-1]}",
             "",
             f"print(gradcheck(f, {list(self.inputs)}))",
         ]
-        return "\n".join(text)
+        return "\n".join(program)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(f"\n{self}")  # Hypothesis would indent it
+        """Show it in Hypothesis's report. Its own way would indent the program."""
+        printer.text(f"\n{self}")
 
 
-def _call(op: Op, terms: list[str]) -> str:
-    if op in BUILT_IN and op.name in OPERATORS:
-        return f" {op.name} ".join(f"({x})" if x.startswith("-") else x for x in terms)
-    name = (
-        f"ops.{BUILT_IN[op]}" if op in BUILT_IN else re.sub(r"\W|^(?=\d)", "_", op.name)
-    )
-    return f"{name}{'_' * keyword.iskeyword(name)}({', '.join(terms)})"
+def _write_call(op: Op, terms: list[str]) -> str:
+    """Write an op on these terms as Python, such as "x0 * (-2.0)" or "ops.exp(v1)"."""
+    if op not in BUILT_IN:
+        return f"{_as_identifier(op.name)}({', '.join(terms)})"
+    if op.name in OPERATORS:
+        sides = [f"({term})" if term.startswith("-") else term for term in terms]
+        return f" {op.name} ".join(sides)
+    return f"ops.{BUILT_IN[op]}({', '.join(terms)})"
+
+
+def _as_identifier(name: str) -> str:
+    """Give the nearest name that Python allows: "2 x" is _2_x, and "if" is if_."""
+    name = re.sub(r"\W", "_", name)
+    if re.match(r"\d", name):
+        return f"_{name}"
+    if keyword.iskeyword(name):
+        return f"{name}_"
+    return name

@@ -1,14 +1,23 @@
-"""Write the call of gradcheck that repeats one point of a property test."""
+"""Write the call of gradcheck that repeats one point of a property test.
+
+It should run when it is pasted in the place of the test. So the numbers that were drawn
+are written out, and all else goes by the user's own words for it, which are read from
+the source of their call of assert_gradients.
+"""
 
 import ast
 import inspect
 import linecache
-from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from types import FrameType
 from typing import Any
 
 from tinygrad_nn.tools.checking.number_blocks import NumberBlock, map_blocks
 from tinygrad_nn.tools.checking.properties.domains import Point
+from tinygrad_nn.tools.checking.signatures import Function
+
+_THE_FUNCTION = None  # its key among the arguments, where no input's name can clash
 
 
 class _Code(str):
@@ -18,72 +27,94 @@ class _Code(str):
     __repr__ = str.__str__
 
 
-def call_in(frame: FrameType) -> ast.Call | None:
-    """The assert_gradients call that `frame` is running, if its source is readable."""
-    where = inspect.getframeinfo(frame, context=0).positions
-    source = "".join(linecache.getlines(frame.f_code.co_filename, frame.f_globals))
-    # The file may have changed, or be a notebook's cell with magics.
-    with suppress(SyntaxError):
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Call) and where:
-                is_here = (node.end_lineno, node.end_col_offset) == where[1::2]
-                if is_here and ast.unparse(node.func).endswith("assert_gradients"):
-                    return (
-                        None
-                        if any(isinstance(x, ast.Starred) for x in node.args)
-                        else node
-                    )
+@dataclass
+class CallWriter:
+    """Writes calls of gradcheck for the property test that `caller` is running."""
+
+    caller: FrameType
+    fn: Function
+    domains: dict[str, Any]  # of each input, by name
+    options: dict[str, Any]  # the keyword arguments for gradcheck
+
+    def call_at(self, point: Point) -> str:
+        """Write the call that checks `point`."""
+        inputs = [self._input(name, drawn) for name, drawn in point.items()]
+        terms = [self._function(_THE_FUNCTION, self.fn), repr(inputs)]
+        for key, option in self.options.items():
+            if callable(option):
+                terms.append(f"{key}={self._function(key, option)}")
+            else:
+                terms.append(f"{key}={option!r}")
+        return f"gradcheck({', '.join(terms)})"
+
+    @cached_property
+    def _written(self) -> dict[str | None, ast.expr]:
+        """What the user wrote for each argument, by name, if that can be read."""
+        call = _running_call(self.caller)
+        if call is None or any(isinstance(x, ast.Starred) for x in call.args):
+            return {}  # after *args, there is no telling which argument is which
+        written = dict(zip([_THE_FUNCTION, *self.domains], call.args, strict=False))
+        for keyword in call.keywords:
+            if keyword.arg is not None:  # None is for **options
+                written[keyword.arg] = keyword.value
+        return written
+
+    def _function(self, key: str | None, function: Any) -> str:
+        """Write the function that was passed as `key`, or else a name for it."""
+        if key in self._written:
+            return ast.unparse(self._written[key])
+        op_name = getattr(function, "name", "")
+        name = getattr(function, "__name__", op_name)
+        if name.isidentifier():  # "<lambda>" is not
+            return name
+        return key or "fn"
+
+    def _input(self, name: str, drawn: Any) -> Any:
+        """Give something whose repr() is code for this input."""
+        was_passed_as_it_is = drawn is self.domains[name]
+        if was_passed_as_it_is and name in self._written:
+            return _Code(ast.unparse(self._written[name]))
+        return map_blocks(drawn, self._block, (name,))
+
+    def _block(self, block: NumberBlock) -> Any:
+        """Give something whose repr() is code for these numbers."""
+        if block.is_model:
+            weights = [parameter.data for parameter in block.entries]
+            return _Code(f"with_weights({self._model(block.name)}, {weights})")
+        if block.is_array:
+            return _Code(f"np.array({block.given.tolist()})")
+        return block.given
+
+    def _model(self, name: str) -> str:
+        """Write the model that was given for `name`: for like(net, 1, 2), it is net."""
+        if name not in self._written:
+            return name
+        model = self._written[name]
+        if isinstance(model, ast.Call) and _calls(model, "like") and model.args:
+            return ast.unparse(model.args[0])
+        return ast.unparse(model)
+
+
+def _running_call(frame: FrameType) -> ast.Call | None:
+    """Find the call of assert_gradients that `frame` is running, in its source."""
+    running = inspect.getframeinfo(frame, context=0).positions
+    if running is None:
+        return None
+    lines = linecache.getlines(frame.f_code.co_filename, frame.f_globals)
+    try:
+        tree = ast.parse("".join(lines))
+    except SyntaxError:  # the file has changed, or is a notebook's cell with magics
+        return None
+
+    end = (running.end_lineno, running.end_col_offset)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            ends_there = (node.end_lineno, node.end_col_offset) == end
+            if ends_there and _calls(node, "assert_gradients"):
+                return node
     return None
 
 
-def pasteable(
-    call: ast.Call | None,
-    fn: Any,
-    point: Point,
-    domains: Point,
-    options: dict[str, Any],
-) -> str:
-    """What was not drawn goes by the user's own words for it, or else by its name."""
-    written: dict[str | None, ast.expr] = {}
-    if call:
-        written = dict(zip([None, *point], call.args, strict=False))
-        written |= {
-            keyword.arg: keyword.value for keyword in call.keywords if keyword.arg
-        }
-
-    def function(key: str | None, thing: Any) -> str:
-        name = getattr(thing, "__name__", getattr(thing, "name", ""))
-        spare = name if name.isidentifier() else key or "fn"
-        return ast.unparse(written[key]) if key in written else spare
-
-    def literal(block: NumberBlock) -> Any:
-        if not block.is_model:
-            return (
-                _Code(f"np.array({block.given.tolist()})")
-                if block.is_array
-                else block.given
-            )
-        model = written.get(block.name)
-        if (
-            isinstance(model, ast.Call)
-            and ast.unparse(model.func).endswith("like")
-            and model.args
-        ):
-            model = model.args[0]
-        words = ast.unparse(model) if model else block.name
-        return _Code(f"with_weights({words}, {[p.data for p in block.entries]})")
-
-    def argument(name: str) -> Any:
-        is_fixed = name in written and point[name] is domains[name]
-        return (
-            _Code(ast.unparse(written[name]))
-            if is_fixed
-            else map_blocks(point[name], literal, (name,))
-        )
-
-    terms = [function(None, fn), repr([*map(argument, point)])]
-    for key, option in options.items():
-        terms.append(
-            f"{key}={function(key, option) if callable(option) else repr(option)}"
-        )
-    return f"gradcheck({', '.join(terms)})"
+def _calls(call: ast.Call, name: str) -> bool:
+    """Say whether it calls `name`, with or without a module before that."""
+    return ast.unparse(call.func).endswith(name)

@@ -22,8 +22,8 @@ class Tally:
         return self.passed + self.set_aside.total()
 
     def add(self, reason: str, cause: str = "") -> None:
-        known = (x for x in OBSTACLES if x in reason)
-        cause = cause or next(known, "unsure")
+        """Count a point that is set aside. If no cause is given, `reason` tells it."""
+        cause = cause or _obstacle_in(reason)
         self.set_aside[cause] += 1
         self.examples.setdefault(cause, reason)
 
@@ -32,3 +32,11 @@ class Tally:
         for cause, count in self.set_aside.most_common():
             lines.append(f"  {count} set aside, {cause}: {self.examples[cause]}")
         return "\n".join(lines)
+
+
+def _obstacle_in(reason: str) -> str:
+    """Give the obstacle that a report's reason names, such as "at a kink"."""
+    for obstacle in OBSTACLES:
+        if obstacle in reason:
+            return obstacle
+    return "unsure"
