@@ -7,11 +7,8 @@ from typing import Any
 from tinygrad_nn.tools.checking.end_to_end import check_graph
 from tinygrad_nn.tools.checking.handwritten import check_handwritten
 from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs, label_advice
-from tinygrad_nn.tools.checking.report import Report
+from tinygrad_nn.tools.checking.report import Report, not_checked_ending
 from tinygrad_nn.tools.checking.signatures import Function, Wrt
-from tinygrad_nn.tools.formatting import shorten
-
-_LONGEST_LIST_OF_NAMES = 200  # characters
 
 
 def gradcheck(
@@ -46,13 +43,13 @@ def gradcheck(
             error.add_note(advice)
         raise
 
-    left_out = arguments.names_left_out()
-    if report.verdict == "pass" and left_out:
-        names = shorten(", ".join(left_out), _LONGEST_LIST_OF_NAMES)
-        return replace(report, reason=f"{report.reason} (not checked: {names})")
-    if report.verdict == "unsure" and advice:
-        return replace(report, reason=f"{report.reason}. {advice}")
-    return report
+    not_checked = tuple(arguments.names_left_out())
+    reason = report.reason
+    if report.verdict == "pass":
+        reason += not_checked_ending(not_checked)
+    elif report.verdict == "unsure" and advice:
+        reason += f". {advice}"
+    return replace(report, reason=reason, not_checked=not_checked)
 
 
 def _check_arguments(inputs: Any, order: int, gradient: Function | None) -> None:

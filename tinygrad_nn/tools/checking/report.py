@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Op
-from tinygrad_nn.tools.formatting import printable, source_line
+from tinygrad_nn.tools.formatting import printable, shorten, source_line
 from tinygrad_nn.tools.overlay import (
     Mark,
     Overlay,
@@ -21,6 +21,7 @@ from tinygrad_nn.tools.overlay import (
 Verdict = Literal["pass", "fail", "unsure"]
 NEXT_LINE = "\n      "  # begins a further line of a reason
 _MOST_ROWS_SHOWN = 40
+_LONGEST_LIST_OF_NAMES = 200  # characters
 
 
 class Row(NamedTuple):
@@ -67,6 +68,8 @@ class Report(Viewable):
     wrong_edge: WrongEdge | None = field(default=None, compare=False)
     # The call that debug() steps into.
     culprit: RuleCall | None = field(default=None, compare=False)
+    # The names of the numbers and Values that wrt= allowed, but that were not moved.
+    not_checked: tuple[str, ...] = field(default=(), compare=False)
 
     def __bool__(self) -> bool:
         return self.verdict == "pass"
@@ -169,6 +172,14 @@ def _cell(number: float, spec: str) -> str:
     if not math.isfinite(number):
         return "-"
     return format(number + 0.0, spec)  # adding 0 turns -0 into 0
+
+
+def not_checked_ending(names: Sequence[str]) -> str:
+    """Give the words that end a pass which left these out, or "" if it left none."""
+    if not names:
+        return ""
+    listed = shorten(", ".join(names), _LONGEST_LIST_OF_NAMES)
+    return f" (not checked: {listed})"
 
 
 def place_of(fn: Any) -> str:

@@ -239,3 +239,42 @@ def test_the_manuals_own_property_has_no_deadline():
     finally:
         settings.load_profile("seeded")
     assert checked
+
+
+class Scaled:
+    def __init__(self):
+        self.w, self.b = Value(1.0), Value(2.0)
+
+    def parameters(self):
+        return [self.w]
+
+
+@pytest.mark.parametrize(
+    "fn, inputs, options, left_out",
+    [
+        (lambda m, x: m.w * x[0] + m.b.data, [Scaled(), [1.0]], {}, ("m.b",)),
+        (lambda z, y: z[y].sum(), [np.ones(2), np.array([1, 0])], {}, ("y",)),
+        (
+            lambda x, s, t: x[0] * s[0] * t[0],
+            [[1.0], [2.0], [3.0]],
+            {"gradient": lambda x, s, t: ([s[0] * t[0]], None, None)},
+            ("s", "t"),
+        ),
+        (lambda x, y: x[0] * y[0], [[1.0], [2.0]], {"wrt": ["x"]}, ()),
+    ],
+)
+def test_a_pass_names_what_it_did_not_check(fn, inputs, options, left_out):
+    report = gradcheck(fn, inputs, **options)
+    tally = assert_gradients(fn, *inputs, **options, **FEW)
+    assert tally.not_checked == report.not_checked == left_out
+    ending = f" (not checked: {', '.join(left_out)})" if left_out else ""
+    assert report.reason == f"every derivative agrees{ending}"
+    assert str(tally).splitlines()[0].endswith(f"and passed{ending}")
+
+
+def test_what_only_some_points_did_not_check_is_named():
+    def gradient(x, y):
+        return y, (None if x == 0 else x)
+
+    tally = assert_gradients(lambda x, y: x * y, gradient=gradient, **FEW)
+    assert tally.not_checked == ("y",)

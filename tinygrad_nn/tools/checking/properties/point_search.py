@@ -82,7 +82,7 @@ class PointSearch:
         elif not _has_gradient(outcome):
             self._set_aside_as_singular(point, outcome)
         elif outcome.verdict == "pass":
-            self.tally.passed += 1
+            self.tally.add_pass(outcome)
         else:
             self.tally.add(outcome.reason)
 
