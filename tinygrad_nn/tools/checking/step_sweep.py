@@ -66,7 +66,7 @@ def sweep(curve: Curve) -> Slope:
 
 def _steps_of_every_size(curve: Curve) -> list[float]:
     """List powers of 4, rising, around the sizes of 1, of x and of the other inputs."""
-    exponents = set()
+    exponents: set[int] = set()
     for size in (1.0, curve.x, curve.size):
         _, exponent = math.frexp(size)
         exponent -= exponent % 2  # so that the three ranges share their steps
