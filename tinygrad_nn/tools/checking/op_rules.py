@@ -1,7 +1,7 @@
 """Check the derivative of each op in a graph against that op's own forward rule.
 
 Each node is measured alone, as a function of its operands, at the numbers that it had.
-This finds a wrong rule however little it changes the final gradient, and names the op.
+That can show a wrong rule however little it changes the gradient, and names the op.
 Far out in a tail, as at tanh(30), no slope shows. There the rule is also tried nearer
 to 0, where one does.
 
