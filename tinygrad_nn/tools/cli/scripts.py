@@ -189,12 +189,13 @@ class ScriptRun(PassListener):
 
         self.shown_number = passes.count
         if passes.count == passes.wanted:
-            self._set_recording(False)
-            self._tracker.note_program()
-            self._show_recorded(passes.record(place, root, remarks))
-            if self._stops:
-                raise self._stop
-            self._watch.forget_nodes()
+            with pausing_the_collector():
+                self._set_recording(False)
+                self._tracker.note_program()
+                self._show_recorded(passes.record(place, root, remarks))
+                if self._stops:
+                    raise self._stop
+                self._watch.forget_nodes()
             return
 
         with Unheard():

@@ -110,12 +110,14 @@ class Engine:
 
     def gradient_of(self, node: object, grads: object = None) -> float:
         """Give a node's gradient, 0 if it has none. `grads` is what the pass gave."""
+        found = None
         if self.gradient != IN_A_DICT:
-            found = self._read_gradient(node)
+            try:
+                found = self._read_gradient(node)
+            except AttributeError:  # only some nodes may have a place for one
+                return 0.0
         elif isinstance(grads, Mapping):
             found = grads.get(node)
-        else:
-            found = None
         if found is None:
             return 0.0
         if isinstance(found, self.cls):  # as it is for higher derivatives

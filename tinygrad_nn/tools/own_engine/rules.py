@@ -73,8 +73,19 @@ def run_by_its_caller(engine: Engine, trials: list[Trial]) -> Engine:
         return seeded
     if not _shows_its_inputs(engine, trials):
         return engine
+    return with_our_loop(engine)
+
+
+def with_our_loop(engine: Engine) -> Engine:
+    """Give the engine with a pass of ours, which calls each node's rule in turn."""
     names = {**engine.names, "outputs_first": partial(outputs_first, cls=engine.cls)}
-    return replace(seeded, names=names, caller_loops=True)
+    return replace(
+        engine,
+        names=names,
+        backward=f"{{y}}.{engine.rule}()",
+        caller_seeds=True,
+        caller_loops=True,
+    )
 
 
 def outputs_first(root: object, cls: type) -> list[Any]:

@@ -22,7 +22,7 @@ from typing import Any
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.containers import PLAIN_TYPES
 from tinygrad_nn.nn.module import Module
-from tinygrad_nn.tools.recording.foreign import as_ours
+from tinygrad_nn.tools.recording.foreign import as_ours, foreign_nodes
 from tinygrad_nn.tools.recording.user_code import is_users
 from tinygrad_nn.tools.recording.variables import is_data_set
 
@@ -127,9 +127,15 @@ class Keeper:
         return itself or NOT_KEPT
 
     def _keep_container(self, container: Any, levels: int) -> object:
-        earlier = self._lists_of_values.get(id(container))
-        if earlier is not None and _is_copy_of(earlier, container):
-            return earlier  # most lines leave such a list as it was
+        values = _as_list_of_values(container)
+        if values is not None:
+            earlier = self._lists_of_values.get(id(container))
+            if earlier is not None and _is_copy_of(earlier, values):
+                return earlier  # most lines leave such a list as it was
+            if levels > 0:
+                kept = list(map(keep_value, values))
+                self._lists_of_values[id(container)] = kept
+                return kept
         if levels > 0 and len(container) <= MOST_COPIED:
             copy = self._copy_if_small(container, levels)
             if copy is not None:
@@ -145,13 +151,8 @@ class Keeper:
 
     def _copy_if_small(self, container: Any, levels: int) -> Any:
         kinds = set(map(type, items_of(container)))
-        if type(container) is list:  # the two usual kinds, without a Python loop
-            if kinds <= PLAIN_TYPES:
-                return container.copy()
-            if kinds == {Value}:
-                kept = list(map(keep_value, container))
-                self._lists_of_values[id(container)] = kept
-                return kept
+        if type(container) is list and kinds <= PLAIN_TYPES:
+            return container.copy()
         if len(container) <= MOST_NESTED:
             return map_items(container, lambda x: self.keep(x, levels - 1))
         if kinds.isdisjoint(_CONTAINERS):
@@ -201,11 +202,20 @@ def keep_value(value: Value) -> KeptValue:
     return kept
 
 
-def _is_copy_of(kept: list[KeptValue], container: object) -> bool:
-    if type(container) is not list or len(container) != len(kept):
+def _as_list_of_values(container: Any) -> list[Any] | None:
+    """Give the Values of a short list of nothing but nodes, or else None."""
+    if type(container) is not list or not 0 < len(container) <= MOST_COPIED:
+        return None
+    if id(first_of(container)) in foreign_nodes:
+        container = list(map(as_ours, container))
+    return container if set(map(type, container)) == {Value} else None
+
+
+def _is_copy_of(kept: list[KeptValue], values: list[Value]) -> bool:
+    if len(values) != len(kept):
         return False
-    values = map(operator.call, map(_ITSELF, kept))
-    return all(map(operator.is_, values, container))
+    originals = map(operator.call, map(_ITSELF, kept))
+    return all(map(operator.is_, originals, values))
 
 
 def _ids_of_containers_in(container: Any) -> list[int]:

@@ -145,7 +145,7 @@ def gradients_of(
         if is_kept and followed.theirs is not None:
             try:
                 gradient = engine.gradient_of(followed.theirs, follower.last_result)
-            except (TypeError, AttributeError, ArithmeticError):
+            except (TypeError, ArithmeticError):
                 gradient = 0.0
             gradients[followed] = gradient
     return gradients

@@ -161,7 +161,7 @@ def _slopes_of(followed: FollowedNode) -> Slopes:
 def _first_gradient(root: FollowedNode) -> float:
     """Give the gradient of a new node. If that is not 0, it is still no leftover."""
     engine = root.follower.engine
-    with suppress(TypeError, AttributeError):
+    with suppress(TypeError):
         return engine.gradient_of(engine.make(1.0))
     return 0.0
 

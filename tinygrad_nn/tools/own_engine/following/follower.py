@@ -33,6 +33,7 @@ from tinygrad_nn.tools.own_engine.following.node_readers import (
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.passes_by_hand import PassesByHand
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.rules import with_our_loop
 from tinygrad_nn.tools.own_engine.shared_state import SharedState
 from tinygrad_nn.tools.own_engine.wrapping import OnRead, OnSet, Wrapping, family_of
 from tinygrad_nn.tools.recording.foreign import foreign_classes, running_method
@@ -202,6 +203,13 @@ class Follower:
     @cached_property
     def shared_state(self) -> SharedState:
         return SharedState(self.engine.cls, *self.engine.names.values())
+
+    @property
+    def engine_to_measure(self) -> Engine:
+        """The engine, with our loop for its pass if the program does without that."""
+        if self.passes_by_hand.has_seen_one and self.has_links:
+            return with_our_loop(self.engine)
+        return self.engine
 
     @property
     def has_links(self) -> bool:

@@ -143,7 +143,7 @@ def passed_back(
 
     Their code may raise.
     """
-    engine = followed.follower.engine
+    engine = followed.follower.engine_to_measure
     for is_seeded_by_hand in (False, True):
         rerun = _rerun(followed, after_an_op=after_an_op)
         root = rerun.results[followed.place]
@@ -171,7 +171,7 @@ def is_cut(followed: FollowedNode) -> bool:
 @_aside
 def works_in_its_gradient(followed: FollowedNode) -> bool:
     """Say whether the op leaves a working number in its own result's gradient."""
-    engine = followed.follower.engine
+    engine = followed.follower.engine_to_measure
     with suppress(Exception):
         result = _rerun(followed).results[followed.place]
         grads = engine.run_backward(result)

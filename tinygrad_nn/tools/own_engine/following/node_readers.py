@@ -31,7 +31,9 @@ def reader_of(engine: Engine, last_result: Callable[[], object]) -> NodeReader:
 
     leaf = engine.make(1.0)
     number_attribute = _plain_attribute(engine.value, leaf)
-    gradient_attribute = _plain_attribute(engine.gradient, leaf)
+    gradient_attribute = ""
+    if engine.keeps_inner_gradients:  # or else a result may lack it
+        gradient_attribute = _plain_attribute(engine.gradient, leaf)
     has_links = links_are_inputs(engine)
     return NodeReader(
         engine.cls,

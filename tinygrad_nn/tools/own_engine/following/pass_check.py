@@ -127,6 +127,8 @@ class PassCheck:
         try:
             wrong_shares = self._wrong_shares_alone(followed)
         except Exception as error:
+            if self.their_pass.error is None:  # so it comes of how we ran it
+                return None
             input = followed.inputs[0]
             did = f"it {complaint_about(error)}"
         else:

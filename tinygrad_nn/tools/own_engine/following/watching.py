@@ -15,14 +15,17 @@ from tinygrad_nn.tools.own_engine.discovery import (
     find_engine,
 )
 from tinygrad_nn.tools.own_engine.following.backward_calls import PassListener
-from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode
+from tinygrad_nn.tools.own_engine.following.followed_nodes import (
+    FollowedNode,
+    followed_nodes,
+)
 from tinygrad_nn.tools.own_engine.following.follower import Audience, Follower
 from tinygrad_nn.tools.own_engine.following.passes_by_hand import graph_on_paper
 from tinygrad_nn.tools.own_engine.guesses import backward_functions
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.shared_state import SharedState
 from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute
-from tinygrad_nn.tools.recording.foreign import foreign_nodes, running_method
+from tinygrad_nn.tools.recording.foreign import running_method
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 from tinygrad_nn.tools.training.run.node_reader import NodeReader
 from tinygrad_nn.tools.training.run.run_record import RunRecord
@@ -97,7 +100,9 @@ class Watch:
         To hold it would slow each of Python's collections for the rest of the run.
         """
         if not self._is_asked_by_the_program:
-            foreign_nodes.clear()
+            for followed in followed_nodes.values():
+                followed.last_pass = None  # a cycle, which is far slower to free
+            followed_nodes.clear()
 
     # What there is to show, if the program runs no whole pass
 

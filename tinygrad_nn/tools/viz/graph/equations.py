@@ -6,7 +6,7 @@ Each is a list of its sides.
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, reduce
 
@@ -37,8 +37,11 @@ class Equations:
     """With `expanding`, a short formula stands in place of a name such as v1."""
 
     def __init__(self, graph: Graph, expanding: bool = False) -> None:
-        self.graph, self._expanding = graph, expanding
-        self._slopes, self._uses = cache(self._slopes_of), cache(_uses)
+        self.graph = graph
+        self._expanding = expanding
+        self._uses = cache(_uses)
+        # A cache round a method would make a cycle, and a large graph slow to free.
+        self._slopes: dict[Value, dict[int, Number]] = {}
 
     def variable(self, node: Value) -> Variable:
         return Variable(self.graph.name(node), node.data)
@@ -112,22 +115,26 @@ class Equations:
         The nodes in `through` are written out.
         """
         budget = iter(range(MOST_EXPANDED))
-
-        def term(x: Value | float, number: float) -> Number:
-            # This recurses as deep as the budget, at most.
-            if not isinstance(x, Value):
-                return Constant(number)
-            if x.op is None or x not in through:
-                return self._named(x, number)
-            next(budget)
-            return Call(
-                x.op, [term(*pair) for pair in zip(x.inputs, x.operands, strict=True)]
-            )
-
         try:
-            return term(node, self.graph.number(node))
+            return self._written_out(node, self.graph.number(node), through, budget)
         except StopIteration:
             return None
+
+    def _written_out(
+        self,
+        x: Value | float,
+        number: float,
+        through: Container[Value],
+        budget: Iterator[int],
+    ) -> Number:
+        """Give a node's formula. It recurses as deep as the budget, at most."""
+        if not isinstance(x, Value):
+            return Constant(number)
+        if x.op is None or x not in through:
+            return self._named(x, number)
+        next(budget)
+        pairs = zip(x.inputs, x.operands, strict=True)
+        return Call(x.op, [self._written_out(*pair, through, budget) for pair in pairs])
 
     def headline(self) -> list[Number]:
         """The root's formula in the leaves.
@@ -164,7 +171,9 @@ class Equations:
 
     def slope(self, edge: Edge) -> Number:
         """∂node/∂input as a formula, or as its number where no formula gives that."""
-        formulas = self._slopes(edge.node)
+        if edge.node not in self._slopes:
+            self._slopes[edge.node] = self._slopes_of(edge.node)
+        formulas = self._slopes[edge.node]
         if formulas and (edge.node.op is ops.dot or isinstance(edge.node.op, EntryOp)):
             return formulas[edge.position]
         with suppress(ArithmeticError):  # as 0 · x^(−1) at 0

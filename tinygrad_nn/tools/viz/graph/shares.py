@@ -8,7 +8,6 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from operator import attrgetter
 
 from tinygrad_nn.engine import Value
@@ -46,8 +45,8 @@ class Shares:
     def __init__(self, outline: Outline, most: int) -> None:
         self._outline, self._graph, self._most = outline, outline.graph, most
         self._equations = Equations(self._graph)
-        self._title = cache(self._title_of)
-        self._line_title = cache(self._title_of_line)
+        self._titles: dict[tuple[Block, bool], str] = {}
+        self._line_titles: dict[tuple[Block, Block], str] = {}
         self._nearer: dict[Value, tuple[Value, float]] = {}
         for node in reversed(outline.nodes):
             edges = self._graph.arriving[node]
@@ -161,6 +160,11 @@ class Shares:
         titles = {self._line_title(turn, use.block) for use in uses}
         return titles.pop() if len(titles) == 1 else self._title(turn)
 
+    def _line_title(self, turn: Block, block: Block) -> str:
+        if (turn, block) not in self._line_titles:
+            self._line_titles[turn, block] = self._title_of_line(turn, block)
+        return self._line_titles[turn, block]
+
     def _title_of_line(self, turn: Block, block: Block) -> str:
         """Give the title of the outermost line of `turn` that holds `block`."""
         inwards = block.path[len(turn.path) - 1 :]
@@ -174,7 +178,12 @@ class Shares:
                 numbers.append(str(each.number))
         return self._title(turn)
 
-    def _title_of(self, block: Block, with_context: bool = False) -> str:
+    def _title(self, block: Block, with_context: bool = False) -> str:
+        if (block, with_context) not in self._titles:
+            self._titles[block, with_context] = self._title_of(block, with_context)
+        return self._titles[block, with_context]
+
+    def _title_of(self, block: Block, with_context: bool) -> str:
         first, after = (bisect_left(self._rows, at) for at in (block.start, block.stop))
         if after - first == 1 < len(self._rows):
             return f"row {first}"
