@@ -578,3 +578,28 @@ class Node:
 """
     status, out, _ = run_script(script)
     assert status == 1 and "agrees" not in out and words in out
+
+
+def test_an_engine_may_have_no_gradient_attribute_where_none_is_asked_for(run):
+    script = """
+class Value:
+    def __init__(self, data, requires_grad=False, links=()):
+        self.data, self.requires_grad, self.links = data, requires_grad, links
+        if requires_grad:
+            self.grad = 0.0
+    def __mul__(self, other):
+        links = [(self, other.data), (other, self.data)]
+        return Value(self.data * other.data, links=links)
+    def backward(self, upstream=1.0):
+        if self.requires_grad:
+            self.grad += upstream
+        for input, slope in self.links:
+            input.backward(upstream * slope)
+w = Value(1.0, True)
+for step in range(30):
+    w.grad = 0.0
+    (w * Value(2.0) * w).backward()
+    w.data -= 0.1 * w.grad
+"""
+    status, out = run(script)
+    assert status == 0 and f"{AGREES} 1 gradient." in out and "No fault" in out, out

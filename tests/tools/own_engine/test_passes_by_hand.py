@@ -226,3 +226,13 @@ def test_ops_whose_own_rules_are_right_are_not_blamed_for_the_pass():
     findings = check_engine(scope["Value"]).findings
     assert {finding.ops for finding in findings} == {("backward",)}
     assert [finding.kind for finding in findings] == ["seed", "derivative"]
+
+
+def test_a_broken_pass_that_the_program_does_not_use_is_not_laid_on_a_rule(run):
+    unfinished = ("visit(self)\n", "not_written_yet(self)\n")
+    wrong = ("other.grad += self.data", "other.grad += 2 * self.data")
+    engine = changed(unfinished, wrong, text=WITH_A_PASS)
+    status, out = run(f"{engine}{GRAPH}for node in (y, k, h): node._backward()")
+    assert status == 1 and "NameError" not in out
+    assert "It should pass 9 back to h, but it passed 18. Look at Value.__mul__" in out
+    assert "1 other mistake: an error in backward" in out
