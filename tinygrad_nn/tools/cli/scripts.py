@@ -22,8 +22,8 @@ from tinygrad_nn.tools.overlay import Overlay, Viewable
 from tinygrad_nn.tools.own_engine import following, wrapping
 from tinygrad_nn.tools.own_engine.following.backward_calls import PassListener
 from tinygrad_nn.tools.own_engine.following.comparison import Comparison
+from tinygrad_nn.tools.own_engine.following.last_word import LastWord
 from tinygrad_nn.tools.own_engine.following.watching import watching
-from tinygrad_nn.tools.own_engine.following.wording import LastWord
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method
 from tinygrad_nn.tools.recording.marks import (

@@ -143,6 +143,10 @@ class Finding:
         return _WORDS[self.kind].title.format(place)
 
     @property
+    def title_in_a_sentence(self) -> str:
+        return self.title[0].lower() + self.title[1:]
+
+    @property
     def why(self) -> str:
         """The advice under it."""
         advice = _WORDS[self.kind].advice

@@ -3,7 +3,7 @@
 While their program runs:
 
 watching.py         finds the engines in the program
-follower.py         wraps one of them, and joins the next four files
+follower.py         wraps one of them, and joins the next files
 forward_calls.py    notes each op and each new leaf; callers.py, the functions around it
 backward_calls.py   notes their gradients before and after a backward pass
 passes_by_hand.py   sees a pass in a program's own calls of each node's rule
@@ -17,5 +17,7 @@ op_matching.py      gives each of those Values its op and its inputs
 measuring.py        runs one of their ops again, alone, to measure it
 chain_rule.py       holds each of their gradients to the chain rule
 pass_check.py       finds the first wrong step; wrong_step.py says whose fault it is
-comparison.py       all that, as an overlay for the views, in the words of wording.py
+comparison.py       all that, as an overlay for the views
+wording.py          its verdict and its remarks; wrong_step_mark.py, its mark
+last_word.py        what the check of every op adds
 """

@@ -14,9 +14,11 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
     TheirPass,
 )
+from tinygrad_nn.tools.own_engine.following.last_word import LastWord
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.pass_check import PassCheck, check_pass
 from tinygrad_nn.tools.own_engine.following.wrong_step import WrongStep, wrong_value
+from tinygrad_nn.tools.own_engine.following.wrong_step_mark import mark_on
 from tinygrad_nn.tools.own_engine.isolation import unseen
 
 LONGEST_LABEL = 40  # some engines label each node with its whole formula
@@ -27,7 +29,7 @@ class Comparison(Overlay):
     """An overlay that marks the first wrong step, and has their numbers beside ours."""
 
     wrong: WrongStep | None = None
-    last_word: wording.LastWord | None = None
+    last_word: LastWord | None = None
 
 
 @unseen
@@ -59,9 +61,9 @@ def compare(root: FollowedNode) -> Comparison:
     comparison = Comparison(root.ours, wrong=_first_wrong_step(order, check))
     comparison.others = _their_numbers(order, check, comparison.wrong)
     comparison.remarks = wording.remarks(order, check, comparison.wrong)
-    comparison.last_word = wording.LastWord(root.follower, their_pass, comparison.wrong)
+    comparison.last_word = LastWord(root.follower, their_pass, comparison.wrong)
     if comparison.wrong is not None:
-        comparison.mark = wording.mark_on(comparison.wrong, root.ours)
+        comparison.mark = mark_on(comparison.wrong, root.ours)
     return comparison
 
 

@@ -1,30 +1,18 @@
 """Say what a comparison has found, and claim no more than was compared."""
 
-from __future__ import annotations
-
 import math
-from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from tinygrad_nn import ops
-from tinygrad_nn.derivatives import backward_steps
 from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import counted, printable
-from tinygrad_nn.tools.overlay import Mark, Sentence
-from tinygrad_nn.tools.own_engine.check.findings import Finding
+from tinygrad_nn.tools.overlay import Sentence
 from tinygrad_nn.tools.own_engine.following.chain_rule import ChainRule
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
-    TheirPass,
 )
 from tinygrad_nn.tools.own_engine.following.measuring import TOLERANCE
 from tinygrad_nn.tools.own_engine.following.pass_check import ChangedNumber, PassCheck
 from tinygrad_nn.tools.own_engine.following.wrong_step import WrongStep
-
-if TYPE_CHECKING:
-    from tinygrad_nn.tools.own_engine.following.follower import Follower
-
-# The verdict on a pass
 
 
 def remarks(
@@ -170,129 +158,3 @@ def _on_the_following(order: list[FollowedNode]) -> list[str]:
             f"or by code that could not be measured alone{where}."
         )
     return said
-
-
-# A wrong step
-
-
-def mark_on(step: WrongStep, root: Value) -> Mark:
-    mark = Mark(
-        "First wrong step",
-        step.node,
-        step.input,
-        _should_and_did(step),
-        step.should,
-        step.did,
-        advice=_advice(step),
-        code=step.code,
-    )
-    if step.input is not None:
-        mark.terms["input"] = step.input
-        mark.terms["short"] = step.input if step.short is None else step.short
-        if step.kind == "total":
-            mark.terms["share"] = _our_share(step, root)
-    if step.cause is not None:
-        mark.example = f"{step.cause.program}\n# {step.cause.result}"
-    return mark
-
-
-def _should_and_did(step: WrongStep) -> str:
-    """Give what it should have done and what it did, for a view to fill in."""
-    is_number = not isinstance(step.did, str)
-    if step.kind == "value":
-        did = "it gave {found}" if is_number else "{found}"
-        return "It should give {expected}, but " + did + "."
-    if step.input is None:
-        return "Its own gradient should be {expected}, but it is {found}."
-    if step.kind == "share":
-        did = "it passed {found}" if is_number else "{found}"
-        return "It should pass {expected} back to {input}, but " + did + "."
-    if step.short is step.input:
-        return (
-            "It should pass {share} back to {input}. With its other uses that makes "
-            "{input}.grad {expected}, but yours is {found}."
-        )
-    return (
-        "It passed {share} back to {input}, but that went no further: {short}.grad "
-        "should be {expected}, and yours is {found}."
-    )
-
-
-def _our_share(step: WrongStep, root: Value) -> float:
-    """Give what our pass sends along the step's edge."""
-    share = 0.0
-    with suppress(ops.NumericError):  # each view says so in its own way
-        for ours in backward_steps(root):
-            if ours.node is step.node and ours.input is step.input:
-                share += ours.contribution
-    return share
-
-
-def _advice(step: WrongStep) -> str:
-    sentences = [f"Look at {step.method}."] if step.method else []
-    cause = step.cause
-    if cause is None:
-        sentences.append(step.why)
-    else:
-        sentences.append(f"Cause: {_in_lower_case(cause.title)}.")
-        if cause.shared_by or cause.kind not in ("derivative", "value", "raises"):
-            sentences.append(cause.why)
-    return " ".join(sentences).strip()
-
-
-def _in_lower_case(title: str) -> str:
-    return title[0].lower() + title[1:]
-
-
-# The check of every op
-
-
-class LastWord:
-    """What the check of every op adds to a pass, which may be right only by luck.
-
-    Ask for it once the program has ended, when the class has all its methods.
-    """
-
-    def __init__(
-        self, follower: Follower, their_pass: TheirPass | None, wrong: WrongStep | None
-    ) -> None:
-        self._follower = follower
-        self._named_cause = None if wrong is None else wrong.cause
-        self._has_a_wrong_step = wrong is not None
-        self._is_seeded_by_hand = (
-            their_pass is not None and their_pass.is_seeded_by_hand
-        )
-
-    def mistakes(self) -> list[Finding]:
-        """List those that the pass has not shown, and that the program has not met."""
-        return [
-            finding
-            for finding in self._follower.report.findings
-            if not self._is_named(finding)
-            and not (finding.kind == "seed" and self._is_seeded_by_hand)
-        ]
-
-    def _is_named(self, finding: Finding) -> bool:
-        return (
-            self._named_cause is not None and finding.title == self._named_cause.title
-        )
-
-    def text(self) -> str:
-        """Give a paragraph, or "" if there is nothing to add to a wrong step."""
-        report = self._follower.report
-        name = self._follower.engine.name
-        mistakes = self.mistakes()
-        if mistakes:
-            count = counted(len(mistakes), "other mistake")
-            if not self._has_a_wrong_step:
-                count = counted(len(mistakes), "mistake")
-                count += ", which this pass does not show"
-            titles = "; ".join(_in_lower_case(finding.title) for finding in mistakes)
-            return printable(
-                f"The check of every op in {name} finds {count}: {titles}."
-            )
-        if self._has_a_wrong_step:
-            return ""
-        if report.verdict == "unsure":
-            return printable(f"The check of every op is unsure: {report.reason}.")
-        return f"The check of every op finds no mistake in {name}."
