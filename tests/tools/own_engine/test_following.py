@@ -209,7 +209,7 @@ FAIR = {
         [],
         OWN_METHOD + "y = (a * 3).softsign()",
         [],
-        "for: softsign",
+        "left them out: softsign.",
     ),
     "functions": (
         [],
@@ -319,7 +319,8 @@ def test_a_pass_that_was_not_followed_whole_is_not_said_to_agree(run, lines):
             "h = w * w\n(h * 3).backward()\n(h * 5).backward()",
             2,
             "h.grad was already 3, from an earlier pass or set by hand. Your pass sent "
-            "that on to its inputs as well. So w.grad is 44, where 32 is right.",
+            "that on to its inputs as well. So w.grad is 44, where 32 is right: 12 "
+            "from before, and 20 from this pass.",
         ),
         ("y = w * w * 3\ny.backward()\ny.backward()", 2, "w.grad is 36, where 24 is"),
         ("h = w * w\nh.grad = 7\n(h * 3).backward()", 1, "w.grad is 40, where 12 is"),

@@ -14,7 +14,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from tinygrad_nn.tools.own_engine.links import links_of
-from tinygrad_nn.tools.own_engine.wrapping import family_of
+from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute, family_of
 from tinygrad_nn.tools.recording.keeping import attributes_of, has_plain_attributes
 from tinygrad_nn.tools.recording.snapshots import global_names_in
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
@@ -83,11 +83,15 @@ class SharedState:
         with ExitStack() as restoring:
             containers = list(self._containers)
             for variable in [*self._variables, *self._attributes()]:
-                if variable.name in variable.names:
-                    thing = variable.names[variable.name]
+                thing = variable.names.get(variable.name)
+                # Our own descriptor may stand in for a default, and comes and goes.
+                if (
+                    variable.name in variable.names
+                    and type(thing) is not WatchedAttribute
+                ):
                     restoring.callback(_restore_variable, variable, thing)
-                    if type(thing) in _CONTAINERS:
-                        containers.append(thing)
+                if type(thing) in _CONTAINERS:
+                    containers.append(thing)
             for container in {id(x): x for x in containers}.values():
                 restoring.callback(_restore_items, container, container.copy())
                 if self._is_a_tape(container):

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tinygrad_nn.tools.formatting import counted, printable
+from tinygrad_nn.tools.formatting import counted, printable, shorten
 from tinygrad_nn.tools.own_engine.check.findings import Finding
-from tinygrad_nn.tools.own_engine.following.followed_nodes import (
-    TheirPass,
-)
+from tinygrad_nn.tools.own_engine.following.followed_nodes import TheirPass
 from tinygrad_nn.tools.own_engine.following.wrong_step import WrongStep
 
 if TYPE_CHECKING:
@@ -25,25 +23,20 @@ class LastWord:
         self, follower: Follower, their_pass: TheirPass | None, wrong: WrongStep | None
     ) -> None:
         self._follower = follower
-        self._named_cause = None if wrong is None else wrong.cause
+        self._named = ""  # the title of the mistake behind a wrong step
+        if wrong is not None and wrong.cause is not None:
+            self._named = wrong.cause.title
         self._has_a_wrong_step = wrong is not None
-        self._is_seeded_by_hand = (
-            their_pass is not None and their_pass.is_seeded_by_hand
-        )
+        self._is_seeded = their_pass is not None and their_pass.is_seeded_by_hand
 
     def mistakes(self) -> list[Finding]:
-        """List those that the pass has not shown, and that the program has not met."""
-        return [
-            finding
-            for finding in self._follower.report.findings
-            if not self._is_named(finding)
-            and not (finding.kind == "seed" and self._is_seeded_by_hand)
-        ]
-
-    def _is_named(self, finding: Finding) -> bool:
-        return (
-            self._named_cause is not None and finding.title == self._named_cause.title
-        )
+        """List those that the pass has not shown, nor the program made up for."""
+        mistakes = []
+        for finding in self._follower.report.findings:
+            is_made_up_for = finding.kind == "seed" and self._is_seeded
+            if finding.title != self._named and not is_made_up_for:
+                mistakes.append(finding)
+        return mistakes
 
     def text(self) -> str:
         """Give a paragraph, or "" if there is nothing to add to a wrong step."""
@@ -63,4 +56,8 @@ class LastWord:
             return ""
         if report.verdict == "unsure":
             return printable(f"The check of every op is unsure: {report.reason}.")
-        return f"The check of every op finds no mistake in {name}."
+        text = f"The check of every op finds no mistake in {name}."
+        if report.unknown:
+            names = shorten(printable(", ".join(report.unknown)), 200)
+            text += f" It does not know these methods, and left them out: {names}."
+        return text

@@ -7,9 +7,7 @@ from tinygrad_nn.engine import Value
 from tinygrad_nn.tools.formatting import counted, printable
 from tinygrad_nn.tools.overlay import Sentence
 from tinygrad_nn.tools.own_engine.following.chain_rule import ChainRule
-from tinygrad_nn.tools.own_engine.following.followed_nodes import (
-    FollowedNode,
-)
+from tinygrad_nn.tools.own_engine.following.followed_nodes import FollowedNode
 from tinygrad_nn.tools.own_engine.following.measuring import TOLERANCE
 from tinygrad_nn.tools.own_engine.following.pass_check import ChangedNumber, PassCheck
 from tinygrad_nn.tools.own_engine.following.wrong_step import WrongStep
@@ -93,9 +91,11 @@ def _on_leftovers(chain_rule: ChainRule) -> Sentence:
         leaf = spoiled[-1]
         rest = (
             "Your pass sent that on to its inputs as well. So {leaf}.grad is {found}, "
-            "where {right} is right. Set each result's gradient to 0 before a pass, or "
-            "build the graph anew."
+            "where {right} is right"
         )
+        if leaf in leftovers:
+            rest += ": {kept} from before, and {share} from this pass"
+        rest += ". Set each result's gradient to 0 first, or build the graph anew."
     else:
         old = leaf = next(reversed(leftovers))
         rest = (
@@ -109,6 +109,8 @@ def _on_leftovers(chain_rule: ChainRule) -> Sentence:
         "leaf": leaf.ours,
         "added": chain_rule.added[leaf],
         "found": kept + chain_rule.added[leaf],
+        "kept": kept,
+        "share": leaf.ours.grad,
         "right": kept + leaf.ours.grad,
     }
     return Sentence(start + rest, terms)
