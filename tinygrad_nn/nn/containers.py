@@ -6,6 +6,7 @@ Module uses them to find its parameters, and the tools to read a function's argu
 and a program's variables.
 """
 
+import copy
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from types import MemberDescriptorType
@@ -120,8 +121,13 @@ def map_nested(
     changed = []
     for entry, item in items(thing):
         changed.append(map_nested(item, change, is_branch, (*path, entry)))
+    if isinstance(thing, tuple):
+        make = getattr(thing, "_make", type(thing))  # a named tuple has _make
+        return make(changed)
+    new = copy.copy(thing)  # and not its class's constructor, which may take anything
     if isinstance(thing, dict):
-        return thing | dict(zip(thing, changed, strict=True))
-    if hasattr(thing, "_make"):  # a named tuple
-        return thing._make(changed)
-    return type(thing)(changed)
+        for key, item in zip(thing, changed, strict=True):
+            new[key] = item
+    else:
+        new[:] = changed
+    return new

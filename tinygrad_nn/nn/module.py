@@ -3,12 +3,12 @@
 from abc import ABCMeta
 from collections.abc import Callable, Iterator, Set
 from functools import wraps
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from tinygrad_nn.engine import Value
 from tinygrad_nn.nn.columns import with_row_by_name
-from tinygrad_nn.nn.containers import Children, Path, attributes, items, walk
+from tinygrad_nn.nn.containers import Attribute, Children, Path, attributes, items, walk
 from tinygrad_nn.nn.labels import PathLabel, before_an_index, path_as_text
 from tinygrad_nn.value.number_like import data_and_grad
 from tinygrad_nn.value.parts import Part, current_part, enter, inside
@@ -206,6 +206,8 @@ def _walk_members(
                 f"{path_as_text(path)} is a set, which has no fixed order: "
                 "keep parameters in a list"
             )
+        if any_object and isinstance(thing, MethodType):
+            return [(Attribute("__self__"), thing.__self__)]
         if any_object:
             return [*items(thing), *attributes(thing)]
         return items(thing)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tinygrad_nn import Value, gradcheck, nn
+from tinygrad_nn import Op, Value, gradcheck, nn
 from tinygrad_nn.testing import assert_gradients, with_weights
 
 Pair = namedtuple("Pair", "label content")
@@ -114,3 +114,50 @@ def test_a_copy_that_uses_the_originals_weights_is_refused():
     model.b = lambda: model.w * model.w.data
     with pytest.raises(ValueError, match="still uses the original's weights"):
         assert_gradients(lambda m, x: m.b() * x, model)
+
+
+WRONG_CUBE = Op("cube", lambda x: x**3, lambda x: 2 * x**2)
+
+
+class Cubing:
+    def __init__(self):
+        self.w = Value(0.7)
+
+    def forward(self, x):
+        return WRONG_CUBE(self.w) + x
+
+
+def test_a_weight_behind_a_bound_method_is_checked():
+    net = SimpleNamespace(b=Value(0.3), steps=[Cubing().forward])
+    assert gradcheck(lambda m: m.steps[0](m.b), [net]).verdict == "fail"
+
+
+def test_a_weight_that_the_function_reaches_by_itself_is_named():
+    layer = Cubing()
+    report = gradcheck(lambda x: layer.forward(x) * Value(2.0), [0.3])
+    assert report.not_checked == ("1 other Value that the function uses",)
+
+
+def test_an_object_of_plain_numbers_is_named_under_a_gradient_by_hand():
+    p = SimpleNamespace(w=0.3)
+    report = gradcheck(
+        lambda x, p: x * x + p.w, [1.5, p], gradient=lambda x, p: (2 * x, p)
+    )
+    assert report.reason.endswith("(not checked: p)")
+
+
+def test_a_subclass_of_list_or_dict_reaches_the_function_as_one():
+    class Weights(list):
+        def __init__(self, count):
+            super().__init__(Value(0.5) for _ in range(count))
+
+        def first(self):
+            return self[0]
+
+    class Named(dict):
+        def first(self):
+            return self["w"]
+
+    for holder in Weights(2), Named(w=Value(0.5)), Named(w=0.5):
+        assert gradcheck(lambda m: m.first() ** 3, [holder]).verdict == "pass"
+        assert gradcheck(lambda m: WRONG_CUBE(m.first()), [holder]).verdict == "fail"

@@ -101,8 +101,9 @@ def test_a_wrong_rule_is_named(run):
     assert status == 1 and "Cause: = in place of += in __mul__" in out, out
 
 
-def test_calls_in_the_wrong_order_are_no_fault_of_the_class(run):
-    status, out = run(f"{WITH_A_PASS}{GRAPH}for node in (y, h, k): node._backward()")
+@pytest.mark.parametrize("order", ["y, h, k", "a, b, h, k, y", "k, y, h"])
+def test_calls_in_the_wrong_order_are_no_fault_of_the_class(run, order):
+    status, out = run(f"{WITH_A_PASS}{GRAPH}for node in ({order}): node._backward()")
     assert status == 1 and "so look at the calls" in out and "Look at Value" not in out
 
 
@@ -148,6 +149,19 @@ for step in range(300):
         ("k.grad = 6; h.grad = 15", 0, "3 gradients too. Your program gives none to 2"),
         ("k.grad = 6; h.grad = 9", 1, "makes h.grad 15, but yours is 9. That gradient"),
         ("y.grad = 0.0", 0, "The gradients are ours alone"),
+        (
+            "del y; y = k * h; k.grad = 2; h.grad = 2; a.grad = 6",
+            1,
+            "should pass 6 back to k",
+        ),
+        ("del y; y = k * h; a.grad = 36; b.grad = 45", 0, "2 gradients too"),
+        ("del y; y = k * h; a.grad = 36; b.grad = -45", 1, "should pass 45 back to b"),
+        (
+            "z = a * b; z.grad = 1; a.grad = 2; b.grad = 3",
+            0,
+            "1 earlier graph is right",
+        ),
+        ("k.grad = 7; z = a * b; z.grad = 1; a.grad = 2", 1, "should pass 6 back to k"),
     ],
 )
 def test_gradients_that_are_all_set_by_hand(run, lines, status, words):
@@ -236,3 +250,26 @@ def test_a_broken_pass_that_the_program_does_not_use_is_not_laid_on_a_rule(run):
     assert status == 1 and "NameError" not in out
     assert "It should pass 9 back to h, but it passed 18. Look at Value.__mul__" in out
     assert "1 other mistake: an error in backward" in out
+
+
+def test_the_first_class_of_the_lecture_has_no_gradient_and_is_played(run):
+    engine = changed(("        self.grad = 0.0\n", ""), text=NO_RULES)
+    status, out = run(f"{engine}y = Value(2.0) * Value(3.0)")
+    assert status == 0 and "The gradients are ours alone, as it has none yet" in out
+    vector = changed((", (self, other))", ")"), text=engine)
+    assert "never called backward()" in run(f"{vector}y = Value(2.0) * Value(3.0)")[1]
+
+
+def test_a_class_that_is_defined_again_is_judged_by_its_last_version(run):
+    wrapping = (
+        "(self, other):\n",
+        "(self, other):\n        assert type(other) is Value\n",
+    )
+    engine = changed(wrapping, text=WITH_A_PASS)
+    early = changed(("other.grad +=", "other.grad ="), text=engine)
+    lines = "(Value(2.0) * Value(3.0)).backward()\n"
+    status, out = run(early + lines + engine)
+    assert status == 0 and "no mistake in the last Value that is defined" in out, out
+    assert run(engine + lines + early)[0] == 1
+    status, out = run(engine + lines + "from tinygrad_nn import Value")
+    assert status == 0 and "no mistake in Value" in out, out

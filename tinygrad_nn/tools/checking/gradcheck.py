@@ -4,11 +4,14 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
+from tinygrad_nn.engine import Value, forward_order, serials
+from tinygrad_nn.nn.module import named_members
 from tinygrad_nn.tools.checking.end_to_end import check_graph
 from tinygrad_nn.tools.checking.handwritten import check_handwritten
 from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs, label_advice
 from tinygrad_nn.tools.checking.report import Report, not_checked_ending
 from tinygrad_nn.tools.checking.signatures import Function, Wrt
+from tinygrad_nn.tools.formatting import counted
 
 
 def gradcheck(
@@ -36,6 +39,7 @@ def gradcheck(
     if gradient is None and not wrt:
         advice = label_advice(arguments.given, list(arguments.given))
 
+    began = next(serials)
     try:
         report = _run_check(arguments, order, gradient)
     except TypeError as error:  # as when a Value is used as an index
@@ -44,6 +48,10 @@ def gradcheck(
         raise
 
     not_checked = tuple(arguments.names_left_out())
+    if gradient is not None:
+        not_checked += tuple(arguments.names_of_objects())
+    elif wrt is None and report.root is not None:
+        not_checked += _other_leaves(report.root, arguments, began)
     reason = report.reason
     if report.verdict == "pass":
         reason += not_checked_ending(not_checked)
@@ -69,6 +77,24 @@ def _check_arguments(inputs: Any, order: int, gradient: Function | None) -> None
         raise TypeError(
             "gradcheck takes a list of inputs: for one array, write [array]"
         )
+
+
+def _other_leaves(root: Value, inputs: Inputs, began: int) -> tuple[str, ...]:
+    """Name the leaves that the function reaches by itself, as through a closure.
+
+    Those are older than the check, whose first Value has the serial `began`.
+    """
+    known = set(map(id, inputs.entries))
+    for argument in inputs.given.values():
+        known.update(id(x) for _, x in named_members(argument, any_object=True))
+    others = [
+        node
+        for node in forward_order(root)
+        if node.op is None and node.serial < began and id(node) not in known
+    ]
+    if not others:
+        return ()
+    return (f"{counted(len(others), 'other Value')} that the function uses",)
 
 
 def _run_check(inputs: Inputs, order: int, gradient: Function | None) -> Report:

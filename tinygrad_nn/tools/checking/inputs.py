@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from tinygrad_nn.arguments import as_list
-from tinygrad_nn.nn.containers import Path, map_nested
+from tinygrad_nn.nn.containers import DictKey, Path, attributes, map_nested
 from tinygrad_nn.nn.module import named_members
 from tinygrad_nn.tools.checking.number_blocks import NumberBlock, map_blocks
 from tinygrad_nn.tools.checking.signatures import (
@@ -94,6 +94,19 @@ class Inputs:
             for path, value in named_members(self.given[name], any_object=True):
                 if id(value) not in in_blocks:
                     names.append(f"{name}.{path}")
+        return names
+
+    def names_of_objects(self) -> list[str]:
+        """Name the objects that `wrt` allows, and whose plain numbers cannot move."""
+        names = []
+
+        def note(path: Path, leaf: Any) -> None:
+            holds_something = any(x is not None for _, x in attributes(leaf))
+            if holds_something and not callable(leaf) and type(leaf) is not NumberBlock:
+                keys = [x.key if isinstance(x, DictKey) else x for x in path]
+                names.append(NumberBlock(None, tuple(keys)).name)
+
+        map_nested(self._templates, note, _is_container)
         return names
 
 

@@ -130,6 +130,9 @@ class ScriptRun(PassListener):
                 self.record.finish()
             if not self.has_shown and self.show_error is None:
                 self._show_what_there_is()
+            if self.last_word is not None:
+                follower = self.last_word.follower
+                self.last_word.turn_to(self._watch.last_version_of(follower))
 
     def problem(self) -> str:
         """Say why the wanted pass was not shown, if it never ran."""

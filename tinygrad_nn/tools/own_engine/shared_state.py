@@ -38,6 +38,7 @@ class SharedState:
         self._cls = engine if isinstance(engine, type) else None
         self._variables: list[_Variable] = []
         self._containers: list[Any] = []  # that are default arguments
+        self._scopes_with_its_name: list[dict[str, Any]] = []
         self._code: list[Any] = []  # its classes and its functions
         for thing in (engine, *others):
             self._add_code(thing)
@@ -72,15 +73,22 @@ class SharedState:
     def _add_function(self, function: FunctionType) -> None:
         scope = function.__globals__
         for name in global_names_in(function.__code__) & scope.keys():
-            if not self._add_code(scope[name]):
+            if self._cls is not None and name == self._cls.__name__:
+                self._scopes_with_its_name.append(scope)
+            elif not self._add_code(scope[name]):
                 self._variables.append(_Variable(scope, name, scope.__setitem__))
         defaults = function.__defaults__ or ()
         self._containers += [x for x in defaults if type(x) in _CONTAINERS]
 
     @contextmanager
     def set_aside(self) -> Iterator[None]:
-        """Within the block each tape is empty. Afterwards all is as it was."""
+        """Within the block each tape is empty. Afterwards all is as it was.
+
+        The class also has its name back, if the program has defined another since.
+        """
         with ExitStack() as restoring:
+            for scope in self._scopes_with_its_name:
+                self._give_back_its_name(scope, restoring)
             containers = list(self._containers)
             for variable in [*self._variables, *self._attributes()]:
                 thing = variable.names.get(variable.name)
@@ -97,6 +105,15 @@ class SharedState:
                 if self._is_a_tape(container):
                     container.clear()
             yield
+
+    def _give_back_its_name(self, scope: dict[str, Any], restoring: ExitStack) -> None:
+        assert self._cls
+        name = self._cls.__name__
+        other = scope.get(name)
+        is_another_class = isinstance(other, type) and other not in family_of(self._cls)
+        if is_another_class:
+            restoring.callback(scope.__setitem__, name, other)
+            scope[name] = self._cls
 
     def _attributes(self) -> Iterator[_Variable]:
         """Yield those of the objects in the variables, as for `tape = Tape()`."""

@@ -7,6 +7,7 @@ follower.py         wraps one of them, and joins the next files
 forward_calls.py    notes each op and each new leaf; callers.py, the functions around it
 backward_calls.py   notes their gradients before and after a backward pass
 passes_by_hand.py   sees a pass in a program's own calls of each node's rule
+on_paper.py         sees the gradients that a program sets itself
 node_readers.py     reads their nodes for the record of a training run
 followed_nodes.py   what is noted: a node, with its Value and the call that made it
 dropped_nodes.py    lets go of the nodes that the program has dropped

@@ -90,8 +90,9 @@ class TheirPass:
     before: dict[FollowedNode, float]
     after: dict[FollowedNode, float]
     numbers: dict[FollowedNode, float]  # what each node held when the pass began
-    is_seeded_by_hand: bool = True
+    is_seeded_by_hand: bool
     not_reached: int = 0  # how many nodes a pass by hand has not come to
+    other_graphs: int = 0  # that have gradients on paper too
     error: Exception | None = None  # with which it ended
     failure: FollowedNode | None = None  # the first op before it that gave no node
 

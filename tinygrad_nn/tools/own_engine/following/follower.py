@@ -30,6 +30,10 @@ from tinygrad_nn.tools.own_engine.following.node_readers import (
     attribute_read_by,
     reader_of,
 )
+from tinygrad_nn.tools.own_engine.following.on_paper import (
+    note_gradients_on_paper,
+    on_gradient_set,
+)
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.passes_by_hand import PassesByHand
 from tinygrad_nn.tools.own_engine.interface import Engine
@@ -159,13 +163,16 @@ class Follower:
         return attributes
 
     def _attributes_to_hear_set(self) -> dict[str, OnSet]:
-        """With no pass of its own, an engine may get its gradients from the program."""
-        engine = self.engine
-        gradient = attribute_read_by(engine.gradient)
-        has_a_pass = engine.backward and not engine.caller_seeds
-        if self.sees_ops and not has_a_pass and self._is_held_by_each_node(gradient):
-            return {gradient: self.passes_by_hand.on_gradient_set}
+        gradient = attribute_read_by(self.engine.gradient)
+        is_needed = self.sees_ops and not self.has_a_whole_pass
+        if is_needed and self._is_held_by_each_node(gradient):
+            return {gradient: on_gradient_set}
         return {}
+
+    @property
+    def has_a_whole_pass(self) -> bool:
+        """If the engine has none, its program may set the gradients itself."""
+        return bool(self.engine.backward) and not self.engine.caller_seeds
 
     def _is_held_by_each_node(self, name: str) -> bool:
         """Say whether this is a plain attribute, and no method or property."""
@@ -232,6 +239,8 @@ class Follower:
     def compare(self, root: FollowedNode) -> Comparison:
         """Give the graph behind one of this engine's nodes, set beside ours."""
         self.passes_by_hand.note_pass_so_far()
+        if root.last_pass is None and not self.has_a_whole_pass:
+            note_gradients_on_paper(root, followed_behind(root))
         with self.shared_state.set_aside():
             return compare(root)
 

@@ -22,17 +22,24 @@ class LastWord:
     def __init__(
         self, follower: Follower, their_pass: TheirPass | None, wrong: WrongStep | None
     ) -> None:
-        self._follower = follower
+        self.follower = follower
+        self._is_a_later_version = False
         self._named = ""  # the title of the mistake behind a wrong step
         if wrong is not None and wrong.cause is not None:
             self._named = wrong.cause.title
         self._has_a_wrong_step = wrong is not None
         self._is_seeded = their_pass is not None and their_pass.is_seeded_by_hand
 
+    def turn_to(self, follower: Follower) -> None:
+        """Be about that version of the class, which may have mended this one."""
+        if follower is not self.follower:
+            self.follower = follower
+            self._is_a_later_version = True
+
     def mistakes(self) -> list[Finding]:
         """List those that the pass has not shown, nor the program made up for."""
         mistakes = []
-        for finding in self._follower.report.findings:
+        for finding in self.follower.report.findings:
             is_made_up_for = finding.kind == "seed" and self._is_seeded
             if finding.title != self._named and not is_made_up_for:
                 mistakes.append(finding)
@@ -40,8 +47,10 @@ class LastWord:
 
     def text(self) -> str:
         """Give a paragraph, or "" if there is nothing to add to a wrong step."""
-        report = self._follower.report
-        name = self._follower.engine.name
+        report = self.follower.report
+        name = self.follower.engine.name
+        if self._is_a_later_version:
+            name = f"the last {name} that is defined"
         mistakes = self.mistakes()
         if mistakes:
             count = counted(len(mistakes), "other mistake")

@@ -3,8 +3,6 @@
 There the program sets `y.grad = 1.0`, and calls `node._backward()` for one node after
 another. Such a pass begins with the first call that has a gradient to pass on. It ends
 when every op behind that node has had its call, or else when the program moves on.
-
-Earlier still, the program calls nothing, and sets each gradient itself.
 """
 
 from __future__ import annotations
@@ -17,14 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from tinygrad_nn.tools.own_engine.following.backward_calls import (
     PassUnderWay,
-    gradients_of,
 )
-from tinygrad_nn.tools.own_engine.following.followed_nodes import (
-    FollowedNode,
-    TheirPass,
-    followed_nodes,
-)
-from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.links import links_of
 from tinygrad_nn.tools.recording.events import Unheard
 from tinygrad_nn.tools.recording.foreign import running_method
@@ -44,10 +35,8 @@ class PassesByHand:
         # The nodes of that pass, by id: those whose rules have run, and their inputs.
         self._done: dict[int, object] = {}
         self._waiting: dict[int, object] = {}
-
-    def on_gradient_set(self, node: object) -> None:
-        if running_method.get() == "" and id(node) in followed_nodes:
-            followed_nodes[id(node)].has_gradient_by_hand = True
+        # Those whose rules have run before any gradient reached them.
+        self._too_early: dict[int, object] = {}
 
     def on_rule_read(self, node: object, rule: Callable[..., Any]) -> Any:
         """Give what the reader is to call in place of a node's rule."""
@@ -63,7 +52,7 @@ class PassesByHand:
             return rule(*args)
         frame = users_frame(sys._getframe(1))
         if self._begins_a_pass(node):
-            self.end_pass()
+            self._finish_pass()
             self._pass = PassUnderWay(self._follower, node, "rules", frame)
             self._waiting[id(node)] = node
             self.has_seen_one = True
@@ -78,7 +67,7 @@ class PassesByHand:
                 running_method.reset(token)
             self._note_call(node)
         if not self._waiting:
-            self.end_pass()
+            self._finish_pass()
         return result
 
     def _begins_a_pass(self, node: object) -> bool:
@@ -93,7 +82,9 @@ class PassesByHand:
 
     def _note_call(self, node: object) -> None:
         if self._waiting.pop(id(node), None) is None:
+            self._too_early[id(node)] = node
             return
+        self._too_early.pop(id(node), None)
         self._done[id(node)] = node
         for input in self._inputs(node):
             if id(input) not in self._done and self._inputs(input):
@@ -102,10 +93,16 @@ class PassesByHand:
     def note_pass_so_far(self) -> None:
         """Have a view show any pass that is under way, as far as it has come."""
         if self._pass is not None:
-            self._pass.note_gradients(is_whole=not self._waiting)
+            has_called_all = self._waiting.keys() <= self._too_early.keys()
+            self._pass.note_gradients(is_whole=has_called_all)
 
     def end_pass(self) -> None:
-        """End any pass that is under way."""
+        """End any pass that is under way, since the program has moved on."""
+        if self._pass is not None or self._too_early:
+            self._finish_pass()
+            self._too_early = {}
+
+    def _finish_pass(self) -> None:
         their_pass = self._pass
         if their_pass is None:
             return
@@ -125,31 +122,3 @@ class PassesByHand:
         self._pass = None
         self._done = {}
         self._waiting = {}
-
-
-def graph_on_paper(follower: Follower) -> FollowedNode | None:
-    """Give the root of the graph to show, for a program that has run no pass.
-
-    That is the last result that it has given a gradient. With none, it is the last
-    result of all, unless the engine has a pass that the program could have run.
-    """
-    own = (x for x in followed_nodes.values() if x.follower is follower)
-    results = [followed for followed in own if followed.call is not None]
-    given = [followed for followed in results if followed.has_gradient_by_hand]
-    gradients = gradients_of(given, follower)
-    seeded = [followed for followed in gradients if gradients[followed]]
-    if not seeded:
-        has_a_pass = follower.engine.backward and not follower.engine.caller_seeds
-        return results[-1] if results and not has_a_pass else None
-
-    root = seeded[-1]
-    order = followed_behind(root)
-    after = gradients_of([x for x in order if x.has_gradient_by_hand], follower)
-    root.last_pass = TheirPass(
-        "on paper",
-        before=dict.fromkeys(after, 0.0),
-        after=after,
-        numbers={},
-        not_reached=len(order) - len(after),
-    )
-    return root

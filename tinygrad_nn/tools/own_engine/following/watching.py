@@ -20,9 +20,10 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     followed_nodes,
 )
 from tinygrad_nn.tools.own_engine.following.follower import Audience, Follower
-from tinygrad_nn.tools.own_engine.following.passes_by_hand import graph_on_paper
+from tinygrad_nn.tools.own_engine.following.on_paper import graph_on_paper
 from tinygrad_nn.tools.own_engine.guesses import backward_functions
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.links import links_are_inputs
 from tinygrad_nn.tools.own_engine.shared_state import SharedState
 from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute
 from tinygrad_nn.tools.recording.foreign import running_method
@@ -94,6 +95,12 @@ class Watch:
         for follower in self.followers.values():
             follower.start(follower.engine, sees_ops=self._op_watchers > 0)
 
+    def last_version_of(self, follower: Follower) -> Follower:
+        """Give the follower of the last class with that name: there may be several."""
+        name = _full_name(follower.engine.cls)
+        versions = [x for cls, x in self.followers.items() if _full_name(cls) == name]
+        return versions[-1] if versions else follower
+
     def forget_nodes(self) -> None:
         """Let go of what was followed, unless the program has asked for it too.
 
@@ -157,14 +164,17 @@ class Watch:
         A Constant, for example, has no gradient.
         """
         engine = self._find_engine(cls)
-        if not engine.gradient:
-            return
         follower = self.followers.get(engine.cls)
         if follower is not None and cls not in follower.engine.names.values():
-            is_better = engine.is_proven and not follower.engine.is_proven
-            if not is_better:
-                return
-        self._follow(engine)
+            if _merit_of(engine) > _merit_of(follower.engine):
+                self._follow(engine)
+        elif engine.gradient or self._builds_a_graph(engine):
+            self._follow(engine)
+
+    def _builds_a_graph(self, engine: Engine) -> bool:
+        """Tell the lecture's first class, which has no gradient, from a Vector, say."""
+        with SharedState(engine.cls).set_aside():
+            return links_are_inputs(engine)
 
     def _find_engine(self, factory: Callable[..., Any]) -> Engine:
         """Try a class as its author wrote it, and leave no trace of that."""
@@ -191,6 +201,14 @@ class Watch:
         if not works:  # any new name may be the helper that it was lacking
             state.append(len(self._scope))
         return state
+
+
+def _full_name(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"
+
+
+def _merit_of(engine: Engine) -> tuple[bool, bool]:
+    return engine.is_proven, bool(engine.gradient)
 
 
 def _without_wrapper(member: object) -> object:

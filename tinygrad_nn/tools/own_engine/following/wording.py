@@ -27,10 +27,13 @@ def remarks(
             "Some of your gradients were not 0 before this pass. "
             "Only what it added to them is shown."
         )
+    if check is not None and check.their_pass.other_graphs and wrong is None:
+        others = counted(check.their_pass.other_graphs, "earlier graph")
+        said.append(f"What you set by hand in {others} is right too.")
     if check is not None and check.chain_rule.seed != 1:
         said.append(
             f"Your pass began with a gradient of {check.chain_rule.seed:.6g}, and ours "
-            "with 1, so each of yours is divided by that here."
+            "with 1, so the gradients beside ours are yours divided by that."
         )
     return said + [printable(remark) for remark in _on_the_following(order)]
 
@@ -43,6 +46,8 @@ def _verdict(order: list[FollowedNode], check: PassCheck | None) -> str:
     same_values = f"Your {name} has the same values as ours{reach}"
     if check is None:
         why = "no backward pass from here was seen to end"
+        if not order[-1].follower.engine.gradient:
+            why = "it has none yet"
         return f"{same_values}. The gradients are ours alone, as {why}."
     if not check.chain_rule.added:
         return f"{same_values}. The gradients are ours alone, as it kept none."
@@ -102,16 +107,17 @@ def _on_leftovers(chain_rule: ChainRule) -> Sentence:
             "This pass added {added}, so yours is {found}. Unless you mean to add them "
             "up, set the gradients to 0 first."
         )
+    seed = chain_rule.seed  # so that these are the numbers that the program has
     kept = leftovers.get(leaf, 0.0)
     terms: dict[str, Value | float] = {
         "old": old.ours,
-        "before": leftovers[old],
+        "before": seed * leftovers[old],
         "leaf": leaf.ours,
-        "added": chain_rule.added[leaf],
-        "found": kept + chain_rule.added[leaf],
-        "kept": kept,
-        "share": leaf.ours.grad,
-        "right": kept + leaf.ours.grad,
+        "added": seed * chain_rule.added[leaf],
+        "found": seed * (kept + chain_rule.added[leaf]),
+        "kept": seed * kept,
+        "share": seed * leaf.ours.grad,
+        "right": seed * (kept + leaf.ours.grad),
     }
     return Sentence(start + rest, terms)
 

@@ -18,6 +18,8 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     Way,
 )
 from tinygrad_nn.tools.own_engine.following.measuring import changes_its_inputs, is_cut
+from tinygrad_nn.tools.own_engine.interface import short_name
+from tinygrad_nn.tools.own_engine.wrapping import family_of
 
 _CUT = "Its result must keep all its inputs, or the pass does not go on to them."
 _CHANGED = "It changes the number in its input, which the backward pass still needs."
@@ -53,12 +55,14 @@ class WrongStep:
         """Name a method or a function that had a part in making `followed`."""
         engine = followed.follower.engine
         self.cause = cause
-        method = getattr(type(followed.theirs), name, None)
-        method = method or getattr(engine.cls, name, None)
-        if method is not None:
-            self.method = name_with_place(f"{engine.name}.{name}", method)
-            self.code = source_of(method)
-            return
+        classes = [*type(followed.theirs).__mro__, *family_of(engine.cls)]
+        for cls in classes:
+            method = getattr(cls, name, None)
+            if name in vars(cls) and callable(method):
+                owner = short_name(cls.__name__)
+                self.method = name_with_place(f"{owner}.{name}", method)
+                self.code = source_of(method)
+                return
         function = engine.names.get(name)
         if followed.call is not None and followed.call.name == name:
             function = followed.call.function
