@@ -150,12 +150,12 @@ for step in range(300):
         ("k.grad = 6; h.grad = 9", 1, "makes h.grad 15, but yours is 9. That gradient"),
         ("y.grad = 0.0", 0, "The gradients are ours alone"),
         (
-            "del y; y = k * h; k.grad = 2; h.grad = 2; a.grad = 6",
+            "y.grad = 0; k.grad = 2; h.grad = 2; a.grad = 6",
             1,
             "should pass 6 back to k",
         ),
-        ("del y; y = k * h; a.grad = 36; b.grad = 45", 0, "2 gradients too"),
-        ("del y; y = k * h; a.grad = 36; b.grad = -45", 1, "should pass 45 back to b"),
+        ("y.grad = 0; a.grad = 36; b.grad = 45", 0, "gives none to 2 nodes"),
+        ("y.grad = 0; a.grad = 36; b.grad = -45", 1, "should pass 45 back to b"),
         (
             "z = a * b; z.grad = 1; a.grad = 2; b.grad = 3",
             0,
