@@ -12,7 +12,7 @@ from cases.planted_engines import STYLES, single_slips
 from conftest import lacking
 from learners import ENGINE, WRONG_TANH, changed, defined
 
-from tinygrad_nn import Value, draw, explain, player, track_source
+from tinygrad_nn import Value, check_engine, draw, explain, player, track_source
 from tinygrad_nn.tools.cli import main
 from tinygrad_nn.tools.own_engine.following import dropped_nodes, followed_nodes
 
@@ -604,3 +604,75 @@ for step in range(30):
 """
     status, out = run(script)
     assert status == 0 and f"{AGREES} 1 gradient." in out and "No fault" in out, out
+
+
+@pytest.mark.parametrize(
+    "start, next_id",
+    [
+        ("import itertools\nids = itertools.count()", "next(ids)"),
+        ("made = -1", "(globals().update(made=made + 1), made)[1]"),
+    ],
+)
+def test_an_id_may_be_a_place_on_the_tape(run, start, next_id):
+    script = f"""{start}
+tape = []
+class Value:
+    def __init__(self, data, links=()):
+        self.data, self.grad, self.links = data, 0.0, links
+        self.id = {next_id}
+        tape.append(self)
+    def __mul__(self, other):
+        return Value(self.data * other.data, [(self, other.data), (other, self.data)])
+    def backward(self):
+        self.grad = 1.0
+        for i in range(self.id, -1, -1):
+            for input, slope in tape[i].links:
+                input.grad += slope * tape[i].grad
+            tape[i].links = ()
+a = Value(3.0)
+y = a * a
+y.backward()
+print("it has", a.grad, y.id, "here")
+"""
+    status, out = run(script)
+    assert status == 0 and "it has 6.0 1 here" in out and NO_MISTAKE in out, out
+
+
+def test_a_class_may_be_extended_under_its_own_name(run):
+    extension = (
+        "class Value(Value):\n    def exp(self):\n        e = math.exp(self.data)\n"
+    )
+    extension += "        return Value(e, [(self, e)])\n"
+    status, out = run(f"{ENGINE}{extension}(Value(1.0).exp() * 2).backward()")
+    assert status == 0 and AGREES in out and NO_MISTAKE in out, out
+
+
+@pytest.mark.parametrize(
+    "start, switch", [("on = True\n", "on"), ("", "Value.training")]
+)
+def test_gradients_that_are_switched_off_at_the_end_are_no_mistake(run, start, switch):
+    engine = changed(
+        ("0.0, links", f"0.0, links if {switch} else ()"),
+        ("class Value:\n", "class Value:\n    training = True\n"),
+    )
+    script = f"{start}{engine}(Value(3.0) * 2).backward()\n{switch} = False"
+    status, out = run(script)
+    assert status == 0 and NO_MISTAKE in out, out
+    assert check_engine("model.py")
+
+
+def test_an_engine_that_frees_its_graph_has_no_cut(run):
+    freeing = (
+        "local * node.grad\n",
+        "local * node.grad\n            node.links = ()\n",
+    )
+    loop = """
+w = Value(0.5)
+for step in range(9):
+    loss = (w - 3) * (w - 3)
+    w.grad = 0.0
+    loss.backward()
+    w.data -= 0.2 * w.grad
+"""
+    status, out = run(changed(freeing) + loop)
+    assert status == 0 and AGREES in out and "No fault was found" in out, out

@@ -273,3 +273,9 @@ def test_a_class_that_is_defined_again_is_judged_by_its_last_version(run):
     assert run(engine + lines + early)[0] == 1
     status, out = run(engine + lines + "from tinygrad_nn import Value")
     assert status == 0 and "no mistake in Value" in out, out
+
+
+def test_rules_that_begin_from_a_gradient_by_hand_do_not_vouch_for_it(run):
+    lines = "h = Value(3.0) * Value(2.0)\ny = h * h\nh.grad = 99.0\nh._backward()"
+    status, out = run(RULES + lines)
+    assert status == 0 and "agrees" not in out and "is not checked" in out, out

@@ -113,7 +113,7 @@ def test_a_healthy_run_gets_one_line(V):
         last.backward()
     assert run.findings == []
     assert str(run).startswith(f"The loss went from {first:.3g} to ")
-    assert str(run).endswith("in 20 backward passes. No fault was found.")
+    assert str(run).endswith("19 of the 20 backward passes. No fault was found.")
 
 
 def test_leftover(V):
@@ -517,7 +517,7 @@ def test_the_summary_spans_the_lines_that_train_and_no_others(V):
         descend([w], 0.25)
         for x in range(20):
             (w * x).backward()
-    assert str(run).startswith("The loss went from 1 to 0.0625 in 23 backward passes.")
+    assert str(run).startswith("The loss went from 1 to 0.0625 in 3 of the 23 ")
 
 
 def test_an_input_may_climb_on_a_trained_model(V):

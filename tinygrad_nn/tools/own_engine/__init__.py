@@ -6,7 +6,7 @@ trials.py        the small graphs that it tries them on
 rules.py         finds one node's backward rule, for engines that have no whole pass
 links.py         finds the nodes that one of its nodes holds
 isolation.py     runs a little of its code, so that it neither prints nor hangs
-shared_state.py  keeps those runs off any tape that the class has
+shared_state.py  keeps those runs off any tape that it has, which reach.py finds
 wrapping.py      puts code of ours into the class for a while
 check/           check_engine(), which names the mistakes in the class
 following/       follows a program that uses the class, and sets its pass beside ours

@@ -1,144 +1,124 @@
-"""Keep our trials of an engine from leaving a trace in the program that uses it.
+"""Keep our trials of an engine apart from the program that uses it.
 
-Some engines keep state outside their nodes: a tape of all ops, a counter for names, or
-a default argument such as order=[]. A trial would add to those, and a backward pass
-over the tape would change the program's own gradients.
+Some engines keep state outside their nodes: a tape of all ops, a counter for ids, or a
+switch that turns gradients off. A trial would add to the tape, and its backward pass
+would change the program's own gradients. So each trial begins with the tape and the
+counters as we first saw them, and afterwards all is put back.
 """
 
-import inspect
+import ast
+import itertools
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from operator import is_
+from typing import Any
 
 from tinygrad_nn.tools.own_engine.links import links_of
+from tinygrad_nn.tools.own_engine.reach import Reach, Variable
 from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute, family_of
-from tinygrad_nn.tools.recording.keeping import attributes_of, has_plain_attributes
-from tinygrad_nn.tools.recording.snapshots import global_names_in
-from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 _CONTAINERS = (list, deque, dict, set)
 
 
-class _Variable(NamedTuple):
-    """A global, or an attribute of a class or of an object."""
-
-    names: Mapping[str, Any]
-    name: str
-    put: Callable[[str, Any], None]
-
-
 class SharedState:
-    """The variables that an engine's code can reach without being given them."""
+    """The state of one engine, which is its class or a function that makes leaves."""
 
-    def __init__(self, engine: Callable[..., Any], *others: object) -> None:
-        """`engine` is the class, or a function that makes its leaves."""
+    def __init__(self, engine: Callable[..., Any]) -> None:
+        self._engine = engine
         self._cls = engine if isinstance(engine, type) else None
-        self._variables: list[_Variable] = []
-        self._containers: list[Any] = []  # that are default arguments
-        self._scopes_with_its_name: list[dict[str, Any]] = []
-        self._code: list[Any] = []  # its classes and its functions
-        for thing in (engine, *others):
-            self._add_code(thing)
-        for code in self._code:  # the list grows as we go
-            if isinstance(code, type):
-                self._add_class(code)
-            else:
-                self._add_function(code)
+        self._reach = Reach(engine)
+        # Each of these goes by a variable's key.
+        self._first_counts: dict[object, Any] = {}
+        self._counters: set[object] = set()  # integers that a trial was seen to change
+        self._switches: dict[object, bool] = {}  # as they were at the last pass
 
-    def _add_code(self, thing: object) -> bool:
-        """Say whether this is code. If it is the user's, see to it later."""
-        if isinstance(thing, staticmethod | classmethod):
-            thing = thing.__func__
-        if isinstance(thing, FunctionType):
-            function = inspect.unwrap(thing)
-            file = getattr(function, "__code__", thing.__code__).co_filename
-            found = [function] if is_users_file(file) else []
-        elif isinstance(thing, type):
-            found = family_of(thing) if is_users(thing) else []
-        else:
-            return isinstance(thing, ModuleType) or hasattr(type(thing), "__get__")
-        self._code += [code for code in found if code not in self._code]
-        return True
+    def look_again(self, *functions: object) -> None:
+        """Find the variables anew, and those of these functions too."""
+        self._reach = Reach(self._engine, *functions)
 
-    def _add_class(self, cls: type) -> None:
-        for name, member in vars(cls).items():
-            if not self._add_code(member) and not name.startswith("__"):
-                self._variables.append(
-                    _Variable(vars(cls), name, partial(setattr, cls))
-                )
-
-    def _add_function(self, function: FunctionType) -> None:
-        scope = function.__globals__
-        for name in global_names_in(function.__code__) & scope.keys():
-            if self._cls is not None and name == self._cls.__name__:
-                self._scopes_with_its_name.append(scope)
-            elif not self._add_code(scope[name]):
-                self._variables.append(_Variable(scope, name, scope.__setitem__))
-        defaults = function.__defaults__ or ()
-        self._containers += [x for x in defaults if type(x) in _CONTAINERS]
+    def note_switches(self) -> None:
+        """Note each True or False, at a time when the engine gives gradients."""
+        for variable in self._reach.variables():
+            if type(variable.get()) is bool:
+                self._switches[variable.key] = variable.get()
 
     @contextmanager
-    def set_aside(self) -> Iterator[None]:
-        """Within the block each tape is empty. Afterwards all is as it was.
-
-        The class also has its name back, if the program has defined another since.
-        """
+    def set_aside(self, as_at_the_pass: bool = False) -> Iterator[None]:
+        """Give a block for trials. With `as_at_the_pass`, switches are as they were."""
         with ExitStack() as restoring:
-            for scope in self._scopes_with_its_name:
+            for scope in self._reach.scopes_with_its_name:
                 self._give_back_its_name(scope, restoring)
-            containers = list(self._containers)
-            for variable in [*self._variables, *self._attributes()]:
-                thing = variable.names.get(variable.name)
-                # Our own descriptor may stand in for a default, and comes and goes.
-                if (
-                    variable.name in variable.names
-                    and type(thing) is not WatchedAttribute
-                ):
-                    restoring.callback(_restore_variable, variable, thing)
-                if type(thing) in _CONTAINERS:
-                    containers.append(thing)
+            containers = list(self._reach.default_arguments)
+            for variable in self._reach.variables():
+                thing = variable.get()
+                if type(thing) is WatchedAttribute:  # which comes and goes
+                    continue
+                restoring.callback(_restore, variable, thing)
+                if type(thing) in (int, itertools.count):
+                    self._reset_if_a_counter(variable, restoring)
+                elif as_at_the_pass and variable.key in self._switches:
+                    variable.put(self._switches[variable.key])
+                containers.append(thing)
             for container in {id(x): x for x in containers}.values():
-                restoring.callback(_restore_items, container, container.copy())
-                if self._is_a_tape(container):
-                    container.clear()
+                if type(container) in _CONTAINERS:
+                    restoring.callback(_restore_items, container, container.copy())
+                    if self._is_a_tape(container):
+                        container.clear()
             yield
 
     def _give_back_its_name(self, scope: dict[str, Any], restoring: ExitStack) -> None:
+        """Its methods need that name, and the program may have used it again."""
         assert self._cls
         name = self._cls.__name__
         other = scope.get(name)
-        is_another_class = isinstance(other, type) and other not in family_of(self._cls)
-        if is_another_class:
+        if isinstance(other, type) and other not in family_of(self._cls):
             restoring.callback(scope.__setitem__, name, other)
             scope[name] = self._cls
 
-    def _attributes(self) -> Iterator[_Variable]:
-        """Yield those of the objects in the variables, as for `tape = Tape()`."""
-        for variable in self._variables:
-            thing = variable.names.get(variable.name)
-            if has_plain_attributes(thing) and hasattr(thing, "__dict__"):
-                for name in attributes_of(thing):
-                    yield _Variable(vars(thing), name, vars(thing).__setitem__)
+    def _reset_if_a_counter(self, variable: Variable, restoring: ExitStack) -> None:
+        """An id may be a place on the tape, so the two must begin together."""
+        first = self._first_counts.setdefault(variable.key, _frozen(variable.get()))
+        if isinstance(first, tuple):
+            variable.put(itertools.count(*first))
+        elif variable.key in self._counters:
+            variable.put(first)
+        else:
+            restoring.callback(self._note_if_changed, variable, variable.get())
+
+    def _note_if_changed(self, variable: Variable, number: int) -> None:
+        if variable.get() != number:
+            self._counters.add(variable.key)
 
     def _is_a_tape(self, container: Any) -> bool:
-        """Say whether this is a list whose last entry holds a node."""
-        if self._cls is None or not isinstance(container, list | deque):
+        """Say whether this is a list or a dict whose last entry holds a node."""
+        if self._cls is None or not container or isinstance(container, set):
             return False
-        return bool(container) and bool(links_of([container[-1]], self._cls))
+        entries = container.values() if isinstance(container, dict) else container
+        return bool(links_of([next(reversed(entries))], self._cls))
 
 
-def _restore_variable(variable: _Variable, thing: object) -> None:
-    if variable.names.get(variable.name) is not thing:
-        variable.put(variable.name, thing)
+def _frozen(counter: object) -> object:
+    """Give an integer as it is. Of an itertools.count, give its arguments now."""
+    if isinstance(counter, int):
+        return counter
+    arguments = repr(counter).removeprefix("count(").removesuffix(")")
+    return ast.literal_eval(f"({arguments},)")
 
 
-def _restore_items(container: Any, items: Any) -> None:
+def _restore(variable: Variable, thing: object) -> None:
+    if variable.get() is not thing:
+        variable.put(thing)
+
+
+def _restore_items(container: Any, copy: Any) -> None:
+    """Leave one that has not changed alone, as the program may be reading it."""
+    now = container.values() if isinstance(container, dict) else container
+    before = copy.values() if isinstance(copy, dict) else copy
+    if len(now) == len(before) and all(map(is_, now, before)):
+        return
+    container.clear()
     if isinstance(container, list | deque):
-        container.clear()
-        container.extend(items)
-    elif len(container) != len(items):  # or leave it, as the program may be reading it
-        container.clear()
-        container.update(items)
+        container.extend(copy)
+    else:
+        container.update(copy)

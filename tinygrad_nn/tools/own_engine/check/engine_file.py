@@ -124,13 +124,20 @@ class EngineFile:
     def _usable(self) -> list[TopLevelStatement]:
         """List all but the statements that would take an engine's name from it.
 
-        A later `from tinygrad_nn import Value`, to compare with, is one of those.
+        A later `from tinygrad_nn import Value`, to compare with, is one of those. Also
+        leave out a switch that is set after a pass: it may turn gradients off.
         """
         usable = []
         defined: set[str] = set()
+        has_run_a_pass = False
         for statement in self._statements:
-            if not statement.sets & defined:
+            is_for_evaluation = has_run_a_pass and statement.sets_a_switch
+            if not statement.sets & defined and not is_for_evaluation:
                 usable.append(statement)
+            if statement in self.classes.values():
+                has_run_a_pass = False  # none on this version of the class
+            elif defined and any(map(BACKWARD.fullmatch, statement.calls)):
+                has_run_a_pass = True
             defined.update(
                 x for x in statement.sets if self.classes.get(x) is statement
             )

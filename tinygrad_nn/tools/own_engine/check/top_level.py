@@ -45,6 +45,20 @@ class TopLevelStatement:
         """Whether it is `from module import *`, which may bind any name."""
         return isinstance(self.tree, ast.ImportFrom) and self.tree.names[0].name == "*"
 
+    @property
+    def sets_a_switch(self) -> bool:
+        """Whether it sets something to True or False, as `Value.training = False`."""
+        value = self.tree.value if isinstance(self.tree, ast.Assign) else None
+        return isinstance(value, ast.Constant) and isinstance(value.value, bool)
+
+    @property
+    def calls(self) -> set[str]:
+        """The names of the functions and methods that it calls, if it defines none."""
+        if isinstance(self.tree, ast.FunctionDef | ast.ClassDef):
+            return set()
+        calls = (node for node in ast.walk(self.tree) if isinstance(node, ast.Call))
+        return {ast.unparse(call.func).rpartition(".")[2] for call in calls}
+
     @cached_property
     def may_set(self) -> set[str]:
         """The globals that it binds, or that a function in it declares global."""

@@ -47,6 +47,7 @@ class PassUnderWay:
         self._followed: FollowedNode | None = None  # its root, if the ops are seen
         follower.last_result = None
         if follower.sees_ops:
+            follower.shared_state.note_switches()
             self._followed = follower.forward_calls.followed_node_for(root)
             for listener in follower.audience:
                 listener.before_their_pass(self._followed)

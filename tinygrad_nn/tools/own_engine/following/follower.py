@@ -37,6 +37,7 @@ from tinygrad_nn.tools.own_engine.following.on_paper import (
 from tinygrad_nn.tools.own_engine.following.op_matching import followed_behind
 from tinygrad_nn.tools.own_engine.following.passes_by_hand import PassesByHand
 from tinygrad_nn.tools.own_engine.interface import Engine
+from tinygrad_nn.tools.own_engine.links import links_are_inputs
 from tinygrad_nn.tools.own_engine.rules import with_our_loop
 from tinygrad_nn.tools.own_engine.shared_state import SharedState
 from tinygrad_nn.tools.own_engine.wrapping import OnRead, OnSet, Wrapping, family_of
@@ -68,12 +69,18 @@ class Follower:
     """
 
     def __init__(
-        self, engine: Engine, scope: dict[str, Any], audience: Audience, excuse: Excuse
+        self,
+        engine: Engine,
+        scope: dict[str, Any],
+        audience: Audience,
+        excuse: Excuse,
+        shared_state: SharedState,
     ) -> None:
         self.engine = engine
         self.audience = audience
         self._scope = scope
         self._excuse = excuse
+        self.shared_state = shared_state
         self.sees_ops = False
         self._number_attribute = ""  # if the number is in each node's __dict__
         self.forward_calls = ForwardCalls(self)
@@ -87,8 +94,9 @@ class Follower:
         self.stop()
         if engine is not self.engine:
             vars(self).pop("reader", None)
-        for outdated in "report", "shared_state":  # it may have changed the class
-            vars(self).pop(outdated, None)
+            vars(self).pop("has_links", None)
+        vars(self).pop("report", None)  # the program may have changed the class
+        self.shared_state.look_again(*engine.names.values())
         self.engine = engine
         self.sees_ops = sees_ops
         foreign_classes.update(family_of(engine.cls))
@@ -204,12 +212,8 @@ class Follower:
 
     @cached_property
     def reader(self) -> NodeReader:
-        with self.shared_state.set_aside():
-            return reader_of(self.engine, lambda: self.last_result)
-
-    @cached_property
-    def shared_state(self) -> SharedState:
-        return SharedState(self.engine.cls, *self.engine.names.values())
+        with self.shared_state.set_aside(as_at_the_pass=True):
+            return reader_of(self.engine, self.has_links, lambda: self.last_result)
 
     @property
     def engine_to_measure(self) -> Engine:
@@ -218,10 +222,11 @@ class Follower:
             return with_our_loop(self.engine)
         return self.engine
 
-    @property
+    @cached_property
     def has_links(self) -> bool:
-        """Whether a node holds its inputs."""
-        return self.reader.knows_inputs
+        """Whether a new node holds its inputs."""
+        with self.shared_state.set_aside(as_at_the_pass=True):
+            return links_are_inputs(self.engine)
 
     def connect(self, root: FollowedNode) -> None:
         """Give each Value behind one of this engine's nodes its op and its inputs."""
@@ -248,7 +253,8 @@ class Follower:
 
     @cached_property
     def report(self) -> EngineReport:
-        with self.wrapping.taken_off(), self.shared_state.set_aside():
+        aside = self.shared_state.set_aside(as_at_the_pass=True)
+        with self.wrapping.taken_off(), aside:
             return examine(self.engine, excuse=self._excuse)
 
     def mistake_in(self, name: str, *kinds: Kind) -> Mistake | None:

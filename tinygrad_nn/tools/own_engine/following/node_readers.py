@@ -8,15 +8,18 @@ from operator import attrgetter
 from typing import Any
 
 from tinygrad_nn.tools.own_engine.interface import Engine
-from tinygrad_nn.tools.own_engine.isolation import unseen
-from tinygrad_nn.tools.own_engine.links import links_are_inputs, links_of
+from tinygrad_nn.tools.own_engine.isolation import unseen, with_time_limit
+from tinygrad_nn.tools.own_engine.links import links_of
+from tinygrad_nn.tools.own_engine.trials import FAILURES
 from tinygrad_nn.tools.training.run.node_reader import NodeReader
 
 _FLAT_CONTAINERS = (list, tuple, set, frozenset)
 
 
 @unseen
-def reader_of(engine: Engine, last_result: Callable[[], object]) -> NodeReader:
+def reader_of(
+    engine: Engine, has_links: bool, last_result: Callable[[], object]
+) -> NodeReader:
     """`last_result` gives what backward returned, which may hold the gradients."""
 
     def number(node: object) -> float:
@@ -34,14 +37,13 @@ def reader_of(engine: Engine, last_result: Callable[[], object]) -> NodeReader:
     gradient_attribute = ""
     if engine.keeps_inner_gradients:  # or else a result may lack it
         gradient_attribute = _plain_attribute(engine.gradient, leaf)
-    has_links = links_are_inputs(engine)
     return NodeReader(
         engine.cls,
         attrgetter(number_attribute) if number_attribute else number,
         attrgetter(gradient_attribute) if gradient_attribute else gradient,
         _input_reader(engine) if has_links else lambda node: (),
         number_attribute,
-        knows_inputs=has_links,
+        knows_inputs=has_links and _keeps_its_graph(engine),
     )
 
 
@@ -55,6 +57,14 @@ def _plain_attribute(line: str, leaf: object) -> str:
     """Give the attribute that a line reads, if it holds a plain number, or else ""."""
     name = attribute_read_by(line)
     return name if type(getattr(leaf, name, None)) in (float, int) else ""
+
+
+def _keeps_its_graph(engine: Engine) -> bool:
+    """A run's record reads a graph after its pass, and some engines free it then."""
+    product = engine.make(1.0, "a") * engine.make(2.0, "b")
+    with suppress(*FAILURES):
+        with_time_limit(engine.run_backward, product)
+    return bool(_input_reader(engine)(product))
 
 
 def _input_reader(engine: Engine) -> Callable[[Any], Sequence[Any]]:

@@ -48,6 +48,7 @@ class Watch:
         # Each class that may be an engine, with its state when it was last tried.
         self._candidates: dict[type, list[object] | None] = {}
         self._replaced: set[type] = set()  # by a later class
+        self._shared_states: dict[object, SharedState] = {}
 
     # Following
 
@@ -79,8 +80,10 @@ class Watch:
                 self.followers.pop(cls).stop()
                 self._replaced.add(cls)
         if engine.cls not in self.followers:
-            follower = Follower(engine, self._scope, self._audience, self._excuse)
-            self.followers[engine.cls] = follower
+            state = self._shared_state_of(engine.own_class)
+            self.followers[engine.cls] = Follower(
+                engine, self._scope, self._audience, self._excuse, state
+            )
         self.followers[engine.cls].start(engine, sees_ops=self._op_watchers > 0)
 
     def _excuse(self, error: BaseException | None) -> str:
@@ -166,24 +169,31 @@ class Watch:
         engine = self._find_engine(cls)
         follower = self.followers.get(engine.cls)
         if follower is not None and cls not in follower.engine.names.values():
-            if _merit_of(engine) > _merit_of(follower.engine):
+            if _is_better(engine, follower.engine):
                 self._follow(engine)
         elif engine.gradient or self._builds_a_graph(engine):
             self._follow(engine)
 
     def _builds_a_graph(self, engine: Engine) -> bool:
         """Tell the lecture's first class, which has no gradient, from a Vector, say."""
-        with SharedState(engine.cls).set_aside():
+        with self._shared_state_of(engine.own_class).set_aside():
             return links_are_inputs(engine)
 
     def _find_engine(self, factory: Callable[..., Any]) -> Engine:
         """Try a class as its author wrote it, and leave no trace of that."""
         with ExitStack() as stack:
-            functions = backward_functions(factory) if isinstance(factory, type) else {}
-            stack.enter_context(SharedState(factory, *functions.values()).set_aside())
+            stack.enter_context(self._shared_state_of(factory).set_aside())
             for follower in self.followers.values():
                 stack.enter_context(follower.wrapping.taken_off())
             return find_engine(factory)
+
+    def _shared_state_of(self, factory: Callable[..., Any]) -> SharedState:
+        """Give the one for that class, which remembers how its counters began."""
+        if factory not in self._shared_states:
+            self._shared_states[factory] = SharedState(factory)
+        functions = backward_functions(factory) if isinstance(factory, type) else {}
+        self._shared_states[factory].look_again(*functions.values())
+        return self._shared_states[factory]
 
     def _state_of(self, cls: type) -> list[object]:
         """Give what differs whenever a class is worth another try: its functions."""
@@ -207,8 +217,13 @@ def _full_name(cls: type) -> str:
     return f"{cls.__module__}.{cls.__qualname__}"
 
 
-def _merit_of(engine: Engine) -> tuple[bool, bool]:
-    return engine.is_proven, bool(engine.gradient)
+def _is_better(engine: Engine, other: Engine) -> bool:
+    """Say whether it works better, or extends it, as `class Value(Value)` does."""
+    is_a_subclass = issubclass(engine.own_class, other.own_class)
+    if is_a_subclass and _full_name(engine.own_class) == _full_name(other.own_class):
+        return True
+    merit = (engine.is_proven, bool(engine.gradient))
+    return merit > (other.is_proven, bool(other.gradient))
 
 
 def _without_wrapper(member: object) -> object:

@@ -64,6 +64,11 @@ def _verdict(order: list[FollowedNode], check: PassCheck | None) -> str:
         )
     if not is_followed_whole:
         return f"{same_values}, and the same {gradients} there."
+    if check.their_pass.way == "rules" and check.chain_rule.seed != 1:
+        return (
+            f"{same_values}. Its gradients follow rightly from the one that you gave "
+            "the last result here, but that one, and any step after it, is not checked."
+        )
     if check.their_pass.way == "on paper":
         return f"{same_values}, and the {gradients} that you set by hand are right."
     return f"Your {name} agrees with ours in each value and {gradients}."

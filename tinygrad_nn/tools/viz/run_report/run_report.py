@@ -87,7 +87,11 @@ class RunReport:
         loss = f"from {about}{rounded(history.start)} to {rounded(history.end)}"
         if record.passes == 1:
             summary = f"The loss is {rounded(history.end)} in its one backward pass."
+        elif len(self.trainings) == 1 and history.passes == 1:
+            summary = f"The loss is {rounded(history.end)} in the one pass that trains."
         elif len(self.trainings) == 1:
+            if history.passes < record.passes and not evidence.has_opponents:
+                passes = f"{history.passes:,} of the {passes}"
             summary = f"The loss went {loss} in {passes}."
         else:
             models = len(self.trainings) + record.models_left_out

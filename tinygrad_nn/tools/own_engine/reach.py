@@ -1,0 +1,94 @@
+"""Find the variables that an engine's code can reach without being given them."""
+
+import inspect
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from tinygrad_nn.tools.own_engine.wrapping import family_of
+from tinygrad_nn.tools.recording.keeping import has_plain_attributes
+from tinygrad_nn.tools.recording.snapshots import global_names_in
+from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
+
+
+class Variable(NamedTuple):
+    """A global, or an attribute of a class or of an object."""
+
+    owner: Any  # a class, or else the dict that holds it
+    name: str
+
+    @property
+    def key(self) -> object:
+        return id(self.owner), self.name
+
+    def get(self) -> Any:
+        """Give what it holds, or None if it is gone."""
+        names = vars(self.owner) if isinstance(self.owner, type) else self.owner
+        return names.get(self.name)
+
+    def put(self, thing: object) -> None:
+        if isinstance(self.owner, type):
+            setattr(self.owner, self.name, thing)
+        else:
+            self.owner[self.name] = thing
+
+
+class Reach:
+    """What is named in a class or a function, in any `others`, and in all they call."""
+
+    def __init__(self, engine: object, *others: object) -> None:
+        self._name = engine.__name__ if isinstance(engine, type) else ""
+        self.scopes_with_its_name: list[dict[str, Any]] = []
+        self.default_arguments: list[Any] = []
+        self._variables: dict[object, Variable] = {}
+
+        self._code: list[Any] = []  # the user's classes and functions
+        for thing in (engine, *others):
+            self._add_if_code(thing)
+        for code in self._code:  # the list grows as we go
+            if isinstance(code, type):
+                self._read_class(code)
+            else:
+                self._read_function(code)
+
+    def variables(self) -> Iterator[Variable]:
+        """Yield each, and the attributes of an object in one, such as a Tape()."""
+        for variable in self._variables.values():
+            yield variable
+            thing = variable.get()
+            if has_plain_attributes(thing) and hasattr(thing, "__dict__"):
+                for name in list(vars(thing)):
+                    yield Variable(vars(thing), name)
+
+    def _read_class(self, cls: type) -> None:
+        for name, member in vars(cls).items():
+            if not self._add_if_code(member) and not name.startswith("__"):
+                self._add_variable(Variable(cls, name))
+
+    def _read_function(self, function: FunctionType) -> None:
+        scope = function.__globals__
+        for name in global_names_in(function.__code__) & scope.keys():
+            if name == self._name:
+                self.scopes_with_its_name.append(scope)
+            elif not self._add_if_code(scope[name]):
+                self._add_variable(Variable(scope, name))
+        self.default_arguments += function.__defaults__ or ()
+
+    def _add_variable(self, variable: Variable) -> None:
+        self._variables[variable.key] = variable
+
+    def _add_if_code(self, thing: object) -> bool:
+        """Say whether this is code. If it is the user's, it is read later."""
+        if isinstance(thing, staticmethod | classmethod):
+            thing = thing.__func__
+        if isinstance(thing, FunctionType):
+            function = inspect.unwrap(thing)
+            is_function = isinstance(function, FunctionType)
+            is_own = is_function and is_users_file(function.__code__.co_filename)
+            found = [function] if is_own else []
+        elif isinstance(thing, type):
+            found = family_of(thing) if is_users(thing) else []
+        else:
+            return isinstance(thing, ModuleType) or hasattr(type(thing), "__get__")
+        self._code += [code for code in found if code not in self._code]
+        return True
