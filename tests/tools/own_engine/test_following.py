@@ -676,3 +676,66 @@ for step in range(9):
 """
     status, out = run(changed(freeing) + loop)
     assert status == 0 and AGREES in out and "No fault was found" in out, out
+
+
+HOLDS_ITS_USERS = """
+import math
+class Value:
+    def __init__(self, data):
+        self.data, self.grad, self.users = data, 0.0, []
+    def __mul__(self, other):
+        out = Value(self.data * other.data)
+        self.users.append((out, other.data))
+        other.users.append((out, self.data))
+        return out
+"""
+
+
+def test_a_function_is_an_op_also_where_nodes_hold_no_inputs(run):
+    engine = """
+    def backward(self):
+        self.grad = 1.0
+        for node in reversed(tape[: tape.index(self)]):
+            node.grad = sum(user.grad * slope for user, slope in node.users)
+tape = []
+def wave(x):
+    out = Value(math.sin(x.data))
+    x.users.append((out, math.cos(x.data)))
+    return out
+a = Value(0.5)
+(wave(a * a) * a).backward()
+"""
+    taped = ("0.0, []", "0.0, []\n        tape.append(self)")
+    script = changed(taped, text=HOLDS_ITS_USERS) + engine
+    status, out = run(script)
+    assert status == 0 and f"{AGREES} 4 gradients" in out, out
+    status, out = run(script.replace("math.cos", "math.tan"))
+    assert status == 1 and "Look at wave" in out, out
+
+
+def test_an_engine_that_is_asked_for_each_gradient_runs_unharmed(run):
+    asking = """
+    def gradient(self):
+        shares = [user.gradient() * slope for user, slope in self.users]
+        return sum(shares) if shares else 1.0
+a = Value(3.0)
+y = a * a
+print("it has", a.gradient(), "here")
+"""
+    status, out = run(HOLDS_ITS_USERS + asking)
+    assert status == 0 and "it has 6.0 here" in out and "ours alone" in out, out
+
+
+def test_a_neighbour_that_imports_the_engine_gets_the_same_class(tmp_path):
+    folder = tmp_path / "mine"
+    folder.mkdir()
+    (folder / "helper.py").write_text(
+        "def wrap(x):\n"
+        "    from mine.engine import Value\n"
+        "    return x if isinstance(x, Value) else Value(x)\n"
+    )
+    wrapping = ("other if isinstance(other, Value) else Value(other)", "wrap(other)")
+    (folder / "engine.py").write_text(
+        "from mine.helper import wrap\n" + changed(wrapping)
+    )
+    assert check_engine(folder / "engine.py")

@@ -145,9 +145,13 @@ for step in range(300):
 @pytest.mark.parametrize(
     "lines, status, words",
     [
-        ("k.grad = 6; h.grad = 15; a.grad = 36; b.grad = 45", 0, "by hand are right"),
+        (
+            "k.grad = 6; h.grad = 15; a.grad = 36; b.grad = 45",
+            0,
+            "program set are right",
+        ),
         ("k.grad = 6; h.grad = 15", 0, "3 gradients too. Your program gives none to 2"),
-        ("k.grad = 6; h.grad = 9", 1, "makes h.grad 15, but yours is 9. That gradient"),
+        ("k.grad = 6; h.grad = 9", 1, "makes h.grad 15, but yours is 9. Your program"),
         ("y.grad = 0.0", 0, "The gradients are ours alone"),
         (
             "y.grad = 0; k.grad = 2; h.grad = 2; a.grad = 6",

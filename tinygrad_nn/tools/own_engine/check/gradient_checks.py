@@ -89,9 +89,9 @@ def _check_chains(evidence: EngineEvidence, ops: list[FoundOp]) -> list[FoundOp]
 
     is_everywhere = all(op.method in lost and not op.uses for op in ops)
     for method, comparison in lost.items():
-        if is_erratic:
+        if is_erratic and not _has_a_misplaced_rule(evidence, ops):
             evidence.note_gradient("order", evidence.backward, comparison)
-        elif is_everywhere:
+        elif is_erratic or is_everywhere:
             evidence.note_gradient(
                 "order", evidence.backward, comparison, shared_by=ops
             )
@@ -100,6 +100,15 @@ def _check_chains(evidence: EngineEvidence, ops: list[FoundOp]) -> list[FoundOp]
     if is_erratic or is_everywhere:
         return []
     return [op for op in ops if op.method in lost]
+
+
+def _has_a_misplaced_rule(evidence: EngineEvidence, ops: list[FoundOp]) -> bool:
+    """Say whether a result lacks its op's rule, as when an input is given it."""
+    if not evidence.engine.rule:
+        return False
+    runs = [evidence.alone(op)[0] for op in ops]
+    right = [run for run in runs if run.has_right_gradients]
+    return not all(own_rule_is_right(evidence.engine, run) for run in right)
 
 
 def _chain(evidence: EngineEvidence, op: FoundOp, sign: str, leaf: str) -> Snippet:

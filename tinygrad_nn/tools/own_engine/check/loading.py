@@ -111,4 +111,8 @@ def _new_module(path: Path) -> ModuleType:
     module.__file__ = str(path)
     module.__package__ = path.parent.name
     sys.modules["submission"] = module
+    # A neighbour may import the file in turn, which would else define a second class.
+    for name in path.stem, f"{path.parent.name}.{path.stem}":
+        if name not in sys.stdlib_module_names:
+            sys.modules.setdefault(name, module)
     return module

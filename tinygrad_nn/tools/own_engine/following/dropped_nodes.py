@@ -12,7 +12,7 @@ from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
     followed_nodes,
 )
-from tinygrad_nn.tools.own_engine.links import links_of
+from tinygrad_nn.tools.own_engine.following.op_matching import connect_if_a_leaf
 
 LEAST_BETWEEN_SWEEPS = 10_000  # new nodes
 # A sweep takes time for each object in the process, so it waits longer in a large one.
@@ -46,9 +46,8 @@ class Sweeper:
 def _forget_callers_of_leaves() -> None:
     """Callers explain a node that has links. A leaf's would hold earlier graphs."""
     for followed in list(followed_nodes.values())[:-NEWEST]:
-        cls = followed.follower.engine.cls
-        if followed.callers and not links_of(followed.theirs, cls):
-            followed.callers = ()
+        if followed.callers:
+            connect_if_a_leaf(followed)
 
 
 def _keep_the_living() -> int:

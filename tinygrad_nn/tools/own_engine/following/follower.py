@@ -135,8 +135,12 @@ class Follower:
 
     @property
     def _pass_name(self) -> str:
-        """The name of what runs a whole pass, or "" if the program has to loop."""
-        return "" if self.engine.caller_loops else self.engine.backward_name
+        """The name of what runs a whole pass, or "" if nothing does."""
+        engine = self.engine
+        is_asked_of_each_leaf = engine.gradient == engine.backward  # as x.gradient()
+        if engine.caller_loops or is_asked_of_each_leaf:
+            return ""
+        return engine.backward_name
 
     def _wrapper_for(
         self, name: str, function: FunctionType
@@ -180,7 +184,7 @@ class Follower:
     @property
     def has_a_whole_pass(self) -> bool:
         """If the engine has none, its program may set the gradients itself."""
-        return bool(self.engine.backward) and not self.engine.caller_seeds
+        return bool(self._pass_name) and not self.engine.caller_seeds
 
     def _is_held_by_each_node(self, name: str) -> bool:
         """Say whether this is a plain attribute, and no method or property."""

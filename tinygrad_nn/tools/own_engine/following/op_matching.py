@@ -16,9 +16,11 @@ from tinygrad_nn import ops
 from tinygrad_nn.engine import Value
 from tinygrad_nn.ops import Helper, NumericError, Op, is_real
 from tinygrad_nn.tools.own_engine.check.snippets import close
+from tinygrad_nn.tools.own_engine.following.callers import Caller
 from tinygrad_nn.tools.own_engine.following.followed_nodes import (
     FollowedNode,
     TheirCall,
+    found_in,
 )
 from tinygrad_nn.tools.own_engine.following.measuring import (
     depends_on_its_inputs,
@@ -107,7 +109,7 @@ def connect_if_plain(followed: FollowedNode) -> None:
     call = followed.call
     assert call
     for input in call.nodes:
-        if not input.is_connected and not _connect_if_a_leaf(input):
+        if not input.is_connected and not connect_if_a_leaf(input):
             return
     matched = match(call)
     if matched is not None and math.isclose(followed.number, matched.number):
@@ -115,12 +117,16 @@ def connect_if_plain(followed: FollowedNode) -> None:
         _connect(followed, matched)
 
 
-def _connect_if_a_leaf(followed: FollowedNode) -> bool:
+def connect_if_a_leaf(followed: FollowedNode) -> bool:
     """Say whether this is a true leaf. By its first use, a node has its links."""
     follower = followed.follower
     if followed.call is not None:
         return False
-    if follower.has_links and links_of(followed.theirs, follower.engine.cls):
+    if follower.has_links:
+        may_be_an_op = bool(links_of(followed.theirs, follower.engine.cls))
+    else:
+        may_be_an_op = any(_looks_like_its_op(x, followed) for x in followed.callers)
+    if may_be_an_op:
         return False
     followed.callers = ()
     followed.is_connected = True
@@ -168,11 +174,12 @@ def _identify(followed: FollowedNode) -> Match | None:
     is_a_copy = follower.has_links and not links and _has_an_inputs_number(followed)
     if followed.call is not None and not is_a_copy and _can_be_run_again(followed):
         return _measured(followed)
-    if not links:
-        followed.call = None
-        return None
+    if not follower.has_links:
+        callers = [each for each in callers if _looks_like_its_op(each, followed)]
+    elif not links:  # so it is a leaf
+        callers = ()
 
-    # It was built by hand, from its inputs' numbers. A function that did so is its op.
+    # A function may have built it from its inputs' numbers, and is then its op.
     for caller in callers:
         function = caller.function()
         bound = caller.arguments()
@@ -184,8 +191,20 @@ def _identify(followed: FollowedNode) -> Match | None:
             followed.place = places[caller.earlier_twins]
             if depends_on_its_inputs(followed):
                 return _our_op(followed) or _measured(followed)
-    _leave_unfollowed(followed)
+    followed.call = None
+    if links:
+        _leave_unfollowed(followed)
     return None
+
+
+def _looks_like_its_op(caller: Caller, followed: FollowedNode) -> bool:
+    """For an engine whose nodes hold no inputs, but their users or nothing at all."""
+    cls = followed.follower.engine.cls
+    given = found_in(list(caller.variables.values()), cls)
+    if given and op_named(caller.code.co_name, len(given)) is not None:
+        return True
+    users = (user for node in given for user in links_of(node, cls))
+    return any(user is followed.theirs for user in users)
 
 
 def _our_op(followed: FollowedNode) -> Match | None:
@@ -214,7 +233,6 @@ def _can_be_run_again(followed: FollowedNode) -> bool:
 
 
 def _leave_unfollowed(followed: FollowedNode) -> None:
-    followed.call = None
     followed.is_unfollowed = True
     for part in outwards(followed.ours.part):
         if isinstance(part, Line):

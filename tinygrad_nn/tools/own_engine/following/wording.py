@@ -29,7 +29,7 @@ def remarks(
         )
     if check is not None and check.their_pass.other_graphs and wrong is None:
         others = counted(check.their_pass.other_graphs, "earlier graph")
-        said.append(f"What you set by hand in {others} is right too.")
+        said.append(f"What it set in {others} is right too.")
     if check is not None and check.chain_rule.seed != 1:
         said.append(
             f"Your pass began with a gradient of {check.chain_rule.seed:.6g}, and ours "
@@ -70,7 +70,7 @@ def _verdict(order: list[FollowedNode], check: PassCheck | None) -> str:
             "the last result here, but that one, and any step after it, is not checked."
         )
     if check.their_pass.way == "on paper":
-        return f"{same_values}, and the {gradients} that you set by hand are right."
+        return f"{same_values}, and the {gradients} that your program set are right."
     return f"Your {name} agrees with ours in each value and {gradients}."
 
 
