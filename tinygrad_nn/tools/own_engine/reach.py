@@ -11,7 +11,7 @@ from tinygrad_nn.tools.recording.snapshots import global_names_in
 from tinygrad_nn.tools.recording.user_code import is_users, is_users_file
 
 
-class Variable(NamedTuple):
+class SharedVariable(NamedTuple):
     """A global, or an attribute of a class or of an object."""
 
     owner: Any  # a class, or else the dict that holds it
@@ -40,7 +40,7 @@ class Reach:
         self._name = engine.__name__ if isinstance(engine, type) else ""
         self.scopes_with_its_name: list[dict[str, Any]] = []
         self.default_arguments: list[Any] = []
-        self._variables: dict[object, Variable] = {}
+        self._variables: dict[object, SharedVariable] = {}
 
         self._code: list[Any] = []  # the user's classes and functions
         for thing in (engine, *others):
@@ -51,19 +51,19 @@ class Reach:
             else:
                 self._read_function(code)
 
-    def variables(self) -> Iterator[Variable]:
+    def variables(self) -> Iterator[SharedVariable]:
         """Yield each, and the attributes of an object in one, such as a Tape()."""
         for variable in self._variables.values():
             yield variable
             thing = variable.get()
             if has_plain_attributes(thing) and hasattr(thing, "__dict__"):
                 for name in list(vars(thing)):
-                    yield Variable(vars(thing), name)
+                    yield SharedVariable(vars(thing), name)
 
     def _read_class(self, cls: type) -> None:
         for name, member in vars(cls).items():
             if not self._add_if_code(member) and not name.startswith("__"):
-                self._add_variable(Variable(cls, name))
+                self._add_variable(SharedVariable(cls, name))
 
     def _read_function(self, function: FunctionType) -> None:
         scope = function.__globals__
@@ -71,10 +71,10 @@ class Reach:
             if name == self._name:
                 self.scopes_with_its_name.append(scope)
             elif not self._add_if_code(scope[name]):
-                self._add_variable(Variable(scope, name))
+                self._add_variable(SharedVariable(scope, name))
         self.default_arguments += function.__defaults__ or ()
 
-    def _add_variable(self, variable: Variable) -> None:
+    def _add_variable(self, variable: SharedVariable) -> None:
         self._variables[variable.key] = variable
 
     def _add_if_code(self, thing: object) -> bool:

@@ -15,7 +15,7 @@ from operator import is_
 from typing import Any
 
 from tinygrad_nn.tools.own_engine.links import links_of
-from tinygrad_nn.tools.own_engine.reach import Reach, Variable
+from tinygrad_nn.tools.own_engine.reach import Reach, SharedVariable
 from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute, family_of
 
 _CONTAINERS = (list, deque, dict, set)
@@ -76,7 +76,9 @@ class SharedState:
             restoring.callback(scope.__setitem__, name, other)
             scope[name] = self._cls
 
-    def _reset_if_a_counter(self, variable: Variable, restoring: ExitStack) -> None:
+    def _reset_if_a_counter(
+        self, variable: SharedVariable, restoring: ExitStack
+    ) -> None:
         """An id may be a place on the tape, so the two must begin together."""
         first = self._first_counts.setdefault(variable.key, _frozen(variable.get()))
         if isinstance(first, tuple):
@@ -86,7 +88,7 @@ class SharedState:
         else:
             restoring.callback(self._note_if_changed, variable, variable.get())
 
-    def _note_if_changed(self, variable: Variable, number: int) -> None:
+    def _note_if_changed(self, variable: SharedVariable, number: int) -> None:
         if variable.get() != number:
             self._counters.add(variable.key)
 
@@ -106,7 +108,7 @@ def _frozen(counter: object) -> object:
     return ast.literal_eval(f"({arguments},)")
 
 
-def _restore(variable: Variable, thing: object) -> None:
+def _restore(variable: SharedVariable, thing: object) -> None:
     if variable.get() is not thing:
         variable.put(thing)
 
