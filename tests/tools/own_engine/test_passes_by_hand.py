@@ -1,36 +1,10 @@
 """The early stages of the usual lecture, in which the program does part of the pass."""
 
 import pytest
-from learners import changed
+from learners import RULES_ONLY, WHOLE_PASS, changed
 
 from tinygrad_nn import check_engine, explain, track_source
 
-RULES = """
-class Value:
-    def __init__(self, data, inputs=()):
-        self.data = data
-        self.grad = 0.0
-        self.inputs = inputs
-        self._backward = lambda: None
-
-    def __add__(self, other):
-        out = Value(self.data + other.data, (self, other))
-        def rule():
-            self.grad += out.grad
-            other.grad += out.grad
-            pass
-        out._backward = rule
-        return out
-
-    def __mul__(self, other):
-        out = Value(self.data * other.data, (self, other))
-        def rule():
-            self.grad += other.data * out.grad
-            other.grad += self.data * out.grad
-            pass
-        out._backward = rule
-        return out
-"""
 AS_A_METHOD = """
 class Value:
     def __init__(self, data, links=()):
@@ -46,23 +20,10 @@ class Value:
         for input, slope in self.links:
             input.grad += slope * self.grad
 """
-WITH_A_PASS = (
-    RULES
-    + """
-    def backward(self):
-        order = []
-        def visit(node):
-            if node not in order:
-                for input in node.inputs:
-                    visit(input)
-                order.append(node)
-        visit(self)
-        self.grad = 1.0
-        for node in reversed(order):
-            node._backward()
-"""
+WITH_A_PASS = RULES_ONLY + WHOLE_PASS
+NO_RULES = changed(
+    ("out._backward = rule", ""), ("self._backward =", "#"), text=RULES_ONLY
 )
-NO_RULES = changed(("out._backward = rule", ""), ("self._backward =", "#"), text=RULES)
 GRAPH = (
     "a = Value(3.0)\nb = Value(2.0)\nh = a * b\nk = h + a\ny = k * h\ny.grad = 1.0\n"
 )
@@ -79,7 +40,7 @@ def run(run_script):
 
 
 @pytest.mark.parametrize(
-    "engine", [RULES, AS_A_METHOD, WITH_A_PASS], ids=["rules", "method", "pass"]
+    "engine", [RULES_ONLY, AS_A_METHOD, WITH_A_PASS], ids=["rules", "method", "pass"]
 )
 @pytest.mark.parametrize(
     "calls",
@@ -95,7 +56,7 @@ def test_rules_that_are_called_by_hand_make_one_pass(run, engine, calls):
 
 
 def test_a_wrong_rule_is_named(run):
-    engine = changed(("other.grad += self", "other.grad = self"), text=RULES)
+    engine = changed(("other.grad += self", "other.grad = self"), text=RULES_ONLY)
     lines = "a = Value(3.0)\nh = a * a\ny = h * a\ny.grad = 1.0\n"
     status, out = run(f"{engine}{lines}for node in (y, h): node._backward()")
     assert status == 1 and "Cause: = in place of += in __mul__" in out, out
@@ -110,14 +71,14 @@ def test_calls_in_the_wrong_order_are_no_fault_of_the_class(run, order):
 def test_a_pass_that_stops_halfway_says_how_far_it_came(run):
     lines = "a = Value(3.0)\nh = a * a\ny = h + h\ny.grad = 1.0\ny._backward()\n"
     for ending in "", "z = a + a":
-        status, out = run(RULES + lines + ending)
+        status, out = run(RULES_ONLY + lines + ending)
         assert status == 0 and "agrees" not in out, out
         assert "and 2 gradients too. Your program gives none to 1 node," in out
 
 
 def test_a_rule_that_calls_its_inputs_rules_is_a_whole_pass(run):
-    recursion = ("pass", "self._backward(), other._backward()")
-    engine = changed(recursion, ("_backward", "backward"), text=RULES)
+    recursion = ("# more", "self._backward(), other._backward()")
+    engine = changed(recursion, ("_backward", "backward"), text=RULES_ONLY)
     lines = "y = Value(2.0) * Value(3.0) + Value(1.0)\ny.grad = 1.0\ny.backward()"
     status, out = run(engine + lines)
     assert status == 1 and AGREES in out and "not show: a node is visited twice" in out
@@ -175,7 +136,7 @@ def test_gradients_that_are_all_set_by_hand(run, lines, status, words):
 
 def test_in_python_a_view_shows_a_pass_as_far_as_it_has_come():
     scope = {"__name__": "learner"}
-    exec(RULES, scope)
+    exec(RULES_ONLY, scope)
     before = dict(vars(scope["Value"]))
     with track_source(scope["Value"]):
         a = scope["Value"](3.0)
@@ -226,8 +187,8 @@ a = Value(3.0)
 
 def test_ops_whose_own_rules_are_right_are_not_blamed_for_the_pass():
     twice = (
-        "    visit(input)\n                order",
-        "    visit(input)\n                    order",
+        "    visit(x)\n                order",
+        "    visit(x)\n                    order",
     )
     scope = {"__name__": "learner"}
     negation = """
@@ -257,7 +218,7 @@ def test_a_broken_pass_that_the_program_does_not_use_is_not_laid_on_a_rule(run):
 
 
 def test_the_first_class_of_the_lecture_has_no_gradient_and_is_played(run):
-    engine = changed(("        self.grad = 0.0\n", ""), text=NO_RULES)
+    engine = changed(("self.grad, ", ""), ("0.0, ", ""), text=NO_RULES)
     status, out = run(f"{engine}y = Value(2.0) * Value(3.0)")
     assert status == 0 and "The gradients are ours alone, as it has none yet" in out
     vector = changed((", (self, other))", ")"), text=engine)
@@ -281,5 +242,5 @@ def test_a_class_that_is_defined_again_is_judged_by_its_last_version(run):
 
 def test_rules_that_begin_from_a_gradient_by_hand_do_not_vouch_for_it(run):
     lines = "h = Value(3.0) * Value(2.0)\ny = h * h\nh.grad = 99.0\nh._backward()"
-    status, out = run(RULES + lines)
+    status, out = run(RULES_ONLY + lines)
     assert status == 0 and "agrees" not in out and "is not checked" in out, out
