@@ -164,6 +164,8 @@ def test_a_file_that_hangs_outside_python_or_takes_all_memory(tmp_path, monkeypa
 
 IN_RELU = ("def relu(self):", "def relu(self):\n        import no_such")
 SHIFTED = changed(("math.tanh(self.data)", "math.tanh(self.data + SHIFT)"))
+OPTIONAL = "try:\n    import no_such\nexcept ImportError:\n    "
+USES_IT = changed(("math.tanh", "no_such.tanh"))
 BEYOND_US = {
     "in a method": changed(IN_RELU),
     "in the pass": changed(("self.grad = 1.0", "import no_such")),
@@ -174,6 +176,8 @@ BEYOND_US = {
     "a constant": "import no_such\nSHIFT = no_such.zero\n" + SHIFTED,
     "a star": "from no_such import *\n" + SHIFTED,
     "an added method": ENGINE + "import no_such\nValue.exp = no_such.exp",
+    "an optional import": OPTIONAL + "no_such = None\n" + USES_IT,
+    "one that is left unset": OPTIONAL + "pass\n" + USES_IT,
     "a data file": "SHIFT = float(open('no_such.txt').read())\n" + SHIFTED,
     "a loop that we skip": "for no_such in [0]:\n    SHIFT = no_such\n" + SHIFTED,
 }
@@ -194,7 +198,9 @@ def test_a_missing_package_hides_no_mistake_in_another_op():
     assert "relu could not be checked" in str(report) and "relu" in report.postponed
 
 
-@pytest.mark.parametrize("start", ["import no_such\n", "SHIFT = 1 / 0\n"])
+@pytest.mark.parametrize(
+    "start", ["import no_such\n", "SHIFT = 1 / 0\n", OPTIONAL + "pass\n"]
+)
 def test_a_name_that_its_author_lacks_too_is_a_mistake(start, tmp_path):
     (path := tmp_path / "a.py").write_text(start + SHIFTED)
     assert check_engine(path).findings[0].ops == ("tanh",)

@@ -77,6 +77,15 @@ def read_cells(path: Path) -> list[CodeCell]:
     ]
 
 
+def texts_of_program(name: str) -> list[str]:
+    """Give the Python in a file or, for a cell, in each that its notebook has read."""
+    notebook = re.fullmatch(r"(.*, cell )\d+", name)
+    names = [name]
+    if notebook:
+        names = [other for other in linecache.cache if other.startswith(notebook[1])]
+    return ["".join(linecache.getlines(each)) for each in names]
+
+
 def _lines(text: str) -> list[str]:
     """Split text as Python does. str.splitlines() also splits at a form feed."""
     return io.StringIO(text, newline=None).readlines()

@@ -54,7 +54,7 @@ class LoadedFile:
         for skipped in self.file.left_out:
             if name in skipped.may_set:
                 return f"it needs {name} from {skipped.where}, which we do not run"
-        return ""
+        return excuse_for(error)
 
     def excuse_for_failing(
         self, statement: TopLevelStatement, seen: Collection[TopLevelStatement] = ()

@@ -94,7 +94,7 @@ class Watch:
         """An op that uses np is not at fault if NumPy could not be imported."""
         if isinstance(error, NameError) and error.name:
             failed = self._failed_imports
-            return excuse_for(failed.get(error.name) or failed.get("*"))
+            return excuse_for(failed.get(error.name) or failed.get("*") or error)
         return excuse_for(error)
 
     def see_ops(self, is_on: bool) -> None:
