@@ -413,9 +413,25 @@ def test_an_op_whose_package_is_missing_is_not_blamed(run):
     assert "A cell that failed may have stopped before its call" in out
 
 
+OPTIONAL = "try:\n    from no_such_package import squash\nexcept ImportError:\n    "
+
+
+@pytest.mark.parametrize("fallback", ["squash = None\n", "pass\n"])
+def test_nor_is_one_whose_package_was_optional(run, tmp_path, fallback):
+    engine = OPTIONAL + fallback + changed(("math.tanh", "squash"))
+    module = f"optional_{len(fallback)}"
+    (tmp_path / f"{module}.py").write_text(engine)
+    for start in engine, f"from {module} import Value\n":
+        out = run(start + "Value(1.0).tanh().backward()")[1]
+        assert "First wrong step" not in out
+        status, out = run(start + "(Value(2.0) * 3).backward()")
+        assert status == 0 and "from no_such_package import squash" in out, out
+
+
 @pytest.mark.parametrize(
     "first",
     [
+        OPTIONAL + "squash = None",
         "from no_such_package import *",
         "import no_such_package as np\ndef squash(x):\n    return np.tanh(x)",
     ],
@@ -725,6 +741,8 @@ def test_a_switch_may_be_kept_with_other_settings(run, start, switch):
 
 IN_A_CONTEXT = "import contextvars as c; on = c.ContextVar('on', default=True)"
 AN_ENUM = "import enum; Mode = enum.Enum('Mode', 'ON OFF'); mode = Mode.ON"
+AN_OBJECT = "class Mode:\n    def __init__(self, on): self.on = on\n"
+A_STACK = AN_OBJECT + "modes = [Mode(True)]"
 
 
 @pytest.mark.parametrize(
@@ -736,6 +754,10 @@ AN_ENUM = "import enum; Mode = enum.Enum('Mode', 'ON OFF'); mode = Mode.ON"
         (AN_ENUM, "mode is Mode.ON", "mode = Mode.OFF", "mode = Mode.ON"),
         ("def f(): ...\nf.on = True", "f.on", "f.on = False", "f.on = True"),
         ("off = 0", "not off", "off += 1", "off -= 1"),
+        ("off = []", "not off", "off.append(object())", "off.pop()"),
+        (AN_OBJECT + "m = Mode(True)", "m.on", "m = Mode(False)", "m = Mode(True)"),
+        (A_STACK, "modes[-1].on", "modes.append(Mode(False))", "modes.pop()"),
+        (A_STACK, "modes[-1].on", "modes[-1].on = False", "modes[-1].on = True"),
     ],
 )
 def test_a_switch_need_be_no_plain_flag(run, start, is_on, turn_off, turn_on):

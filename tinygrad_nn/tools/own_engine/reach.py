@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from tinygrad_nn.tools.recording.user_code import (
 
 MOST_SETTINGS = 20  # a longer dict is data
 _KINDS_OF_STATE = (bool, int, str, list, deque, dict, set)
+_KINDS_OF_SETTING = (int, float, str, Enum, type(None))
 
 
 class SharedVariable(NamedTuple):
@@ -65,6 +67,7 @@ class Reach:
     """What is named in a class or a function, in any `others`, and in all they call."""
 
     def __init__(self, engine: object, *others: object) -> None:
+        self._cls = engine if isinstance(engine, type) else ()
         self._name = engine.__name__ if isinstance(engine, type) else ""
         self.scopes_with_its_name: list[dict[str, Any]] = []
         self.default_arguments: list[Any] = []
@@ -83,7 +86,17 @@ class Reach:
         """Yield each, and those in an object that one holds, such as a Tape()."""
         for variable in self._variables.values():
             yield variable
-            yield from _variables_in(variable.get())
+            thing = variable.get()
+            yield from _variables_in(thing)
+            if type(thing) is list and thing and self.is_settings(thing[-1]):
+                yield from _variables_in(thing[-1])  # the top of a stack
+
+    def is_settings(self, thing: object) -> bool:
+        """Say whether an object holds flags and modes alone, as Mode(on=True) does."""
+        if issubclass(type(thing), self._cls) or not _has_variables(thing):
+            return False
+        kinds = map(type, vars(thing).values())
+        return all(issubclass(kind, _KINDS_OF_SETTING) for kind in kinds)
 
     def _read_class(self, cls: type) -> None:
         for name, member in vars(cls).items():
@@ -139,10 +152,13 @@ def _variables_in(thing: Any) -> list[SharedVariable]:
     """List an object's attributes, or the state in a dict of settings."""
     if type(thing) is dict and len(thing) <= MOST_SETTINGS:
         return _entries_in(thing, _KINDS_OF_STATE)
-    is_plain = has_plain_attributes(thing) and hasattr(thing, "__dict__")
-    if is_plain or isinstance(thing, threading.local):
+    if _has_variables(thing) or isinstance(thing, threading.local):
         return [SharedVariable(vars(thing), name) for name in list(vars(thing))]
     return []
+
+
+def _has_variables(thing: object) -> bool:
+    return has_plain_attributes(thing) and hasattr(thing, "__dict__")
 
 
 def _entries_in(names: dict[Any, Any], kinds: tuple[type, ...]) -> list[SharedVariable]:

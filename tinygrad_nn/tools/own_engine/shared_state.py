@@ -11,7 +11,6 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from copy import copy
 from enum import Enum
 from operator import is_
 from typing import Any
@@ -41,6 +40,7 @@ class SharedState:
         self._first_counts: dict[object, Any] = {}
         self._counters: set[object] = set()  # integers that a trial was seen to change
         self._switches: dict[object, object] = {}  # as they were at the last pass
+        self._stacks: list[tuple[list[object], list[object]]] = []  # with their items
 
     def look_again(self, *functions: object) -> None:
         """Find the variables anew, and those of these functions too."""
@@ -54,11 +54,30 @@ class SharedState:
 
     def note_switches(self) -> None:
         """Note each flag, count and mode, at a time when the engine gives gradients."""
-        for variable in self.variables_holding(int, str, Enum):
-            self._switches[variable.key] = variable.get()
-        for variable in self.variables_holding(list):
-            if set(map(type, variable.get())) == {bool}:
-                self._switches[variable.key] = variable.get().copy()
+        self._switches = {}
+        self._stacks = []
+        for variable in self._variables():
+            thing = variable.get()
+            if type(thing) is int or self._is_a_mode(thing):
+                self._switches[variable.key] = thing
+            elif type(thing) is list and all(map(self._is_a_mode, thing)):
+                self._switches[variable.key] = thing
+                self._stacks.append((thing, thing.copy()))
+
+    def _is_a_mode(self, thing: object) -> bool:
+        return issubclass(type(thing), (bool, str, Enum)) or self.is_settings(thing)
+
+    def is_settings(self, thing: object) -> bool:
+        return self._reach.is_settings(thing)
+
+    def _set_switches_as_at_the_pass(self, restoring: ExitStack) -> None:
+        for stack, items in self._stacks:
+            restoring.callback(_restore_items, stack, stack.copy())
+            _refill(stack, items)
+        for variable in self._variables():
+            if variable.key in self._switches:
+                restoring.callback(_restore, variable, variable.get())
+                _restore(variable, self._switches[variable.key])
 
     @contextmanager
     def set_aside(self, as_at_the_pass: bool = False) -> Iterator[None]:
@@ -66,6 +85,8 @@ class SharedState:
         with ExitStack() as restoring:
             for scope in self._reach.scopes_with_its_name:
                 self._give_back_its_name(scope, restoring)
+            if as_at_the_pass:
+                self._set_switches_as_at_the_pass(restoring)
             containers: dict[int, tuple[object, Any]] = {}  # each once, with its key
             for thing in self._reach.default_arguments:
                 containers[id(thing)] = (id(thing), thing)
@@ -74,9 +95,7 @@ class SharedState:
                 if type(thing) is WatchedAttribute:  # which comes and goes
                     continue
                 restoring.callback(_restore, variable, thing)
-                if as_at_the_pass and variable.key in self._switches:
-                    _restore(variable, copy(self._switches[variable.key]))
-                if type(variable.get()) in (int, itertools.count):
+                if type(thing) in (int, itertools.count):
                     self._reset_if_a_counter(variable, restoring)
                 containers[id(thing)] = (variable.key, thing)
             for key, container in containers.values():

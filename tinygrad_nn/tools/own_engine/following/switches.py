@@ -30,7 +30,12 @@ class Switches:
         self._shared_state = shared_state
         self._variables = []
         if engine.is_proven:  # or else it may give no gradient at any setting
-            self._variables = shared_state.variables_holding(*_KINDS_OF_SWITCH)
+            self._variables = [
+                variable
+                for variable in shared_state.variables_holding(object)
+                if issubclass(type(variable.get()), _KINDS_OF_SWITCH)
+                or shared_state.is_settings(variable.get())
+            ]
         self._is_off_at: dict[tuple[object, ...], bool] = {}
 
     def are_off(self) -> bool:
@@ -38,7 +43,7 @@ class Switches:
         if not self._variables:
             return False
         things = [variable.get() for variable in self._variables]
-        setting = tuple(map(_setting_of, things))
+        setting = tuple(map(self._setting_of, things))
         is_new = setting not in self._is_off_at
         if is_new and len(self._is_off_at) < MOST_SETTINGS_TRIED:
             now = copy_context()
@@ -47,14 +52,20 @@ class Switches:
                 self._is_off_at[setting] = _gives_no_gradient(self._engine, context)
         return self._is_off_at.get(setting, False)
 
+    def _setting_of(self, thing: Any) -> object:
+        """Give what matters of a switch. A list may be a box for one, or a stack."""
+        if type(thing) is ContextVar:
+            thing = thing.get(None)
+        if type(thing) in (list, deque, tuple):
+            return (
+                (self._modes_in(thing[0]), self._modes_in(thing[-1])) if thing else ()
+            )
+        return self._modes_in(thing)
 
-def _setting_of(thing: Any) -> object:
-    """Give what matters of a switch. A list may be a box for one, or a stack."""
-    if type(thing) is ContextVar:
-        thing = thing.get(None)
-    if type(thing) in (list, deque, tuple):
-        return (_mode_of(thing[0]), _mode_of(thing[-1])) if thing else ()
-    return _mode_of(thing)
+    def _modes_in(self, thing: object) -> object:
+        if self._shared_state.is_settings(thing):
+            return tuple(map(_mode_of, vars(thing).values()))
+        return _mode_of(thing)
 
 
 def _mode_of(thing: object) -> object:
