@@ -158,6 +158,16 @@ def test_a_graph_built_beforehand_is_stale():
     assert "3.0 * 2.0 is stale" in gradcheck(lambda: x * kept[0], [x]).reason
 
 
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_stale_node_with_a_slope_of_zero_is_no_pass(order):
+    x = Value(0)
+    kept = [x * x]
+    report = gradcheck(lambda: x + kept[0], [x], order=order)
+    assert report.verdict == "unsure" and "is stale" in report.reason
+    constant = Value(2) * 3
+    assert gradcheck(lambda: x * x + constant, [x], order=order)
+
+
 def test_second_derivatives():
     wrong_cos = Op("wrong_cos", math.cos, ops.sin)
     sine = Op("sine", math.sin, lambda x: wrong_cos(x))

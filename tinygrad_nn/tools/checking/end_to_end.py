@@ -20,7 +20,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from tinygrad_nn.arguments import number_of
@@ -41,6 +41,7 @@ from tinygrad_nn.tools.checking.finite_differences import (
     PRECISE,
 )
 from tinygrad_nn.tools.checking.graph_cuts import (
+    explain_stale_node,
     explain_unrecorded_path,
     nodes_used_by,
     structure_of,
@@ -80,8 +81,9 @@ def check_graph(inputs: Inputs, order: int) -> Report:
     with restored(leaves):
         check = _GraphCheck(build, names)
         report = check.report()
-        if report.verdict == "pass" and not check.uses_a_leaf():
-            report = _nothing_checked(report)
+        gap = check.gap_in_the_evidence() if report.verdict == "pass" else ""
+        if gap:
+            report = _unsure(report, gap)
         elif order == 2 and not check.backward_error:
             report = _add_second_derivatives(report, check)
         if inputs.wrt is None:
@@ -153,10 +155,9 @@ def _other_leaves(
     return (f"{counted(len(others), 'other Value')} that the function uses",)
 
 
-def _nothing_checked(report: Report) -> Report:
+def _unsure(report: Report, reason: str) -> Report:
     """Turn a pass that rests on no evidence into "unsure"."""
     rows = tuple(row._replace(verdict="unsure") for row in report.rows)
-    reason = "nothing was checked: no input reaches the result"
     return replace(report, verdict="unsure", reason=reason, rows=rows)
 
 
@@ -213,9 +214,14 @@ class _GraphCheck:
 
         return height_at
 
-    def uses_a_leaf(self) -> bool:
-        """Say whether any of the leaves is in the graph."""
-        return not set(self.leaves).isdisjoint(forward_order(self.root))
+    def gap_in_the_evidence(self) -> str:
+        """Say why slopes of 0 may agree by luck alone, or give "" if they cannot."""
+        if set(self.leaves).isdisjoint(forward_order(self.root)):
+            return "nothing was checked: no input reaches the result"
+        if self._is_intact:
+            return ""
+        names = dict(zip(self.leaves, self.names, strict=True))
+        return explain_stale_node(self.root, self.build(), names)
 
     def report(self) -> Report:
         """Measure the whole function, and give the verdict with its cause."""
@@ -262,7 +268,6 @@ class _GraphCheck:
 
     def _evidence(self) -> list[ClaimEvidence]:
         """Give what the ops and the graph say of each claim, if no op has failed."""
-        is_intact = self._is_intact()
         evidence = []
         for i, leaf in enumerate(self.leaves):
             doubt = self.op_findings.doubts[leaf]
@@ -270,12 +275,13 @@ class _GraphCheck:
             ops_are_sure = doubt.size <= rounding
             obstacle = "" if ops_are_sure else doubt.obstacle
             leeway = doubt.size
-            if is_intact or self.backward_error:
+            if self._is_intact or self.backward_error:
                 leeway = math.inf  # only an op could be to blame, and none is
-            is_proven = ops_are_sure and is_intact
+            is_proven = ops_are_sure and self._is_intact
             evidence.append(ClaimEvidence(rounding, leeway, obstacle, is_proven))
         return evidence
 
+    @cached_property
     def _is_intact(self) -> bool:
         """Say whether ops, wiring and constants are seen to stay as the leaves move."""
         usual = self.surface.random_direction(range(len(self.leaves)))

@@ -50,6 +50,22 @@ def structure_of(root: Value, leaves: Sequence[Value]) -> list[object]:
     return structure
 
 
+def explain_stale_node(root: Value, again: Value, names: dict[Value, str]) -> str:
+    """Name a stale node that comes from one of the named leaves, or give "".
+
+    `root` and `again` are the results of two runs. Neither made a node that is in both.
+    """
+    nodes_again = set(forward_order(again))
+    for node, _ in nodes_between(root, list(names)):
+        if node in nodes_again and node.op is not None:
+            stale = node.label or node.source or node.op.describe(node.operands)
+            name = next(names[leaf] for leaf in forward_order(node) if leaf in names)
+            return (
+                f"{stale} is stale: it was computed from {name} before the function ran"
+            )
+    return ""
+
+
 def explain_unrecorded_path(
     build: Callable[[], Value], root: Value, leaf: Value, name: str
 ) -> str:
@@ -58,15 +74,9 @@ def explain_unrecorded_path(
     `root` is what build() gave before. It is run once more, to see what it does.
     """
     run = _run_and_note_reads(build)
-
-    # A node that is in the graphs of two runs was made by neither.
-    nodes_again = set(forward_order(run.root))
-    for node, _ in nodes_between(root, [leaf]):
-        if node in nodes_again and node.op is not None:
-            stale = node.label or node.source or node.op.describe(node.operands)
-            return (
-                f"{stale} is stale: it was computed from {name} before the function ran"
-            )
+    stale = explain_stale_node(root, run.root, {leaf: name})
+    if stale:
+        return stale
 
     lines = [
         f"the graph was cut: {name} reaches the result by a way that is not recorded, "
