@@ -321,6 +321,29 @@ def test_a_factor_leaves_out_each_turns_own_loss():
     assert "multiplied by 0.6 each" in sentence and "other uses" in sentence
 
 
+def test_so_it_does_where_the_losses_are_discounted():
+    with track_source():
+        h = Value(0.2)
+        loss = 0
+        for x in range(12):
+            h = 0.6 * h + x
+            loss = 0.9 * loss + (h - 1) ** 2
+    factors, _ = factors_by_line(loss)
+    assert factors["h = 0.6 * h + x"] == [0.6] * 11
+    assert factors["loss = 0.9 * loss + (h - 1) ** 2"] == [0.9] * 11
+
+
+def test_a_factor_counts_what_comes_by_way_of_a_second_state():
+    with track_source():
+        h = Value(0.2)
+        c = Value(0.1)
+        for _ in range(6):
+            c = 0.5 * c + h
+            h = 0.25 * c
+    factors, _ = factors_by_line(h)
+    assert factors["h = 0.25 * c"] == [0.75] * 4 + [0.25]
+
+
 def test_a_factor_counts_what_comes_along_a_skip():
     with track_source():
         h = Value(0.2)

@@ -50,11 +50,11 @@ class Fading:
         self._clock = clock
         self._graph = level.outline.graph
         series = self._series(made) if _has_repeats(level) else []
-        # By row: the Values that carry the recurrence on, such as an LSTM's h and c.
-        self._state: dict[int, list[Value]] = defaultdict(list)
+        # By row: each run there, with the row of the run before it, if any.
+        self._runs_at: dict[int, list[tuple[Run, int]]] = defaultdict(list)
         for runs in series:
-            for run in runs:
-                self._state[run.row] += run.array.items.values()
+            for before, run in pairwise([runs[0], *runs]):
+                self._runs_at[run.row].append((run, before.row))
         self._chains = [chain for runs in series for chain in self._chains_in(runs)]
 
     def _series(self, made: Mapping[Block, list[Array[Value]]]) -> list[list[Run]]:
@@ -72,22 +72,40 @@ class Fading:
     def _chains_in(self, runs: list[Run]) -> list[list[RunPair]]:
         """Give the pairs of a series, which is broken wherever one has no factor."""
         chains: list[list[RunPair]] = [[]]
+        feeding = self._rows_behind(runs[-1].row, runs[0].row)
         for run, following in pairwise(runs):
-            pair = RunPair(run, following, self._passed_back(run, following))
+            state = self._state_after(run, following, feeding)
+            pair = RunPair(run, following, self._passed_back(run, state))
             if following.size > 0 and 0 < pair.factor < math.inf:
                 chains[-1].append(pair)
             else:
                 chains.append([])
         return [chain for chain in chains if chain]
 
-    def _passed_back(self, run: Run, following: Run) -> float:
-        """Give the size of the gradient that a run gets by way of the next turn.
+    def _rows_behind(self, last_row: int, first_row: int) -> set[int]:
+        """Give a row and all that it depends on, as far back as `first_row`."""
+        given = len(self._level.given)
+        rows = {last_row}
+        for row in range(last_row, first_row, -1):
+            if row in rows:
+                rows.update(number - given for number in self._level.uses[row])
+        return rows
 
-        That is by way of the next run, or of the state that is set in the turn which
-        begins there: a residual block's branch gets most of its own along the skip.
+    def _state_after(self, run: Run, following: Run, feeding: set[int]) -> set[Value]:
+        """Give what carries the recurrence on, in the turn that begins at `following`.
+
+        That is more than the next run: a residual block's branch gets most of its
+        gradient along the skip. But a discounted sum of losses feeds nothing back.
         """
-        rows = range(following.row, 2 * following.row - run.row)
-        state = {x for row in rows for x in self._state.get(row, [])}
+        state: set[Value] = set()
+        for row in range(following.row, 2 * following.row - run.row):
+            for other, row_before in self._runs_at.get(row, []):
+                if row_before in feeding:
+                    state.update(other.array.items.values())
+        return state
+
+    def _passed_back(self, run: Run, state: set[Value]) -> float:
+        """Give the size of the gradient that a run gets by way of the next state."""
         gradients = {x: self._graph.gradients[x] for x in state}
         own = run.array.items.values()
         place = self._graph.place.__getitem__
