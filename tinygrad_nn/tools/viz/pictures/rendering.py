@@ -20,7 +20,7 @@ from tinygrad_nn.tools.viz.pictures.typesetting import with_subscripts_in_line
 IMAGE_FORMATS = ("svg", "png", "pdf")
 
 # pygraphviz runs in a child process: that keeps its warnings off stderr, and lets us
-# stop it.
+# stop it. It is given our sys.path, so -S can save it the time to work out its own.
 _BUNDLED_GRAPHVIZ = """
 import base64, json, sys
 sys.path[:] = sys.argv[3:]
@@ -41,7 +41,8 @@ def run_graphviz(
     """Give the image of each DOT source, from one run of Graphviz."""
     if platform.system() == "Emscripten":
         return _run_viz_js(sources, format, engine)
-    command = [sys.executable, "-P", "-c", _BUNDLED_GRAPHVIZ, format, engine, *sys.path]
+    python = [sys.executable, "-P", "-S"]
+    command = [*python, "-c", _BUNDLED_GRAPHVIZ, format, engine, *sys.path]
     try:
         done = subprocess.run(
             command,
