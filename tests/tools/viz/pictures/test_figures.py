@@ -104,6 +104,39 @@ def test_a_network_runs_either_way():
     assert len({circle.centre[1] for circle in down.outlines}) == 3
 
 
+def branches(count, direction):
+    """Draw branches that share their weights, and are added up out of order."""
+    x = Value(0.3, "x")
+    weights = [Value(0.1 * i, f"w_{i}") for i in (1, 2, 3)]
+    ends = []
+    for t in range(count):
+        with group(f"branch {t}"):
+            h = (x * weights[t % 2] + weights[2]).tanh()
+            h.label = f"h_{t}"
+            ends.append((h * weights[2 - t % 3]).tanh())
+    return draw(sum([*ends[1::2], *ends[::2]]), direction=direction)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_frames_that_lie_side_by_side_are_in_the_programs_order(count):
+    right, down = paintings([branches(count, "right"), branches(count, "down")])
+    assert right.crossings() == down.crossings() == []
+    for first, second in pairwise(f"branch {t}" for t in range(count)):
+        assert right.frames[first].bottom > right.frames[second].top
+        assert down.frames[first].right < down.frames[second].left
+
+
+def test_a_frame_does_not_begin_before_an_earlier_one():
+    x = Value(0.3, "x")
+    z = x.sin()
+    with group("first"):
+        a = z.tanh()
+    with group("second"):
+        b = x.exp()
+    [painting] = paintings([draw(a + b, locals(), direction="down")])
+    assert painting.boxes["a"].centre[1] >= painting.boxes["b"].centre[1]
+
+
 def test_groups_in_groups_are_frames_in_frames():
     x = Value(0.5, "x")
     with group("<outer>"):

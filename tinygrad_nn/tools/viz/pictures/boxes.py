@@ -13,6 +13,7 @@ from tinygrad_nn.tools.viz.pictures.annotations import Annotations
 from tinygrad_nn.tools.viz.pictures.arrows import ArrowStyles
 from tinygrad_nn.tools.viz.pictures.box_text import BoxText
 from tinygrad_nn.tools.viz.pictures.caption import caption
+from tinygrad_nn.tools.viz.pictures.pegs import hang_in_order
 from tinygrad_nn.tools.viz.pictures.ranks import Ranks
 from tinygrad_nn.tools.viz.pictures.rendering import Picture, blank_picture
 from tinygrad_nn.tools.viz.pictures.spacing import far_edges, layout_options
@@ -267,9 +268,9 @@ class _BoxDrawing:
         """Add unseen edges, to keep titles first, turns in line and parts in order."""
         nodes = self.nodes
         for frame, title in self.titles.items():
-            inside = [box for box in self.diagram.boxes if frame in box.frames]
-            first = min(inside, key=ranks.of.__getitem__)
-            self._add_edge(nodes[first], title, 0, UNSEEN)
+            self._add_edge(nodes[ranks.first_in[frame]], title, 0, UNSEEN)
+        abreast = [[self.titles[x].name for x in row] for row in ranks.frames_abreast()]
+        hang_in_order(self.picture, abreast)
         for last, first in ranks.handovers:
             length = self._length(last, first)
             self._add_edge(nodes[last], nodes[first], length, UNSEEN | STRAIGHT)

@@ -10,7 +10,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from tinygrad_nn.tools.recording.program_parts import Turn
-from tinygrad_nn.tools.viz.graph.diagram import Arrow, Box, Diagram
+from tinygrad_nn.tools.viz.graph.diagram import Arrow, Box, Diagram, Frames
 from tinygrad_nn.tools.viz.graph.outline import Block
 
 
@@ -37,6 +37,10 @@ class Ranks:
             elif not box.ops:
                 first_use = min((self.of[x] for x in self._targets[box]), default=1)
                 self.of[box] = first_use - 1
+        self.first_in: dict[Block, Box] = {}  # for each frame
+        for box in sorted(diagram.boxes, key=self.of.__getitem__):
+            for frame in box.frames:
+                self.first_in.setdefault(frame, box)
 
     def _ranks_of_steps(self, steps: list[Box]) -> dict[Box, int]:
         """A frame begins after all that feeds it, and a turn after the turn before."""
@@ -48,6 +52,8 @@ class Ranks:
         for before, turn in self._successive_turns(members):
             awaited[turn] += members[before]
             self.handovers.append((members[before][-1], members[turn][0]))
+        for earlier, later in _successive_frames(steps):  # none overtakes another
+            awaited[later] += awaited[earlier]
 
         ranks: dict[Box, int] = {}
         for box in steps:
@@ -92,6 +98,15 @@ class Ranks:
         length = self.of[arrow.target] - self.of[arrow.source]
         return bool(arrow.source.ops) and length == 1
 
+    def frames_abreast(self) -> list[list[Block]]:
+        """List each row of outermost frames that begin side by side, in order."""
+        rows = defaultdict(list)
+        for frame, box in self.first_in.items():
+            if frame is box.frames[0]:
+                rows[self.of[box]].append(frame)
+        abreast = [row for row in rows.values() if len(row) > 1]
+        return [sorted(row, key=lambda frame: frame.start) for row in abreast]
+
     def rows(self) -> list[list[Box]]:
         """List the boxes of each rank."""
         rows = defaultdict(list)
@@ -120,6 +135,15 @@ class Ranks:
             if len(set(aims.values())) > 1:
                 pairs += pairwise(sorted(aims, key=aims.__getitem__))
         return pairs
+
+
+def _successive_frames(steps: list[Box]) -> list[tuple[Block, Block]]:
+    """Pair each frame with the next one that has the same frames around it."""
+    within: dict[Frames, dict[Block, None]] = defaultdict(dict)
+    for box in steps:
+        for depth, frame in enumerate(box.frames):
+            within[box.frames[:depth]][frame] = None
+    return [pair for frames in within.values() for pair in pairwise(frames)]
 
 
 def _parts_around(box: Box) -> list[Block]:
