@@ -243,6 +243,30 @@ def test_a_name_means_what_it_does_in_the_open_call(show):
     assert "plain numbers" in hint and text(page, "#details h2") == "W"
 
 
+def test_a_name_means_what_it_did_at_the_current_line(show):
+    with track_source():
+        h = Value(0.2)
+        loss = 0
+        for x in range(4):
+            h = (0.6 * h + x).tanh()
+            y = 3 * h
+            loss = loss + y * y
+    page = show(player(loss))
+    for keys, name in [("→ → →", "h#4"), ("→ →", "h#4"), ("→ ↓", "h#3")]:
+        press(page, keys)
+        find(page, "h")
+        assert text(page, "#details h2") == name
+
+
+def test_a_search_that_fails_is_replaced_by_the_next(show):
+    page = show(player(rnn()[0]))
+    for start in "", "/":
+        find(page, "nope")
+        page.keyboard.type(f"{start}W[0][{len(start)}]")
+        press(page, "Enter")
+        assert text(page, "#details h2") == f"W[0][{len(start)}]"
+
+
 def test_finish_and_back_move_as_they_say(show):
     page = show(player(rnn()[0]))
     press(page, "→ → ↓")
@@ -282,6 +306,12 @@ def test_a_gradient_is_seen_to_fade_and_its_factor_is_given(show):
     assert factors == [float(f"{factor:.2g}") for factor in expected]
     average = math.prod(expected) ** (1 / 11)
     assert f"gradient of h is multiplied by {average:.2g} each" in text(page, "#remark")
+
+    turns.first.get_by_text("cell").first.click()
+    press(page, "↓")
+    assert "cell" in text(page, "#path")
+    inside = page.locator(".step .gradient canvas").all()
+    assert max(x.evaluate(STRENGTH) for x in inside) < 60
 
 
 def test_turns_that_do_not_feed_each_other_get_no_factor(show):

@@ -15,8 +15,7 @@ class ArrayView {
     this.scale = scale;
     this.strips = new Strips(this.array);
     const { cells } = this.strips;
-    const subject = cells.length > 1 ? { array: index } : { name: cells[0].name };
-    const ask = () => asking.ask(subject);
+    const ask = () => askAboutArray(index);
     const label = cells.length > 1 ? this.array.name || "its results" : cells[0].name;
     const made = html(
       "span",
@@ -26,7 +25,7 @@ class ArrayView {
     // A click on a square asks about that square. This is for the keys, and the room beside them.
     made.addEventListener("click", ({ target }) => target === made && ask());
     this.size = html("span", { class: "size", onclick: ask });
-    const title = `The next run's gradient comes back to this one ${factor} times as large`;
+    const title = `What comes back by way of the next run, or a skip round it, is ${factor} times that run's gradient`;
     this.factor = html("span", { class: "factor", title }, `×${factor}`);
     this.otherGrad = html("span", { class: "others" }, otherNumber(cells, "grad"));
     this.element = html(
@@ -65,5 +64,11 @@ class ArrayView {
 
 /** A link that asks about an array. @param {ArrayIndex} array */
 function arrayLink(array) {
-  return link(arrayOf({ array }).name || "its results", () => asking.ask({ array }));
+  return link(arrayOf({ array }).name || "its results", () => askAboutArray(array));
+}
+
+/** Ask about an array or, if it has only one Value, about that. @param {ArrayIndex} array */
+function askAboutArray(array) {
+  const cells = cellsOf({ array });
+  asking.ask(cells.length > 1 ? { array } : { name: cells[0].name });
 }

@@ -11,7 +11,9 @@ class Listing {
   constructor(program, level) {
     this.program = program;
     this.level = level;
-    const shown = [...level.given, ...level.rows.flatMap((row) => row.made)];
+    // The levels around it count too, so that a gradient that has faded there looks faint here.
+    const levels = [level, ...program.waysTo(level.parent).map((way) => way.level)];
+    const shown = levels.flatMap(({ given, rows }) => [...given, ...rows.flatMap((x) => x.made)]);
     this.scale = new SizeScale(shown.map((array) => program.arrays[array]));
 
     const given = level.given.map((array) => this.drawGiven(array));

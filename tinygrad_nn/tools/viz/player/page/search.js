@@ -1,7 +1,7 @@
 // The search box: from a name as the user would write it in Python, to what it stands for.
 
 const NOT_FOUND =
-  "No node on this page has that name. A Value that the result does not depend on is left out.";
+  "No node on this page has that name or index. Values that the result does not use are left out.";
 const PLAIN_NUMBERS = "In this call, that name holds only plain numbers, which have no gradient.";
 /** Which time a variable was set, as in h#2, h[0]#2 or h#2[0]. */
 const RUN = /#\d+(?=(\[-?\d+\])*$)/;
@@ -199,8 +199,8 @@ function widest(subjects) {
 }
 
 /**
- * Of several meanings, the open call's own, or else the last in the open scene, or in this level,
- * or of all. One that this level has set and the open scene shows comes before them all.
+ * Of several meanings, the open call's own, or else the last in the open scene, or the last so far.
+ * One that this level has set and the open scene shows comes before them all.
  * @param {Subject[]} subjects
  * @param {Subject | undefined} own What the name stands for in the open call.
  */
@@ -212,8 +212,18 @@ function nearest(subjects, own) {
   const isInLevel = (subject) =>
     program?.waysTo(homeOf(subject)).some(({ level }) => level === program?.level);
   const inScene = subjects.filter(isInOpenScene);
-  if (!own) return inScene.at(-1) ?? subjects.findLast(isInLevel) ?? subjects.at(-1);
+  const soFar = subjects.some(isMadeYet) ? subjects.filter(isMadeYet) : subjects;
+  if (!own) return inScene.at(-1) ?? soFar.findLast(isInLevel) ?? soFar.at(-1);
   return inScene.findLast(isInLevel) ?? subjects.find((each) => haveSameValues(each, own)) ?? own;
+}
+
+/** Whether the program had made it by the end of the current row. @param {Subject} subject */
+function isMadeYet(subject) {
+  if (!program || program.place === ProgramPlayer.END) return true;
+  const here = program.waysTo(program.placeOf(program.place));
+  const there = program.waysTo(homeOf(subject));
+  const fork = there.findIndex(({ place }, depth) => place !== here[depth]?.place);
+  return !here[fork] || there[fork].place < here[fork].place;
 }
 
 /** @param {Subject} a @param {Subject} b */
@@ -233,6 +243,7 @@ function search() {
   const refusal = isPlain ? PLAIN_NUMBERS : NOT_FOUND;
   input.setCustomValidity(subject ? "" : refusal);
   input.reportValidity();
+  input.select(); // so that the next name replaces one that was not found
   if (!subject) return;
   input.value = "";
   asking.follow(subject, found);
@@ -247,6 +258,7 @@ function connectSearch() {
   const input = findInput("#search");
   input.addEventListener("input", (event) => {
     input.setCustomValidity("");
+    if (input.value === "/") input.value = ""; // the key that begins a search
     const isSuggestion = !("inputType" in event) || event.inputType === "insertReplacementText";
     if (isSuggestion) search();
   });
