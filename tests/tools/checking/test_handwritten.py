@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -273,3 +274,18 @@ assert gradcheck(cubes, rows) and gradcheck(cubes, rows, gradient=slopes(3))
 assert 'for p["W"][4][5]' in gradcheck(cubes, rows, gradient=slopes(2)).reason
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_gradient_for_an_object_is_refused_and_not_passed_over():
+    net = SimpleNamespace(w=2.0)
+
+    def loss(net, x):
+        return net.w * x
+
+    with pytest.raises(ValueError, match=r"gradient for net.*in a dict"):
+        gradcheck(loss, [net, 3.0], gradient=lambda net, x: ({"w": -x}, net.w))
+    for nothing in None, 0:
+        report = gradcheck(
+            loss, [net, 3.0], gradient=lambda net, x, dnet=nothing: (dnet, net.w)
+        )
+        assert report and report.not_checked == ("net",)

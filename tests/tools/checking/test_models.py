@@ -274,7 +274,7 @@ def test_a_weight_that_the_function_reaches_by_itself_is_named():
 def test_an_object_of_plain_numbers_is_named_under_a_gradient_by_hand():
     p = SimpleNamespace(w=0.3)
     report = gradcheck(
-        lambda x, p: x * x + p.w, [1.5, p], gradient=lambda x, p: (2 * x, p)
+        lambda x, p: x * x + p.w, [1.5, p], gradient=lambda x, p: (2 * x, None)
     )
     assert report.reason.endswith("(not checked: p)")
 

@@ -51,7 +51,7 @@ def _report_on(arguments: Inputs, order: int, gradient: Function | None) -> Repo
 
     not_checked = (*arguments.names_left_out(), *report.not_checked)
     if gradient is not None:
-        not_checked += tuple(arguments.names_of_objects())
+        not_checked += tuple(block.name for block in arguments.objects())
     reason = report.reason
     if report.verdict == "pass":
         reason += not_checked_ending(not_checked)

@@ -66,9 +66,11 @@ class Inputs:
             self.names += block.entry_names()
             self.spans[block] = slice(start, len(self.entries))
         if not self.entries:
-            raise CannotCheck(
-                "gradcheck needs one or more inputs with a gradient to check"
-            )
+            problem = "gradcheck needs one or more inputs with a gradient to check"
+            objects = self.objects()
+            if objects:
+                problem += f". {object_advice(objects[0].name)}"
+            raise CannotCheck(problem)
 
     def arguments(self, entries: Any) -> list[Any]:
         """Give the function's arguments, with `entries` in place of the selected ones.
@@ -97,22 +99,29 @@ class Inputs:
                     names.append(f"{name}.{path}")
         return names
 
-    def names_of_objects(self) -> list[str]:
-        """Name the objects that `wrt` allows, and whose plain numbers cannot move."""
-        names = []
+    def objects(self) -> list[NumberBlock]:
+        """List the objects that `wrt` allows, and whose plain numbers cannot move."""
+        objects = []
 
         def note(path: Path, leaf: Any) -> None:
             holds_something = any(x is not None for _, x in attributes(leaf))
             if holds_something and not callable(leaf) and type(leaf) is not NumberBlock:
                 keys = [x.key if isinstance(x, DictKey) else x for x in path]
-                names.append(NumberBlock(None, tuple(keys)).name)
+                objects.append(NumberBlock(None, tuple(keys)))
 
         map_nested(self._templates, note, _is_container)
-        return names
+        return objects
 
 
 def _is_container(thing: Any) -> bool:
     return isinstance(thing, list | tuple | dict)
+
+
+def object_advice(name: str) -> str:
+    return (
+        f"The plain numbers in an object such as {name} cannot be moved: pass them in "
+        "a dict, as vars() gives, and return their gradients in one"
+    )
 
 
 def label_advice(given: dict[str, Any], moving: list[str]) -> str:

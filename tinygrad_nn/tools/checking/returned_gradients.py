@@ -8,7 +8,7 @@ and the one in which most entries have the right shape is taken.
 import math
 from typing import Any
 
-from tinygrad_nn.tools.checking.inputs import Inputs
+from tinygrad_nn.tools.checking.inputs import CannotCheck, Inputs, object_advice
 from tinygrad_nn.tools.checking.number_blocks import NumberBlock
 
 BlockGradients = dict[NumberBlock, NumberBlock]  # from an input to its gradient
@@ -16,15 +16,29 @@ BlockGradients = dict[NumberBlock, NumberBlock]  # from an input to its gradient
 
 def match_gradients(inputs: Inputs, returned: Any) -> BlockGradients:
     """Give the gradient for each block of the inputs, but for those that have none."""
-    matches = []
-    for by_argument in _readings(inputs, returned):
-        gradients = {}
-        for block in inputs.blocks:
-            gradient = _gradient_of(block, by_argument)
-            if gradient is not None:
-                gradients[block] = gradient
-        matches.append(gradients)
-    return max(matches, key=_entries_in_the_right_shape)
+
+    def fit(reading: dict[str, Any]) -> int:
+        return _entries_in_the_right_shape(_gradients_of(inputs.blocks, reading))
+
+    by_argument = max(_readings(inputs, returned), key=fit)
+    for block, claim in _gradients_of(inputs.objects(), by_argument).items():
+        if claim.entries not in ([None], [0]):  # either may stand for no gradient
+            raise CannotCheck(
+                f"gradient= gives a gradient for {block.name}, which cannot be "
+                f"checked. {object_advice(block.name)}"
+            )
+    return _gradients_of(inputs.blocks, by_argument)
+
+
+def _gradients_of(
+    blocks: list[NumberBlock], by_argument: dict[str, Any]
+) -> BlockGradients:
+    gradients = {}
+    for block in blocks:
+        gradient = _gradient_of(block, by_argument)
+        if gradient is not None:
+            gradients[block] = gradient
+    return gradients
 
 
 def _readings(inputs: Inputs, returned: Any) -> list[dict[str, Any]]:
