@@ -30,7 +30,7 @@ def test_a_healthy_run_gets_one_line_and_a_lone_pass_gets_none(run_script):
     assert status == 0
     assert out.endswith(
         f"\n\nThe loss went from 4 to {last:.3g} in 30 backward passes. "
-        "No fault was found.\n"
+        "No fault was found in the training.\n"
     )
     _, out, _ = run_script("from tinygrad_nn import Value\n(Value(1) * 2).backward()")
     assert "The loss" not in out

@@ -113,7 +113,9 @@ def test_a_healthy_run_gets_one_line(V):
         last.backward()
     assert run.findings == []
     assert str(run).startswith(f"The loss went from {first:.3g} to ")
-    assert str(run).endswith("19 of the 20 backward passes. No fault was found.")
+    assert str(run).endswith(
+        "19 of the 20 backward passes. No fault was found in the training."
+    )
 
 
 def test_leftover(V):

@@ -105,7 +105,9 @@ class RunReport:
             summary += f" {which} went {loss}."
         if record.models_left_out:
             summary += f" Only {len(record.trainings)} of them were examined."
-        return summary if self.findings else f"{summary} No fault was found."
+        if self.findings:
+            return summary
+        return f"{summary} No fault was found in the training."
 
     def text(self, way_to_open: Callable[[TrainingFinding], str]) -> str:
         """Give one line for a healthy run. Else the findings come last, to be seen.
