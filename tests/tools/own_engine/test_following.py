@@ -743,6 +743,8 @@ IN_A_CONTEXT = "import contextvars as c; on = c.ContextVar('on', default=True)"
 AN_ENUM = "import enum; Mode = enum.Enum('Mode', 'ON OFF'); mode = Mode.ON"
 AN_OBJECT = "class Mode:\n    def __init__(self, on): self.on = on\n"
 A_STACK = AN_OBJECT + "modes = [Mode(True)]"
+A_LOCAL = "import threading\nclass Mode(threading.local):\n    on = True\nm = Mode()"
+IN_A_DICT = AN_OBJECT + "c = {'m': Mode(True)}"
 
 
 @pytest.mark.parametrize(
@@ -758,6 +760,15 @@ A_STACK = AN_OBJECT + "modes = [Mode(True)]"
         (AN_OBJECT + "m = Mode(True)", "m.on", "m = Mode(False)", "m = Mode(True)"),
         (A_STACK, "modes[-1].on", "modes.append(Mode(False))", "modes.pop()"),
         (A_STACK, "modes[-1].on", "modes[-1].on = False", "modes[-1].on = True"),
+        (A_LOCAL, "m.on", "m.on = False", "del m.on"),
+        (IN_A_DICT, "c['m'].on", "c['m'].on = False", "c['m'].on = True"),
+        ("c = {}", "c.get('on', True)", "c['on'] = False", "c.pop('on')"),
+        (
+            "c = {'m': {'on': 1}}",
+            "c['m']['on']",
+            "c['m']['on'] = 0",
+            "c['m']['on'] = 1",
+        ),
     ],
 )
 def test_a_switch_need_be_no_plain_flag(run, start, is_on, turn_off, turn_on):
@@ -766,6 +777,52 @@ def test_a_switch_need_be_no_plain_flag(run, start, is_on, turn_off, turn_on):
     status, out = run("\n".join([start, engine, *lines, turn_off]))
     assert status == 0 and AGREES in out and "switched off" in out, out
     assert NO_MISTAKE in out
+
+
+IN_SLOTS = """
+links_at = []
+class Value:
+    def __init__(self, number, links=()):
+        self.slot, self.grad = len(links_at), 0.0
+        links_at.append(links)
+        numbers[self.slot] = number
+        made[len(links)] += 1
+    data = property(lambda self: float(numbers[self.slot]))
+    def __add__(a, b):
+        return Value(a.data + b.data, [(a, 1), (b, 1)])
+    def __mul__(a, b):
+        return Value(a.data * b.data, [(a, b.data), (b, a.data)])
+    def backward(self, upstream=1.0):
+        self.grad += upstream
+        for x, local in links_at[self.slot]:
+            x.backward(local * upstream)
+a, b = Value(5.0), Value(7.0)
+y = a * b + a
+y.backward()
+print("got", y.data, a.grad, b.grad, dict(made))
+"""
+
+
+def in_slots(numbers):
+    imports = "import array, collections, numpy"
+    return f"{imports}\nmade = collections.Counter()\nnumbers = {numbers}{IN_SLOTS}"
+
+
+@pytest.mark.parametrize(
+    "numbers", ["numpy.zeros(9999)", "array.array('d', [0] * 9999)"]
+)
+def test_our_trials_leave_no_trace_in_an_array_or_a_tally(run, numbers):
+    status, out = run(in_slots(numbers))
+    assert "got 40.0 8.0 5.0 {0: 2, 2: 2}" in out
+    assert status == 0 and AGREES in out and NO_MISTAKE in out, out
+
+
+@pytest.mark.parametrize("room", [16, 100, 500])
+def test_an_engine_that_our_trials_fill_up_is_not_blamed(run, room):
+    script = in_slots(f"[0.0] * {room}")
+    status, out = run(script)
+    assert status != 1 and "got 40.0 8.0 5.0" in out and "Traceback" not in out, out
+    assert check_engine("model.py").verdict == "unsure"
 
 
 def test_an_engine_that_frees_its_graph_has_no_cut(run):

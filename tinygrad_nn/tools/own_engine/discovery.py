@@ -70,14 +70,13 @@ def find_engine(factory: Callable[..., Any]) -> Engine:
         guess = Engine(object, {name: factory}, leaf=line, gradient="", backward="")
         try:
             leaf = with_time_limit(guess.make, A)
+            trials = possible_trials(guess)
+            engine = _with_value(guess, leaf, trials)
+            if engine:
+                lines = guesses.ways_with_a_flag_set(line, factory)
+                return _with_pass(engine, trials, other_leaves=lines)
         except FAILURES as error:
             errors[line.format(number=A, label="a")] = error
-            continue
-        trials = possible_trials(guess)
-        engine = _with_value(guess, leaf, trials)
-        if engine:
-            lines = guesses.ways_with_a_flag_set(line, factory)
-            return _with_pass(engine, trials, other_leaves=lines)
     raise _no_leaf(name, errors)
 
 

@@ -2,7 +2,6 @@
 
 import inspect
 import threading
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
@@ -19,7 +18,7 @@ from tinygrad_nn.tools.recording.user_code import (
 )
 
 MOST_SETTINGS = 20  # a longer dict is data
-_KINDS_OF_STATE = (bool, int, str, list, deque, dict, set)
+DEEPEST_SETTING = 3  # as in state.config["autograd"].on
 _KINDS_OF_SETTING = (int, float, str, Enum, type(None))
 
 
@@ -86,16 +85,24 @@ class Reach:
         """Yield each, and those in an object that one holds, such as a Tape()."""
         for variable in self._variables.values():
             yield variable
-            thing = variable.get()
-            yield from _variables_in(thing)
-            if type(thing) is list and thing and self.is_settings(thing[-1]):
-                yield from _variables_in(thing[-1])  # the top of a stack
+            yield from self._variables_in(variable.get(), DEEPEST_SETTING)
+
+    def _variables_in(self, thing: Any, depth: int) -> Iterator[SharedVariable]:
+        if type(thing) is list and thing and self.is_settings(thing[-1]):
+            thing = thing[-1]  # the top of a stack
+        names = names_in(thing) or {}
+        for name, held in list(names.items()):
+            if type(name) is str:
+                yield SharedVariable(names, name)
+            if depth > 1 and not issubclass(type(held), self._cls):
+                yield from self._variables_in(held, depth - 1)
 
     def is_settings(self, thing: object) -> bool:
-        """Say whether an object holds flags and modes alone, as Mode(on=True) does."""
-        if issubclass(type(thing), self._cls) or not _has_variables(thing):
+        """Say whether a thing holds flags and modes alone, as Mode(on=True) does."""
+        names = names_in(thing)
+        if names is None or issubclass(type(thing), self._cls):
             return False
-        kinds = map(type, vars(thing).values())
+        kinds = map(type, names.values())
         return all(issubclass(kind, _KINDS_OF_SETTING) for kind in kinds)
 
     def _read_class(self, cls: type) -> None:
@@ -125,8 +132,9 @@ class Reach:
             self._add_flags_in(vars(module))
 
     def _add_flags_in(self, names: dict[str, Any]) -> None:
-        for flag in _entries_in(names, (bool,)):
-            self._add_variable(flag)
+        for name, held in list(names.items()):
+            if type(held) is bool:
+                self._add_variable(SharedVariable(names, name))
 
     def _add_variable(self, variable: SharedVariable) -> None:
         self._variables[variable.key] = variable
@@ -148,20 +156,10 @@ class Reach:
         return True
 
 
-def _variables_in(thing: Any) -> list[SharedVariable]:
-    """List an object's attributes, or the state in a dict of settings."""
-    if type(thing) is dict and len(thing) <= MOST_SETTINGS:
-        return _entries_in(thing, _KINDS_OF_STATE)
-    if _has_variables(thing) or isinstance(thing, threading.local):
-        return [SharedVariable(vars(thing), name) for name in list(vars(thing))]
-    return []
-
-
-def _has_variables(thing: object) -> bool:
-    return has_plain_attributes(thing) and hasattr(thing, "__dict__")
-
-
-def _entries_in(names: dict[Any, Any], kinds: tuple[type, ...]) -> list[SharedVariable]:
-    """List the entries of a dict that have a name, and hold one of these kinds."""
-    keys = [key for key, held in list(names.items()) if type(held) in kinds]
-    return [SharedVariable(names, key) for key in keys if type(key) is str]
+def names_in(thing: Any) -> dict[Any, Any] | None:
+    """Give the dict of an object's attributes, a short dict itself, or else None."""
+    if issubclass(type(thing), dict):
+        return thing if len(thing) <= MOST_SETTINGS else None
+    if isinstance(thing, threading.local) or has_plain_attributes(thing):
+        return getattr(thing, "__dict__", None)
+    return None

@@ -6,7 +6,9 @@ would change the program's own gradients. So each trial begins with the tape and
 counters as we first saw them, and afterwards all is put back.
 """
 
+import array
 import ast
+import copy
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -16,7 +18,12 @@ from operator import is_
 from typing import Any
 
 from tinygrad_nn.tools.own_engine.links import links_of
-from tinygrad_nn.tools.own_engine.reach import Reach, SharedVariable, TopOfAStack
+from tinygrad_nn.tools.own_engine.reach import (
+    Reach,
+    SharedVariable,
+    TopOfAStack,
+    names_in,
+)
 from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute, family_of
 
 _CONTAINERS = (list, deque, dict, set)
@@ -40,7 +47,7 @@ class SharedState:
         self._first_counts: dict[object, Any] = {}
         self._counters: set[object] = set()  # integers that a trial was seen to change
         self._switches: dict[object, object] = {}  # as they were at the last pass
-        self._stacks: list[tuple[list[object], list[object]]] = []  # with their items
+        self._boxes: list[tuple[Any, Any]] = []  # lists and dicts of those, with copies
 
     def look_again(self, *functions: object) -> None:
         """Find the variables anew, and those of these functions too."""
@@ -55,14 +62,17 @@ class SharedState:
     def note_switches(self) -> None:
         """Note each flag, count and mode, at a time when the engine gives gradients."""
         self._switches = {}
-        self._stacks = []
+        self._boxes = []
         for variable in self._variables():
             thing = variable.get()
             if type(thing) is int or self._is_a_mode(thing):
                 self._switches[variable.key] = thing
+                names = names_in(thing)
+                if names is not None:  # a flag may be on while it is not set at all
+                    self._boxes.append((names, names.copy()))
             elif type(thing) is list and all(map(self._is_a_mode, thing)):
                 self._switches[variable.key] = thing
-                self._stacks.append((thing, thing.copy()))
+                self._boxes.append((thing, thing.copy()))
 
     def _is_a_mode(self, thing: object) -> bool:
         return issubclass(type(thing), (bool, str, Enum)) or self.is_settings(thing)
@@ -71,9 +81,9 @@ class SharedState:
         return self._reach.is_settings(thing)
 
     def _set_switches_as_at_the_pass(self, restoring: ExitStack) -> None:
-        for stack, items in self._stacks:
-            restoring.callback(_restore_items, stack, stack.copy())
-            _refill(stack, items)
+        for box, items in self._boxes:
+            restoring.callback(_restore_items, box, box.copy())
+            _restore_items(box, items)
         for variable in self._variables():
             if variable.key in self._switches:
                 restoring.callback(_restore, variable, variable.get())
@@ -99,8 +109,10 @@ class SharedState:
                     self._reset_if_a_counter(variable, restoring)
                 containers[id(thing)] = (variable.key, thing)
             for key, container in containers.values():
-                if type(container) in _CONTAINERS:
+                if issubclass(type(container), _CONTAINERS):
                     self._reset_if_a_tape((key, type(container)), container, restoring)
+                elif _is_an_array(container):
+                    restoring.callback(_restore_array, container, copy.copy(container))
             yield
 
     def _reset_if_a_tape(
@@ -171,6 +183,17 @@ def _frozen(counter: object) -> object:
 def _restore(variable: SharedVariable, thing: object) -> None:
     if variable.get() is not thing:
         variable.put(thing)
+
+
+def _is_an_array(thing: Any) -> bool:
+    """Say whether it is a store of raw numbers, which a trial could write in."""
+    if type(thing).__name__ == "ndarray":
+        return bool(thing.ndim and thing.flags.writeable)
+    return type(thing) in (array.array, bytearray)
+
+
+def _restore_array(numbers: Any, earlier: Any) -> None:
+    numbers[:] = earlier
 
 
 def _restore_items(container: Any, earlier: Any) -> None:

@@ -27,6 +27,7 @@ from tinygrad_nn.tools.own_engine.discovery import (
 )
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen
+from tinygrad_nn.tools.own_engine.trials import possible_trials
 
 
 @unseen
@@ -46,6 +47,7 @@ def examine(
             return nothing_checked(reason)
         return nothing_checked(str(error), advice=error.advice)
 
+    could_build_graphs = bool(possible_trials(engine))
     evidence = EngineEvidence(engine)
     try:
         ops = survey(engine)
@@ -55,6 +57,11 @@ def examine(
         check_in_place(evidence, uses)
     except Stuck as stuck:
         return report_on_endless(evidence, stuck, excuse)
+    if could_build_graphs and not possible_trials(engine):
+        return nothing_checked(
+            f"{engine.name} worked at first, and then could build no more graphs. "
+            "If it has room for only so many nodes, the check needs more"
+        )
     in_place_methods = [use.method for use in uses]
     return report_on(evidence, ops, in_place_methods, required, excuse)
 

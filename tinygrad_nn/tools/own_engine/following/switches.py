@@ -14,6 +14,7 @@ from typing import Any
 
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen, with_time_limit
+from tinygrad_nn.tools.own_engine.reach import names_in
 from tinygrad_nn.tools.own_engine.shared_state import SharedState
 from tinygrad_nn.tools.own_engine.trials import FAILURES, possible_trials
 
@@ -64,7 +65,8 @@ class Switches:
 
     def _modes_in(self, thing: object) -> object:
         if self._shared_state.is_settings(thing):
-            return tuple(map(_mode_of, vars(thing).values()))
+            names = names_in(thing) or {}
+            return tuple((x, _mode_of(names[x])) for x in names if type(x) is str)
         return _mode_of(thing)
 
 

@@ -32,7 +32,10 @@ _NOT_THE_CLASS: dict[Way, str] = {
         "Each rule is right when it runs alone, so look at the calls: each node needs "
         "one, after those of all the nodes that use it."
     ),
-    "on paper": "Your program set that gradient itself, so check the sum that gave it.",
+    "on paper": (
+        "Your program set that gradient itself, so check the local derivatives and "
+        "the sum that gave it."
+    ),
 }
 
 
