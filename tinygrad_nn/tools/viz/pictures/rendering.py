@@ -22,12 +22,13 @@ IMAGE_FORMATS = ("svg", "png", "pdf")
 # pygraphviz runs in a child process: that keeps its warnings off stderr, and lets us
 # stop it. It is given our sys.path, so -S can save it the time to work out its own.
 _BUNDLED_GRAPHVIZ = """
-import base64, json, sys
+import base64, json, os, sys
 sys.path[:] = sys.argv[3:]
 import pygraphviz
 for source in json.load(sys.stdin):
     image = pygraphviz.AGraph(string=source).draw(format=sys.argv[1], prog=sys.argv[2])
-    print(base64.b64encode(image).decode())
+    print(base64.b64encode(image).decode(), flush=True)
+os._exit(0)  # sooner, as there is nothing to tidy up
 """
 TIME_LIMIT = 120  # seconds
 
