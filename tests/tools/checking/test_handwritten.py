@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tinygrad_nn import NumericError, gradcheck
+from tinygrad_nn import NumericError, Value, gradcheck
 from tinygrad_nn.testing import assert_gradients
 
 rng = np.random.default_rng(0)
@@ -264,7 +264,7 @@ def test_floats_and_engines_need_no_numpy():
     program = """
 import math, sys
 sys.modules["numpy"] = sys.modules["hypothesis"] = None
-from tinygrad_nn import Value, check_engine, gradcheck
+from tinygrad_nn import Value, Value, check_engine, gradcheck
 assert gradcheck(math.sin, [1], gradient=math.cos) and check_engine(Value)
 assert gradcheck(math.sin, [1], gradient=lambda x: [math.cos(x)])
 rows = {"W": [[i + k / 7 for k in range(6)] for i in range(5)]}
@@ -284,6 +284,13 @@ def test_a_gradient_for_an_object_is_refused_and_not_passed_over():
 
     with pytest.raises(ValueError, match=r"gradient for net.*in a dict"):
         gradcheck(loss, [net, 3.0], gradient=lambda net, x: ({"w": -x}, net.w))
+    model = SimpleNamespace(w=Value(2.0))
+    with pytest.raises(ValueError, match="gradient for net"):
+        gradcheck(
+            lambda net, x: net.w.data * x,
+            [model, 3.0],
+            gradient=lambda net, x: ([-x], 2),
+        )
     for nothing in None, 0:
         report = gradcheck(
             loss, [net, 3.0], gradient=lambda net, x, dnet=nothing: (dnet, net.w)

@@ -41,6 +41,8 @@ class Inputs:
         # Those arguments again, with a NumberBlock in the place of each block.
         self._templates = map_blocks(allowed, self._add_block)
 
+        self.models = [block for block in self.blocks if block.is_model]
+
         # A block that is a whole argument, and is listed, is surely no label.
         self.named_in_wrt: set[NumberBlock] = set()
         if wrt is not None:
@@ -118,9 +120,10 @@ def _is_container(thing: Any) -> bool:
 
 
 def object_advice(name: str) -> str:
+    """Say how to have the numbers in an object checked."""
     return (
-        f"The plain numbers in an object such as {name} cannot be moved: pass them in "
-        "a dict, as vars() gives, and return their gradients in one"
+        f"The numbers inside {name} cannot be moved: pass them as plain numbers or "
+        "arrays in a dict, and return their gradients in one"
     )
 
 

@@ -21,7 +21,8 @@ def match_gradients(inputs: Inputs, returned: Any) -> BlockGradients:
         return _entries_in_the_right_shape(_gradients_of(inputs.blocks, reading))
 
     by_argument = max(_readings(inputs, returned), key=fit)
-    for block, claim in _gradients_of(inputs.objects(), by_argument).items():
+    unmoved = [*inputs.objects(), *inputs.models]
+    for block, claim in _gradients_of(unmoved, by_argument).items():
         if claim.entries not in ([None], [0]):  # either may stand for no gradient
             raise CannotCheck(
                 f"gradient= gives a gradient for {block.name}, which cannot be "

@@ -34,10 +34,13 @@ class Switches:
             self._variables = [
                 variable
                 for variable in shared_state.variables_holding(object)
-                if issubclass(type(variable.get()), _KINDS_OF_SWITCH)
-                or shared_state.is_settings(variable.get())
+                if self._may_be_a_switch(variable.get())
             ]
         self._is_off_at: dict[tuple[object, ...], bool] = {}
+
+    def _may_be_a_switch(self, thing: object) -> bool:
+        is_simple = issubclass(type(thing), _KINDS_OF_SWITCH)
+        return is_simple or self._shared_state.is_settings(thing)
 
     def are_off(self) -> bool:
         """Say whether an op that ran now would pass no gradient back."""
@@ -58,9 +61,8 @@ class Switches:
         if type(thing) is ContextVar:
             thing = thing.get(None)
         if type(thing) in (list, deque, tuple):
-            return (
-                (self._modes_in(thing[0]), self._modes_in(thing[-1])) if thing else ()
-            )
+            ends = (thing[0], thing[-1]) if thing else ()
+            return tuple(map(self._modes_in, ends))
         return self._modes_in(thing)
 
     def _modes_in(self, thing: object) -> object:
