@@ -159,7 +159,7 @@ def test_a_chain_opens_as_circles_wherever_it_is():
     assert {"L0", "3 relu"} <= {
         text.removeprefix("body.") for text in svg_texts(draw(tracked))
     }
-    assert {"body.L0", "This is body, call 2 of 2."} <= {
+    assert {"body.L0", "This is the inside of body, call 2 of 2."} <= {
         *svg_texts(draw(y, open="body", row=1))
     }
     program = page_data(player(y, open="body", row=1))["program"]

@@ -93,6 +93,16 @@ def test_a_highlight_fades_all_that_does_not_depend_on_it():
         assert faded_titles(draw(y, names, highlight=both)) == {"c"}
 
 
+def test_a_highlight_leaves_out_an_output_that_gave_no_gradient():
+    w = Value(1)
+    p = w.sin()
+    q = w.cos()
+    names = {"w": w, "p": p, "q": q}
+    assert faded_titles(draw([p, q], names, highlight=w)) == set()
+    p.backward()
+    assert faded_titles(draw([p, q], names, highlight=w)) == {"q"}
+
+
 def test_a_highlight_in_a_network():
     model = nn.MLP(1, [2, 1], "tanh", seed=0)
     loss = model([1]) ** 2

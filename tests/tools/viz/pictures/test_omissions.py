@@ -63,3 +63,54 @@ def test_what_follows_the_last_layer_is_named_or_drawn():
     with group("decoder"):
         y = dot(outputs, [gain] * 3).tanh()
     assert "decoder" in svg_texts(draw(y))
+
+
+def test_an_activation_outside_a_layer_is_not_also_said_to_be_inside():
+    y = nn.MLP(2, [2, 1], "tanh", seed=0)([1, -0.5])
+    with group("head"):
+        p = y.sigmoid()
+    texts = svg_texts(draw(-p.log(), {"p": p}))
+    assert "2 tanh neurons, 1 linear neuron" in texts
+
+
+def test_both_halves_of_a_siamese_pair_get_their_frames():
+    encoder = nn.Layer(1, 2, "tanh", seed=0)
+    with group("left"):
+        a = encoder([1])
+    with group("right"):
+        b = encoder([2])
+    assert {"left", "right"} <= set(svg_texts(draw(dot(a, b))))
+
+
+def test_circles_give_way_if_they_would_hide_a_highlighted_path():
+    layer = nn.Layer(1, 2, "tanh", seed=0)
+    a, b = Value(1, "a"), Value(2, "b")
+    w = layer.parameters()[0]
+    loss = dot(layer([a]), layer([b]))
+
+    def has_circles(root, **options):
+        return "shape=circle" in draw(root, **options).source
+
+    assert has_circles(loss, highlight=[a, w]) and has_circles(loss, highlight=b, row=1)
+    assert not has_circles(loss, highlight=b)
+    assert not has_circles(loss + w**2, highlight=w)
+
+
+def test_a_large_batch_stays_folded():
+    layer = nn.Layer(1, 2, "tanh", seed=0)
+    xs = [Value(i / 60) for i in range(60)]
+    loss = 0
+    for x in xs:
+        with group("row"):
+            loss += sum(layer([x]))
+    assert "shape=circle" in draw(loss).source
+    assert draw(loss, highlight=xs[7]).source.count(" -> ") < 2 * len(xs)
+
+
+def test_the_marks_of_two_passes_are_explained():
+    h = Value(0.5).tanh()
+    outputs = [2 * h, 3 * h]
+    outputs[0].backward()
+    assert "all passes" not in draw(outputs).source
+    outputs[1].backward()
+    assert "all passes" in draw(outputs, show=["grad"]).source

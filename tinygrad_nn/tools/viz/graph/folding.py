@@ -63,7 +63,8 @@ def best_diagram(
                 return diagram
     if is_small or not block.children:
         return None
-    if block is outline.whole and not outline.graph.is_program:
+    has_parts = outline.graph.is_program or outline.graph.network.rows
+    if block is outline.whole and not has_parts:
         return None
     return folder.by_part(max_nodes)
 

@@ -176,12 +176,17 @@ class Annotations:
 
     @cached_property
     def _on_the_paths(self) -> set[Value]:
-        """The highlighted Values, and all that depend on them."""
+        """The highlighted Values, and all between them and an output's gradient."""
         nodes = set(self.highlighted)
         for node in self.graph.nodes:
             if not nodes.isdisjoint(node.inputs):
                 nodes.add(node)
-        return nodes
+        outputs = self.graph.outputs
+        behind: set[object] = {y for y in outputs if y.grad} or {*outputs}
+        for node in reversed(self.graph.nodes):
+            if node in behind:
+                behind.update(node.inputs)
+        return (nodes & behind) | set(self.highlighted)
 
 
 def _slopes_of(node: Value) -> dict[int, float]:

@@ -136,7 +136,7 @@ class ArrowStyles:
         colour = ACTIVE if self._is_active(arrow) else FAINT_INK
         partial = self.annotations.text.write(derivative.partial)
         rows = [TextRow(partial, colour), TextRow(self._equals(derivative), colour)]
-        return faded(rows) if self.annotations.is_faded(arrow.values) else rows
+        return faded(rows) if self._is_faded(arrow) else rows
 
     def _equals(self, derivative: _Derivative) -> str:
         if math.isfinite(derivative.slope):
@@ -154,7 +154,7 @@ class ArrowStyles:
             return double_edge(MARKED)
         if self._is_active(arrow):
             return double_edge(ACTIVE)
-        if annotations.is_faded(arrow.values):
+        if self._is_faded(arrow):
             return FADED_EDGE
         if arrow not in self._flows:
             return {"color": FAINT_INK}
@@ -163,6 +163,10 @@ class ArrowStyles:
         if len(arrow.values) > 1:
             return {"color": FAINT_INK, "penwidth": f"{width:.2f}"}
         return signed_edge(flow, width)
+
+    def _is_faded(self, arrow: Arrow) -> bool:
+        is_faded = self.annotations.is_faded
+        return is_faded(arrow.values) or is_faded(arrow.target.ops)
 
     def _is_active(self, arrow: Arrow) -> bool:
         link = arrow.link

@@ -4,8 +4,10 @@ import re
 import textwrap
 
 from tinygrad_nn.engine import Value
+from tinygrad_nn.nn.activation_names import activation_name
 from tinygrad_nn.nn.labels import owner_of
 from tinygrad_nn.tools.formatting import counted, printable, shorten, size_of
+from tinygrad_nn.tools.recording.neuron_calls import NeuronCall
 from tinygrad_nn.tools.recording.program_parts import Line
 from tinygrad_nn.tools.recording.variables import Array
 from tinygrad_nn.tools.viz.graph.diagram import Box, Diagram
@@ -132,7 +134,7 @@ class BoxText:
             ]
         layers = self.diagram.outline.chain(part)
         if layers:
-            each = [counted(len(x), f"{x[0].activation} neuron") for x in layers]
+            each = [_neurons_in(layer, box) for layer in layers]
             return [TextRow(shorten(printable(", ".join(each)), WIDEST_CODE))]
         if len(box.values) == 1:
             return self._formula("", box.values[0], box)
@@ -227,6 +229,14 @@ class BoxText:
 
 def _title(text: str) -> TextRow:
     return TextRow(text, size=14, bold=True)
+
+
+def _neurons_in(layer: list[NeuronCall], box: Box) -> str:
+    """Give "2 tanh neurons". An activation that is applied outside has its own box."""
+    call = layer[0]
+    is_inside = call.output in box.ops
+    kind = call.activation if is_inside else activation_name(call.neuron.activation)
+    return counted(len(layer), f"{kind} neuron")
 
 
 def _summary(ops: list[Value]) -> str:

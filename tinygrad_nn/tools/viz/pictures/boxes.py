@@ -61,6 +61,12 @@ def draw_boxes(
         notes.append("No highlighted path goes through these boxes.")
     if drawing.copies:
         notes.append("An arrow from far away starts at a dotted copy of its box.")
+    passes = sum(output.grad == 1 for output in annotations.graph.outputs)
+    if passes > 1 and drawing.styles.shortfalls:
+        notes.append(
+            "A leaf adds up the gradients of all passes. "
+            "An op's result keeps only that of the last pass to reach it."
+        )
     key = drawing.styles.key()
     if annotations.has_flows and any(len(box.values) > 1 for box in diagram.boxes):
         key.append(TextRow("grad size: the root mean square of several", FAINT_INK))

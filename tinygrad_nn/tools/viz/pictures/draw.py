@@ -24,6 +24,7 @@ from tinygrad_nn.value.parts import Group, outwards
 MAX_NODES = 500
 TALLEST = 20  # circles in a column
 NEAR = 2  # edges; of a large graph, only so much around a marked step is drawn
+MOST_BRANCHES = 3  # runs of one network, as in a siamese pair; more are a batch
 MOST_FRAMED = 100  # boxes; frames round more would be slow to lay out
 
 
@@ -78,7 +79,7 @@ def draw(
         return drawing.part(open, row, depth, is_folded and annotations.is_plain)
     if not is_folded:
         return drawing.op_by_op(depth)
-    if open is None and drawing.is_a_network():
+    if open is None and drawing.is_a_network(row):
         return drawing.network(row)
     if annotations.is_plain:
         return drawing.folded()
@@ -130,25 +131,23 @@ class _Drawing:
         if around is not None:
             self.apart.add(around)
 
-    def is_a_network(self) -> bool:
+    def is_a_network(self, row: int) -> bool:
         """Say whether circles can show it all: a chain of layers, and any one loss."""
         graph = self.graph
         if not graph.network.rows or graph.overlay.mark:
             return False
-        if self.annotations.is_plain and self._has_more_to_tell():
+        if self.annotations.is_plain and (
+            self._has_more_to_tell() or self._would_hide_a_highlight(row)
+        ):
             return False
         if len(graph.outputs) == 1:
             return True
         return graph.outputs == [call.output for call in graph.network.rows[0][-1]]
 
     def _has_more_to_tell(self) -> bool:
-        """Say whether circles would hide a highlight, or one row's group or skip."""
+        """Say whether circles would hide a group, or a skip inside a Module."""
         network = self.graph.network
-        if self.annotations.highlighted:
-            in_circles = {x for node in network.call_of for x in (node, *node.inputs)}
-            if not in_circles.issuperset(self.annotations.highlighted):
-                return True
-        if len(network.rows) > 1:
+        if len(network.rows) > MOST_BRANCHES:
             return False
         inputs = {x for x in network.calls[0].inputs if isinstance(x, Value)}
         for node in self.graph.nodes:
@@ -158,9 +157,24 @@ class _Drawing:
                     return True
         return False
 
+    def _would_hide_a_highlight(self, row: int) -> bool:
+        """Say whether a row's circles lack a highlighted Value, or a weight's use."""
+        highlighted = self.annotations.highlighted
+        if not highlighted:
+            return False
+        network = self.graph.network
+        units = [unit for column in network.row(row) for unit in column.units]
+        ops = [node for unit in units if unit.call for node in unit.members]
+        in_circles = {x for node in ops for x in (node, *node.inputs)}
+        if not in_circles.issuperset(highlighted):
+            return True
+        weights = set(highlighted) - {unit.output for unit in units}
+        other_ops = (x for x in self.graph.nodes if x not in network.call_of)
+        return any(not weights.isdisjoint(node.inputs) for node in other_ops)
+
     def network(self, row: int) -> Picture:
         rows = len(self.graph.network.rows)
-        which = f"This is row {row} of {rows:,}: pass row= for another."
+        which = f"This is row {row} of {rows:,}. In draw(), row= picks another."
         return self._neurons(self.graph.network.row(row), which if rows > 1 else "")
 
     def folded(self) -> Picture:
@@ -243,7 +257,7 @@ class _Drawing:
 
 
 def _this_is(title: str) -> str:
-    return f"This is {title}." if title else ""
+    return f"This is the inside of {title}." if title else ""
 
 
 def _way_to_others(depth: int | None) -> str:

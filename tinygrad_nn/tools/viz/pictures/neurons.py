@@ -153,7 +153,7 @@ class _NeuronFigure:
             share = self.flows[unit][parameter]
             number = self.graph.text.number(share)
             rows.append(TextRow(f"this use {number}", sign_colour(share)))
-            word = f"total {word}"
+            word = "total grad"
         return rows + self.annotations.gradient(parameter, word=word)
 
     def lines(self) -> list[Connection]:
