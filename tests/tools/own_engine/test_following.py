@@ -1,9 +1,11 @@
 """Someone's own engine, played beside ours."""
 
+import gc
 import json
 import math
 import random
 import re
+import weakref
 from importlib import import_module
 
 import pytest
@@ -563,6 +565,14 @@ def test_graphs_that_the_program_drops_are_dropped(monkeypatch, changes):
     alive = [x for x in followed_nodes.followed_nodes.values() if type(x.theirs) is cls]
     assert len(alive) < 600
     assert AGREES in explain(y)
+
+
+def test_a_script_does_not_outlive_the_next(run):
+    run(ENGINE + "y = Value(2.0) * 3")  # with no pass, after which its nodes would go
+    engine = weakref.ref(type([*followed_nodes.followed_nodes.values()][-1].theirs))
+    run(ENGINE + "y = Value(2.0) * 3")
+    gc.collect()
+    assert engine() is None
 
 
 @pytest.mark.parametrize("model, count", [("network", 18), ("transformer", 4)])

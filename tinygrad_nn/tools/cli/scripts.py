@@ -25,7 +25,11 @@ from tinygrad_nn.tools.own_engine.following.comparison import Comparison
 from tinygrad_nn.tools.own_engine.following.last_word import LastWord
 from tinygrad_nn.tools.own_engine.following.watching import watching
 from tinygrad_nn.tools.recording.events import Unheard
-from tinygrad_nn.tools.recording.foreign import ForeignNode, running_method
+from tinygrad_nn.tools.recording.foreign import (
+    ForeignNode,
+    foreign_nodes,
+    running_method,
+)
 from tinygrad_nn.tools.recording.marks import (
     DEFINITION,
     TOP,
@@ -107,6 +111,7 @@ class ScriptRun(PassListener):
     def run(self) -> None:
         """Run the script. It stays __main__, as under Python: see become_main()."""
         self.script.become_main()
+        foreign_nodes.clear()  # an earlier script's would keep all of it alive
         self._tracker = Tracker(outside=sys._getframe())
         self._tracker.number_listeners.append(self.record.note_taken)
         with (
