@@ -5,7 +5,8 @@ draw_network.py  draw_network(), which shows a model's weights
 choices.py       the user's show= and direction=
 annotations.py   what a picture says of the gradients, and what it fades
 
-boxes.py         a diagram for Graphviz, with box_text.py, arrows.py and ranks.py
+boxes.py         a diagram for Graphviz, with box_text.py and arrows.py
+ranks.py         the order of its boxes, and pegs.py that of frames side by side
 spacing.py       Graphviz's settings, which the player's boxes share
 neurons.py       a network's pass as the circles.py that circle_layout.py places
 caption.py       the lines under a picture
