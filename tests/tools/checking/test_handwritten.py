@@ -264,7 +264,7 @@ def test_floats_and_engines_need_no_numpy():
     program = """
 import math, sys
 sys.modules["numpy"] = sys.modules["hypothesis"] = None
-from tinygrad_nn import Value, Value, check_engine, gradcheck
+from tinygrad_nn import Value, check_engine, gradcheck
 assert gradcheck(math.sin, [1], gradient=math.cos) and check_engine(Value)
 assert gradcheck(math.sin, [1], gradient=lambda x: [math.cos(x)])
 rows = {"W": [[i + k / 7 for k in range(6)] for i in range(5)]}

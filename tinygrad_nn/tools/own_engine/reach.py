@@ -88,22 +88,24 @@ class Reach:
             yield from self._variables_in(variable.get(), DEEPEST_SETTING)
 
     def _variables_in(self, thing: Any, depth: int) -> Iterator[SharedVariable]:
-        if type(thing) is list and thing and self.is_settings(thing[-1]):
+        if type(thing) is list and thing and self.settings_in(thing[-1]):
             thing = thing[-1]  # the top of a stack
-        names = names_in(thing) or {}
+        names = _names_in(thing) or {}
         for name, held in list(names.items()):
             if type(name) is str:
                 yield SharedVariable(names, name)
             if depth > 1 and not issubclass(type(held), self._cls):
                 yield from self._variables_in(held, depth - 1)
 
-    def is_settings(self, thing: object) -> bool:
-        """Say whether a thing holds flags and modes alone, as Mode(on=True) does."""
-        names = names_in(thing)
-        if names is None or issubclass(type(thing), self._cls):
-            return False
-        kinds = map(type, names.values())
-        return all(issubclass(kind, _KINDS_OF_SETTING) for kind in kinds)
+    def settings_in(self, thing: object) -> dict[Any, Any] | None:
+        """Give its dict, if a thing holds only flags and modes, as Mode(on=True)."""
+        if issubclass(type(thing), self._cls):
+            return None
+        names = _names_in(thing)
+        for held in names.values() if names else ():
+            if not issubclass(type(held), _KINDS_OF_SETTING):
+                return None
+        return names
 
     def _read_class(self, cls: type) -> None:
         for name, member in vars(cls).items():
@@ -156,7 +158,7 @@ class Reach:
         return True
 
 
-def names_in(thing: Any) -> dict[Any, Any] | None:
+def _names_in(thing: Any) -> dict[Any, Any] | None:
     """Give the dict of an object's attributes, a short dict itself, or else None."""
     if issubclass(type(thing), dict):
         return thing if len(thing) <= MOST_SETTINGS else None

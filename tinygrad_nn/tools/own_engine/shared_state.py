@@ -18,12 +18,7 @@ from operator import is_
 from typing import Any
 
 from tinygrad_nn.tools.own_engine.links import links_of
-from tinygrad_nn.tools.own_engine.reach import (
-    Reach,
-    SharedVariable,
-    TopOfAStack,
-    names_in,
-)
+from tinygrad_nn.tools.own_engine.reach import Reach, SharedVariable, TopOfAStack
 from tinygrad_nn.tools.own_engine.wrapping import WatchedAttribute, family_of
 
 _CONTAINERS = (list, deque, dict, set)
@@ -65,20 +60,20 @@ class SharedState:
         self._boxes = []
         for variable in self._variables():
             thing = variable.get()
-            if type(thing) is int or self._is_a_mode(thing):
+            is_a_stack = type(thing) is list and all(map(self._is_a_mode, thing))
+            if is_a_stack or type(thing) is int or self._is_a_mode(thing):
                 self._switches[variable.key] = thing
-                names = names_in(thing)
-                if names is not None:  # a flag may be on while it is not set at all
-                    self._boxes.append((names, names.copy()))
-            elif type(thing) is list and all(map(self._is_a_mode, thing)):
-                self._switches[variable.key] = thing
-                self._boxes.append((thing, thing.copy()))
+            # Keep a dict whole, since a flag may be on while it is not set at all.
+            box = thing if is_a_stack else self.settings_in(thing)
+            if box is not None:
+                self._boxes.append((box, box.copy()))
 
     def _is_a_mode(self, thing: object) -> bool:
-        return issubclass(type(thing), (bool, str, Enum)) or self.is_settings(thing)
+        is_simple = issubclass(type(thing), (bool, str, Enum))
+        return is_simple or self.settings_in(thing) is not None
 
-    def is_settings(self, thing: object) -> bool:
-        return self._reach.is_settings(thing)
+    def settings_in(self, thing: object) -> dict[Any, Any] | None:
+        return self._reach.settings_in(thing)
 
     def _set_switches_as_at_the_pass(self, restoring: ExitStack) -> None:
         for box, items in self._boxes:

@@ -14,7 +14,6 @@ from typing import Any
 
 from tinygrad_nn.tools.own_engine.interface import Engine
 from tinygrad_nn.tools.own_engine.isolation import unseen, with_time_limit
-from tinygrad_nn.tools.own_engine.reach import names_in
 from tinygrad_nn.tools.own_engine.shared_state import SharedState
 from tinygrad_nn.tools.own_engine.trials import FAILURES, possible_trials
 
@@ -40,7 +39,7 @@ class Switches:
 
     def _may_be_a_switch(self, thing: object) -> bool:
         is_simple = issubclass(type(thing), _KINDS_OF_SWITCH)
-        return is_simple or self._shared_state.is_settings(thing)
+        return is_simple or self._shared_state.settings_in(thing) is not None
 
     def are_off(self) -> bool:
         """Say whether an op that ran now would pass no gradient back."""
@@ -66,10 +65,10 @@ class Switches:
         return self._modes_in(thing)
 
     def _modes_in(self, thing: object) -> object:
-        if self._shared_state.is_settings(thing):
-            names = names_in(thing) or {}
-            return tuple((x, _mode_of(names[x])) for x in names if type(x) is str)
-        return _mode_of(thing)
+        names = self._shared_state.settings_in(thing)
+        if names is None:
+            return _mode_of(thing)
+        return tuple((x, _mode_of(names[x])) for x in names if type(x) is str)
 
 
 def _mode_of(thing: object) -> object:

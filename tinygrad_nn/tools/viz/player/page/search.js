@@ -212,7 +212,8 @@ function nearest(subjects, own) {
   const isInLevel = (subject) =>
     program?.waysTo(homeOf(subject)).some(({ level }) => level === program?.level);
   const inScene = subjects.filter(isInOpenScene);
-  const soFar = subjects.some(isMadeYet) ? subjects.filter(isMadeYet) : subjects;
+  const made = subjects.filter(isMadeYet);
+  const soFar = made.length ? made : subjects;
   if (!own) return inScene.at(-1) ?? soFar.findLast(isInLevel) ?? soFar.at(-1);
   return inScene.findLast(isInLevel) ?? subjects.find((each) => haveSameValues(each, own)) ?? own;
 }
